@@ -1,0 +1,23 @@
+// The interface between the MMU and a hardware mechanism that protects physical memory.
+#pragma once
+
+#include "models/types.h"
+
+namespace teesim {
+
+class Mechanism {
+public:
+    virtual ~Mechanism() = default;
+
+    // What `privilege` may do in one access to all of `bytes`.
+    virtual Rights rights(Range bytes, Privilege privilege) const = 0;
+
+    // Whether rights() is the same for every part of `page`, so that one verdict can stand for it.
+    virtual bool uniform(Range page) const = 0;
+
+    // If true, the MMU asks at a TLB refill and keeps the answer until the entry goes.
+    // If false, it asks at every access.
+    virtual bool cached_in_tlb() const = 0;
+};
+
+} // namespace teesim

@@ -1,0 +1,81 @@
+// The front end's guesses: gshare for direction, a direct-mapped buffer of taken branches and
+// jumps, a return stack, and the last target of each indirect jump.
+#pragma once
+
+#include <vector>
+
+#include "models/settings.h"
+
+namespace teesim {
+
+// What a control transfer does to the flow of instructions into the pipeline.
+enum class Redirect : u8 {
+    None,      // not taken, as predicted
+    Predicted, // taken, and the target buffer knew where to
+    Decoded,   // taken as predicted, but the target came from the decoder
+    Mispredicted,
+};
+
+class Predictor {
+public:
+    explicit Predictor(const Settings &settings)
+        : counters(settings.number("branch.counters"), weakly_not_taken),
+          taken_before(settings.number("branch.targets")),
+          last_target(settings.number("branch.indirect_targets")),
+          returns(settings.number("branch.return_stack")),
+          history_mask(low_bits(settings.number("branch.history_bits"))) {}
+
+    Redirect branch(u64 pc, bool taken) {
+        u16 &counter = slot(counters, pc ^ history << 1);
+        const bool guess = counter > weakly_not_taken;
+        counter += (taken & (counter < 3)) - (!taken & (counter > 0));
+        history = (history << 1 | taken) & history_mask;
+        const Redirect if_right = taken ? jump(pc) : Redirect::None;
+        return judge(guess == taken, if_right);
+    }
+
+    Redirect jump(u64 pc) {
+        u64 &known = slot(taken_before, pc);
+        const bool hit = known == pc;
+        known = pc;
+        return hit ? Redirect::Predicted : Redirect::Decoded;
+    }
+
+    Redirect indirect(u64 pc, u64 target) {
+        u64 &guess = slot(last_target, pc);
+        const bool right = guess == target;
+        guess = target;
+        return judge(right, Redirect::Predicted);
+    }
+
+    // The stack is circular: deep recursion overwrites its oldest entries.
+    void call(u64 return_address) {
+        top = top + 1 == returns.size() ? 0 : top + 1;
+        returns[top] = return_address;
+    }
+
+    Redirect return_to(u64 target) {
+        const bool right = returns[top] == target;
+        top = (top ? top : returns.size()) - 1;
+        return judge(right, Redirect::Predicted);
+    }
+
+    void report(Counters &report) const { report["branch.mispredictions"] += mispredictions; }
+
+private:
+    static constexpr u16 weakly_not_taken = 1;
+
+    template <typename Entry> static Entry &slot(std::vector<Entry> &table, u64 pc) {
+        return table[pc >> 1 & (table.size() - 1)];
+    }
+    Redirect judge(bool right, Redirect if_right) {
+        mispredictions += !right;
+        return right ? if_right : Redirect::Mispredicted;
+    }
+
+    std::vector<u16> counters; // two bits each
+    std::vector<u64> taken_before, last_target, returns;
+    u64 history_mask, history = 0, top = 0, mispredictions = 0;
+};
+
+} // namespace teesim
