@@ -1,0 +1,45 @@
+/* Marks: how any firmware tells teesim what it is doing.
+ *
+ * A mark is `slti x0, x0, KIND`, a HINT that hardware ignores, with its operands in a0 to a2. It
+ * takes the time of any other ALU instruction. Marks decide what cycles are attributed to, and
+ * never what anything costs. Enclaves are numbered from 1 to MARK_MAX_ENCLAVE. */
+#ifndef TEESIM_MARKS_H
+#define TEESIM_MARKS_H
+
+#define MARK_PHASE 0x7e0  /* a0: enclave, a1: the phase that it now begins */
+#define MARK_DOMAIN 0x7e1 /* a0: the enclave that runs from here on, or MARK_HOST */
+#define MARK_OWNER 0x7e2  /* a0: address, a1: size, a2: new owner; from machine mode only */
+
+#define MARK_HOST 0
+#define MARK_MAX_ENCLAVE 0xfffd
+#define MARK_MONITOR 0xfffe
+#define MARK_NOBODY 0xffff
+
+#define PHASE_CREATE 0
+#define PHASE_RUN 1
+#define PHASE_DESTROY 2
+#define PHASE_DONE 3
+
+#if defined(__riscv) && !defined(__ASSEMBLER__)
+
+#define TEESIM_MARK(kind, first, second, third)                                                    \
+    do {                                                                                           \
+        register unsigned long mark_a0 __asm__("a0") = (first);                                    \
+        register unsigned long mark_a1 __asm__("a1") = (second);                                   \
+        register unsigned long mark_a2 __asm__("a2") = (third);                                    \
+        __asm__ volatile("slti x0, x0, %0" ::"i"(kind), "r"(mark_a0), "r"(mark_a1), "r"(mark_a2)   \
+                         : "memory");                                                              \
+    } while (0)
+
+static inline void mark_phase(unsigned long enclave, unsigned long phase) {
+    TEESIM_MARK(MARK_PHASE, enclave, phase, 0);
+}
+
+static inline void mark_domain(unsigned long domain) { TEESIM_MARK(MARK_DOMAIN, domain, 0, 0); }
+
+static inline void mark_owner(unsigned long address, unsigned long size, unsigned long owner) {
+    TEESIM_MARK(MARK_OWNER, address, size, owner);
+}
+
+#endif
+#endif

@@ -1,0 +1,53 @@
+// Runs blocks of host code with memoised timing. It gives exactly the reference engine's state,
+// cycles and counters, and hands that engine whatever is rare: misaligned and device accesses,
+// stores to code, and instructions that cross a page or lie under a PMP boundary within one.
+#pragma once
+
+#include "sim/spike/fast/code_cache.h"
+#include "sim/spike/reference_engine.h"
+
+namespace teesim {
+
+class FastEngine final : public Engine {
+public:
+    explicit FastEngine(Hart &hart);
+
+    void run() override;
+    void drain() override;
+
+private:
+    // Each of these says whether it ended at a checkpoint.
+    bool run_from_pc();
+    bool run_blocks(Block *block);
+    bool leave_early(const Block &block, u32 completed);
+    bool step_by_reference();
+    bool take(Trap taken);
+
+    void run_alone(const Step &step);
+    Block *block_at(u64 pc);
+    u64 locate(PageTables &tables, const Context &context, Range bytes, Access access);
+    void follow_context();
+    void make_room();
+
+    u64 slow_access(const Step &step);
+    u64 slow_compute(const Step &step);
+    u64 slow_fetch(Line line);
+
+    Hart &hart;
+    ReferenceEngine reference;
+    TimingMemo memo;
+    TimingNode *drained, *node;
+    std::optional<Trap> trap; // raised by a slow path, and not yet taken
+
+    // Machine mode has tables of its own, so that a trap and its return forget nothing.
+    PageTables machine_pages, lower_pages;
+    PageTables *fetch_pages = &machine_pages;
+    Context lower_context;
+    u64 context_version = ~u64{0}, pmp_version = 0;
+    bool translatable = false; // misa has all that host code assumes
+
+    Frame frame;
+    CodeCache code;
+};
+
+} // namespace teesim

@@ -1,0 +1,270 @@
+// Guest registers stay in Spike's register file, so a slow path or an early exit finds them all in
+// place. rax, rcx and rdx are scratch.
+#include "sim/spike/fast/translator.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+namespace teesim {
+
+using namespace x86;
+
+namespace {
+
+constexpr Register registers = rdi, frame = rsi, pages = r8, ram = r9;
+
+constexpr u64 buffer_size = u64{32} << 20;
+constexpr u64 largest_block = u64{1} << 20; // 2,048 instructions, at under 512 bytes each
+
+Address in_frame(u64 offset, Register index = no_register) {
+    return {frame, static_cast<i32>(offset), index, 2};
+}
+
+bool is_fp(u8 reg) { return reg >= first_fp_register; }
+
+bool accesses_memory(const Step &step) { return step.op == Op::Load || step.op == Op::Store; }
+
+template <typename Pointer> u64 address_of(Pointer pointer) {
+    return reinterpret_cast<u64>(pointer);
+}
+
+} // namespace
+
+Translator::Translator(const Hart &hart, SlowPaths slow_paths)
+    : hart(hart), slow_paths(slow_paths), buffer(buffer_size, PROT_READ | PROT_WRITE | PROT_EXEC),
+      code(&buffer[0]) {
+    clear();
+}
+
+bool Translator::full() const { return code.here > &buffer[buffer_size - largest_block]; }
+
+void Translator::clear() {
+    // Calls rax(frame, rdx). With the two return addresses, the pushes keep the stack aligned.
+    trampoline = code.here = &buffer[0];
+    code.push(registers);
+    code.push(frame);
+    code.op(Move, Wide, rdi, frame);
+    code.op(Move, Wide, rsi, rdx);
+    code.call(rax);
+    code.pop(frame);
+    code.pop(registers);
+    load_frame();
+    code.ret();
+}
+
+HostCode Translator::translate(const Block &block) {
+    code.here += -address_of(code.here) % 32;
+    const auto start = reinterpret_cast<HostCode>(code.here);
+    if (std::ranges::any_of(block.body, accesses_memory))
+        load_frame();
+
+    Line next_line = hart.l1i.line_of(block.physical);
+    for (u32 index = 0; index < block.steps.size(); ++index) {
+        const Step &step = block.steps[index];
+        const u64 last_byte = block.physical + (step.pc - block.pc) + step.length - 1;
+        for (; next_line <= hart.l1i.line_of(last_byte); ++next_line)
+            fetch_line(next_line);
+        if (accesses_memory(step))
+            access(step, index);
+        else if (step.op == Op::Compute)
+            compute(step, index);
+        else if (!step.ends_block() && step.rd() != 0)
+            arithmetic(step);
+    }
+    end(block.last);
+
+    for (const Detour &detour : std::exchange(detours, {})) {
+        for (u8 *jump : detour.jumps)
+            Assembler::aim(jump, code.here);
+        call_out(detour.function, detour.argument);
+        leave_if_refused(detour.completed, detour.resume);
+    }
+    return start;
+}
+
+void Translator::load_frame() {
+    code.op(Move, Wide, pages, in_frame(offsetof(Frame, data_pages)));
+    code.op(Move, Wide, ram, in_frame(offsetof(Frame, ram_origin)));
+}
+
+void Translator::call_out(u64 function, u64 argument) {
+    code.constant(rax, function);
+    code.constant(rdx, argument);
+    Assembler::aim(code.call(), trampoline);
+    code.op(Test, Wide, rax, rax);
+}
+
+// With no place to resume, the code that follows is that place.
+void Translator::leave_if_refused(u32 completed, const u8 *resume) {
+    u8 *onward = code.jump_if(NotEqual);
+    code.constant(rax, 2 * completed + 1);
+    code.ret();
+    Assembler::aim(onward, resume ? resume : code.here);
+}
+
+void Translator::compute(const Step &step, u32 completed) {
+    call_out(address_of(slow_paths.compute), address_of(&step));
+    leave_if_refused(completed, nullptr);
+}
+
+void Translator::fetch_line(Line line) {
+    const u64 slot =
+        offsetof(Frame, fetch_lines.readable) + sizeof(Line) * SettledLines::index(line);
+    code.op_immediate(Cmp, Narrow, in_frame(slot), line);
+    u8 *unsettled = code.jump_if(NotEqual);
+    detours.push_back({{unsettled}, address_of(slow_paths.fetch), line, code.here, 0});
+}
+
+// SettledPages::find() and the test of SettledLines, leaving the physical address in rax.
+void Translator::access(const Step &step, u32 completed) {
+    const bool store = step.op == Op::Store;
+    std::vector<u8 *> jumps;
+    const auto scatter_into_rcx = [this](Register key) {
+        code.multiply32(rcx, key, SettledLines::scatter);
+        code.shift(Right, Narrow, rcx, 32 - SettledLines::index_bits);
+    };
+    if (is_fp(store ? step.rs2() : step.rd())) {
+        code.op_immediate(Cmp, Narrow, in_frame(offsetof(Frame, fp_accessible)), 0);
+        jumps.push_back(code.jump_if(Equal));
+    }
+    read(rax, step.rs1());
+    if (step.immediate)
+        code.op_immediate(Add, Wide, rax, step.immediate);
+
+    const u64 table = sizeof(SettledPages) * static_cast<u8>(store ? Access::Store : Access::Load);
+    const auto in_table = [table](u64 offset) {
+        return Address{pages, static_cast<i32>(table + offset), rcx, 3};
+    };
+    code.op(Move, Wide, rcx, rax);
+    code.shift(Right, Wide, rcx, page_shift);
+    scatter_into_rcx(rcx);
+    code.op(Move, Wide, rdx, rax);
+    // The bits that a misaligned address keeps make it miss.
+    code.op_immediate(And, Wide, rdx, static_cast<i32>(-page_size | (step.access_size() - 1)));
+    code.op(Cmp, Wide, rdx, in_table(offsetof(SettledPages, pages)));
+    jumps.push_back(code.jump_if(NotEqual));
+    code.op(Add, Wide, rax, in_table(offsetof(SettledPages, offsets)));
+
+    code.op(Move, Wide, rdx, rax);
+    code.shift(Right, Wide, rdx, hart.l1d.line_shift);
+    scatter_into_rcx(rdx);
+    const u64 lines =
+        store ? offsetof(Frame, data_lines.writable) : offsetof(Frame, data_lines.readable);
+    code.op(Cmp, Narrow, rdx, in_frame(lines, rcx));
+    jumps.push_back(code.jump_if(NotEqual));
+
+    detours.push_back(
+        {jumps, address_of(slow_paths.access), address_of(&step), code.here, completed});
+    transfer(step);
+}
+
+void Translator::transfer(const Step &step) {
+    const Address data{ram, 0, rax};
+    const unsigned size = step.access_size();
+    if (step.op == Op::Store) {
+        read(rdx, step.rs2());
+        if (size == 2)
+            code.store16(data, rdx);
+        else
+            code.op(size == 1 ? Store8 : Store, size == 8 ? Wide : Narrow, rdx, data);
+        return;
+    }
+    constexpr std::array by_funct3{MoveSigned8,   MoveSigned16,   MoveSigned32, Move,
+                                   MoveUnsigned8, MoveUnsigned16, Move};
+    code.op(by_funct3[step.funct3], step.funct3 < 4 ? Wide : Narrow, rax, data);
+    write(step.rd(), rax);
+    if (is_fp(step.rd())) { // Spike keeps each value NaN-boxed in 128 bits
+        const i32 start = home(step.rd()).displacement;
+        if (size == 4)
+            code.store_immediate(Narrow, {registers, start + 4}, -1);
+        code.store_immediate(Wide, {registers, start + 8}, -1);
+    }
+}
+
+void Translator::arithmetic(const Step &step) {
+    const Width width = step.word ? Narrow : Wide;
+    const auto combine = [&](x86::Opcode opcode) {
+        if (step.has_immediate)
+            code.op_immediate(opcode, width, rax, step.immediate);
+        else
+            code.op(opcode, width, rax, home(step.rs2()));
+    };
+    const auto shift = [&](Shift direction) {
+        if (step.has_immediate)
+            return code.shift(direction, width, rax, step.immediate & 63);
+        read(rcx, step.rs2());
+        code.shift_by_cl(direction, width, rax);
+    };
+    const auto compare = [&](Condition condition) {
+        combine(Cmp);
+        code.op(SetIf + u16{condition}, Narrow, 0, rax);
+        code.op(MoveUnsigned8, Narrow, rax, rax);
+    };
+
+    if (step.op == Op::Lui || step.op == Op::Auipc)
+        return write_constant(step.rd(), (step.op == Op::Auipc ? step.pc : 0) + step.immediate);
+    read(rax, step.rs1());
+    switch (step.op) {
+    case Op::Add: combine(Add); break;
+    case Op::Subtract: combine(Sub); break;
+    case Op::And: combine(And); break;
+    case Op::Or: combine(Or); break;
+    case Op::Xor: combine(Xor); break;
+    case Op::Multiply: combine(Multiply); break;
+    case Op::ShiftLeft: shift(Left); break;
+    case Op::ShiftRight: shift(Right); break;
+    case Op::ShiftRightArithmetic: shift(RightArithmetic); break;
+    case Op::Less: compare(Less); break;
+    case Op::LessUnsigned: compare(Below); break;
+    default:
+        read(rcx, step.rs2());
+        code.multiply128(step.op == Op::MultiplyHigh, rcx);
+        return write(step.rd(), rdx);
+    }
+    if (step.word)
+        code.op(MoveSigned32, Wide, rax, rax);
+    write(step.rd(), rax);
+}
+
+void Translator::end(const Step &last) {
+    const u64 following = last.pc + last.length;
+    if (last.op == Op::Branch) {
+        constexpr std::array by_funct3{Equal, NotEqual,       Equal, Equal,
+                                       Less,  GreaterOrEqual, Below, AboveOrEqual};
+        read(rax, last.rs1());
+        code.op(Cmp, Wide, rax, home(last.rs2()));
+        code.constant(rax, following);
+        code.constant(rcx, last.pc + last.immediate);
+        code.op(MoveIf + u16{by_funct3[last.funct3]}, Wide, rax, rcx);
+    } else if (last.op == Op::JumpRegister) {
+        read(rax, last.rs1());
+        code.op_immediate(Add, Wide, rax, last.immediate);
+        code.op_immediate(And, Wide, rax, -2);
+    } else {
+        code.constant(rax, last.op == Op::Jump ? last.pc + last.immediate : following);
+    }
+    if (last.op == Op::Jump || last.op == Op::JumpRegister)
+        write_constant(last.rd(), following);
+    code.ret();
+}
+
+Address Translator::home(u8 reg) const {
+    const u64 *place = is_fp(reg) ? &hart.core.f[2 * (reg - first_fp_register)] : &hart.core.x[reg];
+    return {registers,
+            static_cast<i32>(address_of(place) - address_of(&hart.core.x[middle_register]))};
+}
+
+void Translator::read(Register target, u8 reg) { code.op(Move, Wide, target, home(reg)); }
+
+void Translator::write(u8 reg, Register source) {
+    if (reg != 0)
+        code.op(Store, Wide, source, home(reg));
+}
+
+void Translator::write_constant(u8 reg, u64 value) {
+    code.constant(rdx, value);
+    write(reg, rdx);
+}
+
+} // namespace teesim

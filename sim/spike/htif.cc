@@ -1,0 +1,57 @@
+#include "sim/spike/htif.h"
+
+#include "sim/spike/spike.h"
+
+namespace teesim {
+
+namespace {
+
+constexpr u64 system_call_command = 0x0000, put_character_command = 0x0101;
+constexpr u64 sys_write = 64, sys_exit = 93;
+
+Range word_in(const Ram &ram, u64 address) {
+    return ram.range.covers({address, 8}) ? Range{address, 8} : Range{0, 0};
+}
+
+} // namespace
+
+Htif::Htif(const Settings &settings, Ram &ram)
+    : tohost(word_in(ram, settings.number("boot.tohost"))), ram(ram),
+      fromhost(word_in(ram, settings.number("boot.fromhost")).base) {}
+
+std::optional<u64> Htif::serve() {
+    const u64 request = tohost.size ? ram.read<u64>(tohost.base) : 0;
+    if (request == 0)
+        return std::nullopt;
+    ram.write(tohost.base, 0);
+    const u64 command = request >> 48, payload = request & low_bits(48);
+    if (command == system_call_command)
+        return payload & 1 ? payload >> 1 : system_call(payload);
+    if (command == put_character_command)
+        Board::print(static_cast<char>(payload));
+    return std::nullopt;
+}
+
+std::optional<u64> Htif::system_call(u64 block) {
+    if (!ram.range.covers({block, 32}))
+        return std::nullopt;
+    const auto [number, first, address, size] = ram.read<std::array<u64, 4>>(block);
+    if (number == sys_exit)
+        return first;
+    i64 result = -ENOSYS;
+    if (number == sys_write && first != 1 && first != 2) {
+        result = -EBADF;
+    } else if (number == sys_write && !ram.range.covers({address, size})) {
+        result = -EFAULT;
+    } else if (number == sys_write) {
+        for (u64 offset = 0; offset < size; ++offset)
+            Board::print(ram.read<char>(address + offset));
+        result = size;
+    }
+    ram.write(block, result);
+    if (fromhost)
+        ram.write(fromhost, 1);
+    return std::nullopt;
+}
+
+} // namespace teesim

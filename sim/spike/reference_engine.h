@@ -1,0 +1,28 @@
+// Runs each instruction through Spike's own code and through every model, with no shortcut.
+#pragma once
+
+#include "sim/spike/engine.h"
+#include "sim/spike/hart.h"
+
+namespace teesim {
+
+class ReferenceEngine final : public Engine {
+public:
+    explicit ReferenceEngine(Hart &hart) : hart(hart) {}
+
+    void run() override;
+    void drain() override { hart.clock.tick(Pipeline::drain(state)); }
+
+    // Runs one instruction, and says whether a checkpoint follows it.
+    bool step();
+
+    PipelineState state;
+
+private:
+    std::optional<Trap> fetch(u32 &bits);
+    std::optional<Trap> execute(const Step &step);
+
+    Hart &hart;
+};
+
+} // namespace teesim
