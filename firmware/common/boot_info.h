@@ -1,0 +1,31 @@
+/* The device tree, and the boot blob that it names as the initrd.
+ *
+ * The blob begins as a device tree of its own. Its /settings node has a number or a word for each
+ * setting, with sizes in bytes, times in nanoseconds and chances out of 2^32.
+ * The `table` of its /programs node has four numbers for each program: the offset in the blob and
+ * the size of a runtime, then of that runtime's input. */
+#pragma once
+
+#include "common/base.h"
+
+struct property {
+    const u8 *bytes; /* NULL if there is none */
+    u64 size;
+};
+
+/* The first such property of a node whose name starts with `node`. */
+struct property tree_find(u64 tree, const char *node, const char *name);
+u64 tree_size(u64 tree);
+u64 big_endian(const u8 *bytes, u64 size);
+
+/* A property of one or two cells, or 0. */
+static inline u64 tree_number(u64 tree, const char *node, const char *name) {
+    struct property found = tree_find(tree, node, name);
+    return big_endian(found.bytes, min(found.size, 8));
+}
+
+static inline bool property_is(struct property found, const char *text) {
+    return found.size == strlen(text) + 1 && starts_with((const char *)found.bytes, text);
+}
+
+static inline u64 blob_of(u64 tree) { return tree_number(tree, "chosen", "linux,initrd-start"); }

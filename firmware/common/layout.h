@@ -1,0 +1,32 @@
+/* The memory map. Devices are where QEMU's virt machine and Spike both have them.
+ *
+ *   0x0080000000  monitor: code, data and tables
+ *   0x0082000000  host
+ *   0x0082f00000  the host's copy of the device tree
+ *   0x0083000000  log
+ *   0x0088000000  boot blob, or wherever else in the host's RAM the device tree says
+ *   0x0100000000  enclave pool
+ *
+ * The harness reads the plain numbers in this file. */
+#pragma once
+
+#define CLINT_BASE 0x2000000
+#define UART_BASE 0x10000000
+
+#define MONITOR_BASE 0x80000000
+#define HOST_BASE 0x82000000
+#define DEVICE_TREE_BASE 0x82f00000
+#define LOG_BASE 0x83000000
+#define LOG_SIZE 0x1200000
+#define LOG_OUTPUT_SIZE 0x1000000 /* the rest is kept for records of how enclaves ended */
+#define BLOB_BASE 0x88000000
+#define POOL_BASE 0x100000000
+
+#define MAX_HARTS 16
+#define MAX_ENCLAVES 4096
+#define MAX_CHUNKS 0x40000
+
+/* An enclave's pinned region holds its runtime, mapped at RUNTIME_BASE, and then its page tables.
+ */
+#define RUNTIME_BASE 0xffffffc000000000
+#define RUNTIME_SIZE 0x20000

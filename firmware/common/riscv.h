@@ -1,0 +1,78 @@
+/* Registers and trap causes, as the privileged specification numbers them. */
+#pragma once
+
+#ifdef __ASSEMBLER__
+/* clang-format off */
+
+/* Moves every register of a struct frame at \base with \op, except pc, x0 and \base itself. */
+.macro each_register op, base, base_number
+.irp n, 1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
+.if \n != \base_number
+    \op x\n, 8 * \n(\base)
+.endif
+.endr
+.endm
+
+/* Clears the memory between two symbols. */
+.macro clear start, end
+    lla t0, \start
+    lla t1, \end
+    j 2f
+1:  sd zero, (t0)
+    addi t0, t0, 8
+2:  bltu t0, t1, 1b
+.endm
+
+/* clang-format on */
+#else
+
+#include "common/base.h"
+
+/* Register n is at offset 8n, and the pc takes the place of x0. */
+struct frame {
+    u64 pc, ra, sp, gp, tp, t0_to_t2[3], s0_to_s1[2], a[8], s2_to_s11[10], t3_to_t6[4];
+};
+
+enum cause {
+    CAUSE_FETCH_ACCESS = 1,
+    CAUSE_ILLEGAL_INSTRUCTION = 2,
+    CAUSE_BREAKPOINT = 3,
+    CAUSE_MISALIGNED_LOAD = 4,
+    CAUSE_LOAD_ACCESS = 5,
+    CAUSE_MISALIGNED_STORE = 6,
+    CAUSE_STORE_ACCESS = 7,
+    CAUSE_USER_ECALL = 8,
+    CAUSE_SUPERVISOR_ECALL = 9,
+    CAUSE_FETCH_PAGE_FAULT = 12,
+    CAUSE_LOAD_PAGE_FAULT = 13,
+    CAUSE_STORE_PAGE_FAULT = 15,
+};
+
+#define ACCESS_FAULTS (1 << CAUSE_FETCH_ACCESS | 1 << CAUSE_LOAD_ACCESS | 1 << CAUSE_STORE_ACCESS)
+
+#define STATUS_SPP (1UL << 8)
+#define STATUS_MPP_SUPERVISOR (1UL << 11)
+#define STATUS_MPP (3UL << 11)
+#define STATUS_FS_INITIAL (1UL << 13)
+#define STATUS_FS (3UL << 13)
+#define STATUS_SUM (1UL << 18)
+#define ALL_COUNTERS 7 /* cycle, time and instret */
+
+#define csr_read(name)                                                                             \
+    ({                                                                                             \
+        u64 csr_value;                                                                             \
+        __asm__ volatile("csrr %0, " #name : "=r"(csr_value));                                     \
+        csr_value;                                                                                 \
+    })
+#define csr_write(name, value)                                                                     \
+    __asm__ volatile("csrw " #name ", %z0" ::"rJ"((u64)(value)) : "memory")
+#define csr_set(name, bits) __asm__ volatile("csrs " #name ", %0" ::"r"((u64)(bits)) : "memory")
+#define csr_clear(name, bits) __asm__ volatile("csrc " #name ", %0" ::"r"((u64)(bits)) : "memory")
+
+static inline void fence_all_pages(void) { __asm__ volatile("sfence.vma" ::: "memory"); }
+static inline void fence_page(u64 address) {
+    __asm__ volatile("sfence.vma %0, zero" ::"r"(address) : "memory");
+}
+static inline void fence_code(void) { __asm__ volatile("fence.i" ::: "memory"); }
+
+#endif

@@ -1,0 +1,46 @@
+/* Builds Sv39 page tables of 4 KiB and 2 MiB pages, for whichever of the runtime and the monitor
+ * keeps an enclave's address space. Each change comes with the fence that it needs. */
+#pragma once
+
+#include "common/base.h"
+
+#define SATP_SV39 (8UL << 60)
+#define TOP_LEVEL_SHIFT 30
+#define LEVEL_BITS 9
+
+/* As Linux numbers them. A page with none keeps its frame, and faults at every access. */
+enum protection { PROT_READ = 1, PROT_WRITE = 2, PROT_EXEC = 4, PROT_ALL = 7 };
+
+enum pte_flag {
+    PTE_VALID = 1,
+    PTE_LEAF = PROT_ALL << 1,
+    PTE_USER = 0x10,
+    PTE_ACCESSED_DIRTY = 0xc0,
+    PTE_HOLDS_FRAME = 0x100, /* for software: set in each leaf, valid or not */
+};
+
+static inline u64 pte_target(u64 pte) { return pte >> 10 << 12; }
+static inline u64 pte_address(u64 table, u64 address, unsigned shift) {
+    return table + 8 * (address >> shift & ((1 << LEVEL_BITS) - 1));
+}
+
+struct page_tables {
+    u64 root, next, end; /* physical: tables are cut from [root, end) */
+    u64 spare;           /* a list of freed tables */
+    u64 window;          /* what the caller adds to a physical address to reach it */
+};
+
+struct mapping {
+    u64 frame; /* 0 for a hole */
+    u64 size;  /* of the page or the hole */
+};
+
+void sv39_init(struct page_tables *tables, u64 base, u64 end);
+static inline u64 sv39_satp(const struct page_tables *tables) {
+    return SATP_SV39 | tables->root / PAGE_SIZE;
+}
+
+/* Replaces what is at `page`. Fails if tables run out, or if a larger page is in the way. */
+bool sv39_map(struct page_tables *tables, u64 page, struct mapping to, u64 protection, bool user);
+void sv39_unmap(struct page_tables *tables, u64 page);
+struct mapping sv39_lookup(const struct page_tables *tables, u64 address);

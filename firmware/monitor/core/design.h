@@ -1,0 +1,42 @@
+/* A TEE design: the operations through which the core isolates enclaves. Each image links one. */
+#pragma once
+
+#include "monitor/core/enclave.h"
+
+enum verdict {
+    FAULT_SERVED,  /* run the instruction again */
+    FAULT_FOREIGN, /* the enclave may not make this access */
+    FAULT_UNSUPPORTED,
+};
+
+struct design {
+    /* Optional. Runs once at boot, when settings can be read. */
+    void (*init)(void);
+
+    /* Claims the enclave's pinned region from the pool, with whatever else it starts with, and
+     * keeps the host out of it. To refuse, logs why with log_unsupported() and fails; the core then
+     * frees what was claimed. */
+    bool (*create)(struct enclave *enclave);
+
+    /* Set this hart's protection for an enclave, and for the host. The core empties the TLB. */
+    void (*enter)(struct enclave *enclave);
+    void (*leave)(void);
+
+    /* Gives the running enclave one more chunk, or 0. */
+    u64 (*grant)(struct enclave *enclave);
+
+    /* Optional. Forgets an enclave, whose memory the core has scrubbed and is about to free. */
+    void (*revoke)(struct enclave *enclave);
+
+    /* Optional. Serves an access fault of the running enclave; without it, all are foreign. */
+    enum verdict (*fault)(struct enclave *enclave, struct fault fault);
+
+    bool leaves_memory_unscrubbed;
+};
+
+extern const struct design design;
+
+/* For init(). */
+u64 setting(const char *key);
+bool setting_is(const char *key, const char *word);
+void *allocate_table(u64 count, u64 size); /* zeroed, in the monitor's memory */

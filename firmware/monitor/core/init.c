@@ -1,0 +1,42 @@
+#include "common/boot_info.h"
+#include "monitor/core/design.h"
+#include "monitor/core/pmp.h"
+#include "monitor/core/pool.h"
+#include "teesim/marks.h"
+
+extern u8 tables_start[];
+
+static u64 boot_blob, next_table = (u64)tables_start;
+
+static struct property find_setting(const char *key) {
+    struct property found = tree_find(boot_blob, "settings", key);
+    if (!found.bytes)
+        monitor_panic("the boot blob lacks the setting %s", key);
+    return found;
+}
+
+u64 setting(const char *key) { return big_endian(find_setting(key).bytes, sizeof(u64)); }
+
+bool setting_is(const char *key, const char *word) { return property_is(find_setting(key), word); }
+
+void *allocate_table(u64 count, u64 size) {
+    u64 table = next_table;
+    next_table = align_up(table + count * size, 64);
+    if (next_table > HOST_BASE)
+        monitor_panic("the monitor has no room for a table of %lu entries", count);
+    return memset((void *)table, 0, count * size);
+}
+
+void monitor_init(u64 blob) {
+    if (!blob)
+        monitor_panic("the device tree names no initrd, which has to be the boot blob");
+    boot_blob = blob;
+    mark_owner(MONITOR_BASE, HOST_BASE - MONITOR_BASE, MARK_MONITOR);
+    mark_owner(HOST_BASE, POOL_BASE - HOST_BASE, MARK_HOST);
+    pool_init();
+    enclaves_init();
+    pmp_init();
+    if (design.init)
+        design.init();
+    design.leave();
+}

@@ -1,0 +1,16 @@
+/* Output collects in the log, in the host's RAM, so that no console slows the measurement.
+ * A record is put down to the enclave that is running, or to 0. */
+#pragma once
+
+#include "common/abi.h"
+
+/* Declares a counter that appears in the result under `name`. */
+#define COUNTER(variable, name)                                                                    \
+    static struct counter variable __attribute__((section(".counters"), used)) = {0, name}
+
+void log_record(unsigned kind, const void *bytes, u64 size);
+void log_failure(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
+void log_unsupported(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
+
+/* Gives the log's size after that. */
+u64 log_counters(void);

@@ -1,0 +1,48 @@
+/* COFFER: the host is one region like any other domain's, so the number of enclaves costs no PMP
+ * entries, and LPMP lets an enclave own any number of scattered chunks. */
+#include "monitor/core/design.h"
+
+#include "monitor/core/log.h"
+#include "monitor/core/pmp.h"
+#include "monitor/core/pool.h"
+#include "monitor/designs/coffer/lpmp.h"
+#include "monitor/designs/coffer/regions.h"
+
+static void init(void) {
+    regions_init();
+    lpmp_init();
+}
+
+static bool create(struct enclave *enclave) {
+    if (pmp_entries < LPMP_FEWEST_ENTRIES) {
+        log_unsupported(
+            "coffer needs PMP entries for page tables, code and data, and pmp.entries=%lu",
+            (u64)pmp_entries);
+        return false;
+    }
+    view_clear(view_of(enclave));
+    return pool_claim_first(enclave, pool.pinned_size);
+}
+
+static void enter(struct enclave *enclave) { lpmp_load(enclave); }
+
+static void leave(void) { pmp_load_only((struct span){HOST_BASE, POOL_BASE - HOST_BASE}); }
+
+static u64 grant(struct enclave *enclave) {
+    u64 address = pool_claim_next(enclave);
+    if (address) {
+        regions_add(enclave, chunk_at(address));
+        lpmp_load(enclave);
+        fence_all_pages(); /* the paper's freshness guarantee: no verdict outlives a list change */
+    }
+    return address;
+}
+
+const struct design design = {
+    .init = init,
+    .create = create,
+    .enter = enter,
+    .leave = leave,
+    .grant = grant,
+    .fault = lpmp_fault,
+};

@@ -1,0 +1,175 @@
+#include "monitor/designs/coffer/lpmp.h"
+
+#include "monitor/core/log.h"
+#include "monitor/core/pmp.h"
+#include "monitor/core/pool.h"
+#include "monitor/designs/coffer/regions.h"
+
+COUNTER(faults, "lpmp.faults");
+COUNTER(fetch_faults, "lpmp.fetch_faults");
+COUNTER(repeated_faults, "lpmp.repeated_faults");
+COUNTER(cached_denials, "lpmp.cached_denials");
+
+/* An unbroken run of faults at one pc and, for data, within one access. Only faults evict, so if a
+ * chunk faults twice in such a run, the instruction's own regions are evicting one another and it
+ * cannot retire. From then on, all the chunks that it needs are kept. */
+struct attempt {
+    u64 pc, data_address;
+    struct fault last;
+    bool has_data, stuck;
+    unsigned count;
+    u64 chunks[4]; /* both the instruction and its operand may straddle two */
+};
+
+static struct attempt attempts[MAX_HARTS];
+static bool allow_napot, split, flush_all;
+static unsigned budget, code_regions;
+
+void lpmp_init(void) {
+    allow_napot = setting_is("lpmp.addressing", "auto");
+    split = setting("lpmp.split");
+    flush_all = setting_is("lpmp.flush", "all");
+    code_regions = setting("lpmp.code_regions");
+    budget = pmp_entries - min(setting("lpmp.reserved_entries"), pmp_entries);
+    if (policy.init)
+        policy.init();
+}
+
+/* Loads the list's next regions until it has `most` loaded, or one does not fit. */
+static void load_list(struct pmp_image *image, struct region_list *list, unsigned most) {
+    unsigned position = 0;
+    for (struct region *region = list->ends.next; region != &list->ends && position < most;
+         region = region->next, position++) {
+        if (position < list->loaded)
+            continue;
+        if (!pmp_add(image, region->span, PMP_ALLOW, allow_napot, budget))
+            return;
+        list->loaded++;
+    }
+}
+
+/* What a stuck instruction needs may take every entry, and is NAPOT whatever lpmp.addressing says.
+ */
+static bool load(const struct enclave *enclave, const struct attempt *attempt) {
+    struct view *view = view_of(enclave);
+    struct pmp_image image;
+    pmp_clear(&image);
+    pmp_add(&image, enclave->pinned, PMP_ALLOW, allow_napot || attempt->stuck, pmp_entries);
+    for (unsigned index = 0; attempt->stuck && index < attempt->count; index++) {
+        struct span chunk = {chunk_base(attempt->chunks[index]), pool.chunk_size};
+        if (!pmp_add(&image, chunk, PMP_ALLOW, true, pmp_entries))
+            return false;
+    }
+    view->code.loaded = view->data.loaded = 0;
+    load_list(&image, &view->code, code_regions);
+    load_list(&image, &view->data, PMP_MAX_ENTRIES);
+    if (image.used < budget)
+        load_list(&image, &view->code, PMP_MAX_ENTRIES);
+    pmp_load(&image);
+    return true;
+}
+
+void lpmp_load(const struct enclave *enclave) {
+    struct attempt *attempt = &attempts[this_hart()->id];
+    *attempt = (struct attempt){0};
+    load(enclave, attempt);
+}
+
+static bool is_loaded(const struct region *region) {
+    const struct region *other = region->list->ends.next;
+    for (unsigned left = region->list->loaded; left > 0; left--, other = other->next)
+        if (other == region)
+            return true;
+    return false;
+}
+
+/* Adds the fault to the attempt, or begins a new one, and says whether its chunk faulted before. */
+static bool note_fault(struct attempt *attempt, u64 pc, struct fault fault, u64 chunk) {
+    bool data = fault.cause != CAUSE_FETCH_ACCESS;
+    bool other_operand =
+        data && attempt->has_data && fault.address - attempt->data_address + 7 > 14;
+    if (pc == attempt->pc && !other_operand)
+        for (unsigned index = 0; index < attempt->count; index++)
+            if (attempt->chunks[index] == chunk)
+                return true;
+    if (pc != attempt->pc || other_operand || attempt->count == COUNT_OF(attempt->chunks)) {
+        attempt->pc = pc;
+        attempt->has_data = attempt->stuck = false;
+        attempt->count = 0;
+    }
+    if (data) {
+        attempt->has_data = true;
+        attempt->data_address = fault.address;
+    }
+    attempt->chunks[attempt->count++] = chunk;
+    return false;
+}
+
+/* Walks the enclave's page tables, and reads no entry outside its pinned region. Gives 0 where the
+ * walk fails, which is in no chunk. */
+static u64 translate(const struct enclave *enclave, u64 address) {
+    u64 satp = context_satp();
+    if (satp < SATP_SV39)
+        return address;
+    u64 table = satp << 20 >> 8;
+    for (unsigned shift = TOP_LEVEL_SHIFT; shift >= 12 && satp >> 60 == 8; shift -= LEVEL_BITS) {
+        if (table - enclave->pinned.base >= enclave->pinned.size)
+            break;
+        u64 pte = *(const u64 *)pte_address(table, address, shift);
+        if (!(pte & PTE_VALID))
+            break;
+        if (pte & PTE_LEAF)
+            return pte_target(pte) + (address & ((1UL << shift) - 1));
+        table = pte_target(pte);
+    }
+    return 0;
+}
+
+/* The kind of fault tells code from data. */
+static void reorder(struct view *view, struct region *region, bool fetch, bool loaded) {
+    struct region_list *list = split && fetch ? &view->code : &view->data;
+    if (!loaded && region->list != list)
+        move_to_back(list, region);
+    policy.miss((struct miss){region->list, region, loaded});
+}
+
+enum verdict lpmp_fault(struct enclave *enclave, struct fault fault) {
+    u64 chunk = chunk_at(translate(enclave, fault.address));
+    if (!owns_chunk(enclave, chunk))
+        return FAULT_FOREIGN;
+
+    struct hart *hart = this_hart();
+    struct attempt *attempt = &attempts[hart->id];
+    struct region *region = region_of(enclave, chunk);
+    bool fetch = fault.cause == CAUSE_FETCH_ACCESS;
+    bool again = note_fault(attempt, hart->frame.pc, fault, chunk);
+    bool loaded = !region || (again && attempt->stuck) || is_loaded(region);
+    /* PMP allows it and the TLB was fenced, so something else objects, as to a misaligned AMO. */
+    if (loaded && again && attempt->last.cause == fault.cause &&
+        attempt->last.address == fault.address)
+        return FAULT_FOREIGN;
+    attempt->last = fault;
+    faults.value++;
+    fetch_faults.value += fetch;
+    if (loaded) {
+        cached_denials.value++;
+    } else if (again) {
+        repeated_faults.value++;
+        attempt->stuck = true;
+    }
+
+    if (region) {
+        reorder(view_of(enclave), region, fetch, loaded);
+        if (!load(enclave, attempt)) {
+            log_unsupported(
+                "the instruction at pc 0x%lx needs %lu PMP entries, and pmp.entries=%lu",
+                attempt->pc, attempt->count + 1UL, (u64)pmp_entries);
+            return FAULT_UNSUPPORTED;
+        }
+    }
+    if (flush_all)
+        fence_all_pages();
+    else
+        fence_page(fault.address);
+    return FAULT_SERVED;
+}

@@ -1,0 +1,15 @@
+/* Logical PMP (COFFER §IV-B): the hardware entries are a cache of an enclave's regions, refilled by
+ * the monitor when an access faults. */
+#pragma once
+
+#include "monitor/core/design.h"
+
+/* The pinned region, and a chunk each of code and data. */
+#define LPMP_FEWEST_ENTRIES 3
+
+void lpmp_init(void);
+
+/* Loads the fronts of the enclave's lists. The caller fences. */
+void lpmp_load(const struct enclave *enclave);
+
+enum verdict lpmp_fault(struct enclave *enclave, struct fault fault);

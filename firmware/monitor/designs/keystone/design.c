@@ -1,0 +1,88 @@
+/* Keystone: each enclave is one fixed, contiguous region. The host sees all memory except the
+ * monitor and those regions, so each live enclave takes PMP entries out of the host's view. */
+#include "monitor/core/design.h"
+
+#include "monitor/core/log.h"
+#include "monitor/core/pmp.h"
+#include "monitor/core/pool.h"
+
+static u64 region_size;
+static u64 *handed_out; /* of each enclave's region, by its id */
+static struct enclave *live[PMP_MAX_ENTRIES];
+static unsigned live_count;
+static struct pmp_image host_view;
+
+static struct span region_of(const struct enclave *enclave) {
+    return (struct span){enclave->pinned.base, region_size};
+}
+
+/* The monitor takes the first entry, and the host's catch-all the last. */
+static bool build_host_view(void) {
+    pmp_clear(&host_view);
+    bool fits = pmp_add(&host_view, (struct span){MONITOR_BASE, HOST_BASE - MONITOR_BASE}, PMP_DENY,
+                        true, pmp_entries - 1);
+    for (unsigned index = 0; index < live_count; index++)
+        fits &= pmp_add(&host_view, region_of(live[index]), PMP_DENY, true, pmp_entries - 1);
+    pmp_add(&host_view, PMP_EVERYTHING, PMP_ALLOW, true, pmp_entries);
+    return fits;
+}
+
+static void init(void) {
+    region_size = setting("memory.region");
+    handed_out = allocate_table(MAX_ENCLAVES + 1, sizeof *handed_out);
+    build_host_view();
+}
+
+static void enter(struct enclave *enclave) { pmp_load_only(region_of(enclave)); }
+
+static void leave(void) { pmp_load(&host_view); }
+
+static void revoke(struct enclave *enclave) {
+    for (unsigned index = 0; index < live_count; index++)
+        if (live[index] == enclave)
+            live[index] = live[--live_count];
+    build_host_view();
+    leave();
+    fence_all_pages();
+}
+
+static bool create(struct enclave *enclave) {
+    for (u64 size = pool.pinned_size; size < region_size; size += pool.chunk_size) {
+        if (pool_next_lies_apart()) {
+            log_unsupported(
+                "keystone needs %lu contiguous MiB, which memory.fragmentation breaks up",
+                region_size >> 20);
+            return false;
+        }
+    }
+    if (!pool_claim_first(enclave, region_size))
+        return false;
+    live[live_count++] = enclave;
+    if (!build_host_view()) {
+        revoke(enclave);
+        log_unsupported("keystone has PMP entries for only %lu enclaves, with pmp.entries=%lu",
+                        (u64)live_count, (u64)pmp_entries);
+        return false;
+    }
+    leave();
+    fence_all_pages();
+    handed_out[enclave->id] = enclave->pinned.size;
+    return true;
+}
+
+static u64 grant(struct enclave *enclave) {
+    u64 offset = handed_out[enclave->id];
+    if (offset == region_size)
+        return 0;
+    handed_out[enclave->id] += pool.chunk_size;
+    return enclave->pinned.base + offset;
+}
+
+const struct design design = {
+    .init = init,
+    .create = create,
+    .enter = enter,
+    .leave = leave,
+    .grant = grant,
+    .revoke = revoke,
+};

@@ -1,0 +1,22 @@
+/* The baseline: the same runtime, memory and timer, with nothing protected and nothing scrubbed. */
+#include "monitor/core/design.h"
+
+#include "monitor/core/pmp.h"
+#include "monitor/core/pool.h"
+
+static void open_everything(void) { pmp_load_only(PMP_EVERYTHING); }
+
+static bool create(struct enclave *enclave) { return pool_claim_first(enclave, pool.pinned_size); }
+
+static void enter(struct enclave *enclave) { (void)enclave; }
+
+static void leave(void) {}
+
+const struct design design = {
+    .init = open_everything,
+    .create = create,
+    .enter = enter,
+    .leave = leave,
+    .grant = pool_claim_next,
+    .leaves_memory_unscrubbed = true,
+};

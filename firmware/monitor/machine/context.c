@@ -1,0 +1,57 @@
+#include "monitor/machine/machine.h"
+
+#define SENVCFG 0x10a
+#define STANDARD_EXCEPTIONS 0xb1ff /* all but the calls that are the monitor's */
+#define SUPERVISOR_INTERRUPTS 0x222
+
+#define SWITCHED_CSRS(action)                                                                      \
+    action(mstatus) action(medeleg) action(satp) action(stvec) action(sscratch) action(sepc)       \
+        action(scause) action(stval) action(sie) action(sip) action(scounteren)
+
+#define SLOT(name) slot_##name,
+enum { SWITCHED_CSRS(SLOT) slot_senvcfg, slots };
+static_assert(slots == COUNT_OF((struct context){}.csrs));
+
+static bool has_senvcfg;
+
+void contexts_init(void) {
+    has_senvcfg = csr_keeps_bits(SENVCFG);
+    csr_write(mideleg, SUPERVISOR_INTERRUPTS);
+    csr_write(mcounteren, ALL_COUNTERS);
+}
+
+void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 satp) {
+    *context = (struct context){.frame.pc = pc};
+    u64 register_widths = csr_read(mstatus) & 0xfUL << 32;
+    context->csrs[slot_mstatus] =
+        register_widths | STATUS_FS_INITIAL | (kind == DOMAIN_USER ? 0 : STATUS_MPP_SUPERVISOR);
+    context->csrs[slot_satp] = satp;
+    context->csrs[slot_scounteren] = ALL_COUNTERS;
+    if (kind != DOMAIN_USER)
+        context->csrs[slot_medeleg] =
+            STANDARD_EXCEPTIONS & ~(kind == DOMAIN_HOST ? 0 : ACCESS_FAULTS);
+}
+
+void context_load(const struct context *context) {
+    this_hart()->frame = context->frame;
+    csr_set(mstatus, STATUS_FS);
+    fp_load(context->fp);
+#define LOAD(name) csr_write(name, context->csrs[slot_##name]);
+    SWITCHED_CSRS(LOAD)
+    if (has_senvcfg)
+        LOAD(senvcfg)
+    fence_all_pages();
+}
+
+void context_switch(struct context *save, const struct context *load) {
+    save->frame = this_hart()->frame;
+#define SAVE(name) save->csrs[slot_##name] = csr_read(name);
+    SWITCHED_CSRS(SAVE)
+    if (has_senvcfg)
+        SAVE(senvcfg)
+    csr_set(mstatus, STATUS_FS);
+    fp_save(save->fp);
+    context_load(load);
+}
+
+u64 context_satp(void) { return csr_read(satp); }

@@ -1,0 +1,46 @@
+#include "common/boot_info.h"
+#include "common/layout.h"
+#include "monitor/machine/machine.h"
+
+#define MTIMECMP ((volatile u64 *)(CLINT_BASE + 0x4000))
+#define MTIME (*(volatile u64 *)(CLINT_BASE + 0xbff8))
+#define MACHINE_TIMER_INTERRUPT 0x80
+
+#define UART ((volatile u8 *)UART_BASE)
+enum { UART_DATA = 0, UART_STATUS = 5, UART_READY = 0x20 };
+
+enum { FINISHER_PASS = 0x5555, FINISHER_FAIL = 0x3333 };
+
+/* Spike finds these by name. They have a line to themselves. */
+volatile u64 tohost __attribute__((section(".htif"), used));
+volatile u64 fromhost __attribute__((section(".htif"), used));
+
+static u64 ticks_a_second;
+static volatile u32 *finisher;
+
+void devices_init(u64 device_tree) {
+    ticks_a_second = tree_number(device_tree, "cpus", "timebase-frequency");
+    finisher = (u32 *)tree_number(device_tree, "test@", "reg");
+}
+
+void timer_start(u64 nanoseconds) {
+    MTIMECMP[this_hart()->id] = MTIME + nanoseconds * ticks_a_second / 1000000000;
+    csr_set(mie, MACHINE_TIMER_INTERRUPT);
+}
+
+void timer_stop(void) { csr_clear(mie, MACHINE_TIMER_INTERRUPT); }
+
+void console_put(char character) {
+    while (!(UART[UART_STATUS] & UART_READY)) {
+    }
+    UART[UART_DATA] = character;
+}
+
+void power_off(unsigned code) {
+    if (finisher)
+        *finisher = code ? code << 16 | FINISHER_FAIL : FINISHER_PASS;
+    else
+        tohost = code << 1 | 1;
+    for (;;)
+        __asm__ volatile("wfi");
+}

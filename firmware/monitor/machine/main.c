@@ -1,0 +1,43 @@
+/* Where trap.S enters C: once at boot, and at each trap. */
+#include "common/boot_info.h"
+#include "common/layout.h"
+#include "monitor/machine/machine.h"
+
+/* While the monitor runs, tp points here, with the hart's stack just below. */
+struct hart *this_hart(void) {
+    struct hart *hart;
+    __asm__("mv %0, tp" : "=r"(hart));
+    return hart;
+}
+
+void machine_boot(u64 hart_id, u64 device_tree) {
+    struct hart *hart = this_hart();
+    *hart = (struct hart){.id = hart_id};
+    devices_init(device_tree);
+    contexts_init();
+    monitor_init(blob_of(device_tree));
+
+    /* The original may lie in a ROM, where the host cannot read. */
+    memcpy((void *)DEVICE_TREE_BASE, (const void *)device_tree,
+           min(tree_size(device_tree), LOG_BASE - DEVICE_TREE_BASE));
+    context_init(&hart->host, DOMAIN_HOST, HOST_BASE, 0);
+    hart->host.frame.a[0] = hart_id;
+    hart->host.frame.a[1] = DEVICE_TREE_BASE;
+    context_load(&hart->host);
+}
+
+void machine_trap(u64 cause, u64 address) {
+    struct fault fault = {cause, address};
+    if (this_hart()->frame.pc - MONITOR_BASE < HOST_BASE - MONITOR_BASE &&
+        (csr_read(mstatus) & STATUS_MPP) == STATUS_MPP)
+        monitor_panic("the monitor took trap %lu on 0x%lx at pc 0x%lx", cause, address,
+                      this_hart()->frame.pc);
+    if ((long)cause < 0) /* the timer is the one interrupt that it enables */
+        monitor_tick();
+    else if (1UL << cause & ACCESS_FAULTS)
+        monitor_access_fault(fault);
+    else if (cause == CAUSE_SUPERVISOR_ECALL)
+        monitor_ecall();
+    else
+        monitor_user_trap(fault);
+}

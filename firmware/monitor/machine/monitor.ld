@@ -1,0 +1,27 @@
+/* The addresses are MONITOR_BASE and HOST_BASE of common/layout.h. */
+ENTRY(_start)
+
+SECTIONS {
+    . = 0x80000000;
+    .text : { KEEP(*(.entry)) *(.text .text.*) }
+    .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
+    .htif ALIGN(4096) : { KEEP(*(.htif)) }
+    .data ALIGN(4096) : {
+        counters_start = .;
+        KEEP(*(.counters))
+        counters_end = .;
+        *(.data .data.* .sdata .sdata.*)
+    }
+    .uncleared (NOLOAD) : { *(.bss.uncleared) }
+    .bss ALIGN(64) : {
+        bss_start = .;
+        *(.bss .bss.* .sbss .sbss.*)
+        . = ALIGN(64);
+        bss_end = .;
+    }
+    tables_start = .;
+
+    . = 0x82000000;
+    .host : { KEEP(*(.host)) }
+    /DISCARD/ : { *(.eh_frame*) }
+}

@@ -1,0 +1,83 @@
+/* Reset, and the way in and out of the monitor. mscratch and tp hold this hart's struct hart. */
+#include "common/riscv.h"
+
+#define STACK_SIZE 0x2000
+#define HART_SIZE 0x1000
+
+    .section .entry, "ax"
+    .globl _start
+_start:
+    bnez a0, park /* only hart 0 runs */
+    clear bss_start, bss_end
+    lla tp, boot_hart
+    mv sp, tp
+    lla t0, skip_instruction
+    csrw mtvec, t0
+    call machine_boot
+    lla t0, trap
+    csrw mtvec, t0
+    csrw mscratch, tp
+    j return
+
+park:
+    wfi
+    j park
+
+/* For probing CSRs. It borrows mscratch to keep t0. */
+    .balign 4
+skip_instruction:
+    csrw mscratch, t0
+    csrr t0, mepc
+    addi t0, t0, 4
+    csrw mepc, t0
+    csrr t0, mscratch
+    mret
+
+    .balign 64
+trap:
+    csrrw tp, mscratch, tp
+    each_register sd, tp, 4
+    csrrw t0, mscratch, tp
+    csrr t1, mepc
+    csrr a0, mcause
+    csrr a1, mtval
+    sd t0, 8 * 4(tp)
+    sd t1, 0(tp)
+    mv sp, tp
+    call machine_trap
+return:
+    ld t0, 0(tp)
+    csrw mepc, t0
+    each_register ld, tp, 4
+    ld tp, 8 * 4(tp)
+    mret
+
+.macro each_fp_register op
+.irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
+    \op f\n, 8 * \n(a0)
+.endr
+.endm
+
+/* The firmware is built without floating point, so these two are its only use of it. */
+    .option arch, +d
+    .globl fp_save, fp_load
+fp_save:
+    each_fp_register fsd
+    frcsr t0
+    sd t0, 8 * 32(a0)
+    ret
+fp_load:
+    each_fp_register fld
+    ld t0, 8 * 32(a0)
+    fscsr t0
+    ret
+
+    .section .bss.uncleared, "aw", @nobits
+    .balign 64
+    .skip STACK_SIZE
+boot_hart:
+    .skip HART_SIZE
+
+/* The host, as a flat image: the build names its file. */
+    .section .host, "ax"
+    .incbin HOST_IMAGE

@@ -1,0 +1,23 @@
+/* A position-independent flat image. The limit is RUNTIME_SIZE of common/layout.h. */
+ENTRY(_start)
+
+SECTIONS {
+    . = 0;
+    .text : { image_start = .; KEEP(*(.entry)) *(.text .text.*) }
+    .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
+    .rela.dyn ALIGN(8) : { relocations_start = .; *(.rela*) relocations_end = .; }
+    .dynsym : { *(.dynsym) }
+    .dynstr : { *(.dynstr) }
+    .hash : { *(.hash) }
+    .gnu.hash : { *(.gnu.hash) }
+    .data ALIGN(128) : { *(.data .data.* .sdata .sdata.* .got) }
+    .dynamic : { *(.dynamic) }
+    .bss ALIGN(128) : {
+        bss_start = .;
+        *(.bss .bss.* .sbss .sbss.*)
+        . = ALIGN(8);
+        bss_end = .;
+    }
+    ASSERT(. <= 0x20000, "the runtime outgrew RUNTIME_SIZE")
+    /DISCARD/ : { *(.eh_frame* .interp) }
+}
