@@ -1,0 +1,159 @@
+"""What the firmware finds at power-on, alike on every simulator: a device tree and the boot blob."""
+
+import os
+import struct
+from typing import Any
+
+import fdt
+
+from teesim.job import Job, Program
+from teesim.settings.declarations import SETTINGS
+from teesim.settings.kinds import Chance, Time
+from teesim.sources import firmware_constant
+
+PAGE = 4096
+FINISHER_BASE, PLIC_BASE = 0x100000, 0xC000000
+
+
+def _node(name: str, properties: dict[str, Any], *children: fdt.Node) -> fdt.Node:
+    """An int is one cell, a list is of two-cell numbers, and a tuple is of single cells."""
+    node = fdt.Node(name, *children)
+    for key, value in properties.items():
+        if isinstance(value, str):
+            data = value.encode() + b"\0"
+        elif isinstance(value, list):
+            data = struct.pack(f">{len(value)}Q", *value)
+        else:
+            cells = value if isinstance(value, tuple) else (value,)
+            data = struct.pack(f">{len(cells)}I", *cells)
+        node.append(fdt.PropBytes(key, data=data))
+    return node
+
+
+def _tree(root: fdt.Node) -> bytes:
+    tree = fdt.FDT()
+    tree.root = root
+    return bytes(tree.to_dtb(version=17))
+
+
+def device_tree(job: Job, blob: range | None) -> bytes:
+    settings = job.point.settings
+    hart_interrupts, plic = 1, 2  # phandles
+    controller = {"#interrupt-cells": 1, "interrupt-controller": ()}
+    wide = {"#address-cells": 2, "#size-cells": 2}
+
+    def device(name: str, base: int, size: int, compatible: str, more: dict[str, Any]) -> fdt.Node:
+        return _node(f"{name}@{base:x}", {"compatible": compatible, "reg": [base, size]} | more)
+
+    cpu = _node(
+        "cpu@0",
+        {
+            "device_type": "cpu",
+            "reg": 0,
+            "status": "okay",
+            "compatible": "riscv",
+            "riscv,isa": settings["isa"],
+            "mmu-type": "riscv,sv39",
+        },
+        _node(
+            "interrupt-controller",
+            controller | {"compatible": "riscv,cpu-intc", "phandle": hart_interrupts},
+        ),
+    )
+    uart = firmware_constant("UART_BASE")
+    soc = _node(
+        "soc",
+        wide | {"compatible": "simple-bus", "ranges": ()},
+        device("test", FINISHER_BASE, PAGE, "sifive,test1\0sifive,test0\0syscon", {}),
+        device(
+            "clint",
+            firmware_constant("CLINT_BASE"),
+            0xC0000,
+            "riscv,clint0",
+            {"interrupts-extended": (hart_interrupts, 3, hart_interrupts, 7)},
+        ),
+        device(
+            "plic",
+            PLIC_BASE,
+            0x1000000,
+            "riscv,plic0",
+            controller
+            | {"interrupts-extended": (hart_interrupts, 11, hart_interrupts, 9)}
+            | {"riscv,ndev": 31, "#address-cells": 0, "phandle": plic},
+        ),
+        device(
+            "serial",
+            uart,
+            0x100,
+            "ns16550a",
+            {"clock-frequency": 10_000_000, "interrupt-parent": plic, "interrupts": 1},
+        ),
+    )
+    initrd = {"linux,initrd-start": [blob.start], "linux,initrd-end": [blob.stop]} if blob else {}
+    cpus = {
+        "#address-cells": 1,
+        "#size-cells": 0,
+        "timebase-frequency": settings["timer.frequency"],
+    }
+    memory = {"device_type": "memory", "reg": [job.ram.start, len(job.ram)]}
+    return _tree(
+        _node(
+            "/",
+            wide | {"compatible": "teesim,virt", "model": "teesim"},
+            _node("chosen", {"stdout-path": f"/soc/serial@{uart:x}"} | initrd),
+            _node("cpus", cpus, cpu),
+            _node(f"memory@{job.ram.start:x}", memory),
+            soc,
+        )
+    )
+
+
+def _append(blob: bytearray, content: bytes, alignment: int) -> list[int]:
+    """Gives its offset and size."""
+    blob += bytes(-len(blob) % alignment) + content
+    return [len(blob) - len(content), len(content)]
+
+
+def _enclave_input(program: Program, settings: dict[str, Any]) -> bytes:
+    """The runtime's `struct launch`, and then the three parts that it points to."""
+    words = [*program.arguments, *settings["env"]]
+    parts = [
+        b"".join(os.fsencode(word) + b"\0" for word in words),
+        program.executable.content,
+        program.stdin.content if program.stdin else b"",
+    ]
+    launch = struct.Struct("<11Q")
+    content = bytearray(launch.size)
+    extents = [number for part in parts for number in _append(content, part, 64)]
+    megapages = settings["runtime.pages"] == "2MiB"
+    counts = [len(program.arguments), len(settings["env"])]
+    launch.pack_into(
+        content, 0, megapages, settings["seed"], settings["timer.frequency"], *counts, *extents
+    )
+    return bytes(content)
+
+
+def _for_firmware(key: str, value: Any) -> str | list[int]:
+    scale = {Time: 10**9, Chance: 2**32}.get(type(SETTINGS[key].kind), 1)
+    return value if isinstance(value, str) else [round(value * scale)]
+
+
+def boot_blob(job: Job) -> bytes:
+    """As firmware/common/boot_info.h describes it."""
+    settings = job.point.effective
+    values = {
+        key: _for_firmware(key, value)
+        for key, value in settings.items()
+        if SETTINGS[key].scope == "firmware"
+    }
+
+    def header(table: list[int]) -> bytes:
+        return _tree(_node("/", {}, _node("settings", values), _node("programs", {"table": table})))
+
+    blob = bytearray(header([0] * 4 * len(job.programs)))
+    table = []
+    for program in job.programs:
+        table += _append(blob, program.runtime.elf.flat_image(), PAGE)
+        table += _append(blob, _enclave_input(program, settings), PAGE)
+    blob[: len(header(table))] = header(table)
+    return bytes(blob)

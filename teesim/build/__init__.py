@@ -1,0 +1,1 @@
+"""Builds the simulator, firmware and workloads on first use, into a cache keyed by content."""

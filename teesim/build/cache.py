@@ -1,0 +1,60 @@
+"""The cache of built files. An entry appears whole or not at all, and is never changed."""
+
+import functools
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from teesim.elf import Elf
+from teesim.sources import ROOT
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("TEESIM_CACHE") or platformdirs.user_cache_path("teesim")).resolve()
+
+
+@dataclass(frozen=True, eq=False)
+class Artefact:
+    """A file as it was when it was read, whatever happens to it later."""
+
+    path: Path
+    content: bytes
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    @functools.cached_property
+    def elf(self) -> Elf:
+        return Elf(self.content)
+
+
+def sources(*patterns: str) -> list[str]:
+    """The shipped files that match, relative to the top of the sources."""
+    found = {path for pattern in patterns for path in ROOT.glob(pattern)}
+    return sorted(str(path.relative_to(ROOT)) for path in found)
+
+
+def built(
+    name: str, files: Iterable[str], recipe: object, make: Callable[[Path], object]
+) -> Artefact:
+    """Calls make(target) unless these `files` have been built by this `recipe` before."""
+    key = hashlib.sha256(repr(recipe).encode())
+    for file in files:
+        key.update(hashlib.sha256((ROOT / file).read_bytes()).digest())
+    path = cache_folder() / f"{name.replace('/', '-').replace(' ', '-')}-{key.hexdigest()[:20]}"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            if not path.exists():
+                print(f"Building {name}", file=sys.stderr, flush=True)
+                make(Path(scratch) / "target")
+                (Path(scratch) / "target").rename(path)
+    return Artefact(path, path.read_bytes())

@@ -1,0 +1,85 @@
+"""What runs inside the machine: the monitor with its host, the runtime, and workloads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from teesim.build import tools
+from teesim.build.cache import Artefact, built, cache_folder, sources
+from teesim.sources import ROOT, read_toml
+
+WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+COMMON = ["-O2", "-g0", "-fomit-frame-pointer", "-fno-stack-protector", *WARNINGS]
+# Without floating point, so that firmware never disturbs a program's registers.
+FIRMWARE = [
+    *("-target", "riscv64-freestanding-none", "-mcpu=generic_rv64+m+a+c+zicsr+zifencei"),
+    *(
+        "-std=gnu23",
+        "-mcmodel=medany",
+        "-ffreestanding",
+        "-nostdlib",
+        "-fno-unwind-tables",
+        "-Ifirmware",
+    ),
+    *("-Ifirmware/include", "-ffunction-sections", "-Wl,--gc-sections", *COMMON),
+]
+PROGRAM = ["-target", "riscv64-linux-musl", "-mcpu=baseline_rv64", "-static", *COMMON]
+
+_LIBRARY = "firmware/common/*.c"
+
+
+def compile_guest(
+    name: str, flags: Sequence[str], files: Sequence[str], also: Sequence[str] = ()
+) -> Artefact:
+    """`also` are the other files that the result depends on."""
+
+    def make(target: Path) -> None:
+        command = [*tools.zig_cc(), *flags, *files, "-o", target]
+        tools.run_tool(command, zig_cache=cache_folder() / "zig")
+
+    return built(name, [*files, *also], (flags, tools.version("ziglang")), make)
+
+
+def _link_firmware(name: str, script: str, files: Sequence[str], *flags: str) -> Artefact:
+    also = [script, *sources("firmware/**/*.h")]
+    everything = [*FIRMWARE, f"-Wl,-T,{script}", *flags]
+    return compile_guest(name, everything, [*files, *sources(_LIBRARY)], also)
+
+
+def build_host(script: Sequence[str] = ("firmware/host/scheduler.c",)) -> Artefact:
+    """`script` holds host_main()."""
+    files = ["firmware/host/start.S", "firmware/host/host.c", *script]
+    return _link_firmware("host", "firmware/host/host.ld", files)
+
+
+def build_monitor(tee: str, policy: str | None, host: Artefact) -> Artefact:
+    """One image for each design and policy, so that editing one moves no code in another."""
+    flat_host = built(
+        "flat host", [], host.digest, lambda path: path.write_bytes(host.elf.flat_image())
+    )
+    files = sources(
+        "firmware/monitor/machine/*.[cS]",
+        "firmware/monitor/core/*.c",
+        f"firmware/monitor/designs/{tee}/*.c",
+        *([f"firmware/monitor/policies/{policy}.c"] if policy else []),
+    )
+    name = f"monitor {tee} {policy}" if policy else f"monitor {tee}"
+    script = "firmware/monitor/machine/monitor.ld"
+    return _link_firmware(name, script, files, f'-DHOST_IMAGE="{flat_host.path}"', "-flto")
+
+
+def link_runtime(name: str, files: Sequence[str]) -> Artefact:
+    files = ["firmware/runtime/start.S", *files]
+    flags = ["-fPIE", "-pie"]
+    return _link_firmware(name, "firmware/runtime/runtime.ld", files, *flags)
+
+
+def build_runtime(port: str) -> Artefact:
+    patterns = ["*.c", "services/*.c", f"ports/{port}*.[cS]"]
+    return link_runtime(f"runtime {port}", sources(*(f"firmware/runtime/{p}" for p in patterns)))
+
+
+def build_workload(name: str) -> Artefact:
+    folder = Path("workloads", name).parent
+    listed = read_toml(ROOT / "workloads" / f"{name}.toml")["sources"]
+    files = [str(folder / file) for file in listed]
+    return compile_guest(name, [*PROGRAM, "-std=c17"], files, sources("workloads/**/*.h"))

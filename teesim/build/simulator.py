@@ -1,0 +1,44 @@
+"""The simulator: models/ and sim/spike/, linked against the packaged libriscv."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from teesim.build import tools
+from teesim.build.cache import Artefact, built, sources
+
+ADAPTER = "sim/spike/spike.cc"
+# libriscv was built with the old std::string.
+LANGUAGE = ["-std=c++20", "-D_GLIBCXX_USE_CXX11_ABI=0", "-I.", "-Wall", "-Wextra"]
+OPTIMISE = ["-O2", "-ftree-vectorize", "-flto=auto", "-fno-stack-protector", "-fcf-protection=none"]
+
+
+def flags_for(source: str) -> list[str]:
+    """Only the adapter can see Spike."""
+    spike = ["-isystem", str(tools.spike_folder() / "include"), "-fno-access-control"]
+    return LANGUAGE + (spike if source == ADAPTER else [])
+
+
+def simulator_sources() -> list[str]:
+    return sources("models/**/*.cc", "sim/spike/**/*.cc")
+
+
+def build_simulator() -> Artefact:
+    compiler, library = tools.host_compiler(), tools.spike_folder() / "lib"
+
+    def make(target: Path) -> None:
+        def compile_one(source: str) -> Path:
+            output = target.with_name(source.replace("/", "-") + ".o")
+            seed = f"-frandom-seed={source}"  # the same sources then give the same binary
+            tools.run_tool(
+                [compiler, *flags_for(source), *OPTIMISE, seed, "-c", source, "-o", output]
+            )
+            return output
+
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            objects = list(pool.map(compile_one, simulator_sources()))
+        tools.run_tool([compiler, *OPTIMISE, *objects, f"-L{library}", "-lriscv", "-o", target])
+
+    headers = sources("models/**/*.h", "sim/spike/**/*.h", "firmware/include/**/*.h")
+    recipe = (LANGUAGE, OPTIMISE, tools.host_compiler_version(), tools.SPIKE_VERSION)
+    return built("simulator", simulator_sources() + headers, recipe, make)

@@ -1,0 +1,142 @@
+"""RISC-V ELF files: checking them, loading them, and naming their addresses."""
+
+import functools
+import io
+from dataclasses import dataclass
+
+from elftools.common.exceptions import ELFError
+from elftools.construct import ConstructError
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from teesim.errors import InputError
+
+# These mirror the runtime's loader.
+MOST_SEGMENTS = 64
+PROGRAM_SPACE_END = 0x3E00000000
+PIE_BASE = 0x10000000
+
+_PARSE_ERRORS = (ELFError, ConstructError, ValueError, OverflowError, AssertionError)
+
+
+@dataclass(frozen=True)
+class Segment:
+    virtual: int
+    physical: int
+    content: bytes
+    size: int
+
+
+@dataclass(frozen=True)
+class Symbol:
+    address: int
+    size: int
+
+
+class Elf:
+    """A whole, little-endian RV64 executable. Anything else is an InputError."""
+
+    def __init__(self, content: bytes) -> None:
+        if not content.startswith(b"\x7fELF"):
+            raise InputError("not an ELF file; give a RISC-V executable")
+        try:
+            self._file = ELFFile(io.BytesIO(content))
+            self._check_header()
+            headers = [segment.header for segment in self._file.iter_segments()]
+        except _PARSE_ERRORS as error:
+            if isinstance(error, InputError):
+                raise
+            raise InputError("the ELF file is cut short or damaged; copy it again") from None
+        loaded = [each for each in headers if each.p_type == "PT_LOAD" and each.p_memsz]
+        header = self._file.header
+        ends = [header.e_shoff + header.e_shnum * header.e_shentsize]
+        if max(ends + [each.p_offset + each.p_filesz for each in loaded]) > len(content):
+            raise InputError("the ELF file is cut short; copy it again")
+        if not loaded or any(each.p_filesz > each.p_memsz for each in loaded):
+            raise InputError("the ELF file has nothing valid to load; link it as an executable")
+
+        self.entry: int = header.e_entry
+        self.relocatable = header.e_type == "ET_DYN"
+        self.dynamic = any(each.p_type == "PT_INTERP" for each in headers)
+        self.segments = [
+            Segment(
+                each.p_vaddr,
+                each.p_paddr,
+                content[each.p_offset : each.p_offset + each.p_filesz],
+                each.p_memsz,
+            )
+            for each in loaded
+        ]
+
+    def _check_header(self) -> None:
+        header = self._file.header
+        if header.e_machine != "EM_RISCV":
+            machine = self._file.get_machine_arch().replace("x64", "x86-64")
+            raise InputError(f"built for {machine}, not RISC-V; compile it for riscv64")
+        if self._file.elfclass != 64 or not self._file.little_endian:
+            kind = "RV32" if self._file.elfclass == 32 else "big-endian RISC-V"
+            raise InputError(f"built for {kind}; compile it for little-endian RV64")
+        if header.e_type not in ("ET_EXEC", "ET_DYN"):
+            raise InputError("not an executable; link it first")
+        if header.e_phnum > MOST_SEGMENTS or header.e_phentsize != 56:
+            raise InputError(f"its segment table is damaged, or has over {MOST_SEGMENTS} entries")
+
+    @property
+    def load_offset(self) -> int:
+        """What the runtime adds to a program's addresses."""
+        return PIE_BASE if self.relocatable else 0
+
+    def check_program(self) -> None:
+        if self.dynamic:
+            raise InputError("dynamically linked; link it with -static")
+        if any(
+            self.load_offset + part.virtual + part.size > PROGRAM_SPACE_END
+            for part in self.segments
+        ):
+            raise InputError("linked outside a Linux program's addresses; is it for `teesim exec`?")
+
+    def check_firmware(self, ram: range) -> None:
+        for part in self.segments:
+            if part.physical not in ram or part.physical + part.size > ram.stop:
+                raise InputError(
+                    f"it loads at {part.physical:#x}, outside RAM ({ram.start:#x} to "
+                    f"{ram.stop:#x}); link it there, or use `teesim run` for a Linux program"
+                )
+
+    def flat_image(self) -> bytes:
+        start = min(part.virtual for part in self.segments)
+        image = bytearray()
+        for part in self.segments:
+            if part.content:
+                image += bytes(part.virtual - start - len(image)) + part.content
+        return bytes(image)
+
+    @functools.cached_property
+    def symbols(self) -> dict[str, Symbol]:
+        """Empty if the file is stripped, or its symbols cannot be read."""
+        try:
+            table = self._file.get_section_by_name(".symtab")
+            if not isinstance(table, SymbolTableSection):
+                return {}
+            return {
+                each.name: Symbol(each["st_value"], each["st_size"])
+                for each in table.iter_symbols()
+            }
+        except _PARSE_ERRORS:
+            return {}
+
+    def address_of(self, name: str) -> int:
+        return self.symbols[name].address if name in self.symbols else 0
+
+    def symbol_at(self, address: int) -> str | None:
+        """The function, or in assembly the nearest label, that holds `address`."""
+        if not any(0 <= address - part.virtual < part.size for part in self.segments):
+            return None
+        candidates = [
+            (symbol.size > 0, symbol.address, name)
+            for name, symbol in self.symbols.items()
+            if name[:1] not in ("", "$", ".")
+            and 0 < symbol.address <= address
+            and (not symbol.size or address < symbol.address + symbol.size)
+        ]
+        return max(candidates)[2] if candidates else None

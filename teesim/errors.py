@@ -1,0 +1,20 @@
+"""The two ways in which a command fails without a result."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """The user's input is wrong. The message names the file, the key and the mend."""
+
+
+class HostError(RuntimeError):
+    """This computer failed: a tool is missing, a build broke, or the simulator was killed."""
+
+
+def unknown(what: str, name: str, known: Iterable[str], listing: str = "") -> InputError:
+    """Suggests the nearest name, or else gives `listing` or all the names."""
+    names = list(known)
+    if nearest := difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.75):
+        return InputError(f"unknown {what} {name!r}; did you mean {nearest[0]!r}?")
+    return InputError(f"unknown {what} {name!r}; {listing or 'use one of ' + ', '.join(names)}")

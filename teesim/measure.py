@@ -1,0 +1,74 @@
+"""Runs a job, and joins what the simulator and the firmware report into a result."""
+
+import re
+import threading
+
+from teesim import explain, spike
+from teesim.build import tools
+from teesim.job import Job
+from teesim.records import Log, read_counters, read_log
+from teesim.result import Enclave, Result
+from teesim.sources import firmware_constant
+
+# Every result has these, so that designs line up in one table.
+ALWAYS_COUNTED = dict.fromkeys(("lpmp.faults", "enclaves.completed", "enclaves.peak_live"), 0)
+METRIC = re.compile(r"^metric ([a-z][\w.]*) (-?\d{1,30}(?:\.\d+)?)$", re.MULTILINE | re.ASCII)
+
+
+def _simulate_with_log(job: Job, stop: threading.Event | None) -> tuple[spike.Simulation, Log]:
+    """A run that is cut short never sends its log, which is then taken from RAM."""
+    elf, log_base = job.firmware.elf, firmware_constant("LOG_BASE")
+    counters = range(elf.address_of("counters_start"), elf.address_of("counters_end"))
+    log_range = range(log_base, log_base + firmware_constant("LOG_SIZE"))
+    simulation = spike.simulate(job, [log_range, counters], stop)
+    if not simulation.dumps:
+        return simulation, read_log(simulation.console)
+    log = read_log(simulation.dumps[0])
+    log.counters = read_counters(simulation.dumps[1])
+    return simulation, log
+
+
+def measure(job: Job, stop: threading.Event | None = None) -> Result:
+    if job.programs:
+        simulation, log = _simulate_with_log(job, stop)
+        span, output = simulation.report["window"], bytes(log.stdout[1])
+        codes = [code for _, code in sorted(log.exit_codes.items())]
+        all_exited = len(codes) == job.point.settings["enclaves"]
+        exit_code = next(filter(None, codes), 0 if all_exited else None)
+    else:
+        simulation, log = spike.simulate(job, stop=stop), Log()
+        span, output = simulation.report["whole"], simulation.console
+        exit_code = simulation.report["exit_code"]
+
+    report, frequency = simulation.report, job.point.settings["core.frequency"]
+    status, reason = explain.verdict(job, report, log)
+    stdout, stderr = output.decode(errors="replace"), log.stderr[1].decode(errors="replace")
+    enclaves = [
+        Enclave(
+            cpu_cycles=each["cpu_cycles"],
+            completion_seconds=each["completed"] / frequency if "completed" in each else None,
+            exit_code=log.exit_codes.get(each["id"]),
+        )
+        for each in report["enclaves"]
+    ]
+    versions = {package: tools.version(package) for package in ("teesim", "spike", "ziglang")}
+    return Result(
+        status=status,
+        reason=reason,
+        exit_code=exit_code,
+        stdout=stdout,
+        stderr=stderr,
+        cycles=span["cycles"],
+        instructions=span["instructions"],
+        seconds=span["cycles"] / frequency,
+        phases={phase: report["phases"][phase] for phase in ("create", "run", "destroy")},
+        enclaves=enclaves,
+        breakdown=span["breakdown"],
+        checker="inactive",
+        counters=dict(sorted((ALWAYS_COUNTED | log.counters | span["counters"]).items())),
+        metrics={name: float(value) for name, value in METRIC.findall(f"{stdout}\n{stderr}")},
+        unknown_calls=sorted(log.unknown_calls),
+        host_seconds=simulation.host_seconds,
+        settings=job.point.settings,
+        provenance={"key": job.key, "versions": versions, **job.artefacts},
+    )

@@ -1,0 +1,59 @@
+"""The firmware's log: framed records, as firmware/common/abi.h describes them."""
+
+import struct
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from teesim.sources import firmware_constant
+
+_HEADER = struct.Struct("<IHHI")
+_COUNTER = struct.Struct("<Q40s")
+
+
+def _bytes_by_enclave() -> defaultdict[int, bytearray]:
+    return defaultdict(bytearray)
+
+
+@dataclass
+class Log:
+    """Enclaves are numbered from 1; 0 is the host."""
+
+    stdout: defaultdict[int, bytearray] = field(default_factory=_bytes_by_enclave)
+    stderr: defaultdict[int, bytearray] = field(default_factory=_bytes_by_enclave)
+    failures: list[tuple[int, str]] = field(default_factory=list)
+    unsupported: list[tuple[int, str]] = field(default_factory=list)
+    exit_codes: dict[int, int] = field(default_factory=dict)
+    unknown_calls: set[int] = field(default_factory=set)
+    counters: dict[str, int] = field(default_factory=dict)
+
+
+def read_counters(table: bytes) -> dict[str, int]:
+    return {name.rstrip(b"\0").decode(): value for value, name in _COUNTER.iter_unpack(table)}
+
+
+def read_log(stream: bytes) -> Log:
+    """Reads from the first record until they stop, so a simulator's own banner does no harm."""
+    names = ("STDOUT", "STDERR", "FAILURE", "UNKNOWN_CALL", "UNSUPPORTED", "EXIT", "COUNTERS")
+    kinds = {firmware_constant(f"RECORD_{name}"): name for name in names}
+    magic = firmware_constant("RECORD_MAGIC").to_bytes(4, "little")
+    log, position = Log(), max(stream.find(magic), 0)
+    while stream.startswith(magic, position) and position + _HEADER.size <= len(stream):
+        _, kind, enclave, size = _HEADER.unpack_from(stream, position)
+        position += _HEADER.size + size
+        body = stream[position - size : position]
+        match kinds.get(kind):
+            case "STDOUT":
+                log.stdout[enclave] += body
+            case "STDERR":
+                log.stderr[enclave] += body
+            case "FAILURE":
+                log.failures.append((enclave, body.decode(errors="replace")))
+            case "UNSUPPORTED":
+                log.unsupported.append((enclave, body.decode(errors="replace")))
+            case "UNKNOWN_CALL":
+                log.unknown_calls.add(int.from_bytes(body, "little"))
+            case "EXIT":
+                log.exit_codes[enclave] = int.from_bytes(body, "little")
+            case "COUNTERS":
+                log.counters = read_counters(body)
+    return log

@@ -1,0 +1,1 @@
+"""Settings: their kinds, their declarations, and how those of one point are resolved."""

@@ -1,0 +1,230 @@
+"""The kinds of value that a setting can take, each parsed from TOML, Python or a command line."""
+
+import re
+import shlex
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, ClassVar
+
+from teesim.errors import InputError, unknown
+from teesim.sources import catalogue
+
+
+class Kind(ABC):
+    @abstractmethod
+    def parse(self, given: object, folder: Path) -> Any:
+        """The value in its one canonical form. Paths are relative to `folder`."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What is allowed, for help and for errors."""
+
+    def show(self, value: Any) -> str:
+        """The value as a user would write it."""
+        return "" if value is None else str(value)
+
+    def refuse(self, given: object) -> InputError:
+        return InputError(f"{given!r} is not allowed; give {self.describe()}")
+
+
+@dataclass(frozen=True)
+class Count(Kind):
+    low: float
+    high: float
+    power_of_two: bool = False
+
+    noun: ClassVar[str] = "a whole number"
+    whole: ClassVar[bool] = True
+    # Shown in the largest that fits. Case is ignored.
+    units: ClassVar[dict[str, str]] = {"": "1"}
+    aliases: ClassVar[dict[str, str]] = {"k": "1e3", "m": "1e6", "g": "1e9"}
+
+    def parse(self, given: object, folder: Path) -> float:
+        number = r"[+-]?(?:\d[\d_]*\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?"
+        match = re.fullmatch(rf"\s*({number})\s*(\S*)\s*", str(given).lower())
+        factors = {unit.lower(): factor for unit, factor in (self.units | self.aliases).items()}
+        if not match or match[2] not in factors:
+            raise self.refuse(given)
+        exact = Decimal(match[1].replace("_", "")) * Decimal(factors[match[2]])
+        value = int(exact) if self.whole else float(exact)
+        if (
+            not self.low <= value <= self.high
+            or (self.whole and value != exact)
+            or (self.power_of_two and int(value).bit_count() > 1)
+        ):
+            raise self.refuse(given)
+        return value
+
+    def describe(self) -> str:
+        shape = ", and a power of two" if self.power_of_two else ""
+        return f"{self.noun} from {self.show(self.low)} to {self.show(self.high)}{shape}"
+
+    def show(self, value: Any) -> str:
+        exact = Decimal(str(value))
+        for unit, factor in reversed(self.units.items()):
+            scaled = exact / Decimal(factor)
+            if scaled >= 1 and (scaled * 100) % 1 == 0:
+                return f"{scaled.normalize():f}{unit}"
+        return f"{exact.normalize():f}"
+
+
+class Chance(Count):
+    noun, whole = "a number", False
+    aliases: ClassVar[dict[str, str]] = {"%": "0.01"}
+
+
+class Size(Count):
+    noun = "a size"
+    units: ClassVar[dict[str, str]] = {
+        unit: str(1024**power) for power, unit in enumerate(["B", "KiB", "MiB", "GiB"])
+    }
+    # In memory sizes, MB means MiB, as in the papers.
+    aliases: ClassVar[dict[str, str]] = {"": "1"} | {
+        unit[0] + ending: factor for unit, factor in units.items() for ending in ("", "B")
+    }
+
+
+class Time(Count):
+    noun, whole = "a time", False
+    units: ClassVar[dict[str, str]] = {"ns": "1e-9", "us": "1e-6", "ms": "1e-3", "s": "1"}
+    aliases: ClassVar[dict[str, str]] = {"": "1", "µs": "1e-6", "μs": "1e-6"}
+
+
+class Frequency(Count):
+    noun = "a frequency"
+    units: ClassVar[dict[str, str]] = {"Hz": "1", "kHz": "1e3", "MHz": "1e6", "GHz": "1e9"}
+    aliases: ClassVar[dict[str, str]] = {"": "1"}
+
+
+class Switch(Kind):
+    def parse(self, given: object, folder: Path) -> bool:
+        word = str(given).strip().lower()
+        if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+            raise self.refuse(given)
+        return word in ("true", "yes", "on", "1")
+
+    def describe(self) -> str:
+        return "true or false"
+
+    def show(self, value: Any) -> str:
+        return str(value).lower()
+
+
+class Choice(Kind):
+    def __init__(self, *names: str, found: Callable[[], Iterable[str]] = tuple) -> None:
+        self.names = lambda: [*names, *found()]
+
+    def find(self, given: object) -> str | None:
+        word = str(given).replace(" ", "").lower()
+        return next((name for name in self.names() if name.lower() == word), None)
+
+    def parse(self, given: object, folder: Path) -> str:
+        if name := self.find(given):
+            return name
+        raise unknown("value", str(given), self.names())
+
+    def describe(self) -> str:
+        return " or ".join(self.names())
+
+
+class File(Kind):
+    def parse(self, given: object, folder: Path) -> str | None:
+        if given is None or given == "":
+            return None
+        path = (folder / Path(str(given)).expanduser()).resolve()
+        if not path.is_file():
+            raise InputError(f"there is no file {path}")
+        return str(path)
+
+    def describe(self) -> str:
+        return "a file"
+
+
+class NameOrFile(Choice):
+    """One of the TOML files that ship in a folder, or a file of the user's."""
+
+    def __init__(self, what: str, shipped: str) -> None:
+        super().__init__(found=lambda: catalogue(shipped))
+        self.what = what
+
+    def parse(self, given: object, folder: Path) -> str:
+        path = (folder / Path(str(given)).expanduser()).resolve()
+        if name := self.find(given):
+            return name
+        if path.is_file():
+            return str(path)
+        listing = f"it is not a file either. `teesim list {self.what}s` shows the built-in ones"
+        raise unknown(self.what, str(given), self.names(), listing)
+
+    def describe(self) -> str:
+        return "a built-in name or a file"
+
+
+class Workloads(Kind):
+    """One workload, or a list of them."""
+
+    one = NameOrFile("workload", "workloads")
+
+    def parse(self, given: object, folder: Path) -> str | list[str] | None:
+        if given is None:
+            return None
+        if not isinstance(given, list | tuple):
+            whole = (folder / str(given)).is_file()
+            given = [given] if whole else [name.strip() for name in str(given).split(",")]
+        if not given:
+            raise self.refuse(given)
+        names = [self.one.parse(name, folder) for name in given]
+        return names[0] if len(names) == 1 else names
+
+    def describe(self) -> str:
+        return f"{self.one.describe()}, or a list of them"
+
+    def show(self, value: Any) -> str:
+        return ",".join(value) if isinstance(value, list) else super().show(value)
+
+
+@dataclass(frozen=True)
+class Words(Kind):
+    """A list of strings; a single string is split as a shell would."""
+
+    each: str = ""  # what each word looks like
+    pattern: str = r"[^\0]*"
+
+    def parse(self, given: object, folder: Path) -> list[str] | None:
+        if given is None:
+            return None
+        try:
+            words = given if isinstance(given, list | tuple) else shlex.split(str(given))
+        except ValueError as error:
+            raise InputError(f"{given!r}: {str(error).lower()}") from None
+        if not all(re.fullmatch(self.pattern, str(word)) for word in words):
+            raise self.refuse(given)
+        return [str(word) for word in words]
+
+    def describe(self) -> str:
+        return f"a list of {self.each or 'words'}"
+
+    def show(self, value: Any) -> str:
+        return shlex.join(value or [])
+
+
+class Isa(Kind):
+    """Spike knows more, but these are the extensions that the timing and MMU models cover."""
+
+    extensions = (
+        *("zba", "zbb", "zbc", "zbkb", "zbkc", "zbkx", "zbs", "zfa", "zfh", "zicclsm", "zicntr"),
+        *("zicond", "zicsr", "zifencei", "zihintpause", "zihpm", "zknd", "zkne", "zknh"),
+    )
+
+    def parse(self, given: object, folder: Path) -> str:
+        base, *added = str(given).strip().lower().split("_")
+        if base not in ("rv64gc", "rv64imafdc") or not set(added) <= set(self.extensions):
+            raise self.refuse(given)
+        # The counters are how a guest tells the time.
+        return "_".join(["rv64imafdc", *sorted({"zicntr", *added})])
+
+    def describe(self) -> str:
+        return f"rv64gc or rv64imafdc, then any of _{', _'.join(self.extensions)}"

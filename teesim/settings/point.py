@@ -1,0 +1,82 @@
+"""One point of the design space: every setting resolved, and the whole checked."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+from teesim.errors import InputError
+from teesim.settings.declarations import SETTINGS, show
+from teesim.settings.presets import load_platform, settings_of_other_designs
+from teesim.sources import firmware_constant
+
+MEGAPAGE = 2 << 20
+
+
+@dataclass(frozen=True)
+class Point:
+    settings: dict[str, Any]
+    # Less those that cannot bear on the run, so that points which differ only there run once.
+    effective: dict[str, Any]
+
+
+class Resolver:
+    """Makes points, reading each preset once."""
+
+    def __init__(self) -> None:
+        self._platform = functools.cache(load_platform)
+        self._ignored = settings_of_other_designs()
+
+    def resolve(self, given: dict[str, Any]) -> Point:
+        """`given` is as parse_values() leaves it."""
+        defaults = {key: setting.default for key, setting in SETTINGS.items()}
+        preset = self._platform(given.get("platform", defaults["platform"]))
+        settings = defaults | preset.values | given
+        if (settings["workload"] is None) == (settings["firmware"] is None):
+            raise InputError("set either workload or firmware, to say what is to run")
+        ignored = self._ignored[settings["tee"]]
+        effective = {key: value for key, value in settings.items() if key not in ignored}
+        _check_hardware(effective)
+        if settings["workload"]:
+            _check_memory(effective)
+        return Point(settings, effective)
+
+
+def _quote(settings: dict[str, Any], key: str) -> str:
+    return f"{key}={show(key, settings[key])}"
+
+
+def _check_hardware(settings: dict[str, Any]) -> None:
+    for cache in ("l1i", "l1d", "l2"):
+        size, ways = f"{cache}.size", f"{cache}.ways"
+        sets, rest = divmod(settings[size], settings[ways] * settings["cache.line"])
+        if rest or sets < 2 or sets.bit_count() > 1:
+            raise InputError(
+                f"{_quote(settings, size)} with {_quote(settings, ways)} and "
+                f"{_quote(settings, 'cache.line')} must make 2, 4, 8 or more sets, in a power of two"
+            )
+    sets, rest = divmod(settings["l2tlb.entries"], settings["l2tlb.ways"])
+    if rest or sets.bit_count() > 1:
+        raise InputError(
+            f"{_quote(settings, 'l2tlb.entries')} must be {_quote(settings, 'l2tlb.ways')} "
+            "times a power of two"
+        )
+
+
+def _check_memory(settings: dict[str, Any]) -> None:
+    chunk, pool = settings["memory.chunk"], settings["memory.pool"]
+    pinned = max(settings["memory.pinned"], chunk)
+    for key in ("memory.pool", "memory.region"):
+        if key in settings and (settings[key] % pinned or settings[key] < 2 * pinned):
+            raise InputError(
+                f"{_quote(settings, key)} must be two or more times the larger of "
+                f"{_quote(settings, 'memory.chunk')} and {_quote(settings, 'memory.pinned')}"
+            )
+    if pool // chunk > (most := firmware_constant("MAX_CHUNKS")):
+        raise InputError(
+            f"{_quote(settings, 'memory.pool')} has more than {most} chunks; "
+            "lower it, or raise memory.chunk"
+        )
+    if chunk < MEGAPAGE and settings["runtime.pages"] == "2MiB":
+        raise InputError(
+            f"{_quote(settings, 'memory.chunk')} cannot hold a 2MiB page; set runtime.pages=4KiB"
+        )

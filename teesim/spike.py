@@ -1,0 +1,115 @@
+"""The Spike back end: runs the simulator's process on a job. See sim/spike/main.cc."""
+
+import json
+import os
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from teesim import boot
+from teesim.build import tools
+from teesim.errors import HostError
+from teesim.job import Job
+from teesim.settings.declarations import SETTINGS
+from teesim.settings.kinds import Time
+from teesim.sources import firmware_constant
+
+# Where QEMU puts it too.
+DEVICE_TREE_ADDRESS = 0xBFE00000
+
+
+@dataclass(frozen=True)
+class Simulation:
+    report: dict[str, Any]
+    console: bytes
+    dumps: list[bytes]  # none if the guest exited
+    host_seconds: float
+
+
+def _machine_settings(job: Job) -> dict[str, Any]:
+    settings = job.point.settings
+    values = {}
+    for key, value in settings.items():
+        if SETTINGS[key].scope not in ("hardware", "simulator"):
+            continue
+        if isinstance(SETTINGS[key].kind, Time) and value:
+            value = max(1, round(value * settings["core.frequency"]))
+        values[key] = value if isinstance(value, str) else int(value)
+    elf = job.firmware.elf
+    return values | {
+        "boot.ram_base": job.ram.start,
+        "boot.ram_size": len(job.ram),
+        "boot.entry": elf.entry,
+        "boot.device_tree": DEVICE_TREE_ADDRESS,
+        "boot.tohost": elf.address_of("tohost"),
+        "boot.fromhost": elf.address_of("fromhost"),
+    }
+
+
+def prepare(job: Job, folder: Path, dumps: Sequence[range] = ()) -> None:
+    loads, initrd = [], None
+    if job.programs:
+        blob, start = boot.boot_blob(job), firmware_constant("BLOB_BASE")
+        initrd = range(start, start + len(blob))
+        loads.append((start, blob))
+    loads.append((DEVICE_TREE_ADDRESS, boot.device_tree(job, initrd)))
+    loads += [(part.physical, part.content) for part in job.firmware.elf.segments if part.content]
+
+    values = _machine_settings(job)
+    for index, (address, content) in enumerate(loads):
+        (folder / f"load.{index}").write_bytes(content)
+        values[f"load.{index}.address"] = address
+    for index, span in enumerate(dumps):
+        values |= {f"dump.{index}.address": span.start, f"dump.{index}.size": len(span)}
+    (folder / "settings").write_text("".join(f"{key}={value}\n" for key, value in values.items()))
+
+
+def start(job: Job, folder: Path) -> subprocess.Popen[bytes]:
+    search = [str(tools.spike_folder() / "lib"), os.environ.get("LD_LIBRARY_PATH", "")]
+    return subprocess.Popen(
+        [job.simulator.path],
+        cwd=folder,
+        env={"LD_LIBRARY_PATH": os.pathsep.join(filter(None, search))},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
+
+
+def _finish(process: subprocess.Popen[bytes], stop: threading.Event | None) -> bytes:
+    while not (stop and stop.is_set()):
+        try:
+            console, complaint = process.communicate(timeout=0.2)
+        except subprocess.TimeoutExpired:
+            continue
+        if process.returncode:
+            why = complaint.decode(errors="replace").strip()
+            raise HostError(f"the simulator failed: {why or f'signal {-process.returncode}'}")
+        return console
+    raise HostError("the simulation was stopped")
+
+
+def simulate(
+    job: Job, dumps: Sequence[range] = (), stop: threading.Event | None = None
+) -> Simulation:
+    """`dumps` are ranges of RAM to bring back if the guest does not exit."""
+    with tempfile.TemporaryDirectory(prefix="teesim-") as scratch:
+        folder = Path(scratch)
+        prepare(job, folder, dumps)
+        began = time.perf_counter()
+        with start(job, folder) as process:
+            try:
+                console = _finish(process, stop)
+            finally:
+                process.kill()
+        return Simulation(
+            report=json.loads((folder / "report.json").read_text()),
+            console=console,
+            dumps=[path.read_bytes() for path in sorted(folder.glob("dump.*"))],
+            host_seconds=time.perf_counter() - began,
+        )
