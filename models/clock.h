@@ -20,6 +20,9 @@ public:
         stalled[static_cast<unsigned>(cause)] += count;
     }
 
+    // For code that tick()s without a call.
+    const u64 *address() const { return &cycles; }
+
     // Sums to now().
     Counters breakdown() const {
         Counters shares{{"issue", cycles}};

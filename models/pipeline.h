@@ -52,6 +52,8 @@ struct PipelineState {
     u64 just_written = 0;      // registers written by this cycle's instructions
     u32 divider_wait = 0;
     u16 issued = 0, pipes_taken = 0; // in this cycle
+
+    bool operator==(const PipelineState &) const = default;
 };
 
 class Pipeline {

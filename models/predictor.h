@@ -20,29 +20,29 @@ class Predictor {
 public:
     explicit Predictor(const Settings &settings)
         : counters(settings.number("branch.counters"), weakly_not_taken),
-          taken_before(settings.number("branch.targets")),
-          last_target(settings.number("branch.indirect_targets")),
-          returns(settings.number("branch.return_stack")),
-          history_mask(low_bits(settings.number("branch.history_bits"))) {}
+          taken_before(settings.number("branch.targets"), 0),
+          history_mask(low_bits(settings.number("branch.history_bits")) & counters.mask),
+          last_target(settings.number("branch.indirect_targets"), 0),
+          returns(settings.number("branch.return_stack")) {}
 
     Redirect branch(u64 pc, bool taken) {
-        u16 &counter = slot(counters, pc ^ history << 1);
+        u16 &counter = counters[pc ^ history << 1];
         const bool guess = counter > weakly_not_taken;
-        counter += (taken & (counter < 3)) - (!taken & (counter > 0));
+        counter += (taken & (counter < strongly_taken)) - (!taken & (counter > strongly_not_taken));
         history = (history << 1 | taken) & history_mask;
         const Redirect if_right = taken ? jump(pc) : Redirect::None;
         return judge(guess == taken, if_right);
     }
 
     Redirect jump(u64 pc) {
-        u64 &known = slot(taken_before, pc);
+        u64 &known = taken_before[pc];
         const bool hit = known == pc;
         known = pc;
         return hit ? Redirect::Predicted : Redirect::Decoded;
     }
 
     Redirect indirect(u64 pc, u64 target) {
-        u64 &guess = slot(last_target, pc);
+        u64 &guess = last_target[pc];
         const bool right = guess == target;
         guess = target;
         return judge(right, Redirect::Predicted);
@@ -62,20 +62,32 @@ public:
 
     void report(Counters &report) const { report["branch.mispredictions"] += mispredictions; }
 
-private:
-    static constexpr u16 weakly_not_taken = 1;
+    template <typename Entry> struct Table {
+        Table(u64 size, Entry initial) : entries(size, initial), mask(size - 1) {}
+        u64 index(u64 pc) const { return pc >> 1 & mask; }
+        Entry &operator[](u64 pc) { return entries[index(pc)]; }
 
-    template <typename Entry> static Entry &slot(std::vector<Entry> &table, u64 pc) {
-        return table[pc >> 1 & (table.size() - 1)];
-    }
+        std::vector<Entry> entries;
+        u64 mask;
+    };
+
+    // A branch whose counter is already strong its way, and that if taken is in `taken_before`,
+    // changes nothing but `history`. These are public so that a simulator can skip the call.
+    static constexpr u16 strongly_not_taken = 0, weakly_not_taken = 1, strongly_taken = 3;
+    Table<u16> counters;
+    Table<u64> taken_before;
+    u64 history = 0;
+    const u64 history_mask;
+
+private:
     Redirect judge(bool right, Redirect if_right) {
         mispredictions += !right;
         return right ? if_right : Redirect::Mispredicted;
     }
 
-    std::vector<u16> counters; // two bits each
-    std::vector<u64> taken_before, last_target, returns;
-    u64 history_mask, history = 0, top = 0, mispredictions = 0;
+    Table<u64> last_target;
+    std::vector<u64> returns;
+    u64 top = 0, mispredictions = 0;
 };
 
 } // namespace teesim

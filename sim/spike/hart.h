@@ -27,7 +27,8 @@ public:
     // The pipeline has drained, and the core's pc is where the trap struck.
     void take(Trap trap);
 
-    Redirect predict(const Step &step, u64 next_pc);
+    // `op` is the step's, and apart so that a caller can make it a constant.
+    Redirect predict(Op op, const Step &step, u64 next_pc);
 
     // Brings the timer, or mcycle and minstret, up to the clock.
     void settle_timer();
@@ -82,18 +83,18 @@ private:
     u64 exceptions = 0, interrupts = 0;
 };
 
-inline Redirect Hart::predict(const Step &step, u64 next_pc) {
+[[gnu::always_inline]] inline Redirect Hart::predict(Op op, const Step &step, u64 next_pc) {
     const u64 following = step.pc + step.length;
-    if (step.op == Op::Branch)
+    if (op == Op::Branch)
         return predictor.branch(step.pc, next_pc != following);
-    if (step.op != Op::Jump && step.op != Op::JumpRegister)
+    if (op != Op::Jump && op != Op::JumpRegister)
         return Redirect::None;
     const auto links = [](u8 reg) { return reg == 1 || reg == 5; };
     if (links(step.rd()))
         predictor.call(following);
     else if (links(step.rs1()))
         return predictor.return_to(next_pc);
-    return step.op == Op::Jump ? predictor.jump(step.pc) : predictor.indirect(step.pc, next_pc);
+    return op == Op::Jump ? predictor.jump(step.pc) : predictor.indirect(step.pc, next_pc);
 }
 
 } // namespace teesim

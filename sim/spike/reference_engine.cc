@@ -46,7 +46,7 @@ std::optional<Trap> ReferenceEngine::execute(const Step &step) {
     ++hart.instructions;
     hart.clock.tick(hart.pipeline.issue(state, step.operation));
 
-    const Redirect redirect = hart.predict(step, hart.core.pc);
+    const Redirect redirect = hart.predict(step.op, step, hart.core.pc);
     const u32 bubbles = hart.pipeline.bubbles(redirect);
     hart.clock.tick(hart.pipeline.redirect(state, redirect) - bubbles);
     hart.clock.stall(Stall::Branch, bubbles);

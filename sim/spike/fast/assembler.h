@@ -1,13 +1,15 @@
 // Just enough of x86-64's encoding for the translator.
 #pragma once
 
+#include <array>
 #include <cstring>
 
 #include "models/types.h"
 
 namespace teesim::x86 {
 
-enum Register : u8 { rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, no_register };
+enum Register : u8 { rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15 };
+constexpr Register no_register = rsp; // which cannot be an index
 
 // [base + index << scale + displacement]
 struct Address {
@@ -32,6 +34,7 @@ enum Opcode : u16 {
     Store8 = 0x88,
     Store = 0x89,
     Move = 0x8b,
+    LoadAddress = 0x8d,
     MoveIf = 0x0f40, // plus a Condition
     SetIf = 0x0f90,  // likewise
     Multiply = 0x0faf,
@@ -67,12 +70,11 @@ public:
         emit<u8>(0xc0 | (reg & 7) << 3 | (other & 7));
     }
     void op(u16 opcode, Width width, u8 reg, Address address) {
-        const bool indexed = address.index != no_register;
+        const bool needs_sib = address.index != no_register || (address.base & 7) == rsp;
         const bool is_short = address.displacement == static_cast<int8_t>(address.displacement);
-        begin(opcode, width | (reg >> 3) << 2 | (indexed ? address.index >> 3 : 0) << 1 |
-                          address.base >> 3);
-        emit<u8>((is_short ? 0x40 : 0x80) | (reg & 7) << 3 | (indexed ? 4 : address.base & 7));
-        if (indexed)
+        begin(opcode, width | (reg >> 3) << 2 | (address.index >> 3) << 1 | address.base >> 3);
+        emit<u8>((is_short ? 0x40 : 0x80) | (reg & 7) << 3 | (needs_sib ? 4 : address.base & 7));
+        if (needs_sib)
             emit<u8>(address.scale << 6 | (address.index & 7) << 3 | (address.base & 7));
         is_short ? emit<int8_t>(address.displacement) : emit(address.displacement);
     }
@@ -116,14 +118,22 @@ public:
     void push(Register source) { begin(0x50 + (source & 7), source >> 3); }
     void pop(Register target) { begin(0x58 + (target & 7), target >> 3); }
     void call(Register target) { op(0xff, Narrow, 2, target); }
+    void jump(Register target) { op(0xff, Narrow, 4, target); }
     void ret() { emit<u8>(0xc3); }
 
     // These end in a displacement, and give its end for aim().
-    u8 *call() { return relative(0xe8); }
+    u8 *jump() { return relative(0xe9); }
     u8 *jump_if(Condition condition) { return relative(0x0f80 + condition); }
     static void aim(u8 *jump, const u8 *target) {
         Assembler(jump - sizeof(i32)).emit<i32>(target - jump);
     }
+    static u8 *target_of(u8 *jump) {
+        i32 displacement;
+        std::memcpy(&displacement, jump - sizeof displacement, sizeof displacement);
+        return jump + displacement;
+    }
+    // Turns what jump() emitted into a no-op.
+    static void cancel_jump(u8 *jump) { Assembler(jump - 5).emit(std::array<u8, 5>{0x0f, 0x1f, 0x44}); }
 
     u8 *here;
 

@@ -2,48 +2,60 @@
 #pragma once
 
 #include "sim/spike/fast/settled_pages.h"
-#include "sim/spike/fast/timing_memo.h"
+#include "sim/spike/fast/timing_graph.h"
+#include "sim/spike/hart.h"
 
 namespace teesim {
 
 class FastEngine;
+using HostCode = const u8 *;
 
-// One privilege level's settled pages, for each Access.
-using PageTables = std::array<SettledPages, 3>;
-
-// What host code reads as it runs, and whom it calls when a shortcut does not apply.
-struct Frame {
-    PageTables *data_pages;
-    u64 ram_origin;    // the host address of physical address 0
-    u32 fp_accessible; // floating-point loads and stores need neither trap nor mark state dirty
-    FastEngine *engine;
-    SettledLines data_lines, fetch_lines;
+// The pipeline after some of a block's steps.
+struct Progress {
+    TimingNode *node = nullptr;
+    u32 cycles = 0, instructions = 0;
 };
 
-struct SlowPaths {
-    // Gives the physical address for a load or store, or 0 to leave the block.
-    u64 (*access)(Frame *, const Step *);
-    // Has Spike run the instruction; gives 0 to leave the block.
-    u64 (*compute)(Frame *, const Step *);
-    // Fetches a line of instructions; gives anything but 0.
-    u64 (*fetch)(Frame *, Line);
+struct BlockStep : Step {
+    Progress before;
 };
-
-// Host code takes the address of x16, so that every register is a short displacement away. It
-// gives the next pc, or an odd number if it left early: twice the steps completed, plus one.
-constexpr unsigned middle_register = 16;
-using HostCode = u64 (*)(u64 *registers, Frame *frame);
 
 struct Block {
     static constexpr u64 dead = 1; // no instruction has this pc
 
     HostCode code = nullptr;
     u64 pc = dead, physical = 0;
-    std::span<const Step> body; // what `code` runs: the steps, less a final System one
+    const TimingNode *entry = nullptr;
+    Progress whole; // of what `code` runs: every step but a final System one
     Step last{};
-    std::array<Block *, 2> successors{}; // in the same page: the one that follows, and a target
-    BlockTiming timing;
-    std::vector<Step> steps;
+    std::array<Block *, 8> successors{}; // the latest, for each Redirect and direction
+    std::array<u8 *, 2> links{};         // for each direction, a jump that is yet to be aimed
+    std::vector<BlockStep> steps;
+};
+
+// One privilege level's settled pages, for each Access.
+using PageTables = std::array<SettledPages, 3>;
+
+// What host code reads as it runs.
+struct Frame {
+    PageTables *data_pages;
+    u32 fp_accessible; // floating-point loads and stores need neither trap nor mark state dirty
+    SettledLines data_lines, fetch_lines;
+};
+
+// Whom host code calls when no shortcut applies.
+struct SlowPaths {
+    FastEngine *engine;
+    // Gives the physical address for a load or store, or 0 to leave host code.
+    u64 (*access)(FastEngine *, const BlockStep *);
+    // Has Spike run the instruction; gives 0 to leave host code.
+    u64 (*compute)(FastEngine *, const BlockStep *);
+    // Fetches a line of instructions; gives anything but 0.
+    u64 (*fetch)(FastEngine *, Line);
+    // Accounts for a block that ran to its end, and gives the next code or null. Each Op that ends
+    // blocks has its own, and the first serves the rest.
+    using Finish = HostCode (*)(FastEngine *, Block *, u64 next_pc);
+    Finish finish_plain, finish_branch, finish_jump, finish_jump_register;
 };
 
 } // namespace teesim

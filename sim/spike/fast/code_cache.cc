@@ -2,34 +2,42 @@
 
 namespace teesim {
 
-CodeCache::CodeCache(const Hart &hart, Frame &frame, SlowPaths slow_paths)
-    : hart(hart), frame(frame), translator(hart, slow_paths),
+CodeCache::CodeCache(const Hart &hart, Frame &frame, TimingGraph &timing, SlowPaths slow_paths)
+    : hart(hart), frame(frame), timing(timing), translator(hart, frame, slow_paths),
       occupancy(hart.ram.range.size >> page_shift) {
     recent.fill(&nothing);
 }
 
-Block *CodeCache::find_or_build(u64 pc, u64 physical) {
+Block *CodeCache::find_or_build(u64 pc, u64 physical, TimingNode *entry) {
     if (physical % page_size + length_of(hart.ram.read<u16>(physical)) > page_size)
         return nullptr;
-    Block *&block = by_page[physical >> page_shift][pc];
+    Block *&block = by_page[physical >> page_shift][{pc, entry->id}];
     if (!block)
-        block = build(pc, physical);
-    return recent[recent_index(pc)] = block;
+        block = build(pc, physical, entry);
+    return recent[recent_index(pc, entry)] = block;
 }
 
-Block *CodeCache::build(u64 pc, u64 physical) {
+Block *CodeCache::build(u64 pc, u64 physical, TimingNode *entry) {
     Block &block = blocks.emplace_back();
     block.pc = pc;
     block.physical = physical;
+    block.entry = block.whole.node = entry;
     block.successors.fill(&nothing);
+    PipelineState state = *entry->state;
     u64 size = 0;
     do {
         const u16 parcel = hart.ram.read<u16>(physical + size);
         const u32 bits = length_of(parcel) == 2 ? parcel : hart.ram.read<u32>(physical + size);
-        block.last = block.steps.emplace_back(hart.prepare(bits, pc + size));
+        block.last = hart.prepare(bits, pc + size);
+        block.steps.push_back({block.last, block.whole});
         size += block.last.length;
+        if (block.last.op != Op::System) {
+            block.whole.cycles += hart.pipeline.issue(state, block.last.operation);
+            block.whole.node = timing.node_of(state);
+            ++block.whole.instructions;
+        }
     } while (!block.last.ends_block() && !ends_page(block.last.pc, block.last.length));
-    block.body = {block.steps.data(), block.steps.size() - (block.last.op == Op::System)};
+    steps_held += block.steps.size();
     block.code = translator.translate(block);
 
     occupied(physical) |= sixty_fourths({physical, size});
@@ -43,14 +51,16 @@ void CodeCache::note_store(Range bytes) {
     if (!holds_code(bytes))
         return;
     const auto page = by_page.extract(bytes.base >> page_shift);
-    for (const auto &[pc, block] : page.mapped())
+    for (const auto &[key, block] : page.mapped())
         block->pc = Block::dead;
     occupied(bytes.base) = 0;
 }
 
 bool CodeCache::full() const {
-    constexpr u64 most_blocks = 100'000;
-    return translator.full() || blocks.size() > most_blocks;
+    // Together about 100 MiB at the most.
+    constexpr u64 most_blocks = 60'000, most_steps = 300'000, most_nodes = 100'000;
+    return translator.full() || blocks.size() > most_blocks || steps_held > most_steps ||
+           timing.size() > most_nodes;
 }
 
 void CodeCache::clear() {
@@ -58,6 +68,7 @@ void CodeCache::clear() {
         occupied(page << page_shift) = 0;
     by_page.clear();
     blocks.clear();
+    steps_held = 0;
     recent.fill(&nothing);
     translator.clear();
 }

@@ -10,18 +10,21 @@ namespace teesim {
 
 class CodeCache {
 public:
-    CodeCache(const Hart &hart, Frame &frame, SlowPaths slow_paths);
+    CodeCache(const Hart &hart, Frame &frame, TimingGraph &timing, SlowPaths slow_paths);
 
-    // Translates the block if need be. Gives null for an instruction that reaches into the next
-    // page.
-    Block *find(u64 pc, u64 physical) {
-        Block *block = find_recent(pc, physical);
-        return block ? block : find_or_build(pc, physical);
+    // Translates the block if need be. Gives null for an instruction that reaches into the next page.
+    Block *find(u64 pc, u64 physical, TimingNode *entry) {
+        Block *block = find_recent(pc, physical, entry);
+        return block ? block : find_or_build(pc, physical, entry);
     }
-    Block *find_recent(u64 pc, u64 physical) const {
-        Block *block = recent[recent_index(pc)];
-        return block->pc == pc && block->physical == physical ? block : nullptr;
+    Block *find_recent(u64 pc, u64 physical, const TimingNode *entry) const {
+        Block *block = recent[recent_index(pc, entry)];
+        const bool same = block->pc == pc && block->physical == physical && block->entry == entry;
+        return same ? block : nullptr;
     }
+
+    // Runs host code from `block` until a slow path tells it to leave.
+    void run(const Block &block) const { translator.enter(block.code); }
 
     // `bytes` lies in one page of RAM.
     bool holds_code(Range bytes) const { return occupied(bytes.base) & sixty_fourths(bytes); }
@@ -31,7 +34,9 @@ public:
     void clear();
 
 private:
-    static u32 recent_index(u64 pc) { return SettledLines::index(pc >> 1); }
+    static u32 recent_index(u64 pc, const TimingNode *entry) {
+        return SettledLines::index((pc >> 1) + (entry->id << 11));
+    }
     static u64 sixty_fourths(Range bytes) {
         const unsigned first = bytes.base / 64 % 64, last = (bytes.base + bytes.size - 1) / 64 % 64;
         return ~u64{0} << first & ~u64{0} >> (63 - last);
@@ -40,16 +45,19 @@ private:
         return occupancy[(address - hart.ram.range.base) >> page_shift];
     }
 
-    Block *find_or_build(u64 pc, u64 physical);
-    Block *build(u64 pc, u64 physical);
+    Block *find_or_build(u64 pc, u64 physical, TimingNode *entry);
+    Block *build(u64 pc, u64 physical, TimingNode *entry);
 
     const Hart &hart;
     Frame &frame;
+    TimingGraph &timing;
     Translator translator;
     Block nothing; // stands in wherever no block is known yet
     std::deque<Block> blocks;
+    u64 steps_held = 0;
     std::array<Block *, 1 << SettledLines::index_bits> recent{};
-    std::unordered_map<u64, std::unordered_map<u64, Block *>> by_page; // physical page, then pc
+    // By physical page, then by pc and the id of the entry node.
+    std::unordered_map<u64, std::map<std::pair<u64, u32>, Block *>> by_page;
     LazyArray<u64> occupancy; // for each page, a bit for each 64 bytes that hold code
 };
 

@@ -1,5 +1,7 @@
 #include "sim/spike/fast/fast_engine.h"
 
+#include <utility>
+
 namespace teesim {
 
 namespace {
@@ -14,17 +16,8 @@ void clear(PageTables &tables) {
 } // namespace
 
 FastEngine::FastEngine(Hart &hart)
-    : hart(hart), reference(hart), memo(hart.pipeline), drained(memo.node_of({})), node(drained),
-      frame{&machine_pages,
-            reinterpret_cast<u64>(hart.ram.at(hart.ram.range.base)) - hart.ram.range.base,
-            false,
-            this,
-            {},
-            {}},
-      code(hart, frame,
-           {[](Frame *frame, const Step *step) { return frame->engine->slow_access(*step); },
-            [](Frame *frame, const Step *step) { return frame->engine->slow_compute(*step); },
-            [](Frame *frame, Line line) { return frame->engine->slow_fetch(line); }}) {
+    : hart(hart), reference(hart), timing(hart.pipeline), drained(timing.node_of({})), node(drained),
+      frame{&machine_pages, false, {}, {}}, code(hart, frame, timing, slow_paths()) {
     hart.l1i.cache.settled = &frame.fetch_lines;
     hart.l1d.cache.settled = &frame.data_lines;
     hart.mmu.itlb.on_unsettled = [this](Range page) {
@@ -50,48 +43,63 @@ void FastEngine::drain() {
 bool FastEngine::run_from_pc() {
     follow_context();
     make_room();
-    if (Block *block = translatable ? block_at(hart.core.pc) : nullptr)
-        return run_blocks(block);
-    return trap ? take(*trap) : step_by_reference();
+    const u64 pc = hart.core.pc;
+    const u64 physical =
+        translatable ? locate(*fetch_pages, hart.fetch_context, {pc, 2}, Access::Fetch) : 0;
+    const Block *block = physical ? code.find(pc, physical, node) : nullptr;
+    if (!block)
+        return trap ? take(*trap) : step_by_reference();
+
+    code.run(*block);
+    if (latest_slow)
+        return leave_early(*latest_slow);
+    if (alone)
+        run_alone(*std::exchange(alone, nullptr));
+    return true;
 }
 
-// The hot loop. It goes on for as long as blocks that it has already met follow one another.
-bool FastEngine::run_blocks(Block *block) {
-    u64 *const registers = &hart.core.x[middle_register];
-    for (;;) {
-        const u64 next = block->code(registers, &frame);
-        if (next & 1) [[unlikely]]
-            return leave_early(*block, next >> 1);
+void FastEngine::account(const Progress &progress) {
+    hart.clock.tick(progress.cycles);
+    hart.instructions += progress.instructions;
+}
 
-        const Step &last = block->last;
-        const BlockTiming::Edge &edge = memo.through(block->timing, block->body, node);
-        const Redirect redirect = hart.predict(last, next);
-        node = memo.after(edge.to, redirect);
-        hart.instructions += block->body.size();
-        hart.clock.tick(edge.cycles + (redirect != Redirect::None));
-        hart.clock.stall(Stall::Branch, hart.pipeline.bubbles(redirect));
-        hart.core.pc = next;
-        if (last.op >= Op::Mark) [[unlikely]] {
-            run_alone(last);
-            return true;
-        }
-        if (hart.clock.now() >= hart.deadline) [[unlikely]]
-            return true;
+template <Op op> HostCode FastEngine::finish(FastEngine *engine, Block *block, u64 next_pc) {
+    Hart &hart = engine->hart;
+    const Step &last = block->last;
+    const Redirect redirect = hart.predict(op, last, next_pc);
+    engine->account(block->whole);
+    hart.clock.tick(redirect != Redirect::None);
+    hart.clock.stall(Stall::Branch, hart.pipeline.bubbles(redirect));
 
-        // Within a page, the instruction TLB has nothing new to say.
-        Block *&successor = block->successors[next != last.pc + last.length];
-        if (successor->pc == next) [[likely]] {
-            block = successor;
-            continue;
-        }
-        const bool same_page = (next ^ last.pc) < page_size;
-        const u64 physical = table(*fetch_pages, Access::Fetch).find(next);
-        block = physical ? code.find_recent(next, physical) : nullptr;
-        if (!block)
-            return true;
-        if (same_page)
-            successor = block;
-    }
+    const bool taken = op != Op::Branch || next_pc != last.pc + last.length;
+    Block *&successor = block->successors[2 * static_cast<u8>(redirect) + taken];
+    // Within a page, the instruction TLB has nothing new to say.
+    if (successor->pc == next_pc && hart.clock.now() < hart.deadline &&
+        ((next_pc ^ last.pc) < page_size ||
+         table(*engine->fetch_pages, Access::Fetch).find(next_pc) == successor->physical))
+        [[likely]]
+        return successor->code;
+    return engine->follow(*block, next_pc, redirect, successor);
+}
+
+// Goes on in host code if the next block is at hand, and remembers the way there.
+[[gnu::noinline]] HostCode FastEngine::follow(Block &block, u64 next_pc, Redirect redirect,
+                                              Block *&successor) {
+    node = timing.after(block.whole.node, redirect);
+    hart.core.pc = next_pc;
+    latest_slow = nullptr;
+    if (block.last.op >= Op::Mark)
+        alone = &block.last;
+    if (alone || hart.clock.now() >= hart.deadline)
+        return nullptr;
+    const u64 physical = table(*fetch_pages, Access::Fetch).find(next_pc);
+    Block *next = physical ? code.find_recent(next_pc, physical, node) : nullptr;
+    if (!next)
+        return nullptr;
+    successor = next;
+    if (redirect <= Redirect::Predicted && (next_pc ^ block.pc) < page_size)
+        Translator::link(block, redirect == Redirect::Predicted, *next);
+    return next->code;
 }
 
 void FastEngine::run_alone(const Step &step) {
@@ -110,12 +118,10 @@ void FastEngine::run_alone(const Step &step) {
         hart.take(*raised);
 }
 
-bool FastEngine::leave_early(const Block &block, u32 completed) {
-    PipelineState state = *node->state;
-    hart.clock.tick(memo.issue(state, block.body.first(completed)));
-    hart.instructions += completed;
-    hart.core.pc = block.body[completed].pc;
-    node = memo.node_of(state);
+bool FastEngine::leave_early(const BlockStep &step) {
+    account(step.before);
+    node = step.before.node;
+    hart.core.pc = step.pc;
     return trap ? take(*trap) : step_by_reference();
 }
 
@@ -123,7 +129,7 @@ bool FastEngine::leave_early(const Block &block, u32 completed) {
 bool FastEngine::step_by_reference() {
     reference.state = *node->state;
     const bool checkpoint = reference.step();
-    node = memo.node_of(reference.state);
+    node = timing.node_of(reference.state);
     return checkpoint;
 }
 
@@ -132,11 +138,6 @@ bool FastEngine::take(Trap taken) {
     drain();
     hart.take(taken);
     return true;
-}
-
-Block *FastEngine::block_at(u64 pc) {
-    const u64 physical = locate(*fetch_pages, hart.fetch_context, {pc, 2}, Access::Fetch);
-    return physical ? code.find(pc, physical) : nullptr;
 }
 
 // Gives the address in RAM if the whole page may be used, and otherwise 0, perhaps with `trap` set.
@@ -152,7 +153,19 @@ u64 FastEngine::locate(PageTables &tables, const Context &context, Range bytes, 
     return result.address;
 }
 
-u64 FastEngine::slow_access(const Step &step) {
+SlowPaths FastEngine::slow_paths() {
+    return {this,
+            [](FastEngine *engine, const BlockStep *step) { return engine->access(*step); },
+            [](FastEngine *engine, const BlockStep *step) { return engine->compute(*step); },
+            [](FastEngine *engine, Line line) { return engine->fetch(line); },
+            finish<Op::System>,
+            finish<Op::Branch>,
+            finish<Op::Jump>,
+            finish<Op::JumpRegister>};
+}
+
+u64 FastEngine::access(const BlockStep &step) {
+    latest_slow = &step;
     const bool store = step.op == Op::Store;
     const Range bytes{hart.core.x[step.rs1()] + step.immediate, step.access_size()};
     const bool floating = (store ? step.rs2() : step.rd()) >= first_fp_register;
@@ -170,12 +183,13 @@ u64 FastEngine::slow_access(const Step &step) {
     return physical;
 }
 
-u64 FastEngine::slow_compute(const Step &step) {
+u64 FastEngine::compute(const BlockStep &step) {
+    latest_slow = &step;
     trap = hart.execute(step);
     return !trap;
 }
 
-u64 FastEngine::slow_fetch(Line line) {
+u64 FastEngine::fetch(Line line) {
     hart.clock.stall(Stall::Icache, hart.l1i.access_line(line, false));
     frame.fetch_lines.add(line, false);
     return 1;
@@ -208,14 +222,13 @@ void FastEngine::follow_context() {
 
 // Bounds the host's memory by starting afresh.
 void FastEngine::make_room() {
-    constexpr u64 most_memoised = 300'000;
-    if (!code.full() && memo.size() < most_memoised)
+    if (!code.full())
         return;
     const PipelineState state = *node->state;
     code.clear();
-    memo.clear();
-    drained = memo.node_of({});
-    node = memo.node_of(state);
+    timing.clear();
+    drained = timing.node_of({});
+    node = timing.node_of(state);
 }
 
 } // namespace teesim

@@ -18,25 +18,30 @@ public:
 private:
     // Each of these says whether it ended at a checkpoint.
     bool run_from_pc();
-    bool run_blocks(Block *block);
-    bool leave_early(const Block &block, u32 completed);
+    bool leave_early(const BlockStep &step);
     bool step_by_reference();
     bool take(Trap taken);
 
+    void account(const Progress &progress);
     void run_alone(const Step &step);
-    Block *block_at(u64 pc);
     u64 locate(PageTables &tables, const Context &context, Range bytes, Access access);
     void follow_context();
     void make_room();
 
-    u64 slow_access(const Step &step);
-    u64 slow_compute(const Step &step);
-    u64 slow_fetch(Line line);
+    // See SlowPaths.
+    SlowPaths slow_paths();
+    u64 access(const BlockStep &step);
+    u64 compute(const BlockStep &step);
+    u64 fetch(Line line);
+    template <Op op> static HostCode finish(FastEngine *engine, Block *block, u64 next_pc);
+    HostCode follow(Block &block, u64 next_pc, Redirect redirect, Block *&successor);
 
     Hart &hart;
     ReferenceEngine reference;
-    TimingMemo memo;
-    TimingNode *drained, *node;
+    TimingGraph timing;
+    TimingNode *drained, *node; // `node` is current only outside host code
+    const BlockStep *latest_slow = nullptr; // the step that left host code, unless a block finished
+    const Step *alone = nullptr; // a mark or System step that a finished block left to run
     std::optional<Trap> trap; // raised by a slow path, and not yet taken
 
     // Machine mode has tables of its own, so that a trap and its return forget nothing.

@@ -2,8 +2,8 @@
 // place. rax, rcx and rdx are scratch.
 #include "sim/spike/fast/translator.h"
 
-#include <algorithm>
 #include <cstddef>
+#include <ranges>
 #include <utility>
 
 namespace teesim {
@@ -12,18 +12,21 @@ using namespace x86;
 
 namespace {
 
-constexpr Register registers = rdi, frame = rsi, pages = r8, ram = r9;
+// All are kept across calls.
+constexpr Register registers = rbx, frame_base = rbp, pages = r12, ram = r13, hart_base = r14,
+                   counters = r15;
+constexpr std::array kept{registers, frame_base, pages, ram, hart_base, counters};
+// `registers` points here, so that every integer register is a short displacement away.
+constexpr unsigned middle_register = 16;
 
 constexpr u64 buffer_size = u64{32} << 20;
 constexpr u64 largest_block = u64{1} << 20; // 2,048 instructions, at under 512 bytes each
 
 Address in_frame(u64 offset, Register index = no_register) {
-    return {frame, static_cast<i32>(offset), index, 2};
+    return {frame_base, static_cast<i32>(offset), index, 2};
 }
 
 bool is_fp(u8 reg) { return reg >= first_fp_register; }
-
-bool accesses_memory(const Step &step) { return step.op == Op::Load || step.op == Op::Store; }
 
 template <typename Pointer> u64 address_of(Pointer pointer) {
     return reinterpret_cast<u64>(pointer);
@@ -31,81 +34,75 @@ template <typename Pointer> u64 address_of(Pointer pointer) {
 
 } // namespace
 
-Translator::Translator(const Hart &hart, SlowPaths slow_paths)
-    : hart(hart), slow_paths(slow_paths), buffer(buffer_size, PROT_READ | PROT_WRITE | PROT_EXEC),
-      code(&buffer[0]) {
+Translator::Translator(const Hart &hart, const Frame &frame, SlowPaths slow_paths)
+    : hart(hart), frame(frame), slow_paths(slow_paths),
+      buffer(buffer_size, PROT_READ | PROT_WRITE | PROT_EXEC), code(&buffer[0]) {
     clear();
 }
 
 bool Translator::full() const { return code.here > &buffer[buffer_size - largest_block]; }
 
 void Translator::clear() {
-    // Calls rax(frame, rdx). With the two return addresses, the pushes keep the stack aligned.
-    trampoline = code.here = &buffer[0];
-    code.push(registers);
-    code.push(frame);
-    code.op(Move, Wide, rdi, frame);
-    code.op(Move, Wide, rsi, rdx);
-    code.call(rax);
-    code.pop(frame);
-    code.pop(registers);
-    load_frame();
+    code.here = &buffer[0];
+    enter = reinterpret_cast<void (*)(HostCode)>(code.here);
+    for (const Register each : kept)
+        code.push(each);
+    code.push(rax); // aligns the stack for calls
+    code.constant(registers, address_of(&hart.core.x[middle_register]));
+    code.constant(frame_base, address_of(&frame));
+    code.op(Move, Wide, pages, in_frame(offsetof(Frame, data_pages)));
+    code.constant(ram, address_of(hart.ram.at(hart.ram.range.base)) - hart.ram.range.base);
+    code.constant(hart_base, address_of(&hart));
+    code.constant(counters, address_of(hart.predictor.counters.entries.data()));
+    code.jump(rdi);
+
+    leave = code.here;
+    code.pop(rax);
+    for (const Register each : kept | std::views::reverse)
+        code.pop(each);
     code.ret();
 }
 
-HostCode Translator::translate(const Block &block) {
+HostCode Translator::translate(Block &block) {
     code.here += -address_of(code.here) % 32;
-    const auto start = reinterpret_cast<HostCode>(code.here);
-    if (std::ranges::any_of(block.body, accesses_memory))
-        load_frame();
-
+    const HostCode start = code.here;
     Line next_line = hart.l1i.line_of(block.physical);
-    for (u32 index = 0; index < block.steps.size(); ++index) {
-        const Step &step = block.steps[index];
+    for (const BlockStep &step : block.steps) {
         const u64 last_byte = block.physical + (step.pc - block.pc) + step.length - 1;
         for (; next_line <= hart.l1i.line_of(last_byte); ++next_line)
             fetch_line(next_line);
-        if (accesses_memory(step))
-            access(step, index);
-        else if (step.op == Op::Compute)
-            compute(step, index);
-        else if (!step.ends_block() && step.rd() != 0)
+        if (step.op == Op::Load || step.op == Op::Store) {
+            access(step);
+        } else if (step.op == Op::Compute) {
+            call_out(address_of(slow_paths.compute), address_of(&step));
+            leave_if_refused();
+        } else if (!step.ends_block() && step.rd() != 0) {
             arithmetic(step);
+        }
     }
-    end(block.last);
+    end(block);
 
     for (const Detour &detour : std::exchange(detours, {})) {
         for (u8 *jump : detour.jumps)
             Assembler::aim(jump, code.here);
         call_out(detour.function, detour.argument);
-        leave_if_refused(detour.completed, detour.resume);
+        leave_if_refused();
+        Assembler::aim(code.jump(), detour.resume);
     }
     return start;
 }
 
-void Translator::load_frame() {
-    code.op(Move, Wide, pages, in_frame(offsetof(Frame, data_pages)));
-    code.op(Move, Wide, ram, in_frame(offsetof(Frame, ram_origin)));
-}
-
+// Calls function(engine, argument, rdx).
 void Translator::call_out(u64 function, u64 argument) {
+    code.constant(rdi, address_of(slow_paths.engine));
+    code.constant(rsi, argument);
     code.constant(rax, function);
-    code.constant(rdx, argument);
-    Assembler::aim(code.call(), trampoline);
+    code.call(rax);
+}
+
+void Translator::leave_if_refused() {
     code.op(Test, Wide, rax, rax);
-}
-
-// With no place to resume, the code that follows is that place.
-void Translator::leave_if_refused(u32 completed, const u8 *resume) {
-    u8 *onward = code.jump_if(NotEqual);
-    code.constant(rax, 2 * completed + 1);
-    code.ret();
-    Assembler::aim(onward, resume ? resume : code.here);
-}
-
-void Translator::compute(const Step &step, u32 completed) {
-    call_out(address_of(slow_paths.compute), address_of(&step));
-    leave_if_refused(completed, nullptr);
+    Assembler::aim(code.jump_if(Equal), leave);
 }
 
 void Translator::fetch_line(Line line) {
@@ -113,11 +110,11 @@ void Translator::fetch_line(Line line) {
         offsetof(Frame, fetch_lines.readable) + sizeof(Line) * SettledLines::index(line);
     code.op_immediate(Cmp, Narrow, in_frame(slot), line);
     u8 *unsettled = code.jump_if(NotEqual);
-    detours.push_back({{unsettled}, address_of(slow_paths.fetch), line, code.here, 0});
+    detours.push_back({{unsettled}, address_of(slow_paths.fetch), line, code.here});
 }
 
 // SettledPages::find() and the test of SettledLines, leaving the physical address in rax.
-void Translator::access(const Step &step, u32 completed) {
+void Translator::access(const BlockStep &step) {
     const bool store = step.op == Op::Store;
     std::vector<u8 *> jumps;
     const auto scatter_into_rcx = [this](Register key) {
@@ -155,7 +152,7 @@ void Translator::access(const Step &step, u32 completed) {
     jumps.push_back(code.jump_if(NotEqual));
 
     detours.push_back(
-        {jumps, address_of(slow_paths.access), address_of(&step), code.here, completed});
+        {jumps, address_of(slow_paths.access), address_of(&step), code.here});
     transfer(step);
 }
 
@@ -227,26 +224,102 @@ void Translator::arithmetic(const Step &step) {
     write(step.rd(), rax);
 }
 
-void Translator::end(const Step &last) {
+void Translator::end(Block &block) {
+    const Step &last = block.last;
     const u64 following = last.pc + last.length;
-    if (last.op == Op::Branch) {
+    if (last.op == Op::Branch && last.immediate != last.length) {
         constexpr std::array by_funct3{Equal, NotEqual,       Equal, Equal,
                                        Less,  GreaterOrEqual, Below, AboveOrEqual};
         read(rax, last.rs1());
         code.op(Cmp, Wide, rax, home(last.rs2()));
-        code.constant(rax, following);
-        code.constant(rcx, last.pc + last.immediate);
-        code.op(MoveIf + u16{by_funct3[last.funct3]}, Wide, rax, rcx);
-    } else if (last.op == Op::JumpRegister) {
-        read(rax, last.rs1());
-        code.op_immediate(Add, Wide, rax, last.immediate);
-        code.op_immediate(And, Wide, rax, -2);
+        u8 *if_taken = code.jump_if(by_funct3[last.funct3]);
+        direct_exit(block, false);
+        Assembler::aim(if_taken, code.here);
+        return direct_exit(block, true);
+    }
+    if (last.op == Op::Jump && last.rd() == 0)
+        return direct_exit(block, true);
+
+    if (last.op == Op::JumpRegister) {
+        read(rdx, last.rs1());
+        code.op_immediate(Add, Wide, rdx, last.immediate);
+        code.op_immediate(And, Wide, rdx, -2);
     } else {
-        code.constant(rax, last.op == Op::Jump ? last.pc + last.immediate : following);
+        code.constant(rdx, last.op == Op::Jump ? last.pc + last.immediate : following);
     }
     if (last.op == Op::Jump || last.op == Op::JumpRegister)
         write_constant(last.rd(), following);
-    code.ret();
+    finish(block);
+}
+
+// What FastEngine::finish() would do, in the case that the predictor is settled, the deadline is
+// still ahead and the next block is linked.
+void Translator::direct_exit(Block &block, bool taken) {
+    const Step &last = block.last;
+    const Predictor &predictor = hart.predictor;
+    std::vector<u8 *> unsettled;
+    if (taken) {
+        const auto &targets = predictor.taken_before;
+        code.constant(rcx, address_of(&targets.entries[targets.index(last.pc)]));
+        code.constant(rax, last.pc);
+        code.op(Cmp, Wide, rax, Address{rcx});
+        unsettled.push_back(code.jump_if(NotEqual));
+    }
+    if (last.op == Op::Branch) {
+        code.op(Move, Wide, rdx, in_hart(&predictor.history));
+        code.op(Move, Narrow, rcx, rdx);
+        code.op_immediate(Xor, Narrow, rcx, predictor.counters.index(last.pc));
+        code.op(MoveUnsigned16, Narrow, rcx, Address{counters, 0, rcx, 1});
+        code.op_immediate(Cmp, Narrow, rcx,
+                          taken ? Predictor::strongly_taken : Predictor::strongly_not_taken);
+        unsettled.push_back(code.jump_if(NotEqual));
+    }
+    code.op(Move, Wide, rax, in_hart(hart.clock.address()));
+    code.op_immediate(Add, Wide, rax, block.whole.cycles + taken);
+    code.op(Cmp, Wide, rax, in_hart(&hart.deadline));
+    unsettled.push_back(code.jump_if(AboveOrEqual));
+
+    u8 *gate = code.jump(); // until link() opens it
+    unsettled.push_back(gate);
+    block.links[taken] = gate;
+    code.op(Store, Wide, rax, in_hart(hart.clock.address()));
+    code.op_immediate(Add, Wide, in_hart(&hart.instructions), block.whole.instructions);
+    if (last.op == Op::Branch) {
+        code.op(LoadAddress, Narrow, rdx, Address{rdx, taken, rdx});
+        code.op_immediate(And, Narrow, rdx, predictor.history_mask);
+        code.op(Store, Wide, rdx, in_hart(&predictor.history));
+    }
+    code.jump();
+
+    for (u8 *jump : unsettled)
+        Assembler::aim(jump, code.here);
+    code.constant(rdx, last.pc + (taken ? last.immediate : last.length));
+    finish(block);
+}
+
+void Translator::link(Block &block, bool taken, const Block &next) {
+    u8 *gate = std::exchange(block.links[taken], nullptr);
+    if (!gate)
+        return;
+    // The gate leads to just past the jump that has to be aimed.
+    Assembler::aim(Assembler::target_of(gate), next.code);
+    Assembler::cancel_jump(gate);
+}
+
+// The next pc is in rdx.
+void Translator::finish(const Block &block) {
+    const Op op = block.last.op;
+    call_out(address_of(op == Op::Branch         ? slow_paths.finish_branch
+                        : op == Op::Jump         ? slow_paths.finish_jump
+                        : op == Op::JumpRegister ? slow_paths.finish_jump_register
+                                                 : slow_paths.finish_plain),
+             address_of(&block));
+    leave_if_refused();
+    code.jump(rax);
+}
+
+Address Translator::in_hart(const void *member) const {
+    return {hart_base, static_cast<i32>(address_of(member) - address_of(&hart))};
 }
 
 Address Translator::home(u8 reg) const {
@@ -263,8 +336,8 @@ void Translator::write(u8 reg, Register source) {
 }
 
 void Translator::write_constant(u8 reg, u64 value) {
-    code.constant(rdx, value);
-    write(reg, rdx);
+    code.constant(rax, value);
+    write(reg, rax);
 }
 
 } // namespace teesim

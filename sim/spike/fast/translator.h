@@ -1,5 +1,5 @@
-// Makes x86-64 code for a block. The code computes values and takes the settled shortcuts; it knows
-// nothing of time, and leaves every event that a model must see to the slow paths.
+// Makes x86-64 code for a block. The code computes values and takes the settled shortcuts, and
+// leaves every event that would change a model to the slow paths.
 #pragma once
 
 #include "sim/spike/fast/assembler.h"
@@ -9,40 +9,46 @@ namespace teesim {
 
 class Translator {
 public:
-    Translator(const Hart &hart, SlowPaths slow_paths);
+    Translator(const Hart &hart, const Frame &frame, SlowPaths slow_paths);
 
-    HostCode translate(const Block &block);
+    HostCode translate(Block &block);
+    // Lets a settled branch or jump go straight on to `next`, which is in the same page.
+    static void link(Block &block, bool taken, const Block &next);
+
     bool full() const;
     void clear();
+
+    void (*enter)(HostCode) = nullptr;
 
 private:
     struct Detour {
         std::vector<u8 *> jumps;
         u64 function, argument;
         const u8 *resume;
-        u32 completed;
     };
 
     void fetch_line(Line line);
     void arithmetic(const Step &step);
-    void access(const Step &step, u32 completed);
+    void access(const BlockStep &step);
     void transfer(const Step &step);
-    void compute(const Step &step, u32 completed);
-    void end(const Step &last);
+    void end(Block &block);
+    void direct_exit(Block &block, bool taken);
+    void finish(const Block &block);
     void call_out(u64 function, u64 argument);
-    void leave_if_refused(u32 completed, const u8 *resume);
-    void load_frame();
+    void leave_if_refused();
 
+    x86::Address in_hart(const void *member) const;
     x86::Address home(u8 reg) const;
     void read(x86::Register target, u8 reg);
     void write(u8 reg, x86::Register source);
     void write_constant(u8 reg, u64 value);
 
     const Hart &hart;
+    const Frame &frame;
     SlowPaths slow_paths;
     LazyArray<u8> buffer;
     x86::Assembler code;
-    const u8 *trampoline = nullptr;
+    HostCode leave = nullptr;
     std::vector<Detour> detours; // emitted after the block, out of the way
 };
 
