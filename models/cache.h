@@ -43,17 +43,15 @@ public:
     };
 
     Cache(u64 lines, unsigned ways)
-        : ways(ways), all_ways(low_bits(ways)), set_mask(lines / ways - 1), tags(lines, no_line),
-          sets(lines / ways) {}
+        : ways(ways), groups((ways + 3) / 4), all_ways(low_bits(ways)), set_mask(lines / ways - 1),
+          tags(lines / ways * groups * 4, no_line), sets(lines / ways) {}
 
     Outcome access(Line line, bool write) {
         Set &set = sets[line & set_mask];
-        Line *set_tags = &tags[u64{line & set_mask} * ways];
+        Line *set_tags = &tags[u64{line & set_mask} * groups * 4];
         Outcome outcome{true, no_line};
-        unsigned way = 0;
-        while (way < ways && set_tags[way] != line)
-            ++way;
-        if (way == ways) {
+        unsigned way = find(set_tags, line);
+        if (way == no_way) {
             way = ways == 1 ? 0 : __builtin_ctz(~set.used);
             outcome = {false, set.dirty >> way & 1 ? set_tags[way] : no_line};
             if (settled && ways == 1) // in a wider set, the victim's used bit is clear
@@ -86,7 +84,18 @@ private:
         u32 used = 0, dirty = 0; // one bit a way
     };
 
-    unsigned ways;
+    static constexpr unsigned no_way = ~0U;
+
+    // Four tags at a time and without a branch, which the host would mispredict.
+    unsigned find(const Line *set_tags, Line line) const {
+        using Four = u32 __attribute__((vector_size(16), aligned(4)));
+        Four found{}, ways_from_one{1, 2, 3, 4};
+        for (unsigned group = 0; group < groups; ++group, ways_from_one += 4)
+            found |= (reinterpret_cast<const Four *>(set_tags)[group] == line) & ways_from_one;
+        return (found[0] | found[1] | found[2] | found[3]) - 1;
+    }
+
+    unsigned ways, groups;
     u32 all_ways;
     u32 set_mask;
     std::vector<Line> tags;

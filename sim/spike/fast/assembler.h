@@ -133,7 +133,9 @@ public:
         return jump + displacement;
     }
     // Turns what jump() emitted into a no-op.
-    static void cancel_jump(u8 *jump) { Assembler(jump - 5).emit(std::array<u8, 5>{0x0f, 0x1f, 0x44}); }
+    static void cancel_jump(u8 *jump) {
+        Assembler(jump - 5).emit(std::array<u8, 5>{0x0f, 0x1f, 0x44});
+    }
 
     u8 *here;
 

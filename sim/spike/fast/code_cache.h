@@ -12,7 +12,8 @@ class CodeCache {
 public:
     CodeCache(const Hart &hart, Frame &frame, TimingGraph &timing, SlowPaths slow_paths);
 
-    // Translates the block if need be. Gives null for an instruction that reaches into the next page.
+    // Translates the block if need be. Gives null for an instruction that reaches into the next
+    // page.
     Block *find(u64 pc, u64 physical, TimingNode *entry) {
         Block *block = find_recent(pc, physical, entry);
         return block ? block : find_or_build(pc, physical, entry);

@@ -16,8 +16,8 @@ void clear(PageTables &tables) {
 } // namespace
 
 FastEngine::FastEngine(Hart &hart)
-    : hart(hart), reference(hart), timing(hart.pipeline), drained(timing.node_of({})), node(drained),
-      frame{&machine_pages, false, {}, {}}, code(hart, frame, timing, slow_paths()) {
+    : hart(hart), reference(hart), timing(hart.pipeline), drained(timing.node_of({})),
+      node(drained), frame{&machine_pages, false, {}, {}}, code(hart, frame, timing, slow_paths()) {
     hart.l1i.cache.settled = &frame.fetch_lines;
     hart.l1d.cache.settled = &frame.data_lines;
     hart.mmu.itlb.on_unsettled = [this](Range page) {

@@ -39,10 +39,10 @@ private:
     Hart &hart;
     ReferenceEngine reference;
     TimingGraph timing;
-    TimingNode *drained, *node; // `node` is current only outside host code
+    TimingNode *drained, *node;             // `node` is current only outside host code
     const BlockStep *latest_slow = nullptr; // the step that left host code, unless a block finished
     const Step *alone = nullptr; // a mark or System step that a finished block left to run
-    std::optional<Trap> trap; // raised by a slow path, and not yet taken
+    std::optional<Trap> trap;    // raised by a slow path, and not yet taken
 
     // Machine mode has tables of its own, so that a trap and its return forget nothing.
     PageTables machine_pages, lower_pages;

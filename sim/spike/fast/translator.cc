@@ -1,5 +1,6 @@
-// Guest registers stay in Spike's register file, so a slow path or an early exit finds them all in
-// place. rax, rcx and rdx are scratch.
+// Every guest register is written straight to Spike's register file, so a slow path or an early
+// exit finds them all in place. The busiest are also kept in host registers. rax, rcx and rdx are
+// scratch.
 #include "sim/spike/fast/translator.h"
 
 #include <cstddef>
@@ -18,6 +19,15 @@ constexpr Register registers = rbx, frame_base = rbp, pages = r12, ram = r13, ha
 constexpr std::array kept{registers, frame_base, pages, ram, hart_base, counters};
 // `registers` points here, so that every integer register is a short displacement away.
 constexpr unsigned middle_register = 16;
+
+// Copies of a0 to a5, reloaded after each call.
+constexpr std::array copies{rsi, rdi, r8, r9, r10, r11};
+constexpr u8 first_copied = 10;
+
+Register copy_of(u8 reg) {
+    const unsigned index = reg - first_copied;
+    return index < copies.size() ? copies[index] : no_register;
+}
 
 constexpr u64 buffer_size = u64{32} << 20;
 constexpr u64 largest_block = u64{1} << 20; // 2,048 instructions, at under 512 bytes each
@@ -54,7 +64,9 @@ void Translator::clear() {
     code.constant(ram, address_of(hart.ram.at(hart.ram.range.base)) - hart.ram.range.base);
     code.constant(hart_base, address_of(&hart));
     code.constant(counters, address_of(hart.predictor.counters.entries.data()));
-    code.jump(rdi);
+    code.op(Move, Wide, rax, rdi);
+    load_copies();
+    code.jump(rax);
 
     leave = code.here;
     code.pop(rax);
@@ -98,6 +110,12 @@ void Translator::call_out(u64 function, u64 argument) {
     code.constant(rsi, argument);
     code.constant(rax, function);
     code.call(rax);
+    load_copies();
+}
+
+void Translator::load_copies() {
+    for (u8 reg = first_copied; copy_of(reg) != no_register; ++reg)
+        code.op(Move, Wide, copy_of(reg), home(reg));
 }
 
 void Translator::leave_if_refused() {
@@ -151,8 +169,7 @@ void Translator::access(const BlockStep &step) {
     code.op(Cmp, Narrow, rdx, in_frame(lines, rcx));
     jumps.push_back(code.jump_if(NotEqual));
 
-    detours.push_back(
-        {jumps, address_of(slow_paths.access), address_of(&step), code.here});
+    detours.push_back({jumps, address_of(slow_paths.access), address_of(&step), code.here});
     transfer(step);
 }
 
@@ -185,7 +202,7 @@ void Translator::arithmetic(const Step &step) {
         if (step.has_immediate)
             code.op_immediate(opcode, width, rax, step.immediate);
         else
-            code.op(opcode, width, rax, home(step.rs2()));
+            apply(opcode, width, rax, step.rs2());
     };
     const auto shift = [&](Shift direction) {
         if (step.has_immediate)
@@ -231,7 +248,7 @@ void Translator::end(Block &block) {
         constexpr std::array by_funct3{Equal, NotEqual,       Equal, Equal,
                                        Less,  GreaterOrEqual, Below, AboveOrEqual};
         read(rax, last.rs1());
-        code.op(Cmp, Wide, rax, home(last.rs2()));
+        apply(Cmp, Wide, rax, last.rs2());
         u8 *if_taken = code.jump_if(by_funct3[last.funct3]);
         direct_exit(block, false);
         Assembler::aim(if_taken, code.here);
@@ -328,11 +345,20 @@ Address Translator::home(u8 reg) const {
             static_cast<i32>(address_of(place) - address_of(&hart.core.x[middle_register]))};
 }
 
-void Translator::read(Register target, u8 reg) { code.op(Move, Wide, target, home(reg)); }
+void Translator::apply(x86::Opcode opcode, Width width, Register target, u8 reg) {
+    if (copy_of(reg) != no_register)
+        code.op(opcode, width, target, copy_of(reg));
+    else
+        code.op(opcode, width, target, home(reg));
+}
+
+void Translator::read(Register target, u8 reg) { apply(Move, Wide, target, reg); }
 
 void Translator::write(u8 reg, Register source) {
     if (reg != 0)
         code.op(Store, Wide, source, home(reg));
+    if (copy_of(reg) != no_register)
+        code.op(Move, Wide, copy_of(reg), source);
 }
 
 void Translator::write_constant(u8 reg, u64 value) {

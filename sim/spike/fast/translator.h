@@ -36,9 +36,11 @@ private:
     void finish(const Block &block);
     void call_out(u64 function, u64 argument);
     void leave_if_refused();
+    void load_copies();
 
     x86::Address in_hart(const void *member) const;
     x86::Address home(u8 reg) const;
+    void apply(x86::Opcode opcode, x86::Width width, x86::Register target, u8 reg);
     void read(x86::Register target, u8 reg);
     void write(u8 reg, x86::Register source);
     void write_constant(u8 reg, u64 value);
