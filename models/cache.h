@@ -69,6 +69,9 @@ public:
         return outcome;
     }
 
+    // What it holds, with no_line in the free places.
+    const std::vector<Line> &lines() const { return tags; }
+
     // Empties the cache without writing anything back.
     void invalidate() {
         tags.assign(tags.size(), no_line);

@@ -6,6 +6,8 @@ namespace {
 
 using u128 = unsigned __int128;
 
+constexpr i32 pmpcfg0 = 0x3a0, pmpaddr0 = 0x3b0;
+
 bool is_csr_access(const Step &step) {
     return field(step.bits, 6, 0) == OpcodeSystem && step.funct3 != 0;
 }
@@ -18,8 +20,8 @@ bool touches_counter(const Step &step) {
 }
 
 bool writes_pmp(const Step &step) {
-    return step.operation.kind == Kind::CsrWrite && step.immediate >= 0x3a0 &&
-           step.immediate < 0x3f0;
+    return step.operation.kind == Kind::CsrWrite && step.immediate >= pmpcfg0 &&
+           step.immediate < pmpaddr0 + 64;
 }
 
 u64 magnitude(u64 value, const Step &divide) {
@@ -96,7 +98,11 @@ std::optional<Trap> Hart::execute_alone(const Step &step) {
         fence_tlb(step);
     if (kind == Kind::FetchFence)
         l1i.cache.invalidate();
-    if (writes_pmp(step))
+    pmp_stale |= writes_pmp(step);
+    // A new address in an unlocked entry matters to no access until the context changes.
+    const bool can_wait = step.immediate >= pmpaddr0 && !pmp.binds_machine_mode() &&
+                          data_context.privilege == Privilege::Machine;
+    if (writes_pmp(step) && !can_wait)
         reload_pmp();
     refresh_context();
     if (core.waiting || core.interrupt_raised())
@@ -127,6 +133,7 @@ void Hart::fence_tlb(const Step &step) {
 void Hart::reload_pmp() {
     core.read_pmp(pmp_registers);
     pmp.program(pmp_registers);
+    pmp_stale = false;
     ++pmp_version;
 }
 
@@ -137,6 +144,8 @@ void Hart::refresh_context() {
     fetch_context = core.context(Access::Fetch);
     data_context = core.context(Access::Load);
     ++context_version;
+    if (pmp_stale && data_context.privilege != Privilege::Machine)
+        reload_pmp();
 }
 
 void Hart::settle_counters(u64 inhibit) {

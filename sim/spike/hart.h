@@ -79,6 +79,7 @@ private:
     u64 frequency, timer_frequency;
     u32 device_cycles;
     std::vector<Pmp::Registers> pmp_registers;
+    bool pmp_stale = false;
     u64 settled_ticks = 0, settled_cycles = 0, settled_instructions = 0;
     u64 exceptions = 0, interrupts = 0;
 };

@@ -1,6 +1,7 @@
 #include "sim/spike/machine.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/spike/fast/fast_engine.h"
 
@@ -22,7 +23,7 @@ u64 limit(const Settings &settings, const std::string &key) {
 Machine::Machine(const Settings &settings)
     : ram({settings.number("boot.ram_base"), settings.number("boot.ram_size")}),
       board(settings, ram), shared(settings), hart(settings, board, ram, shared, 0),
-      htif(settings, ram), watchdog(settings.number("limit.stuck")),
+      htif(settings, ram), watchdog(hart, settings.number("limit.stuck")),
       instruction_limit(limit(settings, "limit.instructions")),
       cycle_limit(limit(settings, "limit.seconds")) {
     hart.core.pc = settings.number("boot.entry");
@@ -86,7 +87,7 @@ const char *Machine::ending() {
         return "limit.instructions";
     if (hart.clock.now() >= cycle_limit)
         return "limit.seconds";
-    return watchdog.finds_stuck(hart.core, hart.clock.now()) ? "limit.stuck" : nullptr;
+    return watchdog.finds_stuck() ? "limit.stuck" : nullptr;
 }
 
 u64 Machine::next_deadline() const {

@@ -1,0 +1,55 @@
+#include "sim/spike/watchdog.h"
+
+#include <string_view>
+
+namespace teesim {
+
+namespace {
+
+u64 hash(const void *bytes, u64 size) {
+    return std::hash<std::string_view>{}({static_cast<const char *>(bytes), size});
+}
+
+} // namespace
+
+u64 Watchdog::hash_registers() const {
+    return hart.core.pc ^ hash(hart.core.x, 32 * sizeof(u64)) ^ hash(hart.core.f, 64 * sizeof(u64));
+}
+
+// While nothing misses, every store lands in one of these lines.
+u64 Watchdog::hash_memory() const {
+    const unsigned shift = hart.l1d.line_shift;
+    u64 sum = hart.counters()["l1d.misses"];
+    for (const Line line : hart.l1d.cache.lines())
+        if (line != no_line)
+            sum = sum * 31 + hash(hart.ram.at(u64{line} << shift), u64{1} << shift);
+    return sum;
+}
+
+bool Watchdog::finds_stuck() {
+    if (hart.clock.now() < due)
+        return false;
+    const u64 registers = hash_registers();
+    if (looks++ == 0) {
+        first_registers = least_registers = registers;
+        first_memory = hash_memory();
+        return false;
+    }
+    least_registers = std::min(least_registers, registers);
+    if (registers == first_registers) {
+        if (hash_memory() == first_memory)
+            return end_probe(least_registers);
+        ++returns;
+    }
+    return (looks == most_looks || returns == most_returns) && end_probe(std::nullopt);
+}
+
+bool Watchdog::end_probe(std::optional<u64> cycle) {
+    repeats = cycle && cycle == previous_cycle ? repeats + 1 : 0;
+    previous_cycle = cycle;
+    looks = returns = 0;
+    due = hart.clock.now() + interval;
+    return repeats >= probes;
+}
+
+} // namespace teesim
