@@ -1,0 +1,1 @@
+"""Tables, figures, claims and reports, all made from a result store."""

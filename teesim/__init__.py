@@ -1,0 +1,7 @@
+"""A simulator and design-space explorer for RISC-V trusted execution environments."""
+
+from teesim.api import exec, load, reproduce, run, sweep
+from teesim.errors import HostError, InputError
+from teesim.result import Result
+
+__all__ = ["HostError", "InputError", "Result", "exec", "load", "reproduce", "run", "sweep"]

@@ -1,4 +1,4 @@
-"""What the firmware finds at power-on, alike on every simulator: a device tree and the boot blob."""
+"""What firmware finds at power-on, on any simulator: a device tree and the boot blob."""
 
 import os
 import struct

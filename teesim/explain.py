@@ -52,7 +52,7 @@ def _stop(job: Job, report: dict[str, Any]) -> str:
 
     limit = f"{ending}={show(ending, job.point.settings[ending])}"
     window = report["window"]
-    storm = window["counters"]["traps.exceptions"] * 1000 > window["instructions"]
+    storm = window["counters"]["traps.exceptions"] * 2000 > window["instructions"]
     detail = f"; it traps constantly, last for {last_trap}" if storm else ""
     if ending == "limit.stuck":
         return f"the guest hangs {where}: it has gone round the same states for {limit}{detail}"

@@ -52,7 +52,7 @@ def _check_hardware(settings: dict[str, Any]) -> None:
         if rest or sets < 2 or sets.bit_count() > 1:
             raise InputError(
                 f"{_quote(settings, size)} with {_quote(settings, ways)} and "
-                f"{_quote(settings, 'cache.line')} must make 2, 4, 8 or more sets, in a power of two"
+                f"{_quote(settings, 'cache.line')} must make 2, 4, 8, 16, ... sets"
             )
     sets, rest = divmod(settings["l2tlb.entries"], settings["l2tlb.ways"])
     if rest or sets.bit_count() > 1:

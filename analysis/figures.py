@@ -1,0 +1,116 @@
+"""The look that all figures share, and the figure of a sweep that has none of its own."""
+
+import math
+import textwrap
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from teesim.analysis.table import axes_of, show_axis
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#F0E442", "#000000"]
+LOWER_BOUND_HATCH = "///"
+MOST_GROUPS = 40
+
+
+def new_figure(title: str, note: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(11, 5.2), layout="constrained")
+    figure.suptitle(textwrap.fill(title, 120), fontsize=11, parse_math=False)
+    figure.supxlabel(textwrap.fill(note, 170), fontsize=8, color="#444444", parse_math=False)
+    plot = figure.subplots()
+    plot.spines[["top", "right"]].set_visible(False)
+    plot.grid(axis="y", color="#dddddd")
+    plot.set_axisbelow(True)
+    return figure, plot
+
+
+def grouped_bars(plot: Axes, bars: pd.DataFrame) -> pd.Series:
+    """`bars` has a group, a series, a height and a status for each. Gives their positions."""
+    group_index, groups = pd.factorize(bars["group"])
+    series_index, series = pd.factorize(bars["series"])
+    width = 0.8 / len(series)
+    positions = pd.Series(group_index + (series_index + 0.5) * width - 0.4, index=bars.index)
+    for position, index, (_, bar) in zip(positions, series_index, bars.iterrows(), strict=True):
+        if pd.isna(bar["height"]):
+            label = "no value" if bar["status"] in ("ok", "limit") else bar["status"]
+            where = plot.get_xaxis_transform()
+            plot.text(position, 0.02, label, rotation=90, ha="center", fontsize=7, transform=where)
+            continue
+        hatch = LOWER_BOUND_HATCH if bar["status"] == "limit" else None
+        colour = COLOURS[index % len(COLOURS)]
+        plot.bar(position, bar["height"], width, color=colour, hatch=hatch, edgecolor="white")
+    crowded = len(groups) * max(map(len, groups)) > 110
+    slant = {"rotation": 40, "ha": "right"} if crowded else {}
+    plot.set_xticks(range(len(groups)), list(groups), parse_math=False, **slant)
+    plot.set_xlim(-0.5, len(groups) - 0.5)
+
+    keys = [
+        Patch(color=colour, label=name)
+        for name, colour in zip(series, COLOURS, strict=False)
+        if name
+    ]
+    if (bars["status"] == "limit").any():
+        label = "stopped at a limit:\na lower bound"
+        keys.append(
+            Patch(facecolor="#888888", edgecolor="white", hatch=LOWER_BOUND_HATCH, label=label)
+        )
+    if keys:
+        legend = plot.legend(
+            handles=keys, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9
+        )
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+    return positions
+
+
+def overhead_scale(plot: Axes, percentages: pd.Series) -> None:
+    """Logarithmic where overheads span decades, and linear near zero."""
+    if percentages.max() > 100:
+        plot.set_yscale("symlog", linthresh=1, linscale=0.7)
+    plot.yaxis.set_major_formatter(lambda value, _: f"{value:,g}%")
+    plot.axhline(0, color="black", linewidth=0.8)
+
+
+def _labels(table: pd.DataFrame, axes: list[str], named: bool) -> list[str]:
+    def label(axis: str, value: object) -> str:
+        text = show_axis(axis, value)
+        text = Path(text).name if text.startswith("/") else text
+        return f"{axis}={text}" if named else text
+
+    return [", ".join(label(axis, row[axis]) for axis in axes) for _, row in table.iterrows()]
+
+
+def sweep_figure(table: pd.DataFrame, title: str, note: str) -> Figure:
+    """The last axes become series, while the colours last, and the first become groups."""
+    groups = [axis for axis in axes_of(table) if table[axis].nunique(dropna=False) > 1]
+    series: list[str] = []
+    while len(groups) > 1 and math.prod(
+        table[axis].nunique() for axis in [groups[-1], *series]
+    ) <= len(COLOURS):
+        series.insert(0, groups.pop())
+    most = MOST_GROUPS * math.prod(table[axis].nunique() for axis in series)
+    if len(table) > most:
+        note = f"{note} Only the first {most} of {len(table)} points are drawn."
+        table = table.head(most)
+
+    relative = "overhead" in table
+    measured = table["cycles"].where(table["status"].isin(["ok", "limit"])).astype(float)
+    bars = pd.DataFrame(
+        {
+            "group": _labels(table, groups, named=False),
+            "series": _labels(table, series, named=True),
+            "height": 100 * table["overhead"] if relative else measured,
+            "status": table["status"],
+        }
+    )
+    figure, plot = new_figure(title, note)
+    grouped_bars(plot, bars)
+    plot.set_xlabel(", ".join(groups))
+    plot.set_ylabel("overhead against the baseline" if relative else "cycles")
+    if relative:
+        overhead_scale(plot, bars["height"])
+    return figure

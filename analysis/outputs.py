@@ -1,0 +1,115 @@
+"""What a sweep or a reproduction leaves in its folder."""
+
+import base64
+import importlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import jinja2
+import pandas as pd
+from matplotlib.figure import Figure
+
+from teesim.analysis import claims
+from teesim.analysis.figures import sweep_figure
+from teesim.analysis.table import part, read_table, summary, write_csv
+from teesim.build.tools import version
+from teesim.experiment import Experiment
+from teesim.settings.declarations import show
+
+MOST_ROWS_IN_REPORT = 2000
+
+
+@dataclass(frozen=True)
+class Section:
+    experiment: Experiment
+    tables: list[pd.DataFrame]
+    figure: str = ""  # a PNG, in base 64
+
+
+def _assignments(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={show(key, value)}" for key, value in settings.items())
+
+
+def _note(experiment: Experiment) -> str:
+    def named(key: str) -> str:
+        return " and ".join(Path(value).name for value in experiment.values_of(key))
+
+    rv8 = any("rv8/" in str(workload) for workload in experiment.values_of("workload"))
+    stand_in = " The RV8 programs are equivalents, not the originals." if rv8 else ""
+    return f"Simulated on {named('platform')} at {named('scale')} scale.{stand_in}"
+
+
+def _save(figure: Figure, path: Path) -> str:
+    figure.savefig(path.with_suffix(".pdf"))
+    figure.savefig(path.with_suffix(".png"), dpi=150)
+    return base64.b64encode(path.with_suffix(".png").read_bytes()).decode()
+
+
+def _write_report(
+    folder: Path, title: str, sections: list[Section], verdicts: pd.DataFrame | None
+) -> None:
+    template = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
+    page = jinja2.Template(template, autoescape=True).render(
+        title=title,
+        sections=sections,
+        verdicts=verdicts,
+        assignments=_assignments,
+        note=_note,
+        most_rows=MOST_ROWS_IN_REPORT,
+        version=version("teesim"),
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def write_sweep(experiment: Experiment, folder: Path) -> pd.DataFrame:
+    table = read_table(folder)
+    write_csv(table, folder / "results.csv")
+    title = Path(experiment.name).name
+    figure = sweep_figure(table, experiment.description or title, _note(experiment))
+    section = Section(experiment, [summary(table)], _save(figure, folder / "figure"))
+    _write_report(folder, title, [section], None)
+    return table
+
+
+def _analysis_of(experiment: str) -> ModuleType | None:
+    """An experiment with a dot in its name only supports the figure before the dot."""
+    module = experiment.replace("/", "_").replace("-", "_")
+    return (
+        None if "." in experiment else importlib.import_module(f"teesim.analysis.papers.{module}")
+    )
+
+
+def figure_tables(table: pd.DataFrame) -> list[pd.DataFrame]:
+    """The numbers behind each published figure in a reproduction's table."""
+    analyses = map(_analysis_of, table["experiment"].unique())
+    return [analysis.grid(table) for analysis in analyses if analysis]
+
+
+def write_reproduction(
+    experiments: Sequence[Experiment], overrides: dict[str, Any], folder: Path
+) -> pd.DataFrame:
+    table = read_table(folder)
+    write_csv(table, folder / "results.csv")
+    changes = _assignments({key: value for key, value in overrides.items() if key != "scale"})
+    caveat = f"Changed from the paper's set-up: {changes}." if changes else ""
+    sections, rows = [], []
+    for experiment in experiments:
+        points = summary(part(table, experiment.name))
+        if analysis := _analysis_of(experiment.name):
+            figure = analysis.draw(table, f"{_note(experiment)} {caveat}".strip())
+            image = _save(figure, folder / experiment.name.replace("/", "-"))
+            sections.append(Section(experiment, [analysis.grid(table), points], image))
+            rows += analysis.judge(table)
+        else:
+            sections.append(Section(experiment, [points]))
+    verdicts = pd.DataFrame(
+        [row | {"cause": " ".join(filter(None, [row["cause"], caveat]))} for row in rows],
+        columns=claims.COLUMNS,
+    )
+    write_csv(verdicts, folder / "claims.csv")
+    figures = ", ".join(section.experiment.name for section in sections if section.figure)
+    _write_report(folder, figures, sections, verdicts)
+    return verdicts

@@ -1,0 +1,3 @@
+from teesim.cli import main
+
+main()

@@ -1,0 +1,121 @@
+"""The verbs of the command line, for Python. pandas and matplotlib load only when needed."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from teesim.batch import run_experiments
+from teesim.errors import InputError, unknown
+from teesim.experiment import Experiment, load_experiment, parse_axes, parse_experiment
+from teesim.job import Builder
+from teesim.measure import measure
+from teesim.result import Result
+from teesim.settings.declarations import parse_values
+from teesim.settings.point import Resolver
+from teesim.sources import catalogue, flatten
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Settings = Mapping[str, Any] | None
+
+
+def _parsed(*layers: Settings) -> dict[str, Any]:
+    """A later layer overrides an earlier one."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        values |= parse_values(flatten(layer or {}), Path.cwd())
+    return values
+
+
+def _simulate(given: dict[str, Any]) -> Result:
+    return measure(Builder().job(Resolver().resolve(given)))
+
+
+def run(workload: str | Path | Sequence[str], settings: Settings = None, **named: Any) -> Result:
+    """Runs a built-in workload, or a static RISC-V Linux program, in enclaves.
+
+    Settings go in the mapping, or by keyword if their names have no dot:
+    `run("rv8/aes", {"memory.fragmentation": 1}, tee="coffer")`.
+    """
+    return _simulate(_parsed({"workload": workload}, settings, named))
+
+
+def exec(firmware: str | Path, settings: Settings = None, **named: Any) -> Result:
+    """Runs a machine-mode ELF file. Settings are as for run()."""
+    return _simulate(_parsed({"firmware": firmware}, settings, named))
+
+
+def default_folder(name: str) -> Path:
+    return Path("results", name.lower().strip("/").replace("/", "-"))
+
+
+def _check_jobs(jobs: int | None) -> int | None:
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs: {jobs} is not allowed; give 1 or more")
+    return jobs
+
+
+def sweep(
+    experiment: str | Path | Mapping[str, Any],
+    out: str | Path | None = None,
+    *,
+    jobs: int | None = None,
+    settings: Settings = None,
+    axes: Settings = None,
+) -> "DataFrame":
+    """Runs an experiment file, or a mapping of the same shape, and gives a row for each point.
+
+    The store, table, figure and report go to `out`, by default results/NAME.
+    """
+    from teesim.analysis.outputs import write_sweep
+
+    if isinstance(experiment, Mapping):
+        loaded = parse_experiment("sweep", experiment, Path.cwd())
+    else:
+        loaded = load_experiment(Path(experiment))
+    loaded = loaded.overridden(_parsed(settings), parse_axes(axes or {}, Path.cwd()))
+    folder = Path(out or default_folder(Path(loaded.name).stem))
+    run_experiments([loaded], folder, _check_jobs(jobs))
+    return write_sweep(loaded, folder)
+
+
+def _experiments_of(figure: str) -> list[Experiment]:
+    """The figure's own, and those named FIGURE.PART that probe or explain its result."""
+    files = catalogue("configs/experiments")
+    names = sorted(name for name in files if name.partition(".")[0] == figure)
+    return [load_experiment(files[name], name) for name in names]
+
+
+def reproduce(
+    target: str,
+    out: str | Path | None = None,
+    *,
+    scale: str | None = None,
+    jobs: int | None = None,
+    settings: Settings = None,
+) -> "DataFrame":
+    """Runs `all`, a paper or one of its figures, and gives a row for each published claim."""
+    from teesim.analysis.outputs import write_reproduction
+
+    known = [name for name in catalogue("configs/experiments") if "." not in name]
+    target = target.lower().strip("/")
+    figures = [name for name in known if target in ("all", name, name.partition("/")[0])]
+    if not figures:
+        raise unknown("experiment", target, ["all", *known])
+    overrides = _parsed(settings, {"scale": scale} if scale else None)
+    experiments = [
+        experiment.overridden(overrides, {})
+        for figure in figures
+        for experiment in _experiments_of(figure)
+    ]
+    folder = Path(out or default_folder(target))
+    run_experiments(experiments, folder, _check_jobs(jobs))
+    return write_reproduction(experiments, overrides, folder)
+
+
+def load(folder: str | Path) -> "DataFrame":
+    """The table of the latest sweep or reproduction in `folder`, with nothing simulated."""
+    from teesim.analysis.table import read_table
+
+    return read_table(Path(folder))

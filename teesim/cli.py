@@ -1,0 +1,170 @@
+"""The command line."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from teesim import api, listing
+from teesim.display import print_result, print_table
+from teesim.doctor import examine
+from teesim.errors import HostError, InputError
+from teesim.result import Result
+
+INCOMPLETE, WRONG_INPUT = 1, 2
+MOST_ROWS_SHOWN = 60
+
+app = typer.Typer(
+    help="Simulate RISC-V trusted execution environments, and sweep their design space.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Tee = Annotated[str | None, Option(metavar="NAME", help="The design (default: coffer).")]
+Platform = Annotated[str | None, Option(metavar="NAME|FILE", help="The hardware preset.")]
+Backend = Annotated[str | None, Option(metavar="NAME", help="The simulator (default: spike).")]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="A setting; see `teesim list settings`."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="For results (default: results/NAME).")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Runs at once (default: one a core).")]
+
+
+def _pairs(option: str, words: list[str] | None) -> dict[str, str]:
+    pairs = {}
+    for word in words or []:
+        key, equals, value = word.partition("=")
+        if not equals:
+            raise InputError(f"{option} {word}: write it as KEY=VALUE")
+        pairs[key.strip()] = value
+    return pairs
+
+
+def _given(**options: object) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value}
+
+
+def _conclude(result: Result, as_json: bool) -> None:
+    if as_json:
+        print(result.model_dump_json(indent=2))
+    else:
+        print_result(result)
+    raise typer.Exit(0 if result.status == "ok" else INCOMPLETE)
+
+
+@app.command()
+def run(
+    workload: Annotated[str, Argument(help="A built-in name, or a static RISC-V Linux program.")],
+    args: Annotated[list[str] | None, Argument(help="The program's own, after --.")] = None,
+    tee: Tee = None,
+    platform: Platform = None,
+    backend: Backend = None,
+    settings: Set = None,
+    stdin: Annotated[Path | None, Option(metavar="FILE", help="The program's input.")] = None,
+    env: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Repeatable.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Run one program in enclaves."""
+    named = _given(tee=tee, platform=platform, backend=backend, args=args, stdin=stdin, env=env)
+    _conclude(api.run(workload, _pairs("--set", settings), **named), as_json)
+
+
+@app.command("exec")
+def execute(
+    firmware: Annotated[Path, Argument(help="A machine-mode ELF file.")],
+    tee: Tee = None,
+    platform: Platform = None,
+    backend: Backend = None,
+    settings: Set = None,
+    as_json: Json = False,
+) -> None:
+    """Run your own firmware, until it writes tohost or powers off."""
+    named = _given(tee=tee, platform=platform, backend=backend)
+    _conclude(api.exec(firmware, _pairs("--set", settings), **named), as_json)
+
+
+def _conclude_batch(folder: Path) -> None:
+    from teesim.analysis.table import host_failures
+
+    print(f"\nThe report is {folder / 'report.html'}")
+    if failures := host_failures(folder):
+        raise HostError(f"{len(failures)} points did not run, and will next time: {failures[0]}")
+
+
+@app.command()
+def sweep(
+    file: Annotated[Path, Argument(help="An experiment file.")],
+    out: Out = None,
+    jobs: Jobs = None,
+    settings: Set = None,
+    axis: Annotated[list[str] | None, Option(metavar="KEY=V1,V2", help="One more axis.")] = None,
+) -> None:
+    """Run every point of an experiment, reusing those stored in --out."""
+    from teesim.analysis.table import summary
+
+    axes = {key: values.split(",") for key, values in _pairs("--axis", axis).items()}
+    folder = out or api.default_folder(file.stem)
+    shown = summary(
+        api.sweep(file, folder, jobs=jobs, settings=_pairs("--set", settings), axes=axes)
+    )
+    print_table(list(shown.columns), shown.head(MOST_ROWS_SHOWN).itertuples(index=False))
+    if len(shown) > MOST_ROWS_SHOWN:
+        print(f"... and {len(shown) - MOST_ROWS_SHOWN} more in results.csv")
+    _conclude_batch(folder)
+
+
+@app.command()
+def reproduce(
+    target: Annotated[str, Argument(help="all, a paper, or PAPER/FIGURE.")],
+    out: Out = None,
+    jobs: Jobs = None,
+    settings: Set = None,
+    scale: Annotated[str | None, Option(metavar="quick|paper", help="Default: quick.")] = None,
+) -> None:
+    """Simulate a paper's experiments, and judge its claims."""
+    from teesim.analysis.outputs import figure_tables
+
+    folder = out or api.default_folder(target)
+    overrides = _pairs("--set", settings)
+    claims = api.reproduce(target, folder, scale=scale, jobs=jobs, settings=overrides)
+    for table in (*figure_tables(api.load(folder)), claims.drop(columns="cause")):
+        print()
+        print_table(list(table.columns), table.itertuples(index=False))
+    _conclude_batch(folder)
+
+
+@app.command("list")
+def list_(
+    what: Literal["platforms", "tees", "workloads", "experiments", "settings"],
+    as_json: Json = False,
+) -> None:
+    """Show what is built in."""
+    rows = listing.settings() if what == "settings" else listing.described(listing.FOLDERS[what])
+    if as_json:
+        print(json.dumps(rows, indent=2))
+    else:
+        columns = [column for column in rows[0] if column != "source"]
+        print_table(columns, ([row[column] for column in columns] for row in rows))
+
+
+@app.command()
+def doctor() -> None:
+    """Check that this computer has what teesim needs."""
+    findings = list(examine())
+    print_table(["", "", ""], ((each.name, each.state, each.detail) for each in findings))
+    raise typer.Exit(INCOMPLETE if any(each.state == "FAILED" for each in findings) else 0)
+
+
+def main() -> None:
+    try:
+        app(prog_name="teesim")
+    except (InputError, HostError, OSError) as error:
+        print(f"teesim: {error}", file=sys.stderr)
+        sys.exit(WRONG_INPUT if isinstance(error, InputError) else INCOMPLETE)

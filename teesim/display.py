@@ -1,0 +1,51 @@
+"""Results on a terminal. Nothing from a guest or a user is read as markup."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from teesim.result import Result
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    table = Table(box=None, pad_edge=False, show_header=any(headings))
+    for heading in headings:
+        table.add_column(Text(heading), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    # In a pipe, a row stays on one line.
+    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _shares(parts: dict[str, int]) -> str:
+    total = sum(parts.values())
+    largest = sorted(parts.items(), key=lambda part: -part[1])
+    return ", ".join(f"{name} {size / total:.1%}" for name, size in largest if size * 1000 > total)
+
+
+def print_result(result: Result) -> None:
+    """The guest's own streams, and then a summary."""
+    sys.stderr.write(result.stderr)
+    print(result.stdout, end="\n\n" if result.stdout[-1:] not in ("", "\n") else "\n")
+    counters = result.counters
+    speed = result.instructions / result.host_seconds / 1e6
+    rows = {
+        "status": ": ".join(filter(None, [result.status, result.reason])),
+        "exit code": result.exit_code,
+        "cycles": f"{result.cycles:,} ({result.seconds:.6g} s simulated)",
+        "instructions": f"{result.instructions:,}",
+        "phases": ", ".join(f"{phase} {cycles:,}" for phase, cycles in result.phases.items()),
+        "cycles by cause": _shares(result.breakdown),
+        **{name: f"{counters[name]:,}" for name in ("lpmp.faults", "dtlb.misses", "l1d.misses")},
+        **result.metrics,
+        "unknown calls": ", ".join(map(str, result.unknown_calls)) or None,
+        "output lost": f"{lost:,} bytes" if (lost := counters.get("output.lost_bytes")) else None,
+        "host time": f"{result.host_seconds:.2f} s ({speed:,.0f} million instructions a second)",
+    }
+    print_table(["", ""], [row for row in rows.items() if row[1] is not None])

@@ -1,0 +1,63 @@
+"""Checks that this computer can build and run simulations."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from teesim.build import tools
+from teesim.build.cache import cache_folder
+from teesim.errors import HostError
+
+OLDEST_GCC = 11
+OPTIONAL = {
+    "dtc": "stock Spike needs it, in tests and the benchmark (apt install device-tree-compiler)",
+    "qemu-system-riscv64": "tests boot the firmware on it (apt install qemu-system-misc)",
+    "riscv64-linux-gnu-gcc": "for tests of glibc programs (apt install gcc-riscv64-linux-gnu)",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    state: str  # ok, FAILED, or absent for what is optional
+    detail: str
+
+
+def _host_compiler() -> str:
+    version = tools.host_compiler_version()
+    if int(version.partition(".")[0]) < OLDEST_GCC:
+        raise HostError(f"g++ {version} is too old; install version {OLDEST_GCC} or later")
+    return version
+
+
+def _spike() -> str:
+    return f"{tools.version('spike')} in {tools.spike_folder()}"
+
+
+def _guest_compiler() -> str:
+    clang = tools.run_tool([*tools.zig_cc(), "--version"], cache_folder() / "zig").splitlines()[0]
+    return f"zig {tools.version('ziglang')}, {clang}"
+
+
+def _cache() -> str:
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=cache_folder()):
+        return f"{cache_folder()} (TEESIM_CACHE moves it)"
+
+
+def examine() -> Iterator[Finding]:
+    required: dict[str, Callable[[], str]] = {
+        "g++": _host_compiler,
+        "Spike": _spike,
+        "RISC-V compiler": _guest_compiler,
+        "build cache": _cache,
+    }
+    for name, check in required.items():
+        try:
+            yield Finding(name, "ok", check())
+        except (HostError, OSError) as error:
+            yield Finding(name, "FAILED", str(error))
+    for program, use in OPTIONAL.items():
+        path = shutil.which(program)
+        yield Finding(program, "ok" if path else "absent", path or f"optional: {use}")

@@ -1,0 +1,57 @@
+"""What `teesim list` shows."""
+
+from typing import Any
+
+from teesim.settings.declarations import SETTINGS
+from teesim.settings.presets import load_platform
+from teesim.sources import catalogue, read_toml
+
+FOLDERS = {
+    "platforms": "configs/platforms",
+    "tees": "configs/tees",
+    "workloads": "workloads",
+    "experiments": "configs/experiments",
+}
+
+
+def described(folder: str) -> list[dict[str, Any]]:
+    """A name with a dot is a part of the experiment before the dot, and runs with it."""
+    return [
+        {"name": name, "description": read_toml(path)["description"]}
+        for name, path in catalogue(folder).items()
+        if "." not in name
+    ]
+
+
+def settings() -> list[dict[str, Any]]:
+    """The hardware's defaults are those of the default platform."""
+    preset = load_platform(SETTINGS["platform"].default)
+    return [
+        {
+            "name": key,
+            "default": setting.kind.show(preset.values.get(key, setting.default)),
+            "values": setting.kind.describe(),
+            "description": setting.help,
+            "source": preset.sources.get(key),
+        }
+        for key, setting in SETTINGS.items()
+    ]
+
+
+def settings_page() -> str:
+    """docs/settings.md, which `make docs` writes."""
+    lines = [
+        "# Settings",
+        "",
+        "`make docs` writes this page. Set a key with `--set KEY=VALUE`, or in an",
+        "[experiment file](sweeps.md). Sizes take `KiB`, `MiB` and `GiB` (`2M` and `2MB` also mean",
+        "2 MiB), times take `ns` to `s`, and counts take `k`, `M` and `G` for powers of 1,000.",
+    ]
+    for title, hardware in (("Runs and firmware", False), ("Hardware, as in `unmatched`", True)):
+        columns = ["Key", "Default", "Meaning", "Values", *["Source"] * hardware]
+        lines += ["", f"## {title}", "", f"| {' | '.join(columns)} |", "|---" * len(columns) + "|"]
+        for row in settings():
+            if bool(row["source"]) == hardware:
+                cells = [f"`{row['name']}`", row["default"], row["description"], row["values"]]
+                lines.append(f"| {' | '.join(cells + [row['source']] * hardware)} |")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,40 @@
+"""Progress of a batch, on standard error: a bar on a terminal, and plain lines in a log."""
+
+import datetime
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+SECONDS_BETWEEN_LINES = 10
+
+
+@contextmanager
+def progress_bar(to_run: int, total: int) -> Iterator[Callable[[], None]]:
+    """Gives the function to call as each run ends."""
+    console = Console(stderr=True, highlight=False)
+    console.print(f"{total} runs: {total - to_run} already stored, {to_run} to simulate")
+    live = to_run > 0 and (console.is_terminal or console.is_jupyter)
+    columns = (
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}"),
+    )
+    began = printed = time.monotonic()
+    done = 0
+
+    def advance() -> None:
+        nonlocal done, printed
+        done, now = done + 1, time.monotonic()
+        left = datetime.timedelta(seconds=round((now - began) / done * (to_run - done)))
+        bar.update(task, completed=done, description=f"about {left} left")
+        if not live and (now - printed >= SECONDS_BETWEEN_LINES or done == to_run):
+            console.print(f"{done}/{to_run} done, about {left} left")
+            printed = now
+
+    with Progress(*columns, console=console, disable=not live) as bar:
+        task = bar.add_task("", total=to_run)
+        yield advance

@@ -1,0 +1,41 @@
+"""Commands that boot a job's images, unchanged, on simulators that know nothing of teesim.
+Each prints the firmware's log, which records.read_log() reads."""
+
+from pathlib import Path
+
+from teesim.boot import boot_blob
+from teesim.build.tools import spike_folder
+from teesim.job import Job
+from teesim.sources import firmware_constant
+
+
+def _blob_file(job: Job, folder: Path) -> Path:
+    path = folder / "blob"
+    path.write_bytes(boot_blob(job))
+    return path
+
+
+def spike_command(job: Job, folder: Path) -> list[str]:
+    """Needs dtc."""
+    settings, pool = job.point.settings, firmware_constant("POOL_BASE")
+    # Spike puts the initrd at the top of the first range, whose end has to fit in 32 bits.
+    memory = f"{job.ram.start:#x}:0x40000000,{pool:#x}:{job.ram.stop - pool:#x}"
+    return [
+        str(spike_folder() / "bin/spike"),
+        f"--isa={settings['isa']}",
+        f"--pmpregions={settings['pmp.entries']}",
+        f"--pmpgranularity={settings['pmp.grain']}",
+        f"-m{memory}",
+        *([f"--initrd={_blob_file(job, folder)}"] if job.programs else []),
+        str(job.firmware.path),
+    ]
+
+
+def qemu_command(job: Job, folder: Path) -> list[str]:
+    """QEMU has 16 PMP entries, whatever pmp.entries says."""
+    return [
+        *("qemu-system-riscv64", "-machine", "virt", "-m", f"{len(job.ram) >> 20}M"),
+        *("-display", "none", "-monitor", "none", "-nic", "none", "-serial", "stdio"),
+        *("-bios", "none", "-kernel", str(job.firmware.path)),
+        *("-initrd", str(_blob_file(job, folder))),
+    ]
