@@ -10,8 +10,8 @@
 #define EVERY_ENTRY(action)                                                                        \
     EIGHT(action, 56)                                                                              \
     EIGHT(action, 48)                                                                              \
-    EIGHT(action, 40) EIGHT(action, 32) EIGHT(action, 24) EIGHT(action, 16) EIGHT(action, 8)       \
-        EIGHT(action, 0)
+    EIGHT(action, 40)                                                                              \
+    EIGHT(action, 32) EIGHT(action, 24) EIGHT(action, 16) EIGHT(action, 8) EIGHT(action, 0)
 #define WRITE_CSR(number, value)                                                                   \
     __asm__ volatile("csrw %0, %1" ::"i"(number), "r"(value) : "memory")
 #define PMPCFG0 0x3a0

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: quickstart test lint format benchmark docs
+
+quickstart: .venv/.teesim
+	$(BIN)/teesim reproduce coffer/fig8
+
+test: .venv/.test
+	$(BIN)/pytest -n auto
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+	$(BIN)/python .ci/tidy.py
+
+format: .venv/.lint
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(C_FILES)
+
+benchmark: .venv/.teesim
+	$(BIN)/python benchmarks/speed.py
+
+docs: .venv/.teesim
+	$(BIN)/python -c 'from teesim.listing import settings_page; print(settings_page(), end="")' > docs/settings.md
+
+C_FILES = $(shell find firmware models sim tests workloads -name '*.[ch]' -o -name '*.cc')
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "teesim needs Python 3.11 or later; try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.teesim: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/.test .venv/.lint: .venv/.%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	touch $@ .venv/.teesim

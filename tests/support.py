@@ -1,0 +1,78 @@
+"""Builds the tests' guests, and runs teesim as users do."""
+
+import hashlib
+import subprocess
+import sys
+from pathlib import Path
+
+from teesim.build import guest
+from teesim.build.cache import sources
+from teesim.job import Builder
+from teesim.records import read_log
+from teesim.settings.declarations import parse_values
+from teesim.settings.point import Resolver
+from teesim.sources import ROOT
+
+GUESTS = "tests/guests"
+SCATTERED = {"memory.fragmentation": 1, "lpmp.addressing": "tor"}
+
+# A few million instructions each, with the output that native builds and Python give.
+TINY_RV8 = {
+    "rv8/aes": ("16", "aes: 16384 bytes, last block c6a13b37878f5b826f4f8162a1c8d879"),
+    "rv8/bigint": ("2000", f"bigint: 23^2000 has 2724 digits, starting {str(23**2000)[:18]}"),
+    "rv8/dhrystone": ("4000", "dhrystone: 4000 passes"),
+    "rv8/miniz": ("1", "miniz: 1024 bytes compress to 469"),
+    "rv8/norx": ("16", "norx: 16384 bytes, tag 5347ce63b46595c66565417fa9e3b06d"),
+    "rv8/primes": ("30000", "primes: the largest up to 30000 is 29989"),
+    "rv8/qsort": ("30000", "qsort: 30000 keys, largest 3161985"),
+    "rv8/sha512": (
+        "600",
+        f"sha512: 38400 bytes, digest {hashlib.sha512(bytes(38400)).hexdigest()}",
+    ),
+}
+
+
+def job_for(settings):
+    return Builder().job(Resolver().resolve(parse_values(settings, Path.cwd())))
+
+
+def bare_metal(*files, defines=()):
+    """Machine-mode firmware from C files in guests/bare, or from one whole assembly file."""
+    paths = [str(Path(GUESTS, "bare", file)) for file in files]
+    if not paths[0].endswith(".S"):
+        paths += [f"{GUESTS}/bare/start.S", "firmware/common/string.c"]
+    flags = [*guest.FIRMWARE, "-mcpu=baseline_rv64", f"-Wl,-T,{GUESTS}/bare/link.ld", *defines]
+    also = sources(f"{GUESTS}/bare/*.h", f"{GUESTS}/bare/*.ld", "firmware/**/*.h")
+    return guest.compile_guest("test firmware", flags, paths, also).path
+
+
+def assembled(folder, code):
+    """Firmware that runs `code` from reset. It may use `exit CODE`."""
+    source = folder / "firmware.S"
+    source.write_text(f'#include "{ROOT / GUESTS}/bare/prelude.h"\n{code}\n')
+    return bare_metal(source)
+
+
+def musl_program(name, *flags):
+    files = [f"{GUESTS}/programs/{name}.c"]
+    also = sources(f"{GUESTS}/programs/*.h")
+    return guest.compile_guest(f"test {name}", [*guest.PROGRAM, *flags], files, also).path
+
+
+def glibc_program(folder, files, *flags):
+    output = folder / "program"
+    command = ["riscv64-linux-gnu-gcc", "-O2", *(flags or ["-static"]), *files, "-o", output]
+    subprocess.run(command, check=True, cwd=ROOT)
+    return output
+
+
+def boot(stock_command, job, folder):
+    command = stock_command(job, folder)
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return read_log(done.stdout)
+
+
+def cli(*words, **options):
+    command = [sys.executable, "-m", "teesim", *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, **options)

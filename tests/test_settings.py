@@ -1,0 +1,111 @@
+"""Settings and presets, as people write them."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from teesim import InputError
+from teesim.listing import settings_page
+from teesim.settings.declarations import SETTINGS, parse_values, show
+from teesim.settings.point import Resolver
+from teesim.settings.presets import load_platform
+from teesim.sources import ROOT, catalogue
+
+
+def parsed(key, value):
+    return parse_values({key: value}, Path.cwd())[key.lower()]
+
+
+def resolved(settings):
+    return Resolver().resolve(parse_values({"workload": "micro/hello"} | settings, Path.cwd()))
+
+
+@pytest.mark.parametrize(
+    ("key", "spellings", "value"),
+    [
+        ("memory.chunk", ["2MiB", "2M", "2 mib", "2MB", "2048KiB", "2097152", 2097152], 2 << 20),
+        ("memory.pool", ["1.5GiB", "1536M"], 3 << 29),
+        ("scheduler.tick", ["10ms", "10 MS", "10000us", "10000µs", 0.01, "1e-2"], 0.01),
+        ("limit.instructions", ["2G", "2e9", 2e9, "2_000_000_000", " 2000M "], 2 * 10**9),
+        ("memory.fragmentation", ["0.5", ".5", "50%", 0.5], 0.5),
+        ("core.frequency", ["1.2GHz", "1200 MHz"], 1_200_000_000),
+        ("lpmp.split", [False, "false", "FALSE", "no", "off", 0], False),
+        ("TEE", ["coffer", "COFFER"], "coffer"),
+        ("runtime.pages", ["4KiB", "4 kib"], "4KiB"),
+        ("workload", ["rv8/aes", "RV8/AES", ["rv8/aes"]], "rv8/aes"),
+        ("workload", ["rv8/aes, rv8/norx", ["rv8/aes", "rv8/norx"]], ["rv8/aes", "rv8/norx"]),
+        ("args", ["5 'a b'", [5, "a b"]], ["5", "a b"]),
+        ("isa", ["RV64GC_Zba", "rv64imafdc_zicntr_zba"], "rv64imafdc_zba_zicntr"),
+    ],
+)
+def test_each_spelling_gives_the_same_value(key, spellings, value):
+    assert [parsed(key, spelling) for spelling in spellings] == [value] * len(spellings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"pmp.entires": 8}, "did you mean 'pmp.entries'"),
+        ({"pmp.entries": 65}, "pmp.entries: 65 is not allowed; give a whole number from 0 to 64"),
+        ({"pmp.entries": 7.5}, "whole number"),
+        ({"pmp.entries": True}, "whole number"),
+        ({"memory.fragmentation": "0,5"}, "from 0 to 1"),
+        ({"memory.fragmentation": float("nan")}, "from 0 to 1"),
+        ({"memory.chunk": "3MiB"}, "power of two"),
+        ({"scheduler.tick": 10}, "from 10us to 1s"),
+        ({"lpmp.flush": "pages"}, "did you mean 'page'"),
+        ({"tee": "sgx"}, "use one of coffer, keystone, none"),
+        ({"workload": "rv8/qsrot"}, "did you mean 'rv8/qsort'"),
+        ({"isa": "rv32gc"}, "rv64gc"),
+        ({"env": ["PATH"]}, "NAME=VALUE"),
+        ({"args": "'open"}, "no closing quotation"),
+        ({"l1d.size": "48KiB"}, "l1d.size=48KiB with l1d.ways=8"),
+        ({"l2tlb.entries": 500}, "times a power of two"),
+        ({"memory.chunk": "4KiB", "memory.pool": "64MiB"}, "set runtime.pages=4KiB"),
+        ({"memory.chunk": "4KiB"}, "more than 262144 chunks"),
+        ({"memory.pool": "5MiB"}, "memory.pool=5MiB must be"),
+        ({"workload": None}, "either workload or firmware"),
+    ],
+)
+def test_wrong_settings_are_named_with_their_mend(settings, words):
+    with pytest.raises(InputError, match=re.escape(words)):
+        resolved(settings)
+
+
+def test_every_value_reads_back_as_it_is_shown():
+    for key, value in resolved({}).settings.items():
+        assert value is None or parsed(key, show(key, value)) == value
+
+
+@pytest.mark.parametrize("name", catalogue("configs/platforms"))
+def test_a_preset_gives_every_hardware_value_and_its_source(name):
+    hardware = {key for key, setting in SETTINGS.items() if setting.scope == "hardware"}
+    assert load_platform(name).sources.keys() == hardware
+
+
+def test_a_users_platform_extends_a_preset_and_set_overrides_both(tmp_path):
+    (tmp_path / "base.toml").write_text("[set]\npmp.entries = 16\ndtlb.entries = 8")
+    (tmp_path / "mine.toml").write_text('extends = "base.toml"\n[set]\nl2.size = "1MiB"')
+    settings = resolved({"platform": tmp_path / "mine.toml", "dtlb.entries": 4}).settings
+    keys = ["pmp.entries", "l2.size", "dtlb.entries", "itlb.entries"]
+    assert [settings[key] for key in keys] == [16, 1 << 20, 4, 40]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('extends = "mine.toml"', "extends itself"),
+        ("pmp.entries = 16", "settings go under [set]"),
+        ('[set]\ntee = "none"', "not hardware"),
+    ],
+)
+def test_a_wrong_platform_file_is_named(tmp_path, text, words):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(InputError, match=f"mine.toml.*{re.escape(words)}"):
+        resolved({"platform": tmp_path / "mine.toml"})
+
+
+def test_the_reference_page_is_current():
+    page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    assert page == settings_page(), "run `make docs`"
