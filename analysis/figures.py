@@ -3,6 +3,7 @@
 import math
 import textwrap
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -44,7 +45,7 @@ def grouped_bars(plot: Axes, bars: pd.DataFrame) -> pd.Series:
         colour = COLOURS[index % len(COLOURS)]
         plot.bar(position, bar["height"], width, color=colour, hatch=hatch, edgecolor="white")
     crowded = len(groups) * max(map(len, groups)) > 110
-    slant = {"rotation": 40, "ha": "right"} if crowded else {}
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if crowded else {}
     plot.set_xticks(range(len(groups)), list(groups), parse_math=False, **slant)
     plot.set_xlim(-0.5, len(groups) - 0.5)
 

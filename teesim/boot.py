@@ -134,7 +134,8 @@ def _enclave_input(program: Program, settings: dict[str, Any]) -> bytes:
 
 
 def _for_firmware(key: str, value: Any) -> str | list[int]:
-    scale = {Time: 10**9, Chance: 2**32}.get(type(SETTINGS[key].kind), 1)
+    kind = SETTINGS[key].kind
+    scale = 10**9 if isinstance(kind, Time) else 2**32 if isinstance(kind, Chance) else 1
     return value if isinstance(value, str) else [round(value * scale)]
 
 

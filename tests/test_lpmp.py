@@ -84,7 +84,7 @@ def test_policies_differ_where_theory_says():
 
     The list starts in address order, so FIFO always evicts the chunk just used: one fault in five.
     """
-    cyclic = SCATTERED | {"lpmp.addressing": "auto", "lpmp.flush": "all", "args": "6"}
+    cyclic = SCATTERED | {"lpmp.addressing": "auto", "lpmp.flush": "all"}
     mru, fifo, chance = (
         teesim.run(musl_program("cycle"), cyclic | {"lpmp.policy": name}).counters["lpmp.faults"]
         for name in ("mru", "fifo", "random")

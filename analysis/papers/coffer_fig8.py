@@ -36,7 +36,8 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
         for overhead, status in zip(points["overhead"], points["status"], strict=True)
     ]
     wide = points.assign(cell=cells).pivot(index="workload", columns="variant", values="cell")
-    return wide.loc[points["workload"].unique(), points["variant"].unique()].reset_index()
+    workloads, variants = points["workload"].unique(), points["variant"].unique()
+    return wide.reindex(index=workloads, columns=variants).reset_index()
 
 
 def draw(table: pd.DataFrame, note: str) -> Figure:

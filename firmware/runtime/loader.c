@@ -34,10 +34,8 @@ static struct segment {
     u64 offset, address, physical, file_size, memory_size, alignment;
 } segments[MAX_SEGMENTS];
 
-#define each_loaded(segment)                                                                       \
-    for (struct segment *segment = segments; (segment) < segments + header.segment_count;          \
-         (segment)++)                                                                              \
-        if ((segment)->type == PT_LOAD && (segment)->memory_size)
+/* The segments that are to be loaded are gathered at the front. */
+static struct segment *loaded_end = segments;
 
 static u64 first_page(const struct segment *segment) {
     return align_down(segment->address, PAGE_SIZE);
@@ -59,16 +57,16 @@ static void copy_in(u64 address, u64 offset, u64 size) {
 
 /* Segments may share a page, so all are mapped before any is filled. */
 static void load_segments(void) {
-    each_loaded(segment) {
+    for (const struct segment *segment = segments; segment < loaded_end; segment++) {
         if (!space_map(first_page(segment), end_page(segment), end_page(segment), PROT_WRITE))
             program_kill(SIGKILL, "out of memory for the program's own segments");
         heap_start = max(heap_start, end_page(segment));
     }
-    each_loaded(segment)
+    for (const struct segment *segment = segments; segment < loaded_end; segment++)
         copy_in(segment->address, launch.program.offset + segment->offset, segment->file_size);
 
     u64 previous_end = 0, shared_protection = 0;
-    each_loaded(segment) {
+    for (const struct segment *segment = segments; segment < loaded_end; segment++) {
         u64 start = first_page(segment), end = end_page(segment);
         space_protect(start, end, protection_of(segment));
         shared_protection = protection_of(segment) | (start < previous_end ? shared_protection : 0);
@@ -81,9 +79,9 @@ static void load_segments(void) {
 }
 
 static u64 segments_address(void) {
-    each_loaded(segment) if (header.segments_offset - segment->offset <
-                             segment->file_size) return segment->address +
-        header.segments_offset - segment->offset;
+    for (const struct segment *segment = segments; segment < loaded_end; segment++)
+        if (header.segments_offset - segment->offset < segment->file_size)
+            return segment->address + header.segments_offset - segment->offset;
     return 0;
 }
 
@@ -132,9 +130,12 @@ void program_load(void) {
     header.segment_count = min(header.segment_count, MAX_SEGMENTS);
     read_input((u64)segments, launch.program.offset + header.segments_offset,
                header.segment_count * sizeof *segments);
-    if (header.type == ET_DYN) {
-        header.entry += PIE_BASE;
-        each_loaded(segment) segment->address += PIE_BASE;
+    u64 base = header.type == ET_DYN ? PIE_BASE : 0;
+    header.entry += base;
+    for (unsigned index = 0; index < header.segment_count; index++) {
+        segments[index].address += base;
+        if (segments[index].type == PT_LOAD && segments[index].memory_size)
+            *loaded_end++ = segments[index];
     }
     load_segments();
     program_frame.sp = build_stack();

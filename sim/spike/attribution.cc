@@ -55,10 +55,11 @@ Totals Attribution::close_window(const Totals &end) {
         phases[PHASE_RUN] = end.cycles;
         return end;
     }
+    const Totals start = *first_creation;
     if (alive == 0 && last_destruction)
-        return last_destruction->since(*first_creation);
+        return last_destruction->since(start);
     account_until(end.cycles);
-    return end.since(*first_creation);
+    return end.since(start);
 }
 
 } // namespace teesim

@@ -14,8 +14,9 @@ template <typename Element> class LazyArray {
 public:
     explicit LazyArray(u64 count, int protection = PROT_READ | PROT_WRITE)
         : bytes(count * sizeof(Element)) {
-        void *start =
-            mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        constexpr int lazily = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+        // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): translated code is patched live
+        void *start = mmap(nullptr, bytes, protection, lazily, -1, 0);
         if (start == MAP_FAILED)
             throw std::system_error(errno, std::generic_category(), "cannot reserve memory");
         // Huge pages would commit 2 MiB for one touched byte.

@@ -33,7 +33,7 @@ def compile_guest(
     """`also` are the other files that the result depends on."""
 
     def make(target: Path) -> None:
-        command = [*tools.zig_cc(), *flags, *files, "-o", target]
+        command = [*tools.zig_cc(), *flags, *files, "-o", str(target)]
         tools.run_tool(command, zig_cache=cache_folder() / "zig")
 
     return built(name, [*files, *also], (flags, tools.version("ziglang")), make)

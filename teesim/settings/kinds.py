@@ -115,7 +115,10 @@ class Switch(Kind):
 
 class Choice(Kind):
     def __init__(self, *names: str, found: Callable[[], Iterable[str]] = tuple) -> None:
-        self.names = lambda: [*names, *found()]
+        self._fixed, self._found = names, found
+
+    def names(self) -> list[str]:
+        return [*self._fixed, *self._found()]
 
     def find(self, given: object) -> str | None:
         word = str(given).replace(" ", "").lower()

@@ -14,6 +14,7 @@ static uint64_t cycles(void) {
 
 static uint64_t *any_word(uint64_t *state, uint64_t *buffer, size_t words) {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a fraction of `words`
     return &buffer[(*state >> 32) * words >> 32];
 }
 

@@ -22,7 +22,7 @@ void pmp_load(const struct pmp_image *image);
 
 static inline void pmp_clear(struct pmp_image *image) {
     image->used = 0;
-    for (unsigned word = 0; word * 8 < pmp_entries; word++)
+    for (unsigned word = 0; word < COUNT_OF(image->configs); word++)
         image->configs[word] = 0;
 }
 

@@ -9,6 +9,7 @@
 
 int main(int argc, char **argv) {
     (void)argv;
+    /* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): it writes the code that it runs */
     char *memory = mmap(NULL, 4 * CHUNK, PROT_READ | PROT_WRITE | PROT_EXEC,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(memory != MAP_FAILED);
