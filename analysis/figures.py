@@ -21,7 +21,7 @@ MOST_GROUPS = 40
 def new_figure(title: str, note: str) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(11, 5.2), layout="constrained")
     figure.suptitle(textwrap.fill(title, 120), fontsize=11, parse_math=False)
-    figure.supxlabel(textwrap.fill(note, 170), fontsize=8, color="#444444", parse_math=False)
+    figure.supxlabel(textwrap.fill(note, 150), fontsize=8, color="#444444", parse_math=False)
     plot = figure.subplots()
     plot.spines[["top", "right"]].set_visible(False)
     plot.grid(axis="y", color="#dddddd")
@@ -72,6 +72,7 @@ def overhead_scale(plot: Axes, percentages: pd.Series) -> None:
     """Logarithmic where overheads span decades, and linear near zero."""
     if percentages.max() > 100:
         plot.set_yscale("symlog", linthresh=1, linscale=0.7)
+        plot.set_ylim(min(2 * percentages.min(), -0.5), 6 * percentages.max())  # room for labels
     plot.yaxis.set_major_formatter(lambda value, _: f"{value:,g}%")
     plot.axhline(0, color="black", linewidth=0.8)
 

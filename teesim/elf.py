@@ -33,6 +33,20 @@ class Symbol:
     size: int
 
 
+def _check_header(file: ELFFile) -> None:
+    header = file.header
+    if header.e_machine != "EM_RISCV":
+        machine = file.get_machine_arch().replace("x64", "x86-64")
+        raise InputError(f"built for {machine}, not RISC-V; compile it for riscv64")
+    if file.elfclass != 64 or not file.little_endian:
+        kind = "RV32" if file.elfclass == 32 else "big-endian RISC-V"
+        raise InputError(f"built for {kind}; compile it for little-endian RV64")
+    if header.e_type not in ("ET_EXEC", "ET_DYN"):
+        raise InputError("not an executable; link it first")
+    if header.e_phnum > MOST_SEGMENTS or header.e_phentsize != 56:
+        raise InputError(f"its segment table is damaged, or has over {MOST_SEGMENTS} entries")
+
+
 class Elf:
     """A whole, little-endian RV64 executable. Anything else is an InputError."""
 
@@ -40,21 +54,22 @@ class Elf:
         if not content.startswith(b"\x7fELF"):
             raise InputError("not an ELF file; give a RISC-V executable")
         try:
-            self._file = ELFFile(io.BytesIO(content))
-            self._check_header()
-            headers = [segment.header for segment in self._file.iter_segments()]
-        except _PARSE_ERRORS as error:
-            if isinstance(error, InputError):
-                raise
+            file = ELFFile(io.BytesIO(content))
+            _check_header(file)
+            headers = [segment.header for segment in file.iter_segments()]
+        except InputError:
+            raise
+        except _PARSE_ERRORS:
             raise InputError("the ELF file is cut short or damaged; copy it again") from None
         loaded = [each for each in headers if each.p_type == "PT_LOAD" and each.p_memsz]
-        header = self._file.header
+        header = file.header
         ends = [header.e_shoff + header.e_shnum * header.e_shentsize]
         if max(ends + [each.p_offset + each.p_filesz for each in loaded]) > len(content):
             raise InputError("the ELF file is cut short; copy it again")
         if not loaded or any(each.p_filesz > each.p_memsz for each in loaded):
             raise InputError("the ELF file has nothing valid to load; link it as an executable")
 
+        self._content = content
         self.entry: int = header.e_entry
         self.relocatable = header.e_type == "ET_DYN"
         self.dynamic = any(each.p_type == "PT_INTERP" for each in headers)
@@ -67,19 +82,6 @@ class Elf:
             )
             for each in loaded
         ]
-
-    def _check_header(self) -> None:
-        header = self._file.header
-        if header.e_machine != "EM_RISCV":
-            machine = self._file.get_machine_arch().replace("x64", "x86-64")
-            raise InputError(f"built for {machine}, not RISC-V; compile it for riscv64")
-        if self._file.elfclass != 64 or not self._file.little_endian:
-            kind = "RV32" if self._file.elfclass == 32 else "big-endian RISC-V"
-            raise InputError(f"built for {kind}; compile it for little-endian RV64")
-        if header.e_type not in ("ET_EXEC", "ET_DYN"):
-            raise InputError("not an executable; link it first")
-        if header.e_phnum > MOST_SEGMENTS or header.e_phentsize != 56:
-            raise InputError(f"its segment table is damaged, or has over {MOST_SEGMENTS} entries")
 
     @property
     def load_offset(self) -> int:
@@ -115,7 +117,8 @@ class Elf:
     def symbols(self) -> dict[str, Symbol]:
         """Empty if the file is stripped, or its symbols cannot be read."""
         try:
-            table = self._file.get_section_by_name(".symtab")
+            # A reader of its own, since threads share this object and a reader has a position.
+            table = ELFFile(io.BytesIO(self._content)).get_section_by_name(".symtab")
             if not isinstance(table, SymbolTableSection):
                 return {}
             return {

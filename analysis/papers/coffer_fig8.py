@@ -89,9 +89,6 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     )
     plot.set_ylabel("overhead against pmp.enforce=false")
     overhead_scale(plot, bars["height"])
-    plot.set_ylim(
-        top=max(bars["height"].max() * 6, 2 * bound) if bars["height"].max() > 100 else None
-    )
     return figure
 
 

@@ -1,18 +1,109 @@
 // A synthetic loop in the manner of Dhrystone 1.1. Each pass makes fifteen small calls, one string
-// copy, one string comparison and one record copy.
-#include "dhrystone.h"
+// copy, one string comparison and one record copy. It computes nothing useful, and like the
+// original it is one file, so the optimiser may inline all of it.
 #include "rv8.h"
 
+#include <stdbool.h>
 #include <string.h>
 
+enum { TEXT_BYTES = 31, ARRAY_SIDE = 51 };
+
+typedef enum { RED, ORANGE, YELLOW, GREEN, BLUE } Colour;
+
+typedef struct Record {
+    struct Record *link;
+    Colour kind, colour;
+    int number;
+    char text[TEXT_BYTES];
+} Record;
+
+typedef struct {
+    Record *head;
+    int number;
+    bool flag;
+    char first_letter, second_letter;
+    unsigned vector[ARRAY_SIDE];
+    unsigned matrix[ARRAY_SIDE][ARRAY_SIDE];
+} Globals;
+
+static Globals globals;
+
+static void reset_first_letter(void) {
+    globals.first_letter = 'A';
+    globals.flag = false;
+}
+
+static void reset_second_letter(void) { globals.second_letter = 'B'; }
+
+static void add_with_offset(int a, int b, int *sum) { *sum = a + b + 2; }
+
+static void adjust_number(int *number) {
+    if (globals.first_letter == 'A')
+        *number += 9 - globals.number;
+}
+
+static bool is_yellow(Colour colour) { return colour == YELLOW; }
+
+static void map_colour(Colour colour, Colour *mapped) {
+    *mapped = is_yellow(colour) ? colour : GREEN;
+    switch (colour) {
+    case RED: *mapped = RED; break;
+    case ORANGE: *mapped = globals.number > 100 ? RED : GREEN; break;
+    case YELLOW: *mapped = ORANGE; break;
+    case GREEN: break;
+    case BLUE: *mapped = YELLOW; break;
+    }
+}
+
+static Colour compare_letters(char a, char b) { return a == b ? ORANGE : RED; }
+
+static bool sorts_after(const char *a, const char *b) {
+    return compare_letters(a[1], b[2]) == RED && strcmp(a, b) > 0;
+}
+
+static void update_arrays(unsigned *vector, unsigned (*matrix)[ARRAY_SIDE], int position,
+                          int value) {
+    int cell = position + 5;
+    vector[cell] = vector[cell + 1] = value;
+    vector[cell + 30] = cell;
+    matrix[cell][cell] = matrix[cell][cell + 1] = cell;
+    matrix[cell][cell - 1]++;
+    matrix[cell + 20][cell] = vector[cell];
+    globals.number = 5;
+}
+
+static void relink(Record **link) {
+    if (globals.head == NULL)
+        return;
+    *link = globals.head->link;
+    add_with_offset(10, globals.number, &globals.head->number);
+}
+
+static void update_records(Record *record) {
+    Record *next = record->link;
+    *next = *globals.head;
+    next->number = record->number = 5;
+    next->link = record->link;
+    relink(&next->link);
+    if (next->kind != RED) {
+        *record = *next;
+        return;
+    }
+    next->number = 6;
+    map_colour(record->colour, &next->colour);
+    next->link = globals.head->link;
+    add_with_offset(next->number, 10, &next->number);
+}
+
 // The two texts first differ at their twentieth character, which sets the cost of comparing them.
-static const char first_text[TEXT_BYTES] = "SYNTHETIC WORKLOAD 1, THE TEXT";
-static const char second_text[TEXT_BYTES] = "SYNTHETIC WORKLOAD 2, THE TEXT";
+// Aligned, they are copied by words, as the original's are.
+static _Alignas(long) const char first_text[TEXT_BYTES] = "SYNTHETIC WORKLOAD 1, THE TEXT";
+static _Alignas(long) const char second_text[TEXT_BYTES] = "SYNTHETIC WORKLOAD 2, THE TEXT";
 
 typedef struct {
     int first, second, third;
     Colour colour;
-    char text[TEXT_BYTES];
+    _Alignas(long) char text[TEXT_BYTES];
 } Locals;
 
 static void run_pass(Locals *locals) {
@@ -67,8 +158,11 @@ int main(int argc, char **argv) {
     globals.head = head;
 
     Locals locals = {0};
-    for (size_t i = 0; i < passes; i++)
+    for (size_t i = 0; i < passes; i++) {
         run_pass(&locals);
+        // As if something looked at the variables, so that no pass can be merged with the next.
+        __asm__ volatile("" ::"r"(&locals), "r"(&globals) : "memory");
+    }
     check_final_values(&locals, passes);
 
     printf("dhrystone: %zu passes\n", passes);
