@@ -171,3 +171,48 @@ def random_stream(seed, length=1500, rounds=60):
     body = [make(rng) for make in rng.choices(list(makers), list(makers.values()), k=length)]
     ending = "addi x30, x30, -1; blez x30, 1f; j stream\n1: ecall"
     return "\n".join(["li t0, 7; csrw mcounteren, t0", set_up, *body, ending])
+
+
+WILD_START = """
+    lla t0, handler; csrw mtvec, t0; li t0, 0x6000; csrs mstatus, t0; j stream
+    .balign 4
+handler:                                # goes on after the trap, or somewhere else in the stream
+    csrr t0, mepc; addi t0, t0, 4
+    lla t1, stream; bltu t0, t1, 1f
+    lla t1, end; bltu t0, t1, 2f
+1:  csrr t0, mcycle; srli t1, t0, 7; xor t0, t0, t1; li t1, 0x3ffc; and t0, t0, t1
+    lla t1, stream; add t0, t0, t1
+2:  csrw mepc, t0; li t1, 0x1800; csrs mstatus, t1; mret
+stream:
+"""
+WILD_CSRS = [
+    *(0x003, 0x100, 0x104, 0x105, 0x144, 0x180, 0x300, 0x301, 0x302, 0x303, 0x304, 0x306, 0x30A),
+    *(0x320, 0x340, 0x341, 0x344, 0x3A0, 0x3B0, 0x3B1, 0x3B2, 0x7A0, 0xB00, 0xB02, 0xC00, 0xC01),
+]
+
+
+def _wild_address(rng):
+    own_code = 0x80001000 + rng.randrange(0x8000)
+    timer = rng.choice([0x2004000, 0x200BFF8, 0x2000000 + rng.randrange(0xC000)])
+    plic = 0xC000000 + rng.choice([0, 0x1000, 0x2000, 0x200000, 0x201004, rng.randrange(1 << 24)])
+    edges = [-1, -8, 0x200000000 - 4, rng.getrandbits(63)]
+    return rng.choice([own_code, timer, plic, 0x10000000 + rng.randrange(8), *edges])
+
+
+def wild_stream(seed):
+    """Any bits at all, with writes to its own code, to devices and to CSRs. It may never end."""
+    rng = random.Random(seed)
+
+    def access():
+        load_or_store = rng.choice([0x03 | rng.randrange(32) << 7, 0x23 | rng.randrange(32) << 20])
+        return f".4byte {rng.randrange(32) << 15 | rng.randrange(4) << 12 | load_or_store}"
+
+    makers = {
+        lambda: f"li x{rng.randrange(1, 32)}, {_wild_address(rng)}": 15,
+        lambda: f".4byte {rng.choice(WILD_CSRS) << 20 | rng.getrandbits(13) << 7 | 0x73}": 8,
+        access: 28,
+        lambda: rng.choice(["mret", "sret", "sfence.vma"]): 0.5,
+        lambda: f".4byte {rng.getrandbits(32) | rng.choice([0, 3, 3])}": 50,
+    }
+    body = [make() for make in rng.choices(list(makers), list(makers.values()), k=4200)]
+    return "\n".join([WILD_START, *body, "end: j handler"])

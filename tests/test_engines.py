@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from random_streams import DATA, random_stream
+from random_streams import DATA, random_stream, wild_stream
 from support import SCATTERED, TINY_RV8, assembled, job_for, musl_program
 
 from teesim import spike
@@ -81,6 +81,13 @@ def test_on_a_random_instruction_stream(tmp_path, seed):
     report = assert_engines_agree(settings, [DATA])
     assert report["ending"] == "asleep"
     assert report["whole"]["counters"]["traps.interrupts"] > 10
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_on_wild_firmware(tmp_path, seed):
+    settings = {"firmware": assembled(tmp_path, wild_stream(seed)), "limit.instructions": "100k"}
+    report = assert_engines_agree(settings | small_machine(seed), [range(0x80000000, 0x8000A000)])
+    assert report["whole"]["counters"]["traps.exceptions"] > 10
 
 
 def test_when_the_code_cache_overflows(tmp_path):

@@ -181,6 +181,17 @@ def test_wfi_sleeps_until_the_timer_in_modelled_time(tmp_path):
     assert result.breakdown["idle"] > 0.999 * result.cycles
 
 
+@pytest.mark.parametrize(("access", "cause"), [("lb", 5), ("sb", 7)])
+def test_the_last_address_is_an_access_fault(tmp_path, access, cause):
+    code = f"lla t0, 1f; csrw mtvec, t0; {access} t0, -1(zero); .balign 4; 1: csrr a0, mcause"
+    assert final_a0(tmp_path, code).exit_code == cause
+
+
+def test_the_uarts_divisor_has_a_reset_value(tmp_path):
+    code = "li t0, 0x10000000; li t1, 0x80; sb t1, 3(t0); lbu a0, 1(t0)"
+    assert final_a0(tmp_path, code).exit_code == 0
+
+
 def test_unpredictable_branches_cost_the_penalty(tmp_path):
     code = """li a0, 20000; li a1, 1; li a2, 6364136223846793005
               1: mul a1, a1, a2; addi a1, a1, 1; bltz a1, 2f; nop

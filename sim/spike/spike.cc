@@ -69,6 +69,7 @@ struct Board::Devices : simif_t {
         plic = std::make_unique<plic_t>(this, PLIC_NDEV);
         uart = std::make_unique<ns16550_t>(plic.get(), NS16550_INTERRUPT_ID, NS16550_REG_SHIFT,
                                            NS16550_REG_IO_WIDTH);
+        uart->dlm = 0; // Spike leaves it uninitialised
         bus.add_device(CLINT_BASE, clint.get());
         bus.add_device(PLIC_BASE, plic.get());
         bus.add_device(NS16550_BASE, uart.get());
@@ -78,11 +79,12 @@ struct Board::Devices : simif_t {
     char *addr_to_mem(reg_t address) override {
         return ram.range.holds(address) ? reinterpret_cast<char *>(ram.at(address)) : nullptr;
     }
+    // Every device lies below RAM, and Spike's bus overflows at the very top of the address space.
     bool mmio_load(reg_t address, size_t length, uint8_t *bytes) override {
-        return bus.load(address, length, bytes);
+        return address < ram.range.base && bus.load(address, length, bytes);
     }
     bool mmio_store(reg_t address, size_t length, const uint8_t *bytes) override {
-        return bus.store(address, length, bytes);
+        return address < ram.range.base && bus.store(address, length, bytes);
     }
     void proc_reset(unsigned) override {}
     const cfg_t &get_cfg() const override { return config; }
