@@ -46,12 +46,17 @@ def read_file(path: Path) -> bytes:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_file(path).decode("utf-8-sig"))
+        text = read_file(path).decode("utf-8-sig")
+        return tomllib.loads(text)
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
+        # Quoting the line with escapes shows up stray characters that look like others.
+        number = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(number[1]) - 1 if number else -1].strip("\r")
         raise InputError(
-            f'{path}: not valid TOML: {error}. Names and sizes need straight quotes, as in "2MiB"'
+            f"{path}: not valid TOML: {error}: {line[:80]!a}. "
+            'Write key = value, with any name or size in straight quotes, as in "2MiB"'
         ) from None
 
 

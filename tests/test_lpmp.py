@@ -115,12 +115,6 @@ def test_three_entries_are_enough_for_ordinary_programs():
     assert faults(8, {"pmp.entries": 3, "lpmp.flush": "all"}) > ACCESSES / 2
 
 
-@pytest.mark.parametrize("entries", [0, 2])
-def test_fewer_than_three_is_refused_at_creation(entries):
-    result = teesim.run("micro/hello", {"pmp.entries": entries})
-    assert result.status == "unsupported" and f"pmp.entries={entries}" in result.reason
-
-
 def test_when_no_chunk_lies_apart_an_adjacent_one_is_taken_and_counted():
     counters = random_access(48, {"memory.pool": "56MiB"}).counters
     assert counters["memory.chunks"] == 26

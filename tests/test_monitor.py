@@ -105,6 +105,17 @@ def test_keystone_holds_as_many_enclaves_as_pmp_allows(entries, region, capacity
     assert over.status == "unsupported" and f"only {capacity} enclaves" in over.reason
 
 
+@pytest.mark.parametrize("entries", [0, 1, 2])
+def test_a_tee_refuses_fewer_than_three_pmp_entries(entries):
+    none, *tees = (
+        teesim.run("micro/hello", {"pmp.entries": entries}, tee=tee)
+        for tee in ("none", "keystone", "coffer")
+    )
+    assert none.stdout == "hello\n"
+    for result in tees:
+        assert result.status == "unsupported" and f"pmp.entries={entries}" in result.reason
+
+
 def test_keystone_cannot_run_on_fragmented_memory():
     result = teesim.run("micro/hello", {"memory.fragmentation": 0.5}, tee="keystone")
     assert result.status == "unsupported" and "contiguous" in result.reason

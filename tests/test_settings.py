@@ -59,6 +59,8 @@ def test_each_spelling_gives_the_same_value(key, spellings, value):
         ({"workload": "rv8/qsrot"}, "did you mean 'rv8/qsort'"),
         ({"isa": "rv32gc"}, "rv64gc"),
         ({"env": ["PATH"]}, "NAME=VALUE"),
+        ({"args": ["a\0b"]}, "list of words"),
+        ({"args": ["\udcff"]}, "list of words"),
         ({"args": "'open"}, "no closing quotation"),
         ({"l1d.size": "48KiB"}, "l1d.size=48KiB with l1d.ways=8"),
         ({"l2tlb.entries": 500}, "times a power of two"),

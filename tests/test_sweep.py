@@ -238,6 +238,7 @@ def test_users_text_stays_text(tmp_path):
         ("[axis]\nseed = [1]", "did you mean 'axes'"),
         ('workload = "rv8/aes"', "settings go under [set]"),
         ("[set]\nmemory.pool = 2GiB", "line 2"),
+        ("[set]\nseed =\u00a01", "seed =\\xa01"),
         ("[axes]\nseed = []", "at least one value"),
         ("[axes]\nseed = [1, -1]", "[axes]: seed: -1 is not allowed"),
         ("[set]\nseed = 1\n[axes]\nseed = [2]", "both [set] and [axes]"),

@@ -54,7 +54,7 @@ SETTINGS = _declare(
     "input",
     ("workload", Workloads(), None, "The program that each enclave runs; a list is dealt round"),
     ("args", Words(), None, "The program's arguments, in place of those that `scale` gives"),
-    ("env", Words("NAME=VALUE", r"[^=\0]+=[^\0]*"), [], "The program's whole environment"),
+    ("env", Words("NAME=VALUE", "[^=]+="), [], "The program's whole environment"),
     ("stdin", File(), None, "The program's standard input"),
     ("scale", Choice("quick", "paper"), "quick", "The size of a built-in workload"),
     ("firmware", File(), None, "A machine-mode ELF file to run, in place of a workload"),

@@ -194,7 +194,7 @@ class Words(Kind):
     """A list of strings; a single string is split as a shell would."""
 
     each: str = ""  # what each word looks like
-    pattern: str = r"[^\0]*"
+    pattern: str = ""  # how it starts
 
     def parse(self, given: object, folder: Path) -> list[str] | None:
         if given is None:
@@ -203,7 +203,9 @@ class Words(Kind):
             words = given if isinstance(given, list | tuple) else shlex.split(str(given))
         except ValueError as error:
             raise InputError(f"{given!r}: {str(error).lower()}") from None
-        if not all(re.fullmatch(self.pattern, str(word)) for word in words):
+        # A NUL would end the word early, and a surrogate stands for bytes that are not text.
+        whole_text = rf"(?={self.pattern})[^\0\ud800-\udfff]*"
+        if not all(re.fullmatch(whole_text, str(word)) for word in words):
             raise self.refuse(given)
         return [str(word) for word in words]
 

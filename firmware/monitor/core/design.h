@@ -31,6 +31,8 @@ struct design {
     /* Optional. Serves an access fault of the running enclave; without it, all are foreign. */
     enum verdict (*fault)(struct enclave *enclave, struct fault fault);
 
+    /* With fewer PMP entries than this, the monitor does not start the host. */
+    unsigned fewest_pmp_entries;
     bool leaves_memory_unscrubbed;
 };
 

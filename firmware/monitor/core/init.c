@@ -1,5 +1,6 @@
 #include "common/boot_info.h"
 #include "monitor/core/design.h"
+#include "monitor/core/log.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
 #include "teesim/marks.h"
@@ -36,6 +37,11 @@ void monitor_init(u64 blob) {
     pool_init();
     enclaves_init();
     pmp_init();
+    if (pmp_entries < design.fewest_pmp_entries) {
+        log_unsupported("this design needs %lu PMP entries, and pmp.entries=%lu",
+                        (u64)design.fewest_pmp_entries, (u64)pmp_entries);
+        log_and_power_off(0);
+    }
     if (design.init)
         design.init();
     design.leave();

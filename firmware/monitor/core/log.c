@@ -54,9 +54,13 @@ u64 log_counters(void) {
     return used;
 }
 
-void monitor_panic(const char *pattern, ...) {
-    LOG_TEXT(RECORD_FAILURE, pattern);
+void log_and_power_off(unsigned code) {
     for (u64 offset = 0; offset < used; offset++)
         console_put(((const char *)LOG_BASE)[offset]);
-    power_off(1);
+    power_off(code);
+}
+
+void monitor_panic(const char *pattern, ...) {
+    LOG_TEXT(RECORD_FAILURE, pattern);
+    log_and_power_off(1);
 }

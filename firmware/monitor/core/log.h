@@ -14,3 +14,6 @@ void log_unsupported(const char *pattern, ...) __attribute__((format(printf, 1, 
 
 /* Gives the log's size after that. */
 u64 log_counters(void);
+
+/* For when the host cannot be left to send the log out. */
+_Noreturn void log_and_power_off(unsigned code);

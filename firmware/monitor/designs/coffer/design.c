@@ -2,7 +2,6 @@
  * entries, and LPMP lets an enclave own any number of scattered chunks. */
 #include "monitor/core/design.h"
 
-#include "monitor/core/log.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
 #include "monitor/designs/coffer/lpmp.h"
@@ -14,12 +13,6 @@ static void init(void) {
 }
 
 static bool create(struct enclave *enclave) {
-    if (pmp_entries < LPMP_FEWEST_ENTRIES) {
-        log_unsupported(
-            "coffer needs PMP entries for page tables, code and data, and pmp.entries=%lu",
-            (u64)pmp_entries);
-        return false;
-    }
     view_clear(view_of(enclave));
     return pool_claim_first(enclave, pool.pinned_size);
 }
@@ -45,4 +38,5 @@ const struct design design = {
     .leave = leave,
     .grant = grant,
     .fault = lpmp_fault,
+    .fewest_pmp_entries = 3, /* the pinned region, and a chunk each of code and data */
 };

@@ -4,9 +4,6 @@
 
 #include "monitor/core/design.h"
 
-/* The pinned region, and a chunk each of code and data. */
-#define LPMP_FEWEST_ENTRIES 3
-
 void lpmp_init(void);
 
 /* Loads the fronts of the enclave's lists. The caller fences. */

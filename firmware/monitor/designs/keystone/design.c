@@ -85,4 +85,5 @@ const struct design design = {
     .leave = leave,
     .grant = grant,
     .revoke = revoke,
+    .fewest_pmp_entries = 3, /* the monitor, one enclave and the host */
 };
