@@ -259,6 +259,15 @@ def test_a_wrong_file_is_refused_before_anything_runs(tmp_path, text, words):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_store_of_format_1_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "results.sqlite")) as connection:
+        connection.executescript((ROOT / "tests/stores/format1.sql").read_text())
+    table = teesim.load(tmp_path)
+    assert list(table["enclaves"]) == [1, 7]
+    assert list(table["status"]) == ["ok", "unsupported"]
+    assert table["enclaves.completed"][0] == 1 and table["overhead_total"][0] > 10
+
+
 def test_a_foreign_or_newer_store_is_refused_and_left_alone(tmp_path):
     store, experiment = tmp_path / "results.sqlite", {"set": {"workload": "micro/hello"}}
     store.write_text("my notes " * 100)

@@ -12,15 +12,8 @@ COMMON = ["-O2", "-g0", "-fomit-frame-pointer", "-fno-stack-protector", *WARNING
 # Without floating point, so that firmware never disturbs a program's registers.
 FIRMWARE = [
     *("-target", "riscv64-freestanding-none", "-mcpu=generic_rv64+m+a+c+zicsr+zifencei"),
-    *(
-        "-std=gnu23",
-        "-mcmodel=medany",
-        "-ffreestanding",
-        "-nostdlib",
-        "-fno-unwind-tables",
-        "-Ifirmware",
-    ),
-    *("-Ifirmware/include", "-ffunction-sections", "-Wl,--gc-sections", *COMMON),
+    *("-std=gnu23", "-mcmodel=medany", "-ffreestanding", "-nostdlib", "-fno-unwind-tables"),
+    *("-Ifirmware", "-Ifirmware/include", "-ffunction-sections", "-Wl,--gc-sections", *COMMON),
 ]
 PROGRAM = ["-target", "riscv64-linux-musl", "-mcpu=baseline_rv64", "-static", *COMMON]
 
@@ -69,8 +62,7 @@ def build_monitor(tee: str, policy: str | None, host: Artefact) -> Artefact:
 
 def link_runtime(name: str, files: Sequence[str]) -> Artefact:
     files = ["firmware/runtime/start.S", *files]
-    flags = ["-fPIE", "-pie"]
-    return _link_firmware(name, "firmware/runtime/runtime.ld", files, *flags)
+    return _link_firmware(name, "firmware/runtime/runtime.ld", files, "-fPIE", "-pie")
 
 
 def build_runtime(port: str) -> Artefact:
