@@ -106,7 +106,7 @@ def write_reproduction(
         else:
             sections.append(Section(experiment, [points]))
     verdicts = pd.DataFrame(
-        [row | {"cause": " ".join(filter(None, [row["cause"], caveat]))} for row in rows],
+        [row | {"cause": ". ".join(filter(None, [row["cause"], caveat]))} for row in rows],
         columns=claims.COLUMNS,
     )
     write_csv(verdicts, folder / "claims.csv")

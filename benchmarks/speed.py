@@ -75,7 +75,10 @@ def compare(name: str, job: Job, repeats: int) -> tuple[float, Timed, Timed]:
 
 
 def memory_beyond_guest(run: Timed) -> float:
-    """Under coffer every chunk is touched, because it is scrubbed."""
+    """Under coffer every chunk is touched, because it is scrubbed.
+
+    This is an upper bound: Linux starts a child's peak at the size of its parent.
+    """
     return (run.peak_bytes - run.log.counters["memory.chunks"] * 2 * MIB) / MIB
 
 
@@ -107,7 +110,7 @@ def main() -> None:
     memory = max(memory_beyond_guest(run) for _, _, run in programs)
     print(f"\nRV8 equivalents, geometric mean: {mean:.2f}× stock Spike (target: 1.0×)")
     print(f"Fault storm: {storm:.1f}× (target: 4×), with {faults[0]:,} and {faults[1]:,} faults")
-    print(f"Peak memory beyond the guest's: {memory:.0f} MiB (target: 200 MiB)")
+    print(f"Peak memory beyond the guest's: at most {memory:.0f} MiB (target: 200 MiB)")
     print(f"A warm `teesim run micro/hello`: {warm_start_seconds():.2f} s (target: about 1 s)")
 
 

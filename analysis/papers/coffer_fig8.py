@@ -133,7 +133,8 @@ def _judge_plain(points: pd.DataFrame) -> dict[str, str]:
     )
     cause = (
         f"unexplained: {point['workload']} takes {point['lpmp.faults']:,.0f} faults at {cost:,.0f} "
-        f"cycles each, and {claim.value}× would need {needed:,.0f} cycles a fault"
+        f"cycles each in our lean monitor, and {claim.value}× would need {needed:,.0f} cycles "
+        "a fault in the paper's, which is built on OpenSBI"
     )
     return claim.row(simulated, agrees, cause)
 
