@@ -29,6 +29,11 @@ def new_figure(title: str, note: str) -> tuple[Figure, Axes]:
     return figure, plot
 
 
+def label_above(plot: Axes, text: str, x: float, y: float) -> None:
+    style: dict[str, Any] = {"ha": "center", "rotation": 90, "fontsize": 7}
+    plot.annotate(text, (x, y), (0, 3), textcoords="offset points", **style)
+
+
 def grouped_bars(plot: Axes, bars: pd.DataFrame) -> pd.Series:
     """`bars` has a group, a series, a height and a status for each. Gives their positions."""
     group_index, groups = pd.factorize(bars["group"])
@@ -38,8 +43,7 @@ def grouped_bars(plot: Axes, bars: pd.DataFrame) -> pd.Series:
     for position, index, (_, bar) in zip(positions, series_index, bars.iterrows(), strict=True):
         if pd.isna(bar["height"]):
             label = "no value" if bar["status"] in ("ok", "limit") else bar["status"]
-            where = plot.get_xaxis_transform()
-            plot.text(position, 0.02, label, rotation=90, ha="center", fontsize=7, transform=where)
+            label_above(plot, label, position, 0)
             continue
         hatch = LOWER_BOUND_HATCH if bar["status"] == "limit" else None
         colour = COLOURS[index % len(COLOURS)]

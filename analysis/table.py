@@ -101,9 +101,10 @@ def summary(table: pd.DataFrame) -> pd.DataFrame:
     """The columns worth a first look, as text."""
     shown = {axis: [show_axis(axis, value) for value in table[axis]] for axis in axes_of(table)}
     shown["status"] = list(table["status"])
+    ran = table["status"] != "unsupported"
     for column in ("cycles", "lpmp.faults", "exit_code"):
-        if column in table and table[column].any():
-            shown[column] = ["" if pd.isna(count) else f"{count:,.0f}" for count in table[column]]
+        if column in table and (counts := table[column].where(ran)).any():
+            shown[column] = ["" if pd.isna(count) else f"{count:,.0f}" for count in counts]
     if "overhead" in table:
         shown["overhead"] = list(map(show_overhead, table["overhead"], table["status"]))
     if table["reason"].notna().any():

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims import published
-from teesim.analysis.figures import grouped_bars, new_figure, overhead_scale
+from teesim.analysis.figures import grouped_bars, label_above, new_figure, overhead_scale
 from teesim.analysis.table import part, show_overhead
 
 NAME = "coffer/fig8"
@@ -64,16 +64,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
             low, high = bands.loc[point["workload"]]
             plot.plot([position] * 2, [low, high], color="black", linewidth=1, marker="_")
             top = max(top, high)
-        label = show_overhead(point["overhead"], point["status"])
-        plot.annotate(
-            label,
-            (position, top),
-            (0, 3),
-            textcoords="offset points",
-            ha="center",
-            rotation=90,
-            fontsize=7,
-        )
+        label_above(plot, show_overhead(point["overhead"], point["status"]), position, top)
 
     bound = 100 * CLAIMS[f"{NAME}/both"].value
     plot.axhline(bound, color="#444444", linestyle="--", linewidth=1)
