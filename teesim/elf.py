@@ -10,11 +10,11 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from teesim.errors import InputError
+from teesim.sources import firmware_constant
 
-# These mirror the runtime's loader.
-MOST_SEGMENTS = 64
-PROGRAM_SPACE_END = 0x3E00000000
-PIE_BASE = 0x10000000
+MOST_SEGMENTS = firmware_constant("MAX_SEGMENTS")
+PROGRAM_SPACE_END = firmware_constant("SEGMENTS_END")
+PIE_BASE = firmware_constant("PIE_BASE")
 
 _PARSE_ERRORS = (ELFError, ConstructError, ValueError, OverflowError, AssertionError)
 

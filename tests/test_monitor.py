@@ -57,9 +57,9 @@ def test_a_user_mode_enclave_maps_only_what_is_its_own():
     assert (result.status, result.exit_code) == ("ok", 0)
 
 
-def probing_job(tee, pool, capacity):
+def probing_job(tee, pool, capacity, tick="50us"):
     settings = {"workload": "micro/hello", "tee": tee, "memory.pool": pool, "enclaves": capacity}
-    job = job_for(settings | SMALL | {"scheduler.tick": "50us", "scheduler.slice": 1})
+    job = job_for(settings | SMALL | {"scheduler.tick": tick, "scheduler.slice": 1})
     host = guest.build_host([f"{GUESTS}/firmware/probing_host.c"])
     monitor = guest.build_monitor(tee, job.point.effective.get("lpmp.policy"), host)
     return with_first_runtime(replace(job, firmware=monitor), "marking_runtime")
@@ -81,7 +81,7 @@ def test_calls_switches_scrubbing_and_capacity_hold_against_a_probing_host(tee, 
 
 @pytest.mark.needs("qemu-system-riscv64")
 def test_they_hold_on_qemu_too_which_has_a_real_senvcfg(tmp_path):
-    log = boot(stock.qemu_command, probing_job("coffer", "8MiB", 4), tmp_path)
+    log = boot(stock.qemu_command, probing_job("coffer", "8MiB", 4, "5ms"), tmp_path)
     # QEMU's time is the host's, so how often it preempts is left open.
     failures = [text for _, text in log.failures if text != "pauses > 2"]
     assert (failures, log.stdout[0]) == ([], b"checked")

@@ -30,3 +30,9 @@
  */
 #define RUNTIME_BASE 0xffffffc000000000
 #define RUNTIME_SIZE 0x20000
+
+/* A program's address space. Its stack is at the end. */
+#define PIE_BASE 0x10000000
+#define SEGMENTS_END 0x3e00000000
+#define SPACE_END 0x3f00000000
+#define MAX_SEGMENTS 64

@@ -4,9 +4,9 @@
  * area gets a megapage at once. Ranges are [start, end), in whole pages. */
 #pragma once
 
+#include "common/layout.h"
 #include "runtime/port.h"
 
-#define SPACE_END 0x3f00000000UL
 #define STACK_SIZE 0x800000UL
 
 /* Replaces whatever was there. Fails, leaving the range empty, if memory runs out. `asked_end` is

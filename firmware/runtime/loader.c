@@ -2,8 +2,6 @@
 #include "runtime/address_space.h"
 #include "runtime/runtime.h"
 
-#define PIE_BASE 0x10000000
-#define MAX_SEGMENTS 64
 #define RV64GC_HWCAP 0x112d
 
 enum { ET_DYN = 3, PT_LOAD = 1 };

@@ -3,6 +3,8 @@
 #include "common/layout.h"
 #include "monitor/machine/machine.h"
 
+static_assert(sizeof(struct hart) <= PAGE_SIZE, "trap.S keeps a page for it");
+
 /* While the monitor runs, tp points here, with the hart's stack just below. */
 struct hart *this_hart(void) {
     struct hart *hart;
