@@ -16,25 +16,34 @@ def _finished(result: Result) -> bool:
     return result.status == "ok" and result.exit_code == 0
 
 
-def _overheads(point: StoredPoint, result: Result, baseline: Result | None) -> dict[str, Any]:
+def _excess(value: float | None, base: float | None) -> float | None:
+    return value / base - 1 if value is not None and base else None
+
+
+def _overheads(metric: str | None, result: Result, baseline: Result) -> dict[str, Any]:
     """A failed run or program has no overhead. A run at a limit has a lower bound."""
+    if not (_finished(baseline) and (_finished(result) or result.status == "limit")):
+        return {}
+    compared = (
+        each.metrics.get(metric) if metric else each.phases["run"] for each in (result, baseline)
+    )
+    return {
+        "overhead": _excess(*compared),
+        "overhead_total": _excess(result.cycles, baseline.cycles),
+    }
 
-    def excess(value: float | None, base: float | None) -> float | None:
-        return value / base - 1 if value is not None and base else None
 
-    if not (baseline and _finished(baseline) and (_finished(result) or result.status == "limit")):
-        why = {}
-        if baseline and _finished(result):
-            detail = baseline.reason or f"exit code {baseline.exit_code}"
-            why = {"reason": f"its baseline did not finish: {detail}"}
-        return {"overhead": None, "overhead_total": None} | why
-    if point.metric:
-        compared = result.metrics.get(point.metric), baseline.metrics.get(point.metric)
-        why = {"reason": f"no metric {point.metric} was reported"} if None in compared else {}
-    else:
-        compared, why = (result.phases["run"], baseline.phases["run"]), {}
-    total = excess(result.cycles, baseline.cycles)
-    return {"overhead": excess(*compared), "overhead_total": total} | ({} if result.reason else why)
+def _why_no_overhead(metric: str | None, result: Result, baseline: Result) -> str | None:
+    """For a run whose own result does not show why."""
+    if not _finished(result):
+        return None
+    if not _finished(baseline):
+        return (
+            f"its baseline did not finish: {baseline.reason or f'exit code {baseline.exit_code}'}"
+        )
+    if metric and not (metric in result.metrics and metric in baseline.metrics):
+        return f"no metric {metric} was reported"
+    return None
 
 
 def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> dict[str, Any]:
@@ -48,9 +57,10 @@ def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> 
     if not result:
         return row | {"status": "error", "reason": point.failure or "not run yet"}
     row |= {field: getattr(result, field) for field in FIELDS}
-    if point.baseline_key:
-        row |= _overheads(point, result, baseline)
-    row |= {"reason": row["reason"] or point.failure}
+    if baseline:
+        row |= _overheads(point.metric, result, baseline)
+        row["reason"] = row["reason"] or _why_no_overhead(point.metric, result, baseline)
+    row["reason"] = row["reason"] or point.failure
     row |= {f"phases.{name}": cycles for name, cycles in result.phases.items()}
     row |= {f"breakdown.{name}": cycles for name, cycles in result.breakdown.items()}
     row |= result.counters | {"host_seconds": result.host_seconds, "key": point.key}
