@@ -12,14 +12,12 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from teesim import spike, stock
-from teesim.job import Builder, Job
+from teesim.api import job_for
+from teesim.job import Job
 from teesim.measure import measure
 from teesim.records import Log, read_log
-from teesim.settings.declarations import parse_values
-from teesim.settings.point import Resolver
 from teesim.sources import catalogue
 
 MIB = 1 << 20
@@ -38,10 +36,6 @@ class Timed:
     seconds: float
     peak_bytes: int
     log: Log
-
-
-def job_for(settings: dict[str, Any]) -> Job:
-    return Builder().job(Resolver().resolve(parse_values(settings, Path.cwd())))
 
 
 def timed(process: subprocess.Popen[bytes]) -> Timed:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from teesim.batch import run_experiments
 from teesim.errors import InputError, unknown
 from teesim.experiment import Experiment, load_experiment, parse_axes, parse_experiment
-from teesim.job import Builder
+from teesim.job import Builder, Job
 from teesim.measure import measure
 from teesim.result import Result
 from teesim.settings.declarations import parse_values
@@ -28,8 +28,9 @@ def _parsed(*layers: Settings) -> dict[str, Any]:
     return values
 
 
-def _simulate(given: dict[str, Any]) -> Result:
-    return measure(Builder().job(Resolver().resolve(given)))
+def job_for(*layers: Settings) -> Job:
+    """One point, checked and built."""
+    return Builder().job(Resolver().resolve(_parsed(*layers)))
 
 
 def run(workload: str | Path | Sequence[str], settings: Settings = None, **named: Any) -> Result:
@@ -38,12 +39,12 @@ def run(workload: str | Path | Sequence[str], settings: Settings = None, **named
     Settings go in the mapping, or by keyword if their names have no dot:
     `run("rv8/aes", {"memory.fragmentation": 1}, tee="coffer")`.
     """
-    return _simulate(_parsed({"workload": workload}, settings, named))
+    return measure(job_for({"workload": workload}, settings, named))
 
 
 def exec(firmware: str | Path, settings: Settings = None, **named: Any) -> Result:
     """Runs a machine-mode ELF file. Settings are as for run()."""
-    return _simulate(_parsed({"firmware": firmware}, settings, named))
+    return measure(job_for({"firmware": firmware}, settings, named))
 
 
 def default_folder(name: str) -> Path:

@@ -7,10 +7,7 @@ from pathlib import Path
 
 from teesim.build import guest
 from teesim.build.cache import sources
-from teesim.job import Builder
 from teesim.records import read_log
-from teesim.settings.declarations import parse_values
-from teesim.settings.point import Resolver
 from teesim.sources import ROOT
 
 GUESTS = "tests/guests"
@@ -30,10 +27,6 @@ TINY_RV8 = {
         f"sha512: 38400 bytes, digest {hashlib.sha512(bytes(38400)).hexdigest()}",
     ),
 }
-
-
-def job_for(settings):
-    return Builder().job(Resolver().resolve(parse_values(settings, Path.cwd())))
 
 
 def bare_metal(*files, defines=()):

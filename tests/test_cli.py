@@ -6,9 +6,10 @@ import random
 import sys
 
 import pytest
-from support import GUESTS, assembled, cli, glibc_program, job_for, musl_program
+from support import GUESTS, assembled, cli, glibc_program, musl_program
 
 from teesim import HostError, InputError
+from teesim.api import job_for
 from teesim.build import tools
 from teesim.elf import Elf
 

@@ -4,9 +4,10 @@ import random
 
 import pytest
 from random_streams import DATA, random_stream, wild_stream
-from support import SCATTERED, TINY_RV8, assembled, job_for, musl_program
+from support import SCATTERED, TINY_RV8, assembled, musl_program
 
 from teesim import spike
+from teesim.api import job_for
 
 
 def assert_engines_agree(settings, dumps=()):

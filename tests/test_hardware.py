@@ -3,10 +3,11 @@
 import subprocess
 
 import pytest
-from support import assembled, bare_metal, job_for
+from support import assembled, bare_metal
 
 import teesim
 from teesim import stock
+from teesim.api import job_for
 
 DENIED = 5  # a load access fault
 both_engines = pytest.mark.parametrize("engine", ["fast", "reference"])

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import pytest
-from support import GUESTS, boot, job_for, musl_program
+from support import GUESTS, boot, musl_program
 
 import teesim
 from teesim import spike, stock
+from teesim.api import job_for
 from teesim.build import guest
 from teesim.measure import measure
 from teesim.records import read_log

@@ -1,9 +1,10 @@
 """The firmware needs nothing from teesim: the same images boot on stock Spike and on QEMU."""
 
 import pytest
-from support import SCATTERED, boot, job_for
+from support import SCATTERED, boot
 
 from teesim import stock
+from teesim.api import job_for
 from teesim.measure import measure
 
 SIMULATORS = [
