@@ -63,6 +63,7 @@ def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> 
     row["reason"] = row["reason"] or point.failure
     row |= {f"phases.{name}": cycles for name, cycles in result.phases.items()}
     row |= {f"breakdown.{name}": cycles for name, cycles in result.breakdown.items()}
+    row |= {f"owners.{name}": cycles for name, cycles in result.owners.items()}
     row |= result.counters | {"host_seconds": result.host_seconds, "key": point.key}
     return row | {name: value for name, value in result.metrics.items() if name not in row}
 

@@ -1,11 +1,12 @@
-// A set-associative write-back cache. It holds tags only: the data stays in RAM.
+// A set-associative cache. It holds tags only: the data stays in RAM.
 //
-// Replacement is pseudo-LRU with one used bit a line: a hit sets the bit, and setting a set's last
-// bit clears the others. So a hit on a line whose bit is already set changes nothing, and a
-// simulator may skip it (see SettledLines).
+// Pseudo-LRU keeps one used bit a line: a hit sets the bit, and setting a set's last bit clears the
+// others. So a hit on a line whose bit is already set changes nothing, as does any hit under the
+// other policies, and a simulator may skip it (see SettledLines).
 #pragma once
 
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "models/types.h"
@@ -35,38 +36,67 @@ struct SettledLines {
     std::array<Line, 1 << index_bits> readable, writable;
 };
 
+enum class Replacement : u8 { PseudoLru, Fifo, Random };
+
 class Cache {
 public:
     struct Outcome {
         bool hit;
-        Line written_back; // the dirty line that a miss evicted, or no_line
+        Line written_back;      // the dirty line that a miss evicted, or no_line
+        bool was_dirty = false; // the line that hit
     };
+    enum class Copy : u8 { None, Clean, Dirty };
 
-    Cache(u64 lines, unsigned ways)
-        : ways(ways), groups((ways + 3) / 4), all_ways(low_bits(ways)), set_mask(lines / ways - 1),
-          tags(lines / ways * groups * 4, no_line), sets(lines / ways) {}
+    Cache(u64 lines, unsigned ways, Replacement replacement = Replacement::PseudoLru)
+        : ways(ways), groups((ways + 3) / 4), all_ways(low_bits(ways)), set_count(lines / ways),
+          replacement(replacement), tags(lines / ways * groups * 4, no_line), sets(set_count) {}
 
-    Outcome access(Line line, bool write) {
-        Set &set = sets[line & set_mask];
-        Line *set_tags = &tags[u64{line & set_mask} * groups * 4];
-        Outcome outcome{true, no_line};
+    [[gnu::always_inline]] Outcome access(Line line, bool write) {
+        const auto [set, set_tags] = set_of(line);
         unsigned way = find(set_tags, line);
-        if (way == no_way) {
-            way = ways == 1 ? 0 : __builtin_ctz(~set.used);
-            outcome = {false, set.dirty >> way & 1 ? set_tags[way] : no_line};
-            if (settled && ways == 1) // in a wider set, the victim's used bit is clear
+        Outcome outcome{way != no_way, no_line};
+        if (outcome.hit) {
+            outcome.was_dirty = set.dirty >> way & 1;
+        } else {
+            way = choose_victim(set);
+            if (set.dirty >> way & 1)
+                outcome.written_back = set_tags[way];
+            if (settled)
                 settled->forget(set_tags[way]);
             set_tags[way] = line;
+            set.valid |= u32{1} << way;
             set.dirty &= ~(u32{1} << way);
         }
         set.dirty |= u32{write} << way;
-        set.used |= u32{1} << way;
-        if (set.used == all_ways) {
-            set.used = u32{1} << way;
-            for (unsigned other = 0; settled && other < ways; ++other)
-                settled->forget(set_tags[other]);
-        }
+        use(set, set_tags, way);
         return outcome;
+    }
+
+    // A read that allocates nothing if it misses.
+    bool touch(Line line) {
+        const auto [set, set_tags] = set_of(line);
+        const unsigned way = find(set_tags, line);
+        if (way != no_way)
+            use(set, set_tags, way);
+        return way != no_way;
+    }
+
+    // For another cache that wants the line: cleans it, or drops it, and says what was here.
+    Copy surrender(Line line, bool drop) {
+        const auto [set, set_tags] = set_of(line);
+        const unsigned way = find(set_tags, line);
+        if (way == no_way)
+            return Copy::None;
+        const u32 bit = u32{1} << way;
+        const Copy copy = set.dirty & bit ? Copy::Dirty : Copy::Clean;
+        set.dirty &= ~bit;
+        if (drop) {
+            set.valid &= ~bit;
+            set_tags[way] = no_line;
+        }
+        if (settled)
+            settled->forget(line);
+        return copy;
     }
 
     // What it holds, with no_line in the free places.
@@ -84,10 +114,42 @@ public:
 
 private:
     struct Set {
-        u32 used = 0, dirty = 0; // one bit a way
+        u32 valid = 0, dirty = 0; // one bit a way
+        u32 used = 0;             // likewise; under FIFO, the way that goes next
     };
 
     static constexpr unsigned no_way = ~0U;
+
+    std::pair<Set &, Line *> set_of(Line line) {
+        u64 index = line & (set_count - 1);
+        if (set_count & (set_count - 1)) [[unlikely]]
+            index = line % set_count;
+        return {sets[index], &tags[index * groups * 4]};
+    }
+
+    unsigned choose_victim(Set &set) {
+        if (ways == 1)
+            return 0;
+        if (set.valid != all_ways)
+            return __builtin_ctz(~set.valid);
+        if (replacement == Replacement::PseudoLru)
+            return __builtin_ctz(~set.used);
+        if (replacement == Replacement::Fifo)
+            return std::exchange(set.used, set.used + 1 == ways ? 0 : set.used + 1);
+        random = random * 6364136223846793005 + 1;
+        return (random >> 32) * ways >> 32;
+    }
+
+    void use(Set &set, const Line *set_tags, unsigned way) {
+        if (replacement != Replacement::PseudoLru)
+            return;
+        set.used |= u32{1} << way;
+        if (set.used != all_ways)
+            return;
+        set.used = u32{1} << way;
+        for (unsigned other = 0; settled && other < ways; ++other)
+            settled->forget(set_tags[other]);
+    }
 
     // Four tags at a time and without a branch, which the host would mispredict.
     unsigned find(const Line *set_tags, Line line) const {
@@ -99,8 +161,9 @@ private:
     }
 
     unsigned ways, groups;
-    u32 all_ways;
-    u32 set_mask;
+    u32 all_ways, set_count;
+    Replacement replacement;
+    u64 random = 0; // stands for the hardware's shift register, so `seed` does not reach it
     std::vector<Line> tags;
     std::vector<Set> sets;
 };

@@ -11,7 +11,10 @@ enum class Stall : u8 { Branch, Icache, Dcache, Tlb, Divide, System, Trap, Devic
 
 class Clock {
 public:
+    explicit Clock(u64 start = 0) : cycles(start) {}
+
     u64 now() const { return cycles; }
+    u64 lost_to(Stall cause) const { return stalled[static_cast<unsigned>(cause)]; }
 
     // Cycles in which the pipeline issued, or waited for an operand.
     void tick(u64 count) { cycles += count; }
@@ -19,6 +22,7 @@ public:
         cycles += count;
         stalled[static_cast<unsigned>(cause)] += count;
     }
+    void stall_until(Stall cause, u64 cycle) { stall(cause, excess(cycle, cycles)); }
 
     // For code that tick()s without a call.
     const u64 *address() const { return &cycles; }
@@ -36,7 +40,7 @@ public:
 private:
     static constexpr std::array names{"branch", "icache", "dcache", "tlb", "divide",
                                       "system", "trap",   "device", "idle"};
-    u64 cycles = 0;
+    u64 cycles;
     std::array<u64, names.size()> stalled{};
 };
 

@@ -1,63 +1,55 @@
-// The path from a hart to memory: private first-level caches over a shared L2 and DRAM.
-// Misses block, and every call returns the cycles that it adds to a first-level hit. Write-backs
-// leave through a buffer: they displace lines but add no time.
+// The path from a hart to memory: private first-level caches over the levels that all harts share.
 #pragma once
 
-#include "models/cache.h"
-#include "models/settings.h"
+#include "models/clock.h"
+#include "models/dram.h"
+#include "models/prefetcher.h"
 
 namespace teesim {
 
-inline Cache make_cache(const Settings &settings, const std::string &name) {
-    return {settings.number(name + ".size") / settings.number("cache.line"),
-            static_cast<unsigned>(settings.number(name + ".ways"))};
-}
+Cache make_cache(const Settings &settings, const std::string &name);
 
+// L2 and L3, where the platform has them, and DRAM. No level need hold what a higher one does.
 class SharedLevels {
 public:
-    explicit SharedLevels(const Settings &settings)
-        : l2(make_cache(settings, "l2")), l2_cycles(settings.number("l2.cycles")),
-          dram_cycles(settings.number("dram.latency")) {}
+    explicit SharedLevels(const Settings &settings);
 
-    u32 read(Line line) {
-        if (hits_l2(line, false))
-            return l2_cycles;
-        ++l2_misses;
-        return l2_cycles + dram_cycles;
-    }
-    void write_back(Line line) { hits_l2(line, true); }
+    // The cycle at which the line is back.
+    u64 read(Line line, u64 now);
+    // The cycle at which the line has been taken, which is `now` unless DRAM is busy.
+    u64 write(Line line, u64 now, unsigned first_level = 0);
 
-    void report(Counters &counters) const {
-        counters["l2.misses"] += l2_misses;
-        counters["dram.writes"] += dram_writes;
-    }
+    // What a hit in the nearest cache takes, or 0 if there is none.
+    u32 hit_cycles() const { return levels.empty() ? 0 : levels[0].cycles; }
+    // From a write being taken to its acknowledgement.
+    u32 write_cycles() const { return levels.empty() ? dram.latency : levels[0].cycles; }
+
+    void report(Counters &counters) const;
 
 private:
-    bool hits_l2(Line line, bool write) {
-        const Cache::Outcome outcome = l2.access(line, write);
-        dram_writes += outcome.written_back != no_line;
-        return outcome.hit;
-    }
+    struct Level {
+        std::string name;
+        Cache cache;
+        u32 cycles;
+        u64 misses = 0;
+    };
 
-    Cache l2;
-    u32 l2_cycles, dram_cycles;
-    u64 l2_misses = 0, dram_writes = 0;
+    std::vector<Level> levels;
+    Dram dram;
 };
 
+// An access takes place at the clock's time, and gives the cycles that it adds to a hit.
 class FirstLevel {
 public:
-    FirstLevel(const Settings &settings, const std::string &name, SharedLevels &below)
-        : cache(make_cache(settings, name)),
-          line_shift(__builtin_ctzll(settings.number("cache.line"))), name(name), below(below) {}
+    FirstLevel(const Settings &settings, const std::string &name, SharedLevels &below,
+               const Clock &clock);
 
     u32 access_line(Line line, bool write) {
+        if (write && write_through)
+            return store_through(line);
         const Cache::Outcome outcome = cache.access(line, write);
-        if (outcome.hit)
-            return 0;
-        ++misses;
-        if (outcome.written_back != no_line)
-            below.write_back(outcome.written_back);
-        return below.read(line);
+        const bool may_be_shared = write && !outcome.was_dirty && !peers.empty();
+        return outcome.hit && !may_be_shared ? 0 : go_below(line, write, outcome);
     }
     u32 access(Range bytes, bool write) {
         u32 cycles = 0;
@@ -67,15 +59,43 @@ public:
     }
     Line line_of(u64 address) const { return address >> line_shift; }
 
-    void report(Counters &counters) const { counters[name + ".misses"] += misses; }
+    // What is left of a store that is written through, if its line is settled for reading.
+    u32 send_store(Line line);
+
+    // The cycle at which the store buffer will be empty.
+    u64 stores_done() const { return newest_store.done; }
+
+    void report(Counters &counters) const;
 
     Cache cache;
     const unsigned line_shift;
+    const bool write_through;
+    std::vector<FirstLevel *> peers; // the other harts' data caches, kept coherent with this one
+    u64 misses = 0;
 
 private:
+    u32 go_below(Line line, bool write, Cache::Outcome outcome);
+    u32 store_through(Line line);
+    u64 fill(Line line, u64 start);
+    u32 snoop(Line line, bool write, u64 now);
+    bool streams_stores(Line line);
+    u64 &next_free_request();
+    u32 buffer_store(u64 done);
+
     std::string name;
     SharedLevels &below;
-    u64 misses = 0;
+    const Clock &clock;
+    Prefetcher prefetcher;
+    u32 coherence_cycles;
+    bool write_streaming;
+    std::vector<u64> requests;     // when each request in flight ends
+    std::vector<u64> store_buffer; // likewise, as a ring
+    unsigned oldest_store = 0, stores_in_row = 0;
+    struct {
+        Line line = no_line;
+        u64 done = 0;
+    } newest_store;
+    u64 coherence_misses = 0, invalidations = 0;
 };
 
 } // namespace teesim

@@ -1,6 +1,9 @@
 // The interface between the MMU and a hardware mechanism that protects physical memory.
 #pragma once
 
+#include <algorithm>
+#include <vector>
+
 #include "models/types.h"
 
 namespace teesim {
@@ -18,6 +21,20 @@ public:
     // If true, the MMU asks at a TLB refill and keeps the answer until the entry goes.
     // If false, it asks at every access.
     virtual bool cached_in_tlb() const = 0;
+};
+
+// Several at once: an access needs the consent of each.
+struct Mechanisms : std::vector<const Mechanism *> {
+    Rights rights(Range bytes, Privilege privilege) const {
+        Rights common = all_rights;
+        for (const Mechanism *mechanism : *this)
+            common &= mechanism->rights(bytes, privilege);
+        return common;
+    }
+    bool uniform(Range page) const {
+        return std::all_of(begin(), end(),
+                           [page](const Mechanism *mechanism) { return mechanism->uniform(page); });
+    }
 };
 
 } // namespace teesim

@@ -1,64 +1,70 @@
 #include "models/mmu.h"
 
-#include <algorithm>
-
 namespace teesim {
 
 namespace {
 
-constexpr unsigned ppn_bits = 44;
-constexpr unsigned virtual_bits = 39;
-
-Rights common_rights(const std::vector<const Mechanism *> &mechanisms, Range bytes,
-                     Privilege privilege) {
-    Rights rights = all_rights;
-    for (const Mechanism *mechanism : mechanisms)
-        rights &= mechanism->rights(bytes, privilege);
-    return rights;
+Tlb first_level(const Settings &settings, const std::string &name) {
+    const unsigned entries = settings.number(name + ".entries");
+    return {entries, entries, static_cast<unsigned>(settings.number("tlb.sector_pages")),
+            static_cast<unsigned>(settings.number(name + ".superpage_entries"))};
 }
 
-bool all_uniform(const std::vector<const Mechanism *> &mechanisms, Range page) {
-    return std::all_of(mechanisms.begin(), mechanisms.end(),
-                       [page](const Mechanism *mechanism) { return mechanism->uniform(page); });
+Rights needed_for(const Context &context, Access access) {
+    return right_to(access) | (context.reads_code ? right_to(Access::Fetch) : 0);
 }
 
-Translation check(const std::vector<const Mechanism *> &mechanisms, Range bytes,
-                  Privilege privilege, Access access) {
-    if (!(common_rights(mechanisms, bytes, privilege) & right_to(access)))
+Translation check(const Mechanisms &mechanisms, const Context &context, Range bytes,
+                  Access access) {
+    if (needed_for(context, access) & ~mechanisms.rights(bytes, context.privilege))
         return {Fault::Access};
-    return {Fault::None, bytes.base,
-            all_uniform(mechanisms, Range::around(bytes.base, page_shift))};
+    return {Fault::None, bytes.base, mechanisms.uniform(Range::around(bytes.base, page_shift))};
 }
 
 // The walker never sets A or D, so an access that would need to faults.
-bool leaf_allows(u8 flags, const Context &context, Access access) {
+bool leaf_allows(u8 flags, Access access, bool reads_code, bool mxr) {
+    if (!(flags & PteAccessed))
+        return false;
+    if (access == Access::Fetch || reads_code)
+        return flags & PteExecute;
+    if (access == Access::Load)
+        return flags & PteRead || (mxr && flags & PteExecute);
+    return flags & PteWrite && flags & PteDirty;
+}
+
+bool first_stage_allows(u8 flags, const Context &context, Access access) {
     const bool supervisor = context.privilege == Privilege::Supervisor;
     if (flags & PteUser ? supervisor && (access == Access::Fetch || !context.sum) : !supervisor)
         return false;
-    if (!(flags & PteAccessed))
-        return false;
-    if (access == Access::Load)
-        return flags & PteRead || (context.mxr && flags & PteExecute);
-    return access == Access::Fetch ? flags & PteExecute : flags & PteWrite && flags & PteDirty;
+    return leaf_allows(flags, access, context.reads_code, context.mxr);
 }
 
-bool canonical(u64 address) {
-    const i64 top = static_cast<i64>(address) >> (virtual_bits - 1);
+bool second_stage_allows(u8 flags, const Context &context, Access access) {
+    return flags & PteUser && leaf_allows(flags, access, context.reads_code, context.guest_mxr);
+}
+
+bool canonical(u64 address, u64 satp) {
+    const i64 top = static_cast<i64>(address) >> (top_shift_of(satp) + level_bits - 1);
     return top == 0 || top == -1;
+}
+
+bool failed(const TlbEntry &entry) {
+    return entry.failure != Fault::None || entry.guest_failure != Fault::None;
 }
 
 } // namespace
 
 Mmu::Mmu(const Settings &settings, Clock &clock, FirstLevel &l1d, ReadWord read_word)
-    : itlb(settings.number("itlb.entries"), settings.number("itlb.entries")),
-      dtlb(settings.number("dtlb.entries"), settings.number("dtlb.entries")),
+    : itlb(first_level(settings, "itlb")), dtlb(first_level(settings, "dtlb")),
       l2tlb(settings.number("l2tlb.entries"), settings.number("l2tlb.ways")), clock(clock),
-      l1d(l1d), read_word(std::move(read_word)), has_asids(settings.flag("tlb.asids")),
+      walker(settings, clock, l1d, all, std::move(read_word)),
+      has_asids(settings.flag("tlb.asids")), keeps_failures(settings.flag("tlb.failures")),
       l1_superpages(settings.flag("tlb.superpages")),
       l2_superpages(settings.flag("l2tlb.superpages")),
+      fetch_verdicts(settings.flag("itlb.verdicts")),
+      superpage_verdicts(settings.flag("tlb.superpage_verdicts")),
       l2_verdicts(settings.flag("l2tlb.verdicts")),
-      l2_cycles(settings.number("l2tlb.entries") ? settings.number("l2tlb.cycles") : 0),
-      level_cycles(settings.number("walker.cycles")) {}
+      l2_cycles(settings.number("l2tlb.entries") ? settings.number("l2tlb.cycles") : 0) {}
 
 void Mmu::attach(const Mechanism &mechanism) {
     all.push_back(&mechanism);
@@ -67,103 +73,86 @@ void Mmu::attach(const Mechanism &mechanism) {
 
 Translation Mmu::translate(const Context &context, Range bytes, Access access) {
     if (!context.paged())
-        return check(all, bytes, context.privilege, access);
-    if (!canonical(bytes.base))
+        return check(all, context, bytes, access);
+    if (mode_of(context.satp) && !canonical(bytes.base, context.satp))
         return {Fault::Page};
 
     Tlb &tlb = access == Access::Fetch ? itlb : dtlb;
-    const TlbEntry *entry = tlb.find(bytes.base, context.space());
-    if (!entry) {
-        ++(access == Access::Fetch ? itlb_misses : dtlb_misses);
-        tlb.insert(refill(context, bytes.base));
-        entry = tlb.find(bytes.base, context.space());
-    }
-    if (entry->failure != Fault::None)
-        return {entry->failure};
-    if (!leaf_allows(entry->flags, context, access))
-        return {Fault::Page};
-    if (entry->rights && !(*entry->rights & right_to(access)))
-        return {Fault::Access};
-    const Range physical{entry->frame + (bytes.base - entry->page.base), bytes.size};
-    return check(entry->rights ? uncached : all, physical, context.privilege, access);
+    if (const TlbEntry *entry = tlb.find(bytes.base, context.space()))
+        return decide(*entry, context, bytes, access);
+    ++(access == Access::Fetch ? itlb_misses : dtlb_misses);
+    const TlbEntry entry = refill(context, bytes.base, access);
+    if (!failed(entry) || (keeps_failures && !context.virtualised))
+        tlb.insert(entry);
+    return decide(entry, context, bytes, access);
 }
 
-TlbEntry Mmu::refill(const Context &context, u64 address) {
+Translation Mmu::decide(const TlbEntry &entry, const Context &context, Range bytes,
+                        Access access) const {
+    const u64 offset = bytes.base - entry.page.base;
+    if (entry.failure != Fault::None)
+        return {entry.failure, entry.guest_frame};
+    if (mode_of(context.satp) && !first_stage_allows(entry.flags, context, access))
+        return {Fault::Page};
+    if (entry.guest_failure == Fault::Access)
+        return {Fault::Access};
+    if (mode_of(context.hgatp) && !second_stage_allows(entry.guest_flags, context, access))
+        return {Fault::GuestPage, entry.guest_frame + offset};
+    if (entry.rights && needed_for(context, access) & ~*entry.rights)
+        return {Fault::Access};
+    return check(entry.rights ? uncached : all, context, {entry.frame + offset, bytes.size},
+                 access);
+}
+
+TlbEntry Mmu::refill(const Context &context, u64 address, Access access) {
     clock.stall(Stall::Tlb, l2_cycles);
     const TlbEntry *held = l2tlb.find(address, context.space());
-    TlbEntry entry = held ? *held : walk(context, address);
-    if (entry.failure != Fault::None)
+    TlbEntry entry = held ? *held : walker.walk(context, address);
+    if (failed(entry))
         return entry;
 
+    const bool small_leaf = entry.page.size == page_size;
     if (l2_verdicts)
         cache_verdict(entry, address);
-    const bool small_leaf = entry.fenced_by.size == page_size;
     if (!held && (small_leaf || l2_superpages))
         l2tlb.insert(entry);
     if (!l1_superpages)
         entry.narrow_to(address);
-    cache_verdict(entry, address);
+    if (access != Access::Fetch || fetch_verdicts)
+        cache_verdict(entry, address);
+    else
+        entry.rights.reset();
     return entry;
 }
 
 // Follows Rocket: a superpage that is not covered evenly is held as 4 KiB pieces, which any fence
 // in the same GiB drops. An uneven 4 KiB page gets no verdict, and is checked at every access.
 void Mmu::cache_verdict(TlbEntry &entry, u64 address) {
-    if (entry.rights || cached.empty())
+    const bool superpage = entry.page.size > page_size;
+    if (entry.rights || cached.empty() || (superpage && !superpage_verdicts))
         return;
-    if (entry.page.size > page_size && !all_uniform(cached, {entry.frame, entry.page.size})) {
+    if (superpage && !cached.uniform({entry.frame, entry.page.size})) {
         entry.narrow_to(address);
-        entry.fenced_by = Range::around(address, top_level_shift);
+        if (entry.fenced_by.size >> top_level_shift == 0)
+            entry.fenced_by = Range::around(address, top_level_shift);
         ++splits;
     }
     const Range frame{entry.frame, entry.page.size};
-    if (all_uniform(cached, frame))
-        entry.rights = common_rights(cached, frame, Privilege::Supervisor);
-}
-
-TlbEntry Mmu::walk(const Context &context, u64 address) {
-    ++walks;
-    TlbEntry entry;
-    entry.space = context.space();
-    u64 table = (context.satp & low_bits(ppn_bits)) << page_shift;
-    for (unsigned shift = top_level_shift;; shift -= level_bits) {
-        entry.page = entry.fenced_by = Range::around(address, shift);
-        const Range slot{table + (address >> shift & low_bits(level_bits)) * 8, 8};
-        const bool readable =
-            common_rights(all, slot, Privilege::Supervisor) & right_to(Access::Load);
-        const std::optional<u64> pte = readable ? read_word(slot.base) : std::nullopt;
-        if (!pte) {
-            entry.failure = Fault::Access;
-            return entry;
-        }
-        ++walker_reads;
-        clock.stall(Stall::Tlb, level_cycles + l1d.access(slot, false));
-
-        const u8 flags = *pte;
-        const u64 target = (*pte >> 10 & low_bits(ppn_bits)) << page_shift;
-        const bool leaf = flags & (PteRead | PteWrite | PteExecute);
-        const bool malformed =
-            leaf ? (flags & (PteRead | PteWrite)) == PteWrite || target & low_bits(shift)
-                 : flags & (PteUser | PteAccessed | PteDirty) || shift == page_shift;
-        if (!(flags & PteValid) || malformed || *pte >> (10 + ppn_bits)) {
-            entry.failure = Fault::Page;
-            return entry;
-        }
-        if (leaf) {
-            entry.frame = target;
-            entry.flags = flags;
-            return entry;
-        }
-        table = target;
-    }
+    if (cached.uniform(frame))
+        entry.rights = cached.rights(frame, Privilege::Supervisor);
 }
 
 void Mmu::fence(Fence fence) {
     ++fences;
-    if (fence.asid && !has_asids)
-        fence.asid = 0;
+    if (!has_asids) {
+        fence.machine.vmid = 0;
+        if (fence.asid)
+            fence.asid = 0;
+    }
     for (Tlb *tlb : {&itlb, &dtlb, &l2tlb})
         tlb->fence(fence);
+    if (!fence.address)
+        walker.empty_cache();
 }
 
 void Mmu::report(Counters &counters) const {
@@ -171,8 +160,7 @@ void Mmu::report(Counters &counters) const {
     counters["dtlb.misses"] += dtlb_misses;
     counters["tlb.fences"] += fences;
     counters["tlb.splits"] += splits;
-    counters["walker.walks"] += walks;
-    counters["walker.reads"] += walker_reads;
+    walker.report(counters);
 }
 
 } // namespace teesim

@@ -14,10 +14,6 @@ Pipe pipe_of(Kind kind) {
     return kind == Kind::Load || kind == Kind::Store ? MemoryPipe : BranchPipe;
 }
 
-bool divides(Kind kind) {
-    return kind == Kind::Divide || kind == Kind::FpDivideSingle || kind == Kind::FpDivideDouble;
-}
-
 bool reads_late(const Operation &operation, unsigned source) {
     if (operation.sources[source] >= first_fp_register)
         return false;
@@ -25,15 +21,16 @@ bool reads_late(const Operation &operation, unsigned source) {
            (operation.kind == Kind::Store && source == 1);
 }
 
-u32 less(u32 cycles, u32 passed) { return cycles > passed ? cycles - passed : 0; }
-
 u32 pass(PipelineState &state, u32 cycles) {
     if (cycles == 0)
         return 0;
     const u8 passed = std::min(cycles, u32{255});
     for (u8 &wait : state.wait)
         wait -= std::min(wait, passed);
-    state.divider_wait = less(state.divider_wait, cycles);
+    state.divider_wait = excess(state.divider_wait, cycles);
+    state.store_wait = excess(state.store_wait, cycles);
+    if (state.store_wait == 0)
+        state.stored_at = 0;
     state.just_written = state.issued = state.pipes_taken = 0;
     return cycles;
 }
@@ -43,7 +40,9 @@ u32 pass(PipelineState &state, u32 cycles) {
 Pipeline::Pipeline(const Settings &settings)
     : width(settings.number("core.width")),
       trap_cycles(settings.number("trap.cycles") + settings.number("trap.extra_cycles")),
-      late_stages(settings.number("core.late_stages")) {
+      late_stages(settings.number("core.late_stages")),
+      divide_bits(settings.number("core.divide_bits")),
+      store_to_load(settings.number("core.store_to_load_cycles")) {
     latency.fill(1);
     for (const auto &[kind, key] : {
              std::pair{Kind::Load, "core.load_cycles"},
@@ -74,12 +73,19 @@ u32 Pipeline::issue(PipelineState &state, const Operation &operation) const {
         const u8 reg = operation.sources[source];
         const u32 wait = state.wait[reg];
         until_early = std::max(until_early, wait);
-        delay = std::max({delay, reads_late(operation, source) ? less(wait, late_stages) : wait,
-                          static_cast<u32>(state.just_written >> reg & 1)});
+        const u32 needed = excess(wait, reads_late(operation, source) ? late_stages : 0);
+        delay = std::max({delay, needed, static_cast<u32>(state.just_written >> reg & 1)});
     }
     if (divides(operation.kind))
         delay = std::max(delay, state.divider_wait);
+    const u32 place = operation.sources[0] << 16 | operation.offset;
+    if (operation.kind == Kind::Load && place == state.stored_at)
+        delay = std::max(delay, state.store_wait);
     pass(state, delay);
+    if (operation.kind == Kind::Store && store_to_load > 1) {
+        state.stored_at = place;
+        state.store_wait = store_to_load;
+    }
 
     ++state.issued;
     state.pipes_taken |= pipe;
@@ -108,8 +114,8 @@ u32 Pipeline::drain(PipelineState &state) {
     return cycles;
 }
 
-u32 Pipeline::divide_cycles(u64 dividend, u64 divisor) {
-    return less(__builtin_clzll(divisor | 1), __builtin_clzll(dividend | 1));
+u32 Pipeline::divide_cycles(u64 dividend, u64 divisor) const {
+    return excess(__builtin_clzll(divisor | 1), __builtin_clzll(dividend | 1)) / divide_bits;
 }
 
 } // namespace teesim

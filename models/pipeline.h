@@ -37,6 +37,9 @@ enum class Kind : u8 {
 };
 constexpr unsigned kinds = static_cast<unsigned>(Kind::TrapReturn) + 1;
 constexpr bool runs_alone(Kind kind) { return kind >= Kind::Alone; }
+constexpr bool divides(Kind kind) {
+    return kind == Kind::Divide || kind == Kind::FpDivideSingle || kind == Kind::FpDivideDouble;
+}
 
 // Registers are numbered x0 to x31, then f0 to f31. x0 stands for none.
 constexpr u8 first_fp_register = 32;
@@ -45,6 +48,7 @@ struct Operation {
     Kind kind = Kind::Alone;
     u8 destination = 0;
     std::array<u8, 3> sources{}; // of a store: the address, then the data
+    u16 offset = 0;              // of a load or a store, from its base register
 };
 
 struct PipelineState {
@@ -52,6 +56,8 @@ struct PipelineState {
     u64 just_written = 0;      // registers written by this cycle's instructions
     u32 divider_wait = 0;
     u16 issued = 0, pipes_taken = 0; // in this cycle
+    // The latest store's base register and offset, while a load from there would have to wait.
+    u32 stored_at = 0, store_wait = 0;
 
     bool operator==(const PipelineState &) const = default;
 };
@@ -68,13 +74,13 @@ public:
     // Of the cycles that redirect() returns, those lost to the front end.
     u32 bubbles(Redirect redirect) const { return redirect_bubbles[static_cast<u8>(redirect)]; }
     u32 cycles_alone(Kind kind) const { return latency[static_cast<u8>(kind)]; }
-    // Cycles beyond the shortest divide: one for each bit of the quotient.
-    static u32 divide_cycles(u64 dividend, u64 divisor);
+    // Cycles beyond the shortest divide, which go by the bits of the quotient.
+    u32 divide_cycles(u64 dividend, u64 divisor) const;
 
     const u32 width, trap_cycles;
 
 private:
-    u32 late_stages;
+    u32 late_stages, divide_bits, store_to_load;
     std::array<u32, kinds> latency;
     std::array<u32, 4> redirect_bubbles;
 };

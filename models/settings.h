@@ -4,6 +4,7 @@
 
 #include <istream>
 #include <stdexcept>
+#include <vector>
 
 #include "models/types.h"
 
@@ -24,6 +25,13 @@ public:
     }
     u64 number(const std::string &key) const { return std::stoull(text(key)); }
     bool flag(const std::string &key) const { return number(key) != 0; }
+    // The values of KEY.0, KEY.1 and so on.
+    std::vector<std::string> list(const std::string &key) const {
+        std::vector<std::string> items;
+        for (std::string item; has(item = key + "." + std::to_string(items.size()));)
+            items.push_back(text(item));
+        return items;
+    }
 
 private:
     std::map<std::string, std::string> values;

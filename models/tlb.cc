@@ -4,24 +4,47 @@
 
 namespace teesim {
 
-Tlb::Tlb(unsigned entries, unsigned ways) : ways(ways), sets(entries / ways), slots(entries) {}
+namespace {
 
-TlbEntry *Tlb::set_of(u64 address, unsigned shift) {
-    return &slots[(address >> shift & (sets - 1)) * ways];
+bool serves(const TlbEntry &entry, u64 address, AddressSpace space) {
+    if (entry.flags & PteGlobal)
+        space.asid = entry.space.asid;
+    return entry.page.holds(address) && entry.space == space;
+}
+
+} // namespace
+
+Tlb::Tlb(unsigned entries, unsigned ways, unsigned sector_pages, unsigned superpage_entries)
+    : ways((ways - superpage_entries) / sector_pages), sets(entries / ways),
+      sector_pages(sector_pages), superpage_tags(superpage_entries),
+      tags(this->ways * sets + superpage_tags), entries(tags.size() * sector_pages) {}
+
+Tlb::Set Tlb::set_of(u64 address, unsigned shift) {
+    if (superpage_tags && shift > page_shift)
+        return Set(tags).last(superpage_tags);
+    return Set(tags).subspan((address >> shift & (sets - 1)) * ways, ways);
+}
+
+std::span<TlbEntry> Tlb::entries_of(const Tag &tag) {
+    return std::span(entries).subspan((&tag - tags.data()) * sector_pages, sector_pages);
+}
+
+TlbEntry &Tlb::entry_of(const Tag &tag, u64 address) {
+    const bool sector = tag.reach.size == sector_pages * page_size;
+    return entries_of(tag)[sector ? (address - tag.reach.base) >> page_shift : 0];
 }
 
 const TlbEntry *Tlb::find(u64 address, AddressSpace space) {
-    if (slots.empty())
+    if (tags.empty())
         return nullptr;
-    // Each page size indexes a set of its own, unless there is only one.
-    const unsigned last_shift = sets == 1 ? page_shift : top_level_shift;
+    // Each page size indexes a set of its own, unless all share one.
+    const unsigned last_shift = sets == 1 && !superpage_tags ? page_shift : largest_shift;
     for (unsigned shift = page_shift; shift <= last_shift; shift += level_bits) {
-        TlbEntry *set = set_of(address, shift);
-        for (TlbEntry *entry = set; entry != set + ways; ++entry) {
-            if (entry->page.holds(address) && entry->space.same_machine(space) &&
-                (entry->space.asid == space.asid || entry->flags & PteGlobal)) {
-                use(set, *entry);
-                return entry;
+        const Set set = set_of(address, shift);
+        for (Tag &tag : set) {
+            if (tag.reach.holds(address) && serves(entry_of(tag, address), address, space)) {
+                use(set, tag);
+                return &entry_of(tag, address);
             }
         }
     }
@@ -29,51 +52,77 @@ const TlbEntry *Tlb::find(u64 address, AddressSpace space) {
 }
 
 void Tlb::insert(const TlbEntry &entry) {
-    if (slots.empty())
+    if (tags.empty())
         return;
-    TlbEntry *set = set_of(entry.page.base, __builtin_ctzll(entry.page.size));
-    TlbEntry *end = set + ways;
-    TlbEntry *slot = std::find_if(set, end, [](const TlbEntry &way) { return !way.page.size; });
-    if (slot != end) {
-        occupied.push_back(slot);
-    } else {
-        slot = std::find_if(set, end - 1, [](const TlbEntry &way) { return !way.used; });
-        on_unsettled(slot->page);
-    }
+    const unsigned shift = __builtin_ctzll(entry.page.size);
+    largest_shift = std::max(largest_shift, shift);
+    const Set set = set_of(entry.page.base, shift);
+    const Range sector = Range::around(entry.page.base, page_shift + __builtin_ctz(sector_pages));
+    Tag &tag = claim_tag(set, shift == page_shift ? sector : entry.page, entry.space);
     // Software that forgot a fence can leave smaller pages inside a new superpage.
-    if (entry.page.size > page_size)
+    if (shift > page_shift)
         on_unsettled(entry.page);
-    *slot = entry;
-    slot->used = false;
-    use(set, *slot);
+    entry_of(tag, entry.page.base) = entry;
+    use(set, tag);
 }
 
-void Tlb::use(TlbEntry *set, TlbEntry &entry) {
-    if (entry.used)
+Tlb::Tag &Tlb::claim_tag(Set set, Range reach, AddressSpace space) {
+    const auto holds_neighbour = [&](const Tag &tag) {
+        return tag.reach.base == reach.base && tag.reach.size == reach.size &&
+               std::ranges::any_of(entries_of(tag), [space](const TlbEntry &entry) {
+                   return entry.page.size && entry.space == space;
+               });
+    };
+    auto tag = sector_pages > 1 ? std::ranges::find_if(set, holds_neighbour) : set.end();
+    if (tag != set.end())
+        return *tag;
+    if (occupied.size() < tags.size())
+        tag = std::ranges::find_if(set, [](const Tag &way) { return !way.reach.size; });
+    if (tag != set.end()) {
+        occupied.push_back(&*tag);
+    } else {
+        tag = std::find_if(set.begin(), set.end() - 1, [](const Tag &way) { return !way.used; });
+        unsettle(*tag);
+        for (TlbEntry &entry : entries_of(*tag))
+            entry.page.size = 0;
+    }
+    return *tag = {reach};
+}
+
+void Tlb::use(Set set, Tag &tag) {
+    if (tag.used)
         return;
-    entry.used = true;
-    if (!std::all_of(set, set + ways, [](const TlbEntry &way) { return way.used; }))
+    tag.used = true;
+    if (!std::ranges::all_of(set, &Tag::used))
         return;
-    for (TlbEntry *other = set; other != set + ways; ++other) {
-        if (other != &entry) {
-            other->used = false;
-            on_unsettled(other->page);
+    for (Tag &other : set) {
+        if (&other != &tag) {
+            other.used = false;
+            unsettle(other);
         }
     }
 }
 
+void Tlb::unsettle(const Tag &tag) {
+    for (const TlbEntry &entry : entries_of(tag))
+        if (entry.page.size)
+            on_unsettled(entry.page);
+}
+
 void Tlb::fence(const Fence &fence) {
-    const auto drop_if_fenced = [&](TlbEntry *entry) {
-        if (!entry->space.same_machine(fence.machine) ||
-            (fence.address && !entry->fenced_by.holds(*fence.address)) ||
-            (fence.asid && (entry->space.asid != *fence.asid || entry->flags & PteGlobal)))
-            return false;
-        on_unsettled(entry->page);
-        *entry = {};
-        return true;
-    };
-    occupied.erase(std::remove_if(occupied.begin(), occupied.end(), drop_if_fenced),
-                   occupied.end());
+    std::erase_if(occupied, [&](Tag *tag) {
+        bool emptied = true;
+        for (TlbEntry &entry : entries_of(*tag)) {
+            if (entry.page.size && fence.drops(entry)) {
+                on_unsettled(entry.page);
+                entry.page.size = 0;
+            }
+            emptied &= entry.page.size == 0;
+        }
+        if (emptied)
+            *tag = {};
+        return emptied;
+    });
 }
 
 } // namespace teesim

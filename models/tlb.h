@@ -1,69 +1,23 @@
-// One translation buffer. Replacement takes a free entry first, and is otherwise the pseudo-LRU of
-// cache.h, so a hit on an entry whose used bit is set changes nothing.
+// One translation buffer. Replacement takes a free tag first, and is otherwise the pseudo-LRU of
+// cache.h, so a hit under a tag whose used bit is set changes nothing.
+//
+// A tag stands for one superpage, or for a sector of aligned 4 KiB pages, each with an entry of its
+// own. Replacing a tag drops them all.
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <span>
 #include <vector>
 
-#include "models/types.h"
+#include "models/paging.h"
 
 namespace teesim {
 
-// Sv39: a leaf maps 4 KiB, 2 MiB or 1 GiB.
-constexpr unsigned level_bits = 9;
-constexpr unsigned top_level_shift = page_shift + 2 * level_bits;
-
-enum PteFlag : u8 {
-    PteValid = 1,
-    PteRead = 2,
-    PteWrite = 4,
-    PteExecute = 8,
-    PteUser = 16,
-    PteGlobal = 32,
-    PteAccessed = 64,
-    PteDirty = 128,
-};
-
-enum class Fault : u8 { None, Page, Access };
-
-struct AddressSpace {
-    bool virtualised = false;
-    u16 vmid = 0, asid = 0;
-
-    bool same_machine(AddressSpace other) const {
-        return virtualised == other.virtualised && vmid == other.vmid;
-    }
-};
-
-struct TlbEntry {
-    Range page{0, 0};  // virtual; empty in a free entry
-    u64 frame = 0;     // physical address of the page's first byte
-    Range fenced_by{}; // a fence for any address in here drops the entry
-    AddressSpace space;
-    u8 flags = 0;                 // the leaf's PteFlags
-    Fault failure = Fault::None;  // a walk that failed is remembered like any other
-    std::optional<Rights> rights; // the verdict of the mechanisms that cache theirs
-    bool used = false;
-
-    // Keeps only the 4 KiB around `address`.
-    void narrow_to(u64 address) {
-        const Range piece = Range::around(address, page_shift);
-        frame += piece.base - page.base;
-        page = piece;
-    }
-};
-
-// The operands of sfence.vma; an absent one means all.
-struct Fence {
-    AddressSpace machine;
-    std::optional<u64> address;
-    std::optional<u16> asid;
-};
-
 class Tlb {
 public:
-    Tlb(unsigned entries, unsigned ways);
+    // The last two are for a fully associative buffer. Its superpage entries are among `entries`,
+    // and without any, pages of every size share the tags.
+    Tlb(unsigned entries, unsigned ways, unsigned sector_pages = 1, unsigned superpage_entries = 0);
 
     // Both count as a use of the entry. A buffer without entries finds nothing and takes nothing.
     const TlbEntry *find(u64 address, AddressSpace space);
@@ -75,12 +29,24 @@ public:
     std::function<void(Range)> on_unsettled = [](Range) {};
 
 private:
-    TlbEntry *set_of(u64 address, unsigned shift);
-    void use(TlbEntry *set, TlbEntry &entry);
+    struct Tag {
+        Range reach{0, 0}; // empty if the tag is free
+        bool used = false;
+    };
+    using Set = std::span<Tag>;
 
-    unsigned ways, sets;
-    std::vector<TlbEntry> slots;
-    std::vector<TlbEntry *> occupied; // so that a fence costs the host little in a sparse buffer
+    Set set_of(u64 address, unsigned shift);
+    std::span<TlbEntry> entries_of(const Tag &tag);
+    TlbEntry &entry_of(const Tag &tag, u64 address);
+    Tag &claim_tag(Set set, Range reach, AddressSpace space);
+    void use(Set set, Tag &tag);
+    void unsettle(const Tag &tag);
+
+    unsigned ways, sets, sector_pages, superpage_tags;
+    unsigned largest_shift = page_shift; // of the pages inserted so far
+    std::vector<Tag> tags;
+    std::vector<TlbEntry> entries;
+    std::vector<Tag *> occupied; // so that a fence costs the host little in a sparse buffer
 };
 
 } // namespace teesim

@@ -18,6 +18,7 @@ constexpr unsigned page_shift = 12;
 constexpr u64 page_size = u64{1} << page_shift;
 
 constexpr u64 low_bits(unsigned count) { return (u64{1} << count) - 1; }
+constexpr u64 excess(u64 value, u64 over) { return value > over ? value - over : 0; }
 
 enum class Access : u8 { Load, Store, Fetch };
 enum class Privilege : u8 { User = 0, Supervisor = 1, Machine = 3 };

@@ -3,5 +3,17 @@
 from teesim.api import exec, load, reproduce, run, sweep
 from teesim.errors import HostError, InputError
 from teesim.result import Result
+from teesim.traces import write_samples, write_timeline
 
-__all__ = ["HostError", "InputError", "Result", "exec", "load", "reproduce", "run", "sweep"]
+__all__ = [
+    "HostError",
+    "InputError",
+    "Result",
+    "exec",
+    "load",
+    "reproduce",
+    "run",
+    "sweep",
+    "write_samples",
+    "write_timeline",
+]

@@ -37,40 +37,50 @@ def _tree(root: fdt.Node) -> bytes:
 
 
 def device_tree(job: Job, blob: range | None) -> bytes:
+    """`blob` is where the initrd lies."""
     settings = job.point.settings
-    hart_interrupts, plic = 1, 2  # phandles
+    harts = range(settings["harts"])
+    plic, finisher, first_hart = 1, 2, 3  # phandles
     controller = {"#interrupt-cells": 1, "interrupt-controller": ()}
     wide = {"#address-cells": 2, "#size-cells": 2}
 
     def device(name: str, base: int, size: int, compatible: str, more: dict[str, Any]) -> fdt.Node:
         return _node(f"{name}@{base:x}", {"compatible": compatible, "reg": [base, size]} | more)
 
-    cpu = _node(
-        "cpu@0",
-        {
-            "device_type": "cpu",
-            "reg": 0,
-            "status": "okay",
-            "compatible": "riscv",
-            "riscv,isa": settings["isa"],
-            "mmu-type": "riscv,sv39",
-        },
-        _node(
-            "interrupt-controller",
-            controller | {"compatible": "riscv,cpu-intc", "phandle": hart_interrupts},
-        ),
-    )
+    def cpu(hart: int) -> fdt.Node:
+        return _node(
+            f"cpu@{hart:x}",
+            {
+                "device_type": "cpu",
+                "reg": hart,
+                "status": "okay",
+                "compatible": "riscv",
+                "riscv,isa": settings["isa"],
+                "mmu-type": f"riscv,sv{settings['mmu.address_bits']}",
+            },
+            _node(
+                "interrupt-controller",
+                controller | {"compatible": "riscv,cpu-intc", "phandle": first_hart + hart},
+            ),
+        )
+
+    def wired_to_each_hart(*interrupts: int) -> dict[str, Any]:
+        pairs = [(first_hart + hart, number) for hart in harts for number in interrupts]
+        return {"interrupts-extended": tuple(cell for pair in pairs for cell in pair)}
+
     uart = firmware_constant("UART_BASE")
     soc = _node(
         "soc",
         wide | {"compatible": "simple-bus", "ranges": ()},
-        device("test", FINISHER_BASE, PAGE, "sifive,test1\0sifive,test0\0syscon", {}),
+        device(
+            "test", FINISHER_BASE, PAGE, "sifive,test1\0sifive,test0\0syscon", {"phandle": finisher}
+        ),
         device(
             "clint",
             firmware_constant("CLINT_BASE"),
             0xC0000,
             "riscv,clint0",
-            {"interrupts-extended": (hart_interrupts, 3, hart_interrupts, 7)},
+            wired_to_each_hart(3, 7),
         ),
         device(
             "plic",
@@ -78,7 +88,7 @@ def device_tree(job: Job, blob: range | None) -> bytes:
             0x1000000,
             "riscv,plic0",
             controller
-            | {"interrupts-extended": (hart_interrupts, 11, hart_interrupts, 9)}
+            | wired_to_each_hart(11, 9)
             | {"riscv,ndev": 31, "#address-cells": 0, "phandle": plic},
         ),
         device(
@@ -89,7 +99,12 @@ def device_tree(job: Job, blob: range | None) -> bytes:
             {"clock-frequency": 10_000_000, "interrupt-parent": plic, "interrupts": 1},
         ),
     )
-    initrd = {"linux,initrd-start": [blob.start], "linux,initrd-end": [blob.stop]} if blob else {}
+    chosen: dict[str, Any] = {"stdout-path": f"/soc/serial@{uart:x}"}
+    if blob:
+        chosen |= {"linux,initrd-start": [blob.start], "linux,initrd-end": [blob.stop]}
+    if not job.programs:
+        chosen["bootargs"] = settings["bootargs"] or "console=ttyS0 earlycon"
+    power_off = {"compatible": "syscon-poweroff", "regmap": finisher, "offset": 0, "value": 0x5555}
     cpus = {
         "#address-cells": 1,
         "#size-cells": 0,
@@ -100,9 +115,10 @@ def device_tree(job: Job, blob: range | None) -> bytes:
         _node(
             "/",
             wide | {"compatible": "teesim,virt", "model": "teesim"},
-            _node("chosen", {"stdout-path": f"/soc/serial@{uart:x}"} | initrd),
-            _node("cpus", cpus, cpu),
+            _node("chosen", chosen),
+            _node("cpus", cpus, *map(cpu, harts)),
             _node(f"memory@{job.ram.start:x}", memory),
+            _node("poweroff", power_off),
             soc,
         )
     )
@@ -145,7 +161,7 @@ def boot_blob(job: Job) -> bytes:
     values = {
         key: _for_firmware(key, value)
         for key, value in settings.items()
-        if SETTINGS[key].scope == "firmware"
+        if SETTINGS[key].scope == "firmware" or key == "harts"
     }
 
     def header(table: list[int]) -> bytes:

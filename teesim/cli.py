@@ -1,6 +1,7 @@
 """The command line."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,7 +9,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from teesim import api, listing
+from teesim import api, listing, traces
 from teesim.display import print_result, print_table
 from teesim.doctor import examine
 from teesim.errors import HostError, InputError
@@ -16,6 +17,7 @@ from teesim.result import Result
 
 INCOMPLETE, WRONG_INPUT = 1, 2
 MOST_ROWS_SHOWN = 60
+DEFAULT_INTERVAL = "10us"
 
 app = typer.Typer(
     help="Simulate RISC-V trusted execution environments, and sweep their design space.",
@@ -33,6 +35,9 @@ Set = Annotated[
     Option("--set", metavar="KEY=VALUE", help="A setting; see `teesim list settings`."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Profile = Annotated[bool, Option("--profile", help="Give the cycles of each function.")]
+Timeline = Annotated[Path | None, Option(metavar="FILE", help="Write a timeline for Perfetto.")]
+Samples = Annotated[Path | None, Option(metavar="FILE", help="Write counters over time, as CSV.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="For results (default: results/NAME).")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Runs at once (default: one a core).")]
 
@@ -51,7 +56,21 @@ def _given(**options: object) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value}
 
 
-def _conclude(result: Result, as_json: bool) -> None:
+def _tracing(profile: bool, timeline: Path | None, samples: Path | None) -> dict[str, Any]:
+    """The settings that these options stand for."""
+    for path in filter(None, (timeline, samples)):
+        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise InputError(f"{path}: cannot be written; give a file in a folder that exists")
+    interval = DEFAULT_INTERVAL if timeline or samples else None
+    given = {"trace.profile": profile, "trace.timeline": bool(timeline), "trace.interval": interval}
+    return _given(**given)
+
+
+def _conclude(result: Result, as_json: bool, timeline: Path | None, samples: Path | None) -> None:
+    if timeline:
+        traces.write_timeline(result, timeline)
+    if samples:
+        traces.write_samples(result, samples)
     if as_json:
         print(result.model_dump_json(indent=2))
     else:
@@ -70,10 +89,14 @@ def run(
     stdin: Annotated[Path | None, Option(metavar="FILE", help="The program's input.")] = None,
     env: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Repeatable.")] = None,
     as_json: Json = False,
+    profile: Profile = False,
+    timeline: Timeline = None,
+    samples: Samples = None,
 ) -> None:
     """Run one program in enclaves."""
     named = _given(tee=tee, platform=platform, backend=backend, args=args, stdin=stdin, env=env)
-    _conclude(api.run(workload, _pairs("--set", settings), **named), as_json)
+    values = _tracing(profile, timeline, samples) | _pairs("--set", settings)
+    _conclude(api.run(workload, values, **named), as_json, timeline, samples)
 
 
 @app.command("exec")
@@ -84,10 +107,21 @@ def execute(
     backend: Backend = None,
     settings: Set = None,
     as_json: Json = False,
+    kernel: Annotated[Path | None, Option(metavar="FILE", help="For the firmware to boot.")] = None,
+    initrd: Annotated[Path | None, Option(metavar="FILE", help="The kernel's initrd.")] = None,
+    bootargs: Annotated[str | None, Option(metavar="TEXT", help="Its command line.")] = None,
+    stdin: Annotated[Path | None, Option(metavar="FILE", help="Typed at the console.")] = None,
+    extlib: Annotated[list[Path] | None, Option(metavar="FILE", help="A Spike library.")] = None,
+    extension: Annotated[list[str] | None, Option(metavar="NAME", help="An extension.")] = None,
+    profile: Profile = False,
+    timeline: Timeline = None,
+    samples: Samples = None,
 ) -> None:
     """Run your own firmware, until it writes tohost or powers off."""
-    named = _given(tee=tee, platform=platform, backend=backend)
-    _conclude(api.exec(firmware, _pairs("--set", settings), **named), as_json)
+    named = _given(tee=tee, platform=platform, backend=backend, extlib=extlib, extension=extension)
+    named |= _given(kernel=kernel, initrd=initrd, bootargs=bootargs, stdin=stdin)
+    values = _tracing(profile, timeline, samples) | _pairs("--set", settings)
+    _conclude(api.exec(firmware, values, **named), as_json, timeline, samples)
 
 
 def _conclude_batch(folder: Path) -> None:
@@ -144,14 +178,18 @@ def reproduce(
 def list_(
     what: Literal["platforms", "tees", "workloads", "experiments", "settings"],
     as_json: Json = False,
+    platform: Platform = None,
 ) -> None:
-    """Show what is built in."""
-    rows = listing.settings() if what == "settings" else listing.described(listing.FOLDERS[what])
+    """Show what is built in. With --platform, settings show its values and their sources."""
+    if what == "settings":
+        rows = listing.settings(platform)
+    else:
+        rows = listing.described(listing.FOLDERS[what])
     if as_json:
         print(json.dumps(rows, indent=2))
     else:
-        columns = [column for column in rows[0] if column != "source"]
-        print_table(columns, ([row[column] for column in columns] for row in rows))
+        columns = [column for column in rows[0] if column != ("values" if platform else "source")]
+        print_table(columns, ([row[column] or "" for column in columns] for row in rows))
 
 
 @app.command()

@@ -7,7 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from teesim.result import Result
+from teesim.result import Function, Result
+
+MOST_FUNCTIONS_SHOWN = 25
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
@@ -29,6 +31,21 @@ def _shares(parts: dict[str, int]) -> str:
     return ", ".join(f"{name} {size / total:.1%}" for name, size in largest if size * 1000 > total)
 
 
+def _print_profile(functions: list[Function]) -> None:
+    total = sum(each.cycles for each in functions) or 1
+    rows = [
+        (
+            f"{each.cycles / total:.1%}",
+            f"{each.cycles:,}",
+            f"{each.instructions:,}",
+            each.owner,
+            each.name,
+        )
+        for each in functions[:MOST_FUNCTIONS_SHOWN]
+    ]
+    print_table(["share", "cycles", "instructions", "owner", "function"], rows)
+
+
 def print_result(result: Result) -> None:
     """The guest's own streams, and then a summary."""
     sys.stderr.write(result.stderr)
@@ -42,6 +59,7 @@ def print_result(result: Result) -> None:
         "instructions": f"{result.instructions:,}",
         "phases": ", ".join(f"{phase} {cycles:,}" for phase, cycles in result.phases.items()),
         "cycles by cause": _shares(result.breakdown),
+        "cycles by owner": _shares(result.owners),
         **{name: f"{counters[name]:,}" for name in ("lpmp.faults", "dtlb.misses", "l1d.misses")},
         **result.metrics,
         "unknown calls": ", ".join(map(str, result.unknown_calls)) or None,
@@ -49,3 +67,6 @@ def print_result(result: Result) -> None:
         "host time": f"{result.host_seconds:.2f} s ({speed:,.0f} million instructions a second)",
     }
     print_table(["", ""], [row for row in rows.items() if row[1] is not None])
+    if result.profile:
+        print()
+        _print_profile(result.profile)

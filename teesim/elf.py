@@ -1,5 +1,6 @@
 """RISC-V ELF files: checking them, loading them, and naming their addresses."""
 
+import bisect
 import functools
 import io
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from teesim.sources import firmware_constant
 MOST_SEGMENTS = firmware_constant("MAX_SEGMENTS")
 PROGRAM_SPACE_END = firmware_constant("SEGMENTS_END")
 PIE_BASE = firmware_constant("PIE_BASE")
+RAM_BASE = firmware_constant("MONITOR_BASE")
 
 _PARSE_ERRORS = (ELFError, ConstructError, ValueError, OverflowError, AssertionError)
 
@@ -88,6 +90,11 @@ class Elf:
         """What the runtime adds to a program's addresses."""
         return PIE_BASE if self.relocatable else 0
 
+    @property
+    def firmware_offset(self) -> int:
+        """As in Spike, position-independent firmware goes at the start of RAM."""
+        return RAM_BASE if self.relocatable and self.segments[0].physical < RAM_BASE else 0
+
     def check_program(self) -> None:
         if self.dynamic:
             raise InputError("dynamically linked; link it with -static")
@@ -99,11 +106,16 @@ class Elf:
 
     def check_firmware(self, ram: range) -> None:
         for part in self.segments:
-            if part.physical not in ram or part.physical + part.size > ram.stop:
+            start = part.physical + self.firmware_offset
+            if start not in ram or start + part.size > ram.stop:
                 raise InputError(
-                    f"it loads at {part.physical:#x}, outside RAM ({ram.start:#x} to "
+                    f"it loads at {start:#x}, outside RAM ({ram.start:#x} to "
                     f"{ram.stop:#x}); link it there, or use `teesim run` for a Linux program"
                 )
+
+    def check_symbols(self) -> None:
+        if not self.symbols:
+            raise InputError("it has no symbols; give the file before it was stripped")
 
     def flat_image(self) -> bytes:
         start = min(part.virtual for part in self.segments)
@@ -114,32 +126,40 @@ class Elf:
         return bytes(image)
 
     @functools.cached_property
-    def symbols(self) -> dict[str, Symbol]:
-        """Empty if the file is stripped, or its symbols cannot be read."""
+    def _symbol_list(self) -> list[tuple[int, int, str]]:
+        """Address, size and name. Empty if the file is stripped, or its symbols cannot be read."""
         try:
             # A reader of its own, since threads share this object and a reader has a position.
             table = ELFFile(io.BytesIO(self._content)).get_section_by_name(".symtab")
             if not isinstance(table, SymbolTableSection):
-                return {}
-            return {
-                each.name: Symbol(each["st_value"], each["st_size"])
-                for each in table.iter_symbols()
-            }
+                return []
+            return [(each["st_value"], each["st_size"], each.name) for each in table.iter_symbols()]
         except _PARSE_ERRORS:
-            return {}
+            return []
+
+    @functools.cached_property
+    def symbols(self) -> dict[str, Symbol]:
+        return {name: Symbol(address, size) for address, size, name in self._symbol_list}
 
     def address_of(self, name: str) -> int:
         return self.symbols[name].address if name in self.symbols else 0
+
+    @functools.cached_property
+    def _by_address(self) -> tuple[list[tuple[int, int, str]], list[tuple[int, int, str]]]:
+        """The symbols with a size, and those without."""
+        named = sorted(
+            each for each in self._symbol_list if each[0] and each[2][:1] not in ("", "$", ".")
+        )
+        return [each for each in named if each[1]], [each for each in named if not each[1]]
 
     def symbol_at(self, address: int) -> str | None:
         """The function, or in assembly the nearest label, that holds `address`."""
         if not any(0 <= address - part.virtual < part.size for part in self.segments):
             return None
-        candidates = [
-            (symbol.size > 0, symbol.address, name)
-            for name, symbol in self.symbols.items()
-            if name[:1] not in ("", "$", ".")
-            and 0 < symbol.address <= address
-            and (not symbol.size or address < symbol.address + symbol.size)
-        ]
-        return max(candidates)[2] if candidates else None
+        functions, labels = self._by_address
+        for symbols in (functions, labels):
+            if index := bisect.bisect_right(symbols, address, key=lambda each: each[0]):
+                start, size, name = symbols[index - 1]
+                if not size or address < start + size:
+                    return name
+        return None

@@ -7,7 +7,7 @@ from teesim.job import Job
 from teesim.records import Log
 from teesim.result import Status
 from teesim.settings.declarations import show
-from teesim.sources import firmware_constant
+from teesim.symbols import symbol_at
 
 CAUSES = {
     0: "a misaligned fetch",
@@ -18,10 +18,14 @@ CAUSES = {
     5: "a load access fault",
     6: "a misaligned store",
     7: "a store access fault",
-    **dict.fromkeys((8, 9, 11), "an ecall"),
+    **dict.fromkeys((8, 9, 10, 11), "an ecall"),
     12: "a fetch page fault",
     13: "a load page fault",
     15: "a store page fault",
+    20: "a fetch guest-page fault",
+    21: "a load guest-page fault",
+    22: "a virtual instruction",
+    23: "a store guest-page fault",
 }
 
 
@@ -32,6 +36,8 @@ def verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Status, str | N
         enclave, text = log.failures[0]
         subject = f"enclave {enclave}: " if enclave else ""
         return "error", subject + _with_symbols(job, enclave, text)
+    if report["ending"] == "exit" and (bound := report["unreached"]):
+        return "error", f"the guest exited before {bound}={job.point.settings[bound]}"
     if report["ending"] == "exit":
         return "ok", None
     status: Status = "limit" if report["ending"].startswith("limit") else "error"
@@ -43,8 +49,14 @@ def verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Status, str | N
 def _stop(job: Job, report: dict[str, Any]) -> str:
     ending, trap = report["ending"], report["last_trap"]
     where = f"at pc {report['registers']['pc']:#x}"
+    everywhere = where
+    if len(report["pcs"]) > 1:
+        everywhere = (
+            f"({', '.join(f'hart {id} at pc {pc:#x}' for id, pc in enumerate(report['pcs']))})"
+        )
     if ending == "asleep":
-        return f"the hart waits {where} for an interrupt that nothing will raise"
+        who = "every hart" if len(report["pcs"]) > 1 else "the hart"
+        return f"{who} waits {everywhere} for an interrupt that nothing will raise"
     cause = CAUSES.get(trap["cause"], "an interrupt")
     last_trap = f"{cause} at pc {trap['pc']:#x}, with trap value {trap['value']:#x}"
     if ending == "trap-loop":
@@ -55,21 +67,15 @@ def _stop(job: Job, report: dict[str, Any]) -> str:
     storm = window["counters"]["traps.exceptions"] * 2000 > window["instructions"]
     detail = f"; it traps constantly, last for {last_trap}" if storm else ""
     if ending == "limit.stuck":
-        return f"the guest hangs {where}: it has gone round the same states for {limit}{detail}"
-    return f"reached {limit} {where}{detail}"
+        return (
+            f"the guest hangs {everywhere}: it has gone round the same states for {limit}{detail}"
+        )
+    return f"reached {limit} {everywhere}{detail}"
 
 
 def _with_symbols(job: Job, enclave: int, text: str) -> str:
-    images = [(job.firmware.elf, 0)]
-    if job.programs:
-        program = job.programs[(enclave - 1) % len(job.programs)]
-        images.append((program.runtime.elf, firmware_constant("RUNTIME_BASE")))
-        if enclave:
-            images.append((program.executable.elf, program.executable.elf.load_offset))
-
     def name(match: re.Match[str]) -> str:
-        found = (elf.symbol_at(int(match[1], 16) - offset) for elf, offset in images)
-        symbol = next(filter(None, found), None)
+        symbol = symbol_at(job, enclave, int(match[1], 16))
         return f"{match[0]} ({symbol})" if symbol else match[0]
 
     return re.sub(r"pc (0x[0-9a-f]+)", name, text)

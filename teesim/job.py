@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,14 @@ from teesim.build import guest, tools
 from teesim.build.cache import Artefact
 from teesim.build.simulator import build_simulator
 from teesim.errors import InputError
+from teesim.images import place_images
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.point import Point
 from teesim.sources import ROOT, blaming, firmware_constant, read_file, read_toml
+from teesim.symbols import region_bound
 
 MOST_ARGUMENT_BYTES = 1 << 20
+FILE_SETTINGS = ("kernel", "initrd", "stdin", "symbols", "extlib")
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Job:
     simulator: Artefact
     firmware: Artefact
     programs: list[Program]  # none if the firmware is the user's
+    host: Artefact | None = None  # which is also inside our own firmware
+    files: dict[str, list[Artefact]] = field(default_factory=dict)  # by setting; see FILE_SETTINGS
 
     @property
     def ram(self) -> range:
@@ -53,6 +58,7 @@ class Job:
             "simulator": self.simulator.digest,
             "firmware": self.firmware.digest,
             "programs": programs,
+            **{key: [file.digest for file in files] for key, files in self.files.items()},
         }
 
     @functools.cached_property
@@ -60,7 +66,8 @@ class Job:
         """Names and paths are left out: what they stand for is in the artefacts."""
         effective = self.point.effective
         settings = {key: effective[key] for key in effective if SETTINGS[key].scope != "input"}
-        inputs = [tools.version("teesim"), self.artefacts, settings, effective["env"]]
+        words = [effective[key] for key in ("env", "bootargs", "extension")]
+        inputs = [tools.version("teesim"), self.artefacts, settings, words]
         return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 
 
@@ -90,12 +97,12 @@ class Builder:
             program = self._file(path)
             with blaming(path):
                 program.elf.check_program()
+        files = self._files(point)
+        for file in files.get("symbols", []):
+            with blaming(file.path):
+                file.elf.check_symbols()
         if settings["firmware"]:
-            firmware = self._file(settings["firmware"])
-            with blaming(settings["firmware"]):
-                firmware.elf.check_firmware(ram_of(point))
-        if settings["stdin"]:
-            self._file(settings["stdin"])
+            place_images(ram_of(point), self._file(settings["firmware"]), files)
         if (
             sum(len(word) + 9 for word in (settings["args"] or []) + settings["env"])
             > MOST_ARGUMENT_BYTES
@@ -107,12 +114,23 @@ class Builder:
     def job(self, point: Point) -> Job:
         self.check(point)
         settings = point.effective
-        if settings["firmware"]:
-            firmware = self._file(settings["firmware"])
+        host = None if settings["firmware"] else self._host()
+        if host:
+            firmware = self._monitor(settings["tee"], settings.get("lpmp.policy"), host)
         else:
-            firmware = self._monitor(settings["tee"], settings.get("lpmp.policy"), self._host())
+            firmware = self._file(settings["firmware"])
         programs = [self._program(name, settings) for name in _workloads(point)]
-        return Job(point, self._simulator(), firmware, programs)
+        job = Job(point, self._simulator(), firmware, programs, host, self._files(point))
+        for key in ("roi.begin", "roi.end"):
+            region_bound(job, key)
+        return job
+
+    def _files(self, point: Point) -> dict[str, list[Artefact]]:
+        given = {key: paths for key in FILE_SETTINGS if (paths := point.settings[key])}
+        return {
+            key: [self._file(path) for path in ([paths] if isinstance(paths, str) else paths)]
+            for key, paths in given.items()
+        }
 
     def _program(self, name: str, settings: dict[str, Any]) -> Program:
         if _is_users(name):

@@ -1,8 +1,9 @@
 """What `teesim list` shows."""
 
+from pathlib import Path
 from typing import Any
 
-from teesim.settings.declarations import SETTINGS
+from teesim.settings.declarations import SETTINGS, parse_values
 from teesim.settings.presets import load_platform
 from teesim.sources import catalogue, read_toml
 
@@ -23,16 +24,17 @@ def described(folder: str) -> list[dict[str, Any]]:
     ]
 
 
-def settings() -> list[dict[str, Any]]:
-    """The hardware's defaults are those of the default platform."""
-    preset = load_platform(SETTINGS["platform"].default)
+def settings(platform: str | None = None) -> list[dict[str, Any]]:
+    """The hardware's defaults are those of `platform`, or of the default one."""
+    given = parse_values({"platform": platform or SETTINGS["platform"].default}, Path.cwd())
+    preset = load_platform(given["platform"])
     return [
         {
             "name": key,
             "default": setting.kind.show(preset.values.get(key, setting.default)),
             "values": setting.kind.describe(),
             "description": setting.help,
-            "source": preset.sources.get(key),
+            "source": preset.sources.get(key, "unused" if setting.scope == "hardware" else None),
         }
         for key, setting in SETTINGS.items()
     ]

@@ -3,7 +3,7 @@
 import re
 import threading
 
-from teesim import explain, spike
+from teesim import explain, spike, traces
 from teesim.build import tools
 from teesim.job import Job
 from teesim.records import Log, read_counters, read_log
@@ -41,6 +41,10 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         exit_code = simulation.report["exit_code"]
 
     report, frequency = simulation.report, job.point.settings["core.frequency"]
+    phases = report["phases"]
+    if report["region"]:
+        span = report["region"]
+        phases = {"create": 0, "run": span["cycles"], "destroy": 0}
     status, reason = explain.verdict(job, report, log)
     stdout, stderr = output.decode(errors="replace"), log.stderr[1].decode(errors="replace")
     enclaves = [
@@ -61,7 +65,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         cycles=span["cycles"],
         instructions=span["instructions"],
         seconds=span["cycles"] / frequency,
-        phases={phase: report["phases"][phase] for phase in ("create", "run", "destroy")},
+        phases={phase: phases[phase] for phase in ("create", "run", "destroy")},
         enclaves=enclaves,
         breakdown=span["breakdown"],
         checker="inactive",
@@ -71,4 +75,8 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         host_seconds=simulation.host_seconds,
         settings=job.point.settings,
         provenance={"key": job.key, "versions": versions, **job.artefacts},
+        owners=span["owners"],
+        profile=traces.profile(job, report),
+        samples=traces.samples(job, report),
+        timeline=traces.timeline(job, report),
     )

@@ -1,7 +1,7 @@
 """The firmware's log: framed records, as firmware/common/abi.h describes them."""
 
 import struct
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from teesim.sources import firmware_constant
@@ -28,7 +28,11 @@ class Log:
 
 
 def read_counters(table: bytes) -> dict[str, int]:
-    return {name.rstrip(b"\0").decode(): value for value, name in _COUNTER.iter_unpack(table)}
+    """A counter that each hart keeps for itself comes once for each."""
+    totals: Counter[str] = Counter()
+    for value, name in _COUNTER.iter_unpack(table):
+        totals[name.rstrip(b"\0").decode()] += value
+    return dict(totals)
 
 
 def read_log(stream: bytes) -> Log:

@@ -13,6 +13,13 @@ class Enclave(BaseModel):
     exit_code: int | None
 
 
+class Function(BaseModel):
+    name: str
+    owner: str
+    cycles: int
+    instructions: int
+
+
 class Result(BaseModel):
     status: Status
     reason: str | None
@@ -32,6 +39,11 @@ class Result(BaseModel):
     host_seconds: float
     settings: dict[str, Any]
     provenance: dict[str, Any]
+    # With defaults, since a stored result may lack them.
+    owners: dict[str, int] = {}
+    profile: list[Function] = []
+    samples: list[dict[str, int | float]] = []
+    timeline: list[dict[str, Any]] = []
 
     def __getitem__(self, field: str) -> Any:
         """A field as it is in the JSON form."""

@@ -13,14 +13,15 @@ from typing import Any
 
 from teesim import boot
 from teesim.build import tools
-from teesim.errors import HostError
+from teesim.errors import HostError, InputError
+from teesim.images import DEVICE_TREE_ADDRESS, place_images
 from teesim.job import Job
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import Time
 from teesim.sources import firmware_constant
+from teesim.symbols import region_bound
 
-# Where QEMU puts it too.
-DEVICE_TREE_ADDRESS = 0xBFE00000
+WRONG_INPUT = 255  # the simulator's exit status
 
 
 @dataclass(frozen=True)
@@ -40,33 +41,41 @@ def _machine_settings(job: Job) -> dict[str, Any]:
         if isinstance(SETTINGS[key].kind, Time) and value:
             value = max(1, round(value * settings["core.frequency"]))
         values[key] = value if isinstance(value, str) else int(value)
-    elf = job.firmware.elf
+    elf, offset = job.firmware.elf, job.firmware.elf.firmware_offset
     return values | {
+        **{key: region_bound(job, key) for key in ("roi.begin", "roi.end")},
+        **{f"extension.{index}": name for index, name in enumerate(settings["extension"] or [])},
+        "boot.enclaves": int(bool(job.programs)),
         "boot.ram_base": job.ram.start,
         "boot.ram_size": len(job.ram),
-        "boot.entry": elf.entry,
+        "boot.entry": offset + elf.entry,
         "boot.device_tree": DEVICE_TREE_ADDRESS,
-        "boot.tohost": elf.address_of("tohost"),
-        "boot.fromhost": elf.address_of("fromhost"),
+        "boot.tohost": elf.address_of("tohost") and offset + elf.address_of("tohost"),
+        "boot.fromhost": elf.address_of("fromhost") and offset + elf.address_of("fromhost"),
     }
 
 
 def prepare(job: Job, folder: Path, dumps: Sequence[range] = ()) -> None:
-    loads, initrd = [], None
+    loads, initrd = place_images(job.ram, job.firmware, job.files)
     if job.programs:
         blob, start = boot.boot_blob(job), firmware_constant("BLOB_BASE")
         initrd = range(start, start + len(blob))
         loads.append((start, blob))
-    loads.append((DEVICE_TREE_ADDRESS, boot.device_tree(job, initrd)))
-    loads += [(part.physical, part.content) for part in job.firmware.elf.segments if part.content]
+    elif "stdin" in job.files:
+        (folder / "input").write_bytes(job.files["stdin"][0].content)
+    loads.insert(0, (DEVICE_TREE_ADDRESS, boot.device_tree(job, initrd)))
 
     values = _machine_settings(job)
     for index, (address, content) in enumerate(loads):
         (folder / f"load.{index}").write_bytes(content)
         values[f"load.{index}.address"] = address
+    for index, library in enumerate(job.files.get("extlib", [])):
+        (folder / f"{index}-{library.path.name}").write_bytes(library.content)
+        values[f"extlib.{index}"] = f"./{index}-{library.path.name}"
     for index, span in enumerate(dumps):
         values |= {f"dump.{index}.address": span.start, f"dump.{index}.size": len(span)}
-    (folder / "settings").write_text("".join(f"{key}={value}\n" for key, value in values.items()))
+    lines = "".join(f"{key}={value}\n" for key, value in values.items())
+    (folder / "settings").write_text(lines, encoding="utf-8")
 
 
 def start(job: Job, folder: Path) -> subprocess.Popen[bytes]:
@@ -89,6 +98,8 @@ def _finish(process: subprocess.Popen[bytes], stop: threading.Event | None) -> b
             continue
         if process.returncode:
             why = complaint.decode(errors="replace").strip()
+            if process.returncode == WRONG_INPUT:
+                raise InputError(f"{why}; check extlib and extension")
             raise HostError(f"the simulator failed: {why or f'signal {-process.returncode}'}")
         return console
     raise HostError("the simulation was stopped")

@@ -25,6 +25,7 @@ def spike_command(job: Job, folder: Path) -> list[str]:
         f"--isa={settings['isa']}",
         f"--pmpregions={settings['pmp.entries']}",
         f"--pmpgranularity={settings['pmp.grain']}",
+        f"-p{settings['harts']}",
         f"-m{memory}",
         *([f"--initrd={_blob_file(job, folder)}"] if job.programs else []),
         str(job.firmware.path),
@@ -35,6 +36,7 @@ def qemu_command(job: Job, folder: Path) -> list[str]:
     """QEMU has 16 PMP entries, whatever pmp.entries says."""
     return [
         *("qemu-system-riscv64", "-machine", "virt", "-m", f"{len(job.ram) >> 20}M"),
+        *("-smp", str(job.point.settings["harts"])),
         *("-display", "none", "-monitor", "none", "-nic", "none", "-serial", "stdio"),
         *("-bios", "none", "-kernel", str(job.firmware.path)),
         *("-initrd", str(_blob_file(job, folder))),

@@ -108,8 +108,13 @@ def test_a_core_without_tags_has_no_asid_bits_and_keeps_stale_entries():
 
 
 def test_each_cold_page_misses_and_walks_once():
-    counters = teesim.exec(bare_metal("cold_pages.c")).counters
+    counters = teesim.exec(bare_metal("cold_pages.c"), {"walker.cache_entries": 0}).counters
     assert (counters["dtlb.misses"], counters["walker.reads"]) == (24, 3 * 24)
+
+
+def test_the_walk_cache_spares_the_upper_levels():
+    counters = teesim.exec(bare_metal("cold_pages.c")).counters
+    assert (counters["walker.reads"], counters["walker.cache_hits"]) == (2 + 24, 2 * 23)
 
 
 def test_the_second_level_spares_walks():

@@ -1,6 +1,7 @@
 """Settings and presets, as people write them."""
 
 import re
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
@@ -82,8 +83,16 @@ def test_every_value_reads_back_as_it_is_shown():
 
 @pytest.mark.parametrize("name", catalogue("configs/platforms"))
 def test_a_preset_gives_every_hardware_value_and_its_source(name):
+    preset = load_platform(name)
+    values = preset.values
+    unused = {"core.store_to_load_cycles"} if values["core.window"] else {"*_queue", "*units"}
+    unused |= {f"{level}.*" for level in ("l2", "l3") if not values[f"{level}.size"]}
+    unused |= set() if values["l2tlb.entries"] else {"l2tlb.*"}
+    unused |= set() if values["pmp.cached_in_tlb"] else {"*verdicts"}
     hardware = {key for key, setting in SETTINGS.items() if setting.scope == "hardware"}
-    assert load_platform(name).sources.keys() == hardware
+    missing = hardware - {key for key, source in preset.sources.items() if source}
+    assert [key for key in missing if not any(fnmatch(key, glob) for glob in unused)] == []
+    resolved({"platform": name})
 
 
 def test_a_users_platform_extends_a_preset_and_set_overrides_both(tmp_path):

@@ -5,6 +5,11 @@
 
 #define SBI_CONSOLE 0x4442434e /* function 0: write(size, address) */
 #define SBI_RESET 0x53525354   /* function 0: reset(type, reason) */
+#define SBI_HARTS 0x48534d     /* function 0: start(hart, pc, its a1) */
+#define SBI_IPI 0x735049       /* function 0: send(mask of harts, the hart of its bit 0) */
+#define SBI_FENCE                                                                                  \
+    0x52464e43                 /* function 0: fence.i, 1 and 2: sfence.vma; on harts as for an IPI \
+                                */
 #define SBI_ENCLAVE 0x08544545 /* in the range for experiments */
 
 /* The functions of SBI_ENCLAVE. Addresses are physical, except `page` and those of an upcall. */
@@ -39,6 +44,7 @@ enum sbi_error {
     SBI_INVALID_PARAMETER = -3,
     SBI_DENIED = -4,
     SBI_INVALID_ADDRESS = -5,
+    SBI_ALREADY_AVAILABLE = -6,
 };
 
 struct sbi_result {

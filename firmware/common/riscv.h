@@ -50,6 +50,9 @@ enum cause {
 
 #define ACCESS_FAULTS (1 << CAUSE_FETCH_ACCESS | 1 << CAUSE_LOAD_ACCESS | 1 << CAUSE_STORE_ACCESS)
 
+#define INTERRUPT_SUPERVISOR_SOFTWARE (1UL << 1)
+#define INTERRUPT_MACHINE_SOFTWARE (1UL << 3)
+
 #define STATUS_SPP (1UL << 8)
 #define STATUS_MPP_SUPERVISOR (1UL << 11)
 #define STATUS_MPP (3UL << 11)
@@ -73,6 +76,8 @@ static inline void fence_all_pages(void) { __asm__ volatile("sfence.vma" ::: "me
 static inline void fence_page(u64 address) {
     __asm__ volatile("sfence.vma %0, zero" ::"r"(address) : "memory");
 }
+static inline void fence_all(void) { __asm__ volatile("fence" ::: "memory"); }
+static inline void wait_for_interrupt(void) { __asm__ volatile("wfi" ::: "memory"); }
 static inline void fence_code(void) { __asm__ volatile("fence.i" ::: "memory"); }
 
 #endif

@@ -22,6 +22,11 @@ struct sbi_result host_create(u64 turn) {
     return monitor_call(CALL_CREATE, blob + row[0], row[1], blob + row[2], row[3], user_mode);
 }
 
+long host_start_hart(u64 hart, void (*main)(u64 hart)) {
+    extern u8 other_start[];
+    return sbi_call(SBI_HARTS, 0, (u64[5]){hart, (u64)other_start, (u64)main}).error;
+}
+
 void host_finish(void) {
     u64 size = monitor_call(CALL_REPORT).value;
     sbi_call(SBI_CONSOLE, 0, (u64[5]){size, LOG_BASE});

@@ -9,6 +9,9 @@ u64 host_setting(const char *key);
 /* Creates an enclave for the boot blob's programs in turn. */
 struct sbi_result host_create(u64 turn);
 
+/* Starts another hart in `main`, on a stack of its own. Gives an enum sbi_error. */
+long host_start_hart(u64 hart, void (*main)(u64 hart));
+
 /* Sends the log out through the console, and powers off. */
 _Noreturn void host_finish(void);
 

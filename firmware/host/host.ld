@@ -11,5 +11,6 @@ SECTIONS {
         . = ALIGN(8);
         bss_end = .;
     }
+    .stacks (NOLOAD) : { *(.stacks) }
     /DISCARD/ : { *(.eh_frame*) }
 }

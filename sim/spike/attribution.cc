@@ -1,32 +1,36 @@
 #include "sim/spike/attribution.h"
 
+#include <algorithm>
+
 namespace teesim {
 
-Totals Totals::since(const Totals &earlier) const {
-    Totals span{cycles - earlier.cycles, instructions - earlier.instructions, breakdown, counters};
-    for (const auto &[name, value] : earlier.breakdown)
-        span.breakdown[name] -= value;
-    for (const auto &[name, value] : earlier.counters)
-        span.counters[name] -= value;
-    return span;
+Attribution::Enclave *Attribution::running_on(const Seat &seat) {
+    const auto found = enclaves.find(seat.domain);
+    return found != enclaves.end() && found->second.phase == PHASE_RUN ? &found->second : nullptr;
 }
 
-void Attribution::account_until(u64 now) {
+void Attribution::account_phases(u64 now) {
+    const bool any_runs =
+        std::ranges::any_of(seats, [this](const Seat &seat) { return running_on(seat); });
     if (first_creation)
-        phases[phase] += now - accounted;
-    const auto running = enclaves.find(domain);
-    if (running != enclaves.end() && running->second.phase == PHASE_RUN)
-        running->second.cpu_cycles += now - accounted;
+        phases[any_runs ? PHASE_RUN : phase] += now - accounted;
     accounted = now;
 }
 
-void Attribution::begin_phase(u64 id, u64 next, const Totals &now) {
+void Attribution::account_cpu(Seat &seat, u64 cycle) {
+    if (Enclave *enclave = running_on(seat))
+        enclave->cpu_cycles += excess(cycle, seat.accounted);
+    seat.accounted = cycle;
+}
+
+void Attribution::begin_phase(unsigned hart, u64 cycle, u64 id, u64 next, const Totals &now) {
     const auto known = enclaves.find(id);
     const bool unused = known == enclaves.end() || known->second.phase == PHASE_DONE;
     const bool in_order = unused ? next == PHASE_CREATE : next > known->second.phase;
     if (id == MARK_HOST || id > MARK_MAX_ENCLAVE || next > PHASE_DONE || !in_order)
         return;
-    account_until(now.cycles);
+    account_phases(now.cycles);
+    account_cpu(seats[hart], cycle);
     if (!first_creation)
         first_creation = now;
 
@@ -41,10 +45,11 @@ void Attribution::begin_phase(u64 id, u64 next, const Totals &now) {
         last_destruction = now;
 }
 
-void Attribution::switch_domain(u64 next, u64 now) {
+void Attribution::switch_domain(unsigned hart, u64 cycle, u64 next, u64 now) {
     if (alive > 0)
-        account_until(now);
-    domain = next;
+        account_phases(now);
+    account_cpu(seats[hart], cycle);
+    seats[hart].domain = next;
     const auto entered = enclaves.find(next);
     if (entered != enclaves.end() && entered->second.phase != PHASE_DONE)
         phase = entered->second.phase;
@@ -58,7 +63,9 @@ Totals Attribution::close_window(const Totals &end) {
     const Totals start = *first_creation;
     if (alive == 0 && last_destruction)
         return last_destruction->since(start);
-    account_until(end.cycles);
+    account_phases(end.cycles);
+    for (Seat &seat : seats)
+        account_cpu(seat, end.cycles);
     return end.since(start);
 }
 

@@ -3,30 +3,27 @@
 
 #include <array>
 #include <optional>
+#include <vector>
 
 #include "firmware/include/teesim/marks.h"
-#include "models/types.h"
+#include "sim/spike/totals.h"
 
 namespace teesim {
-
-// Everything that only grows, at one moment.
-struct Totals {
-    u64 cycles = 0, instructions = 0;
-    Counters breakdown, counters;
-
-    Totals since(const Totals &earlier) const;
-};
 
 class Attribution {
 public:
     struct Enclave {
         u64 phase = PHASE_CREATE;
-        u64 cpu_cycles = 0;           // while it had the hart, in its run phase
+        u64 cpu_cycles = 0;           // while it had a hart, in its run phase
         std::optional<u64> completed; // when its run phase ended, counted from the window's start
     };
 
-    void begin_phase(u64 enclave, u64 phase, const Totals &now);
-    void switch_domain(u64 next, u64 now);
+    explicit Attribution(unsigned harts) : seats(harts) {}
+
+    // `cycle` is the hart's own time, which may lag the machine's by a turn.
+    void begin_phase(unsigned hart, u64 cycle, u64 enclave, u64 phase, const Totals &now);
+    void switch_domain(unsigned hart, u64 cycle, u64 next, u64 now);
+    bool any_alive() const { return alive > 0; }
 
     // From the first creation to the last destruction, or to `end` while an enclave is alive.
     Totals close_window(const Totals &end);
@@ -35,11 +32,18 @@ public:
     std::map<u64, Enclave> enclaves;
 
 private:
-    void account_until(u64 now);
+    struct Seat {
+        u64 domain = MARK_HOST, accounted = 0;
+    };
 
+    Enclave *running_on(const Seat &seat);
+    void account_phases(u64 now);
+    void account_cpu(Seat &seat, u64 cycle);
+
+    std::vector<Seat> seats; // by hart
     std::optional<Totals> first_creation, last_destruction;
-    u64 alive = 0, domain = MARK_HOST, accounted = 0;
-    u64 phase = PHASE_CREATE; // of the enclave last served; the host's time goes to it too
+    u64 alive = 0, accounted = 0;
+    u64 phase = PHASE_CREATE; // of the enclave last served; it gets the time in which none runs
 };
 
 } // namespace teesim

@@ -59,7 +59,7 @@ struct Word {
             result.operation.kind = funct3 < 4 ? Kind::Multiply : Kind::Divide;
         }
         if (result.op == Op::Less && immediate && rd == 0 && rs1 == 0 &&
-            i_immediate >= MARK_PHASE && i_immediate <= MARK_OWNER)
+            i_immediate >= MARK_PHASE && i_immediate <= MARK_REGION)
             result.op = Op::Mark;
         return result;
     }
@@ -69,10 +69,12 @@ struct Word {
         const bool store = opcode == OpcodeStore || opcode == OpcodeStoreFp;
         if (floating ? funct3 != 2 && funct3 != 3 : funct3 > (store ? 3 : 6))
             return alone(Kind::Alone);
+        const i32 immediate = store ? sign_extend(funct7 << 5 | rd, 12) : i_immediate;
+        const u16 offset = immediate;
         if (store)
-            return make(Op::Store, {Kind::Store, 0, {rs1, floating ? fp(rs2) : rs2}},
-                        sign_extend(funct7 << 5 | rd, 12));
-        return make(Op::Load, {Kind::Load, floating ? fp(rd) : rd, {rs1}}, i_immediate);
+            return make(Op::Store, {Kind::Store, 0, {rs1, floating ? fp(rs2) : rs2}, offset},
+                        immediate);
+        return make(Op::Load, {Kind::Load, floating ? fp(rd) : rd, {rs1}, offset}, immediate);
     }
 
     Instruction floating_point() const {
@@ -113,9 +115,11 @@ struct Word {
     }
 
     Instruction system() const {
-        constexpr u32 sret = 0x10200073, mret = 0x30200073, sfence_vma = 0x09;
-        if (funct3 == 0 && funct7 == sfence_vma)
+        constexpr u32 sret = 0x10200073, mret = 0x30200073;
+        if (funct3 == 0 && (funct7 == SfenceVma || funct7 == HfenceVvma || funct7 == HfenceGvma))
             return alone(Kind::TlbFence);
+        if (funct3 == 4) // the hypervisor's loads and stores
+            return alone(Kind::Atomic);
         if (funct3 == 0)
             return alone(bits == sret || bits == mret ? Kind::TrapReturn : Kind::Alone);
         const u32 csr = field(bits, 31, 20);

@@ -9,7 +9,7 @@ using u128 = unsigned __int128;
 constexpr i32 pmpcfg0 = 0x3a0, pmpaddr0 = 0x3b0;
 
 bool is_csr_access(const Step &step) {
-    return field(step.bits, 6, 0) == OpcodeSystem && step.funct3 != 0;
+    return field(step.bits, 6, 0) == OpcodeSystem && (step.funct3 & 3) != 0;
 }
 
 bool touches_counter(const Step &step) {
@@ -24,6 +24,11 @@ bool writes_pmp(const Step &step) {
            step.immediate < pmpaddr0 + 64;
 }
 
+bool orders_memory(const Step &step) {
+    const u32 opcode = field(step.bits, 6, 0);
+    return opcode == OpcodeFence || opcode == OpcodeAtomic || step.operation.kind == Kind::TlbFence;
+}
+
 u64 magnitude(u64 value, const Step &divide) {
     if (divide.funct3 & 1) // unsigned
         return divide.word ? static_cast<u32>(value) : value;
@@ -34,47 +39,65 @@ u64 magnitude(u64 value, const Step &divide) {
 } // namespace
 
 Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, unsigned id)
-    : predictor(settings), pipeline(settings), ram(ram), l1i(settings, "l1i", shared),
-      l1d(settings, "l1d", shared), pmp(settings),
-      mmu(settings, clock, l1d,
-          [&ram](u64 address) {
-              return ram.range.holds(address) ? std::optional(ram.read<u64>(address))
-                                              : std::nullopt;
-          }),
-      core(settings, board, id, [this](Range bytes, Access kind) { return access(bytes, kind); }),
-      board(board), id(id), frequency(settings.number("core.frequency")),
+    : id(id), predictor(settings), pipeline(settings),
+      window(settings.number("core.window") ? std::make_unique<Window>(settings, pipeline, clock)
+                                            : nullptr),
+      access_clock(window ? window->aside : clock), ram(ram),
+      l1i(settings, "l1i", shared, access_clock), l1d(settings, "l1d", shared, access_clock),
+      pmp(settings), mmu(settings, access_clock, l1d,
+                         [&ram](u64 address) {
+                             return ram.range.holds(address) ? std::optional(ram.read<u64>(address))
+                                                             : std::nullopt;
+                         }),
+      core(settings, board, id,
+           [this](Range bytes, Access kind, const Context *own) {
+               return access(bytes, kind, own ? *own : data_context);
+           }),
+      board(board), frequency(settings.number("core.frequency")),
       timer_frequency(settings.number("timer.frequency")),
       device_cycles(settings.number("device.cycles")) {
     mmu.attach(pmp);
     reload_pmp();
 }
 
-Translation Hart::access(Range bytes, Access kind) {
-    const Translation result = mmu.translate(data_context, bytes, kind);
+Step Hart::prepare(u32 bits, u64 pc) const {
+    Step step{decode(bits), pc, core.decode(bits)};
+    if (core.is_custom(bits)) { // it may do anything
+        step.op = Op::System;
+        step.operation.kind = Kind::Alone;
+    }
+    return step;
+}
+
+std::variant<u64, Trap> Hart::access(Range bytes, Access kind, const Context &context) {
+    const Translation result = mmu.translate(context, bytes, kind);
     if (result.fault != Fault::None)
-        return result;
-    const Range physical{result.address, bytes.size};
+        return Trap::of(result, context, kind, bytes.base);
+    const Range physical{accessed = result.address, bytes.size};
     if (!ram.range.holds(physical.base)) {
-        clock.stall(Stall::Device, device_cycles);
+        access_clock.stall(Stall::Device, device_cycles);
         settle_timer();
         interrupt_engine();
-        return result;
+        return physical.base;
     }
-    clock.stall(Stall::Dcache, l1d.access(physical, kind == Access::Store));
+    access_clock.stall(Stall::Dcache, l1d.access(physical, kind == Access::Store));
     if (kind == Access::Store) {
         on_store(physical);
         if (physical.overlaps(doorbell))
             interrupt_engine();
     }
-    return result;
+    return physical.base;
 }
 
 std::optional<Trap> Hart::execute(const Step &step) {
-    if (step.operation.kind == Kind::Divide)
-        clock.stall(Stall::Divide, Pipeline::divide_cycles(magnitude(core.x[step.rs1()], step),
-                                                           magnitude(core.x[step.rs2()], step)));
     core.pc = step.pc;
-    return core.execute(step.semantics, step.bits);
+    return accessing(step.operation, [&] {
+        if (step.operation.kind == Kind::Divide)
+            access_clock.stall(Stall::Divide,
+                               pipeline.divide_cycles(magnitude(core.x[step.rs1()], step),
+                                                      magnitude(core.x[step.rs2()], step)));
+        return core.execute(step.semantics, step.bits);
+    });
 }
 
 std::optional<Trap> Hart::execute_alone(const Step &step) {
@@ -85,47 +108,90 @@ std::optional<Trap> Hart::execute_alone(const Step &step) {
         settle_timer();
         settle_counters(inhibit);
     }
-    if (const std::optional<Trap> trap = execute(step))
+    const std::optional<Trap> trap = execute(step);
+    if (window)
+        window->drain();
+    if (trap)
         return trap;
 
     const Kind kind = step.operation.kind;
     ++instructions;
+    if (orders_memory(step))
+        clock.stall_until(Stall::Dcache, l1d.stores_done());
     clock.stall(kind == Kind::TrapReturn ? Stall::Trap : Stall::System,
                 pipeline.cycles_alone(kind));
     if (counter)
         settle_counters(inhibit);
+    finish_alone(step);
+    return std::nullopt;
+}
+
+// What the instruction does to the models.
+void Hart::finish_alone(const Step &step) {
+    const Kind kind = step.operation.kind;
     if (kind == Kind::TlbFence)
         fence_tlb(step);
     if (kind == Kind::FetchFence)
         l1i.cache.invalidate();
+    if (kind == Kind::TrapReturn)
+        announce({Event::Return});
     pmp_stale |= writes_pmp(step);
     // A new address in an unlocked entry matters to no access until the context changes.
     const bool can_wait = step.immediate >= pmpaddr0 && !pmp.binds_machine_mode() &&
                           data_context.privilege == Privilege::Machine;
     if (writes_pmp(step) && !can_wait)
         reload_pmp();
+    // Spike does not signal a change of MPV, which matters while MPRV is set.
+    core.context_changed |= kind == Kind::CsrWrite && data_context != fetch_context;
     refresh_context();
+    if (window)
+        window->restart();
     if (core.waiting || core.interrupt_raised())
         interrupt_engine();
-    return std::nullopt;
 }
 
 void Hart::take(Trap trap) {
+    constexpr u64 machine_software_interrupt = u64{1} << 63 | 3;
     if (trap_row.instructions != instructions || trap_row.length == 0)
         trap_row = {0, instructions, core.pc, trap};
     if (++trap_row.length > 1)
         interrupt_engine();
     ++(static_cast<i64>(trap.cause) < 0 ? interrupts : exceptions);
+    ipis += trap.cause == machine_software_interrupt;
+    announce({Event::Trap, trap.cause, trap.value});
     clock.stall(Stall::Trap, pipeline.trap_cycles);
     core.take(trap);
     refresh_context();
+    if (window)
+        window->restart();
+}
+
+void Hart::wake(u64 cycle) {
+    core.waiting = false;
+    clock.stall_until(Stall::Idle, cycle);
+    announce({Event::Wake});
+    if (window)
+        window->restart();
+}
+
+void Hart::enter_domain(u64 next) {
+    owners.domain = next;
+    owners.update(clock, fetch_context, core.pc);
+    announce({Event::Domain, next});
 }
 
 void Hart::fence_tlb(const Step &step) {
+    const u32 funct7 = field(step.bits, 31, 25);
+    // No entry is tagged with its guest physical address, so hfence.gvma drops all of a guest's.
+    const bool whole_guest = funct7 == HfenceGvma;
     Fence fence;
-    if (step.rs1())
+    if (funct7 != SfenceVma || fetch_context.virtualised)
+        fence.machine = {true, whole_guest ? static_cast<u16>(core.x[step.rs2()] & low_bits(14))
+                                           : core.vmid()};
+    fence.every_guest = whole_guest && !step.rs2();
+    if (step.rs1() && !whole_guest)
         fence.address = core.x[step.rs1()];
-    if (step.rs2())
+    if (step.rs2() && !whole_guest)
         fence.asid = core.x[step.rs2()];
     mmu.fence(fence);
 }
@@ -144,6 +210,7 @@ void Hart::refresh_context() {
     fetch_context = core.context(Access::Fetch);
     data_context = core.context(Access::Load);
     ++context_version;
+    owners.update(clock, fetch_context, core.pc);
     if (pmp_stale && data_context.privilege != Privilege::Machine)
         reload_pmp();
 }
@@ -154,23 +221,16 @@ void Hart::settle_counters(u64 inhibit) {
     settled_instructions = instructions;
 }
 
-void Hart::settle_timer() {
-    const u64 ticks = u128{clock.now()} * timer_frequency / frequency;
-    board.advance_timer(ticks - settled_ticks);
-    settled_ticks = ticks;
-}
+void Hart::settle_timer() { board.set_timer(u128{clock.now()} * timer_frequency / frequency); }
 
 std::optional<u64> Hart::timer_due() const {
-    const std::optional<u64> ticks = board.ticks_until_interrupt(id);
-    if (!ticks)
-        return std::nullopt;
-    const u128 due =
-        ((u128{settled_ticks} + *ticks) * frequency + timer_frequency - 1) / timer_frequency;
+    const u128 due = (u128{board.alarm(id)} * frequency + timer_frequency - 1) / timer_frequency;
     return due >> 62 ? std::nullopt : std::optional<u64>(due);
 }
 
 Counters Hart::counters() const {
-    Counters counters{{"traps.exceptions", exceptions}, {"traps.interrupts", interrupts}};
+    Counters counters{
+        {"traps.exceptions", exceptions}, {"traps.interrupts", interrupts}, {"traps.ipis", ipis}};
     l1i.report(counters);
     l1d.report(counters);
     mmu.report(counters);

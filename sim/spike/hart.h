@@ -2,8 +2,9 @@
 // calls, so they can differ only in what the fast one skips.
 #pragma once
 
-#include "models/pipeline.h"
+#include "models/window.h"
 #include "sim/spike/instruction.h"
+#include "sim/spike/owners.h"
 #include "sim/spike/spike.h"
 
 namespace teesim {
@@ -14,11 +15,21 @@ struct Step : Instruction {
     Core::Semantics semantics;
 };
 
+// Something for the timeline.
+struct Event {
+    enum Kind : u8 { Trap, Return, Sleep, Wake, Domain, Phase } kind;
+    u64 first = 0, second = 0; // a trap's cause and value, a domain, or an enclave and its phase
+};
+
 class Hart {
 public:
     Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, unsigned id);
 
-    Step prepare(u32 bits, u64 pc) const { return {decode(bits), pc, core.decode(bits)}; }
+    Step prepare(u32 bits, u64 pc) const;
+
+    // Each does `work` on the MMU or the caches at the time that it falls to the next instruction.
+    template <typename Work> auto fetching(Work work);
+    template <typename Work> auto accessing(const Operation &operation, Work work);
 
     // Each of these has Spike run the instruction, and leaves any trap for take().
     std::optional<Trap> execute(const Step &step);
@@ -33,19 +44,38 @@ public:
     // Brings the timer, or mcycle and minstret, up to the clock.
     void settle_timer();
     void settle_counters() { settle_counters(core.inhibited_counters()); }
-    // When the timer interrupt will be raised, if that is still to come.
+    // The cycle from which the timer interrupt is raised, unless that is out of all reach.
     std::optional<u64> timer_due() const;
+
+    // Ends a wfi, no sooner than `cycle`.
+    void wake(u64 cycle);
+    void enter_domain(u64 next);
+    void announce(Event event) const {
+        if (on_event)
+            on_event(event);
+    }
+
+    bool watches(u64 pc) const { return pc == watched[0] || pc == watched[1]; }
+    bool checkpoint_follows(const Step &step) const {
+        return step.ends_block() || ends_page(step.pc, step.length) ||
+               watches(step.pc + step.length);
+    }
+    // Whether an engine goes past the checkpoint that it has reached.
+    bool runs_on() const { return clock.now() < deadline && !watches(core.pc); }
 
     // Makes the engine return at the end of this instruction.
     void interrupt_engine() { deadline = 0; }
 
     Counters counters() const;
 
+    const unsigned id;
     Clock clock;
     u64 deadline = 0; // an engine returns at its first checkpoint from this cycle on
     u64 instructions = 0;
     Predictor predictor;
     const Pipeline pipeline;
+    const std::unique_ptr<Window> window; // only in an out-of-order core
+    Clock &access_clock;                  // on which the MMU and the caches keep time
     Ram &ram;
     FirstLevel l1i, l1d;
     Pmp pmp;
@@ -54,10 +84,13 @@ public:
 
     Context fetch_context, data_context;
     u64 context_version = 0, pmp_version = 0;
+    u64 accessed = 0; // the physical address of Spike's latest load or store
+    OwnerAccount owners;
 
     // What the machine attends to when the engine returns.
     std::optional<i32> mark;
-    Range doorbell{0, 0}; // a store to here interrupts the engine
+    Range doorbell{0, 0};             // a store to here interrupts the engine
+    std::array<u64, 2> watched{1, 1}; // an engine returns before these; no pc is odd
 
     // Traps in a row with no instruction retired between them, and the one that began the row.
     struct {
@@ -66,23 +99,42 @@ public:
     } trap_row;
 
     std::function<void(Range)> on_store = [](Range) {};
+    std::function<void(Event)> on_event; // empty unless a timeline is kept
 
 private:
-    Translation access(Range bytes, Access access);
+    std::variant<u64, Trap> access(Range bytes, Access access, const Context &context);
+    void finish_alone(const Step &step);
     void refresh_context();
     void reload_pmp();
     void settle_counters(u64 inhibit);
     void fence_tlb(const Step &step);
 
     Board &board;
-    unsigned id;
     u64 frequency, timer_frequency;
     u32 device_cycles;
     std::vector<Pmp::Registers> pmp_registers;
     bool pmp_stale = false;
-    u64 settled_ticks = 0, settled_cycles = 0, settled_instructions = 0;
-    u64 exceptions = 0, interrupts = 0;
+    u64 settled_cycles = 0, settled_instructions = 0;
+    u64 exceptions = 0, interrupts = 0, ipis = 0;
 };
+
+template <typename Work> auto Hart::fetching(Work work) {
+    if (window)
+        window->begin_fetch();
+    const auto result = work();
+    if (window)
+        window->end_fetch();
+    return result;
+}
+
+template <typename Work> auto Hart::accessing(const Operation &operation, Work work) {
+    if (window)
+        window->begin_access(operation);
+    const auto result = work();
+    if (window)
+        window->end_access();
+    return result;
+}
 
 [[gnu::always_inline]] inline Redirect Hart::predict(Op op, const Step &step, u64 next_pc) {
     const u64 following = step.pc + step.length;

@@ -1,12 +1,11 @@
 #include "sim/spike/htif.h"
 
-#include "sim/spike/spike.h"
-
 namespace teesim {
 
 namespace {
 
-constexpr u64 system_call_command = 0x0000, put_character_command = 0x0101;
+constexpr u64 system_call_command = 0x0000, get_character_command = 0x0100,
+              put_character_command = 0x0101;
 constexpr u64 sys_write = 64, sys_exit = 93;
 
 Range word_in(const Ram &ram, u64 address) {
@@ -15,8 +14,8 @@ Range word_in(const Ram &ram, u64 address) {
 
 } // namespace
 
-Htif::Htif(const Settings &settings, Ram &ram)
-    : tohost(word_in(ram, settings.number("boot.tohost"))), ram(ram),
+Htif::Htif(const Settings &settings, Ram &ram, Console &console)
+    : tohost(word_in(ram, settings.number("boot.tohost"))), ram(ram), console(console),
       fromhost(word_in(ram, settings.number("boot.fromhost")).base) {}
 
 std::optional<u64> Htif::serve() {
@@ -28,8 +27,19 @@ std::optional<u64> Htif::serve() {
     if (command == system_call_command)
         return payload & 1 ? payload >> 1 : system_call(payload);
     if (command == put_character_command)
-        Board::print(static_cast<char>(payload));
+        console.print(static_cast<char>(payload));
+    awaits_character |= command == get_character_command;
+    send_character();
     return std::nullopt;
+}
+
+void Htif::send_character() {
+    if (!awaits_character || !fromhost)
+        return;
+    if (const std::optional<u8> character = console.read()) {
+        ram.write(fromhost, get_character_command << 48 | 0x100 | *character);
+        awaits_character = false;
+    }
 }
 
 std::optional<u64> Htif::system_call(u64 block) {
@@ -45,7 +55,7 @@ std::optional<u64> Htif::system_call(u64 block) {
         result = -EFAULT;
     } else if (number == sys_write) {
         for (u64 offset = 0; offset < size; ++offset)
-            Board::print(ram.read<char>(address + offset));
+            console.print(ram.read<char>(address + offset));
         result = size;
     }
     ram.write(block, result);

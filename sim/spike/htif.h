@@ -1,16 +1,16 @@
-// The part of Spike's host-target interface that test programs use: exit, and console output by
-// character or by write(). Nothing here can reach a host file.
+// The part of Spike's host-target interface that test programs use: exit, console output by
+// character or by write(), and console input by character. Nothing here can reach a host file.
 #pragma once
 
 #include "models/settings.h"
+#include "sim/spike/console.h"
 #include "sim/spike/ram.h"
-#include <optional>
 
 namespace teesim {
 
 class Htif {
 public:
-    Htif(const Settings &settings, Ram &ram);
+    Htif(const Settings &settings, Ram &ram, Console &console);
 
     // Serves the command in tohost, if there is one, and gives the exit code if it asks to stop.
     std::optional<u64> serve();
@@ -18,10 +18,13 @@ public:
     const Range tohost; // empty if the firmware has none
 
 private:
+    void send_character();
     std::optional<u64> system_call(u64 block);
 
     Ram &ram;
+    Console &console;
     u64 fromhost;
+    bool awaits_character = false;
 };
 
 } // namespace teesim

@@ -90,6 +90,8 @@ enum Opcode : u8 {
     OpcodeSystem = 0x73,
 };
 
+enum FenceFunct7 : u8 { SfenceVma = 0x09, HfenceVvma = 0x11, HfenceGvma = 0x31 };
+
 // Anything unknown or reserved becomes Compute or System, for Spike to run or refuse.
 Instruction decode(u32 bits);
 

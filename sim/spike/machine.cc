@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/spike/fast/fast_engine.h"
-
 namespace teesim {
 
 namespace {
@@ -12,97 +10,185 @@ namespace {
 constexpr unsigned a0 = 10, a1 = 11;
 // More than it takes to climb through every handler from user to machine mode.
 constexpr u64 longest_trap_row = 16;
-constexpr u64 unlimited = u64{1} << 62;
+// An engine with this deadline returns at its first checkpoint; 0 is for Hart::interrupt_engine().
+constexpr u64 at_once = 1;
 
 u64 limit(const Settings &settings, const std::string &key) {
-    return settings.number(key) ? settings.number(key) : unlimited;
+    return settings.number(key) ? settings.number(key) : Harts::never;
 }
 
 } // namespace
 
 Machine::Machine(const Settings &settings)
-    : ram({settings.number("boot.ram_base"), settings.number("boot.ram_size")}),
-      board(settings, ram), shared(settings), hart(settings, board, ram, shared, 0),
-      htif(settings, ram), watchdog(hart, settings.number("limit.stuck")),
-      instruction_limit(limit(settings, "limit.instructions")),
-      cycle_limit(limit(settings, "limit.seconds")) {
-    hart.core.pc = settings.number("boot.entry");
-    hart.core.x[a1] = settings.number("boot.device_tree");
-    hart.doorbell = htif.tohost;
-    if (settings.text("engine") == "fast")
-        engine = std::make_unique<FastEngine>(hart);
-    else
-        engine = std::make_unique<ReferenceEngine>(hart);
-}
-
-std::string Machine::run() {
-    for (;;) {
-        if (const std::optional<i32> kind = std::exchange(hart.mark, std::nullopt))
-            note_mark(*kind);
-        hart.settle_timer();
-        if (hart.core.waiting && !sleep())
-            return "asleep";
-        if (const char *reason = ending())
-            return reason;
-        if (const std::optional<Trap> interrupt = hart.core.interrupt_to_take()) {
-            engine->drain();
-            hart.take(*interrupt);
-        }
-        hart.deadline = next_deadline();
-        engine->run();
+    : ram({settings.number("boot.ram_base"), settings.number("boot.ram_size")}), console(settings),
+      board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
+      attribution(harts.seats.size()), region(settings), samples(settings.number("trace.interval")),
+      htif(settings, ram, console), instruction_limit(limit(settings, "limit.instructions")),
+      cycle_limit(limit(settings, "limit.seconds")),
+      measures_enclaves(settings.flag("boot.enclaves")) {
+    if (settings.flag("trace.profile"))
+        profile.emplace();
+    if (settings.flag("trace.timeline"))
+        timeline.emplace();
+    console.on_print = [this](char character) { region.note_character(character); };
+    for (Seat &seat : harts.seats) {
+        Hart &hart = seat.hart;
+        hart.core.pc = settings.number("boot.entry");
+        hart.core.x[a0] = hart.id;
+        hart.core.x[a1] = settings.number("boot.device_tree");
+        hart.doorbell = htif.tohost;
+        hart.watched = region.watched_pcs();
+        if (timeline)
+            hart.on_event = [this, &hart](Event event) {
+                if (measuring)
+                    timeline->add(hart, event);
+            };
     }
 }
 
-void Machine::note_mark(i32 kind) {
-    const u64 *x = hart.core.x;
-    if (kind == MARK_PHASE)
-        attribution.begin_phase(x[a0], x[a1], totals());
-    else if (kind == MARK_DOMAIN)
-        attribution.switch_domain(x[a0], hart.clock.now());
-    else if (hart.fetch_context.privilege == Privilege::Machine)
-        ++ownership_changes;
+std::string Machine::run() {
+    region.note_pc(harts.current->hart.core.pc);
+    follow_measurement();
+    const char *reason = nullptr;
+    while (!reason)
+        reason = harts.begin_turn(cycle_limit) ? take_turn(*harts.current) : "asleep";
+    if (measuring)
+        end_recording();
+    return reason;
 }
 
-// Skips to the timer interrupt that ends a wfi, and fails if none ever will.
-bool Machine::sleep() {
-    hart.core.waiting = false;
-    if (hart.core.interrupt_raised())
-        return true;
-    const std::optional<u64> due = hart.timer_due();
-    if (!due || !hart.core.timer_enabled())
-        return false;
-    const u64 now = hart.clock.now();
-    hart.clock.stall(Stall::Idle, std::max(std::min(*due, cycle_limit), now) - now);
+const char *Machine::take_turn(Seat &seat) {
+    Hart &hart = seat.hart;
     hart.settle_timer();
-    return true;
+    for (;;) {
+        if (const char *reason = ending(seat))
+            return reason;
+        run_to_deadline(seat);
+        attend(hart);
+        if (exit_code)
+            return "exit";
+        if (hart.core.waiting) {
+            hart.announce({Event::Sleep});
+            return nullptr;
+        }
+        if (hart.clock.now() >= harts.turn_end() && harts.turn_is_over())
+            return nullptr;
+    }
 }
 
-const char *Machine::ending() {
-    exit_code = board.power_off_code() ? board.power_off_code() : htif.serve();
-    if (exit_code)
-        return "exit";
-    if (hart.trap_row.length > longest_trap_row)
+// An interrupt is a stretch of its own, so that its handler's pc can be watched.
+void Machine::run_to_deadline(Seat &seat) {
+    Hart &hart = seat.hart;
+    const u64 deadline = hart.deadline = next_deadline(seat);
+    const std::optional<Trap> interrupt = hart.core.interrupt_to_take();
+    const auto advance = [&] {
+        if (!interrupt)
+            return seat.engine->run();
+        seat.engine->drain();
+        hart.take(*interrupt);
+    };
+    if (!profile || !measuring)
+        return advance();
+    do {
+        hart.deadline = at_once;
+        profile->charge(hart, advance);
+        hart.deadline = hart.deadline ? deadline : 0;
+    } while (!interrupt && hart.runs_on());
+}
+
+// Deals with whatever made the engine return.
+void Machine::attend(Hart &hart) {
+    hart.settle_timer();
+    if (const std::optional<i32> kind = std::exchange(hart.mark, std::nullopt))
+        note_mark(hart, *kind);
+    if (hart.deadline == 0) {
+        exit_code = board.power_off_code() ? board.power_off_code() : htif.serve();
+        board.feed_uart();
+        hart.core.waiting &= !hart.core.interrupt_raised();
+        harts.notice_interrupts();
+    }
+    region.note_pc(hart.core.pc);
+    follow_measurement();
+}
+
+void Machine::note_mark(Hart &hart, i32 kind) {
+    const u64 *x = hart.core.x;
+    latest_event = now();
+    if (kind == MARK_PHASE) {
+        attribution.begin_phase(hart.id, hart.clock.now(), x[a0], x[a1], totals());
+        hart.announce({Event::Phase, x[a0], x[a1]});
+    } else if (kind == MARK_DOMAIN) {
+        attribution.switch_domain(hart.id, hart.clock.now(), x[a0], now());
+        hart.enter_domain(x[a0]);
+    } else if (kind == MARK_REGION) {
+        region.note_mark(x[a0] != 0);
+    } else if (hart.fetch_context.privilege == Privilege::Machine) {
+        ++ownership_changes;
+    }
+}
+
+// The recorders follow the span that the result reports.
+void Machine::follow_measurement() {
+    if (region.awaits_totals()) {
+        latest_event = now();
+        region.note_totals(totals());
+    }
+    const bool was_measuring = measuring;
+    measuring = measures_enclaves && !region.wanted() ? attribution.any_alive() : region.open();
+    if (measuring && !was_measuring)
+        begin_recording();
+    else if (was_measuring && !measuring)
+        end_recording();
+    if (measuring && now() >= samples.next_due())
+        samples.add(totals());
+}
+
+void Machine::begin_recording() {
+    if (timeline && timeline->entries.empty())
+        timeline->start = now();
+    for (const Seat &seat : harts.seats) {
+        seat.hart.announce({Event::Domain, seat.hart.owners.domain});
+        if (seat.hart.core.waiting)
+            seat.hart.announce({Event::Sleep});
+    }
+}
+
+void Machine::end_recording() {
+    if (timeline)
+        timeline->end = now();
+    if (!samples.taken.empty())
+        samples.taken.push_back(totals());
+}
+
+const char *Machine::ending(Seat &seat) {
+    if (seat.hart.trap_row.length > longest_trap_row)
         return "trap-loop";
-    if (hart.instructions >= instruction_limit)
+    if (harts.instructions() >= instruction_limit)
         return "limit.instructions";
-    if (hart.clock.now() >= cycle_limit)
+    if (seat.hart.clock.now() >= cycle_limit)
         return "limit.seconds";
-    return watchdog.finds_stuck() ? "limit.stuck" : nullptr;
+    return seat.watchdog.finds_stuck() && harts.others_are_stuck() ? "limit.stuck" : nullptr;
 }
 
-u64 Machine::next_deadline() const {
+u64 Machine::next_deadline(const Seat &seat) const {
+    const Hart &hart = seat.hart;
     // The instruction limit cannot come sooner than this, so engines need to watch only the clock.
-    const u64 full_speed = (instruction_limit - hart.instructions - 1) / hart.pipeline.width;
-    const u64 soonest = std::min({hart.clock.now() + full_speed, cycle_limit, watchdog.next_look(),
-                                  hart.timer_due().value_or(unlimited)});
-    return std::max(soonest, u64{1}); // 0 is for Hart::interrupt_engine()
+    const u64 full_speed = (instruction_limit - harts.instructions() - 1) / hart.pipeline.width;
+    const u64 alarm = hart.timer_due().value_or(0);
+    const u64 soonest =
+        std::min({hart.clock.now() + full_speed, cycle_limit, harts.turn_end(),
+                  seat.watchdog.next_look(), alarm > hart.clock.now() ? alarm : Harts::never,
+                  measuring ? samples.next_due() : Harts::never});
+    return std::max(soonest, at_once);
 }
 
 Totals Machine::totals() const {
-    Counters counters = hart.counters();
-    shared.report(counters);
-    counters["memory.ownership_changes"] = ownership_changes;
-    return {hart.clock.now(), hart.instructions, hart.clock.breakdown(), counters};
+    Totals totals;
+    totals.cycles = now();
+    harts.report(totals);
+    shared.report(totals.counters);
+    totals.counters["memory.ownership_changes"] = ownership_changes;
+    return totals;
 }
 
 } // namespace teesim

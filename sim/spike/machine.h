@@ -3,10 +3,10 @@
 #pragma once
 
 #include "sim/spike/attribution.h"
-#include "sim/spike/engine.h"
-#include "sim/spike/hart.h"
+#include "sim/spike/harts.h"
 #include "sim/spike/htif.h"
-#include "sim/spike/watchdog.h"
+#include "sim/spike/recorders.h"
+#include "sim/spike/region.h"
 
 namespace teesim {
 
@@ -19,23 +19,35 @@ public:
     Totals totals() const;
 
     Ram ram;
+    Console console;
     Board board;
     SharedLevels shared;
-    Hart hart;
+    Harts harts;
     Attribution attribution;
+    Region region;
+    std::optional<Profile> profile;
+    std::optional<Timeline> timeline;
+    Samples samples;
     std::optional<u64> exit_code;
 
 private:
-    void note_mark(i32 kind);
-    const char *ending();
-    bool sleep();
-    u64 next_deadline() const;
+    const char *take_turn(Seat &seat);
+    void run_to_deadline(Seat &seat);
+    void attend(Hart &hart);
+    void note_mark(Hart &hart, i32 kind);
+    void follow_measurement();
+    void begin_recording();
+    void end_recording();
+    const char *ending(Seat &seat);
+    u64 next_deadline(const Seat &seat) const;
+    // No hart's time goes back, and neither does this.
+    u64 now() const { return std::max(latest_event, harts.current->hart.clock.now()); }
 
     Htif htif;
-    Watchdog watchdog;
-    std::unique_ptr<Engine> engine;
     u64 instruction_limit, cycle_limit;
-    u64 ownership_changes = 0;
+    bool measures_enclaves; // and not the whole run, unless there is a region of interest
+    bool measuring = false;
+    u64 latest_event = 0, ownership_changes = 0;
 };
 
 } // namespace teesim

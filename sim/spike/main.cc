@@ -2,6 +2,7 @@
 //
 //   settings      read: see models/settings.h
 //   load.N        read: bytes for RAM at the setting load.N.address
+//   input         read, if it is there: what is typed at the console
 //   report.json   written: how the run ended, and what was measured
 //   dump.N        written, unless the guest exited: the RAM at dump.N.address and dump.N.size
 //
@@ -11,11 +12,13 @@
 #include <iostream>
 #include <sys/prctl.h>
 
-#include "sim/spike/machine.h"
+#include "sim/spike/report.h"
 
 namespace {
 
 using namespace teesim;
+
+constexpr int wrong_input = 255; // as Spike exits when it cannot find an extension
 
 void load_files(const Settings &settings, Ram &ram) {
     for (unsigned index = 0;; ++index) {
@@ -48,49 +51,6 @@ void dump_files(const Settings &settings, const Ram &ram) {
     }
 }
 
-// Every name is our own, so none needs escaping.
-std::string json(const Counters &values) {
-    std::string members;
-    for (const auto &[name, value] : values)
-        members += (members.empty() ? "\"" : ",\"") + name + "\":" + std::to_string(value);
-    return "{" + members + "}";
-}
-
-std::string json(const Totals &totals) {
-    return "{\"cycles\":" + std::to_string(totals.cycles) +
-           ",\"instructions\":" + std::to_string(totals.instructions) +
-           ",\"breakdown\":" + json(totals.breakdown) + ",\"counters\":" + json(totals.counters) +
-           "}";
-}
-
-std::string json(const std::map<u64, Attribution::Enclave> &enclaves) {
-    std::string items;
-    for (const auto &[id, enclave] : enclaves) {
-        Counters values{{"id", id}, {"cpu_cycles", enclave.cpu_cycles}};
-        if (enclave.completed)
-            values["completed"] = *enclave.completed;
-        items += (items.empty() ? "" : ",") + json(values);
-    }
-    return "[" + items + "]";
-}
-
-void write_report(Machine &machine, const std::string &ending) {
-    machine.hart.settle_counters();
-    const Totals whole = machine.totals(), window = machine.attribution.close_window(whole);
-    const auto &phases = machine.attribution.phases;
-    const auto &row = machine.hart.trap_row;
-    create("report.json")
-        << "{\"ending\":\"" << ending
-        << "\",\"exit_code\":" << (machine.exit_code ? std::to_string(*machine.exit_code) : "null")
-        << ",\"whole\":" << json(whole) << ",\"window\":" << json(window) << ",\"phases\":"
-        << json({{"create", phases[PHASE_CREATE]},
-                 {"run", phases[PHASE_RUN]},
-                 {"destroy", phases[PHASE_DESTROY]}})
-        << ",\"enclaves\":" << json(machine.attribution.enclaves) << ",\"last_trap\":"
-        << json({{"cause", row.first.cause}, {"value", row.first.value}, {"pc", row.pc}})
-        << ",\"registers\":" << json(machine.hart.core.registers()) << "}" << std::flush;
-}
-
 } // namespace
 
 int main() try {
@@ -99,12 +59,18 @@ int main() try {
     const Settings settings(lines);
     const auto machine = std::make_unique<Machine>(settings);
     load_files(settings, machine->ram);
-    write_report(*machine, machine->run());
+    const std::string ending = machine->run();
+    std::ofstream report = create("report.json");
+    write_report(report, *machine, ending);
+    report.flush();
     if (!machine->exit_code)
         dump_files(settings, machine->ram);
     if (std::fflush(stdout) != 0 || std::ferror(stdout))
         throw std::runtime_error("cannot write the console output");
     return 0;
+} catch (const std::invalid_argument &error) {
+    std::cerr << error.what() << '\n';
+    return wrong_input;
 } catch (const std::exception &error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -3,18 +3,25 @@
 namespace teesim {
 
 void ReferenceEngine::run() {
-    while (!step() || hart.clock.now() < hart.deadline) {
+    while (!step() || hart.runs_on()) {
     }
+}
+
+void ReferenceEngine::drain() {
+    if (hart.window)
+        hart.window->drain();
+    else
+        hart.clock.tick(Pipeline::drain(state));
 }
 
 bool ReferenceEngine::step() {
     u32 bits = 0;
-    std::optional<Trap> trap = fetch(bits);
+    std::optional<Trap> trap = hart.fetching([&] { return fetch(bits); });
     if (!trap) {
         const Step step = hart.prepare(bits, hart.core.pc);
         trap = execute(step);
         if (!trap)
-            return step.ends_block() || ends_page(step.pc, step.length) || hart.deadline == 0;
+            return hart.checkpoint_follows(step) || hart.deadline == 0;
     }
     drain();
     hart.take(*trap);
@@ -27,10 +34,10 @@ std::optional<Trap> ReferenceEngine::fetch(u32 &bits) {
         const Translation parcel =
             hart.mmu.translate(hart.fetch_context, {address, 2}, Access::Fetch);
         if (parcel.fault != Fault::None)
-            return Trap::of(parcel.fault, Access::Fetch, address);
+            return Trap::of(parcel, hart.fetch_context, Access::Fetch, address);
         if (!hart.ram.range.holds(parcel.address))
-            return Trap::of(Fault::Access, Access::Fetch, address);
-        hart.clock.stall(Stall::Icache, hart.l1i.access({parcel.address, 2}, false));
+            return Trap::of({Fault::Access}, hart.fetch_context, Access::Fetch, address);
+        hart.access_clock.stall(Stall::Icache, hart.l1i.access({parcel.address, 2}, false));
         bits |= u32{hart.ram.read<u16>(parcel.address)} << 8 * offset;
     }
     return std::nullopt;
@@ -44,17 +51,24 @@ std::optional<Trap> ReferenceEngine::execute(const Step &step) {
     if (const std::optional<Trap> trap = hart.execute(step))
         return trap;
     ++hart.instructions;
-    hart.clock.tick(hart.pipeline.issue(state, step.operation));
-
-    const Redirect redirect = hart.predict(step.op, step, hart.core.pc);
-    const u32 bubbles = hart.pipeline.bubbles(redirect);
-    hart.clock.tick(hart.pipeline.redirect(state, redirect) - bubbles);
-    hart.clock.stall(Stall::Branch, bubbles);
+    retire(step);
     if (step.op == Op::Mark) {
         hart.mark = step.immediate;
         hart.interrupt_engine();
     }
     return std::nullopt;
+}
+
+void ReferenceEngine::retire(const Step &step) {
+    const Redirect redirect = hart.predict(step.op, step, hart.core.pc);
+    if (hart.window) {
+        hart.window->retire(std::span(&step, 1), &hart.accessed);
+        return hart.window->redirect(redirect);
+    }
+    hart.clock.tick(hart.pipeline.issue(state, step.operation));
+    const u32 bubbles = hart.pipeline.bubbles(redirect);
+    hart.clock.tick(hart.pipeline.redirect(state, redirect) - bubbles);
+    hart.clock.stall(Stall::Branch, bubbles);
 }
 
 } // namespace teesim

@@ -11,7 +11,7 @@ public:
     explicit ReferenceEngine(Hart &hart) : hart(hart) {}
 
     void run() override;
-    void drain() override { hart.clock.tick(Pipeline::drain(state)); }
+    void drain() override;
 
     // Runs one instruction, and says whether a checkpoint follows it.
     bool step();
@@ -21,6 +21,7 @@ public:
 private:
     std::optional<Trap> fetch(u32 &bits);
     std::optional<Trap> execute(const Step &step);
+    void retire(const Step &step);
 
     Hart &hart;
 };

@@ -2,13 +2,15 @@
 // replaces a few of the library's functions, which the library calls through its PLT.
 #include "sim/spike/spike.h"
 
-#include <cstdio>
+#include <dlfcn.h>
 #include <iostream>
+#include <numeric>
 
 #include <riscv/platform.h>
 
 #include <fesvr/term.h>
 #include <riscv/devices.h>
+#include <riscv/extension.h>
 #include <riscv/mmu.h>
 
 // Thrown by wfi, and declared in a header that the package leaves out.
@@ -20,7 +22,6 @@ namespace {
 
 constexpr u64 serialised_pc = 5; // an instruction's answer when it has set state.pc itself
 constexpr u64 finisher_base = 0x100000;
-constexpr u64 console_limit = u64{80} << 20;
 
 // QEMU's "sifive,test" device.
 struct Finisher : abstract_device_t {
@@ -42,16 +43,41 @@ struct Finisher : abstract_device_t {
     std::optional<u64> code;
 };
 
-std::vector<Core *> cores; // by hart id, for the replaced functions
+// For the replaced functions.
+std::vector<Core *> cores; // by hart id
+Console *uart_console = nullptr;
+
+Context lower_context(const state_t &state, u64 privilege, bool virtualised) {
+    const u64 host = state.sstatus->readvirt(false), own = state.sstatus->readvirt(virtualised);
+    return {.privilege = static_cast<Privilege>(privilege),
+            .satp = state.satp->readvirt(virtualised),
+            .sum = (own & MSTATUS_SUM) != 0,
+            .mxr = ((host | own) & MSTATUS_MXR) != 0,
+            .virtualised = virtualised,
+            .guest_mxr = virtualised && host & MSTATUS_MXR,
+            .hgatp = virtualised ? state.hgatp->read() : 0};
+}
+
+void load_libraries(const Settings &settings) {
+    for (const std::string &path : settings.list("extlib"))
+        if (!dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL))
+            throw std::invalid_argument(std::string("extlib: ") + dlerror());
+}
 
 } // namespace
 
-Trap Trap::of(Fault fault, Access access, u64 address) {
-    constexpr std::array page{CAUSE_LOAD_PAGE_FAULT, CAUSE_STORE_PAGE_FAULT,
-                              CAUSE_FETCH_PAGE_FAULT};
-    constexpr std::array denied{CAUSE_LOAD_ACCESS, CAUSE_STORE_ACCESS, CAUSE_FETCH_ACCESS};
-    return {static_cast<u64>((fault == Fault::Page ? page : denied)[static_cast<u8>(access)]),
-            address};
+Trap Trap::of(Translation failed, const Context &context, Access access, u64 address) {
+    using ByAccess = std::array<u64, 3>;
+    constexpr ByAccess page{CAUSE_LOAD_PAGE_FAULT, CAUSE_STORE_PAGE_FAULT, CAUSE_FETCH_PAGE_FAULT};
+    constexpr ByAccess denied{CAUSE_LOAD_ACCESS, CAUSE_STORE_ACCESS, CAUSE_FETCH_ACCESS};
+    constexpr ByAccess guest{CAUSE_LOAD_GUEST_PAGE_FAULT, CAUSE_STORE_GUEST_PAGE_FAULT,
+                             CAUSE_FETCH_GUEST_PAGE_FAULT};
+    constexpr u64 walker_read = 0x3000; // the pseudoinstruction for it
+    const u8 index = static_cast<u8>(access);
+    if (failed.fault == Fault::Page || failed.fault == Fault::Access)
+        return {(failed.fault == Fault::Page ? page : denied)[index], address, context.virtualised};
+    return {guest[index], address, true, failed.address >> 2,
+            failed.fault == Fault::GuestTable ? walker_read : 0};
 }
 
 struct Board::Devices : simif_t {
@@ -60,7 +86,10 @@ struct Board::Devices : simif_t {
         config.pmpregions = settings.number("pmp.entries");
         config.pmpgranularity = settings.number("pmp.grain");
         config.trigger_count = 0;
+        config.hartids.resize(settings.number("harts"));
+        std::iota(config.hartids.begin(), config.hartids.end(), 0);
         debug_mmu = nullptr;
+        load_libraries(settings);
     }
 
     // The interrupt controllers look the harts up as they are built.
@@ -81,6 +110,7 @@ struct Board::Devices : simif_t {
     }
     // Every device lies below RAM, and Spike's bus overflows at the very top of the address space.
     bool mmio_load(reg_t address, size_t length, uint8_t *bytes) override {
+        uart_in_use |= Range{NS16550_BASE, NS16550_SIZE}.holds(address);
         return address < ram.range.base && bus.load(address, length, bytes);
     }
     bool mmio_store(reg_t address, size_t length, const uint8_t *bytes) override {
@@ -100,34 +130,53 @@ struct Board::Devices : simif_t {
     std::unique_ptr<plic_t> plic;
     std::unique_ptr<ns16550_t> uart;
     Finisher finisher;
+    u64 ticks = 0;
+    bool uart_in_use = false; // until then, input is left for HTIF
 };
 
-Board::Board(const Settings &settings, Ram &ram)
-    : devices(std::make_unique<Devices>(settings, ram)) {}
+Board::Board(const Settings &settings, Ram &ram, Console &console)
+    : devices(std::make_unique<Devices>(settings, ram)) {
+    uart_console = &console;
+}
 Board::~Board() = default;
 
-void Board::advance_timer(u64 ticks) { devices->clint->tick(ticks); }
+void Board::set_timer(u64 ticks) {
+    if (ticks != devices->ticks || ticks == 0)
+        devices->clint->tick(ticks - devices->ticks);
+    devices->ticks = ticks;
+}
 
-std::optional<u64> Board::ticks_until_interrupt(unsigned hart) const {
-    const u64 due = devices->clint->get_mtimecmp(hart), now = devices->clint->get_mtime();
-    return due > now ? std::optional(due - now) : std::nullopt;
+u64 Board::alarm(unsigned hart) const {
+    // Firmware may have written mtime, which then differs from the ticks.
+    const u64 due = devices->clint->get_mtimecmp(hart), mtime = devices->clint->get_mtime();
+    if (due <= mtime)
+        return excess(devices->ticks, mtime - due);
+    return devices->ticks + std::min(due - mtime, ~devices->ticks);
+}
+
+void Board::feed_uart() {
+    constexpr u8 data_ready = 1;
+    ns16550_t &uart = *devices->uart;
+    if (!devices->uart_in_use || !uart.rx_queue.empty())
+        return;
+    if (const std::optional<u8> character = uart_console->read()) {
+        uart.rx_queue.push(*character);
+        uart.lsr |= data_ready;
+        uart.update_interrupt();
+    }
 }
 
 std::optional<u64> Board::power_off_code() const { return devices->finisher.code; }
-
-void Board::print(char character) {
-    static u64 printed = 0;
-    if (printed++ < console_limit)
-        std::putchar(character);
-}
 
 struct Core::Processor : processor_t {
     Processor(const Settings &settings, Board::Devices &devices, unsigned id)
         : processor_t(devices.config.isa, devices.config.priv, &devices.config, &devices, id, false,
                       nullptr, std::cerr) {
-        set_max_vaddr_bits(39);
+        set_max_vaddr_bits(settings.number("mmu.address_bits"));
         set_impl(IMPL_MMU_ASID, settings.flag("tlb.asids"));
-        set_impl(IMPL_MMU_VMID, false);
+        set_impl(IMPL_MMU_VMID, settings.flag("tlb.asids"));
+        for (const std::string &name : settings.list("extension"))
+            register_extension(find_extension(name.c_str())());
         reset();
         for (auto *table : {&mmu->tlb_load, &mmu->tlb_store, &mmu->tlb_insn})
             std::memset(table, -1, sizeof *table);
@@ -148,6 +197,12 @@ Core::Semantics Core::decode(u32 bits) const {
     return reinterpret_cast<Semantics>(processor->decode_insn(insn_t(bits)));
 }
 
+bool Core::is_custom(u32 bits) const {
+    return std::ranges::any_of(processor->custom_instructions, [bits](const insn_desc_t &custom) {
+        return (bits & custom.mask) == custom.match;
+    });
+}
+
 std::optional<Trap> Core::execute(Semantics semantics, u32 bits) {
     // Spike's loop would stop to update the counters before a CSR instruction. Hart has done so.
     processor->state.serialized = true;
@@ -156,7 +211,8 @@ std::optional<Trap> Core::execute(Semantics semantics, u32 bits) {
         if (next != serialised_pc)
             pc = next;
     } catch (trap_t &trap) {
-        return Trap{trap.cause(), trap.get_tval()};
+        return Trap{trap.cause(), trap.get_tval(), trap.has_gva(), trap.get_tval2(),
+                    trap.get_tinst()};
     } catch (wait_for_interrupt_t &) {
         waiting = true;
     }
@@ -164,7 +220,8 @@ std::optional<Trap> Core::execute(Semantics semantics, u32 bits) {
 }
 
 void Core::take(Trap trap) {
-    insn_trap_t spike_trap(trap.cause, false, trap.value);
+    mem_trap_t spike_trap(trap.cause, trap.value_is_guest_address, trap.value, trap.guest_physical,
+                          trap.instruction);
     processor->take_trap(spike_trap, pc);
 }
 
@@ -174,6 +231,10 @@ bool Core::interrupt_raised() const {
 }
 
 bool Core::timer_enabled() const { return processor->state.mie->read() & MIP_MTIP; }
+
+bool Core::woken_by_device() const {
+    return processor->state.mie->read() & processor->state.mip->read() & ~MIP_MTIP;
+}
 
 std::optional<Trap> Core::interrupt_to_take() {
     try {
@@ -195,6 +256,12 @@ void Core::count(u64 cycles, u64 instructions, u64 inhibit) {
 
 u64 Core::inhibited_counters() const { return processor->state.mcountinhibit->read(); }
 
+bool Core::holds_reservation() const { return processor->mmu->load_reservation_address != ~u64{0}; }
+
+void Core::drop_reservation() { processor->mmu->yield_load_reservation(); }
+
+u16 Core::vmid() const { return get_field(processor->state.hgatp->read(), HGATP64_VMID); }
+
 Context Core::context(Access access) const {
     const state_t &state = processor->state;
     const u64 status = state.mstatus->read();
@@ -202,8 +269,7 @@ Context Core::context(Access access) const {
     const u64 privilege = borrowed ? get_field(status, MSTATUS_MPP) : state.prv;
     if (privilege == PRV_M)
         return {};
-    return {static_cast<Privilege>(privilege), state.satp->read(), (status & MSTATUS_SUM) != 0,
-            (status & MSTATUS_MXR) != 0};
+    return lower_context(state, privilege, borrowed ? status & MSTATUS_MPV : state.v);
 }
 
 void Core::read_pmp(std::vector<Pmp::Registers> &entries) const {
@@ -217,7 +283,8 @@ void Core::read_pmp(std::vector<Pmp::Registers> &entries) const {
 bool Core::has_extension(char letter) const { return processor->extension_enabled(letter); }
 
 bool Core::fp_state_dirty() const {
-    return (processor->state.mstatus->read() & MSTATUS_FS) == MSTATUS_FS;
+    const state_t &state = processor->state;
+    return (state.mstatus->read() & state.sstatus->read() & MSTATUS_FS) == MSTATUS_FS;
 }
 
 Counters Core::registers() const {
@@ -235,14 +302,18 @@ Counters Core::registers() const {
 
 reg_t mmu_t::translate(mem_access_info_t access, reg_t length) {
     using namespace teesim;
-    const u64 address = access.transformed_vaddr;
-    const Translation result = cores[proc->get_id()]->memory(
-        {address, length}, access.type == STORE ? Access::Store : Access::Load);
-    if (result.fault == Fault::Page)
-        throw_page_fault_exception(false, address, access.type);
-    if (result.fault == Fault::Access)
-        throw_access_exception(false, address, access.type);
-    return result.address;
+    Context guest;
+    if (access.flags.forced_virt) {
+        guest = lower_context(proc->state, access.effective_priv, true);
+        guest.reads_code = access.flags.hlvx;
+    }
+    const auto result = cores[proc->get_id()]->memory(
+        {access.transformed_vaddr, length}, access.type == STORE ? Access::Store : Access::Load,
+        access.flags.forced_virt ? &guest : nullptr);
+    if (const Trap *trap = std::get_if<Trap>(&result))
+        throw mem_trap_t(trap->cause, trap->value_is_guest_address, trap->value,
+                         trap->guest_physical, trap->instruction);
+    return std::get<u64>(result);
 }
 
 tlb_entry_t mmu_t::refill_tlb(reg_t, reg_t, char *, access_type) { return {}; }
@@ -255,4 +326,4 @@ void mmu_t::flush_tlb() {
 
 void mmu_t::flush_icache() {}
 
-void canonical_terminal_t::write(char character) { teesim::Board::print(character); }
+void canonical_terminal_t::write(char character) { teesim::uart_console->print(character); }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <variant>
 
 #include "models/mmu.h"
 #include "models/pmp.h"
+#include "sim/spike/console.h"
 #include "sim/spike/ram.h"
 
 namespace teesim {
@@ -12,22 +14,26 @@ namespace teesim {
 struct Trap {
     u64 cause;
     u64 value = 0;
+    // For the hypervisor's CSRs.
+    bool value_is_guest_address = false;
+    u64 guest_physical = 0, instruction = 0;
 
-    static Trap of(Fault fault, Access access, u64 address);
+    static Trap of(Translation failed, const Context &context, Access access, u64 address);
 };
 
 // Spike's CLINT, PLIC and UART, and a power-off register, around RAM.
 class Board {
 public:
-    Board(const Settings &settings, Ram &ram);
+    Board(const Settings &settings, Ram &ram, Console &console);
     ~Board();
 
-    void advance_timer(u64 ticks);
-    // How far off the hart's timer interrupt is, unless it is already raised.
-    std::optional<u64> ticks_until_interrupt(unsigned hart) const;
+    // Ticks are counted from power-on. Harts take turns, so the timer may also be set back.
+    void set_timer(u64 ticks);
+    // The tick from which the hart's timer interrupt is raised.
+    u64 alarm(unsigned hart) const;
+    // Hands the UART the next character of input, if it has been read empty.
+    void feed_uart();
     std::optional<u64> power_off_code() const;
-
-    static void print(char character);
 
     struct Devices;
     const std::unique_ptr<Devices> devices;
@@ -37,25 +43,32 @@ public:
 // software TLB is never filled, so each of its loads and stores comes to `Memory`.
 class Core {
 public:
-    using Memory = std::function<Translation(Range, Access)>;
+    // Gives a physical address. The context is null unless the instruction has one of its own.
+    using Memory = std::function<std::variant<u64, Trap>(Range, Access, const Context *)>;
     using Semantics = void (*)();
 
     Core(const Settings &settings, Board &board, unsigned id, Memory memory);
     ~Core();
 
     Semantics decode(u32 bits) const;
+    bool is_custom(u32 bits) const; // a user's extension claims it
     // Runs the instruction at `pc`, and either moves `pc` on or gives the trap that it raised.
     std::optional<Trap> execute(Semantics semantics, u32 bits);
     void take(Trap trap);
 
     bool interrupt_raised() const; // and enabled in mie, which is what ends a wfi
     bool timer_enabled() const;
+    bool woken_by_device() const; // by an interrupt other than the timer's
     std::optional<Trap> interrupt_to_take();
 
     // Adds to mcycle and minstret, less what `inhibit`, a value of mcountinhibit, holds back.
     void count(u64 cycles, u64 instructions, u64 inhibit);
     u64 inhibited_counters() const;
 
+    bool holds_reservation() const;
+    void drop_reservation();
+
+    u16 vmid() const;
     Context context(Access access) const;
     void read_pmp(std::vector<Pmp::Registers> &entries) const;
     bool has_extension(char letter) const;

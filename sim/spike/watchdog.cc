@@ -19,7 +19,7 @@ u64 Watchdog::hash_registers() const {
 // While nothing misses, every store lands in one of these lines.
 u64 Watchdog::hash_memory() const {
     const unsigned shift = hart.l1d.line_shift;
-    u64 sum = hart.counters()["l1d.misses"];
+    u64 sum = hart.l1d.misses;
     for (const Line line : hart.l1d.cache.lines())
         if (line != no_line)
             sum = sum * 31 + hash(hart.ram.at(u64{line} << shift), u64{1} << shift);
@@ -49,7 +49,7 @@ bool Watchdog::end_probe(std::optional<u64> cycle) {
     previous_cycle = cycle;
     looks = returns = 0;
     due = hart.clock.now() + interval;
-    return repeats >= probes;
+    return last_found_stuck();
 }
 
 } // namespace teesim

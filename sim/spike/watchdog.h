@@ -17,7 +17,9 @@ public:
 
     // The cycle at which it next wants to look; during a probe that is in the past.
     u64 next_look() const { return due; }
+    // True at the end of each probe that finds the hart stuck.
     bool finds_stuck();
+    bool last_found_stuck() const { return repeats >= probes; }
 
 private:
     static constexpr unsigned probes = 4, most_looks = 4096, most_returns = 8;

@@ -99,6 +99,12 @@ class Frequency(Count):
     aliases: ClassVar[dict[str, str]] = {"": "1"}
 
 
+class Bandwidth(Count):
+    noun = "a bandwidth"
+    units: ClassVar[dict[str, str]] = {"B/s": "1", "MB/s": "1e6", "GB/s": "1e9"}
+    aliases: ClassVar[dict[str, str]] = {"": "1", "MiB/s": str(1 << 20), "GiB/s": str(1 << 30)}
+
+
 class Switch(Kind):
     def parse(self, given: object, folder: Path) -> bool:
         word = str(given).strip().lower()
@@ -144,6 +150,37 @@ class File(Kind):
 
     def describe(self) -> str:
         return "a file"
+
+
+class Files(Kind):
+    def parse(self, given: object, folder: Path) -> list[str]:
+        names = given if isinstance(given, list | tuple) else [given]
+        return [path for name in names if (path := File().parse(name, folder))]
+
+    def describe(self) -> str:
+        return "a file, or a list of them"
+
+    def show(self, value: Any) -> str:
+        return ",".join(value)
+
+
+@dataclass(frozen=True)
+class Line(Kind):
+    """One line of text, or none."""
+
+    form: str = "a line of text"
+    pattern: str = ".*"
+
+    def parse(self, given: object, folder: Path) -> str:
+        text = "" if given is None else str(given)
+        if text and not re.fullmatch(
+            rf"(?=[^\0\n\ud800-\udfff]{{,4096}}\Z)(?:{self.pattern})", text
+        ):
+            raise self.refuse(given)
+        return text
+
+    def describe(self) -> str:
+        return self.form
 
 
 class NameOrFile(Choice):
@@ -226,10 +263,12 @@ class Isa(Kind):
 
     def parse(self, given: object, folder: Path) -> str:
         base, *added = str(given).strip().lower().split("_")
-        if base not in ("rv64gc", "rv64imafdc") or not set(added) <= set(self.extensions):
+        letters = re.fullmatch("rv64(?:gc|imafdc)(h?)", base)
+        if not letters or not set(added) <= {"h", *self.extensions}:
             raise self.refuse(given)
+        hypervisor = "h" if letters[1] or "h" in added else ""
         # The counters are how a guest tells the time.
-        return "_".join(["rv64imafdc", *sorted({"zicntr", *added})])
+        return "_".join([f"rv64imafdc{hypervisor}", *sorted({"zicntr", *added} - {"h"})])
 
     def describe(self) -> str:
-        return f"rv64gc or rv64imafdc, then any of _{', _'.join(self.extensions)}"
+        return f"rv64gc or rv64gch, then any of _{', _'.join(self.extensions)}"

@@ -10,6 +10,7 @@ from teesim.settings.presets import load_platform, settings_of_other_designs
 from teesim.sources import firmware_constant
 
 MEGAPAGE = 2 << 20
+LEAST_BANDWIDTH = 10**7
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Resolver:
         _check_hardware(effective)
         if settings["workload"]:
             _check_memory(effective)
+            _refuse_what_only_firmware_takes(effective)
         return Point(settings, effective)
 
 
@@ -45,14 +47,32 @@ def _quote(settings: dict[str, Any], key: str) -> str:
     return f"{key}={show(key, settings[key])}"
 
 
-def _check_hardware(settings: dict[str, Any]) -> None:
-    for cache in ("l1i", "l1d", "l2"):
+def _check_caches(settings: dict[str, Any]) -> None:
+    for cache in ("l1i", "l1d", "l2", "l3"):
         size, ways = f"{cache}.size", f"{cache}.ways"
         sets, rest = divmod(settings[size], settings[ways] * settings["cache.line"])
-        if rest or sets < 2 or sets.bit_count() > 1:
+        any_count = cache == "l3"
+        if settings[size] and (rest or sets < 2 or (sets.bit_count() > 1 and not any_count)):
             raise InputError(
                 f"{_quote(settings, size)} with {_quote(settings, ways)} and "
-                f"{_quote(settings, 'cache.line')} must make 2, 4, 8, 16, ... sets"
+                f"{_quote(settings, 'cache.line')} must make "
+                f"{'2, 3, 4' if any_count else '2, 4, 8, 16'}, ... sets"
+            )
+
+
+def _check_hardware(settings: dict[str, Any]) -> None:
+    _check_caches(settings)
+    if 0 < settings["dram.bandwidth"] < LEAST_BANDWIDTH:
+        raise InputError(
+            f"{_quote(settings, 'dram.bandwidth')} is too low; give a unit, as in 3.2GB/s"
+        )
+    for tlb in ("itlb", "dtlb"):
+        entries, apart = f"{tlb}.entries", f"{tlb}.superpage_entries"
+        small = settings[entries] - settings[apart]
+        if small < 1 or small % settings["tlb.sector_pages"]:
+            raise InputError(
+                f"{_quote(settings, entries)} less {_quote(settings, apart)} must be one or more "
+                f"times {_quote(settings, 'tlb.sector_pages')}"
             )
     sets, rest = divmod(settings["l2tlb.entries"], settings["l2tlb.ways"])
     if rest or sets.bit_count() > 1:
@@ -60,6 +80,18 @@ def _check_hardware(settings: dict[str, Any]) -> None:
             f"{_quote(settings, 'l2tlb.entries')} must be {_quote(settings, 'l2tlb.ways')} "
             "times a power of two"
         )
+
+
+def _refuse_what_only_firmware_takes(settings: dict[str, Any]) -> None:
+    for key in ("kernel", "initrd", "bootargs", "console.prompt"):
+        if settings[key]:
+            raise InputError(f"{key} is for firmware, which `teesim exec` runs")
+    for key in ("roi.begin", "roi.end"):
+        if settings[key].startswith("text:"):
+            raise InputError(
+                f"{key}: a workload's output reaches the console only after the run; "
+                "use a mark or a symbol"
+            )
 
 
 def _check_memory(settings: dict[str, Any]) -> None:

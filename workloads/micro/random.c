@@ -1,21 +1,12 @@
 // Increments words at random over one large buffer: the worst case for any cache of regions.
 #define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier): for MAP_ANONYMOUS
-#include <sys/mman.h>
-
-#include "../rv8/rv8.h"
+#include "timing.h"
 
 enum { WORDS_IN_MIB = (1 << 20) / sizeof(uint64_t) };
 
-static uint64_t cycles(void) {
-    uint64_t count;
-    __asm__ volatile("rdcycle %0" : "=r"(count)::"memory");
-    return count;
-}
-
 static uint64_t *any_word(uint64_t *state, uint64_t *buffer, size_t words) {
-    *state = *state * 6364136223846793005U + 1442695040888963407U;
     // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a fraction of `words`
-    return &buffer[(*state >> 32) * words >> 32];
+    return &buffer[next_random(state) * words >> 32];
 }
 
 int main(int argc, char **argv) {
@@ -25,10 +16,7 @@ int main(int argc, char **argv) {
     size_t words = parse_size(argv[1], usage) * WORDS_IN_MIB, accesses = parse_size(argv[2], usage);
     if (words > UINT32_MAX)
         exit_with_usage(usage);
-    // malloc() would add a header, and calloc() a pass over the buffer.
-    uint64_t *buffer = mmap(NULL, words * sizeof *buffer, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(buffer != MAP_FAILED, "out of memory");
+    uint64_t *buffer = map_zeroes(words * sizeof *buffer);
 
     uint64_t state = 1, start = cycles();
     for (size_t i = 0; i < accesses; i++)

@@ -9,6 +9,7 @@
 #define MARK_PHASE 0x7e0  /* a0: enclave, a1: the phase that it now begins */
 #define MARK_DOMAIN 0x7e1 /* a0: the enclave that runs from here on, or MARK_HOST */
 #define MARK_OWNER 0x7e2  /* a0: address, a1: size, a2: new owner; from machine mode only */
+#define MARK_REGION 0x7e3 /* a0: 1 where the region of interest begins, 0 where it ends */
 
 #define MARK_HOST 0
 #define MARK_MAX_ENCLAVE 0xfffd
@@ -40,6 +41,10 @@ static inline void mark_domain(unsigned long domain) { TEESIM_MARK(MARK_DOMAIN, 
 static inline void mark_owner(unsigned long address, unsigned long size, unsigned long owner) {
     TEESIM_MARK(MARK_OWNER, address, size, owner);
 }
+
+/* These count only with roi.begin=mark and roi.end=mark. */
+static inline void mark_region_begin(void) { TEESIM_MARK(MARK_REGION, 1, 0, 0); }
+static inline void mark_region_end(void) { TEESIM_MARK(MARK_REGION, 0, 0, 0); }
 
 #endif
 #endif

@@ -1,6 +1,7 @@
 /* The SBI calls. Each checks its caller and its arguments before it changes anything. */
 #include "common/layout.h"
 #include "monitor/core/design.h"
+#include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/user_mode.h"
@@ -79,7 +80,9 @@ static void enclave_call(struct enclave *caller, struct frame *frame) {
     case CALL_PAUSE: answer(frame, SBI_OK, 0); return enclave_pause();
     case CALL_EXIT: return enclave_exit(frame->a[0]);
     case CALL_ALLOCATE: {
+        monitor_lock();
         u64 chunk = design.grant(caller);
+        monitor_unlock();
         return answer(frame, chunk ? SBI_OK : SBI_FAILED, chunk);
     }
     case CALL_READ_INPUT: return answer(frame, read_input(caller, frame->a), 0);
@@ -110,20 +113,51 @@ static void console_write(struct frame *frame) {
     answer(frame, SBI_OK, text.size);
 }
 
+static long start_hart(const u64 *argument) {
+    if (!host_owns((struct span){argument[1], 2}))
+        return SBI_INVALID_ADDRESS;
+    return hart_start(argument[0], (struct host_start){argument[1], argument[2]});
+}
+
+/* A first hart of -1 stands for all. A fence for a range empties the whole TLB. */
+static long request_of_harts(const u64 *argument, enum request request) {
+    u64 mask = argument[0], first = argument[1], online = harts_online();
+    if (first != ~0UL && (first >= MAX_HARTS || mask & ~(online >> first)))
+        return SBI_INVALID_PARAMETER;
+    harts_request(first == ~0UL ? online : mask << first, request);
+    return SBI_OK;
+}
+
+static void standard_call(u64 extension, struct frame *frame) {
+    u64 function = frame->a[6];
+    if (extension == SBI_CONSOLE && function == 0)
+        console_write(frame);
+    else if (extension == SBI_RESET && function == 0)
+        power_off(frame->a[1] != 0);
+    else if (extension == SBI_HARTS && function == 0)
+        answer(frame, start_hart(frame->a), 0);
+    else if (extension == SBI_IPI && function == 0)
+        answer(frame, request_of_harts(frame->a, REQUEST_HOST_INTERRUPT), 0);
+    else if (extension == SBI_FENCE && function <= 2)
+        answer(frame, request_of_harts(frame->a, function ? REQUEST_TLB : REQUEST_CODE), 0);
+    else
+        answer(frame, SBI_NOT_SUPPORTED, 0);
+}
+
 void monitor_ecall(void) {
     struct hart *hart = this_hart();
     struct frame *frame = &hart->frame;
     u64 extension = frame->a[7];
-    bool first_function_of_host = !hart->enclave && frame->a[6] == 0;
     frame->pc += 4;
-    if (extension == SBI_ENCLAVE && hart->enclave)
+    if (hart->enclave && extension == SBI_ENCLAVE) {
         enclave_call(hart->enclave, frame);
-    else if (extension == SBI_ENCLAVE)
-        host_call(frame);
-    else if (extension == SBI_CONSOLE && first_function_of_host)
-        console_write(frame);
-    else if (extension == SBI_RESET && first_function_of_host)
-        power_off(frame->a[1] != 0);
-    else
+    } else if (hart->enclave) {
         answer(frame, SBI_NOT_SUPPORTED, 0);
+    } else if (extension == SBI_ENCLAVE) {
+        monitor_lock();
+        host_call(frame);
+        monitor_unlock();
+    } else {
+        standard_call(extension, frame);
+    }
 }

@@ -1,4 +1,5 @@
-/* A TEE design: the operations through which the core isolates enclaves. Each image links one. */
+/* A TEE design: the operations through which the core isolates enclaves. Each image links one.
+ * All but fault() run with the monitor's lock held. */
 #pragma once
 
 #include "monitor/core/enclave.h"
@@ -18,7 +19,8 @@ struct design {
      * frees what was claimed. */
     bool (*create)(struct enclave *enclave);
 
-    /* Set this hart's protection for an enclave, and for the host. The core empties the TLB. */
+    /* Set this hart's protection for an enclave, and for the host. The core empties the TLB.
+     * A design that changes the host's view sends REQUEST_PROTECTION to the other harts. */
     void (*enter)(struct enclave *enclave);
     void (*leave)(void);
 
@@ -34,6 +36,9 @@ struct design {
     /* With fewer PMP entries than this, the monitor does not start the host. */
     unsigned fewest_pmp_entries;
     bool leaves_memory_unscrubbed;
+
+    /* Optional. Runs on each hart, before the first leave() there. */
+    void (*init_hart)(void);
 };
 
 extern const struct design design;

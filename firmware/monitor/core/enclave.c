@@ -1,5 +1,6 @@
 #include "common/layout.h"
 #include "monitor/core/design.h"
+#include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/user_mode.h"
@@ -22,7 +23,10 @@ void enclaves_init(void) {
 }
 
 struct enclave *enclave_find(u64 id) {
-    return id - 1 < slots_used && slots[id - 1].state != ENCLAVE_FREE ? &slots[id - 1] : NULL;
+    if (id - 1 >= slots_used)
+        return NULL;
+    struct enclave *slot = &slots[id - 1];
+    return slot->state == ENCLAVE_FREE || slot->state == ENCLAVE_DYING ? NULL : slot;
 }
 
 static struct enclave *take_slot(void) {
@@ -59,6 +63,7 @@ struct enclave *enclave_create(struct span runtime, struct span input, bool user
     }
     memcpy((void *)enclave->pinned.base, (const void *)runtime.base, runtime.size);
     fence_code();
+    enclave->last_hart = this_hart()->id;
     enclave->input = input;
     if (user_mode)
         user_mode_init(enclave);
@@ -81,6 +86,10 @@ void enclave_enter(struct enclave *enclave) {
     hart->enclave = enclave;
     hart->ticks = 0;
     entries.value++;
+    if (enclave->last_hart != hart->id) {
+        enclave->last_hart = hart->id;
+        fence_code();
+    }
     design.enter(enclave);
     context_switch(&hart->host, &enclave->context);
     timer_start(tick_nanoseconds);
@@ -98,19 +107,29 @@ static void leave(enum enclave_state state, enum stop stop) {
     mark_domain(MARK_HOST);
 }
 
-void enclave_pause(void) { leave(ENCLAVE_PAUSED, STOP_PAUSED); }
+void enclave_pause(void) {
+    monitor_lock();
+    leave(ENCLAVE_PAUSED, STOP_PAUSED);
+    monitor_unlock();
+}
 
 void enclave_exit(u64 code) {
     mark_phase(this_hart()->enclave->id, PHASE_DESTROY);
+    monitor_lock();
     log_record(RECORD_EXIT, &code, sizeof code);
     completed.value++;
     leave(ENCLAVE_EXITED, STOP_EXITED);
+    monitor_unlock();
 }
 
 void enclave_destroy(struct enclave *enclave) {
     mark_phase(enclave->id, PHASE_DESTROY);
-    if (!design.leaves_memory_unscrubbed)
+    enclave->state = ENCLAVE_DYING;
+    if (!design.leaves_memory_unscrubbed) {
+        monitor_unlock(); /* it takes milliseconds */
         pool_scrub(enclave);
+        monitor_lock();
+    }
     if (design.revoke)
         design.revoke(enclave);
     live--;
@@ -122,8 +141,10 @@ void monitor_tick(void) {
         timer_start(tick_nanoseconds);
         return;
     }
+    monitor_lock();
     preemptions.value++;
     enclave_pause();
+    monitor_unlock();
 }
 
 void monitor_access_fault(struct fault fault) {

@@ -4,7 +4,14 @@
 #include "common/sv39.h"
 #include "monitor/core/binding.h"
 
-enum enclave_state { ENCLAVE_FREE, ENCLAVE_FRESH, ENCLAVE_RUNNING, ENCLAVE_PAUSED, ENCLAVE_EXITED };
+enum enclave_state {
+    ENCLAVE_FREE,
+    ENCLAVE_FRESH,
+    ENCLAVE_RUNNING,
+    ENCLAVE_PAUSED,
+    ENCLAVE_EXITED,
+    ENCLAVE_DYING, /* a hart is scrubbing it */
+};
 
 #define NO_CHUNK (~0U)
 
@@ -13,7 +20,8 @@ struct span {
 };
 
 struct enclave {
-    u16 id; /* from 1 */
+    u16 id;        /* from 1 */
+    u16 last_hart; /* whose instruction cache is known to hold none of its old code */
     enum enclave_state state;
     struct span pinned; /* its runtime and page tables */
     struct span input;  /* in the host's memory */
@@ -33,9 +41,9 @@ struct enclave {
 #define EXIT_KILLED 139
 
 void enclaves_init(void);
-struct enclave *enclave_find(u64 id);
+struct enclave *enclave_find(u64 id); /* NULL if it is free or dying */
 
-/* In the host. A failed creation gives NULL and changes nothing. */
+/* In the host, with the monitor's lock held. A failed creation gives NULL and changes nothing. */
 struct enclave *enclave_create(struct span runtime, struct span input, bool user_mode);
 void enclave_enter(struct enclave *enclave);
 void enclave_destroy(struct enclave *enclave);

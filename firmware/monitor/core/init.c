@@ -1,5 +1,6 @@
 #include "common/boot_info.h"
 #include "monitor/core/design.h"
+#include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
@@ -44,5 +45,17 @@ void monitor_init(u64 blob) {
     }
     if (design.init)
         design.init();
+    harts_init();
+    monitor_join();
+}
+
+struct host_start monitor_join(void) {
+    monitor_lock();
+    struct host_start start = hart_come_online();
+    pmp_init_hart();
+    if (design.init_hart)
+        design.init_hart();
     design.leave();
+    monitor_unlock();
+    return start;
 }

@@ -4,6 +4,7 @@
 
 #include "common/layout.h"
 #include "monitor/core/enclave.h"
+#include "monitor/core/harts.h"
 
 extern struct counter counters_start[], counters_end[];
 
@@ -19,7 +20,7 @@ static u64 limit_for(unsigned kind, u64 size) {
     return message ? (LOG_OUTPUT_SIZE + LOG_SIZE) / 2 : LOG_OUTPUT_SIZE;
 }
 
-void log_record(unsigned kind, const void *bytes, u64 size) {
+static void append(unsigned kind, const void *bytes, u64 size) {
     /* Once output has been lost, none follows, so what remains has no gaps. */
     bool after_gap = kind <= RECORD_STDERR && lost_bytes.value;
     if (after_gap || !within(used + sizeof(struct record), size, 0, limit_for(kind, size))) {
@@ -32,6 +33,12 @@ void log_record(unsigned kind, const void *bytes, u64 size) {
     memcpy((u8 *)LOG_BASE + used + sizeof header, bytes, size);
     memcpy((u8 *)LOG_BASE + used, &header, sizeof header);
     used += sizeof header + size;
+}
+
+void log_record(unsigned kind, const void *bytes, u64 size) {
+    monitor_lock();
+    append(kind, bytes, size);
+    monitor_unlock();
 }
 
 static void log_text(unsigned kind, const char *pattern, va_list arguments) {
@@ -55,6 +62,7 @@ u64 log_counters(void) {
 }
 
 void log_and_power_off(unsigned code) {
+    monitor_lock();
     for (u64 offset = 0; offset < used; offset++)
         console_put(((const char *)LOG_BASE)[offset]);
     power_off(code);

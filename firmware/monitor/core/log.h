@@ -3,10 +3,18 @@
 #pragma once
 
 #include "common/abi.h"
+#include "common/layout.h"
 
 /* Declares a counter that appears in the result under `name`. */
 #define COUNTER(variable, name)                                                                    \
     static struct counter variable __attribute__((section(".counters"), used)) = {0, name}
+
+/* Likewise, for a path that does not take the monitor's lock: `variable[hart][index]`. The harness
+ * adds the harts up. Four counters fill whole cache lines, so that harts share none. */
+#define HART_COUNTERS(variable, first, second, third, fourth)                                      \
+    static struct counter variable[MAX_HARTS][4]                                                   \
+        __attribute__((section(".counters.harts"), used, aligned(64))) = {                         \
+            [0 ... MAX_HARTS - 1] = {{0, first}, {0, second}, {0, third}, {0, fourth}}}
 
 void log_record(unsigned kind, const void *bytes, u64 size);
 void log_failure(const char *pattern, ...) __attribute__((format(printf, 1, 2)));

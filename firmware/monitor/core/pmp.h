@@ -1,5 +1,5 @@
 /* PMP for designs: build an image of the entries, then load it. What no entry matches is closed to
- * supervisor and user mode. The binding implements the two functions that touch CSRs. */
+ * supervisor and user mode. The binding implements the functions that touch CSRs. */
 #pragma once
 
 #include "monitor/core/enclave.h"
@@ -17,6 +17,7 @@ struct pmp_image {
 
 extern unsigned pmp_entries; /* as probed */
 void pmp_init(void);
+void pmp_init_hart(void);
 /* The caller fences. With pmp.enforce=false this loads nothing, and one entry allows all. */
 void pmp_load(const struct pmp_image *image);
 

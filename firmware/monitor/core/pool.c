@@ -1,6 +1,7 @@
 #include "monitor/core/pool.h"
 
 #include "monitor/core/design.h"
+#include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "teesim/marks.h"
 
@@ -99,7 +100,13 @@ u64 pool_claim_next(struct enclave *enclave) {
 }
 
 void pool_scrub(const struct enclave *enclave) {
-    each_chunk(chunk, enclave) zero_pages(chunk_base(chunk), pool.chunk_size);
+    const u64 piece = min(pool.chunk_size, 16 * PAGE_SIZE);
+    each_chunk(chunk, enclave) {
+        for (u64 offset = 0; offset < pool.chunk_size; offset += piece) {
+            zero_pages(chunk_base(chunk) + offset, piece);
+            harts_serve(); /* interrupts are off, and another hart may be waiting for this one */
+        }
+    }
 }
 
 void pool_release(struct enclave *enclave) {

@@ -14,8 +14,9 @@ static_assert(slots == COUNT_OF((struct context){}.csrs));
 
 static bool has_senvcfg;
 
-void contexts_init(void) {
-    has_senvcfg = csr_keeps_bits(SENVCFG);
+void contexts_init(void) { has_senvcfg = csr_keeps_bits(SENVCFG); }
+
+void contexts_init_hart(void) {
     csr_write(mideleg, SUPERVISOR_INTERRUPTS);
     csr_write(mcounteren, ALL_COUNTERS);
 }
@@ -52,6 +53,14 @@ void context_switch(struct context *save, const struct context *load) {
     csr_set(mstatus, STATUS_FS);
     fp_save(save->fp);
     context_load(load);
+}
+
+void context_interrupt_host(void) {
+    struct hart *hart = this_hart();
+    if (hart->enclave)
+        hart->host.csrs[slot_sip] |= INTERRUPT_SUPERVISOR_SOFTWARE;
+    else
+        csr_set(mip, INTERRUPT_SUPERVISOR_SOFTWARE);
 }
 
 u64 context_satp(void) { return csr_read(satp); }

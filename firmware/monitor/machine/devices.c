@@ -2,6 +2,7 @@
 #include "common/layout.h"
 #include "monitor/machine/machine.h"
 
+#define MSIP ((volatile u32 *)CLINT_BASE)
 #define MTIMECMP ((volatile u64 *)(CLINT_BASE + 0x4000))
 #define MTIME (*(volatile u64 *)(CLINT_BASE + 0xbff8))
 #define MACHINE_TIMER_INTERRUPT 0x80
@@ -23,6 +24,17 @@ void devices_init(u64 device_tree) {
     finisher = (u32 *)tree_number(device_tree, "test@", "reg");
 }
 
+/* The fences order the device's register with what the interrupt is about. */
+void ipi_send(unsigned hart) {
+    fence_all();
+    MSIP[hart] = 1;
+}
+
+void ipi_clear(void) {
+    MSIP[this_hart()->id] = 0;
+    fence_all();
+}
+
 void timer_start(u64 nanoseconds) {
     MTIMECMP[this_hart()->id] = MTIME + nanoseconds * ticks_a_second / 1000000000;
     csr_set(mie, MACHINE_TIMER_INTERRUPT);
@@ -42,5 +54,5 @@ void power_off(unsigned code) {
     else
         tohost = code << 1 | 1;
     for (;;)
-        __asm__ volatile("wfi");
+        wait_for_interrupt();
 }

@@ -1,4 +1,4 @@
-/* Where trap.S enters C: once at boot, and at each trap. */
+/* Where trap.S enters C: as each hart starts, and at each trap. */
 #include "common/boot_info.h"
 #include "common/layout.h"
 #include "monitor/machine/machine.h"
@@ -12,9 +12,17 @@ struct hart *this_hart(void) {
     return hart;
 }
 
-void machine_boot(u64 hart_id, u64 device_tree) {
+static void enter_host(struct host_start start) {
     struct hart *hart = this_hart();
-    *hart = (struct hart){.id = hart_id};
+    contexts_init_hart();
+    context_init(&hart->host, DOMAIN_HOST, start.pc, 0);
+    hart->host.frame.a[0] = hart->id;
+    hart->host.frame.a[1] = start.argument;
+    context_load(&hart->host);
+}
+
+void machine_boot(u64 hart_id, u64 device_tree) {
+    *this_hart() = (struct hart){.id = hart_id};
     devices_init(device_tree);
     contexts_init();
     monitor_init(blob_of(device_tree));
@@ -22,10 +30,14 @@ void machine_boot(u64 hart_id, u64 device_tree) {
     /* The original may lie in a ROM, where the host cannot read. */
     memcpy((void *)DEVICE_TREE_BASE, (const void *)device_tree,
            min(tree_size(device_tree), LOG_BASE - DEVICE_TREE_BASE));
-    context_init(&hart->host, DOMAIN_HOST, HOST_BASE, 0);
-    hart->host.frame.a[0] = hart_id;
-    hart->host.frame.a[1] = DEVICE_TREE_BASE;
-    context_load(&hart->host);
+    enter_host((struct host_start){HOST_BASE, DEVICE_TREE_BASE});
+}
+
+/* Every other hart comes here at its first IPI. */
+void machine_join(u64 hart_id) {
+    *this_hart() = (struct hart){.id = hart_id};
+    ipi_clear();
+    enter_host(monitor_join());
 }
 
 void machine_trap(u64 cause, u64 address) {
@@ -34,7 +46,9 @@ void machine_trap(u64 cause, u64 address) {
         (csr_read(mstatus) & STATUS_MPP) == STATUS_MPP)
         monitor_panic("the monitor took trap %lu on 0x%lx at pc 0x%lx", cause, address,
                       this_hart()->frame.pc);
-    if ((long)cause < 0) /* the timer is the one interrupt that it enables */
+    if ((long)cause < 0 && 1UL << (cause & 63) == INTERRUPT_MACHINE_SOFTWARE)
+        monitor_ipi();
+    else if ((long)cause < 0) /* the timer is the only other that it enables */
         monitor_tick();
     else if (1UL << cause & ACCESS_FAULTS)
         monitor_access_fault(fault);

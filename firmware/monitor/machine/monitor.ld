@@ -8,6 +8,7 @@ SECTIONS {
     .htif ALIGN(4096) : { KEEP(*(.htif)) }
     .data ALIGN(4096) : {
         counters_start = .;
+        KEEP(*(.counters.harts))
         KEEP(*(.counters))
         counters_end = .;
         *(.data .data.* .sdata .sdata.*)

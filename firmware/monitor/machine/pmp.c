@@ -18,11 +18,9 @@
 #define PMPADDR0 0x3b0
 
 unsigned pmp_entries;
-static bool enforced = true;
+static bool enforced;
 
-void pmp_load(const struct pmp_image *image) {
-    if (!enforced)
-        return;
+static void write_entries(const struct pmp_image *image) {
 #define LOAD_ADDRESS(entry)                                                                        \
     case (entry) + 1: WRITE_CSR(PMPADDR0 + (entry), image->addresses[entry]); [[fallthrough]];
     switch (image->used) {
@@ -37,11 +35,21 @@ void pmp_load(const struct pmp_image *image) {
     }
 }
 
+void pmp_load(const struct pmp_image *image) {
+    if (enforced)
+        write_entries(image);
+}
+
 void pmp_init(void) {
 #define PROBE(entry) pmp_entries += csr_keeps_bits(PMPADDR0 + (entry));
     EVERY_ENTRY(PROBE)
-    if (!setting("pmp.enforce")) {
-        pmp_load_only(PMP_EVERYTHING);
-        enforced = false;
-    }
+    enforced = setting("pmp.enforce");
+}
+
+void pmp_init_hart(void) {
+    struct pmp_image everything;
+    pmp_clear(&everything);
+    pmp_add(&everything, PMP_EVERYTHING, PMP_ALLOW, true, pmp_entries);
+    if (!enforced)
+        write_entries(&everything);
 }

@@ -1,19 +1,38 @@
 /* Reset, and the way in and out of the monitor. mscratch and tp hold this hart's struct hart. */
+#include "common/layout.h"
 #include "common/riscv.h"
 
 #define STACK_SIZE 0x2000
 #define HART_SIZE 0x1000
+#define SOFTWARE_INTERRUPT 8
 
     .section .entry, "ax"
     .globl _start
 _start:
-    bnez a0, park /* only hart 0 runs */
-    clear bss_start, bss_end
-    lla tp, boot_hart
+    li t0, MAX_HARTS
+    bgeu a0, t0, park
+    li t0, STACK_SIZE + HART_SIZE
+    mul t0, t0, a0
+    lla tp, first_hart
+    add tp, tp, t0
     mv sp, tp
+    csrwi mie, SOFTWARE_INTERRUPT
+    beqz a0, boot
+
+    /* The others touch no memory until the host starts them. */
+1:  wfi
+    csrr t0, mip
+    andi t0, t0, SOFTWARE_INTERRUPT
+    beqz t0, 1b
+    call machine_join
+    j started
+
+boot:
+    clear bss_start, bss_end
     lla t0, skip_instruction
     csrw mtvec, t0
     call machine_boot
+started:
     lla t0, trap
     csrw mtvec, t0
     csrw mscratch, tp
@@ -75,8 +94,8 @@ fp_load:
     .section .bss.uncleared, "aw", @nobits
     .balign 64
     .skip STACK_SIZE
-boot_hart:
-    .skip HART_SIZE
+first_hart:
+    .skip HART_SIZE + (MAX_HARTS - 1) * (STACK_SIZE + HART_SIZE)
 
 /* The host, as a flat image: the build names its file. */
     .section .host, "ax"

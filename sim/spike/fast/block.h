@@ -41,6 +41,7 @@ struct Frame {
     PageTables *data_pages;
     u32 fp_accessible; // floating-point loads and stores need neither trap nor mark state dirty
     SettledLines data_lines, fetch_lines;
+    std::array<u64, page_size / 2> addresses; // of each step's access, for an out-of-order core
 };
 
 // Whom host code calls when no shortcut applies.
@@ -48,10 +49,12 @@ struct SlowPaths {
     FastEngine *engine;
     // Gives the physical address for a load or store, or 0 to leave host code.
     u64 (*access)(FastEngine *, const BlockStep *);
+    // For a store on a settled line of a write-through cache; gives the address back.
+    u64 (*write_through)(FastEngine *, const BlockStep *, u64 physical);
     // Has Spike run the instruction; gives 0 to leave host code.
     u64 (*compute)(FastEngine *, const BlockStep *);
-    // Fetches a line of instructions; gives anything but 0.
-    u64 (*fetch)(FastEngine *, Line);
+    // Fetches a line that the step lies in; gives anything but 0.
+    u64 (*fetch)(FastEngine *, const BlockStep *, Line);
     // Accounts for a block that ran to its end, and gives the next code or null. Each Op that ends
     // blocks has its own, and the first serves the rest.
     using Finish = HostCode (*)(FastEngine *, Block *, u64 next_pc);

@@ -2,14 +2,17 @@
 
 namespace teesim {
 
-CodeCache::CodeCache(const Hart &hart, Frame &frame, TimingGraph &timing, SlowPaths slow_paths)
-    : hart(hart), frame(frame), timing(timing), translator(hart, frame, slow_paths),
-      occupancy(hart.ram.range.size >> page_shift) {
+CodeCache::CodeCache(const Hart &hart, SharedCode &shared, Frame &frame, TimingGraph &timing,
+                     SlowPaths slow_paths)
+    : hart(hart), shared(shared), frame(frame), timing(timing),
+      translator(hart, frame, slow_paths) {
+    shared.caches.push_back(this);
     recent.fill(&nothing);
 }
 
 Block *CodeCache::find_or_build(u64 pc, u64 physical, TimingNode *entry) {
-    if (physical % page_size + length_of(hart.ram.read<u16>(physical)) > page_size)
+    if (physical % page_size + length_of(hart.ram.read<u16>(physical)) > page_size ||
+        hart.watches(pc))
         return nullptr;
     Block *&block = by_page[physical >> page_shift][{pc, entry->id}];
     if (!block)
@@ -31,28 +34,30 @@ Block *CodeCache::build(u64 pc, u64 physical, TimingNode *entry) {
         block.last = hart.prepare(bits, pc + size);
         block.steps.push_back({block.last, block.whole});
         size += block.last.length;
-        if (block.last.op != Op::System) {
+        block.whole.instructions += block.last.op != Op::System;
+        if (block.last.op != Op::System && !hart.window) {
             block.whole.cycles += hart.pipeline.issue(state, block.last.operation);
             block.whole.node = timing.node_of(state);
-            ++block.whole.instructions;
         }
-    } while (!block.last.ends_block() && !ends_page(block.last.pc, block.last.length));
+    } while (!hart.checkpoint_follows(block.last));
     steps_held += block.steps.size();
     block.code = translator.translate(block);
 
     occupied(physical) |= sixty_fourths({physical, size});
     for (Line line = hart.l1d.line_of(physical); line <= hart.l1d.line_of(physical + size - 1);
          ++line)
-        frame.data_lines.forget(line);
+        for (CodeCache *cache : shared.caches)
+            cache->frame.data_lines.forget(line);
     return &block;
 }
 
 void CodeCache::note_store(Range bytes) {
     if (!holds_code(bytes))
         return;
-    const auto page = by_page.extract(bytes.base >> page_shift);
-    for (const auto &[key, block] : page.mapped())
-        block->pc = Block::dead;
+    for (CodeCache *cache : shared.caches)
+        if (const auto page = cache->by_page.extract(bytes.base >> page_shift))
+            for (const auto &[key, block] : page.mapped())
+                block->pc = Block::dead;
     occupied(bytes.base) = 0;
 }
 
@@ -64,8 +69,6 @@ bool CodeCache::full() const {
 }
 
 void CodeCache::clear() {
-    for (const auto &[page, page_blocks] : by_page)
-        occupied(page << page_shift) = 0;
     by_page.clear();
     blocks.clear();
     steps_held = 0;

@@ -8,12 +8,23 @@
 
 namespace teesim {
 
+class CodeCache;
+
+// Each hart has a cache of its own, and any hart's store reaches them all.
+struct SharedCode {
+    explicit SharedCode(const Ram &ram) : occupancy(ram.range.size >> page_shift) {}
+
+    LazyArray<u64> occupancy; // for each page, a bit for each 64 bytes that may hold code
+    std::vector<CodeCache *> caches;
+};
+
 class CodeCache {
 public:
-    CodeCache(const Hart &hart, Frame &frame, TimingGraph &timing, SlowPaths slow_paths);
+    CodeCache(const Hart &hart, SharedCode &shared, Frame &frame, TimingGraph &timing,
+              SlowPaths slow_paths);
 
-    // Translates the block if need be. Gives null for an instruction that reaches into the next
-    // page.
+    // Translates the block if need be. Gives null for an instruction that is watched, or reaches
+    // into the next page.
     Block *find(u64 pc, u64 physical, TimingNode *entry) {
         Block *block = find_recent(pc, physical, entry);
         return block ? block : find_or_build(pc, physical, entry);
@@ -43,13 +54,14 @@ private:
         return ~u64{0} << first & ~u64{0} >> (63 - last);
     }
     u64 &occupied(u64 address) const {
-        return occupancy[(address - hart.ram.range.base) >> page_shift];
+        return shared.occupancy[(address - hart.ram.range.base) >> page_shift];
     }
 
     Block *find_or_build(u64 pc, u64 physical, TimingNode *entry);
     Block *build(u64 pc, u64 physical, TimingNode *entry);
 
     const Hart &hart;
+    SharedCode &shared;
     Frame &frame;
     TimingGraph &timing;
     Translator translator;
@@ -59,7 +71,6 @@ private:
     std::array<Block *, 1 << SettledLines::index_bits> recent{};
     // By physical page, then by pc and the id of the entry node.
     std::unordered_map<u64, std::map<std::pair<u64, u32>, Block *>> by_page;
-    LazyArray<u64> occupancy; // for each page, a bit for each 64 bytes that hold code
 };
 
 } // namespace teesim

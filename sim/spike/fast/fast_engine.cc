@@ -13,11 +13,17 @@ void clear(PageTables &tables) {
         pages.clear();
 }
 
+u64 ecall_cause(const Context &context) {
+    const bool guest_kernel = context.virtualised && context.privilege == Privilege::Supervisor;
+    return 8 + static_cast<u8>(context.privilege) + guest_kernel;
+}
+
 } // namespace
 
-FastEngine::FastEngine(Hart &hart)
+FastEngine::FastEngine(Hart &hart, SharedCode &shared)
     : hart(hart), reference(hart), timing(hart.pipeline), drained(timing.node_of({})),
-      node(drained), frame{&machine_pages, false, {}, {}}, code(hart, frame, timing, slow_paths()) {
+      node(drained), frame{&machine_pages, false, {}, {}, {}},
+      code(hart, shared, frame, timing, slow_paths()) {
     hart.l1i.cache.settled = &frame.fetch_lines;
     hart.l1d.cache.settled = &frame.data_lines;
     hart.mmu.itlb.on_unsettled = [this](Range page) {
@@ -31,11 +37,13 @@ FastEngine::FastEngine(Hart &hart)
 }
 
 void FastEngine::run() {
-    while (!run_from_pc() || hart.clock.now() < hart.deadline) {
+    while (!run_from_pc() || hart.runs_on()) {
     }
 }
 
 void FastEngine::drain() {
+    if (hart.window)
+        return hart.window->drain();
     hart.clock.tick(node->drain_cycles);
     node = drained;
 }
@@ -44,8 +52,9 @@ bool FastEngine::run_from_pc() {
     follow_context();
     make_room();
     const u64 pc = hart.core.pc;
-    const u64 physical =
-        translatable ? locate(*fetch_pages, hart.fetch_context, {pc, 2}, Access::Fetch) : 0;
+    const u64 physical = hart.fetching([&] {
+        return translatable ? locate(*fetch_pages, hart.fetch_context, {pc, 2}, Access::Fetch) : 0;
+    });
     const Block *block = physical ? code.find(pc, physical, node) : nullptr;
     if (!block)
         return trap ? take(*trap) : step_by_reference();
@@ -58,18 +67,42 @@ bool FastEngine::run_from_pc() {
     return true;
 }
 
-void FastEngine::account(const Progress &progress) {
+[[gnu::always_inline]] inline void FastEngine::account(const BlockStep *first,
+                                                       const Progress &progress) {
     hart.clock.tick(progress.cycles);
     hart.instructions += progress.instructions;
+    if (hart.window) {
+        retire_steps(first, progress.instructions);
+        retired = 0;
+    }
+}
+
+[[gnu::noinline]] void FastEngine::retire_steps(const BlockStep *first, u32 count) {
+    const u32 from = std::exchange(retired, count);
+    hart.window->retire(std::span(first + from, first + count), &frame.addresses[from]);
+}
+
+// Inside a block, the clock still stands at its start. The models must see the step's own time.
+template <typename Work> u64 FastEngine::at_time_of(const BlockStep &step, Work work) {
+    if (hart.window)
+        retire_steps(&step - step.before.instructions, step.before.instructions);
+    hart.clock.tick(step.before.cycles);
+    const u64 result = work();
+    hart.clock.tick(-u64{step.before.cycles});
+    return result;
 }
 
 template <Op op> HostCode FastEngine::finish(FastEngine *engine, Block *block, u64 next_pc) {
     Hart &hart = engine->hart;
     const Step &last = block->last;
     const Redirect redirect = hart.predict(op, last, next_pc);
-    engine->account(block->whole);
-    hart.clock.tick(redirect != Redirect::None);
-    hart.clock.stall(Stall::Branch, hart.pipeline.bubbles(redirect));
+    engine->account(block->steps.data(), block->whole);
+    if (hart.window) {
+        hart.window->redirect(redirect);
+    } else {
+        hart.clock.tick(redirect != Redirect::None);
+        hart.clock.stall(Stall::Branch, hart.pipeline.bubbles(redirect));
+    }
 
     const bool taken = op != Op::Branch || next_pc != last.pc + last.length;
     Block *&successor = block->successors[2 * static_cast<u8>(redirect) + taken];
@@ -104,7 +137,6 @@ template <Op op> HostCode FastEngine::finish(FastEngine *engine, Block *block, u
 
 void FastEngine::run_alone(const Step &step) {
     constexpr u32 ecall = 0x73;
-    constexpr u64 user_ecall_cause = 8;
     if (step.op == Op::Mark) {
         hart.mark = step.immediate;
         return hart.interrupt_engine();
@@ -113,13 +145,13 @@ void FastEngine::run_alone(const Step &step) {
     hart.core.pc = step.pc;
     // Spike would throw this trap, and unwinding takes microseconds.
     if (step.bits == ecall)
-        hart.take({user_ecall_cause + static_cast<u8>(hart.fetch_context.privilege)});
+        hart.take({ecall_cause(hart.fetch_context)});
     else if (const std::optional<Trap> raised = hart.execute_alone(step))
         hart.take(*raised);
 }
 
 bool FastEngine::leave_early(const BlockStep &step) {
-    account(step.before);
+    account(&step - step.before.instructions, step.before);
     node = step.before.node;
     hart.core.pc = step.pc;
     return trap ? take(*trap) : step_by_reference();
@@ -146,7 +178,7 @@ u64 FastEngine::locate(PageTables &tables, const Context &context, Range bytes, 
         return physical;
     const Translation result = hart.mmu.translate(context, bytes, access);
     if (result.fault != Fault::None)
-        trap = Trap::of(result.fault, access, bytes.base);
+        trap = Trap::of(result, context, access, bytes.base);
     if (!result.whole_page || !hart.ram.range.holds(result.address))
         return 0;
     table(tables, access).add(bytes.base, result.address);
@@ -156,8 +188,13 @@ u64 FastEngine::locate(PageTables &tables, const Context &context, Range bytes, 
 SlowPaths FastEngine::slow_paths() {
     return {this,
             [](FastEngine *engine, const BlockStep *step) { return engine->access(*step); },
+            [](FastEngine *engine, const BlockStep *step, u64 physical) {
+                return engine->write_through(*step, physical);
+            },
             [](FastEngine *engine, const BlockStep *step) { return engine->compute(*step); },
-            [](FastEngine *engine, Line line) { return engine->fetch(line); },
+            [](FastEngine *engine, const BlockStep *step, Line line) {
+                return engine->fetch(*step, line);
+            },
             finish<Op::System>,
             finish<Op::Branch>,
             finish<Op::Jump>,
@@ -171,28 +208,50 @@ u64 FastEngine::access(const BlockStep &step) {
     const bool floating = (store ? step.rs2() : step.rd()) >= first_fp_register;
     if (bytes.base & (bytes.size - 1) || (floating && !frame.fp_accessible))
         return 0;
+    return at_time_of(step, [&] {
+        return hart.accessing(step.operation, [&] { return access_line(bytes, store); });
+    });
+}
+
+u64 FastEngine::access_line(Range bytes, bool store) {
     const u64 physical =
         locate(*frame.data_pages, hart.data_context, bytes, store ? Access::Store : Access::Load);
     if (!physical)
         return 0;
-    const Range line = Range::around(physical, hart.l1d.line_shift);
-    if (store && (code.holds_code(line) || line.overlaps(hart.doorbell)))
+    const Range whole_line = Range::around(physical, hart.l1d.line_shift);
+    if (store && (code.holds_code(whole_line) || whole_line.overlaps(hart.doorbell)))
         return 0;
-    hart.clock.stall(Stall::Dcache, hart.l1d.access_line(hart.l1d.line_of(physical), store));
-    frame.data_lines.add(hart.l1d.line_of(physical), store);
+    const Line line = hart.l1d.line_of(physical);
+    const u64 misses = hart.l1d.misses;
+    hart.access_clock.stall(Stall::Dcache, hart.l1d.access_line(line, store));
+    const bool bypassed = store && hart.l1d.write_through && hart.l1d.misses != misses;
+    if (!bypassed)
+        frame.data_lines.add(line, store);
     return physical;
+}
+
+[[gnu::flatten]] u64 FastEngine::write_through(const BlockStep &step, u64 physical) {
+    return at_time_of(step, [&] {
+        return hart.accessing(step.operation, [&] {
+            hart.access_clock.stall(Stall::Dcache, hart.l1d.send_store(hart.l1d.line_of(physical)));
+            return physical;
+        });
+    });
 }
 
 u64 FastEngine::compute(const BlockStep &step) {
     latest_slow = &step;
-    trap = hart.execute(step);
-    return !trap;
+    return at_time_of(step, [&] { return !(trap = hart.execute(step)); });
 }
 
-u64 FastEngine::fetch(Line line) {
-    hart.clock.stall(Stall::Icache, hart.l1i.access_line(line, false));
-    frame.fetch_lines.add(line, false);
-    return 1;
+u64 FastEngine::fetch(const BlockStep &step, Line line) {
+    return at_time_of(step, [&] {
+        return hart.fetching([&] {
+            hart.access_clock.stall(Stall::Icache, hart.l1i.access_line(line, false));
+            frame.fetch_lines.add(line, false);
+            return 1;
+        });
+    });
 }
 
 void FastEngine::follow_context() {

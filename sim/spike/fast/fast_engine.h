@@ -1,4 +1,5 @@
-// Runs blocks of host code with memoised timing. It gives exactly the reference engine's state,
+// Runs blocks of host code with memoised timing, or for an out-of-order core, timing each block
+// after it has run. It gives exactly the reference engine's state,
 // cycles and counters, and hands that engine whatever is rare: misaligned and device accesses,
 // stores to code, and instructions that cross a page or lie under a PMP boundary within one.
 #pragma once
@@ -10,7 +11,7 @@ namespace teesim {
 
 class FastEngine final : public Engine {
 public:
-    explicit FastEngine(Hart &hart);
+    FastEngine(Hart &hart, SharedCode &shared);
 
     void run() override;
     void drain() override;
@@ -22,7 +23,9 @@ private:
     bool step_by_reference();
     bool take(Trap taken);
 
-    void account(const Progress &progress);
+    void account(const BlockStep *first, const Progress &progress);
+    void retire_steps(const BlockStep *first, u32 count);
+    template <typename Work> u64 at_time_of(const BlockStep &step, Work work);
     void run_alone(const Step &step);
     u64 locate(PageTables &tables, const Context &context, Range bytes, Access access);
     void follow_context();
@@ -31,8 +34,10 @@ private:
     // See SlowPaths.
     SlowPaths slow_paths();
     u64 access(const BlockStep &step);
+    u64 write_through(const BlockStep &step, u64 physical);
     u64 compute(const BlockStep &step);
-    u64 fetch(Line line);
+    u64 fetch(const BlockStep &step, Line line);
+    u64 access_line(Range bytes, bool store);
     template <Op op> static HostCode finish(FastEngine *engine, Block *block, u64 next_pc);
     HostCode follow(Block &block, u64 next_pc, Redirect redirect, Block *&successor);
 
@@ -42,6 +47,7 @@ private:
     TimingNode *drained, *node;             // `node` is current only outside host code
     const BlockStep *latest_slow = nullptr; // the step that left host code, unless a block finished
     const Step *alone = nullptr; // a mark or System step that a finished block left to run
+    u32 retired = 0;             // steps of the running block that an out-of-order core has timed
     std::optional<Trap> trap;    // raised by a slow path, and not yet taken
 
     // Machine mode has tables of its own, so that a trap and its return forget nothing.

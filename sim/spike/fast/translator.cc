@@ -82,7 +82,7 @@ HostCode Translator::translate(Block &block) {
     for (const BlockStep &step : block.steps) {
         const u64 last_byte = block.physical + (step.pc - block.pc) + step.length - 1;
         for (; next_line <= hart.l1i.line_of(last_byte); ++next_line)
-            fetch_line(next_line);
+            fetch_line(step, next_line);
         if (step.op == Op::Load || step.op == Op::Store) {
             access(step);
         } else if (step.op == Op::Compute) {
@@ -97,6 +97,8 @@ HostCode Translator::translate(Block &block) {
     for (const Detour &detour : std::exchange(detours, {})) {
         for (u8 *jump : detour.jumps)
             Assembler::aim(jump, code.here);
+        if (detour.line)
+            code.constant(rdx, *detour.line);
         call_out(detour.function, detour.argument);
         leave_if_refused();
         Assembler::aim(code.jump(), detour.resume);
@@ -123,12 +125,13 @@ void Translator::leave_if_refused() {
     Assembler::aim(code.jump_if(Equal), leave);
 }
 
-void Translator::fetch_line(Line line) {
+void Translator::fetch_line(const BlockStep &step, Line line) {
     const u64 slot =
         offsetof(Frame, fetch_lines.readable) + sizeof(Line) * SettledLines::index(line);
     code.op_immediate(Cmp, Narrow, in_frame(slot), line);
     u8 *unsettled = code.jump_if(NotEqual);
-    detours.push_back({{unsettled}, address_of(slow_paths.fetch), line, code.here});
+    detours.push_back(
+        {{unsettled}, address_of(slow_paths.fetch), address_of(&step), code.here, line});
 }
 
 // SettledPages::find() and the test of SettledLines, leaving the physical address in rax.
@@ -169,7 +172,14 @@ void Translator::access(const BlockStep &step) {
     code.op(Cmp, Narrow, rdx, in_frame(lines, rcx));
     jumps.push_back(code.jump_if(NotEqual));
 
-    detours.push_back({jumps, address_of(slow_paths.access), address_of(&step), code.here});
+    if (store && hart.l1d.write_through) {
+        code.op(Move, Wide, rdx, rax);
+        call_out(address_of(slow_paths.write_through), address_of(&step));
+    }
+    detours.push_back({jumps, address_of(slow_paths.access), address_of(&step), code.here, {}});
+    if (hart.window)
+        code.op(Store, Wide, rax,
+                in_frame(offsetof(Frame, addresses) + sizeof(u64) * step.before.instructions));
     transfer(step);
 }
 
@@ -269,9 +279,17 @@ void Translator::end(Block &block) {
     finish(block);
 }
 
-// What FastEngine::finish() would do, in the case that the predictor is settled, the deadline is
-// still ahead and the next block is linked.
 void Translator::direct_exit(Block &block, bool taken) {
+    const Step &last = block.last;
+    if (!hart.window)
+        shortcut_exit(block, taken);
+    code.constant(rdx, last.pc + (taken ? last.immediate : last.length));
+    finish(block);
+}
+
+// What FastEngine::finish() would do, in the case that the predictor is settled, the deadline is
+// still ahead and the next block is linked. In any other case it falls through.
+void Translator::shortcut_exit(Block &block, bool taken) {
     const Step &last = block.last;
     const Predictor &predictor = hart.predictor;
     std::vector<u8 *> unsettled;
@@ -310,8 +328,6 @@ void Translator::direct_exit(Block &block, bool taken) {
 
     for (u8 *jump : unsettled)
         Assembler::aim(jump, code.here);
-    code.constant(rdx, last.pc + (taken ? last.immediate : last.length));
-    finish(block);
 }
 
 void Translator::link(Block &block, bool taken, const Block &next) {

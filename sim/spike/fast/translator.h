@@ -25,14 +25,16 @@ private:
         std::vector<u8 *> jumps;
         u64 function, argument;
         const u8 *resume;
+        std::optional<Line> line; // a second argument
     };
 
-    void fetch_line(Line line);
+    void fetch_line(const BlockStep &step, Line line);
     void arithmetic(const Step &step);
     void access(const BlockStep &step);
     void transfer(const Step &step);
     void end(Block &block);
     void direct_exit(Block &block, bool taken);
+    void shortcut_exit(Block &block, bool taken);
     void finish(const Block &block);
     void call_out(u64 function, u64 argument);
     void leave_if_refused();

@@ -5,10 +5,9 @@
 #include "monitor/core/pool.h"
 #include "monitor/designs/coffer/regions.h"
 
-COUNTER(faults, "lpmp.faults");
-COUNTER(fetch_faults, "lpmp.fetch_faults");
-COUNTER(repeated_faults, "lpmp.repeated_faults");
-COUNTER(cached_denials, "lpmp.cached_denials");
+enum { FAULTS, FETCH_FAULTS, REPEATED_FAULTS, CACHED_DENIALS };
+HART_COUNTERS(counters, "lpmp.faults", "lpmp.fetch_faults", "lpmp.repeated_faults",
+              "lpmp.cached_denials");
 
 /* An unbroken run of faults at one pc and, for data, within one access. Only faults evict, so if a
  * chunk faults twice in such a run, the instruction's own regions are evicting one another and it
@@ -19,7 +18,7 @@ struct attempt {
     bool has_data, stuck;
     unsigned count;
     u64 chunks[4]; /* both the instruction and its operand may straddle two */
-};
+} __attribute__((aligned(64)));
 
 static struct attempt attempts[MAX_HARTS];
 static bool allow_napot, split, flush_all;
@@ -149,12 +148,13 @@ enum verdict lpmp_fault(struct enclave *enclave, struct fault fault) {
         attempt->last.address == fault.address)
         return FAULT_FOREIGN;
     attempt->last = fault;
-    faults.value++;
-    fetch_faults.value += fetch;
+    struct counter *count = counters[hart->id];
+    count[FAULTS].value++;
+    count[FETCH_FAULTS].value += fetch;
     if (loaded) {
-        cached_denials.value++;
+        count[CACHED_DENIALS].value++;
     } else if (again) {
-        repeated_faults.value++;
+        count[REPEATED_FAULTS].value++;
         attempt->stuck = true;
     }
 

@@ -26,7 +26,8 @@ struct miss {
 struct policy {
     void (*init)(void); /* optional */
     /* Should bring the region near enough to the front to be loaded. If it does not, the
-     * instruction faults again and LPMP steps in. */
+     * instruction faults again and LPMP steps in. Harts may be here at once, for different
+     * enclaves. */
     void (*miss)(struct miss miss);
 };
 

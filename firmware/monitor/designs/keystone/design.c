@@ -2,6 +2,7 @@
  * monitor and those regions, so each live enclave takes PMP entries out of the host's view. */
 #include "monitor/core/design.h"
 
+#include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
@@ -37,13 +38,15 @@ static void enter(struct enclave *enclave) { pmp_load_only(region_of(enclave)); 
 
 static void leave(void) { pmp_load(&host_view); }
 
+/* Returns once every hart has the new view. */
+static void publish_host_view(void) { harts_request(harts_online(), REQUEST_PROTECTION); }
+
 static void revoke(struct enclave *enclave) {
     for (unsigned index = 0; index < live_count; index++)
         if (live[index] == enclave)
             live[index] = live[--live_count];
     build_host_view();
-    leave();
-    fence_all_pages();
+    publish_host_view();
 }
 
 static bool create(struct enclave *enclave) {
@@ -64,8 +67,7 @@ static bool create(struct enclave *enclave) {
                         (u64)live_count, (u64)pmp_entries);
         return false;
     }
-    leave();
-    fence_all_pages();
+    publish_host_view();
     handed_out[enclave->id] = enclave->pinned.size;
     return true;
 }

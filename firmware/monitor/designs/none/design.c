@@ -13,7 +13,7 @@ static void enter(struct enclave *enclave) { (void)enclave; }
 static void leave(void) {}
 
 const struct design design = {
-    .init = open_everything,
+    .init_hart = open_everything,
     .create = create,
     .enter = enter,
     .leave = leave,

@@ -1,0 +1,102 @@
+#include "monitor/core/harts.h"
+
+#include "monitor/core/design.h"
+#include "monitor/core/log.h"
+
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+#define TAKE_NUMBER(place) __atomic_fetch_add(&(place), 1, __ATOMIC_ACQ_REL)
+
+HART_COUNTERS(served, "harts.pmp_updates", "harts.tlb_shootdowns", "harts.code_fences",
+              "harts.host_interrupts");
+
+static struct mailbox {
+    u64 requests; /* a set of enum request */
+    u64 sent, answered;
+    struct host_start start;
+} __attribute__((aligned(64))) mailboxes[MAX_HARTS];
+
+/* By ticket, so that harts get it in the order in which they ask. */
+static struct {
+    u64 next, holder;
+} __attribute__((aligned(64))) lock;
+
+static u64 hart_count, started = 1, online;
+
+void harts_init(void) { hart_count = setting("harts"); }
+
+u64 harts_online(void) { return LOAD(online); }
+
+void monitor_lock(void) {
+    if (this_hart()->lock_depth++)
+        return;
+    for (u64 ticket = TAKE_NUMBER(lock.next); LOAD(lock.holder) != ticket;)
+        harts_serve();
+}
+
+void monitor_unlock(void) {
+    if (--this_hart()->lock_depth == 0)
+        STORE(lock.holder, lock.holder + 1);
+}
+
+/* An enclave's view does not depend on the host's, and leaving it empties the TLB. */
+static void carry_out(u64 requests) {
+    bool in_host = !this_hart()->enclave;
+    if (requests & REQUEST_PROTECTION && in_host)
+        design.leave();
+    if (requests & (REQUEST_PROTECTION | REQUEST_TLB) && in_host)
+        fence_all_pages();
+    if (requests & REQUEST_CODE)
+        fence_code();
+    if (requests & REQUEST_HOST_INTERRUPT)
+        context_interrupt_host();
+}
+
+void harts_serve(void) {
+    unsigned id = this_hart()->id;
+    struct mailbox *mailbox = &mailboxes[id];
+    u64 sent = LOAD(mailbox->sent);
+    if (sent == mailbox->answered)
+        return;
+    u64 requests = __atomic_exchange_n(&mailbox->requests, 0, __ATOMIC_ACQ_REL);
+    carry_out(requests);
+    for (unsigned bit = 0; bit < COUNT_OF(served[id]); bit++)
+        served[id][bit].value += requests >> bit & 1;
+    STORE(mailbox->answered, sent);
+}
+
+void monitor_ipi(void) {
+    ipi_clear();
+    harts_serve();
+}
+
+void harts_request(u64 mask, enum request request) {
+    u64 self = 1UL << this_hart()->id, others = mask & ~self, numbers[MAX_HARTS];
+    for (u64 left = others, hart = 0; left; left >>= 1, hart++) {
+        if (left & 1) {
+            __atomic_fetch_or(&mailboxes[hart].requests, request, __ATOMIC_RELEASE);
+            numbers[hart] = TAKE_NUMBER(mailboxes[hart].sent);
+            ipi_send(hart);
+        }
+    }
+    if (mask & self)
+        carry_out(request);
+    for (u64 left = others, hart = 0; left; left >>= 1, hart++)
+        while (left & 1 && LOAD(mailboxes[hart].answered) <= numbers[hart])
+            harts_serve();
+}
+
+long hart_start(u64 hart, struct host_start start) {
+    if (hart >= hart_count)
+        return SBI_INVALID_PARAMETER;
+    if (__atomic_fetch_or(&started, 1UL << hart, __ATOMIC_ACQ_REL) >> hart & 1)
+        return SBI_ALREADY_AVAILABLE;
+    mailboxes[hart].start = start;
+    ipi_send(hart);
+    return SBI_OK;
+}
+
+struct host_start hart_come_online(void) {
+    STORE(online, online | 1UL << this_hart()->id);
+    return mailboxes[this_hart()->id].start;
+}

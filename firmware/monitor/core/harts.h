@@ -1,0 +1,29 @@
+/* How harts share the monitor: one lock, and requests that a hart sends to others and waits for.
+ * A hart serves requests whenever it waits, so no two can wait for each other. */
+#pragma once
+
+#include "monitor/core/binding.h"
+
+/* Guards the enclaves' states, the pool, the log and each design's books. A hart may nest it. */
+void monitor_lock(void);
+void monitor_unlock(void);
+
+enum request {
+    REQUEST_PROTECTION = 1, /* load the host's view again, if the host is running; needs the lock */
+    REQUEST_TLB = 2,
+    REQUEST_CODE = 4,
+    REQUEST_HOST_INTERRUPT = 8,
+};
+
+void harts_init(void);
+u64 harts_online(void); /* a bit for each */
+
+/* Returns once each hart in the mask, which may include this one, has done it. */
+void harts_request(u64 mask, enum request request);
+/* For a hart that stays long in the monitor. */
+void harts_serve(void);
+
+/* Gives an enum sbi_error. */
+long hart_start(u64 hart, struct host_start start);
+/* On that hart, with the lock held. */
+struct host_start hart_come_online(void);

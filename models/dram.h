@@ -1,0 +1,71 @@
+// DRAM: one fixed latency, behind one channel that reads and writes share.
+//
+// Requests do not arrive in the order of their times, because harts take turns and an out-of-order
+// core looks ahead. So the channel keeps a calendar, and a request takes the first room in it.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "models/settings.h"
+
+namespace teesim {
+
+class Dram {
+public:
+    explicit Dram(const Settings &settings) : latency(settings.number("dram.latency")) {
+        if (const u64 bandwidth = settings.number("dram.bandwidth"))
+            read_cost = settings.number("cache.line") * settings.number("core.frequency") *
+                        parts_of_cycle / bandwidth;
+        write_cost = read_cost + settings.number("dram.write_penalty") * parts_of_cycle;
+    }
+
+    // The cycle at which the line is back.
+    u64 read(u64 now) {
+        ++reads;
+        return book(now, read_cost) + latency;
+    }
+    // The cycle at which the channel takes the line.
+    u64 write(u64 now) {
+        ++writes;
+        return book(now, write_cost);
+    }
+
+    void report(Counters &counters) const {
+        counters["dram.reads"] += reads;
+        counters["dram.writes"] += writes;
+        counters["dram.queue_cycles"] += queued;
+    }
+
+    const u32 latency;
+
+private:
+    static constexpr u64 parts_of_cycle = 256, period = 128, capacity = period * parts_of_cycle;
+
+    struct Period {
+        u64 number = 0, taken = 0;
+    };
+
+    // Gives the cycle at which the transfer starts.
+    u64 book(u64 now, u64 cost) {
+        u64 start = now;
+        for (u64 number = now / period, left = cost; left > 0; ++number) {
+            Period &entry = calendar[number % calendar.size()];
+            if (entry.number != number)
+                entry = {number, 0};
+            if (left == cost)
+                start = std::max(now, number * period + entry.taken / parts_of_cycle);
+            const u64 share = std::min(left, capacity - entry.taken);
+            entry.taken += share;
+            left -= share;
+        }
+        queued += start - now;
+        return start;
+    }
+
+    u64 read_cost = 0, write_cost;
+    std::array<Period, 4096> calendar{};
+    u64 reads = 0, writes = 0, queued = 0;
+};
+
+} // namespace teesim

@@ -1,0 +1,60 @@
+// The guest's console, behind both the UART and HTIF: output, input, and text that is waited for.
+#pragma once
+
+#include <cstdio>
+#include <fstream>
+#include <functional>
+#include <iterator>
+#include <optional>
+
+#include "models/settings.h"
+
+namespace teesim {
+
+class TextWatch {
+public:
+    explicit TextWatch(std::string text) : text(std::move(text)) {}
+
+    void see(char character) {
+        if (seen())
+            return;
+        tail.erase(0, tail.size() == text.size());
+        tail += character;
+    }
+    bool seen() const { return tail == text; }
+
+private:
+    std::string text, tail;
+};
+
+class Console {
+public:
+    explicit Console(const Settings &settings) : prompt(settings.text("console.prompt")) {
+        std::ifstream file("input", std::ios::binary);
+        input.assign(std::istreambuf_iterator(file), {});
+    }
+
+    void print(char character) {
+        constexpr u64 limit = u64{80} << 20;
+        if (printed++ < limit)
+            std::putchar(character);
+        prompt.see(character);
+        on_print(character);
+    }
+
+    // Drivers empty the UART as they start, so input is held back until the prompt.
+    std::optional<u8> read() {
+        if (typed == input.size() || !prompt.seen())
+            return std::nullopt;
+        return input[typed++];
+    }
+
+    std::function<void(char)> on_print = [](char) {};
+
+private:
+    TextWatch prompt;
+    std::string input;
+    u64 printed = 0, typed = 0;
+};
+
+} // namespace teesim

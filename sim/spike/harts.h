@@ -1,0 +1,57 @@
+// All the harts, and whose turn it is. The one whose time is lowest runs, until it is a quantum
+// ahead of the next. A hart in wfi takes no turns, so idle time costs the host nothing.
+#pragma once
+
+#include <deque>
+
+#include "sim/spike/engine.h"
+#include "sim/spike/totals.h"
+#include "sim/spike/watchdog.h"
+
+namespace teesim {
+
+struct SharedCode;
+
+struct Seat {
+    Seat(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, unsigned id)
+        : hart(settings, board, ram, shared, id), watchdog(hart, settings.number("limit.stuck")) {}
+
+    Hart hart;
+    Watchdog watchdog;
+    std::unique_ptr<Engine> engine;
+};
+
+class Harts {
+public:
+    static constexpr u64 never = u64{1} << 62;
+
+    Harts(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared);
+    ~Harts();
+
+    // Makes the next hart current, and wakes it, no later than `latest`. Fails if none can run.
+    bool begin_turn(u64 latest);
+    // For when the current hart may have touched a device: wakes the others that it has called.
+    void notice_interrupts();
+    // Asked at each checkpoint from turn_end() on.
+    bool turn_is_over();
+    u64 turn_end() const { return end_of_turn; }
+
+    // Whether every other hart spins or sleeps for ever.
+    bool others_are_stuck() const;
+    u64 instructions() const;
+    // Adds all but the cycles, which say how long the sleepers have been idle.
+    void report(Totals &totals) const;
+
+    std::deque<Seat> seats;
+    Seat *current;
+
+private:
+    static u64 ready_at(const Hart &hart);
+    void plan_turn();
+
+    std::unique_ptr<SharedCode> code;
+    u64 quantum, end_of_turn = 0;
+    unsigned overtime = 0; // checkpoints past the end of the turn
+};
+
+} // namespace teesim

@@ -1,0 +1,48 @@
+// Whose code a hart's cycles went to. The owner changes only at a trap, a return or a domain mark.
+#pragma once
+
+#include "firmware/include/teesim/marks.h"
+#include "models/clock.h"
+#include "models/paging.h"
+
+namespace teesim {
+
+enum class Owner : u8 { Program, Runtime, Monitor, Host };
+constexpr std::array owner_names{"program", "runtime", "monitor", "host"};
+
+inline u64 busy_cycles(const Clock &clock) { return clock.now() - clock.lost_to(Stall::Idle); }
+
+class OwnerAccount {
+public:
+    void update(const Clock &clock, const Context &context, u64 pc) {
+        cycles[static_cast<u8>(current)] += busy_cycles(clock) - accounted;
+        accounted = busy_cycles(clock);
+        current = owner_of(context, pc);
+    }
+
+    // What it adds sums to the clock's time.
+    void report(const Clock &clock, Counters &shares) const {
+        for (unsigned owner = 0; owner < cycles.size(); ++owner)
+            shares[owner_names[owner]] += cycles[owner];
+        shares[owner_names[static_cast<u8>(current)]] += busy_cycles(clock) - accounted;
+        shares["idle"] += clock.lost_to(Stall::Idle);
+    }
+
+    Owner current = Owner::Monitor;
+    u64 domain = MARK_HOST;
+
+private:
+    // A runtime that shares user mode with its program lies in the upper half of the addresses.
+    Owner owner_of(const Context &context, u64 pc) const {
+        if (context.privilege == Privilege::Machine)
+            return Owner::Monitor;
+        if (context.privilege == Privilege::User && static_cast<i64>(pc) >= 0)
+            return Owner::Program;
+        return domain != MARK_HOST || context.virtualised ? Owner::Runtime : Owner::Host;
+    }
+
+    std::array<u64, owner_names.size()> cycles{};
+    u64 accounted = 0;
+};
+
+} // namespace teesim

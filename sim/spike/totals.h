@@ -1,0 +1,23 @@
+// Everything that only grows, at one moment.
+#pragma once
+
+#include "models/types.h"
+
+namespace teesim {
+
+struct Totals {
+    u64 cycles = 0, instructions = 0;
+    Counters breakdown, owners, counters; // over all harts
+
+    Totals since(const Totals &earlier) const {
+        Totals span{cycles - earlier.cycles, instructions - earlier.instructions, breakdown, owners,
+                    counters};
+        // A sleeping hart counts as idle until now, and one that lags may yet wake it sooner.
+        for (const auto part : {&Totals::breakdown, &Totals::owners, &Totals::counters})
+            for (const auto &[name, value] : earlier.*part)
+                (span.*part)[name] = excess((span.*part)[name], value);
+        return span;
+    }
+};
+
+} // namespace teesim
