@@ -51,7 +51,10 @@ def print_result(result: Result) -> None:
     sys.stderr.write(result.stderr)
     print(result.stdout, end="\n\n" if result.stdout[-1:] not in ("", "\n") else "\n")
     counters = result.counters
-    speed = result.instructions / result.host_seconds / 1e6
+    speed = (
+        f" ({result.instructions / result.host_seconds / 1e6:,.0f} million instructions a second)"
+    )
+    whole_run = not (result.settings["roi.begin"] or result.settings["roi.end"])
     rows = {
         "status": ": ".join(filter(None, [result.status, result.reason])),
         "exit code": result.exit_code,
@@ -64,7 +67,7 @@ def print_result(result: Result) -> None:
         **result.metrics,
         "unknown calls": ", ".join(map(str, result.unknown_calls)) or None,
         "output lost": f"{lost:,} bytes" if (lost := counters.get("output.lost_bytes")) else None,
-        "host time": f"{result.host_seconds:.2f} s ({speed:,.0f} million instructions a second)",
+        "host time": f"{result.host_seconds:.2f} s{speed if whole_run else ''}",
     }
     print_table(["", ""], [row for row in rows.items() if row[1] is not None])
     if result.profile:

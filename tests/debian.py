@@ -1,7 +1,9 @@
 """Debian's own OpenSBI, Linux and BusyBox for riscv64, fetched once into the build cache."""
 
+import shutil
 import stat
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,17 +34,24 @@ def cpio(entries):
     return archive
 
 
-def debian():
-    folder = cache_folder() / "debian-riscv64"
+def _fetch(folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch, "root")
+        options = ["--arch=riscv64", "--variant=extract", f"--include={PACKAGES}", "--quiet"]
+        subprocess.run(["mmdebstrap", *options, "trixie", root], check=True)
+        shutil.copy(root / "usr/lib/riscv64-linux-gnu/opensbi/generic/fw_jump.elf", folder)
+        shutil.copy(next(root.glob("boot/vmlinux-*")), folder / "kernel")
+        shutil.copy(root / "usr/bin/busybox", folder)
+
+
+def debian(scratch):
+    """The initrd has /sh, /nproc and /poweroff."""
+    folder = cache_folder() / "debian-trixie-riscv64"
     folder.mkdir(parents=True, exist_ok=True)
-    root, initrd = folder / "root", folder / "initrd"
     with FileLock(folder / "lock"):
-        if not initrd.exists():
-            options = ["--arch=riscv64", "--variant=extract", f"--include={PACKAGES}", "--quiet"]
-            subprocess.run(
-                ["mmdebstrap", *options, "--skip=check/empty", "trixie", root], check=True
-            )
-            busybox = (root / "usr/bin/busybox").read_bytes()
-            initrd.write_bytes(cpio([("sh", stat.S_IFREG | 0o755, busybox)]))
-    opensbi = root / "usr/lib/riscv64-linux-gnu/opensbi/generic/fw_jump.elf"
-    return Debian(opensbi, next(root.glob("boot/vmlinux-*")), initrd)
+        if not (folder / "busybox").exists():
+            _fetch(folder)
+    shell = ("sh", stat.S_IFREG | 0o755, (folder / "busybox").read_bytes())
+    links = [(name, stat.S_IFLNK | 0o777, b"sh") for name in ("nproc", "poweroff")]
+    (scratch / "initrd").write_bytes(cpio([shell, *links]))
+    return Debian(folder / "fw_jump.elf", folder / "kernel", scratch / "initrd")
