@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test lint format benchmark docs
+.PHONY: quickstart test lint format benchmark docs accuracy
 
 quickstart: .venv/.teesim
 	$(BIN)/teesim reproduce coffer/fig8
@@ -26,6 +26,10 @@ benchmark: .venv/.teesim
 
 docs: .venv/.teesim
 	$(BIN)/python -c 'from teesim.listing import settings_page; print(settings_page(), end="")' > docs/settings.md
+
+accuracy: .venv/.teesim
+	$(BIN)/teesim reproduce validation
+	cp results/validation/accuracy.md docs/
 
 C_FILES = $(shell find firmware models sim tests workloads -name '*.[ch]' -o -name '*.cc')
 

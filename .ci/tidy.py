@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from teesim.build.cache import sources
-from teesim.build.simulator import flags_for, simulator_sources
+from teesim.build.simulator import ADAPTER, flags_for, simulator_sources
 from teesim.sources import ROOT
 
 RISCV = ["-march=rv64gc", "-Wall", "-Wextra", "-Ifirmware", "-Ifirmware/include"]
@@ -16,6 +16,7 @@ LINUX = ["--target=riscv64-linux-gnu", "-isystem", "/usr/riscv64-linux-gnu/inclu
 
 FILES = {
     **{file: flags_for(file) for file in simulator_sources()},
+    **dict.fromkeys(sources("tests/guests/extension/*.cc"), flags_for(ADAPTER)),
     **dict.fromkeys(sources("firmware/**/*.c", "tests/guests/bare/*.c"), BARE),
     **dict.fromkeys(sources("tests/guests/firmware/*.c"), BARE),
     **dict.fromkeys(sources("workloads/**/*.c", "tests/guests/programs/*.c"), LINUX),

@@ -19,14 +19,21 @@ MOST_GROUPS = 40
 
 
 def new_figure(title: str, note: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(11, 5.2), layout="constrained")
+    figure, (plot,) = new_panels(title, note, 1)
+    return figure, plot
+
+
+def new_panels(title: str, note: str, count: int) -> tuple[Figure, list[Axes]]:
+    rows = math.ceil(count / 3)
+    figure = Figure(figsize=(11, 1.7 + 3.5 * rows), layout="constrained")
     figure.suptitle(textwrap.fill(title, 120), fontsize=11, parse_math=False)
     figure.supxlabel(textwrap.fill(note, 150), fontsize=8, color="#444444", parse_math=False)
-    plot = figure.subplots()
-    plot.spines[["top", "right"]].set_visible(False)
-    plot.grid(axis="y", color="#dddddd")
-    plot.set_axisbelow(True)
-    return figure, plot
+    plots = [figure.add_subplot(rows, min(count, 3), index + 1) for index in range(count)]
+    for plot in plots:
+        plot.spines[["top", "right"]].set_visible(False)
+        plot.grid(axis="y", color="#dddddd")
+        plot.set_axisbelow(True)
+    return figure, plots
 
 
 def label_above(plot: Axes, text: str, x: float, y: float) -> None:

@@ -5,8 +5,7 @@ import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import Any, Protocol, cast
 
 import jinja2
 import pandas as pd
@@ -15,11 +14,20 @@ from matplotlib.figure import Figure
 from teesim.analysis import claims
 from teesim.analysis.figures import sweep_figure
 from teesim.analysis.table import part, read_table, summary, write_csv
+from teesim.analysis.validation import page, parts
 from teesim.build.tools import version
 from teesim.experiment import Experiment
 from teesim.settings.declarations import show
 
 MOST_ROWS_IN_REPORT = 2000
+
+
+class Analysis(Protocol):
+    """Of one figure. Each method takes the table of the whole reproduction."""
+
+    def grid(self, table: pd.DataFrame) -> pd.DataFrame: ...
+    def draw(self, table: pd.DataFrame, note: str) -> Figure: ...
+    def judge(self, table: pd.DataFrame) -> list[dict[str, str]]: ...
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ def _write_report(
     folder: Path, title: str, sections: list[Section], verdicts: pd.DataFrame | None
 ) -> None:
     template = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
-    page = jinja2.Template(template, autoescape=True).render(
+    html = jinja2.Template(template, autoescape=True).render(
         title=title,
         sections=sections,
         verdicts=verdicts,
@@ -61,7 +69,7 @@ def _write_report(
         most_rows=MOST_ROWS_IN_REPORT,
         version=version("teesim"),
     )
-    (folder / "report.html").write_text(page, encoding="utf-8")
+    (folder / "report.html").write_text(html, encoding="utf-8")
 
 
 def write_sweep(experiment: Experiment, folder: Path) -> pd.DataFrame:
@@ -74,12 +82,14 @@ def write_sweep(experiment: Experiment, folder: Path) -> pd.DataFrame:
     return table
 
 
-def _analysis_of(experiment: str) -> ModuleType | None:
+def _analysis_of(experiment: str) -> Analysis | None:
     """An experiment with a dot in its name only supports the figure before the dot."""
+    if "." in experiment:
+        return None
+    if experiment.startswith("validation/"):
+        return parts.Part(experiment)
     module = experiment.replace("/", "_").replace("-", "_")
-    return (
-        None if "." in experiment else importlib.import_module(f"teesim.analysis.papers.{module}")
-    )
+    return cast(Analysis, importlib.import_module(f"teesim.analysis.papers.{module}"))
 
 
 def figure_tables(table: pd.DataFrame) -> list[pd.DataFrame]:
@@ -110,6 +120,8 @@ def write_reproduction(
         columns=claims.COLUMNS,
     )
     write_csv(verdicts, folder / "claims.csv")
+    if any(experiment.name.startswith("validation/") for experiment in experiments):
+        (folder / "accuracy.md").write_text(page.render(table, verdicts, caveat), encoding="utf-8")
     figures = ", ".join(section.experiment.name for section in sections if section.figure)
     _write_report(folder, figures, sections, verdicts)
     return verdicts

@@ -16,7 +16,6 @@ from pathlib import Path
 from teesim import spike, stock
 from teesim.api import job_for
 from teesim.job import Job
-from teesim.measure import measure
 from teesim.records import Log, read_log
 from teesim.sources import catalogue
 
@@ -45,27 +44,36 @@ def timed(process: subprocess.Popen[bytes]) -> Timed:
     return Timed(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, read_log(console))
 
 
-def side_by_side(job: Job) -> tuple[Timed, Timed]:
+def on_stock_spike(job: Job) -> Timed:
     with tempfile.TemporaryDirectory() as scratch:
         command = stock.spike_command(job, Path(scratch))
-        theirs = timed(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE))
+        return timed(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE))
+
+
+def on_teesim(job: Job) -> Timed:
+    with tempfile.TemporaryDirectory() as scratch:
         spike.prepare(job, Path(scratch))
-        ours = timed(spike.start(job, Path(scratch)))
+        return timed(spike.start(job, Path(scratch)))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    ratio: float
+    theirs: Timed
+    ours: Timed
+
+
+def compare(job: Job, repeats: int) -> Comparison:
+    pairs = [(on_stock_spike(job), on_teesim(job)) for _ in range(repeats)]
+    theirs, ours = pairs[0]
     if ours.log.exit_codes != {1: 0} or ours.log.stdout != theirs.log.stdout:
         sys.exit(f"{job.point.settings['workload']} did not give the same output on both")
-    return theirs, ours
-
-
-def compare(name: str, job: Job, repeats: int) -> tuple[float, Timed, Timed]:
-    pairs = [side_by_side(job) for _ in range(repeats)]
     ratio = statistics.median(theirs.seconds / ours.seconds for theirs, ours in pairs)
-    millions = measure(job).instructions / 1e6
-    speeds = [millions / statistics.median(pair[side].seconds for pair in pairs) for side in (0, 1)]
-    print(
-        f"| {name} | {millions:,.0f} | {speeds[0]:.0f} | {speeds[1]:.0f} | {ratio:.1f}× |",
-        flush=True,
-    )
-    return ratio, *pairs[0]
+    return Comparison(ratio, theirs, ours)
+
+
+def print_row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def memory_beyond_guest(run: Timed) -> float:
@@ -90,20 +98,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", choices=["quick", "paper"], default="quick")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--platform", action="append", help="repeatable; by default, all")
     options = parser.parse_args()
 
     names = [name for name in catalogue("workloads") if name.startswith("rv8/")]
-    jobs = {name: job_for({"workload": name, "scale": options.scale}) for name in names}
-    print("| Program | Million instructions | Stock Spike, MIPS | teesim, MIPS | Ratio |")
-    print("|---|---|---|---|---|")
-    programs = [compare(name, job, options.repeats) for name, job in jobs.items()]
-    storm, theirs, ours = compare("fault storm", job_for(STORM), options.repeats)
+    print_row("Platform", *(name.removeprefix("rv8/") for name in names), "Mean", "Target")
+    print("|---" * (len(names) + 3) + "|")
+    memory = 0.0
+    for platform in options.platform or catalogue("configs/platforms"):
+        common = {"platform": platform, "scale": options.scale}
+        jobs = [job_for(common, {"workload": name}) for name in names]
+        programs = [compare(job, options.repeats) for job in jobs]
+        ratios = [each.ratio for each in programs]
+        target = "0.3×" if jobs[0].point.settings["core.window"] else "1.0×"
+        mean = f"**{statistics.geometric_mean(ratios):.2f}×**"
+        print_row(f"`{platform}`", *(f"{ratio:.2f}" for ratio in ratios), mean, target)
+        memory = max(memory, *(memory_beyond_guest(each.ours) for each in programs))
 
-    mean = statistics.geometric_mean(ratio for ratio, _, _ in programs)
-    faults = [run.log.counters["lpmp.faults"] for run in (theirs, ours)]
-    memory = max(memory_beyond_guest(run) for _, _, run in programs)
-    print(f"\nRV8 equivalents, geometric mean: {mean:.2f}× stock Spike (target: 1.0×)")
-    print(f"Fault storm: {storm:.1f}× (target: 4×), with {faults[0]:,} and {faults[1]:,} faults")
+    storm = compare(job_for(STORM), options.repeats)
+    faults = [run.log.counters["lpmp.faults"] for run in (storm.theirs, storm.ours)]
+    print(f"\nFault storm: {storm.ratio:.1f}× (target: 4×); {faults[0]:,} and {faults[1]:,} faults")
     print(f"Peak memory beyond the guest's: at most {memory:.0f} MiB (target: 200 MiB)")
     print(f"A warm `teesim run micro/hello`: {warm_start_seconds():.2f} s (target: about 1 s)")
 

@@ -133,7 +133,11 @@ class Elf:
             table = ELFFile(io.BytesIO(self._content)).get_section_by_name(".symtab")
             if not isinstance(table, SymbolTableSection):
                 return []
-            return [(each["st_value"], each["st_size"], each.name) for each in table.iter_symbols()]
+            return [
+                (each["st_value"], each["st_size"], each.name)
+                for each in table.iter_symbols()
+                if each["st_shndx"] != "SHN_UNDEF" and each["st_info"].type != "STT_FILE"
+            ]
         except _PARSE_ERRORS:
             return []
 
@@ -147,9 +151,8 @@ class Elf:
     @functools.cached_property
     def _by_address(self) -> tuple[list[tuple[int, int, str]], list[tuple[int, int, str]]]:
         """The symbols with a size, and those without."""
-        named = sorted(
-            each for each in self._symbol_list if each[0] and each[2][:1] not in ("", "$", ".")
-        )
+        named = [each for each in self._symbol_list if each[2][:1] not in "$."]
+        named.sort(key=lambda each: (each[0], -len(each[2])))  # of aliases, the shortest wins
         return [each for each in named if each[1]], [each for each in named if not each[1]]
 
     def symbol_at(self, address: int) -> str | None:

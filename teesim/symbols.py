@@ -45,7 +45,7 @@ def region_bound(job: "Job", key: str) -> str:
 def _address_of(job: "Job", name: str) -> int:
     images = _images(job, 1)
     for elf, offset in images:
-        if address := elf.address_of(name):
-            return address + offset
+        if name in elf.symbols:
+            return elf.address_of(name) + offset
     known = [known for elf, _ in images for known in elf.symbols]
     raise unknown("symbol", name, known, "if its file is stripped, give another as symbols")

@@ -5,12 +5,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import teesim
+from teesim import spike
+from teesim.api import job_for
 from teesim.build import guest
 from teesim.build.cache import sources
 from teesim.records import read_log
-from teesim.sources import ROOT
+from teesim.sources import ROOT, catalogue
 
 GUESTS = "tests/guests"
+PLATFORMS = list(catalogue("configs/platforms"))
 SCATTERED = {"memory.fragmentation": 1, "lpmp.addressing": "tor"}
 
 # A few million instructions each, with the output that native builds and Python give.
@@ -44,6 +48,38 @@ def assembled(folder, code):
     source = folder / "firmware.S"
     source.write_text(f'#include "{ROOT / GUESTS}/bare/prelude.h"\n{code}\n')
     return bare_metal(source)
+
+
+def parse(output):
+    return {name: int(value) for name, value in (line.split("=") for line in output.split())}
+
+
+def observe(source, settings=None, engine="fast", defines=()):
+    """What a bare-metal test reports."""
+    result = teesim.exec(bare_metal(source, defines=defines), settings, engine=engine)
+    assert (result.status, result.exit_code) == ("ok", 0), result.reason
+    return parse(result.stdout)
+
+
+def cycles_each(settings=None):
+    """Per repetition of the body of each kernel in timing.c, with its share of the loop."""
+    return {name: total / 1600 for name, total in observe("timing.c", settings).items()}
+
+
+def final_a0(folder, code, settings=None, **named):
+    """Runs `code`, and exits with a0."""
+    ending = "slli a0, a0, 1; ori a0, a0, 1; sd a0, tohost, t1; j ."
+    return teesim.exec(assembled(folder, f"{code}\n{ending}"), settings, **named)
+
+
+def assert_engines_agree(settings, dumps=()):
+    fast, reference = (
+        spike.simulate(job_for(settings | {"engine": engine}), dumps)
+        for engine in ("fast", "reference")
+    )
+    assert fast.report == reference.report
+    assert (fast.console, fast.dumps) == (reference.console, reference.dumps)
+    return fast.report
 
 
 def musl_program(name, *flags):

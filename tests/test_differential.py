@@ -3,14 +3,12 @@
 import subprocess
 
 import pytest
-from support import bare_metal
+from support import PLATFORMS, bare_metal
 
 from teesim import stock
 from teesim.api import job_for
 from teesim.measure import measure
-from teesim.sources import catalogue
 
-PLATFORMS = list(catalogue("configs/platforms"))
 # Success, each access fault, page fault and guest-page fault, and an ecall from U, S and VS.
 CAUSES = {0, 1, 5, 7, 8, 9, 10, 12, 13, 15, 20, 21, 23}
 

@@ -4,20 +4,7 @@ import random
 
 import pytest
 from random_streams import DATA, random_stream, wild_stream
-from support import SCATTERED, TINY_RV8, assembled, musl_program
-
-from teesim import spike
-from teesim.api import job_for
-
-
-def assert_engines_agree(settings, dumps=()):
-    fast, reference = (
-        spike.simulate(job_for(settings | {"engine": engine}), dumps)
-        for engine in ("fast", "reference")
-    )
-    assert fast.report == reference.report
-    assert (fast.console, fast.dumps) == (reference.console, reference.dumps)
-    return fast.report
+from support import PLATFORMS, SCATTERED, TINY_RV8, assembled, assert_engines_agree, musl_program
 
 
 @pytest.mark.parametrize("workload", TINY_RV8)
@@ -41,6 +28,15 @@ def test_in_a_fault_storm_with_preemption(settings):
     assert report["window"]["counters"]["traps.exceptions"] > 500
 
 
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_on_each_platform_with_three_harts(platform):
+    programs = {"workload": ["rv8/miniz", "rv8/qsort", "rv8/aes"], "args": "2", "enclaves": 4}
+    small = {"runtime.pages": "4KiB", "memory.chunk": "64KiB", "memory.pool": "64MiB"}
+    sharing = {"harts": 3, "scheduler.tick": "100us", "scheduler.slice": 1}
+    report = assert_engines_agree(programs | small | sharing | SCATTERED | {"platform": platform})
+    assert report["exit_code"] == 0 and report["window"]["counters"]["coherence.misses"] > 0
+
+
 def test_on_floating_point_and_misaligned_accesses():
     programs = [musl_program("floating"), musl_program("straddle")]
     assert_engines_agree({"workload": programs, "enclaves": 2, "args": "x"} | SCATTERED)
@@ -56,14 +52,27 @@ def small_machine(seed):
     """Tiny structures, so that evictions are constant."""
     rng = random.Random(seed)
     options = {
-        "dtlb.entries": [1, 2, 3, 40],
-        "itlb.entries": [1, 2],
+        "core.window": [0, 0, 4, 64],
+        "core.store_to_load_cycles": [1, 3],
+        "l1d.store_buffer": [0, 1, 4],
+        "l1d.requests": [1, 4],
+        "l3.size": [0, "24KiB"],
+        "dram.bandwidth": [0, "500MB/s"],
+        "walker.cache_entries": [0, 1, 8],
+        **dict.fromkeys(["l1i.prefetch_lines", "l1d.prefetch_lines"], (0, 3)),
+        **dict.fromkeys(["l1i.replacement", "l1d.replacement"], ("plru", "fifo", "random")),
+        **dict.fromkeys(
+            ["l1d.write_through", "l1d.write_streaming", "tlb.failures"], (True, False)
+        ),
+        **dict.fromkeys(
+            ["itlb.verdicts", "tlb.superpage_verdicts", "l1d.blocking_loads"], (True, False)
+        ),
         "l2tlb.entries": [0, 4],
         "l1d.size": ["2KiB", "32KiB"],
         "l1d.ways": [1, 2, 8],
         "l1i.size": ["1KiB", "32KiB"],
         "l1i.ways": [1, 4],
-        "l2.size": ["8KiB"],
+        "l2.size": [0, "8KiB"],
         "cache.line": [16, 64, 128],
         "core.width": [1, 2, 2, 3],
         "branch.counters": [16, 16384],
@@ -72,10 +81,15 @@ def small_machine(seed):
         "isa": ["rv64gc_zicclsm", "rv64gc", "rv64gc_zba_zbb_zbs_zicclsm"],
         **dict.fromkeys(["pmp.cached_in_tlb", "tlb.superpages", "l2tlb.verdicts"], (True, False)),
     }
-    return {key: rng.choice(values) for key, values in options.items()}
+    chosen = {key: rng.choice(values) for key, values in options.items()}
+    sector = chosen["tlb.sector_pages"] = rng.choice([1, 1, 2, 4])
+    for tlb, tags in (("itlb", [1, 2]), ("dtlb", [1, 2, 3, 40])):
+        apart = chosen[f"{tlb}.superpage_entries"] = rng.choice([0, 0, 1, 2])
+        chosen[f"{tlb}.entries"] = apart + sector * rng.choice(tags)
+    return chosen
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(32))
 def test_on_a_random_instruction_stream(tmp_path, seed):
     firmware = assembled(tmp_path, random_stream(seed))
     settings = {"firmware": firmware, "limit.instructions": "5M"} | small_machine(seed)

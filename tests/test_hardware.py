@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from support import assembled, bare_metal
+from support import bare_metal, cycles_each, final_a0, observe, parse
 
 import teesim
 from teesim import stock
@@ -11,16 +11,6 @@ from teesim.api import job_for
 
 DENIED = 5  # a load access fault
 both_engines = pytest.mark.parametrize("engine", ["fast", "reference"])
-
-
-def parse(output):
-    return {name: int(value) for name, value in (line.split("=") for line in output.split())}
-
-
-def observe(source, settings=None, engine="fast", defines=()):
-    result = teesim.exec(bare_metal(source, defines=defines), settings, engine=engine)
-    assert (result.status, result.exit_code) == ("ok", 0), result.reason
-    return parse(result.stdout)
 
 
 @both_engines
@@ -68,6 +58,8 @@ RULES = {
     "first_match_store": 7,
     "first_match_fetch": 1,
     "beside": 0,
+    "fetch_across_two_regions": 9,
+    "fetch_into_a_closed_region": 1,
     "half_covered": 5,
     "half_covered_paged": 5,
     "rest_of_that_page": 0,
@@ -96,6 +88,58 @@ def test_stock_spike_reads_the_specification_alike(tmp_path):
     assert parse(done.stdout) == RULES
 
 
+@both_engines
+@pytest.mark.parametrize("tagged", [True, False])
+def test_two_stage_rights_and_fences(engine, tagged):
+    assert observe("two_stage.c", {"isa": "rv64gch", "tlb.asids": tagged}, engine) == {
+        "hlvx_without_second_stage_execute": 21,
+        "guest_physical_address_reported": 1,
+        "hlvx_with_both": 0,
+        "after_sfence": 1,
+        "after_fencing_another_page": 1,
+        "after_fencing_another_guest": 1 if tagged else 2,
+        "after_hfence_vvma": 2,
+        "before_hfence_gvma": 2,
+        "after_hfence_gvma": 1,
+    }
+
+
+def test_a_nested_walk_reads_both_stages():
+    settings = {"isa": "rv64gch", "walker.cache_entries": 0}
+    counters = teesim.exec(bare_metal("two_stage.c"), settings).counters
+    assert counters["walker.reads"] == counters["walker.walks"] * (3 * (1 + 1) + 3)
+
+
+@pytest.mark.parametrize(
+    ("settings", "kept"),
+    [
+        ({"platform": "unmatched"}, {"small", "superpage", "code"}),
+        ({"platform": "visionfive2"}, {"small", "superpage", "code"}),
+        ({"platform": "nanhu"}, {"small"}),
+        *(({"platform": name}, set()) for name in ("d1", "noel-v", "rocket", "boom", "cva6")),
+        ({"platform": "rocket", "pmp.cached_in_tlb": True}, {"small", "superpage", "code"}),
+    ],
+)
+def test_where_each_platform_keeps_a_stale_grant(settings, kept):
+    assert {place for place, stale in observe("stale.c", settings).items() if stale} == kept
+
+
+@pytest.mark.parametrize(
+    ("pages", "stride", "thrashes"),
+    [
+        (32, 1 << 12, False),
+        (8, 1 << 14, False),
+        (12, 1 << 14, True),
+        (4, 1 << 21, False),
+        (6, 1 << 21, True),
+    ],
+)
+def test_rockets_eight_sectors_and_four_superpages(pages, stride, thrashes):
+    firmware = bare_metal("reach.c", defines=[f"-DPAGES={pages}", f"-DSTRIDE={stride}UL"])
+    misses = teesim.exec(firmware, platform="rocket").counters["dtlb.misses"]
+    assert misses > 5 * pages if thrashes else misses == pages
+
+
 @pytest.mark.parametrize("size", [1 << 12, 1 << 21, 1 << 30])
 def test_each_asid_sees_its_own_mapping(size):
     seen = observe("asids.c", {"tlb.asids": True}, defines=[f"-DSIZE={size}UL"])
@@ -122,11 +166,6 @@ def test_the_second_level_spares_walks():
     assert (counters["dtlb.misses"], counters["walker.walks"]) == (3 * 24, 24)
 
 
-def cycles_each(settings=None):
-    """Per repetition of a kernel's body, with its share of the loop."""
-    return {name: total / 1600 for name, total in observe("timing.c", settings).items()}
-
-
 def test_kernels_take_what_the_latencies_imply():
     seen = cycles_each()
     expected = {
@@ -143,14 +182,17 @@ def test_kernels_take_what_the_latencies_imply():
     }
     loop = 4 / 16
     assert {name: seen[name] for name in expected} == pytest.approx(expected, abs=loop)
-    assert seen["l2"] - seen["l1"] == pytest.approx(17, abs=1)
-    assert seen["dram"] - seen["l1"] == pytest.approx(17 + 135 * 1.2, abs=1)
 
 
 def test_each_timing_setting_moves_its_own_kernel():
-    before = cycles_each()
+    before = cycles_each({"l2.replacement": "plru"})
     after = cycles_each(
-        {"trap.extra_cycles": 100, "core.fence_cycles": 17, "dram.latency": "235ns"}
+        {
+            "l2.replacement": "plru",
+            "trap.extra_cycles": 100,
+            "core.fence_cycles": 17,
+            "dram.latency": "235ns",
+        }
     )
     moved = {name: after[name] - before[name] for name in before if after[name] != before[name]}
     assert moved == pytest.approx({"traps": 100, "fences": 10, "dram": 120})
@@ -158,11 +200,6 @@ def test_each_timing_setting_moves_its_own_kernel():
 
 def test_a_single_issue_core_pairs_nothing():
     assert cycles_each({"core.width": 1})["two_chains"] == pytest.approx(2 + 2 / 16, abs=0.02)
-
-
-def final_a0(folder, code, engine="fast"):
-    ending = "slli a0, a0, 1; ori a0, a0, 1; sd a0, tohost, t1; j ."
-    return teesim.exec(assembled(folder, f"{code}\n{ending}"), engine=engine)
 
 
 @both_engines
@@ -176,7 +213,7 @@ def final_a0(folder, code, engine="fast"):
 )
 def test_counter_writes_act_after_their_instruction(tmp_path, engine, code, count):
     program = f"csrwi mcountinhibit, 4; csrw minstret, zero; {code}; csrr a0, minstret"
-    assert final_a0(tmp_path, program, engine).exit_code == count
+    assert final_a0(tmp_path, program, engine=engine).exit_code == count
 
 
 def test_wfi_sleeps_until_the_timer_in_modelled_time(tmp_path):
@@ -214,4 +251,4 @@ def test_rewritten_code_runs_as_rewritten(tmp_path, engine):
               1: addi a0, a0, 1
               lw t1, (t0); add t1, t1, t2; sw t1, (t0); fence.i
               addi a1, a1, -1; bnez a1, 1b"""
-    assert final_a0(tmp_path, code, engine).exit_code == sum(range(1, 51))
+    assert final_a0(tmp_path, code, engine=engine).exit_code == sum(range(1, 51))

@@ -38,6 +38,9 @@ def resolved(settings):
         ("workload", ["rv8/aes, rv8/norx", ["rv8/aes", "rv8/norx"]], ["rv8/aes", "rv8/norx"]),
         ("args", ["5 'a b'", [5, "a b"]], ["5", "a b"]),
         ("isa", ["RV64GC_Zba", "rv64imafdc_zicntr_zba"], "rv64imafdc_zba_zicntr"),
+        ("isa", ["rv64gch", "RV64IMAFDCH", "rv64gc_h"], "rv64imafdch_zicntr"),
+        ("dram.bandwidth", ["3.2GB/s", "3200 MB/s", 3.2e9], 3_200_000_000),
+        ("mmu.address_bits", [48, "48"], "48"),
     ],
 )
 def test_each_spelling_gives_the_same_value(key, spellings, value):
@@ -68,6 +71,16 @@ def test_each_spelling_gives_the_same_value(key, spellings, value):
         ({"memory.chunk": "4KiB", "memory.pool": "64MiB"}, "set runtime.pages=4KiB"),
         ({"memory.chunk": "4KiB"}, "more than 262144 chunks"),
         ({"memory.pool": "5MiB"}, "memory.pool=5MiB must be"),
+        ({"harts": 17}, "from 1 to 16"),
+        ({"l3.size": "1000KiB", "l3.ways": 7}, "l3.size=1000KiB with l3.ways=7"),
+        ({"dram.bandwidth": 3200}, "give a unit"),
+        ({"platform": "nanhu", "dtlb.entries": 8}, "less dtlb.superpage_entries=8"),
+        ({"platform": "rocket", "dtlb.entries": 38}, "times tlb.sector_pages=4"),
+        ({"roi.begin": "main"}, "symbol:NAME"),
+        ({"roi.end": "text:a\nb"}, "text:TEXT"),
+        ({"roi.end": "text:done"}, "use a mark or a symbol"),
+        ({"bootargs": "quiet"}, "is for firmware"),
+        ({"extension": "../x"}, "list of names"),
         ({"workload": None}, "either workload or firmware"),
     ],
 )
@@ -85,7 +98,9 @@ def test_every_value_reads_back_as_it_is_shown():
 def test_a_preset_gives_every_hardware_value_and_its_source(name):
     preset = load_platform(name)
     values = preset.values
-    unused = {"core.store_to_load_cycles"} if values["core.window"] else {"*_queue", "*units"}
+    unused = (
+        {"*store_to_load*", "*blocking_loads"} if values["core.window"] else {"*_queue", "*units"}
+    )
     unused |= {f"{level}.*" for level in ("l2", "l3") if not values[f"{level}.size"]}
     unused |= set() if values["l2tlb.entries"] else {"l2tlb.*"}
     unused |= set() if values["pmp.cached_in_tlb"] else {"*verdicts"}
@@ -101,6 +116,12 @@ def test_a_users_platform_extends_a_preset_and_set_overrides_both(tmp_path):
     settings = resolved({"platform": tmp_path / "mine.toml", "dtlb.entries": 4}).settings
     keys = ["pmp.entries", "l2.size", "dtlb.entries", "itlb.entries"]
     assert [settings[key] for key in keys] == [16, 1 << 20, 4, 40]
+
+
+def test_a_platform_file_may_extend_any_preset(tmp_path):
+    (tmp_path / "mine.toml").write_text('extends = "nanhu"\n[set]\nl3.size = "8MiB"')
+    settings = resolved({"platform": tmp_path / "mine.toml"}).settings
+    assert (settings["l3.size"], settings["core.window"]) == (8 << 20, 256)
 
 
 @pytest.mark.parametrize(

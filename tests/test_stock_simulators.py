@@ -22,6 +22,8 @@ SMALL = {"memory.pool": "256MiB", "memory.region": "64MiB"}
         {"tee": "keystone", "runtime.pages": "4KiB"},
         SCATTERED,
         SCATTERED | {"runtime.port": "user", "lpmp.policy": "random"},
+        {"tee": "keystone", "harts": 4},
+        SCATTERED | {"harts": 2},
     ],
 )
 def test_two_enclaves_run_to_the_same_output(tmp_path, command, settings):

@@ -42,7 +42,8 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
     : id(id), predictor(settings), pipeline(settings),
       window(settings.number("core.window") ? std::make_unique<Window>(settings, pipeline, clock)
                                             : nullptr),
-      access_clock(window ? window->aside : clock), ram(ram),
+      access_clock(window ? window->aside : clock),
+      passes_misses(!window && !settings.flag("l1d.blocking_loads")), ram(ram),
       l1i(settings, "l1i", shared, access_clock), l1d(settings, "l1d", shared, access_clock),
       pmp(settings), mmu(settings, access_clock, l1d,
                          [&ram](u64 address) {
@@ -80,7 +81,8 @@ std::variant<u64, Trap> Hart::access(Range bytes, Access kind, const Context &co
         interrupt_engine();
         return physical.base;
     }
-    access_clock.stall(Stall::Dcache, l1d.access(physical, kind == Access::Store));
+    await_data(loading_into, l1d.line_of(physical.base),
+               l1d.access(physical, kind == Access::Store));
     if (kind == Access::Store) {
         on_store(physical);
         if (physical.overlaps(doorbell))
@@ -91,6 +93,7 @@ std::variant<u64, Trap> Hart::access(Range bytes, Access kind, const Context &co
 
 std::optional<Trap> Hart::execute(const Step &step) {
     core.pc = step.pc;
+    loading_into = step.op == Op::Load ? step.rd() : 0;
     return accessing(step.operation, [&] {
         if (step.operation.kind == Kind::Divide)
             access_clock.stall(Stall::Divide,

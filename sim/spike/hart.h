@@ -2,6 +2,7 @@
 // calls, so they can differ only in what the fast one skips.
 #pragma once
 
+#include "models/pending_loads.h"
 #include "models/window.h"
 #include "sim/spike/instruction.h"
 #include "sim/spike/owners.h"
@@ -30,6 +31,14 @@ public:
     // Each does `work` on the MMU or the caches at the time that it falls to the next instruction.
     template <typename Work> auto fetching(Work work);
     template <typename Work> auto accessing(const Operation &operation, Work work);
+
+    // Spends the `cycles` that an access has added. `destination` is 0 unless it is a plain load.
+    void await_data(u8 destination, Line line, u32 cycles) {
+        if (passes_misses && destination)
+            pending.add(destination, line, cycles, clock);
+        else
+            access_clock.stall(Stall::Dcache, cycles);
+    }
 
     // Each of these has Spike run the instruction, and leaves any trap for take().
     std::optional<Trap> execute(const Step &step);
@@ -76,6 +85,8 @@ public:
     const Pipeline pipeline;
     const std::unique_ptr<Window> window; // only in an out-of-order core
     Clock &access_clock;                  // on which the MMU and the caches keep time
+    const bool passes_misses;             // an in-order core that does not block on a load
+    PendingLoads pending;
     Ram &ram;
     FirstLevel l1i, l1d;
     Pmp pmp;
@@ -114,6 +125,7 @@ private:
     u32 device_cycles;
     std::vector<Pmp::Registers> pmp_registers;
     bool pmp_stale = false;
+    u8 loading_into = 0; // while Spike runs a plain load
     u64 settled_cycles = 0, settled_instructions = 0;
     u64 exceptions = 0, interrupts = 0, ipis = 0;
 };

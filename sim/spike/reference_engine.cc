@@ -8,6 +8,7 @@ void ReferenceEngine::run() {
 }
 
 void ReferenceEngine::drain() {
+    hart.pending.wait_for_all(hart.clock);
     if (hart.window)
         hart.window->drain();
     else
@@ -20,11 +21,14 @@ bool ReferenceEngine::step() {
     if (!trap) {
         const Step step = hart.prepare(bits, hart.core.pc);
         trap = execute(step);
-        if (!trap)
-            return hart.checkpoint_follows(step) || hart.deadline == 0;
+        if (!trap && !hart.checkpoint_follows(step) && hart.deadline != 0)
+            return false;
     }
-    drain();
-    hart.take(*trap);
+    hart.pending.wait_for_all(hart.clock);
+    if (trap) {
+        drain();
+        hart.take(*trap);
+    }
     return true;
 }
 
@@ -48,6 +52,7 @@ std::optional<Trap> ReferenceEngine::execute(const Step &step) {
         drain();
         return hart.execute_alone(step);
     }
+    hart.pending.wait_for(step.operation, hart.clock);
     if (const std::optional<Trap> trap = hart.execute(step))
         return trap;
     ++hart.instructions;

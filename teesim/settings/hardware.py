@@ -71,6 +71,8 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("l1d.replacement", _REPLACEMENT, "plru", "Its replacement"),
     ("l1d.prefetch_lines", Count(0, 32), 0, "How far its prefetcher runs ahead; 0 for none"),
     ("l1d.requests", Count(1, 64), 1, "Its misses in flight"),
+    ("l1d.blocking_loads", Switch(), True,
+     "In order: a load that misses stops the core at once, and not when its value is needed"),
     ("l1d.store_buffer", Count(0, 256), 0,
      "Stores that may wait for the next level while the core goes on"),
     ("l1d.write_through", Switch(), False, "Every store goes to the next level; none allocates"),

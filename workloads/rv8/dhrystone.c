@@ -95,10 +95,10 @@ static void update_records(Record *record) {
     add_with_offset(next->number, 10, &next->number);
 }
 
-// The two texts first differ at their twentieth character, which sets the cost of comparing them.
+// The original never fills one of its two texts, so its comparison ends at the first character.
 // Aligned, they are copied by words, as the original's are.
-static _Alignas(long) const char first_text[TEXT_BYTES] = "SYNTHETIC WORKLOAD 1, THE TEXT";
-static _Alignas(long) const char second_text[TEXT_BYTES] = "SYNTHETIC WORKLOAD 2, THE TEXT";
+static _Alignas(long) const char first_text[TEXT_BYTES] = "1 SYNTHETIC WORKLOAD, THE TEXT";
+static _Alignas(long) const char second_text[TEXT_BYTES] = "2 SYNTHETIC WORKLOAD, THE TEXT";
 
 typedef struct {
     int first, second, third;

@@ -42,6 +42,7 @@ void FastEngine::run() {
 }
 
 void FastEngine::drain() {
+    hart.pending.wait_for_all(hart.clock);
     if (hart.window)
         return hart.window->drain();
     hart.clock.tick(node->drain_cycles);
@@ -69,27 +70,52 @@ bool FastEngine::run_from_pc() {
 
 [[gnu::always_inline]] inline void FastEngine::account(const BlockStep *first,
                                                        const Progress &progress) {
+    catch_up(first, progress.instructions);
+    caught_up = 0;
     hart.clock.tick(progress.cycles);
     hart.instructions += progress.instructions;
-    if (hart.window) {
-        retire_steps(first, progress.instructions);
-        retired = 0;
-    }
+}
+
+// Does the part of the first `count` steps' timing that cannot be known when they are translated.
+[[gnu::always_inline]] inline void FastEngine::catch_up(const BlockStep *first, u32 count) {
+    if (hart.window)
+        retire_steps(first, count);
+    else if (hart.pending.any)
+        wait_for_loads(first, count);
 }
 
 [[gnu::noinline]] void FastEngine::retire_steps(const BlockStep *first, u32 count) {
-    const u32 from = std::exchange(retired, count);
+    const u32 from = std::exchange(caught_up, count);
     hart.window->retire(std::span(first + from, first + count), &frame.addresses[from]);
+}
+
+[[gnu::noinline]] void FastEngine::wait_for_loads(const BlockStep *first, u32 count) {
+    for (; caught_up < count && hart.pending.any; ++caught_up) {
+        const BlockStep &step = first[caught_up];
+        hart.clock.tick(step.before.cycles);
+        hart.pending.wait_for(step.operation, hart.clock);
+        hart.clock.tick(-u64{step.before.cycles});
+    }
 }
 
 // Inside a block, the clock still stands at its start. The models must see the step's own time.
 template <typename Work> u64 FastEngine::at_time_of(const BlockStep &step, Work work) {
-    if (hart.window)
-        retire_steps(&step - step.before.instructions, step.before.instructions);
+    catch_up(&step - step.before.instructions, step.before.instructions);
     hart.clock.tick(step.before.cycles);
     const u64 result = work();
     hart.clock.tick(-u64{step.before.cycles});
     return result;
+}
+
+// For work that is part of the step's execution, and not of its fetch.
+template <typename Work> u64 FastEngine::executing(const BlockStep &step, Work work) {
+    return at_time_of(step, [&] {
+        hart.pending.wait_for(step.operation, hart.clock);
+        const u64 result = work();
+        if (hart.pending.any) // perhaps for this very step, which must not wait for itself
+            caught_up = step.before.instructions + 1;
+        return result;
+    });
 }
 
 template <Op op> HostCode FastEngine::finish(FastEngine *engine, Block *block, u64 next_pc) {
@@ -102,6 +128,7 @@ template <Op op> HostCode FastEngine::finish(FastEngine *engine, Block *block, u
     } else {
         hart.clock.tick(redirect != Redirect::None);
         hart.clock.stall(Stall::Branch, hart.pipeline.bubbles(redirect));
+        hart.pending.wait_for_all(hart.clock);
     }
 
     const bool taken = op != Op::Branch || next_pc != last.pc + last.length;
@@ -208,12 +235,13 @@ u64 FastEngine::access(const BlockStep &step) {
     const bool floating = (store ? step.rs2() : step.rd()) >= first_fp_register;
     if (bytes.base & (bytes.size - 1) || (floating && !frame.fp_accessible))
         return 0;
-    return at_time_of(step, [&] {
-        return hart.accessing(step.operation, [&] { return access_line(bytes, store); });
+    return executing(step, [&] {
+        return hart.accessing(step.operation, [&] { return access_line(step, bytes); });
     });
 }
 
-u64 FastEngine::access_line(Range bytes, bool store) {
+u64 FastEngine::access_line(const Step &step, Range bytes) {
+    const bool store = step.op == Op::Store;
     const u64 physical =
         locate(*frame.data_pages, hart.data_context, bytes, store ? Access::Store : Access::Load);
     if (!physical)
@@ -223,15 +251,15 @@ u64 FastEngine::access_line(Range bytes, bool store) {
         return 0;
     const Line line = hart.l1d.line_of(physical);
     const u64 misses = hart.l1d.misses;
-    hart.access_clock.stall(Stall::Dcache, hart.l1d.access_line(line, store));
+    hart.await_data(step.rd(), line, hart.l1d.access_line(line, store));
     const bool bypassed = store && hart.l1d.write_through && hart.l1d.misses != misses;
-    if (!bypassed)
+    if (!bypassed && !(hart.pending.any && hart.pending.awaits(line)))
         frame.data_lines.add(line, store);
     return physical;
 }
 
 [[gnu::flatten]] u64 FastEngine::write_through(const BlockStep &step, u64 physical) {
-    return at_time_of(step, [&] {
+    return executing(step, [&] {
         return hart.accessing(step.operation, [&] {
             hart.access_clock.stall(Stall::Dcache, hart.l1d.send_store(hart.l1d.line_of(physical)));
             return physical;
@@ -241,7 +269,7 @@ u64 FastEngine::access_line(Range bytes, bool store) {
 
 u64 FastEngine::compute(const BlockStep &step) {
     latest_slow = &step;
-    return at_time_of(step, [&] { return !(trap = hart.execute(step)); });
+    return executing(step, [&] { return !(trap = hart.execute(step)); });
 }
 
 u64 FastEngine::fetch(const BlockStep &step, Line line) {

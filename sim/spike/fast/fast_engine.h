@@ -24,8 +24,11 @@ private:
     bool take(Trap taken);
 
     void account(const BlockStep *first, const Progress &progress);
+    void catch_up(const BlockStep *first, u32 count);
     void retire_steps(const BlockStep *first, u32 count);
+    void wait_for_loads(const BlockStep *first, u32 count);
     template <typename Work> u64 at_time_of(const BlockStep &step, Work work);
+    template <typename Work> u64 executing(const BlockStep &step, Work work);
     void run_alone(const Step &step);
     u64 locate(PageTables &tables, const Context &context, Range bytes, Access access);
     void follow_context();
@@ -37,7 +40,7 @@ private:
     u64 write_through(const BlockStep &step, u64 physical);
     u64 compute(const BlockStep &step);
     u64 fetch(const BlockStep &step, Line line);
-    u64 access_line(Range bytes, bool store);
+    u64 access_line(const Step &step, Range bytes);
     template <Op op> static HostCode finish(FastEngine *engine, Block *block, u64 next_pc);
     HostCode follow(Block &block, u64 next_pc, Redirect redirect, Block *&successor);
 
@@ -47,7 +50,7 @@ private:
     TimingNode *drained, *node;             // `node` is current only outside host code
     const BlockStep *latest_slow = nullptr; // the step that left host code, unless a block finished
     const Step *alone = nullptr; // a mark or System step that a finished block left to run
-    u32 retired = 0;             // steps of the running block that an out-of-order core has timed
+    u32 caught_up = 0;           // steps of the running block that catch_up() has seen to
     std::optional<Trap> trap;    // raised by a slow path, and not yet taken
 
     // Machine mode has tables of its own, so that a trap and its return forget nothing.

@@ -287,12 +287,17 @@ void Translator::direct_exit(Block &block, bool taken) {
     finish(block);
 }
 
-// What FastEngine::finish() would do, in the case that the predictor is settled, the deadline is
-// still ahead and the next block is linked. In any other case it falls through.
+// What FastEngine::finish() would do, in the case that the predictor is settled, no load is
+// pending, the deadline is still ahead and the next block is linked. In any other case it falls
+// through.
 void Translator::shortcut_exit(Block &block, bool taken) {
     const Step &last = block.last;
     const Predictor &predictor = hart.predictor;
     std::vector<u8 *> unsettled;
+    if (hart.passes_misses) {
+        code.op_immediate(Cmp, Narrow, in_hart(&hart.pending.any), 0);
+        unsettled.push_back(code.jump_if(NotEqual));
+    }
     if (taken) {
         const auto &targets = predictor.taken_before;
         code.constant(rcx, address_of(&targets.entries[targets.index(last.pc)]));

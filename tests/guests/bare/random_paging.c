@@ -3,6 +3,11 @@
  * greatest paging mode, come from the build. */
 #include "bare.h"
 
+#ifndef SEED
+#define SEED 0
+#define WIDEST 8
+#endif
+
 #define TABLES 0x80200000UL       /* first-stage tables */
 #define GUEST_TABLES 0x80210000UL /* the second stage's root, and then its other tables */
 #define DATA 0x100000000UL        /* a GiB, which every leaf points into if it points at RAM */

@@ -8,6 +8,13 @@ void test(void) {
     report("first_match_fetch", fetch(FRAMES));
     report("beside", load(FRAMES + PAGE_SIZE));
 
+    *(volatile u16 *)(FRAMES + PAGE_SIZE - 2) = 0x73; /* an ecall, whose other half is zero */
+    *(volatile u16 *)(FRAMES - 2) = 0x73;
+    fence_code();
+    report("fetch_into_a_closed_region", fetch(FRAMES - 2));
+    protect(FRAMES, PAGE_SIZE, ALLOW);
+    report("fetch_across_two_regions", fetch(FRAMES + PAGE_SIZE - 2));
+
     csr_write(pmpaddr0, FRAMES >> 2);
     csr_write(pmpcfg0, (ALLOW | NAPOT) << 8 | ALLOW | NA4);
     report("half_covered", load(FRAMES));

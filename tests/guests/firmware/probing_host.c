@@ -3,16 +3,6 @@
 #include "host/host.h"
 #include "state.h"
 
-static bool can_read(u64 address) {
-    u64 read = 0;
-    __asm__ volatile("lla t0, 1f; csrrw t1, stvec, t0; ld t0, (%1); li %0, 1\n"
-                     ".balign 4\n1: csrw stvec, t1"
-                     : "+&r"(read)
-                     : "r"(address)
-                     : "t0", "t1");
-    return read;
-}
-
 static void bad_calls_are_refused(void) {
     CHECK(monitor_call(CALL_CREATE, MONITOR_BASE, 64, HOST_BASE, 64).error);
     CHECK(monitor_call(CALL_CREATE, HOST_BASE, 64, POOL_BASE - 8, 64).error);

@@ -22,3 +22,13 @@ static inline bool state_is(u64 mark) {
     return first == mark && last == mark && control == mark && csr_read(sscratch) == mark &&
            csr_read(senvcfg) <= (mark & 1); /* on Spike it has no writable bit */
 }
+
+static inline bool can_read(u64 address) {
+    u64 read = 0;
+    __asm__ volatile("lla t0, 1f; csrrw t1, stvec, t0; ld t0, (%1); li %0, 1\n"
+                     ".balign 4\n1: csrw stvec, t1"
+                     : "+&r"(read)
+                     : "r"(address)
+                     : "t0", "t1");
+    return read;
+}

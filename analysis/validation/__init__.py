@@ -1,0 +1,1 @@
+"""The hardware model against measurements on silicon: `teesim reproduce validation`."""
