@@ -30,12 +30,15 @@ void Window::end_access() {
     access_end = aside.now();
 }
 
-// Charges the wait for its commit to whatever delayed it, as far as that goes.
-void Window::retire_delayed(const Operation &operation, u64 address) {
+// The wait for its commit is charged to whatever delayed it, as far as that goes.
+void Window::retire(const Operation &operation, u64 address) {
+    if (cursor.next == history.end())
+        make_room_in_history();
     const u64 front = cursor.front;
     time(cursor, operation, address, delay.total);
     front_delay.charge(clock, front);
     delay.charge(clock, cursor.commit);
+    clock.tick(excess(cursor.commit, clock.now()));
 }
 
 // Nothing is dispatched beside a taken branch, and after a wrong guess, not until it has run.

@@ -29,8 +29,10 @@ public:
     void begin_access(const Operation &operation);
     void end_access();
 
-    // Each step has an `operation`, and if that is a load or a store, a physical address.
+    // An address is physical, and matters only to a load or a store. The first form is the second
+    // for each step's `operation`, and faster.
     template <typename Step> void retire(std::span<const Step> steps, const u64 *addresses);
+    void retire(const Operation &operation, u64 address);
     void redirect(Redirect redirect);
 
     // The hart's clock catches up with all that is in flight, and the front end restarts.
@@ -123,7 +125,6 @@ private:
     u64 dispatch_cycle(const Cursor &at, Kind kind) const;
     u64 operands_ready(const Operation &operation) const;
     void time(Cursor &at, const Operation &operation, u64 address, u64 extra);
-    void retire_delayed(const Operation &operation, u64 address);
 
     const Pipeline &pipeline;
     Clock &clock;
@@ -149,7 +150,7 @@ template <typename Step>
         make_room_in_history();
     u64 index = 0;
     if (front_delay.total | delay.total && !steps.empty())
-        retire_delayed(steps[index++].operation, addresses[0]);
+        retire(steps[index++].operation, addresses[0]);
     Cursor at = cursor;
     for (; index < steps.size(); ++index)
         time(at, steps[index].operation, addresses[index], 0);

@@ -42,7 +42,8 @@ def _errors(points: pd.DataFrame) -> list[list[str]]:
 def render(table: pd.DataFrame, verdicts: pd.DataFrame, caveat: str) -> str:
     points = compare(table)
     template = Path(__file__).with_name("accuracy.md.jinja").read_text(encoding="utf-8")
-    return jinja2.Template(template, trim_blocks=True, keep_trailing_newline=True).render(
+    page: jinja2.Template = jinja2.Template(template, trim_blocks=True, keep_trailing_newline=True)
+    return page.render(
         caveat=caveat,
         targets=verdicts[verdicts["id"].isin(list(TARGETS))],
         errors=_errors(points),

@@ -36,8 +36,8 @@ def _draw_series(plot: Axes, name: str, points: pd.DataFrame) -> None:
 
 def _judge_target(claim: Claim, points: pd.DataFrame) -> dict[str, str]:
     errors = points["error"].dropna().abs()
-    worst = points.loc[errors.idxmax()]
-    simulated = f"{errors.mean():.1%} on average, {errors.max():.1%} at worst ({worst['point']})"
+    worst = points["point"].loc[errors.index].iloc[errors.argmax()]
+    simulated = f"{errors.mean():.1%} on average, {errors.max():.1%} at worst ({worst})"
     judged = errors.max() if claim.id in JUDGED_BY_WORST_POINT else errors.mean()
     return claim.row(simulated, claim.holds(judged))
 

@@ -65,7 +65,7 @@ static void work_when_called(u64 hart) {
     (void)hart;
     csr_write(sie, INTERRUPT_SUPERVISOR_SOFTWARE);
     __atomic_add_fetch(&harts_working, 1, __ATOMIC_RELEASE);
-    while (!(csr_read(sip) & INTERRUPT_SUPERVISOR_SOFTWARE))
+    for (u64 pending = 0; !(pending & INTERRUPT_SUPERVISOR_SOFTWARE); pending = csr_read(sip))
         wait_for_interrupt();
     work();
 }

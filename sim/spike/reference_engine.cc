@@ -67,7 +67,7 @@ std::optional<Trap> ReferenceEngine::execute(const Step &step) {
 void ReferenceEngine::retire(const Step &step) {
     const Redirect redirect = hart.predict(step.op, step, hart.core.pc);
     if (hart.window) {
-        hart.window->retire(std::span(&step, 1), &hart.accessed);
+        hart.window->retire(step.operation, hart.accessed);
         return hart.window->redirect(redirect);
     }
     hart.clock.tick(hart.pipeline.issue(state, step.operation));

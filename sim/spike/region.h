@@ -32,11 +32,12 @@ public:
             ++reached;
     }
     void note_character(char character) {
-        if (reached == bounds.size() || !bounds[reached].text)
+        if (reached == bounds.size())
             return;
-        TextWatch &text = *bounds[reached].text;
-        text.see(character);
-        reached += text.seen();
+        if (std::optional<TextWatch> &text = bounds[reached].text) {
+            text->see(character);
+            reached += text->seen();
+        }
     }
 
     // A bound takes effect at the checkpoint that follows it.

@@ -311,6 +311,7 @@ reg_t mmu_t::translate(mem_access_info_t access, reg_t length) {
         {access.transformed_vaddr, length}, access.type == STORE ? Access::Store : Access::Load,
         access.flags.forced_virt ? &guest : nullptr);
     if (const Trap *trap = std::get_if<Trap>(&result))
+        // NOLINTNEXTLINE(bugprone-std-exception-baseclass): this is how Spike raises a trap
         throw mem_trap_t(trap->cause, trap->value_is_guest_address, trap->value,
                          trap->guest_physical, trap->instruction);
     return std::get<u64>(result);

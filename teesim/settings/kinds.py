@@ -152,9 +152,17 @@ class File(Kind):
         return "a file"
 
 
+def _listed(given: object, folder: Path) -> list[object]:
+    """A list, or names with commas between, unless all of it names one file."""
+    if isinstance(given, list | tuple):
+        return list(given)
+    whole = (folder / str(given)).is_file()
+    return [given] if whole else [name.strip() for name in str(given).split(",")]
+
+
 class Files(Kind):
     def parse(self, given: object, folder: Path) -> list[str]:
-        names = given if isinstance(given, list | tuple) else [given]
+        names = [] if given is None else _listed(given, folder)
         return [path for name in names if (path := File().parse(name, folder))]
 
     def describe(self) -> str:
@@ -211,12 +219,8 @@ class Workloads(Kind):
     def parse(self, given: object, folder: Path) -> str | list[str] | None:
         if given is None:
             return None
-        if not isinstance(given, list | tuple):
-            whole = (folder / str(given)).is_file()
-            given = [given] if whole else [name.strip() for name in str(given).split(",")]
-        if not given:
+        if not (names := [self.one.parse(name, folder) for name in _listed(given, folder)]):
             raise self.refuse(given)
-        names = [self.one.parse(name, folder) for name in given]
         return names[0] if len(names) == 1 else names
 
     def describe(self) -> str:

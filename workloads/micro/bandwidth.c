@@ -36,6 +36,7 @@ static void block_copy(void) {
         for (size_t i = 0; i < count; i++)                                                         \
             (statement);                                                                           \
     }
+// NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the size is the user's choice
 STREAM(fill, (a[i] = 1, b[i] = 2, c[i] = 0))
 STREAM(copy, c[i] = a[i])
 STREAM(scale, b[i] = 3 * c[i])

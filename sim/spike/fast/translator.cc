@@ -97,8 +97,8 @@ HostCode Translator::translate(Block &block) {
     for (const Detour &detour : std::exchange(detours, {})) {
         for (u8 *jump : detour.jumps)
             Assembler::aim(jump, code.here);
-        if (detour.line)
-            code.constant(rdx, *detour.line);
+        if (detour.line != no_line)
+            code.constant(rdx, detour.line);
         call_out(detour.function, detour.argument);
         leave_if_refused();
         Assembler::aim(code.jump(), detour.resume);
@@ -176,7 +176,7 @@ void Translator::access(const BlockStep &step) {
         code.op(Move, Wide, rdx, rax);
         call_out(address_of(slow_paths.write_through), address_of(&step));
     }
-    detours.push_back({jumps, address_of(slow_paths.access), address_of(&step), code.here, {}});
+    detours.push_back({jumps, address_of(slow_paths.access), address_of(&step), code.here});
     if (hart.window)
         code.op(Store, Wide, rax,
                 in_frame(offsetof(Frame, addresses) + sizeof(u64) * step.before.instructions));

@@ -25,7 +25,7 @@ private:
         std::vector<u8 *> jumps;
         u64 function, argument;
         const u8 *resume;
-        std::optional<Line> line; // a second argument
+        Line line = no_line; // a second argument
     };
 
     void fetch_line(const BlockStep &step, Line line);

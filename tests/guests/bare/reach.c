@@ -3,7 +3,7 @@
 
 #ifndef PAGES
 #define PAGES 1
-#define STRIDE PAGE_SIZE
+#define STRIDE (4 * PAGE_SIZE)
 #endif
 
 void test(void) {
