@@ -66,6 +66,8 @@ def _stop(job: Job, report: dict[str, Any]) -> str:
     window = report["window"]
     storm = window["counters"]["traps.exceptions"] * 2000 > window["instructions"]
     detail = f"; it traps constantly, last for {last_trap}" if storm else ""
+    if ending == "limit.idle":
+        return f"the kernel has been idle and silent for {limit}; have it power off when it is done"
     if ending == "limit.stuck":
         return (
             f"the guest hangs {everywhere}: it has gone round the same states for {limit}{detail}"

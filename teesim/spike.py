@@ -45,6 +45,7 @@ def _machine_settings(job: Job) -> dict[str, Any]:
     return values | {
         **{key: region_bound(job, key) for key in ("roi.begin", "roi.end")},
         **{f"extension.{index}": name for index, name in enumerate(settings["extension"] or [])},
+        "limit.idle": values["limit.idle"] if settings["kernel"] else 0,
         "boot.enclaves": int(bool(job.programs)),
         "boot.ram_base": job.ram.start,
         "boot.ram_size": len(job.ram),

@@ -198,6 +198,12 @@ def test_list(what, name):
     assert name in [row["name"] for row in json.loads(cli("list", what, "--json").stdout)]
 
 
+def test_list_gives_a_platforms_values_with_their_sources():
+    rows = json.loads(cli("list", "settings", "--platform", "nanhu", "--json").stdout)
+    (row,) = (row for row in rows if row["name"] == "dtlb.entries")
+    assert (row["default"], row["source"]) == ("136", "Dep-TEE, Table 3; the RTL has 80")
+
+
 def test_doctor_passes_here_and_says_what_to_install_elsewhere():
     assert cli("doctor").returncode == 0
     bare = cli("doctor", env=os.environ | {"PATH": ""})

@@ -46,6 +46,16 @@ def test_the_kernel_initrd_and_bootargs_are_where_the_device_tree_says(tmp_path)
     assert output.startswith("KI") and 'a=1 "b c"\0' in output
 
 
+def test_a_kernel_that_only_takes_ticks_is_ended(tmp_path):
+    ticking = """li t0, 0x80; csrw mie, t0; li t0, 0x2004000
+                 1: li t2, 10000; add t1, t1, t2; sd t1, (t0); wfi; j 1b"""
+    firmware, limit = assembled(tmp_path, ticking), {"limit.seconds": 100}
+    (tmp_path / "kernel").write_bytes(b"K")
+    result = teesim.exec(firmware, limit, kernel=tmp_path / "kernel")
+    assert "idle and silent" in result.reason and result.seconds == pytest.approx(60, abs=0.1)
+    assert teesim.exec(firmware, limit).seconds == pytest.approx(100)
+
+
 UART_ECHO = """li t2, 0x10000000; li t0, '>'; sb t0, (t2)
                1: lbu t0, 5(t2); andi t0, t0, 1; beqz t0, 1b
                lbu t0, (t2); sb t0, (t2); addi t0, t0, -10; bnez t0, 1b"""

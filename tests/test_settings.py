@@ -128,6 +128,7 @@ def test_a_platform_file_may_extend_any_preset(tmp_path):
     ("text", "words"),
     [
         ('extends = "mine.toml"', "extends itself"),
+        ('extends = ""', "have it extend a preset"),
         ("pmp.entries = 16", "settings go under [set]"),
         ('[set]\ntee = "none"', "not hardware"),
     ],

@@ -47,7 +47,6 @@ def render(table: pd.DataFrame, verdicts: pd.DataFrame, caveat: str) -> str:
         caveat=caveat,
         targets=verdicts[verdicts["id"].isin(list(TARGETS))],
         errors=_errors(points),
-        median=points["error"][~points["fitted"]].abs().median(),
         fitted=_fitted_values(),
         unmeasured=[
             f"`{name}`" for name in catalogue("configs/platforms") if name not in MEASURED_PLATFORMS

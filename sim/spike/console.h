@@ -50,11 +50,12 @@ public:
     }
 
     std::function<void(char)> on_print = [](char) {};
+    u64 printed = 0;
 
 private:
     TextWatch prompt;
     std::string input;
-    u64 printed = 0, typed = 0;
+    u64 typed = 0;
 };
 
 } // namespace teesim

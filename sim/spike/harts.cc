@@ -76,6 +76,13 @@ u64 Harts::instructions() const {
     return sum;
 }
 
+u64 Harts::busy() const {
+    u64 sum = 0;
+    for (const Seat &seat : seats)
+        sum += busy_cycles(seat.hart.clock);
+    return sum;
+}
+
 void Harts::report(Totals &totals) const {
     totals.instructions = instructions();
     for (const Seat &seat : seats) {

@@ -39,6 +39,7 @@ public:
     // Whether every other hart spins or sleeps for ever.
     bool others_are_stuck() const;
     u64 instructions() const;
+    u64 busy() const; // cycles outside wfi
     // Adds all but the cycles, which say how long the sleepers have been idle.
     void report(Totals &totals) const;
 

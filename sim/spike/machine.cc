@@ -23,7 +23,8 @@ Machine::Machine(const Settings &settings)
     : ram({settings.number("boot.ram_base"), settings.number("boot.ram_size")}), console(settings),
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
       attribution(harts.seats.size()), region(settings), samples(settings.number("trace.interval")),
-      htif(settings, ram, console), instruction_limit(limit(settings, "limit.instructions")),
+      htif(settings, ram, console), idle_watch(settings.number("limit.idle")),
+      instruction_limit(limit(settings, "limit.instructions")),
       cycle_limit(limit(settings, "limit.seconds")),
       measures_enclaves(settings.flag("boot.enclaves")) {
     if (settings.flag("trace.profile"))
@@ -69,7 +70,8 @@ const char *Machine::take_turn(Seat &seat) {
             return "exit";
         if (hart.core.waiting) {
             hart.announce({Event::Sleep});
-            return nullptr;
+            const bool idle = idle_watch.finds_idle(now(), harts.busy(), console.printed);
+            return idle ? "limit.idle" : nullptr;
         }
         if (hart.clock.now() >= harts.turn_end() && harts.turn_is_over())
             return nullptr;

@@ -44,6 +44,7 @@ private:
     u64 now() const { return std::max(latest_event, harts.current->hart.clock.now()); }
 
     Htif htif;
+    IdleWatch idle_watch;
     u64 instruction_limit, cycle_limit;
     bool measures_enclaves; // and not the whole run, unless there is a region of interest
     bool measuring = false;

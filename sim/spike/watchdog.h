@@ -1,14 +1,14 @@
-// Notices a guest that spins without getting anywhere.
-//
-// A few times in each `patience` it notes the registers and the memory in the data cache, and
-// watches the next few thousand checkpoints for both to come back. The guest is stuck when every
-// probe for that long finds it going round the same cycle. One that watches the clock is not.
+// Notices a guest that will never end.
 #pragma once
 
 #include "sim/spike/hart.h"
 
 namespace teesim {
 
+// For a hart that spins. A few times in each `patience` it notes the registers and the memory in
+// the data cache, and watches the next few thousand checkpoints for both to come back. The hart is
+// stuck when every probe for that long finds it in the same cycle. One that watches the clock is
+// not.
 class Watchdog {
 public:
     // With a patience of 0 it never looks.
@@ -34,6 +34,26 @@ private:
     u64 first_registers = 0, first_memory = 0;
     u64 least_registers = 0; // names a cycle, wherever in it the probe began
     std::optional<u64> previous_cycle;
+};
+
+// Notices a kernel that has nothing to do but take its ticks, as at a prompt that nobody answers.
+class IdleWatch {
+public:
+    // With a patience of 0 it never does.
+    explicit IdleWatch(u64 patience) : patience(patience) {}
+
+    // `busy` is the cycles so far outside wfi, and `printed` the characters.
+    bool finds_idle(u64 now, u64 busy, u64 printed) {
+        if (printed != quiet.printed || busy - quiet.busy > patience / 100)
+            quiet = {now, busy, printed};
+        return patience && excess(now, quiet.since) >= patience;
+    }
+
+private:
+    u64 patience;
+    struct {
+        u64 since = 0, busy = 0, printed = 0;
+    } quiet;
 };
 
 } // namespace teesim

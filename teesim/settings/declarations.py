@@ -103,6 +103,8 @@ SETTINGS = _declare(
     ("limit.seconds", Time(0, 10**6), 0.0, "End the run at this simulated time; 0 for no limit"),
     ("limit.stuck", Time(0, 10**6), 1.0,
      "End the run when it has only spun for this much simulated time; 0 for no limit"),
+    ("limit.idle", Time(0, 10**6), 60.0,
+     "End a kernel that has been silent and 99% asleep for this long; 0 for no limit"),
     ("roi.begin", _BOUND, "", "Where the region of interest begins; if empty, at power-on"),
     ("roi.end", _BOUND, "", "Where it ends; if empty, with the run"),
     ("console.prompt", Line(), "", "Firmware gets no input until it has printed this"),

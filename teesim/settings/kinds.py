@@ -63,6 +63,8 @@ class Count(Kind):
         return f"{self.noun} from {self.show(self.low)} to {self.show(self.high)}{shape}"
 
     def show(self, value: Any) -> str:
+        if value is None:
+            return ""
         exact = Decimal(str(value))
         for unit, factor in reversed(self.units.items()):
             scaled = exact / Decimal(factor)

@@ -6,6 +6,7 @@ from typing import Any
 
 from teesim.errors import InputError
 from teesim.settings.declarations import SETTINGS, show
+from teesim.settings.hardware import HARDWARE
 from teesim.settings.presets import load_platform, settings_of_other_designs
 from teesim.sources import firmware_constant
 
@@ -61,6 +62,8 @@ def _check_caches(settings: dict[str, Any]) -> None:
 
 
 def _check_hardware(settings: dict[str, Any]) -> None:
+    if lacking := [key for key, *_ in HARDWARE if settings[key] is None]:
+        raise InputError(f"{settings['platform']}: it lacks {lacking[0]}; have it extend a preset")
     _check_caches(settings)
     if 0 < settings["dram.bandwidth"] < LEAST_BANDWIDTH:
         raise InputError(
