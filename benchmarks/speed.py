@@ -1,6 +1,6 @@
 """Times teesim beside stock Spike on the same images, and measures its memory and start-up.
 
-The two take turns, so that a busy computer slows both, and the median of the ratios is reported.
+The two take turns, so that a busy computer slows both, and with --repeats the median ratio counts.
 """
 
 import argparse
@@ -97,7 +97,7 @@ def warm_start_seconds() -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", choices=["quick", "paper"], default="quick")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--platform", action="append", help="repeatable; by default, all")
     options = parser.parse_args()
 
