@@ -6,12 +6,12 @@ from typing import Any
 
 import fdt
 
+from teesim.images import PAGE
 from teesim.job import Job, Program
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import Chance, Time
 from teesim.sources import firmware_constant
 
-PAGE = 4096
 FINISHER_BASE, PLIC_BASE = 0x100000, 0xC000000
 
 
