@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from teesim.build import guest, tools
 from teesim.build.cache import Artefact
 from teesim.build.simulator import build_simulator
 from teesim.errors import InputError
+from teesim.files import Entry
 from teesim.images import place_images
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.point import Point
@@ -27,6 +29,10 @@ class Program:
     executable: Artefact
     arguments: list[str]  # with argv[0]
     stdin: Artefact | None
+    root: Mapping[str, Entry] = field(default_factory=dict)  # its file system, by absolute path
+    path: str = ""  # of the executable, if it lies in `root`
+    environment: list[str] = field(default_factory=list)  # before the setting `env`
+    client: "Program | None" = None  # runs on the host, and reaches this one's ports
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,16 @@
 #define SBI_RESET 0x53525354   /* function 0: reset(type, reason) */
 #define SBI_HARTS 0x48534d     /* function 0: start(hart, pc, its a1) */
 #define SBI_IPI 0x735049       /* function 0: send(mask of harts, the hart of its bit 0) */
-#define SBI_FENCE                                                                                  \
-    0x52464e43                 /* function 0: fence.i, 1 and 2: sfence.vma; on harts as for an IPI \
-                                */
+#define SBI_FENCE 0x52464e43   /* function 0: fence.i, 1 and 2: sfence.vma; on harts, as above */
+#define SBI_TIMER 0x54494d45   /* function 0: set(time) */
 #define SBI_ENCLAVE 0x08544545 /* in the range for experiments */
 
 /* The functions of SBI_ENCLAVE. Addresses are physical, except `page` and those of an upcall. */
 enum call {
     /* From the host. */
     CALL_CREATE,  /* (runtime, its size, input, its size, user mode?) gives the enclave */
-    CALL_ENTER,   /* (enclave) gives an enum stop */
-    CALL_RESUME,  /* (enclave) likewise */
+    CALL_ENTER,   /* (enclave) runs its thread 0, and gives a stop */
+    CALL_RESUME,  /* (enclave, thread) likewise */
     CALL_DESTROY, /* (enclave) */
     CALL_REPORT,  /* () logs the counters, and gives the log's size */
     /* From either. */
@@ -28,14 +27,56 @@ enum call {
     CALL_ALLOCATE,   /* () gives a chunk */
     CALL_READ_INPUT, /* (address, offset, size) */
     /* From a user-mode enclave. */
-    CALL_MAP,        /* (page, frame, size, protection) */
-    CALL_UNMAP,      /* (page) */
-    CALL_LOOKUP,     /* (page) gives the frame plus the log2 of its size */
-    CALL_SET_UPCALL, /* (pc, address of a struct frame, its virtual address) */
-    CALL_RETURN,     /* () loads that frame */
+    CALL_MAP,          /* (page, frame, size, protection, space) */
+    CALL_UNMAP,        /* (page, space) */
+    CALL_LOOKUP,       /* (page, space) gives the frame plus the log2 of its size */
+    CALL_SET_UPCALL,   /* (pc, address of a struct frame, its virtual address) for this thread */
+    CALL_RETURN,       /* () loads that frame */
+    CALL_NEW_SPACE,    /* () gives an address space; see sv39.h */
+    CALL_FREE_SPACE,   /* (space) which no thread is in */
+    CALL_SWITCH_SPACE, /* (space) for this thread */
+
+    /* From an enclave. Each of its threads runs on a hart of its own, and has one interrupt. In
+     * supervisor mode that is the software interrupt. In user mode it is an upcall with
+     * CAUSE_INTERRUPT, which is held back while the pc is in the upper half. */
+    CALL_START_THREAD, /* (pc, its a0) gives the thread, in the caller's address space */
+    CALL_INTERRUPT,    /* (thread) */
+    CALL_SET_TIMER,    /* (time, or NEVER) interrupts this thread once, then */
+    CALL_WAIT,         /* () stops unless the interrupt is pending, and clears it; may end early */
+    CALL_FENCE,        /* () empties the TLB and fences the code wherever its other threads run */
+    CALL_MEASURE,      /* (address of a digest) completes its measurement; only once */
+    /* From the host. */
+    CALL_NEXT_READY,  /* () gives enclave << 16 | thread, for one that is new or was interrupted
+                       * while it waited, or else 0. The host is interrupted when there is one. */
+    CALL_ATTEST,      /* (enclave, address of a nonce, address for a struct report) */
+    CALL_RESIZE_POOL, /* (size) moves the pool's end; what lies beyond it is the host's */
+    CALL_GIVE_DEVICE, /* (enclave, address, size) of device registers, until it is destroyed */
+    /* From either. A peer is an enclave, or 0 for the host. */
+    CALL_TRANSFER,       /* (peer, address, size) hands over whole chunks */
+    CALL_CHANNEL_LISTEN, /* (peer, address of a struct inbox, size of its ring: a power of two) */
+    CALL_CHANNEL_SEND,   /* (peer, address, size) all or nothing; interrupts its thread 0 */
+    CALL_CHANNEL_STOP,   /* (peer) stops listening */
 };
 
-enum stop { STOP_PAUSED, STOP_EXITED };
+#define NEVER (~0UL)
+
+/* Why a thread stopped. Above STOP_BITS, a waiting thread gives the time that its timer is set to,
+ * or all ones. STOP_EXITED ends every thread of the enclave. */
+enum stop { STOP_PAUSED, STOP_EXITED, STOP_WAITING };
+#define STOP_BITS 8
+
+/* The monitor adds to a ring of bytes, and the listener takes from it. Both counts only grow. */
+struct inbox {
+    u64 added, taken;
+    u8 ring[];
+};
+
+/* The measurement is SHA-256(SHA-256(runtime) || port || the digest given to CALL_MEASURE), where
+ * port is one byte: 1 for a user-mode enclave, or 0. The monitor signs SHA-256 of all before the
+ * signature. */
+struct report {
+    u8 measurement[32], nonce[32], signature[64];
+};
 
 enum sbi_error {
     SBI_OK = 0,
@@ -45,6 +86,7 @@ enum sbi_error {
     SBI_DENIED = -4,
     SBI_INVALID_ADDRESS = -5,
     SBI_ALREADY_AVAILABLE = -6,
+    SBI_INVALID_STATE = -10, /* try again later: a ring is full, or a thread is in the way */
 };
 
 struct sbi_result {
@@ -71,9 +113,14 @@ static inline struct sbi_result sbi_call(u64 extension, u64 function, const u64 
 #define RECORD_STDERR 2
 #define RECORD_FAILURE 3      /* text */
 #define RECORD_UNKNOWN_CALL 4 /* u64: a system call that the runtime lacks */
-#define RECORD_UNSUPPORTED 5  /* text; from here on, only the monitor writes them */
+#define RECORD_UNSUPPORTED 5  /* text; only the monitor writes this and the next two */
 #define RECORD_EXIT 6         /* u64: the code */
 #define RECORD_COUNTERS 7     /* an array of struct counter */
+#define RECORD_MODULE 8       /* text: the name of a module that the runtime has loaded */
+#define RECORD_FILE 9       /* the path of a file to give back, and a NUL, in one record or more */
+#define RECORD_FILE_DATA 10 /* more of that file */
+#define RECORD_REPORT 11    /* from the host: a struct report */
+#define RECORD_CLIENT_EXIT 12 /* from the host: u64, the code of one of its processes */
 
 struct record {
     u32 magic;

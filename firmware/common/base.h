@@ -39,6 +39,7 @@ static inline u64 next_random(u64 *state) {
 void *memcpy(void *to, const void *from, size_t size);
 void *memmove(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
+int memcmp(const void *one, const void *other, size_t size);
 size_t strlen(const char *text);
 bool starts_with(const char *text, const char *prefix);
 

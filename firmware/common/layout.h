@@ -24,12 +24,16 @@
 
 #define MAX_HARTS 16
 #define MAX_ENCLAVES 4096
+#define MAX_SPACES 64 /* address spaces in one enclave */
 #define MAX_CHUNKS 0x40000
 
-/* An enclave's pinned region holds its runtime, mapped at RUNTIME_BASE, and then its page tables.
- */
+/* An enclave's pinned region holds its runtime, mapped at RUNTIME_BASE: the manager, and then a
+ * slot for each module. The rest holds page tables and nothing else, so that the monitor can find
+ * every entry when it moves a chunk. */
 #define RUNTIME_BASE 0xffffffc000000000
-#define RUNTIME_SIZE 0x20000
+#define RUNTIME_SIZE 0x50000
+#define MANAGER_SIZE 0x20000
+#define MODULE_SIZE 0x8000
 
 /* A program's address space. Its stack is at the end. */
 #define PIE_BASE 0x10000000

@@ -48,6 +48,8 @@ enum cause {
     CAUSE_STORE_PAGE_FAULT = 15,
 };
 
+#define CAUSE_INTERRUPT (1UL << 63 | 1) /* the supervisor's software interrupt */
+
 #define ACCESS_FAULTS (1 << CAUSE_FETCH_ACCESS | 1 << CAUSE_LOAD_ACCESS | 1 << CAUSE_STORE_ACCESS)
 
 #define INTERRUPT_SUPERVISOR_SOFTWARE (1UL << 1)

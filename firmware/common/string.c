@@ -31,6 +31,13 @@ void *memset(void *to, int byte, size_t size) {
     return to;
 }
 
+int memcmp(const void *one, const void *other, size_t size) {
+    for (const u8 *left = one, *right = other; size--; left++, right++)
+        if (*left != *right)
+            return *left - *right;
+    return 0;
+}
+
 size_t strlen(const char *text) {
     size_t length = 0;
     while (text[length])

@@ -1,8 +1,9 @@
 /* Builds Sv39 page tables of 4 KiB and 2 MiB pages, for whichever of the runtime and the monitor
- * keeps an enclave's address space. Each change comes with the fence that it needs. */
+ * keeps an enclave's address space. Each change comes with the fence that it needs on this hart. */
 #pragma once
 
 #include "common/base.h"
+#include "common/layout.h"
 
 #define SATP_SV39 (8UL << 60)
 #define TOP_LEVEL_SHIFT 30
@@ -24,10 +25,12 @@ static inline u64 pte_address(u64 table, u64 address, unsigned shift) {
     return table + 8 * (address >> shift & ((1 << LEVEL_BITS) - 1));
 }
 
+/* Up to MAX_SPACES address spaces, which share their upper half. Space 0 always exists. */
 struct page_tables {
-    u64 root, next, end; /* physical: tables are cut from [root, end) */
-    u64 spare;           /* a list of freed tables */
-    u64 window;          /* what the caller adds to a physical address to reach it */
+    u64 root, next, end;   /* physical: tables are cut from [root, end) */
+    u64 spare;             /* a list of freed tables, as offsets from `root` */
+    u64 window;            /* what the caller adds to a physical address to reach it */
+    u16 roots[MAX_SPACES]; /* in pages from `root`; past space 0, 0 if it is unused */
 };
 
 struct mapping {
@@ -36,11 +39,33 @@ struct mapping {
 };
 
 void sv39_init(struct page_tables *tables, u64 base, u64 end);
-static inline u64 sv39_satp(const struct page_tables *tables) {
-    return SATP_SV39 | tables->root / PAGE_SIZE;
+/* For when the tables have been moved, with their entries, to `base`. */
+void sv39_moved(struct page_tables *tables, u64 base);
+
+u64 sv39_new_space(struct page_tables *tables); /* 0 if spaces or tables have run out */
+void sv39_free_space(struct page_tables *tables, u64 space);
+static inline bool sv39_has_space(const struct page_tables *tables, u64 space) {
+    return space == 0 || (space < MAX_SPACES && tables->roots[space]);
+}
+static inline u64 sv39_satp_of(const struct page_tables *tables, u64 space) {
+    return SATP_SV39 | (tables->root / PAGE_SIZE + tables->roots[space]);
 }
 
 /* Replaces what is at `page`. Fails if tables run out, or if a larger page is in the way. */
-bool sv39_map(struct page_tables *tables, u64 page, struct mapping to, u64 protection, bool user);
-void sv39_unmap(struct page_tables *tables, u64 page);
-struct mapping sv39_lookup(const struct page_tables *tables, u64 address);
+bool sv39_map_in(struct page_tables *tables, u64 space, u64 page, struct mapping to, u64 protection,
+                 bool user);
+void sv39_unmap_in(struct page_tables *tables, u64 space, u64 page);
+struct mapping sv39_lookup_in(const struct page_tables *tables, u64 space, u64 address);
+
+/* The same, in space 0. */
+static inline u64 sv39_satp(const struct page_tables *tables) { return sv39_satp_of(tables, 0); }
+static inline bool sv39_map(struct page_tables *tables, u64 page, struct mapping to, u64 protection,
+                            bool user) {
+    return sv39_map_in(tables, 0, page, to, protection, user);
+}
+static inline void sv39_unmap(struct page_tables *tables, u64 page) {
+    sv39_unmap_in(tables, 0, page);
+}
+static inline struct mapping sv39_lookup(const struct page_tables *tables, u64 address) {
+    return sv39_lookup_in(tables, 0, address);
+}

@@ -43,13 +43,20 @@ def sources(*patterns: str) -> list[str]:
 
 
 def built(
-    name: str, files: Iterable[str], recipe: object, make: Callable[[Path], object]
+    name: str,
+    files: Iterable[str],
+    recipe: object,
+    make: Callable[[Path], object],
+    suffix: str = "",
 ) -> Artefact:
     """Calls make(target) unless these `files` have been built by this `recipe` before."""
     key = hashlib.sha256(repr(recipe).encode())
     for file in files:
         key.update(hashlib.sha256((ROOT / file).read_bytes()).digest())
-    path = cache_folder() / f"{name.replace('/', '-').replace(' ', '-')}-{key.hexdigest()[:20]}"
+    path = (
+        cache_folder()
+        / f"{name.replace('/', '-').replace(' ', '-')}-{key.hexdigest()[:20]}{suffix}"
+    )
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=path.parent) as scratch:

@@ -10,8 +10,9 @@ from teesim.sources import ROOT, read_toml
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 COMMON = ["-O2", "-g0", "-fomit-frame-pointer", "-fno-stack-protector", *WARNINGS]
 # Without floating point, so that firmware never disturbs a program's registers.
+_BARE = ["-target", "riscv64-freestanding-none", "-mcpu=generic_rv64+m+a+c+zicsr+zifencei"]
 FIRMWARE = [
-    *("-target", "riscv64-freestanding-none", "-mcpu=generic_rv64+m+a+c+zicsr+zifencei"),
+    *_BARE,
     *("-std=gnu23", "-mcmodel=medany", "-ffreestanding", "-nostdlib", "-fno-unwind-tables"),
     *("-Ifirmware", "-Ifirmware/include", "-ffunction-sections", "-Wl,--gc-sections", *COMMON),
 ]
@@ -32,10 +33,24 @@ def compile_guest(
     return built(name, [*files, *also], (flags, tools.version("ziglang")), make)
 
 
+def _cryptography() -> Path:
+    source = "firmware/common/crypto.zig"
+    flags = [*_BARE, "-mcmodel=medany", "-OReleaseFast", "-fPIE", "-fstrip", "-fno-unwind-tables"]
+    flags += ["-ffunction-sections", "-fdata-sections", "-fomit-frame-pointer"]
+
+    def make(target: Path) -> None:
+        output = target.with_suffix(".o")
+        command = [tools.zig(), "build-obj", source, *flags, f"-femit-bin={output}"]
+        tools.run_tool(command, zig_cache=cache_folder() / "zig")
+        output.rename(target)
+
+    return built("cryptography", [source], (flags, tools.version("ziglang")), make, ".o").path
+
+
 def _link_firmware(name: str, script: str, files: Sequence[str], *flags: str) -> Artefact:
     also = [script, *sources("firmware/**/*.h")]
     everything = [*FIRMWARE, f"-Wl,-T,{script}", *flags]
-    return compile_guest(name, everything, [*files, *sources(_LIBRARY)], also)
+    return compile_guest(name, everything, [*files, *sources(_LIBRARY), str(_cryptography())], also)
 
 
 def build_host(script: Sequence[str] = ("firmware/host/scheduler.c",)) -> Artefact:

@@ -41,8 +41,12 @@ def spike_folder() -> Path:
     return folder
 
 
+def zig() -> str:
+    return str(_packaged("ziglang", "ziglang/zig"))
+
+
 def zig_cc() -> list[str]:
-    return [str(_packaged("ziglang", "ziglang/zig")), "cc"]
+    return [zig(), "cc"]
 
 
 def host_compiler() -> str:

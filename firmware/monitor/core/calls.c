@@ -25,7 +25,8 @@ static long create(const u64 *argument, u64 *id) {
 
 static long log_for(const struct enclave *caller, const u64 *argument) {
     struct span text = {argument[1], argument[2]};
-    if (argument[0] < RECORD_STDOUT || argument[0] >= RECORD_UNSUPPORTED)
+    if (argument[0] < RECORD_STDOUT || argument[0] > RECORD_CLIENT_EXIT ||
+        (argument[0] >= RECORD_UNSUPPORTED && argument[0] <= RECORD_COUNTERS))
         return SBI_INVALID_PARAMETER;
     if (!(caller ? enclave_may_use(caller, text) : host_owns(text)))
         return SBI_INVALID_ADDRESS;
