@@ -1,13 +1,13 @@
 """What firmware finds at power-on, on any simulator: a device tree and the boot blob."""
 
-import os
 import struct
 from typing import Any
 
 import fdt
 
 from teesim.images import PAGE
-from teesim.job import Job, Program
+from teesim.job import Job
+from teesim.launch import append, enclave_input
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import Chance, Time
 from teesim.sources import firmware_constant
@@ -124,31 +124,6 @@ def device_tree(job: Job, blob: range | None) -> bytes:
     )
 
 
-def _append(blob: bytearray, content: bytes, alignment: int) -> list[int]:
-    """Gives its offset and size."""
-    blob += bytes(-len(blob) % alignment) + content
-    return [len(blob) - len(content), len(content)]
-
-
-def _enclave_input(program: Program, settings: dict[str, Any]) -> bytes:
-    """The runtime's `struct launch`, and then the three parts that it points to."""
-    words = [*program.arguments, *settings["env"]]
-    parts = [
-        b"".join(os.fsencode(word) + b"\0" for word in words),
-        program.executable.content,
-        program.stdin.content if program.stdin else b"",
-    ]
-    launch = struct.Struct("<11Q")
-    content = bytearray(launch.size)
-    extents = [number for part in parts for number in _append(content, part, 64)]
-    megapages = settings["runtime.pages"] == "2MiB"
-    counts = [len(program.arguments), len(settings["env"])]
-    launch.pack_into(
-        content, 0, megapages, settings["seed"], settings["timer.frequency"], *counts, *extents
-    )
-    return bytes(content)
-
-
 def _for_firmware(key: str, value: Any) -> str | list[int]:
     kind = SETTINGS[key].kind
     scale = 10**9 if isinstance(kind, Time) else 2**32 if isinstance(kind, Chance) else 1
@@ -170,7 +145,7 @@ def boot_blob(job: Job) -> bytes:
     blob = bytearray(header([0] * 4 * len(job.programs)))
     table = []
     for program in job.programs:
-        table += _append(blob, program.runtime.elf.flat_image(), PAGE)
-        table += _append(blob, _enclave_input(program, settings), PAGE)
+        table += append(blob, program.runtime.elf.flat_image(), PAGE)
+        table += append(blob, enclave_input(program, settings), PAGE)
     blob[: len(header(table))] = header(table)
     return bytes(blob)

@@ -72,7 +72,7 @@ class Job:
         """Names and paths are left out: what they stand for is in the artefacts."""
         effective = self.point.effective
         settings = {key: effective[key] for key in effective if SETTINGS[key].scope != "input"}
-        words = [effective[key] for key in ("env", "bootargs", "extension")]
+        words = [effective[key] for key in ("env", "bootargs", "extension", "outputs", "modules")]
         inputs = [tools.version("teesim"), self.artefacts, settings, words]
         return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 

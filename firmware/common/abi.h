@@ -117,9 +117,9 @@ static inline struct sbi_result sbi_call(u64 extension, u64 function, const u64 
 #define RECORD_EXIT 6         /* u64: the code */
 #define RECORD_COUNTERS 7     /* an array of struct counter */
 #define RECORD_MODULE 8       /* text: the name of a module that the runtime has loaded */
-#define RECORD_FILE 9       /* the path of a file to give back, and a NUL, in one record or more */
-#define RECORD_FILE_DATA 10 /* more of that file */
-#define RECORD_REPORT 11    /* from the host: a struct report */
+#define RECORD_FILE 9         /* text: the path of a file to give back */
+#define RECORD_FILE_DATA 10   /* more of its bytes */
+#define RECORD_REPORT 11      /* from the host: a struct report */
 #define RECORD_CLIENT_EXIT 12 /* from the host: u64, the code of one of its processes */
 
 struct record {

@@ -15,6 +15,7 @@ from teesim.settings.kinds import (
     Kind,
     Line,
     NameOrFile,
+    Names,
     Size,
     Switch,
     Time,
@@ -40,6 +41,9 @@ def _declare(scope: Scope, *rows: tuple[str, Kind, Any, str]) -> dict[str, Setti
     return {row[0]: Setting(*row, scope) for row in rows}
 
 
+# In the order of firmware/runtime/modules.h.
+MODULES = ("allocator", "futex", "uart", "vfs", "network", "process")
+
 _BOUND = Line(
     "mark, symbol:NAME, pc:0xADDRESS or text:TEXT", r"mark|(symbol|text):.+|pc:0x[0-9a-fA-F]{1,16}"
 )
@@ -51,6 +55,9 @@ SETTINGS = _declare(
     ("args", Words(), None, "The program's arguments, in place of those that `scale` gives"),
     ("env", Words("NAME=VALUE", "[^=]+="), [], "The program's whole environment"),
     ("stdin", File(), None, "The program's standard input, or what is typed at firmware's console"),
+    ("outputs", Words("absolute paths", "/"), [], "Files or folders to give back when the program ends"),
+    ("modules", Names(*MODULES), list(MODULES), "The permission table: the EModules that may be loaded"),
+    ("client", Choice("enclave", "host"), "enclave", "Where a server workload's client runs"),
     ("scale", Choice("quick", "paper"), "quick", "The size of a built-in workload"),
     ("firmware", File(), None, "A machine-mode ELF file to run, in place of a workload"),
     ("kernel", File(), None, "Loaded for the firmware: a flat image at 0x80200000, or an ELF file"),
@@ -75,13 +82,20 @@ SETTINGS = _declare(
      "What a design with fixed, contiguous enclaves reserves for each"),
     ("memory.fragmentation", Chance(0, 1), 0.0,
      "The chance that an enclave's next chunk is not adjacent to any that it has"),
+    ("memory.reclaim", Size(0, 32 * GIB), 0, "How much of the pool's end the host takes back"),
+    ("memory.reclaim_at", Time(0, 10**6), 0.0, "How long after the enclaves start it asks for that"),
     ("runtime.pages", Choice("2MiB", "4KiB"), "2MiB",
      "2MiB maps large heaps and mappings at once; 4KiB maps everything on demand"),
     ("runtime.port", Choice("supervisor", "user"), "supervisor",
      "The runtime's privilege; in user mode the monitor keeps its page tables"),
+    ("runtime.verify", Switch(), True,
+     "Measure the enclave, and check its files' digests and its modules' signatures"),
+    ("attestation.nonce", Line(), "", "If set, the host has each enclave attested with this text"),
     ("scheduler.tick", Time(10e-6, 1), 0.01, "The timer's period"),
     ("scheduler.slice", Count(1, 10**9), 100, "Ticks before an enclave yields to the host"),
     ("pmp.enforce", Switch(), True, "If false, one PMP entry allows everything"),
+    ("keystone.host_lpmp", Switch(), False,
+     "Load the host's view on demand, so that PMP entries do not limit the enclaves"),
     ("lpmp.addressing", Choice("auto", "tor"), "auto",
      "auto uses one NAPOT entry where a region is aligned; tor always uses two entries"),
     ("lpmp.split", Switch(), True, "Keep entries for code apart from those for data"),

@@ -141,6 +141,24 @@ class Choice(Kind):
         return " or ".join(self.names())
 
 
+class Names(Kind):
+    """Any of some names, or `none`."""
+
+    def __init__(self, *names: str) -> None:
+        self.one = Choice(*names)
+
+    def parse(self, given: object, folder: Path) -> list[str]:
+        listed = given if isinstance(given, list | tuple) else str(given).replace(",", " ").split()
+        chosen = {self.one.parse(name, folder) for name in listed if str(name).lower() != "none"}
+        return [name for name in self.one.names() if name in chosen]
+
+    def describe(self) -> str:
+        return f"any of {', '.join(self.one.names())}, or none"
+
+    def show(self, value: Any) -> str:
+        return ",".join(value) or "none"
+
+
 class File(Kind):
     def parse(self, given: object, folder: Path) -> str | None:
         if given is None or given == "":
