@@ -55,7 +55,8 @@ def _link_firmware(name: str, script: str, files: Sequence[str], *flags: str) ->
 
 def build_host(script: Sequence[str] = ("firmware/host/scheduler.c",)) -> Artefact:
     """`script` holds host_main()."""
-    files = ["firmware/host/start.S", "firmware/host/host.c", *script]
+    kernel = sources("firmware/host/kernel/*.[cS]")
+    files = ["firmware/host/start.S", "firmware/host/host.c", *kernel, *script]
     return _link_firmware("host", "firmware/host/host.ld", files)
 
 
