@@ -7,6 +7,7 @@
 #include "common/riscv.h"
 
 struct enclave;
+struct thread;
 
 enum domain_kind { DOMAIN_HOST, DOMAIN_SUPERVISOR, DOMAIN_USER };
 
@@ -21,9 +22,12 @@ struct hart {
     struct frame frame; /* of the domain that trapped, and that the trap returns to */
     unsigned id;
     unsigned lock_depth;
-    unsigned ticks;          /* since the enclave was entered */
     struct enclave *enclave; /* NULL while the host runs */
-    struct context host;     /* while an enclave runs */
+    struct thread *thread;
+    u64 host_timer;
+    /* While an enclave runs. */
+    u64 ticks, next_tick, pause_at;
+    struct context host;
 };
 
 struct fault {
@@ -34,16 +38,31 @@ struct host_start {
     u64 pc, argument;
 };
 
+static inline struct sbi_result only(long error) { return (struct sbi_result){error, 0}; }
+static inline struct sbi_result unless_zero(u64 value) {
+    return (struct sbi_result){value ? SBI_OK : SBI_FAILED, value};
+}
+static inline bool in_upper_half(u64 address) { return (long)address < 0; }
+
 /* The binding provides these. */
 struct hart *this_hart(void);
 void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 satp);
 void context_switch(struct context *save, const struct context *load); /* empties the TLB */
+void context_interrupt_host(void); /* raises its software interrupt on this hart, whoever runs */
+/* For the domain that trapped. */
 u64 context_satp(void);
-void context_interrupt_host(void); /* raises its software interrupt on this hart */
+void context_set_satp(u64 satp); /* empties the TLB */
+bool context_is_supervisor(void);
+void context_interrupt(void);
+bool context_clear_interrupt(void); /* says whether it was raised */
+void context_show_timer(bool pending);
+bool context_ignores_timer(void); /* its timer's interrupt is pending, and masked in sie */
+
 void ipi_send(unsigned hart);
 void ipi_clear(void);
-void timer_start(u64 nanoseconds);
-void timer_stop(void);
+u64 timer_now(void);
+u64 timer_span(u64 nanoseconds); /* in the timer's own unit */
+void timer_arm(u64 time);        /* or NEVER */
 void console_put(char character);
 _Noreturn void power_off(unsigned code);
 

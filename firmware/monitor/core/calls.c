@@ -1,42 +1,57 @@
-/* The SBI calls. Each checks its caller and its arguments before it changes anything. */
+/* The calls of SBI_ENCLAVE. Each checks its caller and its arguments before it changes anything. */
 #include "common/layout.h"
+#include "monitor/core/attestation.h"
+#include "monitor/core/channels.h"
 #include "monitor/core/design.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/standard_calls.h"
+#include "monitor/core/threads.h"
+#include "monitor/core/timers.h"
 #include "monitor/core/user_mode.h"
 
-static bool host_owns(struct span span) {
+/* Memory there never changes owner, so an input is still the host's when it is read. */
+static bool below_pool(struct span span) {
     return within(span.base, span.size, HOST_BASE, POOL_BASE);
 }
 
-static long create(const u64 *argument, u64 *id) {
+static struct sbi_result create(const u64 *argument) {
     struct span runtime = {argument[0], argument[1]}, input = {argument[2], argument[3]};
-    if (!host_owns(runtime) || !host_owns(input))
-        return SBI_INVALID_ADDRESS;
+    if (!below_pool(runtime) || !below_pool(input))
+        return only(SBI_INVALID_ADDRESS);
     if (runtime.size == 0 || runtime.size > RUNTIME_SIZE)
-        return SBI_INVALID_PARAMETER;
+        return only(SBI_INVALID_PARAMETER);
     struct enclave *enclave = enclave_create(runtime, input, argument[4]);
-    if (!enclave)
-        return SBI_FAILED;
-    *id = enclave->id;
+    return unless_zero(enclave ? enclave->id : 0);
+}
+
+static long destroy(struct enclave *enclave) {
+    if (enclave->harts)
+        return SBI_INVALID_STATE;
+    enclave_destroy(enclave);
     return SBI_OK;
 }
 
-static long log_for(const struct enclave *caller, const u64 *argument) {
-    struct span text = {argument[1], argument[2]};
-    if (argument[0] < RECORD_STDOUT || argument[0] > RECORD_CLIENT_EXIT ||
-        (argument[0] >= RECORD_UNSUPPORTED && argument[0] <= RECORD_COUNTERS))
+static bool may_log(const struct enclave *caller, u64 kind) {
+    if (kind == RECORD_REPORT || kind == RECORD_CLIENT_EXIT)
+        return !caller;
+    return (kind >= RECORD_STDOUT && kind <= RECORD_UNKNOWN_CALL) ||
+           (kind >= RECORD_MODULE && kind <= RECORD_FILE_DATA);
+}
+
+static long log_for(const struct enclave *caller, u64 kind, struct span text) {
+    if (!may_log(caller, kind))
         return SBI_INVALID_PARAMETER;
-    if (!(caller ? enclave_may_use(caller, text) : host_owns(text)))
+    if (!may_use(caller, text))
         return SBI_INVALID_ADDRESS;
-    log_record(argument[0], (const void *)text.base, text.size);
+    log_record(kind, (const void *)text.base, text.size);
     return SBI_OK;
 }
 
 static long read_input(const struct enclave *caller, const u64 *argument) {
     struct span buffer = {argument[0], argument[2]};
-    if (!enclave_may_use(caller, buffer))
+    if (!may_use(caller, buffer))
         return SBI_INVALID_ADDRESS;
     if (!within(argument[1], buffer.size, 0, caller->input.size))
         return SBI_INVALID_PARAMETER;
@@ -44,121 +59,134 @@ static long read_input(const struct enclave *caller, const u64 *argument) {
     return SBI_OK;
 }
 
-static void answer(struct frame *frame, long error, u64 value) {
-    frame->a[0] = error;
-    frame->a[1] = value;
+static long call_on_peer(struct enclave *caller, u64 function, const u64 *argument) {
+    struct enclave *peer = enclave_find(argument[0]);
+    if (argument[0] && !peer)
+        return SBI_INVALID_PARAMETER;
+    switch (function) {
+    case CALL_CHANNEL_LISTEN: return channel_listen(caller, peer, argument[1], argument[2]);
+    case CALL_CHANNEL_SEND:
+        return channel_send(caller, peer, (struct span){argument[1], argument[2]});
+    case CALL_CHANNEL_STOP: return channel_stop(caller, peer);
+    default: return SBI_NOT_SUPPORTED;
+    }
+}
+
+/* A caller of NULL is the host. */
+static long call_of_either(struct enclave *caller, u64 function, const u64 *argument) {
+    switch (function) {
+    case CALL_LOG: return log_for(caller, argument[0], (struct span){argument[1], argument[2]});
+    case CALL_TRANSFER ... CALL_CHANNEL_STOP: return call_on_peer(caller, function, argument);
+    default: return SBI_DENIED;
+    }
+}
+
+static struct sbi_result host_call(u64 function, const u64 *argument) {
+    struct enclave *enclave = enclave_find(argument[0]);
+    switch (function) {
+    case CALL_CREATE: return create(argument);
+    case CALL_ENTER:
+    case CALL_RESUME: return only(SBI_INVALID_PARAMETER); /* switch_call() found no such thread */
+    case CALL_DESTROY: return only(enclave ? destroy(enclave) : SBI_INVALID_PARAMETER);
+    case CALL_REPORT: return (struct sbi_result){SBI_OK, log_counters()};
+    case CALL_NEXT_READY: {
+        const struct thread *thread = thread_next_ready();
+        return (struct sbi_result){SBI_OK,
+                                   thread ? (u64)thread->enclave->id << 16 | thread->number : 0};
+    }
+    case CALL_ATTEST:
+        return only(enclave ? attest(enclave, argument[1], argument[2]) : SBI_INVALID_PARAMETER);
+    default: return only(call_of_either(NULL, function, argument));
+    }
+}
+
+static struct sbi_result enclave_call(struct enclave *caller, u64 function, const u64 *argument) {
+    switch (function) {
+    case CALL_ALLOCATE: return unless_zero(design.grant(caller));
+    case CALL_START_THREAD: {
+        const struct thread *thread = thread_start(argument[0], argument[1]);
+        return unless_zero(thread ? thread->number : 0);
+    }
+    case CALL_INTERRUPT:
+        if (argument[0] >= caller->thread_count)
+            return only(SBI_INVALID_PARAMETER);
+        thread_interrupt(caller->threads[argument[0]]);
+        return only(SBI_OK);
+    case CALL_FENCE: threads_fence(); return only(SBI_OK);
+    case CALL_MEASURE: return only(measure_launch(caller, argument[0]));
+    default: return only(call_of_either(caller, function, argument));
+    }
+}
+
+static void answer(struct frame *frame, struct sbi_result result) {
+    frame->a[0] = result.error;
+    frame->a[1] = result.value;
+}
+
+static struct thread *thread_to_run(u64 function, const u64 *argument) {
+    struct enclave *enclave = enclave_find(argument[0]);
+    if (enclave && function == CALL_ENTER && enclave->state == ENCLAVE_FRESH)
+        return &enclave->first_thread;
+    if (!enclave || function != CALL_RESUME || enclave->state != ENCLAVE_RUNNING ||
+        argument[1] >= enclave->thread_count)
+        return NULL;
+    struct thread *thread = enclave->threads[argument[1]];
+    return thread->state == THREAD_RUNNING ? NULL : thread;
 }
 
 /* A call that switches domain answers first, since the frame is then another domain's. */
-static void host_call(struct frame *frame) {
-    u64 function = frame->a[6], id = 0;
-    struct enclave *enclave = enclave_find(frame->a[0]);
-    switch (function) {
-    case CALL_CREATE: {
-        long error = create(frame->a, &id);
-        return answer(frame, error, id);
+static bool switch_call(const struct enclave *caller, u64 function, struct frame *frame) {
+    struct thread *thread = caller ? NULL : thread_to_run(function, frame->a);
+    if (thread) {
+        answer(frame, only(SBI_OK));
+        thread_enter(thread);
+    } else if (caller && function == CALL_PAUSE) {
+        answer(frame, only(SBI_OK));
+        thread_stop(STOP_PAUSED);
+    } else if (caller && function == CALL_WAIT) {
+        answer(frame, only(SBI_OK));
+        thread_wait();
+    } else if (caller && function == CALL_EXIT) {
+        enclave_exit(frame->a[0]);
+    } else {
+        return false;
     }
-    case CALL_ENTER:
-    case CALL_RESUME:
-        if (!enclave || enclave->state != (function == CALL_ENTER ? ENCLAVE_FRESH : ENCLAVE_PAUSED))
-            return answer(frame, SBI_INVALID_PARAMETER, 0);
-        answer(frame, SBI_OK, 0);
-        return enclave_enter(enclave);
-    case CALL_DESTROY:
-        if (!enclave || enclave->state == ENCLAVE_RUNNING)
-            return answer(frame, SBI_INVALID_PARAMETER, 0);
-        enclave_destroy(enclave);
-        return answer(frame, SBI_OK, 0);
-    case CALL_REPORT: return answer(frame, SBI_OK, log_counters());
-    case CALL_LOG: return answer(frame, log_for(NULL, frame->a), 0);
-    default: return answer(frame, SBI_DENIED, 0);
-    }
+    return true;
 }
 
-static void enclave_call(struct enclave *caller, struct frame *frame) {
-    switch (frame->a[6]) {
-    case CALL_LOG: return answer(frame, log_for(caller, frame->a), 0);
-    case CALL_PAUSE: answer(frame, SBI_OK, 0); return enclave_pause();
-    case CALL_EXIT: return enclave_exit(frame->a[0]);
-    case CALL_ALLOCATE: {
-        monitor_lock();
-        u64 chunk = design.grant(caller);
-        monitor_unlock();
-        return answer(frame, chunk ? SBI_OK : SBI_FAILED, chunk);
+/* These concern the caller alone, and so go without the monitor's lock. */
+static bool private_call(const struct thread *thread, u64 function, struct frame *frame) {
+    bool user_mode = thread->enclave->user_mode;
+    if (function == CALL_RETURN && thread->upcall.frame) {
+        *frame = *(const struct frame *)thread->upcall.frame;
+    } else if (user_mode && function >= CALL_MAP && function <= CALL_SWITCH_SPACE) {
+        answer(frame, user_mode_call(function, frame->a));
+    } else if (function == CALL_READ_INPUT) {
+        answer(frame, only(read_input(thread->enclave, frame->a)));
+    } else if (function == CALL_SET_TIMER) {
+        timer_set_for_thread(frame->a[0]);
+        answer(frame, only(SBI_OK));
+    } else {
+        return false;
     }
-    case CALL_READ_INPUT: return answer(frame, read_input(caller, frame->a), 0);
-    default: break;
-    }
-    if (!caller->user_mode)
-        return answer(frame, SBI_DENIED, 0);
-    switch (frame->a[6]) {
-    case CALL_MAP: return answer(frame, user_mode_map(caller, frame->a), 0);
-    case CALL_UNMAP: sv39_unmap(&caller->tables, frame->a[0]); return answer(frame, SBI_OK, 0);
-    case CALL_LOOKUP: return answer(frame, SBI_OK, user_mode_lookup(caller, frame->a[0]));
-    case CALL_SET_UPCALL: return answer(frame, user_mode_set_upcall(caller, frame->a), 0);
-    case CALL_RETURN:
-        if (!caller->upcall.frame)
-            return answer(frame, SBI_FAILED, 0);
-        *frame = *(const struct frame *)caller->upcall.frame;
-        return;
-    default: return answer(frame, SBI_DENIED, 0);
-    }
-}
-
-static void console_write(struct frame *frame) {
-    struct span text = {frame->a[1], frame->a[0]};
-    if (!host_owns(text))
-        return answer(frame, SBI_INVALID_PARAMETER, 0);
-    for (u64 offset = 0; offset < text.size; offset++)
-        console_put(((const char *)text.base)[offset]);
-    answer(frame, SBI_OK, text.size);
-}
-
-static long start_hart(const u64 *argument) {
-    if (!host_owns((struct span){argument[1], 2}))
-        return SBI_INVALID_ADDRESS;
-    return hart_start(argument[0], (struct host_start){argument[1], argument[2]});
-}
-
-/* A first hart of -1 stands for all. A fence for a range empties the whole TLB. */
-static long request_of_harts(const u64 *argument, enum request request) {
-    u64 mask = argument[0], first = argument[1], online = harts_online();
-    if (first != ~0UL && (first >= MAX_HARTS || mask & ~(online >> first)))
-        return SBI_INVALID_PARAMETER;
-    harts_request(first == ~0UL ? online : mask << first, request);
-    return SBI_OK;
-}
-
-static void standard_call(u64 extension, struct frame *frame) {
-    u64 function = frame->a[6];
-    if (extension == SBI_CONSOLE && function == 0)
-        console_write(frame);
-    else if (extension == SBI_RESET && function == 0)
-        power_off(frame->a[1] != 0);
-    else if (extension == SBI_HARTS && function == 0)
-        answer(frame, start_hart(frame->a), 0);
-    else if (extension == SBI_IPI && function == 0)
-        answer(frame, request_of_harts(frame->a, REQUEST_HOST_INTERRUPT), 0);
-    else if (extension == SBI_FENCE && function <= 2)
-        answer(frame, request_of_harts(frame->a, function ? REQUEST_TLB : REQUEST_CODE), 0);
-    else
-        answer(frame, SBI_NOT_SUPPORTED, 0);
+    return true;
 }
 
 void monitor_ecall(void) {
     struct hart *hart = this_hart();
+    struct enclave *caller = hart->enclave;
     struct frame *frame = &hart->frame;
-    u64 extension = frame->a[7];
+    u64 extension = frame->a[7], function = frame->a[6];
     frame->pc += 4;
-    if (hart->enclave && extension == SBI_ENCLAVE) {
-        enclave_call(hart->enclave, frame);
-    } else if (hart->enclave) {
-        answer(frame, SBI_NOT_SUPPORTED, 0);
-    } else if (extension == SBI_ENCLAVE) {
+    if (extension != SBI_ENCLAVE) {
+        answer(frame,
+               caller ? only(SBI_NOT_SUPPORTED) : standard_call(extension, function, frame->a));
+    } else if (!caller || !private_call(hart->thread, function, frame)) {
         monitor_lock();
-        host_call(frame);
+        if (!switch_call(caller, function, frame))
+            answer(frame, caller ? enclave_call(caller, function, frame->a)
+                                 : host_call(function, frame->a));
         monitor_unlock();
-    } else {
-        standard_call(extension, frame);
     }
+    deliver_pending();
 }

@@ -46,4 +46,5 @@ extern const struct design design;
 /* For init(). */
 u64 setting(const char *key);
 bool setting_is(const char *key, const char *word);
+bool setting_is_on(const char *key);       /* false if the design does not have it */
 void *allocate_table(u64 count, u64 size); /* zeroed, in the monitor's memory */

@@ -1,32 +1,27 @@
 #include "common/layout.h"
+#include "monitor/core/attestation.h"
+#include "monitor/core/channels.h"
 #include "monitor/core/design.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/threads.h"
 #include "monitor/core/user_mode.h"
 #include "teesim/marks.h"
 
 COUNTER(completed, "enclaves.completed");
 COUNTER(peak_live, "enclaves.peak_live");
-COUNTER(preemptions, "scheduler.preemptions");
-COUNTER(entries, "scheduler.entries");
 
 /* Slots are cleared as they are used, so that booting does not touch them all. */
 static struct enclave slots[MAX_ENCLAVES] __attribute__((section(".bss.uncleared")));
 static u64 slots_used, live;
 static struct enclave *free_slots;
-static u64 tick_nanoseconds, slice_ticks;
-
-void enclaves_init(void) {
-    tick_nanoseconds = setting("scheduler.tick");
-    slice_ticks = setting("scheduler.slice");
-}
 
 struct enclave *enclave_find(u64 id) {
     if (id - 1 >= slots_used)
         return NULL;
     struct enclave *slot = &slots[id - 1];
-    return slot->state == ENCLAVE_FREE || slot->state == ENCLAVE_DYING ? NULL : slot;
+    return slot->state == ENCLAVE_FREE || slot->state == ENCLAVE_BUSY ? NULL : slot;
 }
 
 static struct enclave *take_slot(void) {
@@ -38,7 +33,7 @@ static struct enclave *take_slot(void) {
     else
         return NULL;
     *slot =
-        (struct enclave){.id = slot - slots + 1, .state = ENCLAVE_FRESH, .newest_chunk = NO_CHUNK};
+        (struct enclave){.id = slot - slots + 1, .state = ENCLAVE_BUSY, .newest_chunk = NO_CHUNK};
     return slot;
 }
 
@@ -62,69 +57,43 @@ struct enclave *enclave_create(struct span runtime, struct span input, bool user
         return NULL;
     }
     memcpy((void *)enclave->pinned.base, (const void *)runtime.base, runtime.size);
-    fence_code();
-    enclave->last_hart = this_hart()->id;
+    measure_runtime(enclave, runtime.size);
     enclave->input = input;
+    channels_begin(enclave);
     if (user_mode)
-        user_mode_init(enclave);
+        threads_begin(enclave, RUNTIME_BASE, user_mode_init(enclave));
     else
-        context_init(&enclave->context, DOMAIN_SUPERVISOR, enclave->pinned.base, 0);
+        threads_begin(enclave, enclave->pinned.base, 0);
 
-    u64 *argument = enclave->context.frame.a;
+    u64 *argument = enclave->first_thread.context.frame.a;
     argument[0] = enclave->id;
     argument[1] = enclave->pinned.base;
     argument[2] = enclave->pinned.size;
     argument[3] = pool.chunk_size;
+    enclave->state = ENCLAVE_FRESH;
     peak_live.value = max(peak_live.value, ++live);
     return enclave;
 }
 
-void enclave_enter(struct enclave *enclave) {
-    struct hart *hart = this_hart();
-    mark_domain(enclave->id);
-    enclave->state = ENCLAVE_RUNNING;
-    hart->enclave = enclave;
-    hart->ticks = 0;
-    entries.value++;
-    if (enclave->last_hart != hart->id) {
-        enclave->last_hart = hart->id;
-        fence_code();
-    }
-    design.enter(enclave);
-    context_switch(&hart->host, &enclave->context);
-    timer_start(tick_nanoseconds);
-}
-
-static void leave(enum enclave_state state, enum stop stop) {
-    struct hart *hart = this_hart();
-    struct enclave *enclave = hart->enclave;
-    timer_stop();
-    design.leave();
-    context_switch(&enclave->context, &hart->host);
-    enclave->state = state;
-    hart->enclave = NULL;
-    hart->frame.a[1] = stop;
-    mark_domain(MARK_HOST);
-}
-
-void enclave_pause(void) {
-    monitor_lock();
-    leave(ENCLAVE_PAUSED, STOP_PAUSED);
-    monitor_unlock();
-}
-
 void enclave_exit(u64 code) {
-    mark_phase(this_hart()->enclave->id, PHASE_DESTROY);
+    struct enclave *enclave = this_hart()->enclave;
+    mark_phase(enclave->id, PHASE_DESTROY);
     monitor_lock();
-    log_record(RECORD_EXIT, &code, sizeof code);
-    completed.value++;
-    leave(ENCLAVE_EXITED, STOP_EXITED);
+    if (enclave->state != ENCLAVE_EXITED) {
+        enclave->state = ENCLAVE_EXITED;
+        log_record(RECORD_EXIT, &code, sizeof code);
+        completed.value++;
+        threads_end(enclave);
+    }
+    thread_stop(STOP_EXITED);
     monitor_unlock();
 }
 
 void enclave_destroy(struct enclave *enclave) {
     mark_phase(enclave->id, PHASE_DESTROY);
-    enclave->state = ENCLAVE_DYING;
+    enclave->state = ENCLAVE_BUSY;
+    threads_free(enclave);
+    channels_end(enclave);
     if (!design.leaves_memory_unscrubbed) {
         monitor_unlock(); /* it takes milliseconds */
         pool_scrub(enclave);
@@ -134,17 +103,6 @@ void enclave_destroy(struct enclave *enclave) {
         design.revoke(enclave);
     live--;
     free_slot(enclave);
-}
-
-void monitor_tick(void) {
-    if (++this_hart()->ticks < slice_ticks) {
-        timer_start(tick_nanoseconds);
-        return;
-    }
-    monitor_lock();
-    preemptions.value++;
-    enclave_pause();
-    monitor_unlock();
 }
 
 void monitor_access_fault(struct fault fault) {

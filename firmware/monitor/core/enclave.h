@@ -1,53 +1,94 @@
-/* The life cycle: create, enter, pause, resume, exit, destroy. */
+/* Enclaves and their threads, and an enclave's life cycle: create, exit, destroy. */
 #pragma once
 
+#include "common/crypto.h"
 #include "common/sv39.h"
 #include "monitor/core/binding.h"
+#include "monitor/core/list.h"
 
 enum enclave_state {
     ENCLAVE_FREE,
     ENCLAVE_FRESH,
-    ENCLAVE_RUNNING,
-    ENCLAVE_PAUSED,
+    ENCLAVE_RUNNING, /* it has been entered; its threads have states of their own */
     ENCLAVE_EXITED,
-    ENCLAVE_DYING, /* a hart is scrubbing it */
+    ENCLAVE_BUSY, /* a hart is hashing or scrubbing it, without the monitor's lock */
 };
 
+enum thread_state { THREAD_PAUSED, THREAD_RUNNING, THREAD_WAITING };
+
 #define NO_CHUNK (~0U)
+#define NO_HART MAX_HARTS
 
 struct span {
     u64 base, size;
 };
 
+static inline u64 end_of(struct span span) { return span.base + span.size; }
+static inline bool overlap(struct span one, struct span other) {
+    return one.base < end_of(other) && other.base < end_of(one);
+}
+
+struct thread {
+    struct enclave *enclave;
+    enum thread_state state;
+    u8 number;
+    u8 hart;          /* where it runs, or last ran unless code has changed since */
+    u8 space;         /* of a user-mode enclave */
+    bool interrupted; /* and not yet told */
+    bool in_runtime;  /* preempted there, so that its registers may hold physical addresses */
+    u64 timer;
+    struct link queued; /* among those to announce, or those that are free */
+    struct {
+        u64 pc, frame, frame_virtual;
+    } upcall;
+    struct context context;
+};
+
 struct enclave {
-    u16 id;        /* from 1 */
-    u16 last_hart; /* whose instruction cache is known to hold none of its old code */
+    u16 id; /* from 1 */
+    u8 thread_count;
+    bool user_mode; /* so that the monitor keeps its page tables, and reflects its traps */
+    u32 locked;
     enum enclave_state state;
+    u32 harts;          /* a bit for each that runs one of its threads */
     struct span pinned; /* its runtime and page tables */
     struct span input;  /* in the host's memory */
     u64 newest_chunk;   /* the head of its list in the pool */
     struct enclave *next_free;
-    struct context context;
-
-    /* A user-mode enclave has its page tables kept, and its traps reflected, by the monitor. */
-    bool user_mode;
+    struct link hears, tells; /* its channels */
+    bool measured;
+    u8 measurement[DIGEST_SIZE]; /* until it is measured, the digest of its runtime */
     struct page_tables tables;
-    struct {
-        u64 pc, frame, frame_virtual;
-    } upcall;
+    struct thread *threads[MAX_HARTS];
+    struct thread first_thread;
 };
+
+#define each_thread(thread, enclave)                                                               \
+    for (struct thread *const *place = (enclave)->threads, *(thread);                              \
+         place < (enclave)->threads + (enclave)->thread_count && ((thread) = *place); place++)
+
+/* Guards what an enclave's threads change without the monitor's lock: its page tables and the order
+ * of its regions. The holder waits for nothing else. A lone thread has no rival, and pays nothing.
+ */
+static inline void enclave_lock(struct enclave *enclave) {
+    if (enclave->thread_count > 1)
+        while (__atomic_exchange_n(&enclave->locked, 1, __ATOMIC_ACQUIRE)) {
+        }
+}
+
+static inline void enclave_unlock(struct enclave *enclave) {
+    if (enclave->thread_count > 1)
+        __atomic_store_n(&enclave->locked, 0, __ATOMIC_RELEASE);
+}
 
 /* What an enclave exits with when the monitor ends it: that of a process killed by SIGSEGV. */
 #define EXIT_KILLED 139
 
-void enclaves_init(void);
-struct enclave *enclave_find(u64 id); /* NULL if it is free or dying */
+struct enclave *enclave_find(u64 id); /* NULL if it is free or busy */
 
 /* In the host, with the monitor's lock held. A failed creation gives NULL and changes nothing. */
 struct enclave *enclave_create(struct span runtime, struct span input, bool user_mode);
-void enclave_enter(struct enclave *enclave);
 void enclave_destroy(struct enclave *enclave);
 
-/* In the enclave; both return to the host. */
-void enclave_pause(void);
+/* In the enclave. Ends all its threads, and returns to the host. */
 void enclave_exit(u64 code);

@@ -44,7 +44,8 @@ static void carry_out(u64 requests) {
     bool in_host = !this_hart()->enclave;
     if (requests & REQUEST_PROTECTION && in_host)
         design.leave();
-    if (requests & (REQUEST_PROTECTION | REQUEST_TLB) && in_host)
+    if (requests & (REQUEST_PROTECTION | REQUEST_TLB) &&
+        (in_host || requests & REQUEST_FOR_ENCLAVE))
         fence_all_pages();
     if (requests & REQUEST_CODE)
         fence_code();
@@ -65,22 +66,23 @@ void harts_serve(void) {
     STORE(mailbox->answered, sent);
 }
 
-void monitor_ipi(void) {
-    ipi_clear();
-    harts_serve();
+void harts_prod(u64 mask) {
+    for (u64 left = mask & ~(1UL << this_hart()->id), hart = 0; left; left >>= 1, hart++)
+        if (left & 1)
+            ipi_send(hart);
 }
 
-void harts_request(u64 mask, enum request request) {
+void harts_request(u64 mask, unsigned requests) {
     u64 self = 1UL << this_hart()->id, others = mask & ~self, numbers[MAX_HARTS];
     for (u64 left = others, hart = 0; left; left >>= 1, hart++) {
         if (left & 1) {
-            __atomic_fetch_or(&mailboxes[hart].requests, request, __ATOMIC_RELEASE);
+            __atomic_fetch_or(&mailboxes[hart].requests, requests, __ATOMIC_RELEASE);
             numbers[hart] = TAKE_NUMBER(mailboxes[hart].sent);
             ipi_send(hart);
         }
     }
     if (mask & self)
-        carry_out(request);
+        carry_out(requests);
     for (u64 left = others, hart = 0; left; left >>= 1, hart++)
         while (left & 1 && LOAD(mailboxes[hart].answered) <= numbers[hart])
             harts_serve();

@@ -13,13 +13,16 @@ enum request {
     REQUEST_TLB = 2,
     REQUEST_CODE = 4,
     REQUEST_HOST_INTERRUPT = 8,
+    REQUEST_FOR_ENCLAVE = 16, /* the others concern the running enclave, and not the host */
 };
 
 void harts_init(void);
 u64 harts_online(void); /* a bit for each */
 
 /* Returns once each hart in the mask, which may include this one, has done it. */
-void harts_request(u64 mask, enum request request);
+void harts_request(u64 mask, unsigned requests);
+/* Has the other harts in the mask look at what is pending for them, and does not wait. */
+void harts_prod(u64 mask);
 /* For a hart that stays long in the monitor. */
 void harts_serve(void);
 

@@ -1,9 +1,13 @@
 #include "common/boot_info.h"
+#include "monitor/core/attestation.h"
+#include "monitor/core/channels.h"
 #include "monitor/core/design.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/threads.h"
+#include "monitor/core/timers.h"
 #include "teesim/marks.h"
 
 extern u8 tables_start[];
@@ -21,6 +25,8 @@ u64 setting(const char *key) { return big_endian(find_setting(key).bytes, sizeof
 
 bool setting_is(const char *key, const char *word) { return property_is(find_setting(key), word); }
 
+bool setting_is_on(const char *key) { return tree_number(boot_blob, "settings", key); }
+
 void *allocate_table(u64 count, u64 size) {
     u64 table = next_table;
     next_table = align_up(table + count * size, 64);
@@ -36,7 +42,10 @@ void monitor_init(u64 blob) {
     mark_owner(MONITOR_BASE, HOST_BASE - MONITOR_BASE, MARK_MONITOR);
     mark_owner(HOST_BASE, POOL_BASE - HOST_BASE, MARK_HOST);
     pool_init();
-    enclaves_init();
+    threads_init();
+    timers_init();
+    channels_init();
+    attestation_init();
     pmp_init();
     if (pmp_entries < design.fewest_pmp_entries) {
         log_unsupported("this design needs %lu PMP entries, and pmp.entries=%lu",

@@ -12,18 +12,43 @@ COUNTER(lost_bytes, "output.lost_bytes");
 
 static u64 used;
 
-/* Output stops first, and messages next, so that exit codes and counters always have room. */
-static u64 limit_for(unsigned kind, u64 size) {
-    if (kind >= RECORD_EXIT)
-        return LOG_SIZE;
-    bool message = kind >= RECORD_FAILURE && size <= MESSAGE_SIZE;
-    return message ? (LOG_OUTPUT_SIZE + LOG_SIZE) / 2 : LOG_OUTPUT_SIZE;
+/* All records share the log until it has LOG_OUTPUT_SIZE bytes. Then output stops, and each other
+ * kind draws on a reserve of its own, so that none crowds out another. */
+enum reserve { OUTPUT, MESSAGES, MODULES, FROM_HOST, EXITS, COUNTERS };
+static u64 reserves[] = {[MESSAGES] = 192 * MAX_ENCLAVES,
+                         [MODULES] = 128 * MAX_ENCLAVES,
+                         [FROM_HOST] = 160 * MAX_ENCLAVES,
+                         [EXITS] = 20 * MAX_ENCLAVES,
+                         [COUNTERS] = 12 * MAX_ENCLAVES};
+static_assert((192 + 128 + 160 + 20 + 12) * MAX_ENCLAVES <= LOG_SIZE - LOG_OUTPUT_SIZE);
+
+static enum reserve reserve_for(unsigned kind) {
+    switch (kind) {
+    case RECORD_FAILURE ... RECORD_UNSUPPORTED: return MESSAGES;
+    case RECORD_EXIT: return EXITS;
+    case RECORD_COUNTERS: return COUNTERS;
+    case RECORD_MODULE: return MODULES;
+    case RECORD_REPORT:
+    case RECORD_CLIENT_EXIT: return FROM_HOST;
+    default: return OUTPUT;
+    }
+}
+
+static bool find_room(enum reserve reserve, u64 size) {
+    u64 whole = sizeof(struct record) + size;
+    /* Once output has been lost, none follows, so what remains has no gaps. */
+    if (reserve == OUTPUT && lost_bytes.value)
+        return false;
+    if (within(used, whole, 0, LOG_OUTPUT_SIZE))
+        return true;
+    if (whole > reserves[reserve] || (size > MESSAGE_SIZE && reserve != COUNTERS))
+        return false;
+    reserves[reserve] -= whole;
+    return true;
 }
 
 static void append(unsigned kind, const void *bytes, u64 size) {
-    /* Once output has been lost, none follows, so what remains has no gaps. */
-    bool after_gap = kind <= RECORD_STDERR && lost_bytes.value;
-    if (after_gap || !within(used + sizeof(struct record), size, 0, limit_for(kind, size))) {
+    if (!find_room(reserve_for(kind), size)) {
         lost_bytes.value += size;
         return;
     }

@@ -36,6 +36,15 @@ bool pool_owns(const struct enclave *enclave, struct span span) {
     return true;
 }
 
+bool host_owns(struct span span) { return within(span.base, span.size, HOST_BASE, POOL_BASE); }
+
+bool may_use(const struct enclave *party, struct span span) {
+    if (!party)
+        return host_owns(span);
+    return pool_owns(party, span) &&
+           (end_of(span) <= party->tables.root || span.base >= party->tables.end);
+}
+
 static bool is_free(u64 chunk) { return chunk < pool.chunks && !pool.owners[chunk]; }
 
 static u64 claim(struct enclave *enclave, u64 first, u64 count) {

@@ -19,6 +19,11 @@ static inline bool owns_chunk(const struct enclave *enclave, u64 chunk) {
 
 void pool_init(void);
 bool pool_owns(const struct enclave *enclave, struct span span);
+bool host_owns(struct span span);
+
+/* Whether an enclave, or for NULL the host, may name `span` in a call: it owns it, and the monitor
+ * keeps no page table there. */
+bool may_use(const struct enclave *party, struct span span);
 
 /* Claims `size` contiguous bytes, at a multiple of that size, and makes their start the enclave's
  * pinned region. Where there are none, logs that as unsupported. */

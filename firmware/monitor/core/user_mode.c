@@ -4,60 +4,110 @@
 #include "monitor/core/log.h"
 #include "monitor/core/pool.h"
 
-void user_mode_init(struct enclave *enclave) {
+u64 user_mode_init(struct enclave *enclave) {
     struct span pinned = enclave->pinned;
     enclave->user_mode = true;
-    sv39_init(&enclave->tables, pinned.base + RUNTIME_SIZE, pinned.base + pinned.size);
+    sv39_init(&enclave->tables, pinned.base + RUNTIME_SIZE, end_of(pinned));
     for (u64 offset = 0; offset < RUNTIME_SIZE; offset += PAGE_SIZE)
         sv39_map(&enclave->tables, RUNTIME_BASE + offset,
                  (struct mapping){pinned.base + offset, PAGE_SIZE}, PROT_ALL, true);
-    context_init(&enclave->context, DOMAIN_USER, RUNTIME_BASE, sv39_satp(&enclave->tables));
+    return sv39_satp(&enclave->tables);
 }
 
-bool enclave_may_use(const struct enclave *enclave, struct span span) {
-    const struct page_tables *tables = &enclave->tables;
-    return pool_owns(enclave, span) &&
-           (span.base + span.size <= tables->root || span.base >= tables->end);
-}
-
-long user_mode_map(struct enclave *enclave, const u64 *argument) {
-    u64 page = argument[0], protection = argument[3];
+static long map(struct enclave *enclave, const u64 *argument) {
+    u64 page = argument[0], protection = argument[3], space = argument[4];
     struct mapping to = {argument[1], argument[2]};
-    if ((to.size != PAGE_SIZE && to.size != MEGAPAGE_SIZE) || (page | to.frame) % to.size ||
-        protection > PROT_ALL)
+    if ((to.size != PAGE_SIZE && to.size != MEGAPAGE_SIZE) || (page | to.frame) & (to.size - 1) ||
+        protection > PROT_ALL || !sv39_has_space(&enclave->tables, space))
         return SBI_INVALID_PARAMETER;
-    if (!enclave_may_use(enclave, (struct span){to.frame, to.size}))
+    if (!may_use(enclave, (struct span){to.frame, to.size}))
         return SBI_INVALID_ADDRESS;
-    return sv39_map(&enclave->tables, page, to, protection, true) ? SBI_OK : SBI_FAILED;
+    return sv39_map_in(&enclave->tables, space, page, to, protection, true) ? SBI_OK : SBI_FAILED;
 }
 
-u64 user_mode_lookup(const struct enclave *enclave, u64 address) {
-    struct mapping found = sv39_lookup(&enclave->tables, address);
-    return found.frame + __builtin_ctzl(found.size);
-}
-
-long user_mode_set_upcall(struct enclave *enclave, const u64 *argument) {
-    if (argument[1] % 16 ||
-        !enclave_may_use(enclave, (struct span){argument[1], sizeof(struct frame)}))
-        return SBI_INVALID_ADDRESS;
-    enclave->upcall.pc = argument[0];
-    enclave->upcall.frame = argument[1];
-    enclave->upcall.frame_virtual = argument[2];
+static long unmap(struct page_tables *tables, u64 page, u64 space) {
+    if (!sv39_has_space(tables, space))
+        return SBI_INVALID_PARAMETER;
+    sv39_unmap_in(tables, space, page);
     return SBI_OK;
 }
 
-void monitor_user_trap(struct fault fault) {
-    struct frame *frame = &this_hart()->frame;
-    struct enclave *enclave = this_hart()->enclave;
-    if (fault.cause == CAUSE_USER_ECALL && frame->a[7] == SBI_ENCLAVE)
-        return monitor_ecall();
-    if (!enclave->upcall.frame || frame->pc == enclave->upcall.pc) {
-        log_failure("its runtime cannot take trap %lu at pc 0x%lx", fault.cause, frame->pc);
-        return enclave_exit(EXIT_KILLED);
+static struct sbi_result lookup(const struct page_tables *tables, u64 address, u64 space) {
+    if (!sv39_has_space(tables, space))
+        return only(SBI_INVALID_PARAMETER);
+    struct mapping found = sv39_lookup_in(tables, space, address);
+    return (struct sbi_result){SBI_OK, found.frame + __builtin_ctzl(found.size)};
+}
+
+static long set_upcall(struct thread *thread, const u64 *argument) {
+    if (argument[1] % 16 ||
+        !may_use(thread->enclave, (struct span){argument[1], sizeof(struct frame)}))
+        return SBI_INVALID_ADDRESS;
+    thread->upcall.pc = argument[0];
+    thread->upcall.frame = argument[1];
+    thread->upcall.frame_virtual = argument[2];
+    return SBI_OK;
+}
+
+static long free_space(struct enclave *enclave, u64 space) {
+    if (space == 0 || !sv39_has_space(&enclave->tables, space))
+        return SBI_INVALID_PARAMETER;
+    each_thread(thread, enclave) {
+        if (thread->space == space)
+            return SBI_INVALID_STATE;
     }
-    *(struct frame *)enclave->upcall.frame = *frame;
-    frame->pc = enclave->upcall.pc;
-    frame->sp = frame->a[0] = enclave->upcall.frame_virtual;
+    sv39_free_space(&enclave->tables, space);
+    return SBI_OK;
+}
+
+static long switch_space(struct thread *thread, u64 space) {
+    const struct page_tables *tables = &thread->enclave->tables;
+    if (!sv39_has_space(tables, space))
+        return SBI_INVALID_PARAMETER;
+    thread->space = space;
+    context_set_satp(sv39_satp_of(tables, space));
+    return SBI_OK;
+}
+
+static struct sbi_result serve(struct thread *thread, u64 function, const u64 *argument) {
+    struct enclave *enclave = thread->enclave;
+    switch (function) {
+    case CALL_MAP: return only(map(enclave, argument));
+    case CALL_UNMAP: return only(unmap(&enclave->tables, argument[0], argument[1]));
+    case CALL_LOOKUP: return lookup(&enclave->tables, argument[0], argument[1]);
+    case CALL_SET_UPCALL: return only(set_upcall(thread, argument));
+    case CALL_NEW_SPACE: return unless_zero(sv39_new_space(&enclave->tables));
+    case CALL_FREE_SPACE: return only(free_space(enclave, argument[0]));
+    case CALL_SWITCH_SPACE: return only(switch_space(thread, argument[0]));
+    default: return only(SBI_FAILED); /* CALL_RETURN, with no frame to load */
+    }
+}
+
+struct sbi_result user_mode_call(u64 function, const u64 *argument) {
+    struct hart *hart = this_hart();
+    enclave_lock(hart->enclave);
+    struct sbi_result result = serve(hart->thread, function, argument);
+    enclave_unlock(hart->enclave);
+    return result;
+}
+
+void user_mode_upcall(struct fault fault) {
+    struct frame *frame = &this_hart()->frame;
+    const struct thread *thread = this_hart()->thread;
+    *(struct frame *)thread->upcall.frame = *frame;
+    frame->pc = thread->upcall.pc;
+    frame->sp = frame->a[0] = thread->upcall.frame_virtual;
     frame->a[1] = fault.cause;
     frame->a[2] = fault.address;
+}
+
+void monitor_user_trap(struct fault fault) {
+    const struct frame *frame = &this_hart()->frame;
+    const struct thread *thread = this_hart()->thread;
+    if (fault.cause == CAUSE_USER_ECALL && frame->a[7] == SBI_ENCLAVE)
+        return monitor_ecall();
+    if (thread->upcall.frame && frame->pc != thread->upcall.pc)
+        return user_mode_upcall(fault);
+    log_failure("its runtime cannot take trap %lu at pc 0x%lx", fault.cause, frame->pc);
+    enclave_exit(EXIT_KILLED);
 }

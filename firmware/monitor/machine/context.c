@@ -3,6 +3,7 @@
 #define SENVCFG 0x10a
 #define STANDARD_EXCEPTIONS 0xb1ff /* all but the calls that are the monitor's */
 #define SUPERVISOR_INTERRUPTS 0x222
+#define SUPERVISOR_TIMER 0x20
 
 #define SWITCHED_CSRS(action)                                                                      \
     action(mstatus) action(medeleg) action(satp) action(stvec) action(sscratch) action(sepc)       \
@@ -60,7 +61,31 @@ void context_interrupt_host(void) {
     if (hart->enclave)
         hart->host.csrs[slot_sip] |= INTERRUPT_SUPERVISOR_SOFTWARE;
     else
-        csr_set(mip, INTERRUPT_SUPERVISOR_SOFTWARE);
+        context_interrupt();
 }
 
 u64 context_satp(void) { return csr_read(satp); }
+
+void context_set_satp(u64 satp) {
+    csr_write(satp, satp);
+    fence_all_pages();
+}
+
+bool context_is_supervisor(void) { return csr_read(mstatus) & STATUS_MPP_SUPERVISOR; }
+
+void context_interrupt(void) { csr_set(mip, INTERRUPT_SUPERVISOR_SOFTWARE); }
+
+bool context_clear_interrupt(void) {
+    u64 pending = csr_read(mip);
+    csr_clear(mip, INTERRUPT_SUPERVISOR_SOFTWARE);
+    return pending & INTERRUPT_SUPERVISOR_SOFTWARE;
+}
+
+void context_show_timer(bool pending) {
+    if (pending)
+        csr_set(mip, SUPERVISOR_TIMER);
+    else
+        csr_clear(mip, SUPERVISOR_TIMER);
+}
+
+bool context_ignores_timer(void) { return csr_read(mip) & ~csr_read(mie) & SUPERVISOR_TIMER; }

@@ -35,12 +35,18 @@ void ipi_clear(void) {
     fence_all();
 }
 
-void timer_start(u64 nanoseconds) {
-    MTIMECMP[this_hart()->id] = MTIME + nanoseconds * ticks_a_second / 1000000000;
-    csr_set(mie, MACHINE_TIMER_INTERRUPT);
-}
+u64 timer_now(void) { return MTIME; }
 
-void timer_stop(void) { csr_clear(mie, MACHINE_TIMER_INTERRUPT); }
+u64 timer_span(u64 nanoseconds) { return nanoseconds * ticks_a_second / 1000000000; }
+
+void timer_arm(u64 time) {
+    if (time == NEVER) {
+        csr_clear(mie, MACHINE_TIMER_INTERRUPT);
+    } else {
+        MTIMECMP[this_hart()->id] = time;
+        csr_set(mie, MACHINE_TIMER_INTERRUPT);
+    }
+}
 
 void console_put(char character) {
     while (!(UART[UART_STATUS] & UART_READY)) {

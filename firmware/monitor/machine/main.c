@@ -22,7 +22,7 @@ static void enter_host(struct host_start start) {
 }
 
 void machine_boot(u64 hart_id, u64 device_tree) {
-    *this_hart() = (struct hart){.id = hart_id};
+    *this_hart() = (struct hart){.id = hart_id, .host_timer = NEVER};
     devices_init(device_tree);
     contexts_init();
     monitor_init(blob_of(device_tree));
@@ -35,7 +35,7 @@ void machine_boot(u64 hart_id, u64 device_tree) {
 
 /* Every other hart comes here at its first IPI. */
 void machine_join(u64 hart_id) {
-    *this_hart() = (struct hart){.id = hart_id};
+    *this_hart() = (struct hart){.id = hart_id, .host_timer = NEVER};
     ipi_clear();
     enter_host(monitor_join());
 }

@@ -2,7 +2,7 @@
 #include "common/layout.h"
 #include "common/riscv.h"
 
-#define STACK_SIZE 0x2000
+#define STACK_SIZE 0x4000 /* half of it for ECDSA */
 #define HART_SIZE 0x1000
 #define SOFTWARE_INTERRUPT 8
 

@@ -24,7 +24,9 @@ static void leave(void) { pmp_load_only((struct span){HOST_BASE, POOL_BASE - HOS
 static u64 grant(struct enclave *enclave) {
     u64 address = pool_claim_next(enclave);
     if (address) {
+        enclave_lock(enclave);
         regions_add(enclave, chunk_at(address));
+        enclave_unlock(enclave);
         lpmp_load(enclave);
         fence_all_pages(); /* the paper's freshness guarantee: no verdict outlives a list change */
     }

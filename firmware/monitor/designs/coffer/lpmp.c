@@ -60,6 +60,7 @@ static bool load(const struct enclave *enclave, const struct attempt *attempt) {
             return false;
     }
     view->code.loaded = view->data.loaded = 0;
+    view->loader = this_hart()->id;
     load_list(&image, &view->code, code_regions);
     load_list(&image, &view->data, PMP_MAX_ENTRIES);
     if (image.used < budget)
@@ -68,10 +69,12 @@ static bool load(const struct enclave *enclave, const struct attempt *attempt) {
     return true;
 }
 
-void lpmp_load(const struct enclave *enclave) {
+void lpmp_load(struct enclave *enclave) {
     struct attempt *attempt = &attempts[this_hart()->id];
     *attempt = (struct attempt){0};
+    enclave_lock(enclave);
     load(enclave, attempt);
+    enclave_unlock(enclave);
 }
 
 static bool is_loaded(const struct region *region) {
@@ -104,8 +107,10 @@ static bool note_fault(struct attempt *attempt, u64 pc, struct fault fault, u64 
     return false;
 }
 
+#define UNMAPPED (~0UL)
+
 /* Walks the enclave's page tables, and reads no entry outside its pinned region. Gives 0 where the
- * walk fails, which is in no chunk. */
+ * walk leaves that, which is in no chunk. */
 static u64 translate(const struct enclave *enclave, u64 address) {
     u64 satp = context_satp();
     if (satp < SATP_SV39)
@@ -116,7 +121,7 @@ static u64 translate(const struct enclave *enclave, u64 address) {
             break;
         u64 pte = *(const u64 *)pte_address(table, address, shift);
         if (!(pte & PTE_VALID))
-            break;
+            return UNMAPPED;
         if (pte & PTE_LEAF)
             return pte_target(pte) + (address & ((1UL << shift) - 1));
         table = pte_target(pte);
@@ -132,17 +137,16 @@ static void reorder(struct view *view, struct region *region, bool fetch, bool l
     policy.miss((struct miss){region->list, region, loaded});
 }
 
-enum verdict lpmp_fault(struct enclave *enclave, struct fault fault) {
-    u64 chunk = chunk_at(translate(enclave, fault.address));
-    if (!owns_chunk(enclave, chunk))
-        return FAULT_FOREIGN;
-
+static enum verdict serve(struct enclave *enclave, struct fault fault, u64 chunk) {
     struct hart *hart = this_hart();
+    struct view *view = view_of(enclave);
     struct attempt *attempt = &attempts[hart->id];
     struct region *region = region_of(enclave, chunk);
     bool fetch = fault.cause == CAUSE_FETCH_ACCESS;
     bool again = note_fault(attempt, hart->frame.pc, fault, chunk);
-    bool loaded = !region || (again && attempt->stuck) || is_loaded(region);
+    bool in_front = !region || (again && attempt->stuck) || is_loaded(region);
+    /* Threads share the lists, so another hart may have put it there since this one loaded. */
+    bool loaded = in_front && (view->loader == hart->id || !region || (again && attempt->stuck));
     /* PMP allows it and the TLB was fenced, so something else objects, as to a misaligned AMO. */
     if (loaded && again && attempt->last.cause == fault.cause &&
         attempt->last.address == fault.address)
@@ -158,18 +162,30 @@ enum verdict lpmp_fault(struct enclave *enclave, struct fault fault) {
         attempt->stuck = true;
     }
 
-    if (region) {
-        reorder(view_of(enclave), region, fetch, loaded);
-        if (!load(enclave, attempt)) {
-            log_unsupported(
-                "the instruction at pc 0x%lx needs %lu PMP entries, and pmp.entries=%lu",
-                attempt->pc, attempt->count + 1UL, (u64)pmp_entries);
-            return FAULT_UNSUPPORTED;
-        }
+    if (!region)
+        return FAULT_SERVED;
+    reorder(view, region, fetch, in_front);
+    return load(enclave, attempt) ? FAULT_SERVED : FAULT_UNSUPPORTED;
+}
+
+enum verdict lpmp_fault(struct enclave *enclave, struct fault fault) {
+    u64 address = translate(enclave, fault.address);
+    enum verdict verdict = FAULT_FOREIGN;
+    if (owns_chunk(enclave, chunk_at(address))) {
+        enclave_lock(enclave);
+        verdict = serve(enclave, fault, chunk_at(address));
+        enclave_unlock(enclave);
+    } else if (address == UNMAPPED && context_satp() >= SATP_SV39) {
+        verdict = FAULT_SERVED; /* another thread has unmapped it, so the retry is a page fault */
+    }
+    if (verdict == FAULT_UNSUPPORTED) {
+        const struct attempt *attempt = &attempts[this_hart()->id];
+        log_unsupported("the instruction at pc 0x%lx needs %lu PMP entries, and pmp.entries=%lu",
+                        attempt->pc, attempt->count + 1UL, (u64)pmp_entries);
     }
     if (flush_all)
         fence_all_pages();
     else
         fence_page(fault.address);
-    return FAULT_SERVED;
+    return verdict;
 }

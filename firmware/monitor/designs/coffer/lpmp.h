@@ -7,6 +7,6 @@
 void lpmp_init(void);
 
 /* Loads the fronts of the enclave's lists. The caller fences. */
-void lpmp_load(const struct enclave *enclave);
+void lpmp_load(struct enclave *enclave);
 
 enum verdict lpmp_fault(struct enclave *enclave, struct fault fault);

@@ -5,6 +5,7 @@
 
 struct view {
     struct region_list code, data; /* without lpmp.split, all regions are data */
+    unsigned loader;               /* the hart whose PMP the lists' `loaded` describe */
 };
 
 void regions_init(void);

@@ -1,0 +1,13 @@
+/* An enclave's measurement, and reports of it. abi.h says what is hashed and signed.
+ * These need the monitor's lock, and the calls give an enum sbi_error. */
+#pragma once
+
+#include "monitor/core/enclave.h"
+
+void attestation_init(void);
+
+/* As the enclave is created, once its runtime is out of the host's reach. */
+void measure_runtime(struct enclave *enclave, u64 size);
+long measure_launch(struct enclave *enclave, u64 digest);
+
+long attest(const struct enclave *enclave, u64 nonce, u64 report);

@@ -1,0 +1,130 @@
+#include "monitor/core/channels.h"
+
+#include "monitor/core/log.h"
+#include "monitor/core/pool.h"
+#include "monitor/core/threads.h"
+
+#define MAX_CHANNELS (4 * MAX_ENCLAVES)
+
+COUNTER(messages, "channels.messages");
+COUNTER(bytes, "channels.bytes");
+
+struct channel {
+    struct link heard, told; /* in the listener's list, and the sender's */
+    struct enclave *listener, *sender;
+    struct inbox *inbox;
+    u64 ring_size;
+    u64 added; /* the listener can rewrite the inbox's own count */
+};
+
+static struct channel slots[MAX_CHANNELS] __attribute__((section(".bss.uncleared")));
+static u64 slots_used;
+static struct link free_slots, host_hears, host_tells;
+
+static struct link *hears(struct enclave *party) { return party ? &party->hears : &host_hears; }
+static struct link *tells(struct enclave *party) { return party ? &party->tells : &host_tells; }
+static struct channel *heard_by(struct link *link) {
+    return member_of(link, struct channel, heard);
+}
+static struct channel *told_by(struct link *link) { return member_of(link, struct channel, told); }
+
+void channels_begin(struct enclave *enclave) {
+    list_init(hears(enclave));
+    list_init(tells(enclave));
+}
+
+void channels_init(void) {
+    list_init(&free_slots);
+    channels_begin(NULL);
+}
+
+/* Goes along both parties' lists in step, so that the shorter sets the cost. */
+static struct channel *find(struct enclave *listener, struct enclave *sender) {
+    for (struct link *in = hears(listener)->next, *out = tells(sender)->next;
+         in != hears(listener) && out != tells(sender); in = in->next, out = out->next) {
+        if (heard_by(in)->sender == sender)
+            return heard_by(in);
+        if (told_by(out)->listener == listener)
+            return told_by(out);
+    }
+    return NULL;
+}
+
+static void close(struct channel *channel) {
+    list_remove(&channel->heard);
+    list_remove(&channel->told);
+    list_append(&free_slots, &channel->heard);
+}
+
+void channels_end(struct enclave *enclave) {
+    while (!list_is_empty(&enclave->hears))
+        close(heard_by(enclave->hears.next));
+    while (!list_is_empty(&enclave->tells))
+        close(told_by(enclave->tells.next));
+}
+
+static struct channel *take_slot(void) {
+    if (list_is_empty(&free_slots))
+        return slots_used < COUNT_OF(slots) ? &slots[slots_used++] : NULL;
+    struct channel *channel = heard_by(free_slots.next);
+    list_remove(&channel->heard);
+    return channel;
+}
+
+long channel_listen(struct enclave *listener, struct enclave *sender, u64 inbox, u64 ring_size) {
+    if (listener == sender || !is_power_of_two(ring_size))
+        return SBI_INVALID_PARAMETER;
+    if (inbox % sizeof(u64) ||
+        !may_use(listener, (struct span){inbox, sizeof(struct inbox) + ring_size}))
+        return SBI_INVALID_ADDRESS;
+    if (find(listener, sender))
+        return SBI_ALREADY_AVAILABLE;
+    struct channel *channel = take_slot();
+    if (!channel)
+        return SBI_FAILED;
+    *channel = (struct channel){.listener = listener,
+                                .sender = sender,
+                                .inbox = (struct inbox *)inbox,
+                                .ring_size = ring_size};
+    *channel->inbox = (struct inbox){0};
+    list_append(hears(listener), &channel->heard);
+    list_append(tells(sender), &channel->told);
+    return SBI_OK;
+}
+
+long channel_send(struct enclave *sender, struct enclave *listener, struct span message) {
+    if (!may_use(sender, message))
+        return SBI_INVALID_ADDRESS;
+    struct channel *channel = find(listener, sender);
+    if (!channel || (listener && listener->state == ENCLAVE_EXITED))
+        return SBI_DENIED;
+    struct inbox *inbox = channel->inbox;
+    if (message.size > channel->ring_size)
+        return SBI_INVALID_PARAMETER;
+    /* Whatever the listener says it has taken, the copy stays inside its ring. */
+    u64 unread = channel->added - __atomic_load_n(&inbox->taken, __ATOMIC_ACQUIRE);
+    if (unread > channel->ring_size - message.size)
+        return SBI_INVALID_STATE;
+
+    u64 offset = channel->added & (channel->ring_size - 1);
+    u64 first = min(message.size, channel->ring_size - offset);
+    memcpy(inbox->ring + offset, (const u8 *)message.base, first);
+    memcpy(inbox->ring, (const u8 *)message.base + first, message.size - first);
+    channel->added += message.size;
+    __atomic_store_n(&inbox->added, channel->added, __ATOMIC_RELEASE);
+    messages.value++;
+    bytes.value += message.size;
+    if (listener)
+        thread_interrupt(&listener->first_thread);
+    else
+        host_interrupt();
+    return SBI_OK;
+}
+
+long channel_stop(struct enclave *listener, struct enclave *sender) {
+    struct channel *channel = find(listener, sender);
+    if (!channel)
+        return SBI_INVALID_PARAMETER;
+    close(channel);
+    return SBI_OK;
+}

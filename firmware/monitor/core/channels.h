@@ -1,0 +1,13 @@
+/* One-way channels between any two of the host and the enclaves. A party of NULL is the host.
+ * All of this needs the monitor's lock, and the calls give an enum sbi_error. */
+#pragma once
+
+#include "monitor/core/enclave.h"
+
+void channels_init(void);
+void channels_begin(struct enclave *enclave);
+void channels_end(struct enclave *enclave);
+
+long channel_listen(struct enclave *listener, struct enclave *sender, u64 inbox, u64 ring_size);
+long channel_send(struct enclave *sender, struct enclave *listener, struct span message);
+long channel_stop(struct enclave *listener, struct enclave *sender);
