@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/crypto.h"
-#include "common/sv39.h"
+#include "common/user_port.h"
 #include "monitor/core/binding.h"
 #include "monitor/core/list.h"
 
@@ -38,9 +38,7 @@ struct thread {
     bool in_runtime;  /* preempted there, so that its registers may hold physical addresses */
     u64 timer;
     struct link queued; /* among those to announce, or those that are free */
-    struct {
-        u64 pc, frame, frame_virtual;
-    } upcall;
+    struct upcall upcall;
     struct context context;
 };
 

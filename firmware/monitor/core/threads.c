@@ -4,7 +4,6 @@
 #include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "monitor/core/timers.h"
-#include "monitor/core/user_mode.h"
 #include "teesim/marks.h"
 
 #define MAX_STARTED_THREADS (2 * MAX_ENCLAVES) /* beyond each enclave's first */
@@ -187,7 +186,7 @@ void deliver_pending(void) {
             context_interrupt();
     } else if (hart->thread->upcall.frame && !in_upper_half(hart->frame.pc) &&
                take_interrupt(hart->thread)) {
-        user_mode_upcall((struct fault){CAUSE_INTERRUPT, 0});
+        reflect(&hart->thread->upcall, &hart->frame, CAUSE_INTERRUPT, 0);
     }
 }
 

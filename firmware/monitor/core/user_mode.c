@@ -5,20 +5,15 @@
 #include "monitor/core/pool.h"
 
 u64 user_mode_init(struct enclave *enclave) {
-    struct span pinned = enclave->pinned;
     enclave->user_mode = true;
-    sv39_init(&enclave->tables, pinned.base + RUNTIME_SIZE, end_of(pinned));
-    for (u64 offset = 0; offset < RUNTIME_SIZE; offset += PAGE_SIZE)
-        sv39_map(&enclave->tables, RUNTIME_BASE + offset,
-                 (struct mapping){pinned.base + offset, PAGE_SIZE}, PROT_ALL, true);
+    map_runtime(&enclave->tables, enclave->pinned.base, enclave->pinned.size);
     return sv39_satp(&enclave->tables);
 }
 
 static long map(struct enclave *enclave, const u64 *argument) {
     u64 page = argument[0], protection = argument[3], space = argument[4];
     struct mapping to = {argument[1], argument[2]};
-    if ((to.size != PAGE_SIZE && to.size != MEGAPAGE_SIZE) || (page | to.frame) & (to.size - 1) ||
-        protection > PROT_ALL || !sv39_has_space(&enclave->tables, space))
+    if (!is_valid_mapping(page, to, protection) || !sv39_has_space(&enclave->tables, space))
         return SBI_INVALID_PARAMETER;
     if (!may_use(enclave, (struct span){to.frame, to.size}))
         return SBI_INVALID_ADDRESS;
@@ -35,17 +30,14 @@ static long unmap(struct page_tables *tables, u64 page, u64 space) {
 static struct sbi_result lookup(const struct page_tables *tables, u64 address, u64 space) {
     if (!sv39_has_space(tables, space))
         return only(SBI_INVALID_PARAMETER);
-    struct mapping found = sv39_lookup_in(tables, space, address);
-    return (struct sbi_result){SBI_OK, found.frame + __builtin_ctzl(found.size)};
+    return (struct sbi_result){SBI_OK, packed_mapping(sv39_lookup_in(tables, space, address))};
 }
 
 static long set_upcall(struct thread *thread, const u64 *argument) {
     if (argument[1] % 16 ||
         !may_use(thread->enclave, (struct span){argument[1], sizeof(struct frame)}))
         return SBI_INVALID_ADDRESS;
-    thread->upcall.pc = argument[0];
-    thread->upcall.frame = argument[1];
-    thread->upcall.frame_virtual = argument[2];
+    thread->upcall = (struct upcall){argument[0], argument[1], argument[2]};
     return SBI_OK;
 }
 
@@ -91,23 +83,12 @@ struct sbi_result user_mode_call(u64 function, const u64 *argument) {
     return result;
 }
 
-void user_mode_upcall(struct fault fault) {
-    struct frame *frame = &this_hart()->frame;
-    const struct thread *thread = this_hart()->thread;
-    *(struct frame *)thread->upcall.frame = *frame;
-    frame->pc = thread->upcall.pc;
-    frame->sp = frame->a[0] = thread->upcall.frame_virtual;
-    frame->a[1] = fault.cause;
-    frame->a[2] = fault.address;
-}
-
 void monitor_user_trap(struct fault fault) {
-    const struct frame *frame = &this_hart()->frame;
-    const struct thread *thread = this_hart()->thread;
+    struct frame *frame = &this_hart()->frame;
     if (fault.cause == CAUSE_USER_ECALL && frame->a[7] == SBI_ENCLAVE)
         return monitor_ecall();
-    if (thread->upcall.frame && frame->pc != thread->upcall.pc)
-        return user_mode_upcall(fault);
+    if (reflect(&this_hart()->thread->upcall, frame, fault.cause, fault.address))
+        return;
     log_failure("its runtime cannot take trap %lu at pc 0x%lx", fault.cause, frame->pc);
     enclave_exit(EXIT_KILLED);
 }

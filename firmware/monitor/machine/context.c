@@ -1,3 +1,4 @@
+#include "common/fp.h"
 #include "monitor/machine/machine.h"
 
 #define SENVCFG 0x10a

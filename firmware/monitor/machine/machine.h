@@ -18,7 +18,3 @@ void devices_init(u64 device_tree);
 void contexts_init(void);
 void contexts_init_hart(void);
 void context_load(const struct context *context);
-
-/* In trap.S. */
-void fp_save(u64 *registers);
-void fp_load(const u64 *registers);

@@ -71,25 +71,7 @@ return:
     ld tp, 8 * 4(tp)
     mret
 
-.macro each_fp_register op
-.irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
-    \op f\n, 8 * \n(a0)
-.endr
-.endm
-
-/* The firmware is built without floating point, so these two are its only use of it. */
-    .option arch, +d
-    .globl fp_save, fp_load
-fp_save:
-    each_fp_register fsd
-    frcsr t0
-    sd t0, 8 * 32(a0)
-    ret
-fp_load:
-    each_fp_register fld
-    ld t0, 8 * 32(a0)
-    fscsr t0
-    ret
+#include "common/fp.h"
 
     .section .bss.uncleared, "aw", @nobits
     .balign 64
