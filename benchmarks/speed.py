@@ -4,14 +4,16 @@ The two take turns, so that a busy computer slows both, and with --repeats the m
 """
 
 import argparse
+import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from teesim import spike, stock
 from teesim.api import job_for
@@ -35,6 +37,7 @@ class Timed:
     seconds: float
     peak_bytes: int
     log: Log
+    report: dict[str, Any] = field(default_factory=dict)  # teesim's alone
 
 
 def timed(process: subprocess.Popen[bytes]) -> Timed:
@@ -53,7 +56,8 @@ def on_stock_spike(job: Job) -> Timed:
 def on_teesim(job: Job) -> Timed:
     with tempfile.TemporaryDirectory() as scratch:
         spike.prepare(job, Path(scratch))
-        return timed(spike.start(job, Path(scratch)))
+        run = timed(spike.start(job, Path(scratch)))
+        return replace(run, report=json.loads(Path(scratch, "report.json").read_text()))
 
 
 @dataclass(frozen=True)

@@ -23,26 +23,30 @@ void Attribution::account_cpu(Seat &seat, u64 cycle) {
     seat.accounted = cycle;
 }
 
-void Attribution::begin_phase(unsigned hart, u64 cycle, u64 id, u64 next, const Totals &now) {
+void Attribution::begin_phase(unsigned hart, u64 cycle, u64 id, u64 next, u64 now,
+                              const std::function<Totals()> &totals) {
     const auto known = enclaves.find(id);
     const bool unused = known == enclaves.end() || known->second.phase == PHASE_DONE;
     const bool in_order = unused ? next == PHASE_CREATE : next > known->second.phase;
     if (id == MARK_HOST || id > MARK_MAX_ENCLAVE || next > PHASE_DONE || !in_order)
         return;
-    account_phases(now.cycles);
+    account_phases(now);
     account_cpu(seats[hart], cycle);
+    for (Seat &seat : seats) // the enclave's other threads
+        if (&seat != &seats[hart] && seat.domain == id)
+            account_cpu(seat, std::max(now, seat.accounted));
     if (!first_creation)
-        first_creation = now;
+        first_creation = totals();
 
     Enclave &enclave = enclaves[id];
     if (enclave.phase == PHASE_RUN)
-        enclave.completed = now.cycles - first_creation->cycles;
+        enclave.completed = now - first_creation->cycles;
     enclave.phase = next;
     alive += next == PHASE_CREATE;
     if (next != PHASE_DONE)
         phase = next;
     else if (--alive == 0)
-        last_destruction = now;
+        last_destruction = totals();
 }
 
 void Attribution::switch_domain(unsigned hart, u64 cycle, u64 next, u64 now) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -21,7 +22,9 @@ public:
     explicit Attribution(unsigned harts) : seats(harts) {}
 
     // `cycle` is the hart's own time, which may lag the machine's by a turn.
-    void begin_phase(unsigned hart, u64 cycle, u64 enclave, u64 phase, const Totals &now);
+    // `totals` is called only where the window may begin or end.
+    void begin_phase(unsigned hart, u64 cycle, u64 enclave, u64 phase, u64 now,
+                     const std::function<Totals()> &totals);
     void switch_domain(unsigned hart, u64 cycle, u64 next, u64 now);
     bool any_alive() const { return alive > 0; }
 

@@ -7,7 +7,7 @@ namespace teesim {
 
 namespace {
 
-constexpr unsigned a0 = 10, a1 = 11;
+constexpr unsigned a0 = 10, a1 = 11, a2 = 12;
 // More than it takes to climb through every handler from user to machine mode.
 constexpr u64 longest_trap_row = 16;
 // An engine with this deadline returns at its first checkpoint; 0 is for Hart::interrupt_engine().
@@ -117,7 +117,8 @@ void Machine::note_mark(Hart &hart, i32 kind) {
     const u64 *x = hart.core.x;
     latest_event = now();
     if (kind == MARK_PHASE) {
-        attribution.begin_phase(hart.id, hart.clock.now(), x[a0], x[a1], totals());
+        attribution.begin_phase(hart.id, hart.clock.now(), x[a0], x[a1], now(),
+                                [this] { return totals(); });
         hart.announce({Event::Phase, x[a0], x[a1]});
     } else if (kind == MARK_DOMAIN) {
         attribution.switch_domain(hart.id, hart.clock.now(), x[a0], now());
@@ -126,6 +127,9 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         region.note_mark(x[a0] != 0);
     } else if (hart.fetch_context.privilege == Privilege::Machine) {
         ++ownership_changes;
+        // Scrubbing touches every page, so the host would soon hold all that any enclave had owned.
+        if (x[a2] == MARK_NOBODY)
+            ram.release_if_zero({x[a0], x[a1]});
     }
 }
 

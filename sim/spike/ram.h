@@ -48,6 +48,15 @@ public:
     }
     void write(u64 address, u64 value) { std::memcpy(at(address), &value, sizeof value); }
 
+    // Hands `span` back to the host if it is whole pages of zeroes, as which it will still read.
+    void release_if_zero(Range span) {
+        if (!span.size || (span.base | span.size) % page_size || !range.covers(span))
+            return;
+        u8 *start = at(span.base);
+        if (*start == 0 && std::memcmp(start, start + 1, span.size - 1) == 0)
+            madvise(start, span.size, MADV_DONTNEED);
+    }
+
     const Range range;
 
 private:

@@ -12,7 +12,8 @@ using HostCode = const u8 *;
 
 // The pipeline after some of a block's steps.
 struct Progress {
-    TimingNode *node = nullptr;
+    // Few blocks are ever left early, so within one this is null until node_before() is asked.
+    mutable TimingNode *node = nullptr;
     u32 cycles = 0, instructions = 0;
 };
 

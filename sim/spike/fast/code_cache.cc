@@ -28,18 +28,21 @@ Block *CodeCache::build(u64 pc, u64 physical, TimingNode *entry) {
     block.successors.fill(&nothing);
     PipelineState state = *entry->state;
     u64 size = 0;
+    steps.clear();
     do {
         const u16 parcel = hart.ram.read<u16>(physical + size);
         const u32 bits = length_of(parcel) == 2 ? parcel : hart.ram.read<u32>(physical + size);
         block.last = hart.prepare(bits, pc + size);
-        block.steps.push_back({block.last, block.whole});
+        steps.push_back({block.last, block.whole});
         size += block.last.length;
         block.whole.instructions += block.last.op != Op::System;
         if (block.last.op != Op::System && !hart.window) {
             block.whole.cycles += hart.pipeline.issue(state, block.last.operation);
-            block.whole.node = timing.node_of(state);
+            block.whole.node = nullptr;
         }
     } while (!hart.checkpoint_follows(block.last));
+    block.whole.node = timing.node_of(state);
+    block.steps = steps;
     steps_held += block.steps.size();
     block.code = translator.translate(block);
 
@@ -49,6 +52,17 @@ Block *CodeCache::build(u64 pc, u64 physical, TimingNode *entry) {
         for (CodeCache *cache : shared.caches)
             cache->frame.data_lines.forget(line);
     return &block;
+}
+
+TimingNode *CodeCache::node_before(const BlockStep &step) {
+    if (!step.before.node) {
+        const BlockStep *earlier = &step - step.before.instructions;
+        PipelineState state = *earlier->before.node->state;
+        for (; earlier != &step; ++earlier)
+            hart.pipeline.issue(state, earlier->operation);
+        step.before.node = timing.node_of(state);
+    }
+    return step.before.node;
 }
 
 void CodeCache::note_store(Range bytes) {

@@ -38,6 +38,9 @@ public:
     // Runs host code from `block` until a slow path tells it to leave.
     void run(const Block &block) const { translator.enter(block.code); }
 
+    // The pipeline's state when a block is left at this step.
+    TimingNode *node_before(const BlockStep &step);
+
     // `bytes` lies in one page of RAM.
     bool holds_code(Range bytes) const { return occupied(bytes.base) & sixty_fourths(bytes); }
     void note_store(Range bytes);
@@ -67,6 +70,7 @@ private:
     Translator translator;
     Block nothing; // stands in wherever no block is known yet
     std::deque<Block> blocks;
+    std::vector<BlockStep> steps; // of the block being built
     u64 steps_held = 0;
     std::array<Block *, 1 << SettledLines::index_bits> recent{};
     // By physical page, then by pc and the id of the entry node.

@@ -179,7 +179,7 @@ void FastEngine::run_alone(const Step &step) {
 
 bool FastEngine::leave_early(const BlockStep &step) {
     account(&step - step.before.instructions, step.before);
-    node = step.before.node;
+    node = code.node_before(step);
     hart.core.pc = step.pc;
     return trap ? take(*trap) : step_by_reference();
 }

@@ -94,15 +94,15 @@ HostCode Translator::translate(Block &block) {
     }
     end(block);
 
-    for (const Detour &detour : std::exchange(detours, {})) {
-        for (u8 *jump : detour.jumps)
-            Assembler::aim(jump, code.here);
+    for (const Detour &detour : detours) {
+        detour.jumps.aim(code.here);
         if (detour.line != no_line)
             code.constant(rdx, detour.line);
         call_out(detour.function, detour.argument);
         leave_if_refused();
         Assembler::aim(code.jump(), detour.resume);
     }
+    detours.clear();
     return start;
 }
 
@@ -129,22 +129,23 @@ void Translator::fetch_line(const BlockStep &step, Line line) {
     const u64 slot =
         offsetof(Frame, fetch_lines.readable) + sizeof(Line) * SettledLines::index(line);
     code.op_immediate(Cmp, Narrow, in_frame(slot), line);
-    u8 *unsettled = code.jump_if(NotEqual);
+    Jumps unsettled;
+    unsettled.add(code.jump_if(NotEqual));
     detours.push_back(
-        {{unsettled}, address_of(slow_paths.fetch), address_of(&step), code.here, line});
+        {unsettled, address_of(slow_paths.fetch), address_of(&step), code.here, line});
 }
 
 // SettledPages::find() and the test of SettledLines, leaving the physical address in rax.
 void Translator::access(const BlockStep &step) {
     const bool store = step.op == Op::Store;
-    std::vector<u8 *> jumps;
+    Jumps jumps;
     const auto scatter_into_rcx = [this](Register key) {
         code.multiply32(rcx, key, SettledLines::scatter);
         code.shift(Right, Narrow, rcx, 32 - SettledLines::index_bits);
     };
     if (is_fp(store ? step.rs2() : step.rd())) {
         code.op_immediate(Cmp, Narrow, in_frame(offsetof(Frame, fp_accessible)), 0);
-        jumps.push_back(code.jump_if(Equal));
+        jumps.add(code.jump_if(Equal));
     }
     read(rax, step.rs1());
     if (step.immediate)
@@ -161,7 +162,7 @@ void Translator::access(const BlockStep &step) {
     // The bits that a misaligned address keeps make it miss.
     code.op_immediate(And, Wide, rdx, static_cast<i32>(-page_size | (step.access_size() - 1)));
     code.op(Cmp, Wide, rdx, in_table(offsetof(SettledPages, pages)));
-    jumps.push_back(code.jump_if(NotEqual));
+    jumps.add(code.jump_if(NotEqual));
     code.op(Add, Wide, rax, in_table(offsetof(SettledPages, offsets)));
 
     code.op(Move, Wide, rdx, rax);
@@ -170,7 +171,7 @@ void Translator::access(const BlockStep &step) {
     const u64 lines =
         store ? offsetof(Frame, data_lines.writable) : offsetof(Frame, data_lines.readable);
     code.op(Cmp, Narrow, rdx, in_frame(lines, rcx));
-    jumps.push_back(code.jump_if(NotEqual));
+    jumps.add(code.jump_if(NotEqual));
 
     if (store && hart.l1d.write_through) {
         code.op(Move, Wide, rdx, rax);
@@ -293,17 +294,17 @@ void Translator::direct_exit(Block &block, bool taken) {
 void Translator::shortcut_exit(Block &block, bool taken) {
     const Step &last = block.last;
     const Predictor &predictor = hart.predictor;
-    std::vector<u8 *> unsettled;
+    Jumps unsettled;
     if (hart.passes_misses) {
         code.op_immediate(Cmp, Narrow, in_hart(&hart.pending.any), 0);
-        unsettled.push_back(code.jump_if(NotEqual));
+        unsettled.add(code.jump_if(NotEqual));
     }
     if (taken) {
         const auto &targets = predictor.taken_before;
         code.constant(rcx, address_of(&targets.entries[targets.index(last.pc)]));
         code.constant(rax, last.pc);
         code.op(Cmp, Wide, rax, Address{rcx});
-        unsettled.push_back(code.jump_if(NotEqual));
+        unsettled.add(code.jump_if(NotEqual));
     }
     if (last.op == Op::Branch) {
         code.op(Move, Wide, rdx, in_hart(&predictor.history));
@@ -312,15 +313,15 @@ void Translator::shortcut_exit(Block &block, bool taken) {
         code.op(MoveUnsigned16, Narrow, rcx, Address{counters, 0, rcx, 1});
         code.op_immediate(Cmp, Narrow, rcx,
                           taken ? Predictor::strongly_taken : Predictor::strongly_not_taken);
-        unsettled.push_back(code.jump_if(NotEqual));
+        unsettled.add(code.jump_if(NotEqual));
     }
     code.op(Move, Wide, rax, in_hart(hart.clock.address()));
     code.op_immediate(Add, Wide, rax, block.whole.cycles + taken);
     code.op(Cmp, Wide, rax, in_hart(&hart.deadline));
-    unsettled.push_back(code.jump_if(AboveOrEqual));
+    unsettled.add(code.jump_if(AboveOrEqual));
 
     u8 *gate = code.jump(); // until link() opens it
-    unsettled.push_back(gate);
+    unsettled.add(gate);
     block.links[taken] = gate;
     code.op(Store, Wide, rax, in_hart(hart.clock.address()));
     code.op_immediate(Add, Wide, in_hart(&hart.instructions), block.whole.instructions);
@@ -331,8 +332,7 @@ void Translator::shortcut_exit(Block &block, bool taken) {
     }
     code.jump();
 
-    for (u8 *jump : unsettled)
-        Assembler::aim(jump, code.here);
+    unsettled.aim(code.here);
 }
 
 void Translator::link(Block &block, bool taken, const Block &next) {

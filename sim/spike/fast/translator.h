@@ -21,8 +21,20 @@ public:
     void (*enter)(HostCode) = nullptr;
 
 private:
+    // Jumps that will all go to one place.
+    struct Jumps {
+        void add(u8 *jump) { listed[count++] = jump; }
+        void aim(const u8 *target) const {
+            for (unsigned index = 0; index < count; ++index)
+                x86::Assembler::aim(listed[index], target);
+        }
+
+        std::array<u8 *, 5> listed{};
+        unsigned count = 0;
+    };
+
     struct Detour {
-        std::vector<u8 *> jumps;
+        Jumps jumps;
         u64 function, argument;
         const u8 *resume;
         Line line = no_line; // a second argument
