@@ -1,12 +1,16 @@
 """What firmware finds at power-on, on any simulator: a device tree and the boot blob."""
 
+import functools
 import struct
+from collections.abc import Sequence
+from itertools import cycle, islice
 from typing import Any
 
 import fdt
 
-from teesim.images import PAGE
-from teesim.job import Job
+from teesim.errors import InputError
+from teesim.images import DEVICE_TREE_ADDRESS, PAGE
+from teesim.job import Job, Program
 from teesim.launch import append, enclave_input
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import Chance, Time
@@ -130,22 +134,54 @@ def _for_firmware(key: str, value: Any) -> str | list[int]:
     return value if isinstance(value, str) else [round(value * scale)]
 
 
+def _check_clients(job: Job) -> None:
+    turns = islice(cycle(job.programs), job.point.settings["enclaves"])
+    clients, most = sum(bool(each.client) for each in turns), firmware_constant("MAX_CLIENTS")
+    if clients > most:
+        raise InputError(
+            f"{clients} enclaves have a client on the host, which runs at most {most}; "
+            "lower enclaves, or set client=enclave"
+        )
+
+
 def boot_blob(job: Job) -> bytes:
     """As firmware/common/boot_info.h describes it."""
+    _check_clients(job)
     settings = job.point.effective
     values = {
         key: _for_firmware(key, value)
         for key, value in settings.items()
-        if SETTINGS[key].scope == "firmware" or key == "harts"
+        if SETTINGS[key].scope == "firmware" or key in ("harts", "tee")
     }
 
-    def header(table: list[int]) -> bytes:
-        return _tree(_node("/", {}, _node("settings", values), _node("programs", {"table": table})))
+    programs: dict[str, Sequence[Program | None]] = {"table": job.programs}
+    if any(program.client for program in job.programs):
+        programs["clients"] = [program.client for program in job.programs]
 
-    blob = bytearray(header([0] * 4 * len(job.programs)))
-    table = []
-    for program in job.programs:
-        table += append(blob, program.runtime.elf.flat_image(), PAGE)
-        table += append(blob, enclave_input(program, settings), PAGE)
-    blob[: len(header(table))] = header(table)
+    def header(tables: dict[str, list[int]]) -> bytes:
+        return _tree(_node("/", {}, _node("settings", values), _node("programs", tables)))
+
+    blob = bytearray(header({name: [0] * 4 * len(job.programs) for name in programs}))
+    room = DEVICE_TREE_ADDRESS - firmware_constant("BLOB_BASE")
+
+    @functools.cache
+    def place(content: bytes) -> list[int]:
+        if len(blob) + -len(blob) % PAGE + len(content) > room:
+            raise InputError(
+                f"the programs and their files pass the limit of {room >> 20} MiB in all; "
+                "give fewer or smaller ones"
+            )
+        return append(blob, content, PAGE)
+
+    def row(program: Program | None, on_host: bool) -> list[int]:
+        if not program:
+            return [0] * 4
+        runtime = place(program.runtime.elf.flat_image())
+        return runtime + place(enclave_input(program, settings, on_host))
+
+    tables = {
+        name: [number for program in listed for number in row(program, name == "clients")]
+        for name, listed in programs.items()
+    }
+    blob[: len(header(tables))] = header(tables)
     return bytes(blob)

@@ -24,7 +24,8 @@
 
 #define MAX_HARTS 16
 #define MAX_ENCLAVES 4096
-#define MAX_SPACES 64 /* address spaces in one enclave */
+#define MAX_SPACES 64  /* address spaces in one enclave */
+#define MAX_CLIENTS 64 /* processes of the host */
 #define MAX_CHUNKS 0x40000
 
 /* An enclave's pinned region holds its runtime, mapped at RUNTIME_BASE: the manager, and then a

@@ -1,30 +1,66 @@
 #include "host/host.h"
 
-#include "common/boot_info.h"
+#include <stdarg.h>
+
 #include "common/layout.h"
 
-static u64 blob, user_mode;
-static struct property programs;
+#define SECOND 1000000000
+
+static u64 blob, user_mode, ticks_a_second;
+static struct property programs, clients;
 
 void host_init(u64 device_tree) {
     blob = blob_of(device_tree);
     programs = tree_find(blob, "programs", "table");
-    user_mode = property_is(tree_find(blob, "settings", "runtime.port"), "user");
+    clients = tree_find(blob, "programs", "clients");
+    user_mode = host_setting_is("runtime.port", "user");
+    ticks_a_second = tree_number(device_tree, "cpus", "timebase-frequency");
 }
 
 u64 host_setting(const char *key) { return tree_number(blob, "settings", key); }
 
-struct sbi_result host_create(u64 turn) {
+bool host_setting_is(const char *key, const char *word) {
+    return property_is(tree_find(blob, "settings", key), word);
+}
+
+struct property host_text(const char *key) {
+    struct property found = tree_find(blob, "settings", key);
+    return (struct property){found.bytes, found.size ? found.size - 1 : 0};
+}
+
+u64 host_ticks(u64 nanoseconds) {
+    return nanoseconds / SECOND * ticks_a_second + nanoseconds % SECOND * ticks_a_second / SECOND;
+}
+
+static struct host_program row_of(struct property table, u64 turn) {
     u64 row[4];
-    const u8 *cells = programs.bytes + turn * sizeof row % programs.size;
+    const u8 *cells = table.bytes + turn * sizeof row % table.size;
     for (unsigned column = 0; column < COUNT_OF(row); column++)
         row[column] = big_endian(cells + 8 * column, 8);
-    return monitor_call(CALL_CREATE, blob + row[0], row[1], blob + row[2], row[3], user_mode);
+    return (struct host_program){blob + row[0], row[1], blob + row[2], row[3]};
+}
+
+struct host_program host_client(u64 turn) {
+    return clients.size ? row_of(clients, turn) : (struct host_program){0};
+}
+
+struct sbi_result host_create(u64 turn) {
+    struct host_program program = row_of(programs, turn);
+    return monitor_call(CALL_CREATE, program.runtime, program.runtime_size, program.input,
+                        program.input_size, user_mode);
 }
 
 long host_start_hart(u64 hart, void (*main)(u64 hart)) {
     extern u8 other_start[];
     return sbi_call(SBI_HARTS, 0, (u64[5]){hart, (u64)other_start, (u64)main}).error;
+}
+
+void host_fail(const char *pattern, ...) {
+    char text[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, pattern);
+    monitor_call(CALL_LOG, RECORD_FAILURE, (u64)text, format(text, pattern, arguments));
+    va_end(arguments);
 }
 
 void host_finish(void) {

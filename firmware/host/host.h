@@ -2,15 +2,30 @@
 #pragma once
 
 #include "common/abi.h"
+#include "common/boot_info.h"
 
 void host_init(u64 device_tree);
 u64 host_setting(const char *key);
+bool host_setting_is(const char *key, const char *word);
+struct property host_text(const char *key); /* without its NUL; empty if there is no such setting */
+u64 host_ticks(u64 nanoseconds);            /* of the `time` register */
+
+/* Where a program lies in the boot blob. */
+struct host_program {
+    u64 runtime, runtime_size, input, input_size;
+};
+
+/* The client of the program whose turn it is. Its sizes are 0 if it has none. */
+struct host_program host_client(u64 turn);
 
 /* Creates an enclave for the boot blob's programs in turn. */
 struct sbi_result host_create(u64 turn);
 
 /* Starts another hart in `main`, on a stack of its own. Gives an enum sbi_error. */
 long host_start_hart(u64 hart, void (*main)(u64 hart));
+
+/* Logs a failure, with the patterns of format(). */
+void host_fail(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 
 /* Sends the log out through the console, and powers off. */
 _Noreturn void host_finish(void);

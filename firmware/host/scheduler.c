@@ -1,36 +1,105 @@
-/* Creates every enclave. Then each hart takes them round-robin from one queue, destroying each as
- * it exits. */
-#include "common/layout.h"
+/* The script of every run. It creates all enclaves and their clients. Then each hart takes tasks
+ * round-robin, and destroys each enclave as it exits. */
 #include "common/riscv.h"
 #include "host/host.h"
+#include "host/kernel/enclaves.h"
+#include "host/kernel/ending.h"
+#include "host/kernel/harts.h"
+#include "host/kernel/memory.h"
+#include "host/kernel/process.h"
+#include "host/kernel/reclaim.h"
 
-static struct task {
-    u16 enclave;
-    bool started;
-} queue[MAX_ENCLAVES];
-static u64 head, tail;
-static u32 queue_locked, harts_working;
+static u64 tick, slice;
 
-static void lock_queue(void) {
-    while (__atomic_exchange_n(&queue_locked, 1, __ATOMIC_ACQUIRE)) {
+/* Readies each task that has been interrupted or is due. The monitor tells every hart of the
+ * former. */
+static void collect(void) {
+    csr_clear(sip, INTERRUPT_SUPERVISOR_SOFTWARE);
+    threads_collect();
+    processes_collect();
+    tasks_wake_due(csr_read(time));
+}
+
+static void collect_for_others(void) {
+    host_lock();
+    collect();
+    harts_call(tasks_ready());
+    host_unlock();
+}
+
+/* Unlocks, and leaves what is ready or falls due to other harts if it can. Gives when this hart has
+ * to be back: not within a tick, which bounds the switches, except for a reclaim. */
+static u64 go_to_work(u64 hart, u64 now) {
+    harts_call(tasks_ready());
+    u64 alarm = hart_set_alarm(hart, tasks_next_due(), now + tick, reclaim_due());
+    host_unlock();
+    return alarm;
+}
+
+/* Likewise, for work during which this hart hears no alarm. */
+static void go_to_chore(u64 hart) {
+    harts_call(tasks_ready() + (tasks_next_due() != NEVER));
+    hart_set_alarm(hart, NEVER, NEVER, NEVER);
+    host_unlock();
+}
+
+static void run(struct task *task, u64 hart, u64 now) {
+    u64 alarm = go_to_work(hart, now), stop;
+    if (task->process) {
+        stop = process_run(task->process, hart, min(alarm, now + slice), collect_for_others);
+    } else {
+        hart_set_timer(hart, alarm);
+        stop = thread_run(task);
+    }
+    host_lock();
+    task_stopped(task, stop);
+    if (stop != STOP_EXITED)
+        return;
+    note_ending();
+    if (!task->process && thread_ended(task)) {
+        if (!enclaves_first_live())
+            reclaim_finish();
+        go_to_chore(hart);
+        enclave_finish(task->enclave);
+        host_lock();
     }
 }
 
-static void unlock_queue(void) { __atomic_store_n(&queue_locked, 0, __ATOMIC_RELEASE); }
-
-static void enqueue(struct task task) {
-    lock_queue();
-    queue[tail++ % MAX_ENCLAVES] = task;
-    unlock_queue();
+/* The last hart to come off its task asks for the memory. */
+static void reclaim(u64 hart) {
+    if (!others_are_idle(hart)) {
+        hart_idle(hart, NEVER);
+    } else if (reclaim_try()) {
+        go_to_chore(hart);
+        reclaim_use();
+        host_lock();
+    }
 }
 
-static bool dequeue(struct task *task) {
-    lock_queue();
-    bool found = head != tail;
-    if (found)
-        *task = queue[head++ % MAX_ENCLAVES];
-    unlock_queue();
-    return found;
+/* With the lock. */
+static _Noreturn void work(u64 hart) {
+    for (;;) {
+        collect();
+        u64 now = csr_read(time);
+        u64 reclaim_at = reclaim_due();
+        struct task *task = now < reclaim_at ? tasks_take(now) : NULL;
+        if (task) {
+            run(task, hart, now);
+        } else if (now >= reclaim_at) {
+            reclaim(hart);
+        } else {
+            u64 due = tasks_next_due();
+            if (others_are_idle(hart))
+                end_if_over(now, due);
+            hart_idle(hart, min(due, reclaim_at));
+        }
+    }
+}
+
+static void work_when_called(u64 hart) {
+    host_lock();
+    hart_idle(hart, NEVER);
+    work(hart);
 }
 
 static bool create_all(u64 count) {
@@ -38,58 +107,36 @@ static bool create_all(u64 count) {
         struct sbi_result created = host_create(turn);
         if (created.error)
             return false;
-        enqueue((struct task){created.value, false});
+        enclave_add(created.value);
+        struct host_program client = host_client(turn);
+        if (client.runtime_size)
+            process_add(client, created.value);
     }
     return true;
 }
 
-/* A hart that finds the queue empty is not needed again, since each that pauses an enclave is then
- * free to resume it. */
-static _Noreturn void work(void) {
-    for (struct task task; dequeue(&task);) {
-        struct sbi_result stop =
-            monitor_call(task.started ? CALL_RESUME : CALL_ENTER, task.enclave);
-        if (!stop.error && stop.value == STOP_PAUSED)
-            enqueue((struct task){task.enclave, true});
-        else
-            monitor_call(CALL_DESTROY, task.enclave);
-    }
-    if (__atomic_sub_fetch(&harts_working, 1, __ATOMIC_ACQ_REL) == 0)
-        host_finish();
-    csr_write(sie, 0);
-    for (;;)
-        wait_for_interrupt();
-}
-
-static void work_when_called(u64 hart) {
-    (void)hart;
-    csr_write(sie, INTERRUPT_SUPERVISOR_SOFTWARE);
-    __atomic_add_fetch(&harts_working, 1, __ATOMIC_RELEASE);
-    for (u64 pending = 0; !(pending & INTERRUPT_SUPERVISOR_SOFTWARE); pending = csr_read(sip))
-        wait_for_interrupt();
-    work();
-}
-
 void host_main(u64 hart, u64 device_tree) {
-    (void)hart;
     host_init(device_tree);
+    tick = host_ticks(host_setting("scheduler.tick"));
+    u64 count = host_setting("enclaves");
+    slice = tick * host_setting("scheduler.slice");
+    tasks_init(tick);
+    enclaves_init();
+    processes_init();
+    memory_init(device_tree);
+    reclaim_init(tick);
     /* As under Linux, all harts are up before any enclave is made, and so have to be told of it. */
-    u64 harts = host_setting("harts");
-    harts_working = 1;
-    for (u64 other = 1; other < harts; other++)
-        host_start_hart(other, work_when_called);
-    while (__atomic_load_n(&harts_working, __ATOMIC_ACQUIRE) < harts) {
-    }
+    harts_start(host_setting("harts"), work_when_called);
+    host_lock();
     /* After a refusal, which the monitor has explained in the log, there is nothing to measure. */
-    if (!create_all(host_setting("enclaves")))
+    if (!create_all(count))
         host_finish();
-    if (harts > 1)
-        sbi_call(SBI_IPI, 0, (u64[5]){(1UL << harts) - 2});
-    work();
+    reclaim_start();
+    work(hart);
 }
 
 void host_trap(void) {
-    static const char message[] = "the host took a trap";
-    monitor_call(CALL_LOG, RECORD_FAILURE, (u64)message, sizeof message - 1);
+    host_fail("the host took trap %lu on 0x%lx at pc 0x%lx", csr_read(scause), csr_read(stval),
+              csr_read(sepc));
     host_finish();
 }

@@ -1,0 +1,47 @@
+#include "host/kernel/memory.h"
+
+#include "common/boot_info.h"
+#include "common/layout.h"
+#include "host/kernel/harts.h"
+
+#define FIRST_DEVICE_TREE 0xbfe00000 /* where it is at power-on, in a megapage of its own */
+#define RESERVED 0xff
+static_assert(MAX_CLIENTS < RESERVED);
+
+static u8 owners[POOL_BASE / MEGAPAGE_SIZE];
+static u64 next = BLOB_BASE, end;
+
+static void give(u8 owner, u64 address, u64 size) {
+    for (u64 at = align_down(address, MEGAPAGE_SIZE); at < address + size; at += MEGAPAGE_SIZE)
+        owners[at / MEGAPAGE_SIZE] = owner;
+}
+
+void memory_init(u64 device_tree) {
+    const u8 *ram = tree_find(device_tree, "memory@", "reg").bytes;
+    end = min(big_endian(ram, 8) + big_endian(ram + 8, 8), POOL_BASE);
+    u64 blob = blob_of(device_tree);
+    give(RESERVED, blob, tree_number(device_tree, "chosen", "linux,initrd-end") - blob);
+    give(RESERVED, FIRST_DEVICE_TREE, MEGAPAGE_SIZE);
+}
+
+bool memory_owns(u8 owner, u64 address, u64 size) {
+    if (!within(address, size, BLOB_BASE, end))
+        return false;
+    for (u64 at = align_down(address, MEGAPAGE_SIZE); at < address + size; at += MEGAPAGE_SIZE)
+        if (owners[at / MEGAPAGE_SIZE] != owner)
+            return false;
+    return true;
+}
+
+u64 memory_claim(u8 owner, u64 size) {
+    host_lock();
+    u64 found = next;
+    while (found < end && !memory_owns(0, found, size))
+        found += MEGAPAGE_SIZE;
+    if (found < end) {
+        give(owner, found, size);
+        next = found + size;
+    }
+    host_unlock();
+    return found < end ? found : 0;
+}

@@ -1,0 +1,8 @@
+/* The host's spare RAM, which its processes get in megapages and keep until the run ends. */
+#pragma once
+
+#include "common/base.h"
+
+void memory_init(u64 device_tree);
+u64 memory_claim(u8 owner, u64 size); /* contiguous; 0 if there is not enough */
+bool memory_owns(u8 owner, u64 address, u64 size);

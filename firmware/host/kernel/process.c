@@ -1,0 +1,138 @@
+#include "host/kernel/process.h"
+
+#include "common/fp.h"
+#include "host/kernel/enclaves.h"
+#include "host/kernel/harts.h"
+#include "host/kernel/memory.h"
+
+#define EXIT_KILLED 139 /* as by SIGSEGV */
+
+static_assert(offsetof(struct process, host_stack) == sizeof(struct frame), "as switch.S has it");
+void run_in_user_mode(struct process *process);
+
+static struct process processes[MAX_CLIENTS] __attribute__((section(".bss.uncleared")));
+static u64 count, pinned_size;
+
+void processes_init(void) { pinned_size = host_setting("memory.pinned"); }
+
+void process_add(struct host_program program, u64 enclave) {
+    struct process *process = &processes[count++];
+    *process = (struct process){.task = {.process = process, .enclave = enclave},
+                                .number = count,
+                                .program = program,
+                                .timer = NEVER};
+    task_add(&process->task);
+}
+
+void processes_collect(void) {
+    for (struct process *process = processes; process < processes + count; process++) {
+        const struct inbox *inbox = __atomic_load_n(&process->inbox, __ATOMIC_ACQUIRE);
+        u64 added = inbox ? __atomic_load_n(&inbox->added, __ATOMIC_ACQUIRE) : process->announced;
+        if (added == process->announced)
+            continue;
+        process->announced = added;
+        task_wake(&process->task);
+    }
+}
+
+const struct process *processes_orphan(void) {
+    for (const struct process *process = processes; process < processes + count; process++)
+        if ((process->task.state == TASK_ENDED) != enclave_has_ended(process->task.enclave))
+            return process;
+    return NULL;
+}
+
+u64 process_exit(struct process *process, u64 code) {
+    process->exit_code = code;
+    monitor_call(CALL_CHANNEL_STOP, process->task.enclave);
+    monitor_call(CALL_LOG, RECORD_CLIENT_EXIT, (u64)&code, sizeof code);
+    return STOP_EXITED;
+}
+
+void process_map_host(struct process *process, u64 space) {
+    for (u64 at = HOST_WINDOW; at < HOST_WINDOW_END; at += 1UL << TOP_LEVEL_SHIFT)
+        sv39_map_in(&process->tables, space, at, (struct mapping){at, 1UL << TOP_LEVEL_SHIFT},
+                    PROT_ALL, false);
+}
+
+void process_enter_space(const struct process *process) {
+    csr_write(satp, sv39_satp_of(&process->tables, process->space));
+    fence_all_pages();
+}
+
+static bool load(struct process *process) {
+    u64 pinned = memory_claim(process->number, pinned_size);
+    if (!pinned)
+        return false;
+    memcpy((void *)pinned, (const void *)process->program.runtime, process->program.runtime_size);
+    map_runtime(&process->tables, pinned, pinned_size);
+    process_map_host(process, 0);
+    /* The simulator takes no notice of the marks of an id of 0. */
+    process->frame =
+        (struct frame){.pc = RUNTIME_BASE, .a = {0, pinned, pinned_size, MEGAPAGE_SIZE}};
+    return true;
+}
+
+bool process_take_interrupt(struct process *process) {
+    bool rang = process->timer != NEVER && csr_read(time) >= process->timer;
+    if (rang)
+        process->timer = NEVER;
+    return __atomic_exchange_n(&process->task.interrupted, false, __ATOMIC_ACQ_REL) || rang;
+}
+
+static u64 reflect_or_end(struct process *process, u64 cause, u64 address) {
+    if (reflect(&process->upcall, &process->frame, cause, address))
+        return KEEP_RUNNING;
+    host_fail("the client of enclave %lu: its runtime cannot take trap %lu at 0x%lx",
+              (u64)process->task.enclave, cause, process->frame.pc);
+    return process_exit(process, EXIT_KILLED);
+}
+
+/* Runs it as far as its next trap. */
+static u64 step(struct process *process, u64 hart, u64 until, void (*collect)(void)) {
+    bool in_program = (long)process->frame.pc >= 0;
+    if (in_program && process_take_interrupt(process))
+        return reflect_or_end(process, CAUSE_INTERRUPT, 0);
+    /* The runtime goes back to the program by a call, so until then the timer would do nothing. */
+    bool held_back = !in_program && process->timer <= csr_read(time);
+    hart_set_timer(hart, held_back ? until : min(until, process->timer));
+
+    run_in_user_mode(process);
+    u64 cause = csr_read(scause);
+    if (cause == CAUSE_INTERRUPT) {
+        collect();
+        return KEEP_RUNNING;
+    }
+    if ((long)cause < 0)
+        return csr_read(time) >= until ? STOP_PAUSED : KEEP_RUNNING;
+    if (cause == CAUSE_USER_ECALL && process->frame.a[7] == SBI_ENCLAVE)
+        return process_call(process);
+    return reflect_or_end(process, cause, csr_read(stval));
+}
+
+u64 process_run(struct process *process, u64 hart, u64 until, void (*collect)(void)) {
+    if (!process->task.started && !load(process)) {
+        host_fail("the host has no room for the client of enclave %lu; lower memory.pinned",
+                  (u64)process->task.enclave);
+        return process_exit(process, EXIT_KILLED);
+    }
+    if (!process->task.started || process->last_hart != hart)
+        fence_code();
+    process->task.started = true;
+    process->last_hart = hart;
+    if (process->waiting)
+        process_take_interrupt(process);
+    process->waiting = false;
+
+    csr_write(scounteren, ALL_COUNTERS);
+    csr_clear(sstatus, STATUS_SPP);
+    csr_set(sstatus, STATUS_FS);
+    fp_load(process->fp);
+    process_enter_space(process);
+    u64 stop;
+    while ((stop = step(process, hart, until, collect)) == KEEP_RUNNING) {
+    }
+    csr_write(satp, 0);
+    fp_save(process->fp);
+    return stop;
+}

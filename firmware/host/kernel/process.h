@@ -1,0 +1,51 @@
+/* A process is an enclave's client: a Linux program on the user-mode runtime, outside any enclave.
+ * The host does for it what the monitor does for a user-mode enclave with one thread. */
+#pragma once
+
+#include "common/user_port.h"
+#include "host/host.h"
+#include "host/kernel/tasks.h"
+
+/* The host's RAM is at its own addresses in each of a process's spaces, for the supervisor only. */
+#define HOST_WINDOW MONITOR_BASE
+#define HOST_WINDOW_END POOL_BASE
+
+struct process {
+    struct frame frame;
+    u64 host_stack; /* for switch.S */
+    u64 fp[33];
+
+    struct task task; /* its `enclave` is the process's peer */
+    u8 number;        /* from 1 */
+    struct host_program program;
+    struct page_tables tables;
+    u64 space, last_hart;
+    struct upcall upcall;
+    u64 timer;
+    bool waiting;
+    const struct inbox *inbox;
+    u64 announced; /* the inbox's `added`, when it was last interrupted for that */
+    u64 exit_code;
+};
+
+void processes_init(void);
+
+/* These need the host's lock. */
+void process_add(struct host_program program, u64 enclave);
+void processes_collect(void); /* interrupts each that has been sent something */
+const struct process *
+processes_orphan(void); /* one that has ended, or whose enclave has; not both */
+
+/* Runs it until `until` at the latest, and gives an enum stop. Calls `collect` whenever the host
+ * is interrupted. */
+u64 process_run(struct process *process, u64 hart, u64 until, void (*collect)(void));
+
+/* What follows is between process.c and process_calls.c. */
+
+#define KEEP_RUNNING (~0UL)
+
+u64 process_call(struct process *process); /* gives an enum stop, or KEEP_RUNNING */
+u64 process_exit(struct process *process, u64 code);
+bool process_take_interrupt(struct process *process);
+void process_map_host(struct process *process, u64 space);
+void process_enter_space(const struct process *process);
