@@ -41,7 +41,7 @@ void hart_idle(u64 hart, u64 due) {
     host_unlock();
     hart_set_timer(hart, alarm);
     csr_write(sie, WAKING_INTERRUPTS);
-    while (!(csr_read(sip) & WAKING_INTERRUPTS))
+    for (u64 pending = 0; !(pending & WAKING_INTERRUPTS); pending = csr_read(sip))
         wait_for_interrupt();
     host_lock();
     idle &= ~(1UL << hart);

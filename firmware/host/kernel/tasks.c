@@ -60,8 +60,8 @@ void task_stopped(struct task *task, u64 stop) {
 }
 
 void tasks_wake_due(u64 now) {
-    for (struct task *task; (task = sleepers_first()) && task->deadline <= now;)
-        end_sleep(task);
+    while (sleepers_first() && sleepers_first()->deadline <= now)
+        end_sleep(sleepers_first());
 }
 
 struct task *tasks_take(u64 now) {
