@@ -8,18 +8,28 @@ from pathlib import Path
 
 from teesim.build.cache import sources
 from teesim.build.simulator import ADAPTER, flags_for, simulator_sources
+from teesim.commands import packages_of
+from teesim.compiling import header_flags
 from teesim.sources import ROOT
+from teesim.workloads import load_workload
 
 RISCV = ["-march=rv64gc", "-Wall", "-Wextra", "-Ifirmware", "-Ifirmware/include"]
 BARE = ["--target=riscv64-unknown-elf", "-ffreestanding", "-std=gnu23", *RISCV]
 LINUX = ["--target=riscv64-linux-gnu", "-isystem", "/usr/riscv64-linux-gnu/include", *RISCV]
 
+
+def with_headers_of(workload: str) -> list[str]:
+    return LINUX + header_flags(packages_of(load_workload(workload)))
+
+
 FILES = {
     **{file: flags_for(file) for file in simulator_sources()},
     **dict.fromkeys(sources("tests/guests/extension/*.cc"), flags_for(ADAPTER)),
     **dict.fromkeys(sources("firmware/**/*.c", "tests/guests/bare/*.c"), BARE),
-    **dict.fromkeys(sources("tests/guests/firmware/*.c"), BARE),
-    **dict.fromkeys(sources("workloads/**/*.c", "tests/guests/programs/*.c"), LINUX),
+    **dict.fromkeys(sources("tests/guests/firmware/*.c", "tests/guests/host/*.c"), BARE),
+    **dict.fromkeys(sources("workloads/**/*.c", "tests/guests/**/programs/*.c"), LINUX),
+    **dict.fromkeys(sources("workloads/sqlite/*.c"), with_headers_of("sqlite/ycsb-a")),
+    **dict.fromkeys(sources("workloads/darknet/*.c"), with_headers_of("darknet")),
 }
 
 

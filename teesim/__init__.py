@@ -2,6 +2,7 @@
 
 from teesim.api import exec, load, reproduce, run, sweep
 from teesim.errors import HostError, InputError
+from teesim.outputs import write_files
 from teesim.result import Result
 from teesim.traces import write_samples, write_timeline
 
@@ -14,6 +15,7 @@ __all__ = [
     "reproduce",
     "run",
     "sweep",
+    "write_files",
     "write_samples",
     "write_timeline",
 ]

@@ -1,6 +1,7 @@
 """The verbs of the command line, for Python. pandas and matplotlib load only when needed."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,10 +10,13 @@ from teesim.errors import InputError, unknown
 from teesim.experiment import Experiment, load_experiment, parse_axes, parse_experiment
 from teesim.job import Builder, Job
 from teesim.measure import measure
+from teesim.outputs import write_files
 from teesim.result import Result
 from teesim.settings.declarations import parse_values
 from teesim.settings.point import Resolver
-from teesim.sources import catalogue, flatten
+from teesim.sources import blaming, catalogue, flatten
+from teesim.store import open_store
+from teesim.workloads import check_parameters, members
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -30,11 +34,13 @@ def _parsed(*layers: Settings) -> dict[str, Any]:
 
 def job_for(*layers: Settings) -> Job:
     """One point, checked and built."""
-    return Builder().job(Resolver().resolve(_parsed(*layers)))
+    point = Resolver().resolve(given := _parsed(*layers))
+    check_parameters(given, members(point.settings["workload"]), given.get("args") is not None)
+    return Builder().job(point)
 
 
 def run(workload: str | Path | Sequence[str], settings: Settings = None, **named: Any) -> Result:
-    """Runs a built-in workload, or a static RISC-V Linux program, in enclaves.
+    """Runs a built-in workload, a workload file or a RISC-V Linux program, in enclaves.
 
     Settings go in the mapping, or by keyword if their names have no dot:
     `run("rv8/aes", {"memory.fragmentation": 1}, tee="coffer")`.
@@ -57,6 +63,35 @@ def _check_jobs(jobs: int | None) -> int | None:
     return jobs
 
 
+def _with_suites(experiment: Experiment) -> Experiment:
+    """On an axis, a suite gives a point for each of its programs."""
+    if "workload" not in experiment.axes:
+        return experiment
+    values = [
+        each
+        for value in experiment.axes["workload"]
+        for each in (members(value) if isinstance(value, str) else [value])
+    ]
+    return replace(experiment, axes=experiment.axes | {"workload": values})
+
+
+def _check_parameters(experiment: Experiment) -> None:
+    """A workload ignores the parameters of others, but one that none has is a mistake."""
+    tables = [experiment.fixed, experiment.at_paper_scale, experiment.baseline or {}]
+    named = [*experiment.values_of("workload"), *(table.get("workload") for table in tables)]
+    keys = [*experiment.axes, *(key for table in tables for key in table)]
+    with blaming(experiment.name):
+        replaced = None not in experiment.values_of("args")
+        check_parameters(keys, {name for each in named for name in members(each)}, replaced)
+
+
+def _write_outputs(folder: Path) -> None:
+    with open_store(folder) as store:
+        for key in {point.key for point in store.points()}:
+            if (result := store.result(key)) and result.files:
+                write_files(result, folder / "files" / key)
+
+
 def sweep(
     experiment: str | Path | Mapping[str, Any],
     out: str | Path | None = None,
@@ -76,8 +111,12 @@ def sweep(
     else:
         loaded = load_experiment(Path(experiment))
     loaded = loaded.overridden(_parsed(settings), parse_axes(axes or {}, Path.cwd()))
+    loaded = _with_suites(loaded)
+    _check_parameters(loaded)
     folder = Path(out or default_folder(Path(loaded.name).stem))
     run_experiments([loaded], folder, _check_jobs(jobs))
+    if any(loaded.values_of("outputs")):
+        _write_outputs(folder)
     return write_sweep(loaded, folder)
 
 

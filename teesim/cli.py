@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,11 +14,14 @@ from teesim import api, listing, traces
 from teesim.display import print_result, print_table
 from teesim.doctor import examine
 from teesim.errors import HostError, InputError
+from teesim.measure import measure
+from teesim.outputs import destinations, write_files
 from teesim.result import Result
 
 INCOMPLETE, WRONG_INPUT = 1, 2
 MOST_ROWS_SHOWN = 60
 DEFAULT_INTERVAL = "10us"
+DEFAULT_INTO = Path("results/files")
 
 app = typer.Typer(
     help="Simulate RISC-V trusted execution environments, and sweep their design space.",
@@ -78,9 +82,18 @@ def _conclude(result: Result, as_json: bool, timeline: Path | None, samples: Pat
     raise typer.Exit(0 if result.status == "ok" else INCOMPLETE)
 
 
+def _give_back(result: Result, folder: Path) -> None:
+    if written := write_files(result, folder):
+        what = written[0] if len(written) == 1 else f"{len(written)} files in {folder}"
+        print(f"Wrote {what}", file=sys.stderr)
+    for wanted in result.settings["outputs"]:
+        if not any(Path(path).is_relative_to(wanted) for path in result.files):
+            print(f"The program left no file at {wanted}", file=sys.stderr)
+
+
 @app.command()
 def run(
-    workload: Annotated[str, Argument(help="A built-in name, or a static RISC-V Linux program.")],
+    workload: Annotated[str, Argument(help="A built-in name, a TOML file or a RISC-V program.")],
     args: Annotated[list[str] | None, Argument(help="The program's own, after --.")] = None,
     tee: Tee = None,
     platform: Platform = None,
@@ -92,11 +105,27 @@ def run(
     profile: Profile = False,
     timeline: Timeline = None,
     samples: Samples = None,
+    file: Annotated[
+        list[str] | None, Option(metavar="FILE[=/PATH]", help="Add it, at /NAME. Repeatable.")
+    ] = None,
+    root: Annotated[Path | None, Option(metavar="DIR", help="The enclave's /.")] = None,
+    get: Annotated[
+        list[str] | None, Option(metavar="PATH", help="A file or folder to get back. Repeatable.")
+    ] = None,
+    into: Annotated[Path, Option(metavar="DIR", help="For the files got back.")] = DEFAULT_INTO,
 ) -> None:
     """Run one program in enclaves."""
     named = _given(tee=tee, platform=platform, backend=backend, args=args, stdin=stdin, env=env)
+    wanted = [posixpath.normpath("/" + path.lstrip("/")) for path in get or []]
+    named |= _given(files=file, root=root, outputs=wanted)
     values = _tracing(profile, timeline, samples) | _pairs("--set", settings)
-    _conclude(api.run(workload, values, **named), as_json, timeline, samples)
+    job = api.job_for({"workload": workload}, values, named)
+    if outputs := job.point.settings["outputs"]:
+        destinations(job.point.settings, outputs, into)  # so that a refusal wastes no run
+    result = measure(job)
+    if outputs:
+        _give_back(result, into)
+    _conclude(result, as_json, timeline, samples)
 
 
 @app.command("exec")

@@ -5,12 +5,14 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from teesim import debian
 from teesim.build import tools
 from teesim.build.cache import cache_folder
 from teesim.errors import HostError
 
 OLDEST_GCC = 11
 OPTIONAL = {
+    "mmdebstrap": f"fetches real workloads, and libc for dynamic programs ({debian.INSTALL})",
     "dtc": "stock Spike needs it, in tests and the benchmark (apt install device-tree-compiler)",
     "qemu-system-riscv64": "tests boot the firmware on it (apt install qemu-system-misc)",
     "riscv64-linux-gnu-gcc": "for tests of glibc programs (apt install gcc-riscv64-linux-gnu)",

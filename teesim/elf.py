@@ -3,10 +3,12 @@
 import bisect
 import functools
 import io
+import os
 from dataclasses import dataclass
 
 from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
+from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
@@ -74,7 +76,13 @@ class Elf:
         self._content = content
         self.entry: int = header.e_entry
         self.relocatable = header.e_type == "ET_DYN"
-        self.dynamic = any(each.p_type == "PT_INTERP" for each in headers)
+        interpreters = [
+            os.fsdecode(content[each.p_offset : each.p_offset + each.p_filesz].partition(b"\0")[0])
+            for each in headers
+            if each.p_type == "PT_INTERP"
+        ]
+        self.dynamic = bool(interpreters)
+        self.interpreter = interpreters[0] if interpreters else None
         self.segments = [
             Segment(
                 each.p_vaddr,
@@ -95,9 +103,30 @@ class Elf:
         """As in Spike, position-independent firmware goes at the start of RAM."""
         return RAM_BASE if self.relocatable and self.segments[0].physical < RAM_BASE else 0
 
+    def _dynamic_strings(self, *tags: str) -> list[str]:
+        try:
+            return [
+                getattr(tag, tag.entry.d_tag.removeprefix("DT_").lower())
+                for segment in ELFFile(io.BytesIO(self._content)).iter_segments()
+                if isinstance(segment, DynamicSegment)
+                for tag in segment.iter_tags()
+                if tag.entry.d_tag in tags
+            ]
+        except _PARSE_ERRORS:
+            raise InputError("its list of libraries is damaged; copy it again") from None
+
+    @functools.cached_property
+    def libraries(self) -> list[str]:
+        return self._dynamic_strings("DT_NEEDED")
+
+    @functools.cached_property
+    def library_folders(self) -> list[str]:
+        paths = self._dynamic_strings("DT_RUNPATH", "DT_RPATH")
+        return [folder for path in paths for folder in path.split(":")]
+
     def check_program(self) -> None:
-        if self.dynamic:
-            raise InputError("dynamically linked; link it with -static")
+        if not self.dynamic and self.libraries:
+            raise InputError("a shared library; give the program that uses it")
         if any(
             self.load_offset + part.virtual + part.size > PROGRAM_SPACE_END
             for part in self.segments

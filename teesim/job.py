@@ -4,22 +4,25 @@ import functools
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from teesim.build import guest, tools
 from teesim.build.cache import Artefact
 from teesim.build.simulator import build_simulator
+from teesim.commands import Commands, Start
 from teesim.errors import InputError
-from teesim.files import Entry
+from teesim.files import Entry, digest_of, size_of
 from teesim.images import place_images
-from teesim.settings.declarations import SETTINGS
+from teesim.settings.declarations import PARAMETER, SETTINGS
 from teesim.settings.point import Point
-from teesim.sources import ROOT, blaming, firmware_constant, read_file, read_toml
+from teesim.sources import blaming, firmware_constant, read_file
 from teesim.symbols import region_bound
+from teesim.workloads import Workload, load_workload
 
 MOST_ARGUMENT_BYTES = 1 << 20
+MOST_INPUT_BYTES = 768 << 20  # what the boot blob has room for
 FILE_SETTINGS = ("kernel", "initrd", "stdin", "symbols", "extlib")
 
 
@@ -33,6 +36,29 @@ class Program:
     path: str = ""  # of the executable, if it lies in `root`
     environment: list[str] = field(default_factory=list)  # before the setting `env`
     client: "Program | None" = None  # runs on the host, and reaches this one's ports
+    packages: Mapping[str, str] = field(default_factory=dict)  # Debian's in `root`, with versions
+
+    @property
+    def with_client(self) -> list["Program"]:
+        return [self, self.client] if self.client else [self]
+
+    @property
+    def size(self) -> int:
+        files = (self.executable, self.stdin)
+        return size_of(self.root) + sum(len(file.content) for file in files if file)
+
+    @property
+    def artefacts(self) -> dict[str, Any]:
+        return {
+            "runtime": self.runtime.digest,
+            "executable": self.executable.digest,
+            "arguments": self.arguments,
+            "stdin": self.stdin and self.stdin.digest,
+            "root": digest_of(self.root) if self.root else None,
+            "path": self.path,
+            "environment": self.environment,
+            "client": self.client and self.client.artefacts,
+        }
 
 
 @dataclass(frozen=True)
@@ -50,20 +76,13 @@ class Job:
 
     @functools.cached_property
     def artefacts(self) -> dict[str, Any]:
-        """The SHA-256 of all that runs."""
-        programs = [
-            {
-                "runtime": program.runtime.digest,
-                "executable": program.executable.digest,
-                "arguments": program.arguments,
-                "stdin": program.stdin and program.stdin.digest,
-            }
-            for program in self.programs
-        ]
+        """The SHA-256 of all that runs, and the versions of Debian's packages in it."""
+        every = [each for program in self.programs for each in program.with_client]
         return {
             "simulator": self.simulator.digest,
             "firmware": self.firmware.digest,
-            "programs": programs,
+            "programs": [program.artefacts for program in self.programs],
+            "packages": dict(sorted(pair for each in every for pair in each.packages.items())),
             **{key: [file.digest for file in files] for key, files in self.files.items()},
         }
 
@@ -90,19 +109,15 @@ class Builder:
         self._host = functools.cache(guest.build_host)
         self._monitor = functools.cache(guest.build_monitor)
         self._runtime = functools.cache(guest.build_runtime)
-        self._workload = functools.cache(guest.build_workload)
-        self._sizes = functools.cache(
-            lambda name: read_toml(ROOT / f"workloads/{name}.toml")["args"]
-        )
+        self._workload = functools.cache(load_workload)
         self._file = functools.cache(lambda path: Artefact(Path(path), read_file(Path(path))))
+        self._commands = Commands(self._file)
 
     def check(self, point: Point) -> None:
         """Refuses the user's own files, if need be, before any time goes into building."""
         settings = point.settings
-        for path in filter(_is_users, _workloads(point)):
-            program = self._file(path)
-            with blaming(path):
-                program.elf.check_program()
+        for workload in self._workloads(point):
+            self._commands.check(workload, settings)
         files = self._files(point)
         for file in files.get("symbols", []):
             with blaming(file.path):
@@ -119,13 +134,24 @@ class Builder:
 
     def job(self, point: Point) -> Job:
         self.check(point)
-        settings = point.effective
+        settings, workloads = point.effective, self._workloads(point)
+        programs = [self._program(workload, settings) for workload in workloads]
+        if (
+            sum(each.size for program in programs for each in program.with_client)
+            > MOST_INPUT_BYTES
+        ):
+            raise InputError(
+                f"the programs and their files pass the limit of {MOST_INPUT_BYTES >> 20} MiB"
+            )
+        if len(workloads) == 1:
+            values = workloads[0].values(settings)
+            used = {PARAMETER + name: value for name, value in values.items()}
+            point = replace(point, settings=point.settings | used)
         host = None if settings["firmware"] else self._host()
         if host:
             firmware = self._monitor(settings["tee"], settings.get("lpmp.policy"), host)
         else:
             firmware = self._file(settings["firmware"])
-        programs = [self._program(name, settings) for name in _workloads(point)]
         job = Job(point, self._simulator(), firmware, programs, host, self._files(point))
         for key in ("roi.begin", "roi.end"):
             region_bound(job, key)
@@ -138,23 +164,26 @@ class Builder:
             for key, paths in given.items()
         }
 
-    def _program(self, name: str, settings: dict[str, Any]) -> Program:
-        if _is_users(name):
-            executable, arguments = self._file(name), []
-        else:
-            executable, arguments = self._workload(name), self._sizes(name)[settings["scale"]]
-        return Program(
-            self._runtime(settings["runtime.port"]),
-            executable,
-            [Path(name).name, *(arguments if settings["args"] is None else settings["args"])],
-            self._file(settings["stdin"]) if settings["stdin"] else None,
+    def _workloads(self, point: Point) -> list[Workload]:
+        names = point.settings["workload"] or []
+        return [self._workload(name) for name in ([names] if isinstance(names, str) else names)]
+
+    def _program(self, workload: Workload, settings: dict[str, Any]) -> Program:
+        def program(start: Start, port: str, stdin: str | None, client: Program | None) -> Program:
+            return Program(
+                self._runtime(port),
+                start.executable,
+                start.arguments,
+                self._file(stdin) if stdin else None,
+                root=start.root,
+                path=start.path,
+                environment=workload.env,
+                client=client,
+                packages=start.packages,
+            )
+
+        enclave, host = self._commands.starts(workload, settings)
+        client = program(host, "user", None, None) if host else None
+        return program(
+            enclave, settings["runtime.port"], settings["stdin"] or workload.stdin, client
         )
-
-
-def _workloads(point: Point) -> list[str]:
-    workload = point.settings["workload"]
-    return [workload] if isinstance(workload, str) else workload or []
-
-
-def _is_users(workload: str) -> bool:
-    return Path(workload).is_absolute()

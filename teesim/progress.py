@@ -1,4 +1,4 @@
-"""Progress of a batch, on standard error: a bar on a terminal, and plain lines in a log."""
+"""Progress, on standard error: a bar on a terminal, and plain lines in a log."""
 
 import datetime
 import time
@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+)
 
 SECONDS_BETWEEN_LINES = 10
 
@@ -38,3 +45,20 @@ def progress_bar(to_run: int, total: int) -> Iterator[Callable[[], None]]:
     with Progress(*columns, console=console, disable=not live) as bar:
         task = bar.add_task("", total=to_run)
         yield advance
+
+
+@contextmanager
+def share_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """Gives the function to call with the share that is done, from 0 to 1."""
+    console = Console(stderr=True, highlight=False)
+    columns = (
+        TextColumn(title, markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
+    with Progress(*columns, console=console) as bar:
+        if not (console.is_terminal or console.is_jupyter):  # the bar is drawn only at the end
+            console.print(title, markup=False)
+        task = bar.add_task("", total=1)
+        yield lambda share: bar.update(task, completed=share)

@@ -1,17 +1,12 @@
 """Debian's own OpenSBI, Linux and BusyBox for riscv64, fetched once into the build cache."""
 
-import shutil
 import stat
-import subprocess
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
+from teesim.debian import fetch
 
-from teesim.build.cache import cache_folder
-
-PACKAGES = "base-files,busybox-static,opensbi,linux-image-riscv64"
+PACKAGES = ["linux-image-riscv64", "opensbi", "busybox-static"]
 
 
 @dataclass(frozen=True)
@@ -34,24 +29,11 @@ def cpio(entries):
     return archive
 
 
-def _fetch(folder):
-    with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch, "root")
-        options = ["--arch=riscv64", "--variant=extract", f"--include={PACKAGES}", "--quiet"]
-        subprocess.run(["mmdebstrap", *options, "trixie", root], check=True)
-        shutil.copy(root / "usr/lib/riscv64-linux-gnu/opensbi/generic/fw_jump.elf", folder)
-        shutil.copy(next(root.glob("boot/vmlinux-*")), folder / "kernel")
-        shutil.copy(root / "usr/bin/busybox", folder)
-
-
 def debian(scratch):
     """The initrd has /sh, /nproc and /poweroff."""
-    folder = cache_folder() / "debian-trixie-riscv64"
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / "lock"):
-        if not (folder / "busybox").exists():
-            _fetch(folder)
-    shell = ("sh", stat.S_IFREG | 0o755, (folder / "busybox").read_bytes())
+    root = fetch(PACKAGES, dependencies=True).folder
+    shell = ("sh", stat.S_IFREG | 0o755, (root / "usr/bin/busybox").read_bytes())
     links = [(name, stat.S_IFLNK | 0o777, b"sh") for name in ("nproc", "poweroff")]
     (scratch / "initrd").write_bytes(cpio([shell, *links]))
-    return Debian(folder / "fw_jump.elf", folder / "kernel", scratch / "initrd")
+    opensbi = root / "usr/lib/riscv64-linux-gnu/opensbi/generic/fw_jump.elf"
+    return Debian(opensbi, next(root.glob("boot/vmlinux-*")), scratch / "initrd")

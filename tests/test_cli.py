@@ -160,7 +160,7 @@ def test_each_kind_of_elf_is_sent_to_its_own_command(tmp_path):
     ("source", "flags", "message"),
     [
         ("position", ["-march=rv32imac", "-mabi=ilp32", "-nostdlib", "-static"], "built for RV32"),
-        ("echo", ["-pie"], "link it with -static"),
+        ("echo", ["-shared", "-fPIC"], "a shared library"),
         ("echo", ["-c"], "link it first"),
     ],
 )

@@ -1,5 +1,6 @@
 """Every setting, declared once. Validation, `teesim list` and the reference all come from here."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -16,12 +17,14 @@ from teesim.settings.kinds import (
     Line,
     NameOrFile,
     Names,
+    Plain,
     Size,
     Switch,
     Time,
     Words,
     Workloads,
 )
+from teesim.settings.placements import Folder, Placements
 from teesim.sources import blaming, catalogue, firmware_constant
 
 # Who reads a setting: the harness, the firmware or the simulator. A platform gives the hardware's.
@@ -41,6 +44,21 @@ def _declare(scope: Scope, *rows: tuple[str, Kind, Any, str]) -> dict[str, Setti
     return {row[0]: Setting(*row, scope) for row in rows}
 
 
+PARAMETER = "param."
+
+
+class _Settings(dict[str, Setting]):
+    """Also has every parameter that a user's workload may declare, though it lists none."""
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key) or bool(re.fullmatch(r"param\.[a-z][a-z0-9_]*", str(key)))
+
+    def __missing__(self, key: str) -> Setting:
+        if key not in self:
+            raise KeyError(key)
+        return Setting(key, Plain(), None, "A parameter of a user's workload", "input")
+
+
 # In the order of firmware/runtime/modules.h.
 MODULES = ("allocator", "futex", "uart", "vfs", "network", "process")
 
@@ -49,16 +67,25 @@ _BOUND = Line(
 )
 
 # fmt: off
-SETTINGS = _declare(
+SETTINGS = _Settings(_declare(
     "input",
     ("workload", Workloads(), None, "The program that each enclave runs; a list is dealt round"),
     ("args", Words(), None, "The program's arguments, in place of those that `scale` gives"),
     ("env", Words("NAME=VALUE", "[^=]+="), [], "The program's whole environment"),
     ("stdin", File(), None, "The program's standard input, or what is typed at firmware's console"),
+    ("files", Placements(), [], "Files or folders to add to the enclave; FILE goes to /NAME"),
+    ("root", Folder(), None, "A folder that becomes the enclave's /"),
     ("outputs", Words("absolute paths", "/"), [], "Files or folders to give back at the end"),
     ("modules", Names(*MODULES), list(MODULES), "The EModules that an enclave may load"),
     ("client", Choice("enclave", "host"), "enclave", "Where a server workload's client runs"),
     ("scale", Choice("quick", "paper"), "quick", "The size of a built-in workload"),
+    ("param.buffer", Size(4 * KIB, 32 * GIB), None, "Workloads: the bytes that are worked on"),
+    ("param.operations", Count(1, 10**9), None, "Workloads: the operations or requests to time"),
+    ("param.records", Count(1, 10**8), None, "Workloads: the records in the database"),
+    ("param.value_size", Size(1, 16 * MIB), None, "Workloads: the size of each value"),
+    ("param.page_size", Size(1, 256 * MIB), None, "Workloads: the size of the page served"),
+    ("param.connections", Count(1, 400), None, "Workloads: the client's connections at once"),
+    ("param.rate", Count(0, 10**9), None, "Workloads: requests a second; 0 for all it can take"),
     ("firmware", File(), None, "A machine-mode ELF file to run, in place of a workload"),
     ("kernel", File(), None, "Loaded for the firmware: a flat image at 0x80200000, or an ELF file"),
     ("initrd", File(), None, "Loaded for the firmware, and named in the device tree"),
@@ -126,14 +153,14 @@ SETTINGS = _declare(
     ("trace.timeline", Switch(), False, "Record switches, traps and sleep"),
     ("trace.interval", Time(0, 10**6), 0.0, "Record the counters this often; 0 for never"),
     ("trap.extra_cycles", Count(0, 10**7), 0, "Added to every trap, to ask what if they cost more"),
-) | _declare("hardware", *HARDWARE)
+) | _declare("hardware", *HARDWARE))
 # fmt: on
 
 
 def declared(key: str) -> Setting:
-    if (setting := SETTINGS.get(key.strip().lower())) is None:
+    if (name := key.strip().lower()) not in SETTINGS:
         raise unknown("setting", key, SETTINGS, "`teesim list settings` shows them all")
-    return setting
+    return SETTINGS[name]
 
 
 def parse_values(given: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -172,7 +172,7 @@ class File(Kind):
         return "a file"
 
 
-def _listed(given: object, folder: Path) -> list[object]:
+def listed_paths(given: object, folder: Path) -> list[object]:
     """A list, or names with commas between, unless all of it names one file."""
     if isinstance(given, list | tuple):
         return list(given)
@@ -182,7 +182,7 @@ def _listed(given: object, folder: Path) -> list[object]:
 
 class Files(Kind):
     def parse(self, given: object, folder: Path) -> list[str]:
-        names = [] if given is None else _listed(given, folder)
+        names = [] if given is None else listed_paths(given, folder)
         return [path for name in names if (path := File().parse(name, folder))]
 
     def describe(self) -> str:
@@ -190,6 +190,23 @@ class Files(Kind):
 
     def show(self, value: Any) -> str:
         return ",".join(value)
+
+
+class Plain(Kind):
+    """A number if it is written as one, so that an axis of them is numeric; or else text."""
+
+    def parse(self, given: object, folder: Path) -> str | float:
+        text = str(given).lower() if isinstance(given, bool) else str(given)
+        if isinstance(given, list | tuple | dict | None):
+            raise self.refuse(given)
+        if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text):
+            number = float(text) if "." in text else int(text)
+            if str(number) == text:
+                return number
+        return Line(self.describe()).parse(text, folder)
+
+    def describe(self) -> str:
+        return "a number or a line of text"
 
 
 @dataclass(frozen=True)
@@ -231,15 +248,31 @@ class NameOrFile(Choice):
         return "a built-in name or a file"
 
 
+def split_member(workload: str) -> tuple[str, str | None]:
+    """SUITE.toml:PROGRAM names one program of a suite."""
+    found = re.fullmatch(r"(.*\.toml):([^/]+)", workload, re.IGNORECASE | re.DOTALL)
+    return (found[1], found[2]) if found else (workload, None)
+
+
+class _Workload(NameOrFile):
+    def parse(self, given: object, folder: Path) -> str:
+        file, member = split_member(str(given))
+        if not self.find(file) and file and (folder / file).is_dir():
+            raise InputError(
+                f'{file} is a folder; for a suite, give a TOML file with programs = "{file}"'
+            )
+        return super().parse(file, folder) + (f":{member}" if member else "")
+
+
 class Workloads(Kind):
     """One workload, or a list of them."""
 
-    one = NameOrFile("workload", "workloads")
+    one = _Workload("workload", "workloads")
 
     def parse(self, given: object, folder: Path) -> str | list[str] | None:
         if given is None:
             return None
-        if not (names := [self.one.parse(name, folder) for name in _listed(given, folder)]):
+        if not (names := [self.one.parse(name, folder) for name in listed_paths(given, folder)]):
             raise self.refuse(given)
         return names[0] if len(names) == 1 else names
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from teesim.errors import InputError
-from teesim.settings.declarations import SETTINGS, show
+from teesim.settings.declarations import PARAMETER, SETTINGS, show
 from teesim.settings.hardware import HARDWARE
 from teesim.settings.presets import load_platform, settings_of_other_designs
 from teesim.sources import firmware_constant
+from teesim.workloads import members
 
 MEGAPAGE = 2 << 20
 LEAST_BANDWIDTH = 10**7
@@ -26,11 +27,19 @@ class Resolver:
 
     def __init__(self) -> None:
         self._platform = functools.cache(load_platform)
+        self._members = functools.cache(members)
         self._ignored = settings_of_other_designs()
 
     def resolve(self, given: dict[str, Any]) -> Point:
         """`given` is as parse_values() leaves it."""
-        defaults = {key: setting.default for key, setting in SETTINGS.items()}
+        defaults = {
+            key: each.default for key, each in SETTINGS.items() if not key.startswith(PARAMETER)
+        }
+        named = given.get("workload") or []
+        named = [named] if isinstance(named, str) else named
+        if (programs := [each for name in named for each in self._members(name)]) != named:
+            # A suite runs whole, with an enclave for each of its programs.
+            given = {"enclaves": len(programs)} | given | {"workload": programs}
         preset = self._platform(given.get("platform", defaults["platform"]))
         settings = defaults | preset.values | given
         if (settings["workload"] is None) == (settings["firmware"] is None):
@@ -41,6 +50,8 @@ class Resolver:
         if settings["workload"]:
             _check_memory(effective)
             _refuse_what_only_firmware_takes(effective)
+        elif unused := [key for key in ("files", "root", "outputs") if settings[key]]:
+            raise InputError(f"{unused[0]} is for a workload; firmware gets its files in an initrd")
         return Point(settings, effective)
 
 
@@ -106,6 +117,11 @@ def _check_memory(settings: dict[str, Any]) -> None:
                 f"{_quote(settings, key)} must be two or more times the larger of "
                 f"{_quote(settings, 'memory.chunk')} and {_quote(settings, 'memory.pinned')}"
             )
+    if settings["memory.reclaim"] % pinned or settings["memory.reclaim"] >= pool:
+        raise InputError(
+            f"{_quote(settings, 'memory.reclaim')} must be below {_quote(settings, 'memory.pool')} "
+            f"and a multiple of {show('memory.pinned', pinned)}"
+        )
     if pool // chunk > (most := firmware_constant("MAX_CHUNKS")):
         raise InputError(
             f"{_quote(settings, 'memory.pool')} has more than {most} chunks; "
