@@ -1,8 +1,11 @@
 """The monitor under hosts and runtimes that do not play along."""
 
+import struct
+from collections import Counter
 from dataclasses import replace
 
 import pytest
+from puppets import puppet_job
 from support import GUESTS, boot, musl_program
 
 import teesim
@@ -115,6 +118,25 @@ def test_a_tee_refuses_fewer_than_three_pmp_entries(entries):
     assert none.stdout == "hello\n"
     for result in tees:
         assert result.status == "unsupported" and f"pmp.entries={entries}" in result.reason
+
+
+def test_a_full_log_keeps_room_for_what_every_enclave_has_to_say():
+    base, size = (firmware_constant(name) for name in ("LOG_BASE", "LOG_SIZE"))
+    job = puppet_job("log_kinds", {"harts": 1})
+    (log,) = spike.simulate(job, [range(base, base + size)]).dumps
+    header, position, kinds = struct.Struct("<IHHI"), 0, Counter()
+    while (record := header.unpack_from(log, position))[0]:
+        kinds[record[1]] += 1
+        position += header.size + record[3]
+    expected = {"FILE": 1, "FILE_DATA": 1, "EXIT": 1}
+    expected |= {"MODULE": 6 * 4096, "REPORT": 4096, "CLIENT_EXIT": 4096}
+    assert kinds == {firmware_constant(f"RECORD_{name}"): count for name, count in expected.items()}
+
+
+def test_host_lpmp_lifts_keystones_limit():
+    settings = SMALL | {"keystone.host_lpmp": True, "harts": 2}
+    result = teesim.run("micro/hello", settings, tee="keystone", enclaves=10)
+    assert (result.status, result.counters["enclaves.peak_live"]) == ("ok", 10)
 
 
 def test_keystone_cannot_run_on_fragmented_memory():

@@ -24,7 +24,7 @@ enum call {
     /* From an enclave, which starts with (its id, pinned region, its size, size of a chunk). */
     CALL_PAUSE,
     CALL_EXIT,       /* (code) */
-    CALL_ALLOCATE,   /* () gives a chunk */
+    CALL_ALLOCATE,   /* () gives a chunk; the host too may ask, to have one to transfer */
     CALL_READ_INPUT, /* (address, offset, size) */
     /* From a user-mode enclave. */
     CALL_MAP,          /* (page, frame, size, protection, space) */
@@ -43,18 +43,20 @@ enum call {
     CALL_INTERRUPT,    /* (thread) */
     CALL_SET_TIMER,    /* (time, or NEVER) interrupts this thread once, then */
     CALL_WAIT,         /* () stops unless the interrupt is pending, and clears it; may end early */
-    CALL_FENCE,        /* () empties the TLB and fences the code wherever its other threads run */
+    CALL_FENCE,        /* () empties the TLB and fences the code wherever its threads run */
     CALL_MEASURE,      /* (address of a digest) completes its measurement; only once */
     /* From the host. */
     CALL_NEXT_READY,  /* () gives enclave << 16 | thread, for one that is new or was interrupted
-                       * while it waited, or else 0. The host is interrupted when there is one. */
+                       * while it waited, or else 0. When there is one, and after a message, the
+                       * host is interrupted on every hart, as soon as that is in the host. */
     CALL_ATTEST,      /* (enclave, address of a nonce, address for a struct report) */
     CALL_RESIZE_POOL, /* (size) moves the pool's end; what lies beyond it is the host's */
     CALL_GIVE_DEVICE, /* (enclave, address, size) of device registers, until it is destroyed */
     /* From either. A peer is an enclave, or 0 for the host. */
-    CALL_TRANSFER,       /* (peer, address, size) hands over whole chunks */
+    CALL_TRANSFER,       /* (peer, address, size) hands over whole chunks; from 0 to 0 frees them */
     CALL_CHANNEL_LISTEN, /* (peer, address of a struct inbox, size of its ring: a power of two) */
-    CALL_CHANNEL_SEND,   /* (peer, address, size) all or nothing; interrupts its thread 0 */
+    CALL_CHANNEL_SEND,   /* (peer, address, size) all or nothing; interrupts its thread 0.
+                          * SBI_DENIED says that nobody listens. */
     CALL_CHANNEL_STOP,   /* (peer) stops listening */
 };
 
@@ -119,7 +121,7 @@ static inline struct sbi_result sbi_call(u64 extension, u64 function, const u64 
 #define RECORD_MODULE 8       /* text: the name of a module that the runtime has loaded */
 #define RECORD_FILE 9         /* text: the path of a file to give back */
 #define RECORD_FILE_DATA 10   /* more of its bytes */
-#define RECORD_REPORT 11      /* from the host: a struct report */
+#define RECORD_REPORT 11      /* from the host: u64, the enclave, and then a struct report */
 #define RECORD_CLIENT_EXIT 12 /* from the host: u64, the code of one of its processes */
 
 struct record {

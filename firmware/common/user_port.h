@@ -11,6 +11,12 @@ struct upcall {
     u64 pc, frame, frame_virtual;
 };
 
+/* Answers to a call: with no value, and with one that is 0 for a failure. */
+static inline struct sbi_result only(long error) { return (struct sbi_result){error, 0}; }
+static inline struct sbi_result unless_zero(u64 value) {
+    return (struct sbi_result){value ? SBI_OK : SBI_FAILED, value};
+}
+
 /* Maps the runtime at the start of a pinned region, and keeps the rest for page tables. */
 static inline void map_runtime(struct page_tables *tables, u64 pinned_base, u64 pinned_size) {
     sv39_init(tables, pinned_base + RUNTIME_SIZE, pinned_base + pinned_size);

@@ -2,12 +2,6 @@
 #include "host/kernel/memory.h"
 #include "host/kernel/process.h"
 
-static struct sbi_result status(long error) { return (struct sbi_result){error, 0}; }
-
-static struct sbi_result unless_zero(u64 value) {
-    return (struct sbi_result){value ? SBI_OK : SBI_FAILED, value};
-}
-
 static bool may_use(const struct process *process, u64 address, u64 size) {
     return memory_owns(process->number, address, size) &&
            (address + size <= process->tables.root || address >= process->tables.end);
@@ -59,7 +53,7 @@ static long unmap(struct process *process, u64 page, u64 space) {
 
 static struct sbi_result look_up(const struct process *process, u64 page, u64 space) {
     if (!sv39_has_space(&process->tables, space))
-        return status(SBI_INVALID_PARAMETER);
+        return only(SBI_INVALID_PARAMETER);
     struct mapping found = sv39_lookup_in(&process->tables, space, page);
     if (is_hosts(page))
         found.frame = 0;
@@ -112,30 +106,30 @@ static long use_channel(struct process *process, u64 call, u64 peer, u64 address
 /* Those calls that only give an answer. */
 static struct sbi_result serve(struct process *process, u64 call, const u64 *a) {
     switch (call) {
-    case CALL_LOG: return status(log_for(process, a[0], a[1], a[2]));
+    case CALL_LOG: return only(log_for(process, a[0], a[1], a[2]));
     case CALL_ALLOCATE: return unless_zero(memory_claim(process->number, MEGAPAGE_SIZE));
-    case CALL_READ_INPUT: return status(read_input(process, a[0], a[1], a[2]));
-    case CALL_MAP: return status(map(process, a[0], (struct mapping){a[1], a[2]}, a[3], a[4]));
-    case CALL_UNMAP: return status(unmap(process, a[0], a[1]));
+    case CALL_READ_INPUT: return only(read_input(process, a[0], a[1], a[2]));
+    case CALL_MAP: return only(map(process, a[0], (struct mapping){a[1], a[2]}, a[3], a[4]));
+    case CALL_UNMAP: return only(unmap(process, a[0], a[1]));
     case CALL_LOOKUP: return look_up(process, a[0], a[1]);
-    case CALL_SET_UPCALL: return status(set_upcall(process, (struct upcall){a[0], a[1], a[2]}));
+    case CALL_SET_UPCALL: return only(set_upcall(process, (struct upcall){a[0], a[1], a[2]}));
     case CALL_NEW_SPACE: return unless_zero(new_space(process));
-    case CALL_FREE_SPACE: return status(free_space(process, a[0]));
-    case CALL_SWITCH_SPACE: return status(switch_space(process, a[0]));
+    case CALL_FREE_SPACE: return only(free_space(process, a[0]));
+    case CALL_SWITCH_SPACE: return only(switch_space(process, a[0]));
     case CALL_INTERRUPT:
         if (a[0] != 0)
-            return status(SBI_INVALID_PARAMETER);
+            return only(SBI_INVALID_PARAMETER);
         __atomic_store_n(&process->task.interrupted, true, __ATOMIC_RELAXED);
-        return status(SBI_OK);
-    case CALL_SET_TIMER: process->timer = a[0]; return status(SBI_OK);
+        return only(SBI_OK);
+    case CALL_SET_TIMER: process->timer = a[0]; return only(SBI_OK);
     case CALL_FENCE:
     case CALL_PAUSE:
-    case CALL_WAIT: return status(SBI_OK);
-    case CALL_RETURN: return status(SBI_FAILED); /* it has no upcall */
+    case CALL_WAIT: return only(SBI_OK);
+    case CALL_RETURN: return only(SBI_FAILED); /* it has no upcall */
     case CALL_CHANNEL_LISTEN:
     case CALL_CHANNEL_SEND:
-    case CALL_CHANNEL_STOP: return status(use_channel(process, call, a[0], a[1], a[2]));
-    default: return status(SBI_DENIED);
+    case CALL_CHANNEL_STOP: return only(use_channel(process, call, a[0], a[1], a[2]));
+    default: return only(SBI_DENIED);
     }
 }
 

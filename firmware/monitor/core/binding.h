@@ -38,10 +38,7 @@ struct host_start {
     u64 pc, argument;
 };
 
-static inline struct sbi_result only(long error) { return (struct sbi_result){error, 0}; }
-static inline struct sbi_result unless_zero(u64 value) {
-    return (struct sbi_result){value ? SBI_OK : SBI_FAILED, value};
-}
+static inline u64 root_in(u64 satp) { return satp << 20 >> 8; }
 static inline bool in_upper_half(u64 address) { return (long)address < 0; }
 
 /* The binding provides these. */
@@ -49,7 +46,9 @@ struct hart *this_hart(void);
 void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 satp);
 void context_switch(struct context *save, const struct context *load); /* empties the TLB */
 void context_interrupt_host(void); /* raises its software interrupt on this hart, whoever runs */
+u64 *context_saved_satp(struct context *context);
 /* For the domain that trapped. */
+void context_pass_on(struct fault fault); /* as if it had been delegated */
 u64 context_satp(void);
 void context_set_satp(u64 satp); /* empties the TLB */
 bool context_is_supervisor(void);
@@ -72,6 +71,7 @@ struct host_start monitor_join(void); /* on a hart that the host has started */
 void monitor_ecall(void);
 void monitor_ipi(void);
 void monitor_tick(void);
+bool monitor_serves_host_faults(void); /* its access faults, that is */
 void monitor_access_fault(struct fault fault);
 void monitor_user_trap(struct fault fault); /* any other exception in a user-mode enclave */
 _Noreturn void monitor_panic(const char *pattern, ...) __attribute__((format(printf, 1, 2)));

@@ -1,14 +1,17 @@
 /* The calls of SBI_ENCLAVE. Each checks its caller and its arguments before it changes anything. */
 #include "common/layout.h"
 #include "monitor/core/attestation.h"
+#include "monitor/core/boundary.h"
 #include "monitor/core/channels.h"
 #include "monitor/core/design.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/log.h"
+#include "monitor/core/mmio.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/standard_calls.h"
 #include "monitor/core/threads.h"
 #include "monitor/core/timers.h"
+#include "monitor/core/transfer.h"
 #include "monitor/core/user_mode.h"
 
 /* Memory there never changes owner, so an input is still the host's when it is read. */
@@ -68,7 +71,7 @@ static long call_on_peer(struct enclave *caller, u64 function, const u64 *argume
     case CALL_CHANNEL_SEND:
         return channel_send(caller, peer, (struct span){argument[1], argument[2]});
     case CALL_CHANNEL_STOP: return channel_stop(caller, peer);
-    default: return SBI_NOT_SUPPORTED;
+    default: return transfer(caller, peer, (struct span){argument[1], argument[2]});
     }
 }
 
@@ -96,6 +99,11 @@ static struct sbi_result host_call(u64 function, const u64 *argument) {
     }
     case CALL_ATTEST:
         return only(enclave ? attest(enclave, argument[1], argument[2]) : SBI_INVALID_PARAMETER);
+    case CALL_ALLOCATE: return allocate_for_host();
+    case CALL_RESIZE_POOL: return only(resize_pool(argument[0]));
+    case CALL_GIVE_DEVICE:
+        return only(enclave ? give_device(enclave, (struct span){argument[1], argument[2]})
+                            : SBI_INVALID_PARAMETER);
     default: return only(call_of_either(NULL, function, argument));
     }
 }

@@ -63,6 +63,30 @@ void channels_end(struct enclave *enclave) {
         close(told_by(enclave->tells.next));
 }
 
+static struct span memory_of(const struct channel *channel) {
+    return (struct span){(u64)channel->inbox, sizeof(struct inbox) + channel->ring_size};
+}
+
+void channels_close_within(struct enclave *listener, struct span span) {
+    for (struct link *link = hears(listener)->next, *next; link != hears(listener); link = next) {
+        next = link->next;
+        if (overlap(memory_of(heard_by(link)), span))
+            close(heard_by(link));
+    }
+}
+
+struct span with_rings(const struct enclave *listener, struct span span) {
+    for (struct link *link = listener->hears.next; link != &listener->hears; link = link->next)
+        if (overlap(memory_of(heard_by(link)), span))
+            span = join(span, memory_of(heard_by(link)));
+    return span;
+}
+
+void channels_move(struct enclave *listener, u64 (*moved)(const struct enclave *, u64 address)) {
+    for (struct link *link = listener->hears.next; link != &listener->hears; link = link->next)
+        heard_by(link)->inbox = (struct inbox *)moved(listener, (u64)heard_by(link)->inbox);
+}
+
 static struct channel *take_slot(void) {
     if (list_is_empty(&free_slots))
         return slots_used < COUNT_OF(slots) ? &slots[slots_used++] : NULL;

@@ -39,6 +39,15 @@ struct design {
 
     /* Optional. Runs on each hart, before the first leave() there. */
     void (*init_hart)(void);
+
+    /* Optional, as a pair: without them no chunk is transferred or migrated. The enclave has just
+     * got the chunk, or is about to lose it. It is never pinned. None of the enclave's threads runs
+     * again before enter(). */
+    void (*gain)(struct enclave *enclave, u64 chunk);
+    void (*lose)(struct enclave *enclave, u64 chunk);
+
+    /* Optional: without it no device is given. Likewise, for that entry of mmio.h's table. */
+    void (*gain_device)(struct enclave *enclave, u64 slot);
 };
 
 extern const struct design design;

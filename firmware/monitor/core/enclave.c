@@ -3,7 +3,9 @@
 #include "monitor/core/channels.h"
 #include "monitor/core/design.h"
 #include "monitor/core/harts.h"
+#include "monitor/core/host_view.h"
 #include "monitor/core/log.h"
+#include "monitor/core/mmio.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/threads.h"
 #include "monitor/core/user_mode.h"
@@ -17,10 +19,12 @@ static struct enclave slots[MAX_ENCLAVES] __attribute__((section(".bss.uncleared
 static u64 slots_used, live;
 static struct enclave *free_slots;
 
+struct enclave *enclave_at(u64 id) { return &slots[id - 1]; }
+
 struct enclave *enclave_find(u64 id) {
     if (id - 1 >= slots_used)
         return NULL;
-    struct enclave *slot = &slots[id - 1];
+    struct enclave *slot = enclave_at(id);
     return slot->state == ENCLAVE_FREE || slot->state == ENCLAVE_BUSY ? NULL : slot;
 }
 
@@ -94,6 +98,7 @@ void enclave_destroy(struct enclave *enclave) {
     enclave->state = ENCLAVE_BUSY;
     threads_free(enclave);
     channels_end(enclave);
+    release_devices(enclave);
     if (!design.leaves_memory_unscrubbed) {
         monitor_unlock(); /* it takes milliseconds */
         pool_scrub(enclave);
@@ -107,6 +112,8 @@ void enclave_destroy(struct enclave *enclave) {
 
 void monitor_access_fault(struct fault fault) {
     struct hart *hart = this_hart();
+    if (!hart->enclave)
+        return host_view_fault(fault);
     enum verdict verdict = design.fault ? design.fault(hart->enclave, fault) : FAULT_FOREIGN;
     if (verdict == FAULT_SERVED)
         return;

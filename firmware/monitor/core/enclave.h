@@ -28,6 +28,11 @@ static inline bool overlap(struct span one, struct span other) {
     return one.base < end_of(other) && other.base < end_of(one);
 }
 
+static inline struct span join(struct span one, struct span other) {
+    u64 base = min(one.base, other.base);
+    return (struct span){base, max(end_of(one), end_of(other)) - base};
+}
+
 struct thread {
     struct enclave *enclave;
     enum thread_state state;
@@ -69,19 +74,20 @@ struct enclave {
  * of its regions. The holder waits for nothing else. A lone thread has no rival, and pays nothing.
  */
 static inline void enclave_lock(struct enclave *enclave) {
-    if (enclave->thread_count > 1)
+    if (__builtin_expect(enclave->thread_count > 1, false))
         while (__atomic_exchange_n(&enclave->locked, 1, __ATOMIC_ACQUIRE)) {
         }
 }
 
 static inline void enclave_unlock(struct enclave *enclave) {
-    if (enclave->thread_count > 1)
+    if (__builtin_expect(enclave->thread_count > 1, false))
         __atomic_store_n(&enclave->locked, 0, __ATOMIC_RELEASE);
 }
 
 /* What an enclave exits with when the monitor ends it: that of a process killed by SIGSEGV. */
 #define EXIT_KILLED 139
 
+struct enclave *enclave_at(u64 id);
 struct enclave *enclave_find(u64 id); /* NULL if it is free or busy */
 
 /* In the host, with the monitor's lock held. A failed creation gives NULL and changes nothing. */

@@ -44,6 +44,8 @@ static void carry_out(u64 requests) {
     bool in_host = !this_hart()->enclave;
     if (requests & REQUEST_PROTECTION && in_host)
         design.leave();
+    if (requests & REQUEST_RELEASE)
+        design.enter(this_hart()->enclave);
     if (requests & (REQUEST_PROTECTION | REQUEST_TLB) &&
         (in_host || requests & REQUEST_FOR_ENCLAVE))
         fence_all_pages();
@@ -53,17 +55,24 @@ static void carry_out(u64 requests) {
         context_interrupt_host();
 }
 
-void harts_serve(void) {
+static u64 serve_mailbox(void) {
     unsigned id = this_hart()->id;
     struct mailbox *mailbox = &mailboxes[id];
     u64 sent = LOAD(mailbox->sent);
     if (sent == mailbox->answered)
-        return;
+        return 0;
     u64 requests = __atomic_exchange_n(&mailbox->requests, 0, __ATOMIC_ACQ_REL);
     carry_out(requests);
     for (unsigned bit = 0; bit < COUNT_OF(served[id]); bit++)
         served[id][bit].value += requests >> bit & 1;
     STORE(mailbox->answered, sent);
+    return requests;
+}
+
+void harts_serve(void) {
+    if (serve_mailbox() & REQUEST_HOLD)
+        while (!(serve_mailbox() & REQUEST_RELEASE)) {
+        }
 }
 
 void harts_prod(u64 mask) {
@@ -86,6 +95,12 @@ void harts_request(u64 mask, unsigned requests) {
     for (u64 left = others, hart = 0; left; left >>= 1, hart++)
         while (left & 1 && LOAD(mailboxes[hart].answered) <= numbers[hart])
             harts_serve();
+}
+
+void harts_hold(u64 mask) { harts_request(mask, REQUEST_HOLD); }
+
+void harts_release(u64 mask) {
+    harts_request(mask, REQUEST_RELEASE | REQUEST_PROTECTION | REQUEST_FOR_ENCLAVE);
 }
 
 long hart_start(u64 hart, struct host_start start) {

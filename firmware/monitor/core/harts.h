@@ -14,6 +14,8 @@ enum request {
     REQUEST_CODE = 4,
     REQUEST_HOST_INTERRUPT = 8,
     REQUEST_FOR_ENCLAVE = 16, /* the others concern the running enclave, and not the host */
+    REQUEST_HOLD = 32,
+    REQUEST_RELEASE = 64,
 };
 
 void harts_init(void);
@@ -23,6 +25,11 @@ u64 harts_online(void); /* a bit for each */
 void harts_request(u64 mask, unsigned requests);
 /* Has the other harts in the mask look at what is pending for them, and does not wait. */
 void harts_prod(u64 mask);
+/* Keeps the other harts in the mask, which run enclaves, in the monitor between two calls or
+ * faults. On release all in it load their enclave's view again, and empty their TLBs. Needs the
+ * lock. */
+void harts_hold(u64 mask);
+void harts_release(u64 mask);
 /* For a hart that stays long in the monitor. */
 void harts_serve(void);
 

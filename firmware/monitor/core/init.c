@@ -4,6 +4,7 @@
 #include "monitor/core/design.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/log.h"
+#include "monitor/core/migration.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/threads.h"
@@ -42,6 +43,7 @@ void monitor_init(u64 blob) {
     mark_owner(MONITOR_BASE, HOST_BASE - MONITOR_BASE, MARK_MONITOR);
     mark_owner(HOST_BASE, POOL_BASE - HOST_BASE, MARK_HOST);
     pool_init();
+    migration_init();
     threads_init();
     timers_init();
     channels_init();

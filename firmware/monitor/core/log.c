@@ -15,12 +15,10 @@ static u64 used;
 /* All records share the log until it has LOG_OUTPUT_SIZE bytes. Then output stops, and each other
  * kind draws on a reserve of its own, so that none crowds out another. */
 enum reserve { OUTPUT, MESSAGES, MODULES, FROM_HOST, EXITS, COUNTERS };
-static u64 reserves[] = {[MESSAGES] = 192 * MAX_ENCLAVES,
-                         [MODULES] = 128 * MAX_ENCLAVES,
-                         [FROM_HOST] = 160 * MAX_ENCLAVES,
-                         [EXITS] = 20 * MAX_ENCLAVES,
-                         [COUNTERS] = 12 * MAX_ENCLAVES};
-static_assert((192 + 128 + 160 + 20 + 12) * MAX_ENCLAVES <= LOG_SIZE - LOG_OUTPUT_SIZE);
+static const u16 bytes_an_enclave[] = {
+    [MESSAGES] = 184, [MODULES] = 128, [FROM_HOST] = 168, [EXITS] = 20, [COUNTERS] = 12};
+static_assert((184 + 128 + 168 + 20 + 12) * MAX_ENCLAVES <= LOG_SIZE - LOG_OUTPUT_SIZE);
+static u64 drawn[COUNT_OF(bytes_an_enclave)];
 
 static enum reserve reserve_for(unsigned kind) {
     switch (kind) {
@@ -41,9 +39,10 @@ static bool find_room(enum reserve reserve, u64 size) {
         return false;
     if (within(used, whole, 0, LOG_OUTPUT_SIZE))
         return true;
-    if (whole > reserves[reserve] || (size > MESSAGE_SIZE && reserve != COUNTERS))
+    if (drawn[reserve] + whole > bytes_an_enclave[reserve] * MAX_ENCLAVES ||
+        (size > MESSAGE_SIZE && reserve != COUNTERS))
         return false;
-    reserves[reserve] -= whole;
+    drawn[reserve] += whole;
     return true;
 }
 

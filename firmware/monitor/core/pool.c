@@ -1,6 +1,7 @@
 #include "monitor/core/pool.h"
 
 #include "monitor/core/design.h"
+#include "monitor/core/free_chunks.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "teesim/marks.h"
@@ -9,34 +10,37 @@ COUNTER(claimed, "memory.chunks");
 COUNTER(adjacent_fallbacks, "memory.adjacent_fallbacks");
 
 struct pool pool;
-static u32 *older;        /* for each owned chunk, the one that its enclave claimed before */
 static u64 fragmentation; /* a chance, out of 2^32 */
 static u64 random_state, first_claims;
-
-#define each_chunk(chunk, enclave)                                                                 \
-    for (u64 chunk = (enclave)->newest_chunk; (chunk) != NO_CHUNK; (chunk) = older[chunk])
 
 void pool_init(void) {
     pool.chunk_size = setting("memory.chunk");
     pool.chunk_shift = __builtin_ctzl(pool.chunk_size);
-    pool.chunks = setting("memory.pool") / pool.chunk_size;
+    pool.chunks = pool.capacity = setting("memory.pool") / pool.chunk_size;
     pool.pinned_size = align_up(setting("memory.pinned"), pool.chunk_size);
     pool.owners = allocate_table(pool.chunks, sizeof *pool.owners);
-    older = allocate_table(pool.chunks, sizeof *older);
+    pool.lists = allocate_table(pool.chunks, sizeof *pool.lists);
+    free_chunks_init(pool.chunks);
     fragmentation = setting("memory.fragmentation");
     random_state = setting("seed");
 }
 
-bool pool_owns(const struct enclave *enclave, struct span span) {
-    if (!within(span.base, span.size, POOL_BASE, chunk_base(pool.chunks)))
+static bool has_owner(struct span span, u64 owner) {
+    if (!within(span.base, span.size, POOL_BASE, chunk_base(pool.capacity)))
         return false;
-    for (u64 chunk = chunk_at(span.base); chunk_base(chunk) < span.base + span.size; chunk++)
-        if (!owns_chunk(enclave, chunk))
+    for (u64 chunk = chunk_at(span.base); chunk_base(chunk) < end_of(span); chunk++)
+        if (pool.owners[chunk] != owner)
             return false;
     return true;
 }
 
-bool host_owns(struct span span) { return within(span.base, span.size, HOST_BASE, POOL_BASE); }
+bool pool_owns(const struct enclave *enclave, struct span span) {
+    return has_owner(span, enclave->id);
+}
+
+bool host_owns(struct span span) {
+    return within(span.base, span.size, HOST_BASE, POOL_BASE) || has_owner(span, OWNER_HOST);
+}
 
 bool may_use(const struct enclave *party, struct span span) {
     if (!party)
@@ -45,35 +49,70 @@ bool may_use(const struct enclave *party, struct span span) {
            (end_of(span) <= party->tables.root || span.base >= party->tables.end);
 }
 
-static bool is_free(u64 chunk) { return chunk < pool.chunks && !pool.owners[chunk]; }
-
-static u64 claim(struct enclave *enclave, u64 first, u64 count) {
-    for (u64 chunk = first; chunk < first + count; chunk++) {
-        pool.owners[chunk] = enclave->id;
-        older[chunk] = enclave->newest_chunk;
+static void set_owner(u64 chunk, u64 owner) {
+    struct neighbours *links = &pool.lists[chunk];
+    if (is_enclave(pool.owners[chunk])) {
+        if (links->older != NO_CHUNK)
+            pool.lists[links->older].newer = links->newer;
+        if (links->newer != NO_CHUNK)
+            pool.lists[links->newer].older = links->older;
+        else
+            enclave_of(chunk)->newest_chunk = links->older;
+    }
+    if (is_enclave(owner)) {
+        struct enclave *enclave = enclave_at(owner);
+        *links = (struct neighbours){enclave->newest_chunk, NO_CHUNK};
+        if (links->older != NO_CHUNK)
+            pool.lists[links->older].newer = chunk;
         enclave->newest_chunk = chunk;
     }
+    pool.owners[chunk] = owner;
+    set_free(chunk, owner == OWNER_NOBODY);
+}
+
+static u64 as_marked(u64 owner) {
+    return is_enclave(owner) ? owner : owner == OWNER_HOST ? MARK_HOST : MARK_NOBODY;
+}
+
+void pool_assign(u64 chunk, u64 owner) {
+    set_owner(chunk, owner);
+    mark_owner(chunk_base(chunk), pool.chunk_size, as_marked(owner));
+}
+
+static u64 claim(u64 owner, u64 first, u64 count) {
+    if (first == NO_CHUNK)
+        return 0;
+    for (u64 chunk = first; chunk < first + count; chunk++)
+        set_owner(chunk, owner);
     claimed.value += count;
-    mark_owner(chunk_base(first), count * pool.chunk_size, enclave->id);
+    mark_owner(chunk_base(first), count * pool.chunk_size, as_marked(owner));
     return chunk_base(first);
+}
+
+static u64 find_around(struct run run, u64 start) {
+    u64 first = next_free_run(run, start, pool.chunks);
+    return first == NO_CHUNK ? next_free_run(run, 0, pool.chunks) : first;
 }
 
 bool pool_claim_first(struct enclave *enclave, u64 size) {
     u64 count = size / pool.chunk_size, places = pool.chunks / count;
     /* Starting at 0, 1/2, 1/4, 3/4 and so on leaves every enclave the most room to grow. */
-    u64 start = __builtin_bitreverse32(first_claims++) * places >> 32;
-    for (u64 tried = 0; tried < places; tried++) {
-        u64 first = (start + tried) % places * count, found = 0;
-        while (found < count && is_free(first + found))
-            found++;
-        if (found == count) {
-            enclave->pinned = (struct span){claim(enclave, first, count), pool.pinned_size};
-            return true;
-        }
+    u64 start = __builtin_bitreverse32(first_claims) * places >> 32;
+    u64 base = claim(enclave->id, find_around((struct run){count, count, 0}, start * count), count);
+    if (!base) {
+        log_unsupported(
+            "enclave %lu needs %lu contiguous MiB, and memory.pool (%lu MiB) has none left",
+            (u64)enclave->id, size >> 20, pool.chunks * pool.chunk_size >> 20);
+        return false;
     }
-    log_unsupported("enclave %lu needs %lu contiguous MiB, and memory.pool (%lu MiB) has none left",
-                    (u64)enclave->id, size >> 20, pool.chunks * pool.chunk_size >> 20);
-    return false;
+    first_claims++;
+    enclave->pinned = (struct span){base, pool.pinned_size};
+    return true;
+}
+
+/* A third of the way along is where the order above comes near last. */
+u64 pool_claim_for_host(void) {
+    return claim(OWNER_HOST, find_around((struct run){1, 1, 0}, pool.chunks / 3), 1);
 }
 
 static u64 find_adjacent(const struct enclave *enclave) {
@@ -86,14 +125,16 @@ static u64 find_adjacent(const struct enclave *enclave) {
     return NO_CHUNK;
 }
 
+static u64 next_apart(const struct enclave *enclave, u64 from) {
+    u64 chunk = next_free(from);
+    while (chunk != NO_CHUNK && (owns_chunk(enclave, chunk - 1) || owns_chunk(enclave, chunk + 1)))
+        chunk = next_free(chunk + 1);
+    return chunk;
+}
+
 static u64 find_apart(const struct enclave *enclave) {
-    u64 chunk = next_random(&random_state) % pool.chunks;
-    for (u64 tried = 0; tried < pool.chunks; tried++) {
-        if (is_free(chunk) && !owns_chunk(enclave, chunk - 1) && !owns_chunk(enclave, chunk + 1))
-            return chunk;
-        chunk = chunk + 1 == pool.chunks ? 0 : chunk + 1;
-    }
-    return NO_CHUNK;
+    u64 chunk = next_apart(enclave, next_random(&random_state) % pool.chunks);
+    return chunk == NO_CHUNK ? next_apart(enclave, 0) : chunk;
 }
 
 bool pool_next_lies_apart(void) { return next_random(&random_state) >> 32 < fragmentation; }
@@ -105,22 +146,31 @@ u64 pool_claim_next(struct enclave *enclave) {
         chunk = apart ? find_adjacent(enclave) : find_apart(enclave);
         adjacent_fallbacks.value += apart && chunk != NO_CHUNK;
     }
-    return chunk == NO_CHUNK ? 0 : claim(enclave, chunk, 1);
+    return claim(enclave->id, chunk, 1);
+}
+
+/* Interrupts are off, and another hart may be waiting for this one. */
+#define each_piece(offset, size)                                                                   \
+    for (u64 size = min(pool.chunk_size, 16 * PAGE_SIZE), (offset) = 0;                            \
+         (offset) < pool.chunk_size; (offset) += (size), harts_serve())
+
+void scrub_chunk(u64 chunk) {
+    if (design.leaves_memory_unscrubbed)
+        return;
+    each_piece(offset, size) { zero_pages(chunk_base(chunk) + offset, size); }
+}
+
+void copy_chunk(u64 to, u64 from) {
+    each_piece(offset, size) {
+        memcpy((u8 *)chunk_base(to) + offset, (const u8 *)chunk_base(from) + offset, size);
+    }
 }
 
 void pool_scrub(const struct enclave *enclave) {
-    const u64 piece = min(pool.chunk_size, 16 * PAGE_SIZE);
-    each_chunk(chunk, enclave) {
-        for (u64 offset = 0; offset < pool.chunk_size; offset += piece) {
-            zero_pages(chunk_base(chunk) + offset, piece);
-            harts_serve(); /* interrupts are off, and another hart may be waiting for this one */
-        }
-    }
+    each_chunk(chunk, enclave) { scrub_chunk(chunk); }
 }
 
 void pool_release(struct enclave *enclave) {
-    each_chunk(chunk, enclave) {
-        pool.owners[chunk] = 0;
-        mark_owner(chunk_base(chunk), pool.chunk_size, MARK_NOBODY);
-    }
+    while (enclave->newest_chunk != NO_CHUNK)
+        pool_assign(enclave->newest_chunk, OWNER_NOBODY);
 }

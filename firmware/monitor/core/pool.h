@@ -4,17 +4,38 @@
 #include "common/layout.h"
 #include "monitor/core/enclave.h"
 
+#define OWNER_NOBODY 0
+#define OWNER_HOST (MAX_ENCLAVES + 1)
+
 extern struct pool {
     u64 chunks, chunk_size, chunk_shift;
     u64 pinned_size; /* a whole number of chunks */
-    u16 *owners;     /* an enclave's id, or 0 */
+    u16 *owners;     /* an enclave's id, or one of the above */
+    u64 capacity;    /* the chunks that it had at boot; those past its end now are the host's */
+    struct neighbours {
+        u32 older, newer;
+    } *lists; /* each enclave's chunks, in the order in which it got them */
 } pool;
+
+#define each_chunk(chunk, enclave)                                                                 \
+    for (u64 chunk = (enclave)->newest_chunk; (chunk) != NO_CHUNK;                                 \
+         (chunk) = pool.lists[chunk].older)
 
 static inline u64 chunk_at(u64 address) { return (address - POOL_BASE) >> pool.chunk_shift; }
 static inline u64 chunk_base(u64 chunk) { return POOL_BASE + (chunk << pool.chunk_shift); }
+static inline struct span chunk_span(u64 first, u64 end) {
+    return (struct span){chunk_base(first), (end - first) << pool.chunk_shift};
+}
 /* Any number will do for `chunk`. */
 static inline bool owns_chunk(const struct enclave *enclave, u64 chunk) {
     return chunk < pool.chunks && pool.owners[chunk] == enclave->id;
+}
+static inline bool is_enclave(u64 owner) { return owner != OWNER_NOBODY && owner != OWNER_HOST; }
+static inline struct enclave *enclave_of(u64 chunk) {
+    return is_enclave(pool.owners[chunk]) ? enclave_at(pool.owners[chunk]) : NULL;
+}
+static inline bool is_pinned(const struct enclave *enclave, u64 chunk) {
+    return chunk_base(chunk) - enclave->pinned.base < enclave->pinned.size;
 }
 
 void pool_init(void);
@@ -31,9 +52,17 @@ bool pool_claim_first(struct enclave *enclave, u64 size);
 
 /* Claims one more chunk, placed as memory.fragmentation says, and gives its address or 0. */
 u64 pool_claim_next(struct enclave *enclave);
+u64 pool_claim_for_host(void);
 
 /* One draw of memory.fragmentation: whether a next chunk has to lie apart. */
 bool pool_next_lies_apart(void);
+
+/* Changes one chunk's owner, and nothing else. */
+void pool_assign(u64 chunk, u64 owner);
+
+/* Both take milliseconds, and serve other harts meanwhile. A design may forgo scrubbing. */
+void scrub_chunk(u64 chunk);
+void copy_chunk(u64 to, u64 from);
 
 void pool_scrub(const struct enclave *enclave);
 void pool_release(struct enclave *enclave);

@@ -1,12 +1,15 @@
 #include "monitor/core/standard_calls.h"
 
 #include "monitor/core/harts.h"
+#include "monitor/core/mmio.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/timers.h"
 
 static struct sbi_result console_write(struct span text) {
     monitor_lock();
     long error = host_owns(text) ? SBI_OK : SBI_INVALID_PARAMETER;
+    if (!host_has_device((struct span){UART_BASE, 1}))
+        error = SBI_DENIED;
     for (u64 offset = 0; !error && offset < text.size; offset++)
         console_put(((const char *)text.base)[offset]);
     monitor_unlock();

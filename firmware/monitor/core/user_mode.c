@@ -2,6 +2,7 @@
 
 #include "common/layout.h"
 #include "monitor/core/log.h"
+#include "monitor/core/mmio.h"
 #include "monitor/core/pool.h"
 
 u64 user_mode_init(struct enclave *enclave) {
@@ -10,12 +11,33 @@ u64 user_mode_init(struct enclave *enclave) {
     return sv39_satp(&enclave->tables);
 }
 
+static void unmap_frames(u64 table, unsigned shift, struct span span) {
+    for (u64 *pte = (u64 *)table; pte < (u64 *)(table + PAGE_SIZE); pte++) {
+        if (*pte && !(*pte & PTE_HOLDS_FRAME))
+            unmap_frames(pte_target(*pte), shift - LEVEL_BITS, span);
+        else if (*pte && overlap((struct span){pte_target(*pte), 1UL << shift}, span))
+            *pte = 0;
+    }
+}
+
+void user_mode_forget(struct enclave *enclave, struct span span) {
+    const struct page_tables *tables = &enclave->tables;
+    for (u64 space = 0; space < MAX_SPACES; space++)
+        if (sv39_has_space(tables, space))
+            unmap_frames(root_in(sv39_satp_of(tables, space)), TOP_LEVEL_SHIFT, span);
+    each_thread(thread, enclave) {
+        if (overlap((struct span){thread->upcall.frame, sizeof(struct frame)}, span))
+            thread->upcall.frame = 0;
+    }
+}
+
 static long map(struct enclave *enclave, const u64 *argument) {
     u64 page = argument[0], protection = argument[3], space = argument[4];
     struct mapping to = {argument[1], argument[2]};
     if (!is_valid_mapping(page, to, protection) || !sv39_has_space(&enclave->tables, space))
         return SBI_INVALID_PARAMETER;
-    if (!may_use(enclave, (struct span){to.frame, to.size}))
+    struct span frame = {to.frame, to.size};
+    if (!may_use(enclave, frame) && !device_of(enclave, frame))
         return SBI_INVALID_ADDRESS;
     return sv39_map_in(&enclave->tables, space, page, to, protection, true) ? SBI_OK : SBI_FAILED;
 }
@@ -34,8 +56,8 @@ static struct sbi_result lookup(const struct page_tables *tables, u64 address, u
 }
 
 static long set_upcall(struct thread *thread, const u64 *argument) {
-    if (argument[1] % 16 ||
-        !may_use(thread->enclave, (struct span){argument[1], sizeof(struct frame)}))
+    struct span frame = {argument[1], sizeof(struct frame)};
+    if (frame.base % 16 || !may_use(thread->enclave, frame))
         return SBI_INVALID_ADDRESS;
     thread->upcall = (struct upcall){argument[0], argument[1], argument[2]};
     return SBI_OK;

@@ -5,6 +5,7 @@
 #define STANDARD_EXCEPTIONS 0xb1ff /* all but the calls that are the monitor's */
 #define SUPERVISOR_INTERRUPTS 0x222
 #define SUPERVISOR_TIMER 0x20
+enum { SIE = 1 << 1, SPIE = 1 << 5 };
 
 #define SWITCHED_CSRS(action)                                                                      \
     action(mstatus) action(medeleg) action(satp) action(stvec) action(sscratch) action(sepc)       \
@@ -30,9 +31,9 @@ void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 sa
         register_widths | STATUS_FS_INITIAL | (kind == DOMAIN_USER ? 0 : STATUS_MPP_SUPERVISOR);
     context->csrs[slot_satp] = satp;
     context->csrs[slot_scounteren] = ALL_COUNTERS;
+    bool own_faults = kind == DOMAIN_HOST && !monitor_serves_host_faults();
     if (kind != DOMAIN_USER)
-        context->csrs[slot_medeleg] =
-            STANDARD_EXCEPTIONS & ~(kind == DOMAIN_HOST ? 0 : ACCESS_FAULTS);
+        context->csrs[slot_medeleg] = STANDARD_EXCEPTIONS & ~(own_faults ? 0 : ACCESS_FAULTS);
 }
 
 void context_load(const struct context *context) {
@@ -63,6 +64,20 @@ void context_interrupt_host(void) {
         hart->host.csrs[slot_sip] |= INTERRUPT_SUPERVISOR_SOFTWARE;
     else
         context_interrupt();
+}
+
+u64 *context_saved_satp(struct context *context) { return &context->csrs[slot_satp]; }
+
+void context_pass_on(struct fault fault) {
+    struct frame *frame = &this_hart()->frame;
+    u64 status = csr_read(mstatus);
+    csr_write(sepc, frame->pc);
+    csr_write(scause, fault.cause);
+    csr_write(stval, fault.address);
+    csr_clear(mstatus, STATUS_SPP | SPIE | SIE);
+    csr_set(mstatus, STATUS_MPP_SUPERVISOR | (status & STATUS_MPP_SUPERVISOR ? STATUS_SPP : 0) |
+                         (status & SIE ? SPIE : 0));
+    frame->pc = align_down(csr_read(stvec), 4);
 }
 
 u64 context_satp(void) { return csr_read(satp); }

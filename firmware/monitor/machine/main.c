@@ -46,12 +46,12 @@ void machine_trap(u64 cause, u64 address) {
         (csr_read(mstatus) & STATUS_MPP) == STATUS_MPP)
         monitor_panic("the monitor took trap %lu on 0x%lx at pc 0x%lx", cause, address,
                       this_hart()->frame.pc);
-    if ((long)cause < 0 && 1UL << (cause & 63) == INTERRUPT_MACHINE_SOFTWARE)
+    if (__builtin_expect(cause <= CAUSE_STORE_ACCESS && ACCESS_FAULTS >> cause & 1, true))
+        monitor_access_fault(fault);
+    else if ((long)cause < 0 && 1UL << (cause & 63) == INTERRUPT_MACHINE_SOFTWARE)
         monitor_ipi();
     else if ((long)cause < 0) /* the timer is the only other that it enables */
         monitor_tick();
-    else if (1UL << cause & ACCESS_FAULTS)
-        monitor_access_fault(fault);
     else if (cause == CAUSE_SUPERVISOR_ECALL)
         monitor_ecall();
     else

@@ -10,7 +10,7 @@ static void bad_calls_are_refused(void) {
     CHECK(monitor_call(CALL_CREATE, HOST_BASE, 64, HOST_BASE, -1UL).error);
     CHECK(monitor_call(CALL_ENTER, 0).error && monitor_call(CALL_ENTER, 1).error);
     CHECK(monitor_call(CALL_DESTROY, -1UL).error);
-    CHECK(monitor_call(CALL_ALLOCATE).error && monitor_call(CALL_EXIT).error);
+    CHECK(monitor_call(CALL_PAUSE).error && monitor_call(CALL_EXIT).error);
     CHECK(monitor_call(CALL_LOG, RECORD_STDOUT, MONITOR_BASE, 8).error);
     CHECK(sbi_call(SBI_CONSOLE, 0, (u64[5]){8, POOL_BASE}).error);
     CHECK(sbi_call(0x1234, 0, (u64[5]){0}).error == SBI_NOT_SUPPORTED);

@@ -2,7 +2,7 @@
  * entries, and LPMP lets an enclave own any number of scattered chunks. */
 #include "monitor/core/design.h"
 
-#include "monitor/core/pmp.h"
+#include "monitor/core/host_view.h"
 #include "monitor/core/pool.h"
 #include "monitor/designs/coffer/lpmp.h"
 #include "monitor/designs/coffer/regions.h"
@@ -10,16 +10,13 @@
 static void init(void) {
     regions_init();
     lpmp_init();
+    host_view_init(false);
 }
 
 static bool create(struct enclave *enclave) {
     view_clear(view_of(enclave));
     return pool_claim_first(enclave, pool.pinned_size);
 }
-
-static void enter(struct enclave *enclave) { lpmp_load(enclave); }
-
-static void leave(void) { pmp_load_only((struct span){HOST_BASE, POOL_BASE - HOST_BASE}); }
 
 static u64 grant(struct enclave *enclave) {
     u64 address = pool_claim_next(enclave);
@@ -36,9 +33,12 @@ static u64 grant(struct enclave *enclave) {
 const struct design design = {
     .init = init,
     .create = create,
-    .enter = enter,
-    .leave = leave,
+    .enter = lpmp_load,
+    .leave = host_view_load,
     .grant = grant,
+    .gain = regions_add,
+    .lose = regions_remove,
+    .gain_device = regions_add_device,
     .fault = lpmp_fault,
     .fewest_pmp_entries = 3, /* the pinned region, and a chunk each of code and data */
 };

@@ -1,6 +1,7 @@
 #include "monitor/designs/coffer/lpmp.h"
 
 #include "monitor/core/log.h"
+#include "monitor/core/mmio.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
 #include "monitor/designs/coffer/regions.h"
@@ -17,7 +18,7 @@ struct attempt {
     struct fault last;
     bool has_data, stuck;
     unsigned count;
-    u64 chunks[4]; /* both the instruction and its operand may straddle two */
+    u64 chunks[4]; /* both the instruction and its operand may straddle two; see span_of() */
 } __attribute__((aligned(64)));
 
 static struct attempt attempts[MAX_HARTS];
@@ -32,6 +33,16 @@ void lpmp_init(void) {
     budget = pmp_entries - min(setting("lpmp.reserved_entries"), pmp_entries);
     if (policy.init)
         policy.init();
+}
+
+/* Devices are numbered on from the last chunk that there can be. */
+static struct span span_of(u64 chunk) {
+    return chunk < MAX_CHUNKS ? chunk_span(chunk, chunk + 1) : devices[chunk - MAX_CHUNKS].span;
+}
+
+[[gnu::cold, gnu::noinline]] static u64 device_at(const struct enclave *enclave, u64 address) {
+    const struct device *device = device_of(enclave, (struct span){address, 1});
+    return device ? MAX_CHUNKS + (device - devices) : NO_CHUNK;
 }
 
 /* Loads the list's next regions until it has `most` loaded, or one does not fit. */
@@ -55,15 +66,14 @@ static bool load(const struct enclave *enclave, const struct attempt *attempt) {
     pmp_clear(&image);
     pmp_add(&image, enclave->pinned, PMP_ALLOW, allow_napot || attempt->stuck, pmp_entries);
     for (unsigned index = 0; attempt->stuck && index < attempt->count; index++) {
-        struct span chunk = {chunk_base(attempt->chunks[index]), pool.chunk_size};
-        if (!pmp_add(&image, chunk, PMP_ALLOW, true, pmp_entries))
+        if (!pmp_add(&image, span_of(attempt->chunks[index]), PMP_ALLOW, true, pmp_entries))
             return false;
     }
     view->code.loaded = view->data.loaded = 0;
     view->loader = this_hart()->id;
     load_list(&image, &view->code, code_regions);
     load_list(&image, &view->data, PMP_MAX_ENTRIES);
-    if (image.used < budget)
+    if (image.used + !allow_napot < budget)
         load_list(&image, &view->code, PMP_MAX_ENTRIES);
     pmp_load(&image);
     return true;
@@ -115,7 +125,7 @@ static u64 translate(const struct enclave *enclave, u64 address) {
     u64 satp = context_satp();
     if (satp < SATP_SV39)
         return address;
-    u64 table = satp << 20 >> 8;
+    u64 table = root_in(satp);
     for (unsigned shift = TOP_LEVEL_SHIFT; shift >= 12 && satp >> 60 == 8; shift -= LEVEL_BITS) {
         if (table - enclave->pinned.base >= enclave->pinned.size)
             break;
@@ -137,16 +147,16 @@ static void reorder(struct view *view, struct region *region, bool fetch, bool l
     policy.miss((struct miss){region->list, region, loaded});
 }
 
-static enum verdict serve(struct enclave *enclave, struct fault fault, u64 chunk) {
+static enum verdict serve(struct enclave *enclave, struct fault fault, u64 chunk,
+                          struct region *region) {
     struct hart *hart = this_hart();
     struct view *view = view_of(enclave);
     struct attempt *attempt = &attempts[hart->id];
-    struct region *region = region_of(enclave, chunk);
     bool fetch = fault.cause == CAUSE_FETCH_ACCESS;
     bool again = note_fault(attempt, hart->frame.pc, fault, chunk);
-    bool in_front = !region || (again && attempt->stuck) || is_loaded(region);
+    bool kept = !region || (again && attempt->stuck), in_front = kept || is_loaded(region);
     /* Threads share the lists, so another hart may have put it there since this one loaded. */
-    bool loaded = in_front && (view->loader == hart->id || !region || (again && attempt->stuck));
+    bool loaded = kept || (in_front && view->loader == hart->id);
     /* PMP allows it and the TLB was fenced, so something else objects, as to a misaligned AMO. */
     if (loaded && again && attempt->last.cause == fault.cause &&
         attempt->last.address == fault.address)
@@ -170,10 +180,15 @@ static enum verdict serve(struct enclave *enclave, struct fault fault, u64 chunk
 
 enum verdict lpmp_fault(struct enclave *enclave, struct fault fault) {
     u64 address = translate(enclave, fault.address);
+    u64 chunk = chunk_at(address);
     enum verdict verdict = FAULT_FOREIGN;
-    if (owns_chunk(enclave, chunk_at(address))) {
+    bool in_memory = owns_chunk(enclave, chunk);
+    chunk = in_memory ? chunk : device_at(enclave, address);
+    if (chunk != NO_CHUNK) {
         enclave_lock(enclave);
-        verdict = serve(enclave, fault, chunk_at(address));
+        verdict =
+            serve(enclave, fault, chunk,
+                  in_memory ? region_of(enclave, chunk) : region_of_device(chunk - MAX_CHUNKS));
         enclave_unlock(enclave);
     } else if (address == UNMAPPED && context_satp() >= SATP_SV39) {
         verdict = FAULT_SERVED; /* another thread has unmapped it, so the retry is a page fault */

@@ -13,7 +13,13 @@ struct view *view_of(const struct enclave *enclave);
 void view_clear(struct view *view);
 
 /* Merges a new chunk into the regions beside it, or else puts it at the back of the data list. */
-void regions_add(const struct enclave *enclave, u64 chunk);
+void regions_add(struct enclave *enclave, u64 chunk);
+/* What is left of its region, on either side, keeps that region's place in its list. */
+void regions_remove(struct enclave *enclave, u64 chunk);
+
+/* A device is a region of its own; `slot` is its place in mmio.h's table. */
+void regions_add_device(struct enclave *enclave, u64 slot);
+struct region *region_of_device(u64 slot);
 
 /* The region of a chunk that `enclave` owns, or NULL if that is pinned. */
 struct region *region_of(const struct enclave *enclave, u64 chunk);

@@ -1,13 +1,16 @@
 /* Keystone: each enclave is one fixed, contiguous region. The host sees all memory except the
- * monitor and those regions, so each live enclave takes PMP entries out of the host's view. */
+ * monitor and those regions, so each live enclave takes PMP entries out of the host's view.
+ * With keystone.host_lpmp, that view is loaded on demand and has no such limit. */
 #include "monitor/core/design.h"
 
 #include "monitor/core/harts.h"
+#include "monitor/core/host_view.h"
 #include "monitor/core/log.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
 
 static u64 region_size;
+static bool on_demand;
 static u64 *handed_out; /* of each enclave's region, by its id */
 static struct enclave *live[PMP_MAX_ENTRIES];
 static unsigned live_count;
@@ -31,22 +34,46 @@ static bool build_host_view(void) {
 static void init(void) {
     region_size = setting("memory.region");
     handed_out = allocate_table(MAX_ENCLAVES + 1, sizeof *handed_out);
-    build_host_view();
+    on_demand = setting_is_on("keystone.host_lpmp");
+    if (on_demand)
+        host_view_init(true);
+    else
+        build_host_view();
 }
 
 static void enter(struct enclave *enclave) { pmp_load_only(region_of(enclave)); }
 
-static void leave(void) { pmp_load(&host_view); }
+static void leave(void) {
+    if (on_demand)
+        host_view_load();
+    else
+        pmp_load(&host_view);
+}
 
 /* Returns once every hart has the new view. */
 static void publish_host_view(void) { harts_request(harts_online(), REQUEST_PROTECTION); }
 
 static void revoke(struct enclave *enclave) {
+    if (on_demand)
+        return;
     for (unsigned index = 0; index < live_count; index++)
         if (live[index] == enclave)
             live[index] = live[--live_count];
     build_host_view();
     publish_host_view();
+}
+
+static bool take_entries(struct enclave *enclave) {
+    live[live_count++] = enclave;
+    if (!build_host_view()) {
+        revoke(enclave);
+        log_unsupported("keystone has PMP entries for only %lu enclaves, with pmp.entries=%lu; "
+                        "keystone.host_lpmp lifts the limit",
+                        (u64)live_count, (u64)pmp_entries);
+        return false;
+    }
+    publish_host_view();
+    return true;
 }
 
 static bool create(struct enclave *enclave) {
@@ -60,15 +87,10 @@ static bool create(struct enclave *enclave) {
     }
     if (!pool_claim_first(enclave, region_size))
         return false;
-    live[live_count++] = enclave;
-    if (!build_host_view()) {
-        revoke(enclave);
-        log_unsupported("keystone has PMP entries for only %lu enclaves, with pmp.entries=%lu",
-                        (u64)live_count, (u64)pmp_entries);
-        return false;
-    }
-    publish_host_view();
     handed_out[enclave->id] = enclave->pinned.size;
+    if (!on_demand)
+        return take_entries(enclave);
+    host_view_forget();
     return true;
 }
 

@@ -12,11 +12,16 @@ static void enter(struct enclave *enclave) { (void)enclave; }
 
 static void leave(void) {}
 
+static void nothing_to_do(struct enclave *enclave, u64 index) { (void)enclave, (void)index; }
+
 const struct design design = {
     .init_hart = open_everything,
     .create = create,
     .enter = enter,
     .leave = leave,
     .grant = pool_claim_next,
+    .gain = nothing_to_do,
+    .lose = nothing_to_do,
+    .gain_device = nothing_to_do,
     .leaves_memory_unscrubbed = true,
 };

@@ -1,0 +1,70 @@
+/* A host that plays one scenario with puppets. It logs each check that fails, and then the name. */
+#pragma once
+
+#include "common/layout.h"
+#include "common/sv39.h"
+#include "host/host.h"
+#include "puppet.h"
+#include "state.h"
+
+/* `seed` chooses among these, from 0. */
+#define SCENARIOS(each)                                                                            \
+    each(threads) each(exit_of_all) each(interrupts) each(timers) each(host_timer) each(spaces)    \
+        each(threads_share_chunks) each(channels) each(log_kinds) each(attestation)                \
+            each(transfers) each(revocation) each(devices) each(boundary) each(migration)          \
+                each(migration_waits) each(fixed_regions) each(host_paging) each(capacity)         \
+                    each(crowd)
+#define DECLARE(name) void play_##name(void);
+SCENARIOS(DECLARE)
+
+#define AREA 0x40000000UL /* where puppets map their memory */
+#define NO_REPLY 99
+
+struct puppet {
+    u64 id;
+    bool entered;
+    struct order orders[PUPPET_THREADS];
+    struct sbi_result results[PUPPET_THREADS];
+    struct {
+        u64 added, taken;
+        struct reply ring[PUPPET_THREADS];
+    } inbox;
+};
+
+extern bool user_mode;
+extern u64 chunk_size, pool_size;
+
+struct puppet *new_puppet(void); /* NULL if the monitor refuses */
+long destroy(struct puppet *puppet);
+
+void give_order(struct puppet *puppet, u64 thread, struct order order);
+struct sbi_result run(struct puppet *puppet, u64 thread); /* until it stops */
+struct sbi_result result_of(struct puppet *puppet, u64 thread);
+struct sbi_result carry_out(struct puppet *puppet, u64 thread, struct order order);
+
+#define ORDER(puppet, thread, action, ...)                                                         \
+    give_order(puppet, thread, (struct order){action, {__VA_ARGS__}})
+#define ASK_THREAD(puppet, thread, action, ...)                                                    \
+    carry_out(puppet, thread, (struct order){action, {__VA_ARGS__}})
+#define ASK(puppet, ...) ASK_THREAD(puppet, 0, __VA_ARGS__)
+
+/* Gives the puppet one more chunk, mapped at `page`. */
+u64 grow(struct puppet *puppet, u64 page);
+/* Starts its next thread, and takes the announcement. */
+void add_thread(struct puppet *puppet, u64 thread);
+
+/* Runs the thread on another hart until it stops, which join_hart() waits for and gives. */
+void run_on(u64 hart, struct puppet *puppet, u64 thread);
+struct sbi_result join_hart(u64 hart);
+bool can_read_on(u64 hart, u64 address);
+
+/* Returns once a thread on another hart has been seen to add to `address`; thread 0 looks. */
+void see_it_watch(struct puppet *puppet, u64 address);
+
+static inline u64 now(void) { return csr_read(time); }
+static inline u64 ready(void) { return monitor_call(CALL_NEXT_READY).value; }
+static inline long resize(u64 size) { return monitor_call(CALL_RESIZE_POOL, size).error; }
+static inline void set_host_timer(u64 time) { sbi_call(SBI_TIMER, 0, (u64[5]){time}); }
+static inline u64 word_at(u64 address) { return *(volatile u64 *)address; }
+void pass_time(u64 ticks);
+bool take_host_interrupt(void);

@@ -1,0 +1,46 @@
+"""Plays the scenarios of guests/firmware/puppeteer.h: a host that tells its enclaves what to call."""
+
+import functools
+import re
+from dataclasses import replace
+
+from support import GUESTS
+
+from teesim import spike
+from teesim.api import job_for
+from teesim.build import guest
+from teesim.build.cache import sources
+from teesim.records import read_log
+from teesim.sources import ROOT
+
+FOLDER = f"{GUESTS}/firmware"
+SCENARIOS = re.findall(r"each\((\w+)\)", (ROOT / FOLDER / "puppeteer.h").read_text())
+KILLED = "the monitor ended it for a forbidden access"
+
+
+@functools.cache
+def puppet_runtime():
+    return guest.link_runtime("test puppet", [f"{FOLDER}/puppet_runtime.c"])
+
+
+@functools.cache
+def _monitor(tee):
+    host = guest.build_host([f"{FOLDER}/puppeteer.c", *sources(f"{FOLDER}/*_scenarios.c")])
+    return guest.build_monitor(tee, "mru" if tee == "coffer" else None, host)
+
+
+def puppet_job(scenario, settings):
+    fixed = {"workload": "micro/hello", "seed": SCENARIOS.index(scenario)}
+    small = {"harts": 4, "memory.pool": "32MiB", "memory.region": "4MiB", "runtime.verify": False}
+    job = job_for(fixed | small | {"limit.instructions": "200M"} | settings)
+    program = replace(job.programs[0], runtime=puppet_runtime())
+    return replace(job, firmware=_monitor(job.point.settings["tee"]), programs=[program])
+
+
+def play(scenario, settings, killed=()):
+    """Gives the log, once every check has held and just those enclaves were ended."""
+    log = read_log(spike.simulate(puppet_job(scenario, settings)).console)
+    assert [text for _, text in log.failures if not text.startswith(KILLED)] == []
+    assert {enclave for enclave, _ in log.failures} == set(killed)
+    assert log.stdout[0].decode() == scenario
+    return log
