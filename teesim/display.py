@@ -65,7 +65,9 @@ def print_result(result: Result) -> None:
         "cycles by owner": _shares(result.owners),
         **{name: f"{counters[name]:,}" for name in ("lpmp.faults", "dtlb.misses", "l1d.misses")},
         **result.metrics,
-        "unknown calls": ", ".join(map(str, result.unknown_calls)) or None,
+        "modules": ", ".join(result.modules) or None,
+        "trusted code": f"{size:,} bytes" if (size := sum(result.trusted_bytes.values())) else None,
+        "unknown calls": ", ".join(result.unknown_call_names) or None,
         "output lost": f"{lost:,} bytes" if (lost := counters.get("output.lost_bytes")) else None,
         "host time": f"{result.host_seconds:.2f} s{speed if whole_run else ''}",
     }

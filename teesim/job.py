@@ -10,6 +10,7 @@ from typing import Any
 
 from teesim.build import guest, tools
 from teesim.build.cache import Artefact
+from teesim.build.runtime import Module, build_modules
 from teesim.build.simulator import build_simulator
 from teesim.commands import Commands, Start
 from teesim.errors import InputError
@@ -37,6 +38,7 @@ class Program:
     environment: list[str] = field(default_factory=list)  # before the setting `env`
     client: "Program | None" = None  # runs on the host, and reaches this one's ports
     packages: Mapping[str, str] = field(default_factory=dict)  # Debian's in `root`, with versions
+    modules: list[Module] = field(default_factory=list)  # of `runtime`
 
     @property
     def with_client(self) -> list["Program"]:
@@ -51,6 +53,7 @@ class Program:
     def artefacts(self) -> dict[str, Any]:
         return {
             "runtime": self.runtime.digest,
+            "modules": {module.name: module.program.digest for module in self.modules},
             "executable": self.executable.digest,
             "arguments": self.arguments,
             "stdin": self.stdin and self.stdin.digest,
@@ -109,6 +112,7 @@ class Builder:
         self._host = functools.cache(guest.build_host)
         self._monitor = functools.cache(guest.build_monitor)
         self._runtime = functools.cache(guest.build_runtime)
+        self._modules = functools.cache(build_modules)
         self._workload = functools.cache(load_workload)
         self._file = functools.cache(lambda path: Artefact(Path(path), read_file(Path(path))))
         self._commands = Commands(self._file)
@@ -180,6 +184,7 @@ class Builder:
                 environment=workload.env,
                 client=client,
                 packages=start.packages,
+                modules=self._modules(self._runtime(port)),
             )
 
         enclave, host = self._commands.starts(workload, settings)

@@ -1,32 +1,141 @@
-"""An enclave's input."""
+"""An enclave's input, as firmware/runtime/launch.h describes it."""
 
+import hashlib
+import io
 import os
+import posixpath
+import stat
 import struct
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from elftools.elf.elffile import ELFFile
+
+from teesim.build.cache import Artefact
+from teesim.build.runtime import module_key
+from teesim.files import Entry
 from teesim.job import Program
+from teesim.settings.declarations import MODULES
+
+SYSTEM_CALLS = 448
+HOST_PROCESS_MEMORY = 1 << 30
+_SEALED = struct.Struct("<2Q32s")
+_LAUNCH = struct.Struct(f"<11Q32s32s48s48s48s5Q64s{2 * len(MODULES)}Q{SYSTEM_CALLS}s")
+_FOLDER = Entry(stat.S_IFDIR | 0o755)
 
 
 def append(blob: bytearray, content: bytes, alignment: int) -> list[int]:
     """Gives its offset and size."""
-    blob += bytes(-len(blob) % alignment) + content
+    blob += bytes(-len(blob) % alignment)
+    blob += content
     return [len(blob) - len(content), len(content)]
 
 
-def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = False) -> bytes:
-    """The runtime's `struct launch`, and then the three parts that it points to."""
-    words = [*program.arguments, *settings["env"]]
-    parts = [
-        b"".join(os.fsencode(word) + b"\0" for word in words),
-        program.executable.content,
-        program.stdin.content if program.stdin else b"",
+def _strings(words: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(word) + b"\0" for word in words)
+
+
+class _Packer:
+    """Holds each content once, however many names it has."""
+
+    def __init__(self) -> None:
+        self.blob = bytearray(_LAUNCH.size)
+        self._extents: dict[bytes, list[int]] = {}
+
+    def add(self, content: bytes | Artefact) -> tuple[int, int, bytes]:
+        """Gives its offset, size and digest."""
+        if isinstance(content, Artefact):
+            content, digest = content.content, bytes.fromhex(content.digest)
+        else:
+            digest = hashlib.sha256(content).digest()
+        if digest not in self._extents:
+            self._extents[digest] = append(self.blob, content, 64)
+        offset, size = self._extents[digest]
+        return offset, size, digest
+
+    def sealed(self, content: bytes | Artefact) -> bytes:
+        return _SEALED.pack(*self.add(content))
+
+    def tree(self, root: Mapping[str, Entry]) -> bytes:
+        """The deepest first, since a folder holds the digests of what is in it."""
+        entries = dict(root)
+        for path in root:
+            while (path := posixpath.dirname(path)) not in entries and path != "/":
+                entries[path] = _FOLDER
+        entries.pop("/", None)
+        listings: dict[str, bytearray] = {"/": bytearray()}
+        for path in sorted(entries, key=lambda path: (-path.count("/"), path)):
+            entry, (folder, name) = entries[path], posixpath.split(path)
+            content = entry.content or bytes(listings.get(path, b""))
+            encoded = os.fsencode(name)
+            listing = listings.setdefault(folder, bytearray())
+            listing += self.sealed(content) + struct.pack("<2I", entry.mode, len(encoded))
+            listing += encoded + bytes(-len(encoded) % 8)
+        return self.sealed(bytes(listings["/"]))
+
+
+def _loaded_part(executable: Artefact) -> bytes:
+    """Without the symbols and debugging data at its end, which would only be hashed."""
+    file = ELFFile(io.BytesIO(executable.content))
+    table_end = file["e_phoff"] + file["e_phnum"] * file["e_phentsize"]
+    wanted = [each for each in file.iter_segments() if each["p_type"] in ("PT_LOAD", "PT_INTERP")]
+    return executable.content[
+        : max(table_end, *(each["p_offset"] + each["p_filesz"] for each in wanted))
     ]
-    launch = struct.Struct("<11Q")
-    content = bytearray(launch.size)
-    extents = [number for part in parts for number in append(content, part, 64)]
-    megapages = settings["runtime.pages"] == "2MiB"
-    counts = [len(program.arguments), len(settings["env"])]
-    launch.pack_into(
-        content, 0, megapages, settings["seed"], settings["timer.frequency"], *counts, *extents
+
+
+def _routes(program: Program) -> bytes:
+    routes = bytearray(SYSTEM_CALLS)
+    for number, module in enumerate(program.modules, start=1):
+        for call in module.calls:
+            routes[call] = number
+    return bytes(routes)
+
+
+def _memory_limit(settings: dict[str, Any]) -> int:
+    pinned = max(settings["memory.pinned"], settings["memory.chunk"])
+    return int(settings.get("memory.region", settings["memory.pool"]) - pinned)
+
+
+def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = False) -> bytes:
+    """`on_host` is for a client, which nothing measures or restricts."""
+    packer = _Packer()
+    environment = dict(word.partition("=")[::2] for word in program.environment)
+    overridden = {word.partition("=")[0] for word in settings["env"]}
+    variables = [f"{key}={text}" for key, text in environment.items() if key not in overridden]
+    variables += settings["env"]
+    *strings, strings_digest = packer.add(_strings([*program.arguments, *variables]))
+    *executable, executable_digest = packer.add(_loaded_part(program.executable))
+    *standard_input, _ = packer.add(program.stdin or b"")
+    # Where /proc/self/exe leads.
+    path = program.path or f"/{posixpath.basename(program.arguments[0])}"
+    taken = any(f"{each}/".startswith(f"{path}/") for each in program.root)
+    own = {} if taken else {path: Entry(stat.S_IFREG | 0o755, program.executable)}
+    outputs = (
+        []
+        if on_host
+        else [f"/{posixpath.normpath(each).lstrip('/')}" for each in settings["outputs"]]
     )
-    return bytes(content)
+    allowed = MODULES if on_host else settings["modules"]
+    images = [module.image for module in program.modules] or [b""] * len(MODULES)
+    header = _LAUNCH.pack(
+        *(settings["runtime.pages"] == "2MiB", settings["seed"], settings["timer.frequency"]),
+        *(len(program.arguments), len(variables), *strings, *executable, *standard_input),
+        *(strings_digest, executable_digest, packer.tree({**own, **program.root})),
+        *(packer.sealed(_strings([path])), packer.sealed(_strings(outputs))),
+        settings.get("runtime.verify", False) and not on_host,
+        1 if on_host else settings["harts"],
+        HOST_PROCESS_MEMORY if on_host else _memory_limit(settings),
+        on_host or program.client is not None,
+        sum(1 << MODULES.index(name) for name in allowed),
+        module_key(program.runtime),
+        *(number for image in images for number in append(packer.blob, image, 64)),
+        _routes(program),
+    )
+    packer.blob[: _LAUNCH.size] = header
+    return bytes(packer.blob)
+
+
+def launch_digest(packed: bytes) -> bytes:
+    """What the runtime adds to its enclave's measurement."""
+    return hashlib.sha256(packed[: _LAUNCH.size]).digest()

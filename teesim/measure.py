@@ -1,9 +1,11 @@
 """Runs a job, and joins what the simulator and the firmware report into a result."""
 
+import functools
 import re
 import threading
+from pathlib import Path
 
-from teesim import explain, spike, traces
+from teesim import explain, spike, traces, trust
 from teesim.build import tools
 from teesim.job import Job
 from teesim.records import Log, read_counters, read_log
@@ -28,12 +30,21 @@ def _simulate_with_log(job: Job, stop: threading.Event | None) -> tuple[spike.Si
     return simulation, log
 
 
+@functools.cache
+def _call_names() -> dict[int, str]:
+    """Linux's, from the header that the compiler ships."""
+    header = Path(tools.zig()).parent / "lib/libc/include/riscv-linux-any/asm/unistd_64.h"
+    return {
+        int(number): name for name, number in re.findall(r"__NR_(\w+) (\d+)", header.read_text())
+    }
+
+
 def measure(job: Job, stop: threading.Event | None = None) -> Result:
     if job.programs:
         simulation, log = _simulate_with_log(job, stop)
-        span, output = simulation.report["window"], bytes(log.stdout[1])
-        codes = [code for _, code in sorted(log.exit_codes.items())]
-        all_exited = len(codes) == job.point.settings["enclaves"]
+        span, output = simulation.report["window"], bytes(log.stdout[1] + log.stdout[0])
+        codes = [code for _, code in sorted(log.exit_codes.items())] + log.client_exit_codes
+        all_exited = len(log.exit_codes) == job.point.settings["enclaves"]
         exit_code = next(filter(None, codes), 0 if all_exited else None)
     else:
         simulation, log = spike.simulate(job, stop=stop), Log()
@@ -46,12 +57,15 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         span = report["region"]
         phases = {"create": 0, "run": span["cycles"], "destroy": 0}
     status, reason = explain.verdict(job, report, log)
-    stdout, stderr = output.decode(errors="replace"), log.stderr[1].decode(errors="replace")
+    stdout, stderr = (
+        each.decode(errors="replace") for each in (output, log.stderr[1] + log.stderr[0])
+    )
     enclaves = [
         Enclave(
             cpu_cycles=each["cpu_cycles"],
             completion_seconds=each["completed"] / frequency if "completed" in each else None,
             exit_code=log.exit_codes.get(each["id"]),
+            modules=log.modules[each["id"]],
         )
         for each in report["enclaves"]
     ]
@@ -79,4 +93,10 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         profile=traces.profile(job, report),
         samples=traces.samples(job, report),
         timeline=traces.timeline(job, report),
+        modules=log.modules[1],
+        trusted_bytes=trust.trusted_bytes(job, log.modules[1]),
+        files={path: bytes(content) for path, content in log.files[1].items()},
+        unknown_call_names=[
+            _call_names().get(number, str(number)) for number in sorted(log.unknown_calls)
+        ],
     )

@@ -25,6 +25,10 @@ class Log:
     exit_codes: dict[int, int] = field(default_factory=dict)
     unknown_calls: set[int] = field(default_factory=set)
     counters: dict[str, int] = field(default_factory=dict)
+    modules: defaultdict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    files: defaultdict[int, dict[str, bytearray]] = field(default_factory=lambda: defaultdict(dict))
+    reports: dict[int, bytes] = field(default_factory=dict)
+    client_exit_codes: list[int] = field(default_factory=list)
 
 
 def read_counters(table: bytes) -> dict[str, int]:
@@ -37,10 +41,24 @@ def read_counters(table: bytes) -> dict[str, int]:
 
 def read_log(stream: bytes) -> Log:
     """Reads from the first record until they stop, so a simulator's own banner does no harm."""
-    names = ("STDOUT", "STDERR", "FAILURE", "UNKNOWN_CALL", "UNSUPPORTED", "EXIT", "COUNTERS")
+    names = (
+        "STDOUT",
+        "STDERR",
+        "FAILURE",
+        "UNKNOWN_CALL",
+        "UNSUPPORTED",
+        "EXIT",
+        "COUNTERS",
+        "MODULE",
+        "FILE",
+        "FILE_DATA",
+        "REPORT",
+        "CLIENT_EXIT",
+    )
     kinds = {firmware_constant(f"RECORD_{name}"): name for name in names}
     magic = firmware_constant("RECORD_MAGIC").to_bytes(4, "little")
     log, position = Log(), max(stream.find(magic), 0)
+    open_files = _bytes_by_enclave()
     while stream.startswith(magic, position) and position + _HEADER.size <= len(stream):
         _, kind, enclave, size = _HEADER.unpack_from(stream, position)
         position += _HEADER.size + size
@@ -60,4 +78,15 @@ def read_log(stream: bytes) -> Log:
                 log.exit_codes[enclave] = int.from_bytes(body, "little")
             case "COUNTERS":
                 log.counters = read_counters(body)
+            case "MODULE":
+                log.modules[enclave].append(body.decode(errors="replace"))
+            case "FILE":
+                path = body.decode(errors="replace")
+                open_files[enclave] = log.files[enclave][path] = bytearray()
+            case "FILE_DATA":
+                open_files[enclave] += body
+            case "REPORT":
+                log.reports[int.from_bytes(body[:8], "little")] = body[8:]
+            case "CLIENT_EXIT":
+                log.client_exit_codes.append(int.from_bytes(body, "little"))
     return log

@@ -2,15 +2,25 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 Status = Literal["ok", "limit", "unsupported", "violation", "error"]
+
+
+class Attestation(BaseModel):
+    """In hexadecimal."""
+
+    measurement: str
+    report: str
+    verified: bool
 
 
 class Enclave(BaseModel):
     cpu_cycles: int
     completion_seconds: float | None
     exit_code: int | None
+    modules: list[str] = []
+    attestation: Attestation | None = None
 
 
 class Function(BaseModel):
@@ -21,6 +31,8 @@ class Function(BaseModel):
 
 
 class Result(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
     status: Status
     reason: str | None
     exit_code: int | None
@@ -44,6 +56,10 @@ class Result(BaseModel):
     profile: list[Function] = []
     samples: list[dict[str, int | float]] = []
     timeline: list[dict[str, Any]] = []
+    modules: list[str] = []
+    trusted_bytes: dict[str, int] = {}
+    files: dict[str, bytes] = {}
+    unknown_call_names: list[str] = []
 
     def __getitem__(self, field: str) -> Any:
         """A field as it is in the JSON form."""

@@ -1,5 +1,6 @@
 """Names for a job's addresses, and addresses for names, across all the images that it runs."""
 
+import re
 from typing import TYPE_CHECKING
 
 from teesim.elf import Elf
@@ -18,7 +19,8 @@ def _images(job: "Job", enclave: int) -> list[tuple[Elf, int]]:
         program = job.programs[(enclave - 1) % len(job.programs)]
         if enclave:
             images.append((program.executable.elf, program.executable.elf.load_offset))
-        images.append((program.runtime.elf, firmware_constant("RUNTIME_BASE")))
+        parts = [program.runtime, *(module.program for module in program.modules)]
+        images += [(part.elf, firmware_constant("RUNTIME_BASE")) for part in parts]
     others = [*job.files.get("symbols", []), *job.files.get("kernel", []), job.host, job.firmware]
     return images + [
         (file.elf, file.elf.firmware_offset) for file in others if file and is_elf(file)
@@ -27,7 +29,8 @@ def _images(job: "Job", enclave: int) -> list[tuple[Elf, int]]:
 
 def symbol_at(job: "Job", enclave: int, address: int) -> str | None:
     found = (elf.symbol_at(address - offset) for elf, offset in _images(job, enclave))
-    return next(filter(None, found), None)
+    name = next(filter(None, found), None)
+    return name and re.sub(r"\(.*\)", "", name)  # Zig puts a generic's arguments in its name
 
 
 def region_bound(job: "Job", key: str) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 from teesim.explain import CAUSES
 from teesim.job import Job
 from teesim.result import Function, Result
+from teesim.settings.point import MEGAPAGE
 from teesim.sources import firmware_constant
 from teesim.symbols import symbol_at
 
@@ -28,11 +29,11 @@ def profile(job: Job, report: dict[str, Any]) -> list[Function]:
     """The costliest first. Code without a symbol goes by its page."""
     cycles: Counter[tuple[str, str]] = Counter()
     instructions: Counter[tuple[str, str]] = Counter()
-    base, size = map(firmware_constant, ("RUNTIME_BASE", "RUNTIME_SIZE"))
+    base = firmware_constant("RUNTIME_BASE")
     for group in report["profile"]:
         for pc, spent, retired in group["costs"]:
             # A runtime starts at its physical address, before it has page tables.
-            named = base + pc % size if job.programs and group["owner"] == "runtime" else pc
+            named = base + pc % MEGAPAGE if job.programs and group["owner"] == "runtime" else pc
             key = symbol_at(job, group["domain"], named) or f"{pc & ~0xFFF:#x}", group["owner"]
             cycles[key] += spent
             instructions[key] += retired

@@ -16,11 +16,16 @@ typedef uint64_t u64;
 #define PAGE_SIZE 0x1000UL
 #define MEGAPAGE_SIZE 0x200000UL
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define CONTAINER_OF(pointer, type, member) ((type *)((u8 *)(pointer) - offsetof(type, member)))
 
 static inline u64 min(u64 a, u64 b) { return a < b ? a : b; }
 static inline u64 max(u64 a, u64 b) { return a > b ? a : b; }
 static inline u64 align_down(u64 value, u64 size) { return value & -size; }
 static inline u64 align_up(u64 value, u64 size) { return align_down(value + size - 1, size); }
+/* How much of a range lies in its first page, and so is contiguous in physical memory. */
+static inline u64 in_one_page(u64 address, u64 size) {
+    return min(size, PAGE_SIZE - address % PAGE_SIZE);
+}
 static inline bool is_power_of_two(u64 value) { return value && !(value & (value - 1)); }
 
 /* Whether [address, address + size) lies in [base, end), with no overflow on hostile values. */

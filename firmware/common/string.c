@@ -2,14 +2,30 @@
 
 typedef u64 __attribute__((may_alias)) word;
 
+/* No word is read that holds none of the bytes, and none is accessed out of line. */
 void *memcpy(void *to, const void *from, size_t size) {
     u8 *out = to;
     const u8 *in = from;
-    if (((u64)out | (u64)in) % sizeof(word) == 0)
-        for (; size >= sizeof(word); size -= sizeof(word), out += sizeof(word), in += sizeof(word))
-            *(word *)out = *(const word *)in;
-    while (size--)
+    for (; size && (u64)out % sizeof(word); size--)
         *out++ = *in++;
+    unsigned shift = (u64)in % sizeof(word) * 8;
+    const word *source = (const word *)align_down((u64)in, sizeof(word));
+    word *target = (word *)out, *end = target + size / sizeof(word);
+    if (shift == 0) {
+        for (; end - target >= 4; target += 4, source += 4) {
+            word a = source[0], b = source[1], c = source[2], d = source[3];
+            target[0] = a, target[1] = b, target[2] = c, target[3] = d;
+        }
+        while (target < end)
+            *target++ = *source++;
+    } else if (target < end) {
+        for (word low = *source, high; target < end; low = high) {
+            high = *++source;
+            *target++ = low >> shift | high << (64 - shift);
+        }
+    }
+    for (size_t index = align_down(size, sizeof(word)); index < size; index++)
+        out[index] = in[index];
     return to;
 }
 
@@ -23,9 +39,10 @@ void *memmove(void *to, const void *from, size_t size) {
 
 void *memset(void *to, int byte, size_t size) {
     u8 *out = to;
-    if ((u64)out % sizeof(word) == 0)
-        for (; size >= sizeof(word); size -= sizeof(word), out += sizeof(word))
-            *(word *)out = (u8)byte * 0x0101010101010101UL;
+    for (; size && (u64)out % sizeof(word); size--)
+        *out++ = byte;
+    for (; size >= sizeof(word); size -= sizeof(word), out += sizeof(word))
+        *(word *)out = (u8)byte * 0x0101010101010101UL;
     while (size--)
         *out++ = byte;
     return to;

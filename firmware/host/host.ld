@@ -14,5 +14,5 @@ SECTIONS {
     }
     .stacks (NOLOAD) : { *(.stacks) }
     ASSERT(. <= 0x82f00000, "the host reaches DEVICE_TREE_BASE")
-    /DISCARD/ : { *(.eh_frame*) }
+    /DISCARD/ : { *(.debug* .eh_frame*) }
 }

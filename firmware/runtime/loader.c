@@ -1,46 +1,85 @@
-/* Starts a static or static-PIE program as Linux would. The harness has checked the ELF file. */
-#include "runtime/address_space.h"
+/* Starts an ELF program, and its interpreter if it has one, as Linux would. */
+#include "runtime/modules.h"
 #include "runtime/runtime.h"
+#include "runtime/threads.h"
 
 #define RV64GC_HWCAP 0x112d
 
-enum { ET_DYN = 3, PT_LOAD = 1 };
+enum { ET_EXEC = 2, ET_DYN = 3, EM_RISCV = 243, PT_LOAD = 1, PT_INTERP = 3 };
 enum auxiliary {
     AT_NULL = 0,
     AT_PHDR = 3,
     AT_PHENT = 4,
     AT_PHNUM = 5,
     AT_PAGESZ = 6,
+    AT_BASE = 7,
     AT_ENTRY = 9,
+    AT_UID = 11,
+    AT_EUID = 12,
+    AT_GID = 13,
+    AT_EGID = 14,
     AT_HWCAP = 16,
     AT_CLKTCK = 17,
     AT_SECURE = 23,
     AT_RANDOM = 25,
+    AT_EXECFN = 31,
 };
 
-static struct {
-    u8 identity[16];
-    u16 type, machine;
-    u32 version;
-    u64 entry, segments_offset, sections_offset;
-    u32 flags;
-    u16 header_size, segment_size, segment_count;
-} header;
-
-static struct segment {
+struct segment {
     u32 type, flags;
     u64 offset, address, physical, file_size, memory_size, alignment;
-} segments[MAX_SEGMENTS];
+};
 
-/* The segments that are to be loaded are gathered at the front. */
-static struct segment *loaded_end = segments;
+struct image {
+    struct object *file;
+    struct {
+        u8 identity[16];
+        u16 type, machine;
+        u32 version;
+        u64 entry, segments_offset, sections_offset;
+        u32 flags;
+        u16 header_size, segment_size, segment_count;
+    } header;
+    struct segment segments[MAX_SEGMENTS], *end; /* those that are to be loaded */
+    struct extent interpreter;
+    u64 base, size;
+};
 
-static u64 first_page(const struct segment *segment) {
-    return align_down(segment->address, PAGE_SIZE);
+#define each_segment(segment, image)                                                               \
+    for (const struct segment *segment = (image)->segments; (segment) < (image)->end; (segment)++)
+
+static long read_image(struct image *image, struct object *file) {
+    *image = (struct image){.file = file, .end = image->segments};
+    object_read(file, 0, &image->header, sizeof image->header);
+    if (memcmp(image->header.identity, "\177ELF\2\1", 6) != 0 ||
+        image->header.machine != EM_RISCV ||
+        (image->header.type != ET_EXEC && image->header.type != ET_DYN) ||
+        image->header.segment_count > MAX_SEGMENTS)
+        return -ENOEXEC;
+    for (unsigned index = 0; index < image->header.segment_count; index++) {
+        struct segment segment = {0};
+        object_read(file, image->header.segments_offset + index * sizeof segment, &segment,
+                    sizeof segment);
+        if (segment.type == PT_INTERP)
+            image->interpreter = (struct extent){segment.offset, segment.file_size};
+        if (segment.type != PT_LOAD || !segment.memory_size)
+            continue;
+        if (segment.file_size > segment.memory_size ||
+            !within(segment.offset, segment.file_size, 0, file->size) ||
+            !within(segment.address, segment.memory_size, 0, SEGMENTS_END))
+            return -ENOEXEC;
+        *image->end++ = segment;
+        image->size = max(image->size, align_up(segment.address + segment.memory_size, PAGE_SIZE));
+    }
+    return image->size ? 0 : -ENOEXEC;
 }
 
-static u64 end_page(const struct segment *segment) {
-    return align_up(segment->address + segment->memory_size, PAGE_SIZE);
+static u64 first_page(const struct image *image, const struct segment *segment) {
+    return align_down(image->base + segment->address, PAGE_SIZE);
+}
+
+static u64 end_page(const struct image *image, const struct segment *segment) {
+    return align_up(image->base + segment->address + segment->memory_size, PAGE_SIZE);
 }
 
 static u64 protection_of(const struct segment *segment) {
@@ -48,24 +87,26 @@ static u64 protection_of(const struct segment *segment) {
            (segment->flags & 1 ? PROT_EXEC : 0);
 }
 
-static void copy_in(u64 address, u64 offset, u64 size) {
+static void fill(u64 address, struct object *from, u64 offset, u64 size) {
     space_touch(address, size, PROT_WRITE);
-    read_input(address, offset, size);
+    object_read(from, offset, (void *)address, size);
 }
 
 /* Segments may share a page, so all are mapped before any is filled. */
-static void load_segments(void) {
-    for (const struct segment *segment = segments; segment < loaded_end; segment++) {
-        if (!space_map(first_page(segment), end_page(segment), end_page(segment), PROT_WRITE))
-            program_kill(SIGKILL, "out of memory for the program's own segments");
-        heap_start = max(heap_start, end_page(segment));
+static long load_segments(const struct image *image) {
+    each_segment(segment, image) {
+        struct area area = {.start = first_page(image, segment),
+                            .end = end_page(image, segment),
+                            .protection = PROT_WRITE};
+        if (segment->file_size > memory_left() || !space_map_anonymous(area))
+            return -ENOMEM;
     }
-    for (const struct segment *segment = segments; segment < loaded_end; segment++)
-        copy_in(segment->address, launch.program.offset + segment->offset, segment->file_size);
+    each_segment(segment, image)
+        fill(image->base + segment->address, image->file, segment->offset, segment->file_size);
 
     u64 previous_end = 0, shared_protection = 0;
-    for (const struct segment *segment = segments; segment < loaded_end; segment++) {
-        u64 start = first_page(segment), end = end_page(segment);
+    each_segment(segment, image) {
+        u64 start = first_page(image, segment), end = end_page(image, segment);
         space_protect(start, end, protection_of(segment));
         shared_protection = protection_of(segment) | (start < previous_end ? shared_protection : 0);
         space_protect(start, start + PAGE_SIZE, shared_protection);
@@ -73,13 +114,15 @@ static void load_segments(void) {
             shared_protection = protection_of(segment);
         previous_end = end;
     }
-    fence_code();
+    return 0;
 }
 
-static u64 segments_address(void) {
-    for (const struct segment *segment = segments; segment < loaded_end; segment++)
-        if (header.segments_offset - segment->offset < segment->file_size)
-            return segment->address + header.segments_offset - segment->offset;
+static u64 segments_address(const struct image *image) {
+    u64 offset = image->header.segments_offset;
+    each_segment(segment, image) {
+        if (offset - segment->offset < segment->file_size)
+            return image->base + segment->address + offset - segment->offset;
+    }
     return 0;
 }
 
@@ -90,52 +133,89 @@ static u64 *push_pointers(u64 *out, const char **string, u64 count) {
     return out;
 }
 
-static u64 build_stack(void) {
-    u64 strings = align_down(SPACE_END - launch.strings.size, 16), random = strings - 16;
+static u64 build_stack(const struct image *program, u64 interpreter_base, struct object *words,
+                       u64 arguments, u64 environment) {
+    u64 strings = align_down(SPACE_END - words->size, 16), random = strings - 16;
     const u64 auxiliary[][2] = {
-        {AT_PHDR, segments_address()},
-        {AT_PHENT, sizeof *segments},
-        {AT_PHNUM, header.segment_count},
+        {AT_PHDR, segments_address(program)},
+        {AT_PHENT, sizeof(struct segment)},
+        {AT_PHNUM, program->header.segment_count},
         {AT_PAGESZ, PAGE_SIZE},
-        {AT_ENTRY, header.entry},
+        {AT_BASE, interpreter_base},
+        {AT_ENTRY, program->base + program->header.entry},
+        {AT_UID, 0},
+        {AT_EUID, 0},
+        {AT_GID, 0},
+        {AT_EGID, 0},
         {AT_HWCAP, RV64GC_HWCAP},
         {AT_CLKTCK, 100},
         {AT_SECURE, 0},
         {AT_RANDOM, random},
+        {AT_EXECFN, strings},
         {AT_NULL, 0},
     };
-    u64 pointers = 3 + launch.argument_count + launch.environment_count;
-    u64 sp = align_down(random - sizeof auxiliary - 8 * pointers, 16);
-
-    /* Mapped with no access at first, which keeps it in small pages. */
-    space_map(SPACE_END - STACK_SIZE, SPACE_END, SPACE_END, 0);
-    space_protect(SPACE_END - STACK_SIZE, SPACE_END, PROT_READ | PROT_WRITE);
+    u64 sp = align_down(random - sizeof auxiliary - 8 * (3 + arguments + environment), 16);
     space_touch(sp, strings - sp, PROT_WRITE);
-    copy_in(strings, launch.strings.offset, launch.strings.size);
+    fill(strings, words, 0, words->size);
     fill_random((u8 *)random, 16);
 
     const char *string = (const char *)strings;
     u64 *out = (u64 *)sp;
-    *out++ = launch.argument_count;
-    out = push_pointers(out, &string, launch.argument_count);
-    out = push_pointers(out, &string, launch.environment_count);
+    *out++ = arguments;
+    out = push_pointers(out, &string, arguments);
+    out = push_pointers(out, &string, environment);
     memcpy(out, auxiliary, sizeof auxiliary);
     return sp;
 }
 
-void program_load(void) {
-    read_input((u64)&header, launch.program.offset, sizeof header);
-    header.segment_count = min(header.segment_count, MAX_SEGMENTS);
-    read_input((u64)segments, launch.program.offset + header.segments_offset,
-               header.segment_count * sizeof *segments);
-    u64 base = header.type == ET_DYN ? PIE_BASE : 0;
-    header.entry += base;
-    for (unsigned index = 0; index < header.segment_count; index++) {
-        segments[index].address += base;
-        if (segments[index].type == PT_LOAD && segments[index].memory_size)
-            *loaded_end++ = segments[index];
+/* Gives the address of its first instruction. */
+static long load_interpreter(const struct image *program, struct image *interpreter) {
+    char path[256] = "";
+    struct object *file;
+    object_read(program->file, program->interpreter.offset, path,
+                min(program->interpreter.size, sizeof path - 1));
+    need(MODULE_VFS);
+    TRY(hooks.open_program(path, &file));
+    long error = read_image(interpreter, file);
+    if (!error && interpreter->header.type == ET_DYN)
+        interpreter->base = space_find(interpreter->size, PAGE_SIZE);
+    error = error ?: load_segments(interpreter);
+    object_drop(file);
+    return error ?: (long)(interpreter->base + interpreter->header.entry);
+}
+
+static long fill_space(struct image *program, struct object *strings, u64 arguments,
+                       u64 environment) {
+    static struct image interpreter;
+    interpreter.base = 0;
+    space_map((struct area){
+        .start = SPACE_END - STACK_SIZE, .end = SPACE_END, .protection = PROT_READ | PROT_WRITE});
+    program->base = program->header.type == ET_DYN ? PIE_BASE : 0;
+    current->space->heap_start = current->space->heap_break = program->base + program->size;
+    TRY(load_segments(program));
+    u64 entry = program->interpreter.size ? (u64)TRY(load_interpreter(program, &interpreter))
+                                          : program->base + program->header.entry;
+    cpu->frame = (struct frame){
+        .pc = entry, .sp = build_stack(program, interpreter.base, strings, arguments, environment)};
+    fence_code_everywhere();
+    return 0;
+}
+
+long program_load(struct object *file, struct object *strings, u64 arguments, u64 environment) {
+    static struct image program;
+    TRY(read_image(&program, file));
+    struct space *old = current->space, *fresh = space_new();
+    if (!fresh)
+        return -ENOMEM;
+    current->space = fresh;
+    enter_space(fresh->id);
+    long error = fill_space(&program, strings, arguments, environment);
+    struct space *unwanted = error ? fresh : old;
+    if (error && old) {
+        current->space = old;
+        enter_space(old->id);
     }
-    load_segments();
-    program_frame.sp = build_stack();
-    program_frame.pc = header.entry;
+    if (unwanted)
+        space_drop(unwanted);
+    return error;
 }

@@ -1,54 +1,56 @@
+/* The start and the end of the enclave, and each trap between. */
 #include <stdarg.h>
 
-#include "common/layout.h"
-#include "runtime/address_space.h"
+#include "runtime/descriptors.h"
+#include "runtime/modules.h"
 #include "runtime/runtime.h"
+#include "runtime/threads.h"
 #include "teesim/marks.h"
 
 struct launch launch;
 struct enclave_info enclave;
+struct process first_process = {.id = FIRST_PROCESS, .group = FIRST_PROCESS, .mask_of_modes = 022};
 
-static const struct service_entry *const services[] = {memory_service, file_service,
-                                                       process_service};
+static void measure(void) {
+    static _Alignas(DIGEST_SIZE) u8 digest[DIGEST_SIZE];
+    sha256(&launch, sizeof launch, digest);
+    monitor_call(CALL_MEASURE, physical_address((u64)digest));
+}
 
-/* A position-independent link leaves only relocations of the relative kind. */
-static void relocate(void) {
-    struct relocation {
-        u64 offset, kind, addend;
-    };
-    extern const struct relocation relocations_start[], relocations_end[];
-    extern u8 image_start[];
-    for (const struct relocation *each = relocations_start; each < relocations_end; each++)
-        *(u64 *)((u64)image_start + each->offset) = (u64)image_start + each->addend;
-    __asm__ volatile("" ::: "memory");
+static void read_part(struct object *object, struct extent extent, const u8 *digest,
+                      const char *what) {
+    struct sealed sealed = {extent, {0}};
+    memcpy(sealed.digest, digest, DIGEST_SIZE);
+    read_sealed(object, &sealed, what);
+}
+
+static void start_first_process(void) {
+    thread_ready(thread_new(&first_process, NULL, FIRST_PROCESS));
+    schedule();
+    open_standard_streams();
+
+    struct object program = {0}, strings = {0};
+    read_part(&program, launch.program, launch.program_digest, "the program");
+    read_part(&strings, launch.strings, launch.strings_digest, "the program's arguments");
+    long error = program_load(&program, &strings, launch.argument_count, launch.environment_count);
+    if (error == -ENOMEM)
+        program_kill(SIGKILL, "out of memory for the program's own segments");
+    if (error)
+        program_kill(SIGKILL, "the program or its interpreter cannot be loaded: error %lu", -error);
+    pages_free(&program.pages);
+    pages_free(&strings.pages);
 }
 
 void runtime_main(struct enclave_info info) {
-    relocate();
+    modules_init();
     enclave = info;
     read_input((u64)&launch, 0, sizeof launch);
-    program_load();
+    if (launch.verify)
+        measure();
+    harts_init();
+    start_first_process();
     mark_phase(enclave.id, PHASE_RUN);
-    port_run();
-}
-
-/* How much of a buffer is sure to be contiguous in physical memory. */
-static u64 first_piece(u64 buffer, u64 size) { return min(size, PAGE_SIZE - buffer % PAGE_SIZE); }
-
-void read_input(u64 buffer, u64 offset, u64 size) {
-    for (u64 done = 0, piece; done < size; done += piece) {
-        piece = first_piece(buffer + done, size - done);
-        if (monitor_call(CALL_READ_INPUT, physical_address(buffer + done), offset + done, piece)
-                .error)
-            program_kill(SIGKILL, "its input is cut short");
-    }
-}
-
-void write_log(unsigned kind, u64 buffer, u64 size) {
-    for (u64 done = 0, piece; done < size; done += piece) {
-        piece = first_piece(buffer + done, size - done);
-        monitor_call(CALL_LOG, kind, physical_address(buffer + done), piece);
-    }
+    port_run(&cpu->frame);
 }
 
 void fill_random(u8 *bytes, u64 size) {
@@ -58,6 +60,14 @@ void fill_random(u8 *bytes, u64 size) {
 
 void program_exit(u64 code) {
     mark_phase(enclave.id, PHASE_DESTROY);
+    if (hooks.hang_up)
+        hooks.hang_up();
+    static bool ending; /* since giving back the files may itself fail */
+    if (launch.outputs.extent.size && !ending) {
+        ending = true;
+        need(MODULE_VFS);
+        hooks.give_back_files();
+    }
     for (;;)
         monitor_call(CALL_EXIT, code);
 }
@@ -71,11 +81,13 @@ void program_kill(enum signal signal, const char *pattern, ...) {
     program_exit(128 + signal);
 }
 
-static long serve(u64 number, const u64 *argument) {
-    for (unsigned index = 0; index < COUNT_OF(services); index++)
-        for (const struct service_entry *entry = services[index]; entry->serve; entry++)
-            if (entry->number == number)
-                return entry->serve(argument);
+void attend_to_events(void) {
+    fire_timers();
+    if (hooks.receive)
+        hooks.receive();
+}
+
+static long unknown_call(u64 number) {
     static u64 reported[256];
     u64 *slot = &reported[number % COUNT_OF(reported)];
     if (*slot != ~number) /* complemented, so that an empty slot does not stand for call 0 */
@@ -84,27 +96,83 @@ static long serve(u64 number, const u64 *argument) {
     return -ENOSYS;
 }
 
-static void page_fault(u64 address, u64 protection, const char *verb) {
-    if (!space_touch(address, 1, protection))
-        program_kill(SIGSEGV, "segmentation fault: cannot %s 0x%lx at pc 0x%lx", verb, address,
-                     program_frame.pc);
+/* Gives what the call gave if a signal has to interrupt it, and otherwise 0. */
+static long make_call(void) {
+    u64 *argument = cpu->frame.a;
+    system_call *serve = find_call(argument[7]);
+    long result =
+        serve ? serve(argument[0], argument[1], argument[2], argument[3], argument[4], argument[5])
+              : unknown_call(argument[7]);
+    bool blocked = result == BLOCKED || result == BLOCKED_UNTIL_SIGNAL;
+    if (current->state == THREAD_GONE)
+        return 0;
+    if (blocked && !signals_due(current)) {
+        thread_sleep();
+        return 0;
+    }
+    if (!blocked && current->in_call) { /* unless it replaced all the registers */
+        argument[0] = result;
+        end_mask_for_call();
+    }
+    current->in_call = false;
+    return blocked ? result : 0;
 }
 
-void runtime_upcall(u64 cause, u64 address) {
-    u64 pc = program_frame.pc;
-    if (pc >= RUNTIME_BASE)
-        program_kill(SIGSEGV, "trap %lu on 0x%lx in the runtime, at pc 0x%lx", cause, address, pc);
-    switch (cause) {
-    case CAUSE_USER_ECALL:
-        program_frame.pc += 4;
-        program_frame.a[0] = serve(program_frame.a[7], program_frame.a);
+static void fault(u64 cause, u64 address) {
+    u64 pc = cpu->frame.pc;
+    u64 access = cause == CAUSE_FETCH_PAGE_FAULT   ? PROT_EXEC
+                 : cause == CAUSE_LOAD_PAGE_FAULT  ? PROT_READ
+                 : cause == CAUSE_STORE_PAGE_FAULT ? PROT_WRITE
+                                                   : 0;
+    enum signal signal = access                               ? space_fault(address, access)
+                         : cause == CAUSE_ILLEGAL_INSTRUCTION ? SIGILL
+                         : cause == CAUSE_BREAKPOINT          ? SIGTRAP
+                                                              : SIGBUS;
+    if (!signal ||
+        (hooks.takes_fault && hooks.takes_fault(signal, signal == SIGILL ? pc : address)))
         return;
-    case CAUSE_FETCH_PAGE_FAULT: return page_fault(address, PROT_EXEC, "execute");
-    case CAUSE_LOAD_PAGE_FAULT: return page_fault(address, PROT_READ, "read");
-    case CAUSE_STORE_PAGE_FAULT: return page_fault(address, PROT_WRITE, "write");
-    case CAUSE_ILLEGAL_INSTRUCTION:
-        program_kill(SIGILL, "illegal instruction 0x%lx at pc 0x%lx", address, pc);
-    case CAUSE_BREAKPOINT: program_kill(SIGTRAP, "breakpoint at pc 0x%lx", pc);
-    default: program_kill(SIGBUS, "misaligned access to 0x%lx at pc 0x%lx", address, pc);
+    const char *verb = access == PROT_EXEC ? "execute" : access == PROT_READ ? "read" : "write";
+    if (signal == SIGSEGV)
+        program_kill(signal, "segmentation fault: cannot %s 0x%lx at pc 0x%lx", verb, address, pc);
+    if (signal == SIGILL)
+        program_kill(signal, "illegal instruction 0x%lx at pc 0x%lx", address, pc);
+    if (signal == SIGTRAP)
+        program_kill(signal, "breakpoint at pc 0x%lx", pc);
+    if (access)
+        program_kill(signal, "bus error: 0x%lx is past the end of a mapped file, at pc 0x%lx",
+                     address, pc);
+    program_kill(signal, "misaligned access to 0x%lx at pc 0x%lx", address, pc);
+}
+
+/* Until the hart has a thread with nothing left to do here. */
+static void settle(void) {
+    for (;;) {
+        schedule();
+        long interrupted = current->in_call && !current->killed ? make_call() : 0;
+        if (current->state == THREAD_RUNNING && (current->killed || signals_due(current)))
+            hooks.deliver_signal(interrupted);
+        if (current->state == THREAD_RUNNING)
+            return;
     }
+}
+
+void runtime_upcall(struct frame *frame, u64 cause, u64 address) {
+    if (frame->pc >= RUNTIME_BASE && frame->sp >= RUNTIME_BASE)
+        program_kill(SIGSEGV, "trap %lu on 0x%lx in the runtime, at pc 0x%lx", cause, address,
+                     frame->pc);
+    runtime_lock((struct cpu *)frame);
+    if (cause == CAUSE_INTERRUPT) {
+        attend_to_events();
+    } else if (cause == CAUSE_USER_ECALL) {
+        frame->pc += 4;
+        current->in_call = true;
+        current->retrying = false;
+        current->progress = 0;
+        current->deadline = NEVER;
+    } else {
+        fault(cause, address);
+    }
+    settle();
+    plan_next_interrupt();
+    runtime_unlock();
 }

@@ -1,4 +1,4 @@
-/* A position-independent flat image. The limit is RUNTIME_SIZE of common/layout.h. */
+/* The manager, as a position-independent flat image. The limit is MANAGER_SIZE of common/layout.h. */
 ENTRY(_start)
 
 SECTIONS {
@@ -10,14 +10,19 @@ SECTIONS {
     .dynstr : { *(.dynstr) }
     .hash : { *(.hash) }
     .gnu.hash : { *(.gnu.hash) }
-    .data ALIGN(128) : { *(.data .data.* .sdata .sdata.* .got) }
+    .data ALIGN(128) : {
+        calls_start = .;
+        KEEP(*(.calls))
+        calls_end = .;
+        *(.data .data.* .sdata .sdata.* .got)
+    }
     .dynamic : { *(.dynamic) }
-    .bss ALIGN(128) : {
+    .bss ALIGN(512) : {
         bss_start = .;
         *(.bss .bss.* .sbss .sbss.*)
         . = ALIGN(8);
         bss_end = .;
     }
-    ASSERT(. <= 0x20000, "the runtime outgrew RUNTIME_SIZE")
-    /DISCARD/ : { *(.eh_frame* .interp) }
+    ASSERT(. <= 0x20000, "the manager outgrew MANAGER_SIZE")
+    /DISCARD/ : { *(.debug* .eh_frame* .interp) }
 }

@@ -8,10 +8,14 @@ _start:
     lla sp, program_frame
     tail port_start
 
+    .text
+#include "common/fp.h"
+
+/* HART_STACK_SIZE of threads.h, with a struct cpu in its last 512 bytes. */
     .section .bss.stack, "aw", @nobits
-    .balign 16
-    .skip 0x2000
+    .balign 512
+    .skip 0x4000 - 512
     .globl program_frame
     .hidden program_frame
 program_frame:
-    .skip 8 * 32
+    .skip 512

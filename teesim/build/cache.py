@@ -48,6 +48,7 @@ def built(
     recipe: object,
     make: Callable[[Path], object],
     suffix: str = "",
+    quiet: bool = False,
 ) -> Artefact:
     """Calls make(target) unless these `files` have been built by this `recipe` before."""
     key = hashlib.sha256(repr(recipe).encode())
@@ -61,7 +62,8 @@ def built(
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
             if not path.exists():
-                print(f"Building {name}", file=sys.stderr, flush=True)
+                if not quiet:
+                    print(f"Building {name}", file=sys.stderr, flush=True)
                 make(Path(scratch) / "target")
                 (Path(scratch) / "target").rename(path)
     return Artefact(path, path.read_bytes())

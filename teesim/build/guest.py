@@ -35,7 +35,14 @@ def compile_guest(
 
 def _cryptography() -> Path:
     source = "firmware/common/crypto.zig"
-    flags = [*_BARE, "-mcmodel=medany", "-OReleaseFast", "-fPIE", "-fstrip", "-fno-unwind-tables"]
+    flags = [
+        *_BARE,
+        "-mcmodel=medany",
+        "-OReleaseFast",
+        "-fPIE",
+        "-fno-strip",
+        "-fno-unwind-tables",
+    ]
     flags += ["-ffunction-sections", "-fdata-sections", "-fomit-frame-pointer"]
 
     def make(target: Path) -> None:
@@ -77,11 +84,14 @@ def build_monitor(tee: str, policy: str | None, host: Artefact) -> Artefact:
 
 
 def link_runtime(name: str, files: Sequence[str]) -> Artefact:
+    """Each file stays whole, since modules use functions that the manager does not."""
     files = ["firmware/runtime/start.S", *files]
-    return _link_firmware(name, "firmware/runtime/runtime.ld", files, "-fPIE", "-pie")
+    flags = ["-fPIE", "-pie", "-fno-function-sections"]
+    return _link_firmware(name, "firmware/runtime/runtime.ld", files, *flags)
 
 
 def build_runtime(port: str) -> Artefact:
+    """The manager; build/runtime.py builds its modules."""
     patterns = ["*.c", "services/*.c", f"ports/{port}*.[cS]"]
     return link_runtime(f"runtime {port}", sources(*(f"firmware/runtime/{p}" for p in patterns)))
 

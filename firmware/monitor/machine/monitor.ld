@@ -24,5 +24,5 @@ SECTIONS {
 
     . = 0x82000000;
     .host : { KEEP(*(.host)) }
-    /DISCARD/ : { *(.eh_frame*) }
+    /DISCARD/ : { *(.debug* .eh_frame*) }
 }

@@ -1,0 +1,126 @@
+/* The enclave's threads, as the monitor calls them: here each is a hart to run the program's on. */
+#include "runtime/modules.h"
+#include "runtime/runtime.h"
+#include "runtime/threads.h"
+
+#define CPU_SIZE 512 /* as in start.S */
+#define SPINS_BEFORE_PAUSE 100000
+static_assert(sizeof(struct cpu) <= CPU_SIZE);
+
+struct cpu *cpu;
+struct thread *current;
+
+static struct cpu *cpus[MAX_HARTS];
+static u64 cpu_count = 1, most_cpus;
+static u32 locked;
+
+#define each_other_cpu(other)                                                                      \
+    for (struct cpu **link = cpus, *other; link < cpus + cpu_count; link++)                        \
+        if ((other = *link) != cpu)
+
+void harts_init(void) {
+    cpu = cpus[0] = (struct cpu *)&program_frame;
+    cpu->timer = NEVER;
+    most_cpus = min(launch.harts, MAX_HARTS);
+}
+
+void runtime_lock(struct cpu *self) {
+    if (cpu_count == 1)
+        return;
+    /* The holder may have lost its hart, and be waiting for this one. */
+    for (u64 spins = 1; __atomic_load_n(&locked, __ATOMIC_RELAXED) ||
+                        __atomic_exchange_n(&locked, 1, __ATOMIC_ACQUIRE);
+         spins++)
+        if (spins % SPINS_BEFORE_PAUSE == 0)
+            monitor_call(CALL_PAUSE);
+    cpu = self;
+    current = self->thread;
+}
+
+void runtime_unlock(void) {
+    if (cpu_count > 1)
+        __atomic_store_n(&locked, 0, __ATOMIC_RELEASE);
+}
+
+void enter_space(u64 space) {
+    if (cpu->space != space)
+        port_switch_space(space);
+    cpu->space = space;
+}
+
+void fence_space(void) {
+    each_other_cpu(other) {
+        if (other->space == cpu->space) {
+            monitor_call(CALL_FENCE);
+            return;
+        }
+    }
+}
+
+void fence_code_everywhere(void) {
+    fence_code();
+    if (cpu_count > 1)
+        monitor_call(CALL_FENCE);
+}
+
+static void add_cpu(void) {
+    u8 *stack = allocate(HART_STACK_SIZE);
+    struct cpu *added = (struct cpu *)(stack + HART_STACK_SIZE - CPU_SIZE);
+    added->timer = NEVER;
+    locked = 1;
+    cpus[cpu_count++] = added;
+    /* It starts in this address space, and must keep no other from being freed. */
+    u64 space = cpu->space;
+    enter_space(0);
+    struct sbi_result started = port_start_hart(&added->frame);
+    enter_space(space);
+    added->number = started.value;
+    if (started.error) {
+        most_cpus = --cpu_count;
+        release(stack, HART_STACK_SIZE);
+    }
+}
+
+void call_for_hart(void) {
+    each_other_cpu(other) {
+        if (other->thread)
+            continue;
+        if (other->idle) /* or else it is on its way */
+            monitor_call(CALL_INTERRUPT, other->number);
+        other->idle = false;
+        return;
+    }
+    if (cpu_count < most_cpus)
+        add_cpu();
+}
+
+void interrupt_hart_of(const struct thread *thread) {
+    each_other_cpu(other) {
+        if (other->thread == thread)
+            monitor_call(CALL_INTERRUPT, other->number);
+    }
+}
+
+static void call_unlocked(enum call call) {
+    struct cpu *self = cpu;
+    runtime_unlock();
+    monitor_call(call);
+    runtime_lock(self);
+}
+
+void wait_for_work(void) {
+    bool hopeless = next_timer() == NEVER && !launch.has_peer;
+    each_other_cpu(other) hopeless &= !other->thread;
+    if (hopeless)
+        program_kill(SIGKILL, "deadlock: every thread waits, the last at pc 0x%lx", cpu->frame.pc);
+    if (cpu_count > 1)
+        enter_space(0);
+    cpu->timer = next_timer();
+    monitor_call(CALL_SET_TIMER, cpu->timer);
+    cpu->idle = true;
+    call_unlocked(CALL_WAIT);
+    cpu->idle = false;
+    attend_to_events();
+}
+
+void yield_to_host(void) { call_unlocked(CALL_PAUSE); }

@@ -1,0 +1,106 @@
+#include "runtime/heap.h"
+
+#include "runtime/runtime.h"
+
+#define WINDOW (RUNTIME_BASE + (1UL << 36))
+#define RESERVE (32 * PAGE_SIZE)
+#define SMALLEST_ORDER 5
+
+static struct block {
+    struct block *next;
+} *free_blocks[64]; /* by the log2 of their size */
+static u64 window_end = WINDOW, used;
+
+void out_of_memory(void) {
+    program_kill(SIGKILL, "out of memory: raise memory.pool, or memory.region if it is fixed");
+}
+
+void out_of_tables(void) {
+    program_kill(SIGKILL, "its page tables outgrew memory.pinned (%lu MiB)",
+                 enclave.pinned_size >> 20);
+}
+
+void frame_map(u64 space, u64 page, u64 frame, u64 size, u64 protection) {
+    if (!port_map(space, page, (struct mapping){physical_address(frame), size}, protection))
+        out_of_tables();
+}
+
+static unsigned order_of(u64 size) {
+    unsigned order = size >= PAGE_SIZE ? 12 : SMALLEST_ORDER;
+    while (1UL << order < size)
+        order++;
+    return order;
+}
+
+static void put(u64 address, unsigned order) {
+    struct block *block = (struct block *)address;
+    block->next = free_blocks[order];
+    free_blocks[order] = block;
+}
+
+static bool add_chunk(void) {
+    u64 chunk = monitor_call(CALL_ALLOCATE).value;
+    if (!chunk)
+        return false;
+    u64 size = enclave.chunk_size < MEGAPAGE_SIZE ? PAGE_SIZE : MEGAPAGE_SIZE;
+    for (u64 offset = 0; offset < enclave.chunk_size; offset += size)
+        if (!port_map(0, window_end + offset, (struct mapping){chunk + offset, size}, PROT_WRITE))
+            out_of_tables();
+    window_end += enclave.chunk_size;
+    return true;
+}
+
+static u64 take_chunks(u64 size) {
+    u64 start = window_end;
+    while (window_end < start + size) {
+        if (!add_chunk()) {
+            for (; start < window_end; start += enclave.chunk_size)
+                put(start, order_of(enclave.chunk_size));
+            return 0;
+        }
+    }
+    return start;
+}
+
+static u64 take(unsigned order) {
+    struct block *block = free_blocks[order];
+    if (block) {
+        free_blocks[order] = block->next;
+        return (u64)block;
+    }
+    if (1UL << order >= enclave.chunk_size)
+        return take_chunks(1UL << order);
+    u64 both = take(order + 1);
+    if (both)
+        put(both + (1UL << order), order);
+    return both;
+}
+
+static void *take_counted(u64 size) {
+    unsigned order = order_of(size);
+    u64 block = take(order);
+    used += block ? 1UL << order : 0;
+    return (void *)block;
+}
+
+u64 memory_left(void) { return launch.memory_limit - min(used + RESERVE, launch.memory_limit); }
+
+void *try_allocate(u64 size) { return size <= memory_left() ? take_counted(size) : NULL; }
+
+void *allocate(u64 size) {
+    void *block = take_counted(size);
+    if (!block)
+        out_of_memory();
+    if (size % PAGE_SIZE)
+        return memset(block, 0, size);
+    zero_pages((u64)block, size);
+    return block;
+}
+
+void release(void *block, u64 size) {
+    if (!block)
+        return;
+    unsigned order = order_of(size);
+    used -= 1UL << order;
+    put((u64)block, order);
+}

@@ -1,0 +1,44 @@
+/* What passes between the runtime and the host's memory, through the monitor. */
+#include "runtime/runtime.h"
+#include "runtime/threads.h"
+
+u64 physical_address(u64 address) {
+    struct mapping page = port_lookup(address < RUNTIME_BASE ? cpu->space : 0, address);
+    return page.frame + (address & (page.size - 1));
+}
+
+void read_input(u64 buffer, u64 offset, u64 size) {
+    for (u64 done = 0, piece; done < size; done += piece) {
+        piece = in_one_page(buffer + done, size - done);
+        if (monitor_call(CALL_READ_INPUT, physical_address(buffer + done), offset + done, piece)
+                .error)
+            program_kill(SIGKILL, "its input is cut short");
+    }
+}
+
+void write_log(unsigned kind, u64 buffer, u64 size) {
+    for (u64 done = 0, piece; done < size; done += piece) {
+        piece = in_one_page(buffer + done, size - done);
+        monitor_call(CALL_LOG, kind, physical_address(buffer + done), piece);
+    }
+}
+
+void read_sealed(struct object *object, const struct sealed *sealed, const char *what) {
+    struct sha256 hash;
+    sha256_begin(&hash);
+    object->size = sealed->extent.size;
+    for (u64 offset = 0; offset < object->size; offset += PAGE_SIZE) {
+        u64 frame = object_byte(object, offset), size = in_one_page(offset, object->size - offset);
+        if (!frame)
+            out_of_memory();
+        read_input(frame, sealed->extent.offset + offset, size);
+        if (launch.verify)
+            sha256_add(&hash, (const void *)frame, size);
+    }
+    if (!launch.verify)
+        return;
+    u8 digest[DIGEST_SIZE];
+    sha256_end(&hash, digest);
+    if (memcmp(digest, sealed->digest, DIGEST_SIZE) != 0)
+        program_kill(SIGKILL, "the host altered %s: it is not what was measured", what);
+}

@@ -1,0 +1,46 @@
+/* EModules: the parts of the runtime that are loaded when a program first needs them.
+ *
+ * A module is linked against the manager, and calls it directly. Anything else reaches a module
+ * through `hooks`, which it fills in as it starts. */
+#pragma once
+
+#include "runtime/launch.h"
+
+struct file;
+struct object;
+struct process;
+
+extern struct hooks {
+    /* futex */
+    void (*wake_futex)(u64 address);
+    /* uart */
+    long (*read_stream)(struct file *file, u64 buffer, u64 size);
+    long (*write_stream)(struct file *file, u64 buffer, u64 size);
+    /* vfs */
+    long (*open_program)(const char *path, struct object **file); /* which the caller drops */
+    void (*give_back_files)(void);
+    /* network */
+    void (*receive)(void);
+    void (*hang_up)(void);
+    void (*file_changed)(struct file *file);
+    void (*file_closing)(struct file *file);
+    /* process */
+    void (*end_thread)(u64 code, bool whole_process);
+    void (*raise)(enum signal signal);
+    bool (*takes_fault)(enum signal signal, u64 address); /* or else it ends the enclave */
+    void (*deliver_signal)(long interrupted);             /* with what the call gave, or 0 */
+} hooks;
+
+/* Loads the module unless it is loaded. Ends the enclave if it is forbidden or altered. */
+void need(enum module module);
+
+/* Each module defines it. */
+void module_start(void);
+
+/* Relocates the manager, and takes in its calls. */
+void modules_init(void);
+/* The call's function, or NULL. */
+system_call *find_call(u64 number);
+
+/* After an interrupt or a wait: timers and messages. */
+void attend_to_events(void);

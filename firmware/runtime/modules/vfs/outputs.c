@@ -1,0 +1,53 @@
+/* Sends the files that the user asked for to the log, as the enclave ends. */
+#include "runtime/modules/vfs/inodes.h"
+#include "runtime/runtime.h"
+
+static void send_file(struct inode *inode, char *path, u64 length) {
+    static u8 bytes[1024];
+    write_log(RECORD_FILE, (u64)path, length);
+    for (u64 offset = 0, size;
+         (size = object_read(&unpacked(inode)->object, offset, bytes, sizeof bytes));
+         offset += size)
+        write_log(RECORD_FILE_DATA, (u64)bytes, size);
+}
+
+/* Goes by the names' own links, since folders may be deeper than the stack. Links are left out. */
+static void send_folder(struct inode *top, char *path, u64 length) {
+    for (struct name *name = unpacked(top)->names; name;) {
+        struct inode *inode = name->inode;
+        bool fits = length + 1 + name->size < PATH_MAX;
+        if (fits) {
+            path[length] = '/';
+            memcpy(path + length + 1, name->text, name->size);
+        }
+        if (fits && is_regular(inode))
+            send_file(inode, path, length + 1 + name->size);
+        if (fits && is_folder(inode) && unpacked(inode)->names) {
+            length += 1 + name->size;
+            name = inode->names;
+            continue;
+        }
+        while (!name->next && name->folder != top) {
+            name = name->folder->name;
+            length -= 1 + name->size;
+        }
+        name = name->next;
+    }
+}
+
+void give_back_files(void) {
+    char *path = allocate(PATH_MAX); /* one page, and so one record */
+    struct object paths = {0};
+    read_sealed(&paths, &launch.outputs, "the list of outputs");
+    for (u64 offset = 0, length; object_read(&paths, offset, path, PATH_MAX - 1);
+         offset += length + 1) {
+        struct inode *inode;
+        length = strlen(path);
+        if (find_own_path(&inode, path))
+            continue;
+        if (is_regular(inode))
+            send_file(inode, path, length);
+        if (is_folder(inode))
+            send_folder(inode, path, inode == root ? 0 : length);
+    }
+}

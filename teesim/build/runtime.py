@@ -1,0 +1,90 @@
+"""The runtime's modules: each linked against the manager, and signed."""
+
+import hashlib
+import io
+import struct
+from dataclasses import dataclass
+
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec, utils
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from teesim.build import guest
+from teesim.build.cache import Artefact, built, sources
+from teesim.settings.declarations import MODULES
+from teesim.sources import ROOT, firmware_constant
+
+_SCRIPT = "firmware/runtime/modules/module.ld"
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    program: Artefact
+    image: bytes  # with its signature
+    calls: list[int]  # the system calls that it serves
+
+
+def _signing_key(manager: Artefact) -> ec.EllipticCurvePrivateKey:
+    """A stand-in for the platform owner's, and no secret. It differs with the manager, since a
+    module works only with the one that it was linked against."""
+    seed = hashlib.sha256(b"teesim module key" + manager.elf.flat_image()).digest()
+    return ec.derive_private_key(int.from_bytes(seed[1:]) + 1, ec.SECP256R1())
+
+
+def module_key(manager: Artefact) -> bytes:
+    point = _signing_key(manager).public_key().public_numbers()
+    return point.x.to_bytes(32) + point.y.to_bytes(32)
+
+
+def _signed(image: bytes, manager: Artefact) -> bytes:
+    algorithm = ec.ECDSA(hashes.SHA256(), deterministic_signing=True)
+    halves = utils.decode_dss_signature(_signing_key(manager).sign(image, algorithm))
+    return image + b"".join(half.to_bytes(32) for half in halves)
+
+
+def _exports(manager: Artefact) -> dict[str, int]:
+    """All that is not static."""
+    table = ELFFile(io.BytesIO(manager.content)).get_section_by_name(".symtab")
+    assert isinstance(table, SymbolTableSection)
+    return {
+        symbol.name: symbol["st_value"]
+        for symbol in table.iter_symbols()
+        if symbol["st_other"]["visibility"] == "STV_HIDDEN"
+    }
+
+
+def _linker_script(manager: Artefact, slot: int) -> str:
+    imports = "".join(
+        f"PROVIDE_HIDDEN({name} = module_image - {slot - address:#x});\n"
+        for name, address in _exports(manager).items()
+    )
+    return f"slot = {slot:#x};\n{(ROOT / _SCRIPT).read_text()}{imports}"
+
+
+def _build_module(name: str, manager: Artefact) -> Module:
+    slot = firmware_constant("MANAGER_SIZE") + MODULES.index(name) * firmware_constant(
+        "MODULE_SIZE"
+    )
+    script = built(
+        f"script for {name}",
+        [_SCRIPT],
+        (manager.digest, slot),
+        lambda path: path.write_text(_linker_script(manager, slot)),
+        quiet=True,
+    )
+    program = guest.compile_guest(
+        f"module {name}",
+        [*guest.FIRMWARE, "-fPIE", "-pie", f"-Wl,-T,{script.path}"],
+        sources(f"firmware/runtime/modules/{name}/*.c"),
+        sources("firmware/common/*.h", "firmware/runtime/**/*.h"),
+    )
+    image = program.elf.flat_image()
+    start, end = struct.unpack_from("<2Q", image, 32)  # of struct module_header
+    calls = [number for number, _ in struct.iter_unpack("<2Q", image[start - slot : end - slot])]
+    return Module(name, program, _signed(image, manager), calls)
+
+
+def build_modules(manager: Artefact) -> list[Module]:
+    return [_build_module(name, manager) for name in MODULES]
