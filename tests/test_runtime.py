@@ -77,7 +77,7 @@ def test_glibcs_allocator_works_on_a_large_heap(tmp_path, form):
 def test_memory_calls_behave_as_on_linux(form):
     result = teesim.run(musl_program("memory"), form | {"memory.pool": "64MiB"})
     assert (result.stdout, result.reason) == ("done\n", None)
-    assert result.unknown_calls == [499]
+    assert (result.unknown_calls, result.unknown_call_names) == ([116, 499], ["syslog", "499"])
 
 
 def test_small_pages_come_on_demand_and_megapages_at_once():
@@ -112,6 +112,7 @@ def misbehave(way, settings=None):
         ("illegal", 132, "illegal instruction 0x30002073"),
         ("misaligned-atomic", 139, "forbidden access"),
         ("abort", 134, "raised signal 6"),
+        ("deadlock", 137, "deadlock: every thread waits"),
     ],
 )
 def test_a_crash_is_explained(port, way, code, words):
@@ -140,10 +141,11 @@ def test_a_storm_at_its_limit_keeps_its_counters():
     assert result.instructions == pytest.approx(20e6, rel=0.01)
 
 
-def test_exhaustion_is_enomem_for_eager_pages_and_a_named_end_for_lazy_ones():
-    small = {"memory.pool": "16MiB"}
+@pytest.mark.parametrize("pages", ["2MiB", "4KiB"])
+def test_exhaustion_is_enomem_unless_the_program_asked_for_no_reservation(pages):
+    small = {"memory.pool": "16MiB", "runtime.pages": pages}
     assert misbehave("exhaust", small).stdout.endswith("refused\n")
-    assert "out of memory" in misbehave("exhaust", small | {"runtime.pages": "4KiB"}).reason
+    assert "out of memory" in misbehave("overcommit", small).reason
 
 
 def test_full_page_tables_name_the_setting_that_helps():

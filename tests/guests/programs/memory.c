@@ -1,4 +1,5 @@
 /* The memory calls, as Linux defines them. It is run with about 60 MiB to spend. */
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -64,13 +65,39 @@ static void the_heap_grows_and_shrinks(void) {
     CHECK((char *)syscall(SYS_brk, start) == start);
 }
 
+static void a_mapping_grows_with_its_contents(void) {
+    char *memory = writable(3 * PAGE);
+    memory[PAGE] = 7;
+    char *larger = mremap(memory, 3 * PAGE, 5 * MIB, MREMAP_MAYMOVE);
+    CHECK(larger != MAP_FAILED && larger[PAGE] == 7 && larger[5 * MIB - 1] == 0);
+    CHECK(mremap(larger, 5 * MIB, 2 * PAGE, 0) == larger && !can_write(larger + 2 * PAGE));
+}
+
+static long blocks_until_refused(long size) {
+    char *last = NULL, *block;
+    long count = 0;
+    for (; (block = map(NULL, size, PROT_READ | PROT_WRITE, 0)) != MAP_FAILED;
+         count++, last = block) {
+        for (long offset = 0; offset < size; offset += PAGE)
+            *(char **)(block + offset) = last;
+    }
+    CHECK(errno == ENOMEM);
+    for (; (block = last); munmap(block, size))
+        last = *(char **)block;
+    return count;
+}
+
+static void exhaustion_is_an_error_and_small_blocks_make_way_for_large(void) {
+    CHECK(blocks_until_refused(MIB / 4) > 4 * 58 && blocks_until_refused(4 * MIB) > 13);
+}
+
 static void bad_arguments_are_refused(void) {
     CHECK(syscall(SYS_mmap, 0, 0, 0, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == -1 && errno == EINVAL);
     CHECK(map(NULL, 1L << 50, PROT_READ, 0) == MAP_FAILED && errno == ENOMEM);
     CHECK(map((char *)0xffffffc000000000, PAGE, PROT_READ, MAP_FIXED) == MAP_FAILED);
     CHECK(munmap((char *)1, PAGE) == -1 && errno == EINVAL);
     CHECK(write(1, (char *)0xffffffc000000000, 8) == -1 && errno == EFAULT);
-    CHECK(syscall(499) == -1 && errno == ENOSYS);
+    CHECK(FAILS(syscall(499), ENOSYS) && FAILS(syscall(SYS_syslog, 0, 0, 0), ENOSYS));
 }
 
 int main(void) {
@@ -78,6 +105,8 @@ int main(void) {
     parts_of_a_large_mapping_change_alone();
     a_reservation_commits_nothing();
     the_heap_grows_and_shrinks();
+    a_mapping_grows_with_its_contents();
+    exhaustion_is_an_error_and_small_blocks_make_way_for_large();
     bad_arguments_are_refused();
     puts("done");
     return 0;

@@ -1,5 +1,7 @@
 /* Goes wrong in the way that its argument names. */
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "check.h"
 
@@ -29,6 +31,11 @@ int main(int argc, char **argv) {
         spin();
     while (strcmp(way, "count") == 0)
         words[0]++;
+    if (strcmp(way, "deadlock") == 0)
+        pause();
+    if (strcmp(way, "overcommit") == 0)
+        memset(mmap(NULL, 1L << 28, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+               1, 1L << 28);
     if (strcmp(way, "exhaust") == 0) {
         volatile char *memory = malloc(1L << 28);
         for (long offset = 0; memory && offset < 1L << 28; offset += 4096)

@@ -27,7 +27,7 @@ void send_signal(struct family *family, struct thread *thread, struct signal_inf
     struct thread *taker = NULL;
     for (struct thread *each = family->threads; each; each = each->sibling)
         if ((each == thread || !thread) && !(each->blocked_signals & bit) && !each->killed &&
-            taker != current)
+            (!taker || taker != current))
             taker = each;
     if (!family->threads || (taker && is_ignored(family, info.signal)))
         return;
