@@ -55,6 +55,7 @@ def print_result(result: Result) -> None:
         f" ({result.instructions / result.host_seconds / 1e6:,.0f} million instructions a second)"
     )
     whole_run = not (result.settings["roi.begin"] or result.settings["roi.end"])
+    attestation = result.enclaves[0].attestation if result.enclaves else None
     rows = {
         "status": ": ".join(filter(None, [result.status, result.reason])),
         "exit code": result.exit_code,
@@ -67,6 +68,8 @@ def print_result(result: Result) -> None:
         **result.metrics,
         "modules": ", ".join(result.modules) or None,
         "trusted code": f"{size:,} bytes" if (size := sum(result.trusted_bytes.values())) else None,
+        "measurement": attestation
+        and f"{attestation.measurement} ({attestation.rejection or 'verified'})",
         "unknown calls": ", ".join(result.unknown_call_names) or None,
         "output lost": f"{lost:,} bytes" if (lost := counters.get("output.lost_bytes")) else None,
         "host time": f"{result.host_seconds:.2f} s{speed if whole_run else ''}",

@@ -57,6 +57,13 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         span = report["region"]
         phases = {"create": 0, "run": span["cycles"], "destroy": 0}
     status, reason = explain.verdict(job, report, log)
+    attested = trust.attestations(job, log.reports)
+    for number, attestation in attested.items():
+        if attestation.rejection and status == "ok":
+            status, reason = (
+                "error",
+                f"enclave {number} failed attestation: {attestation.rejection}",
+            )
     stdout, stderr = (
         each.decode(errors="replace") for each in (output, log.stderr[1] + log.stderr[0])
     )
@@ -66,6 +73,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
             completion_seconds=each["completed"] / frequency if "completed" in each else None,
             exit_code=log.exit_codes.get(each["id"]),
             modules=log.modules[each["id"]],
+            attestation=attested.get(each["id"]),
         )
         for each in report["enclaves"]
     ]

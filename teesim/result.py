@@ -8,11 +8,9 @@ Status = Literal["ok", "limit", "unsupported", "violation", "error"]
 
 
 class Attestation(BaseModel):
-    """In hexadecimal."""
-
-    measurement: str
+    measurement: str  # these two in hexadecimal
     report: str
-    verified: bool
+    rejection: str | None  # why the verifier did not accept it
 
 
 class Enclave(BaseModel):

@@ -1,4 +1,4 @@
-"""Threads, signals, processes, files and sockets. Each program checks itself, and passes on Linux."""
+"""Threads, signals, processes, files and sockets, in programs that also pass on Linux."""
 
 from dataclasses import replace
 

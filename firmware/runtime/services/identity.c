@@ -89,10 +89,21 @@ SYSTEM_CALL(261, prlimit64, u64 process, u64 resource, u64 wanted, u64 previous)
 }
 
 SYSTEM_CALL(167, prctl, u64 option) {
-    enum { SET_PDEATHSIG = 1, SET_DUMPABLE = 4, SET_NAME = 15, SET_TIMERSLACK = 29 };
-    bool harmless = option == SET_PDEATHSIG || option == SET_DUMPABLE || option == SET_NAME ||
-                    option == SET_TIMERSLACK;
-    return harmless ? 0 : -EINVAL;
+    enum {
+        SET_PDEATHSIG = 1,
+        SET_DUMPABLE = 4,
+        SET_NAME = 15,
+        SET_TIMERSLACK = 29,
+        CAP_AMBIENT = 47
+    };
+    switch (option) {
+    case SET_PDEATHSIG:
+    case SET_DUMPABLE:
+    case SET_NAME:
+    case SET_TIMERSLACK:
+    case CAP_AMBIENT: return 0;
+    default: return -EINVAL;
+    }
 }
 
 SYSTEM_CALL(278, getrandom, u64 buffer, u64 size) {
