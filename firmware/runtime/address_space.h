@@ -30,9 +30,9 @@ struct space {
     u64 heap_start, heap_break;
 };
 
-/* Both give NULL if there is no room. A copy shares nothing that is private. */
+/* Both give NULL if there is no room. A copy shares private pages until they are written. */
 struct space *space_new(void);
-struct space *space_copy(struct space *original);
+struct space *space_copy(void);
 void space_drop(struct space *space);
 
 /* areas.c */
@@ -57,6 +57,7 @@ bool space_map_anonymous(struct area area);
 /* Makes a page present for an access. Gives 0, or the signal that the access deserves. */
 enum signal space_fault(u64 address, u64 protection);
 void split_megapage(u64 address); /* if one lies across it */
+void share_pages(struct space *copy);
 void unmap_pages(u64 start, u64 end);
 void protect_pages(const struct area *area);
 

@@ -28,17 +28,8 @@ struct space *space_new(void) {
     return space;
 }
 
-static bool copy_page(struct space *copy, u64 address, u64 entry, u64 size) {
-    u64 frame = (u64)try_allocate(size), flags = entry % PAGE_SIZE;
-    if (frame) {
-        memcpy((void *)frame, (const void *)(entry - flags), size);
-        *pages_make(&copy->pages, address, size) = frame | flags;
-        frame_map(copy->id, address, frame, size, flags & PROT_ALL);
-    }
-    return frame;
-}
-
-struct space *space_copy(struct space *original) {
+struct space *space_copy(void) {
+    const struct space *original = current->space;
     struct space *copy = space_new();
     if (!copy)
         return NULL;
@@ -47,14 +38,7 @@ struct space *space_copy(struct space *original) {
     struct area **link = &copy->areas;
     for (const struct area *area = original->areas; area; area = area->next, link = &(*link)->next)
         *link = new_area(*area);
-    u64 address = 0;
-    for (struct page page; pages_next(&original->pages, &address, SPACE_END, &page);
-         address += page.size) {
-        if (!(*page.entry & PAGE_BORROWED) && !copy_page(copy, address, *page.entry, page.size)) {
-            space_drop(copy);
-            return NULL;
-        }
-    }
+    share_pages(copy);
     return copy;
 }
 

@@ -2,14 +2,13 @@
 
 #include "runtime/runtime.h"
 
-#define WINDOW (RUNTIME_BASE + (1UL << 36))
 #define RESERVE (32 * PAGE_SIZE)
 #define SMALLEST_ORDER 5
 
 static struct block {
     struct block *next;
 } *free_blocks[64]; /* by the log2 of their size */
-static u64 window_end = WINDOW, used;
+static u64 window_end = HEAP_WINDOW, used;
 
 void out_of_memory(void) {
     program_kill(SIGKILL, "out of memory: raise memory.pool, or memory.region if it is fixed");
@@ -87,10 +86,15 @@ u64 memory_left(void) { return launch.memory_limit - min(used + RESERVE, launch.
 
 void *try_allocate(u64 size) { return size <= memory_left() ? take_counted(size) : NULL; }
 
-void *allocate(u64 size) {
+void *allocate_uncleared(u64 size) {
     void *block = take_counted(size);
     if (!block)
         out_of_memory();
+    return block;
+}
+
+void *allocate(u64 size) {
+    void *block = allocate_uncleared(size);
     if (size % PAGE_SIZE)
         return memset(block, 0, size);
     zero_pages((u64)block, size);

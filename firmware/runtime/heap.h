@@ -4,9 +4,12 @@
 
 #include "runtime/port.h"
 
+#define HEAP_WINDOW (RUNTIME_BASE + (1UL << 36))
+
 /* Sizes are rounded up to a power of two. A block no larger than a chunk is physically contiguous.
  */
 void *allocate(u64 size); /* zeroed; ends the enclave if there is none */
+void *allocate_uncleared(u64 size);
 void release(void *block, u64 size);
 
 /* For the program's data, which may be refused. Keeps a little back for the runtime's own needs.

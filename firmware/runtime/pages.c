@@ -20,6 +20,42 @@ struct page pages_find(struct pages *pages, u64 offset) {
     return (struct page){entry, span_at(height)};
 }
 
+/* A count for each 4 KiB of the frame, of its holders beyond the first. */
+static u8 *other_holders(u64 frame) {
+    static struct object counts;
+    u64 count = object_byte(&counts, (frame - HEAP_WINDOW) / PAGE_SIZE);
+    if (!count)
+        out_of_memory();
+    return (u8 *)count;
+}
+
+void page_share(struct page page) {
+    u8 *counts = other_holders(frame_of(page));
+    for (u64 index = 0; index < page.size / PAGE_SIZE; index++)
+        counts[index]++;
+    *page.entry |= PAGE_FORKED;
+}
+
+bool page_has_other_holders(struct page page) {
+    const u8 *counts = *page.entry & PAGE_FORKED ? other_holders(frame_of(page)) : NULL;
+    for (u64 index = 0; counts && index < page.size / PAGE_SIZE; index++)
+        if (counts[index])
+            return true;
+    return false;
+}
+
+static void free_frame(struct page page) {
+    if (!page_has_other_holders(page))
+        return release((void *)frame_of(page), page.size);
+    u8 *counts = other_holders(frame_of(page));
+    for (u64 index = 0; index < page.size / PAGE_SIZE; index++) {
+        if (counts[index])
+            counts[index]--;
+        else
+            release((void *)(frame_of(page) + index * PAGE_SIZE), PAGE_SIZE);
+    }
+}
+
 static void free_entry(u64 *entry, unsigned height) {
     if (is_table(*entry)) {
         for (u64 *below = (u64 *)*entry; below < (u64 *)*entry + ENTRIES; below++)
@@ -27,7 +63,7 @@ static void free_entry(u64 *entry, unsigned height) {
                 free_entry(below, height - 1);
         release((void *)*entry, PAGE_SIZE);
     } else if (*entry && !(*entry & PAGE_BORROWED)) {
-        release((void *)align_down(*entry, PAGE_SIZE), span_at(height));
+        free_frame((struct page){entry, span_at(height)});
     }
     *entry = 0;
 }

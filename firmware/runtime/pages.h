@@ -13,6 +13,8 @@ enum page_flag {
     /* The three lowest are an enum protection. */
     PAGE_PRESENT = 8,
     PAGE_BORROWED = 16, /* the frame is another tree's to free */
+    PAGE_FORKED = 32,   /* other trees may hold the frame too, and the last one frees it */
+    PAGE_LOANS = PAGE_BORROWED | PAGE_FORKED,
 };
 
 struct page {
@@ -32,6 +34,10 @@ bool pages_next(struct pages *pages, u64 *offset, u64 end, struct page *page);
 void pages_split(struct pages *pages, u64 offset);
 void pages_drop(struct pages *pages, u64 start, u64 end);
 void pages_free(struct pages *pages);
+
+/* Counts one more holder of the page's frame. */
+void page_share(struct page page);
+bool page_has_other_holders(struct page page);
 
 /* Bytes that can be mapped. Holes read as zero. */
 struct object {

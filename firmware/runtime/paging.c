@@ -9,13 +9,30 @@ static u64 readable_if_writable(u64 protection) {
     return protection | (protection & PROT_WRITE ? PROT_READ : 0);
 }
 
-/* A private page that is still the object's own is mapped so that a write faults. */
-static void install(const struct area *area, u64 page, u64 frame, u64 size, u64 borrowed) {
+/* A private page that others can see too is mapped so that a write faults. */
+static void install(const struct area *area, u64 page, u64 frame, u64 size, u64 loan) {
     u64 protection = readable_if_writable(area->protection);
-    if (borrowed && !area->shared)
+    if (loan && !area->shared)
         protection &= ~PROT_WRITE;
-    *pages_make(tree(), page, size) = frame | PAGE_PRESENT | borrowed | protection;
+    *pages_make(tree(), page, size) = frame | PAGE_PRESENT | loan | protection;
     frame_map(cpu->space, page, frame, size, protection);
+}
+
+/* The copy finds the pages of objects by itself. */
+void share_pages(struct space *copy) {
+    u64 address = 0;
+    for (struct page page; pages_next(tree(), &address, SPACE_END, &page); address += page.size) {
+        if (*page.entry & PAGE_BORROWED)
+            continue;
+        u64 protection = *page.entry & (PROT_READ | PROT_EXEC);
+        if (*page.entry & PROT_WRITE)
+            frame_map(cpu->space, address, frame_of(page), page.size, protection);
+        *page.entry &= ~PROT_WRITE;
+        page_share(page);
+        *pages_make(&copy->pages, address, page.size) = *page.entry;
+        frame_map(copy->id, address, frame_of(page), page.size, protection);
+    }
+    fence_space();
 }
 
 void split_megapage(u64 address) {
@@ -44,7 +61,7 @@ void protect_pages(const struct area *area) {
     u64 address = area->start, count = 0;
     for (struct page page; pages_next(tree(), &address, area->end, &page);
          address += page.size, count++)
-        install(area, address, frame_of(page), page.size, *page.entry & PAGE_BORROWED);
+        install(area, address, frame_of(page), page.size, *page.entry & PAGE_LOANS);
     if (count)
         fence_space();
 }
@@ -89,26 +106,41 @@ static bool has_pages(u64 start, u64 end) {
     return pages_next(tree(), &start, end, &(struct page){0});
 }
 
-static enum signal borrow(const struct area *area, u64 page, bool to_copy) {
-    u64 offset = area->offset + page - area->start, base = align_down(page, MEGAPAGE_SIZE);
+static void install_copy(const struct area *area, u64 page, u64 frame) {
+    void *copy = memcpy(allocate_uncleared(PAGE_SIZE), (const void *)frame, PAGE_SIZE);
+    unmap_pages(page, page + PAGE_SIZE);
+    install(area, page, (u64)copy, PAGE_SIZE, 0);
+}
+
+static bool fits_megapage(const struct area *area, u64 page, u64 offset) {
+    u64 start = align_down(page, MEGAPAGE_SIZE), end = start + MEGAPAGE_SIZE;
+    return area->shared && pages_find(&area->object->pages, offset).size == MEGAPAGE_SIZE &&
+           (page - offset) % MEGAPAGE_SIZE == 0 && start >= area->start && end <= area->end &&
+           !has_pages(start, end);
+}
+
+/* Fails past the object's end. */
+static bool borrow(const struct area *area, u64 page, bool writing) {
+    u64 offset = area->offset + page - area->start;
     if (offset >= area->object->size)
-        return SIGBUS;
+        return false;
     u64 frame = object_byte(area->object, offset);
     if (!frame)
         out_of_memory();
-    if (to_copy) {
-        install(area, page, (u64)memcpy(allocate(PAGE_SIZE), (const void *)frame, PAGE_SIZE),
-                PAGE_SIZE, 0);
-        fence_space();
-    } else if (area->shared && pages_find(&area->object->pages, offset).size == MEGAPAGE_SIZE &&
-               (page - offset) % MEGAPAGE_SIZE == 0 &&
-               within(base, MEGAPAGE_SIZE, area->start, area->end) &&
-               !has_pages(base, base + MEGAPAGE_SIZE)) {
-        install(area, base, frame - (page - base), MEGAPAGE_SIZE, PAGE_BORROWED);
-    } else {
-        install(area, page, frame, PAGE_SIZE, PAGE_BORROWED);
-    }
-    return 0;
+    u64 size = fits_megapage(area, page, offset) ? MEGAPAGE_SIZE : PAGE_SIZE;
+    if (writing && !area->shared)
+        install_copy(area, page, frame);
+    else
+        install(area, align_down(page, size), frame - page % size, size, PAGE_BORROWED);
+    return true;
+}
+
+/* As under Linux, only the 4 KiB that is written is copied. */
+static void write_after_fork(const struct area *area, u64 page, struct page found) {
+    if (!page_has_other_holders(found))
+        return install(area, align_down(page, found.size), frame_of(found), found.size, 0);
+    split_megapage(page + 1);
+    install_copy(area, page, frame_of(pages_find(tree(), page)));
 }
 
 enum signal space_fault(u64 address, u64 protection) {
@@ -119,10 +151,12 @@ enum signal space_fault(u64 address, u64 protection) {
     u64 page = align_down(address, PAGE_SIZE);
     if (*found.entry & protection) /* another hart came first, and this one's TLB is behind */
         install(area, align_down(page, found.size), frame_of(found), found.size,
-                *found.entry & PAGE_BORROWED);
+                *found.entry & PAGE_LOANS);
+    else if (*found.entry & PAGE_FORKED)
+        write_after_fork(area, page, found);
     else if (!area->object)
         install(area, page, (u64)allocate(PAGE_SIZE), PAGE_SIZE, 0);
-    else if (borrow(area, page, protection == PROT_WRITE && !area->shared))
+    else if (!borrow(area, page, protection == PROT_WRITE))
         return SIGBUS;
     if (area->protection & PROT_EXEC) /* the frame may have held other code */
         fence_code_everywhere();

@@ -16,7 +16,7 @@ static inline void queue_add(struct queue *queue, const void *bytes, u64 size) {
     for (u64 done = 0, piece; done < size; done += piece) {
         struct queue_page *page = queue->last;
         if (!queue->first || page->end == sizeof page->bytes) {
-            page = try_allocate(sizeof *page) ?: allocate(sizeof *page);
+            page = allocate_uncleared(sizeof *page);
             page->next = NULL;
             page->start = page->end = 0;
             *(queue->first ? &queue->last->next : &queue->first) = page;

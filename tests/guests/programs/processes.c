@@ -42,6 +42,20 @@ static void only_shared_memory_is_shared(void) {
     munmap(both, 3 * MIB);
 }
 
+/* It is run with less memory than the two would need apart. */
+static void a_child_copies_only_what_it_writes(void) {
+    char *large = mmap(NULL, 20 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (long offset = 0; offset < 20 * MIB; offset += 4096)
+        large[offset] = 1;
+    pid_t child = fork();
+    large[child ? 0 : 4 * MIB] = 2;
+    if (child == 0) {
+        sleep_for(0.001);
+        _exit(large[0] + large[4096] + large[4 * MIB + 4096]);
+    }
+    CHECK(status_of(child) == 3 << 8 && large[4 * MIB]++ == 1 && munmap(large, 20 * MIB) == 0);
+}
+
 static void *spin(void *unused) {
     for (;;)
         __asm__ volatile("");
@@ -133,6 +147,7 @@ int main(int argc, char **argv) {
         return argc;
     }
     only_shared_memory_is_shared();
+    a_child_copies_only_what_it_writes();
     deaths_are_reported();
     a_pipe_carries_more_than_it_holds();
     locks_keep_others_out();

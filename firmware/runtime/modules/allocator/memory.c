@@ -11,7 +11,14 @@ enum {
     MAP_STACK = 0x20000,
     MAP_FIXED_NOREPLACE = 0x100000,
 };
-enum { MADV_DONTNEED = 4, MREMAP_MAYMOVE = 1 };
+enum {
+    MADV_DONTNEED = 4,
+    MADV_REMOVE = 9,
+    MADV_DONTFORK = 10,
+    MADV_WIPEONFORK = 18,
+    LAST_ADVICE = 23
+};
+enum { MREMAP_MAYMOVE = 1 };
 
 void module_start(void) {}
 
@@ -132,6 +139,9 @@ ALSO_SERVES(succeed, 230, mlockall);
 ALSO_SERVES(succeed, 231, munlockall);
 
 SYSTEM_CALL(233, madvise, u64 start, u64 size, u64 advice) {
+    if (advice == MADV_REMOVE || advice == MADV_DONTFORK || advice == MADV_WIPEONFORK ||
+        advice > LAST_ADVICE)
+        return -EINVAL; /* these are promises, where the rest are hints */
     if (size == 0 || advice != MADV_DONTNEED)
         return sys_msync(start, size);
     return space_discard(start, TRY(range_end(start, size)));

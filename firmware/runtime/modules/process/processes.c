@@ -91,7 +91,7 @@ SYSTEM_CALL(220, clone, u64 flags, u64 stack, u64 parent_id, u64 tls, u64 child_
         return -EINVAL;
     if (memory_left() < THREAD_HEADROOM)
         return -ENOMEM;
-    struct space *space = flags & CLONE_VM ? current->space : space_copy(current->space);
+    struct space *space = flags & CLONE_VM ? current->space : space_copy();
     if (!space)
         return -ENOMEM;
     space->users += space == current->space;
@@ -116,8 +116,6 @@ SYSTEM_CALL(220, clone, u64 flags, u64 stack, u64 parent_id, u64 tls, u64 child_
         write_id_in(space, child_id, id);
     if (flags & CLONE_PARENT_SETTID)
         copy_out(parent_id, &id, sizeof id);
-    if (!(flags & CLONE_VM))
-        fence_code_everywhere();
     thread_ready(thread);
     return wait_for_release(id);
 }

@@ -79,7 +79,9 @@ static struct lock whole(struct file *file, enum lock_type type) {
 }
 
 SYSTEM_CALL(32, flock, u64 descriptor, u64 operation) {
-    enum { LOCK_SHARED = 1, LOCK_EXCLUSIVE = 2, NO_WAITING = 4 };
+    enum { LOCK_SHARED = 1, LOCK_EXCLUSIVE = 2, NO_WAITING = 4, UNLOCK = 8 };
+    if (!is_power_of_two(operation & ~NO_WAITING) || operation > (UNLOCK | NO_WAITING))
+        return -EINVAL;
     struct file *file = FILE_AT(descriptor);
     enum lock_type type = operation & LOCK_SHARED      ? SHARED
                           : operation & LOCK_EXCLUSIVE ? EXCLUSIVE
