@@ -1,4 +1,4 @@
-"""Plays the scenarios of guests/firmware/puppeteer.h: a host that tells its enclaves what to call."""
+"""Plays the scenarios of guests/firmware/puppeteer.h: a host whose enclaves obey it."""
 
 import functools
 import re

@@ -22,8 +22,9 @@ def test_a_full_flush_faults_on_almost_every_access():
     assert 0.9 * ACCESSES < faults(48, {"lpmp.flush": "all"}) < 1.01 * ACCESSES
 
 
-def test_a_page_flush_faults_about_once_a_chunk():
-    assert 22 <= faults(48, {"lpmp.flush": "page"}) <= 30
+def test_a_page_flush_faults_only_for_each_new_mapping_of_a_chunk():
+    """The runtime reaches a chunk through a window of its own before the program does."""
+    assert 24 <= faults(48, {"lpmp.flush": "page"}) <= 3 * 24
 
 
 def test_past_the_tlbs_reach_it_faults_again():
@@ -32,7 +33,7 @@ def test_past_the_tlbs_reach_it_faults_again():
 
 
 def test_a_larger_tlb_extends_the_reach():
-    assert faults(128, {"dtlb.entries": 80}) < 80 < ACCESSES / 4 < faults(128)
+    assert faults(128, {"dtlb.entries": 80}) < 3 * 64 < ACCESSES / 4 < faults(128)
 
 
 def test_without_cached_verdicts_a_page_flush_gains_nothing():

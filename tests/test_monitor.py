@@ -151,7 +151,9 @@ def test_coffer_needs_no_entry_for_another_enclave():
 
 
 def test_only_the_tees_pay_for_scrubbing():
-    none, coffer = (teesim.run("micro/hello", tee=tee) for tee in ("none", "coffer"))
+    none, coffer = (
+        teesim.run("micro/hello", {"runtime.verify": False}, tee=tee) for tee in ("none", "coffer")
+    )
     lines = 2 * (2 << 20) // 64
     assert none.phases["destroy"] < lines < coffer.phases["destroy"] / 100
     assert coffer.phases["run"] == pytest.approx(none.phases["run"], rel=0.1)
@@ -168,7 +170,7 @@ def test_preemption_keeps_each_enclaves_floating_point_state(port):
 
 
 def test_the_timer_ticks_and_yields_as_set():
-    settings = {"scheduler.tick": "100us", "scheduler.slice": 5}
+    settings = {"scheduler.tick": "100us", "scheduler.slice": 5, "runtime.verify": False}
     result = teesim.run("rv8/sha512", settings, args="5000")
     ticks = result.counters["traps.interrupts"]
     assert ticks == pytest.approx(result.phases["run"] / 120_000, rel=0.06)

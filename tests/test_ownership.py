@@ -5,9 +5,10 @@ import struct
 
 import pytest
 from puppets import play, puppet_job
-from support import PLATFORMS, SCATTERED
+from support import PLATFORMS, SCATTERED, boot, musl_program
 
-from teesim import spike
+import teesim
+from teesim import spike, stock
 from teesim.records import read_log
 
 PORTS = pytest.mark.parametrize("port", ["supervisor", "user"])
@@ -42,6 +43,39 @@ def test_the_pools_end_can_be_given_and_taken_again(entries):
 def test_live_enclaves_move_out_of_the_way(port, chunk, moved):
     settings = {"runtime.port": port, "memory.chunk": chunk, "runtime.pages": "4KiB"}
     assert play("migration", settings).counters["memory.migrated_chunks"] == moved
+
+
+@pytest.mark.parametrize(
+    "settings", [SCATTERED | {"harts": 4}, {"harts": 2, "runtime.port": "user"}]
+)
+def test_a_linux_program_with_threads_and_a_child_does_not_notice_a_move(settings):
+    reclaim = {"memory.pool": "128MiB", "memory.reclaim": "64MiB", "memory.reclaim_at": "80ms"}
+    quick = {"runtime.verify": False, "scheduler.tick": "1ms", "scheduler.slice": 2}
+    result = teesim.run(
+        musl_program("restless"), reclaim | quick | settings, enclaves=2, args="200"
+    )
+    assert (result.status, result.stdout) == ("ok", "kept by 4\n"), result.reason
+    assert [each.exit_code for each in result.enclaves] == [0, 0]
+    assert result.counters["enclaves.threads_started"] == 2 * (settings["harts"] - 1)
+    assert result.counters["memory.migrated_chunks"] >= 4
+
+
+@pytest.mark.needs("qemu-system-riscv64")
+@pytest.mark.parametrize(
+    ("scenario", "settings"),
+    [
+        ("transfers", {"runtime.port": "user"}),
+        ("host_paging", HOST_LPMP | {"memory.pool": "256MiB"}),
+    ],
+)
+def test_ownership_holds_on_qemu_too(scenario, settings, tmp_path):
+    log = boot(stock.qemu_command, puppet_job(scenario, settings | {"harts": 2}), tmp_path)
+    assert (log.failures, log.stdout[0].decode()) == ([], scenario)
+
+
+def test_the_monitors_tables_fit_for_the_most_chunks():
+    settings = {"memory.pool": "16GiB", "memory.chunk": "64KiB", "runtime.pages": "4KiB"}
+    assert teesim.run("micro/hello", settings | {"runtime.verify": False}).stdout == "hello\n"
 
 
 def test_the_baseline_moves_them_too_and_scrubs_nothing():

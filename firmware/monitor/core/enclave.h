@@ -62,13 +62,13 @@ struct enclave {
     bool measured;
     u8 measurement[DIGEST_SIZE]; /* until it is measured, the digest of its runtime */
     struct page_tables tables;
-    struct thread *threads[MAX_HARTS];
+    struct thread *threads[MAX_HARTS + 1]; /* and then NULL */
     struct thread first_thread;
 };
 
-#define each_thread(thread, enclave)                                                               \
-    for (struct thread *const *place = (enclave)->threads, *(thread);                              \
-         place < (enclave)->threads + (enclave)->thread_count && ((thread) = *place); place++)
+#define each_thread(each, enclave)                                                                 \
+    for (struct thread * (each) = (enclave)->threads[0]; each;                                     \
+         (each) = (enclave)->threads[(each)->number + 1])
 
 /* Guards what an enclave's threads change without the monitor's lock: its page tables and the order
  * of its regions. The holder waits for nothing else. A lone thread has no rival, and pays nothing.

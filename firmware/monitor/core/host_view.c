@@ -14,7 +14,7 @@
 COUNTER(faults, "lpmp.host_faults");
 
 static struct cache {
-    u64 generation, loads;
+    u64 generation, loads, next;
     struct span blocks[PMP_MAX_ENTRIES]; /* first in, first out */
     u64 pc, operands[2], tries;          /* of the instruction that faulted last */
 } caches[MAX_HARTS] __attribute__((section(".bss.uncleared")));
@@ -35,7 +35,7 @@ void host_view_load(void) {
     struct cache *cache = &caches[this_hart()->id];
     if (cache->generation != generation) {
         cache->generation = generation;
-        cache->loads = cache->tries = 0;
+        cache->loads = cache->next = cache->tries = 0;
     }
     struct pmp_image image;
     pmp_clear(&image);
@@ -80,7 +80,9 @@ static bool admit(struct cache *cache, u64 address) {
             return true;
     if (!may_touch((struct span){address, 1}))
         return false;
-    cache->blocks[cache->loads++ % slots] = block_around(address);
+    cache->blocks[cache->next] = block_around(address);
+    cache->next = cache->next + 1 == slots ? 0 : cache->next + 1;
+    cache->loads++;
     return true;
 }
 

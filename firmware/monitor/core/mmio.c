@@ -10,7 +10,7 @@ struct device devices[MAX_DEVICES];
 static u64 slots_used;
 
 #define each_device(device)                                                                        \
-    for (struct device *device = devices; (device) < devices + slots_used; (device)++)
+    for (struct device * (device) = devices; (device) < devices + slots_used; (device)++)
 
 /* A page table cannot tell frame 0 from a hole. */
 static bool may_be_device(struct span span) {

@@ -35,8 +35,7 @@ static void add_thread(struct enclave *enclave, struct thread *thread, u64 pc, u
         .enclave = enclave, .number = enclave->thread_count, .hart = NO_HART, .timer = NEVER};
     list_init(&thread->queued);
     context_init(&thread->context, enclave->user_mode ? DOMAIN_USER : DOMAIN_SUPERVISOR, pc, satp);
-    enclave->threads[thread->number] = thread;
-    __atomic_store_n(&enclave->thread_count, thread->number + 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&enclave->threads[enclave->thread_count++], thread, __ATOMIC_RELEASE);
 }
 
 void threads_begin(struct enclave *enclave, u64 pc, u64 satp) {

@@ -136,7 +136,7 @@ void play_host_timer(void) {
     csr_write(sie, HOST_TIMER_INTERRUPT);
     u64 deadline = now() + 200;
     set_host_timer(deadline);
-    while (!(csr_read(sip) & HOST_TIMER_INTERRUPT))
+    for (u64 pending = 0; !(pending & HOST_TIMER_INTERRUPT); pending = csr_read(sip))
         wait_for_interrupt();
     CHECK(now() >= deadline && now() < deadline + 20);
     CHECK(ASK(puppet, DO_WATCH, AREA).error == NO_REPLY); /* it is still pending */
