@@ -4,6 +4,8 @@
 #include "runtime/threads.h"
 
 #define LONGEST_SECONDS (1L << 24) /* anything longer is as good as for ever */
+/* What the program's clocks show at power-on. lighttpd, for one, takes second 0 for "never". */
+#define FIRST_SECOND 1
 
 enum { CLOCK_PROCESS = 2, CLOCK_THREAD = 3, CLOCKS = 12, TIMER_ABSTIME = 1 };
 
@@ -59,6 +61,10 @@ long read_ticks(u64 address, long parts) {
     return ticks_of(time, parts);
 }
 
+u64 clock_now(void) { return port_time() + FIRST_SECOND * launch.timer_frequency; }
+
+u64 deadline_at(u64 shown) { return shown - min(shown, FIRST_SECOND * launch.timer_frequency); }
+
 long call_expires_after(u64 address) {
     if (!address || current->retrying)
         return call_expires(NEVER);
@@ -81,7 +87,7 @@ long interval_exchange(struct interval_timer *timer, u64 wanted, u64 previous, b
         u64 period = TRY(read_ticks(wanted, parts));
         u64 first = TRY(read_ticks(wanted + sizeof(struct linux_time), parts));
         timer->period = period;
-        timer_set(&timer->timer, first ? first + (absolute ? 0 : now) : NEVER);
+        timer_set(&timer->timer, !first ? NEVER : absolute ? deadline_at(first) : now + first);
     }
     return copy_out_if_asked(previous, before, sizeof before);
 }
@@ -98,7 +104,7 @@ SYSTEM_CALL(113, clock_gettime, u64 clock, u64 address) {
         return -EINVAL;
     u64 ticks = (int)clock == CLOCK_PROCESS  ? process_ticks()
                 : (int)clock == CLOCK_THREAD ? current->ticks_run + ticks_on_hart()
-                                             : port_time();
+                                             : clock_now();
     return address ? write_time(address, ticks, NANOSECONDS) : -EFAULT;
 }
 
@@ -107,7 +113,7 @@ SYSTEM_CALL(114, clock_getres, u64 clock, u64 address) {
 }
 
 SYSTEM_CALL(169, gettimeofday, u64 address) {
-    return write_time(address, port_time(), MICROSECONDS);
+    return write_time(address, clock_now(), MICROSECONDS);
 }
 
 SYSTEM_CALL(101, nanosleep, u64 duration, u64 remaining) {
@@ -127,7 +133,7 @@ SYSTEM_CALL(115, clock_nanosleep, u64 clock, u64 flags, u64 time, u64 remaining)
         return -EINVAL;
     if (!(flags & TIMER_ABSTIME))
         return sys_nanosleep(time, remaining);
-    if (call_expires(TRY(read_ticks(time, NANOSECONDS))))
+    if (call_expires(deadline_at(TRY(read_ticks(time, NANOSECONDS)))))
         return 0;
     thread_block(0);
     return BLOCKED_UNTIL_SIGNAL;

@@ -21,6 +21,9 @@ void fire_timers(void);
 struct linux_time time_of(u64 ticks, long parts);
 long ticks_of(struct linux_time time, long parts); /* or -EINVAL */
 long read_ticks(u64 address, long parts);          /* of the program's time, or a negated errno */
+/* The program's clocks are ahead of the machine's timer. */
+u64 clock_now(void);
+u64 deadline_at(u64 shown);
 /* Sets the call's deadline from the program's duration, if the address is not 0. Gives whether that
  * has passed, or a negated errno. */
 long call_expires_after(u64 address);

@@ -35,8 +35,9 @@ static long wait(u64 address, u32 expected, u64 timeout, bool absolute, u32 bits
         return 0;
     u64 key;
     TRY(find_key(address, &key));
-    bool expired = absolute && timeout ? call_expires(TRY(read_ticks(timeout, NANOSECONDS)))
-                                       : TRY(call_expires_after(timeout));
+    bool expired = absolute && timeout
+                       ? call_expires(deadline_at(TRY(read_ticks(timeout, NANOSECONDS))))
+                       : TRY(call_expires_after(timeout));
     if (!current->retrying && *(volatile u32 *)address != expected)
         return -EAGAIN;
     if (expired)

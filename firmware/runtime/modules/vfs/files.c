@@ -15,7 +15,7 @@ static long write_file(struct file *file, u64 buffer, u64 size) {
         return -EFBIG;
     size = object_write(file->object, file->position, (const void *)buffer, size);
     file->position += size;
-    inode_of(file->object)->modified = port_time();
+    inode_of(file->object)->modified = clock_now();
     return size ? (long)size : -ENOSPC;
 }
 
@@ -45,7 +45,7 @@ static long resize(struct inode *inode, long size) {
         return -EFBIG;
     inode->packed &= size > 0;
     object_resize(&unpacked(inode)->object, size);
-    inode->modified = port_time();
+    inode->modified = clock_now();
     return 0;
 }
 

@@ -14,7 +14,7 @@ struct inode *inode_new(u32 mode) {
     inode->object.destroy = destroy;
     inode->mode = mode;
     inode->number = ++numbers;
-    inode->modified = port_time();
+    inode->modified = clock_now();
     return inode;
 }
 
@@ -71,14 +71,14 @@ struct inode *name_add(struct inode *folder, const char *text, u64 size, struct 
     *link_to(folder, NULL) = inode->name = name;
     inode->links++;
     object_hold(&inode->object);
-    folder->modified = port_time();
+    folder->modified = clock_now();
     return inode;
 }
 
 void name_remove(struct name *name) {
     struct inode *inode = name->inode;
     *link_to(name->folder, name) = name->next;
-    name->folder->modified = port_time();
+    name->folder->modified = clock_now();
     if (inode->name == name)
         inode->name = NULL;
     inode->links--;

@@ -198,7 +198,7 @@ SYSTEM_CALL(88, utimensat, u64 descriptor, u64 path, u64 address, u64 flags) {
         TRY(copy_in(times, address, sizeof times));
     if (times[1].parts != UNCHANGED)
         inode->modified =
-            times[1].parts == NOW ? port_time() : (u64)TRY(ticks_of(times[1], NANOSECONDS));
+            times[1].parts == NOW ? clock_now() : (u64)TRY(ticks_of(times[1], NANOSECONDS));
     return 0;
 }
 
