@@ -63,7 +63,7 @@ def _download(
     if not process.returncode:
         return
     if lacking := re.search(
-        r"(?:locate package|download version '' of|E: Package) '?([^\s':]+)", log
+        r"(?:locate package|version from package|E: Package) '?([^\s':]+)", log
     ):
         raise InputError(f"packages: Debian 13 has no {lacking[1]} for riscv64")
     causes = [line for line in log.splitlines() if line.startswith(("E:", "W:"))][:4]

@@ -1,6 +1,7 @@
 """Builds the tests' guests, and runs teesim as users do."""
 
 import hashlib
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -104,4 +105,6 @@ def boot(stock_command, job, folder):
 
 def cli(*words, **options):
     command = [sys.executable, "-m", "teesim", *map(str, words)]
+    # So that it is this checkout that runs, from any working directory.
+    options["env"] = options.get("env", os.environ) | {"PYTHONPATH": str(ROOT)}
     return subprocess.run(command, capture_output=True, text=True, **options)

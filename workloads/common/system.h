@@ -90,18 +90,6 @@ static inline char *output_of(char *const command[]) {
     return output;
 }
 
-static inline double seconds_to_run(char *const command[]) {
-    double began = seconds();
-    free(output_of(command));
-    return seconds() - began;
-}
-
-// The time of a command that has no work. Its first run also loads its files, so is left out.
-static inline double start_up_seconds(char *const command[]) {
-    seconds_to_run(command);
-    return seconds_to_run(command);
-}
-
 static inline double number_after(const char *text, const char *label) {
     const char *found = strstr(text, label);
     if (!found) {

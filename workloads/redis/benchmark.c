@@ -35,7 +35,7 @@ int main(int argc, char **argv) {
     size_t port = number(argv[1], usage), requests = number(argv[2], usage);
     char *command[] = {"/usr/bin/redis-benchmark",
                        "-n",
-                       "1",
+                       argv[2],
                        "-p",
                        argv[1],
                        "-c",
@@ -46,18 +46,15 @@ int main(int argc, char **argv) {
                        argv[5],
                        "--csv",
                        NULL};
-    // redis-benchmark's own rates are from whole milliseconds, too coarse for a small overhead.
-    double start_up = start_up_seconds(command);
-    free(ask(port, "CONFIG RESETSTAT"));
-    command[2] = argv[2];
-    double began = seconds();
     char *table = output_of(command);
-    double elapsed = seconds() - began - start_up;
     fputs(table, stdout);
 
     size_t tests = 0;
-    for (const char *row = table; (row = strstr(row, "\n\"")); tests++)
+    double elapsed = 0;
+    for (const char *row = table; (row = strstr(row, "\n\"")); tests++) {
         report_row(++row);
+        elapsed += (double)requests / number_after(row, "\",\"");
+    }
     require(tests > 0, "redis-benchmark has no test of that name");
     char *counts = ask(port, "INFO stats");
     require(number_after(counts, "total_commands_processed:") >= (double)(tests * requests),

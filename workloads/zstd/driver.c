@@ -1,12 +1,19 @@
 // Has zstd compress a file of seeded text and decompress it, and compares the two.
 #include "../common/system.h"
 
+static double seconds_to_run(char *const command[]) {
+    double began = seconds();
+    free(output_of(command));
+    return seconds() - began;
+}
+
 // The time that zstd takes over `input`, less the time that it takes over `empty`.
 static double convert(char *mode, char *empty, char *input, char *empty_output, char *output) {
     char *command[] = {"/usr/bin/zstd", "-qf", "--ultra", "--single-thread",
                        "--no-asyncio",  mode,  empty,     "-o",
                        empty_output,    NULL};
-    double start_up = start_up_seconds(command);
+    seconds_to_run(command); // the first run also loads its files
+    double start_up = seconds_to_run(command);
     command[6] = input, command[8] = output;
     double elapsed = seconds_to_run(command) - start_up;
     require(elapsed > 0, "the work was too short to time");
