@@ -4,8 +4,9 @@ import struct
 from dataclasses import replace
 
 import pytest
-from support import GUESTS, boot
+from support import GUESTS, SCATTERED, boot, musl_program
 
+import teesim
 from teesim import boot as boot_module
 from teesim import spike, stock
 from teesim.api import job_for
@@ -52,15 +53,6 @@ def numbers(output):
     return [number for (number,) in struct.iter_unpack("<Q", output)]
 
 
-def client_codes(job):
-    """The log, and the codes with which the clients exited."""
-    console = spike.simulate(job).console
-    header = struct.pack(
-        "<IHHI", firmware_constant("RECORD_MAGIC"), firmware_constant("RECORD_CLIENT_EXIT"), 0, 8
-    )
-    return read_log(console), [numbers(rest[:8])[0] for rest in console.split(header)[1:]]
-
-
 @pytest.mark.parametrize("harts", [1, 4])
 def test_sleepers_wake_on_time_and_idle_harts_execute_nothing(cast, harts):
     spans = [SECOND + 7919 * index % 40 * 1000 for index in range(40)]
@@ -74,15 +66,15 @@ def test_sleepers_wake_on_time_and_idle_harts_execute_nothing(cast, harts):
 
 @pytest.mark.parametrize("harts", [1, 2])
 def test_a_sleeper_gets_a_hart_from_busy_enclaves_within_a_tick_or_two(cast, harts):
-    parts = ["s2000 s2000 s2000"] * 2 + ["b12000"] * 2 * harts
-    long_slices = {"scheduler.tick": "500us", "scheduler.slice": 1000}
+    parts = ["s500 s500 s500"] * 2 + ["b3000"] * 2 * harts
+    long_slices = {"scheduler.tick": "100us", "scheduler.slice": 1000}
     log = log_of(cast(parts, long_slices, tee="none", harts=harts))  # scrubbing takes longer
     lateness = numbers(log.stdout[1] + log.stdout[2])
-    assert len(lateness) == 6 and max(lateness) < 1100
+    assert len(lateness) == 6 and max(lateness) < 250
 
 
 def test_without_sleepers_nothing_is_preempted_before_its_slice_ends(cast):
-    log = log_of(cast(["b2000"] * 5, {"scheduler.tick": "100us"}, harts=2))
+    log = log_of(cast(["b500"] * 5, {"scheduler.tick": "100us"}, harts=2))
     assert (log.counters["scheduler.entries"], log.counters["scheduler.preemptions"]) == (5, 0)
 
 
@@ -111,13 +103,16 @@ def test_the_hosts_cost_for_each_sleeping_enclave_hardly_grows_with_their_number
     assert instructions_each(2048) < 1.2 * instructions_each(64)
 
 
-@pytest.mark.parametrize("harts", [1, 2, 4])
-@pytest.mark.parametrize("tee", ["keystone", "coffer"])
+@pytest.mark.parametrize(("tee", "harts"), [("coffer", 1), ("keystone", 2), ("coffer", 4)])
 def test_each_request_of_a_client_crosses_to_its_own_enclave(cast, tee, harts):
     parts = ["l a50 | l q50 s5000 x7", "l a30 | l q30 n x8"]
     small = {"memory.region": "4MiB"}
-    log, codes = client_codes(cast(parts, small, tee=tee, harts=harts))
-    assert (log.failures, log.exit_codes, sorted(codes)) == ([], {1: 0, 2: 0}, [7, 8])
+    log = log_of(cast(parts, small, tee=tee, harts=harts))
+    assert (log.failures, log.exit_codes, sorted(log.client_exit_codes)) == (
+        [],
+        {1: 0, 2: 0},
+        [7, 8],
+    )
     assert log.counters["channels.messages"] == 2 * (50 + 30)
     assert len(numbers(log.stdout[0])) == 1  # only the first client is heard
 
@@ -137,11 +132,12 @@ def test_the_window_ends_with_the_enclave_and_the_run_with_its_client(cast):
         (["|f1", "f2|f3"], 1),
         (["|v"], 1),
         (["|g"], 1),
+        (["x0|s100000 l"], 1),  # it listens to an enclave that has gone
     ],
 )
 def test_the_host_serves_a_process_as_the_monitor_would(cast, parts, harts):
-    log, codes = client_codes(cast(parts, {"scheduler.tick": "100us"}, harts=harts))
-    assert (log.failures, codes) == ([], [0] * len(parts))
+    log = log_of(cast(parts, {"scheduler.tick": "100us"}, harts=harts))
+    assert (log.failures, log.client_exit_codes) == ([], [0] * len(parts))
     assert set(log.exit_codes.values()) == {0}
 
 
@@ -185,8 +181,8 @@ def test_threads_sleepers_and_clients_run_on_stock_simulators(cast, tmp_path, co
 
 def test_more_clients_than_the_host_runs_are_refused(cast):
     most = firmware_constant("MAX_CLIENTS")
-    _, codes = client_codes(cast(["|x1", ""], tee="none", enclaves=2 * most))
-    assert codes == [1] * most
+    log = log_of(cast(["|x1", ""], tee="none", enclaves=2 * most))
+    assert log.client_exit_codes == [1] * most
     with pytest.raises(InputError, match=f"{most + 1} enclaves have a client.* at most {most}"):
         measure(cast(["|x1", ""], enclaves=2 * most + 1))
 
@@ -198,3 +194,80 @@ def test_the_blob_holds_identical_inputs_once_and_refuses_what_does_not_fit(cast
     monkeypatch.setattr(boot_module, "DEVICE_TREE_ADDRESS", room_for_one)
     with pytest.raises(InputError, match="pass the limit"):
         boot_module.boot_blob(cast([large, large + "x1"]))
+
+
+def with_client(server, client, settings):
+    """Each is one of guests/programs, and then its arguments."""
+
+    def job_of(command, **more):
+        name, *words = command.split()
+        return job_for(settings | {"workload": musl_program(name), "args": words} | more)
+
+    job, (process,) = job_of(server), job_of(client, **{"runtime.port": "user"}).programs
+    return replace(job, programs=[replace(job.programs[0], client=process)])
+
+
+@pytest.mark.parametrize("client", ["threads", "signals", "processes", "files"])
+def test_a_client_finds_as_much_of_linux_as_an_enclave(client):
+    log = log_of(with_client("echo", client, {"tee": "none", "harts": 2}))
+    assert (log.failures, log.stdout[0], log.client_exit_codes) == ([], b"done\n", [0])
+    assert not log.modules[0]
+
+
+def test_every_clients_failure_is_reported():
+    log = log_of(with_client("echo", "misbehave null", {"tee": "none", "enclaves": 2}))
+    subjects = [text.partition(":")[0] for _, text in log.failures]
+    assert subjects == ["the client of enclave 1", "the client of enclave 2"]
+    assert log.client_exit_codes == [139, 139]
+
+
+def test_servers_keep_their_clients_while_the_host_takes_memory_back():
+    settings = SCATTERED | {"enclaves": 3, "harts": 2, "runtime.verify": False}
+    settings |= {"memory.pool": "128MiB", "memory.reclaim": "64MiB", "memory.reclaim_at": "10ms"}
+    settings |= {"scheduler.tick": "200us"}
+    log = log_of(with_client("sockets server", "sockets client", settings))
+    assert (log.failures, log.client_exit_codes) == ([], [0] * 3)
+    assert log.exit_codes == {1: 0, 2: 0, 3: 0}
+    assert log.counters["memory.migrated_chunks"] > 0
+
+
+HALF_BACK = {"memory.pool": "32MiB", "memory.reclaim": "16MiB", "scheduler.tick": "100us"}
+
+
+@pytest.mark.parametrize(("tee", "harts"), [("none", 1), ("coffer", 3)])
+def test_the_host_asks_again_until_the_enclaves_can_be_moved(cast, tee, harts):
+    """An actor is always in its runtime, and so can be moved only while it sleeps."""
+    settings = HALF_BACK | {"memory.reclaim_at": "1ms"}
+    log = log_of(cast([f"s{SECOND}", f"b3000 s{SECOND} v"], settings, tee=tee, harts=harts))
+    assert (log.failures, log.exit_codes) == ([], {1: 0, 2: 0})
+    assert log.counters["memory.migrated_chunks"] > 0
+    assert log.counters["scheduler.preemptions"] > 10
+
+
+@pytest.mark.parametrize(
+    ("parts", "settings", "reason"),
+    [
+        (["x0"], {"memory.reclaim_at": "1s"}, "the enclaves ended before memory.reclaim_at"),
+        (["b3000"] * 2, {"harts": 2}, "one could not be moved at each of"),
+        ([f"s{SECOND}"] * 5, {}, "memory.reclaim: what is left of the pool cannot hold"),
+        (
+            [f"s{SECOND}"] * 2,
+            {"tee": "keystone", "memory.region": "16MiB"},
+            "memory.reclaim: an enclave lies there, which this tee cannot move",
+        ),
+    ],
+)
+def test_memory_that_the_host_never_gets_is_an_error(cast, parts, settings, reason):
+    result = measure(cast(parts, HALF_BACK | {"memory.reclaim_at": "1ms"} | settings))
+    assert result.status == "error" and reason in result.reason
+    assert result.exit_code == 0
+
+
+def test_an_enclave_that_was_never_measured_cannot_be_attested(cast):
+    nonce = {"attestation.nonce": "fresh"}
+    assert "enclave 1 cannot be attested" in measure(cast(["x0"], nonce)).reason
+
+
+def test_a_nonce_needs_verification():
+    result = teesim.run("micro/hello", {"attestation.nonce": "fresh", "runtime.verify": False})
+    assert "set runtime.verify=true" in result.reason

@@ -5,8 +5,8 @@
 
 void enclaves_init(void);
 void enclave_add(u64 id);
-bool enclave_has_ended(u64 id);
-u64 enclaves_first_live(void); /* 0 if all have ended */
+bool enclave_has_ended(u64 id); /* needs no lock, since it never changes back */
+u64 enclaves_first_live(void);  /* 0 if all have ended */
 
 /* Wakes each thread that the monitor names, or adds it if it is new. */
 void threads_collect(void);

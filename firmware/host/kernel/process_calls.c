@@ -1,4 +1,5 @@
 /* The calls of a process's runtime. abi.h describes them. */
+#include "host/kernel/enclaves.h"
 #include "host/kernel/memory.h"
 #include "host/kernel/process.h"
 
@@ -94,9 +95,14 @@ static long use_channel(struct process *process, u64 call, u64 peer, u64 address
     if (peer != 0)
         return SBI_INVALID_PARAMETER;
     u64 header = call == CALL_CHANNEL_LISTEN ? sizeof(struct inbox) : 0;
-    if (call != CALL_CHANNEL_STOP && !may_use(process, address, max(size, header + size)))
+    if ((header && address % sizeof(u64)) ||
+        (call != CALL_CHANNEL_STOP && !may_use(process, address, max(size, header + size))))
         return SBI_INVALID_ADDRESS;
     long error = monitor_call(call, process->task.enclave, address, size).error;
+    if (error && call == CALL_CHANNEL_LISTEN && enclave_has_ended(process->task.enclave)) {
+        *(struct inbox *)address = (struct inbox){0}; /* it came too late, and will hear nothing */
+        return SBI_OK;
+    }
     if (!error && call != CALL_CHANNEL_SEND)
         __atomic_store_n(&process->inbox, header ? (struct inbox *)address : NULL,
                          __ATOMIC_RELEASE);

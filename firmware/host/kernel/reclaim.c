@@ -28,10 +28,10 @@ bool reclaim_try(void) {
     if (error == SBI_INVALID_STATE) {
         refusals++;
         due = csr_read(time) + interval;
+    } else if (error == SBI_NOT_SUPPORTED) {
+        host_fail("memory.reclaim: an enclave lies there, which this tee cannot move; lower it");
     } else if (error) {
-        host_fail("the monitor cannot give back %lu of the pool's %lu KiB (SBI error -%lu); lower "
-                  "memory.reclaim",
-                  wanted >> 10, pool_size >> 10, (u64)-error);
+        host_fail("memory.reclaim: what is left of the pool cannot hold the enclaves; lower it");
     }
     return !error;
 }

@@ -132,8 +132,9 @@ static void play(u64 what, u64 number) {
     switch (what) {
     case 's': return sleep_for(number);
     case 'b':
-        for (u64 until = now() + number; now() < until;) {
-        }
+        for (u64 until = now() + number; now() < until;)
+            for (unsigned pass = 0; pass < 100; pass++) /* the clock is slow to simulate */
+                __asm__ volatile("");
         return;
     case 'n': return print(now());
     case 'w':
