@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: quickstart test lint format benchmark docs accuracy
 
 quickstart: .venv/.teesim
-	$(BIN)/teesim reproduce coffer/fig8
+	$(BIN)/teesim reproduce coffer/fig8 --no-packages
 
 test: .venv/.test
 	$(BIN)/pytest -n auto

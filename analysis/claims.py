@@ -7,14 +7,18 @@ from typing import Any
 from teesim.sources import read_toml
 
 COLUMNS = ["id", "kind", "published", "simulated", "verdict", "cause"]
+FACTOR, POINTS = 1.5, 0.02
+ROUNDING = 1e-12  # so that a value on the edge of a tolerance is within it
 
 
 @dataclass(frozen=True)
 class Claim:
     id: str
-    kind: str  # at-most, at-least or order
+    kind: str  # at-most, at-least, order, value or percent
     published: str
-    value: Any  # a bound, or the names from least to most
+    value: Any  # a number, the two ends of a range, or the names from least to most
+    note: str = ""  # for its row, whatever the verdict
+    simulable: bool = True
 
     def holds(self, simulated: Any, lower_bound: bool = False) -> bool:
         """A run that was cut off at a limit can prove only that something is large."""
@@ -23,12 +27,26 @@ class Claim:
             return not lower_bound and ranking == sorted(set(ranking))
         if self.kind == "at-least":
             return bool(simulated >= self.value)
-        return not lower_bound and bool(simulated <= self.value)
+        if self.kind == "at-most":
+            return not lower_bound and bool(simulated <= self.value)
+        return not lower_bound and self._is_near(simulated)
+
+    def _is_near(self, simulated: float) -> bool:
+        low, high = self.value if isinstance(self.value, list) else (self.value, self.value)
+        nearest = min(max(simulated, low), high)
+        points = {"value": 0, "percent": POINTS}[self.kind]
+        ends = (nearest / FACTOR, nearest * FACTOR, nearest - points, nearest + points)
+        return bool(min(ends) - ROUNDING <= simulated <= max(ends) + ROUNDING)
 
     def row(self, simulated: str, agrees: bool, cause: str = "") -> dict[str, str]:
-        verdict = "agrees" if agrees else "differs"
+        verdict = "not-simulable" if not self.simulable else "agrees" if agrees else "differs"
+        cause = cause or ("unexplained" if verdict == "differs" else "")
         cells = [self.id, self.kind, self.published, simulated, verdict]
-        return dict(zip(COLUMNS, [*cells, cause or ("" if agrees else "unexplained")], strict=True))
+        return dict(zip(COLUMNS, [*cells, sentences(cause, self.note)], strict=True))
+
+
+def sentences(*texts: str) -> str:
+    return ". ".join(filter(None, texts))
 
 
 def published(paper: str) -> dict[str, Claim]:

@@ -2,15 +2,17 @@
 
 import math
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from teesim.analysis.table import axes_of, show_axis
+from teesim.analysis.table import axes_of, show_axis, show_overhead
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#F0E442", "#000000"]
@@ -23,12 +25,12 @@ def new_figure(title: str, note: str) -> tuple[Figure, Axes]:
     return figure, plot
 
 
-def new_panels(title: str, note: str, count: int) -> tuple[Figure, list[Axes]]:
-    rows = math.ceil(count / 3)
+def new_panels(title: str, note: str, count: int, columns: int = 3) -> tuple[Figure, list[Axes]]:
+    rows = math.ceil(count / columns)
     figure = Figure(figsize=(11, 1.7 + 3.5 * rows), layout="constrained")
     figure.suptitle(textwrap.fill(title, 120), fontsize=11, parse_math=False)
     figure.supxlabel(textwrap.fill(note, 150), fontsize=8, color="#444444", parse_math=False)
-    plots = [figure.add_subplot(rows, min(count, 3), index + 1) for index in range(count)]
+    plots = [figure.add_subplot(rows, min(count, columns), index + 1) for index in range(count)]
     for plot in plots:
         plot.spines[["top", "right"]].set_visible(False)
         plot.grid(axis="y", color="#dddddd")
@@ -41,7 +43,17 @@ def label_above(plot: Axes, text: str, x: float, y: float) -> None:
     plot.annotate(text, (x, y), (0, 3), textcoords="offset points", **style)
 
 
-def grouped_bars(plot: Axes, bars: pd.DataFrame) -> pd.Series:
+def _legend(plot: Axes, keys: Sequence[Artist]) -> None:
+    legend = plot.legend(
+        handles=keys, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+
+
+def grouped_bars(
+    plot: Axes, bars: pd.DataFrame, hatched: str = "stopped at a limit:\na lower bound"
+) -> pd.Series:
     """`bars` has a group, a series, a height and a status for each. Gives their positions."""
     group_index, groups = pd.factorize(bars["group"])
     series_index, series = pd.factorize(bars["series"])
@@ -66,16 +78,11 @@ def grouped_bars(plot: Axes, bars: pd.DataFrame) -> pd.Series:
         if name
     ]
     if (bars["status"] == "limit").any():
-        label = "stopped at a limit:\na lower bound"
         keys.append(
-            Patch(facecolor="#888888", edgecolor="white", hatch=LOWER_BOUND_HATCH, label=label)
+            Patch(facecolor="#888888", edgecolor="white", hatch=LOWER_BOUND_HATCH, label=hatched)
         )
     if keys:
-        legend = plot.legend(
-            handles=keys, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9
-        )
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+        _legend(plot, keys)
     return positions
 
 
@@ -86,6 +93,61 @@ def overhead_scale(plot: Axes, percentages: pd.Series) -> None:
         plot.set_ylim(min(2 * percentages.min(), -0.5), 6 * percentages.max())  # room for labels
     plot.yaxis.set_major_formatter(lambda value, _: f"{value:,g}%")
     plot.axhline(0, color="black", linewidth=0.8)
+
+
+def short_names(workloads: pd.Series) -> pd.Series:
+    return workloads.map(lambda name: Path(name).name)
+
+
+def overhead_bars(
+    plot: Axes,
+    points: pd.DataFrame,
+    groups: pd.Series,
+    series: pd.Series,
+    whiskers: pd.DataFrame | None = None,
+) -> None:
+    """`whiskers` has the `min` and `max` overhead of some of the points, under their index."""
+    heights = 100 * points["overhead"]
+    bars = {"group": groups, "series": series, "height": heights, "status": points["status"]}
+    positions = grouped_bars(plot, pd.DataFrame(bars))
+    spans = pd.DataFrame(columns=["min", "max"]) if whiskers is None else whiskers[["min", "max"]]
+    for _, point in (
+        points.assign(position=positions).join(spans).dropna(subset="overhead").iterrows()
+    ):
+        position, top = point["position"], max(100 * point["overhead"], 0)
+        if pd.notna(point["max"]):
+            low, high = 100 * point["min"], 100 * point["max"]
+            plot.plot([position] * 2, [low, high], color="black", linewidth=1, marker="_")
+            top = max(top, high)
+        label_above(plot, show_overhead(point["overhead"], point["status"]), position, top)
+    plot.update_datalim([(0, 1)])  # so that noise is not drawn large
+    plot.margins(y=0.15)
+    overhead_scale(plot, heights)
+
+
+def count_bars(
+    plot: Axes,
+    counts: pd.Series,
+    groups: pd.Series,
+    series: pd.Series,
+    exact: pd.Series | None = None,
+) -> None:
+    """On a logarithmic scale. A count that is not `exact` is a lower bound."""
+    status = "ok" if exact is None else exact.map({True: "ok", False: "limit"})
+    bars = pd.DataFrame({"group": groups, "series": series, "height": counts, "status": status})
+    positions = grouped_bars(plot, bars, "the most tried:\na lower bound")
+    for position, count in zip(positions, counts, strict=True):
+        label_above(plot, f"{count:,.0f}", position, count)
+    plot.set_yscale("symlog", linthresh=1)
+    plot.set_ylim(0, 5 * counts.max())
+    plot.yaxis.set_major_formatter(lambda value, _: f"{value:,g}")
+
+
+def published_line(plot: Axes, overhead: float, text: str) -> None:
+    label = f"published:\n{text} {overhead:.0%}"
+    line = plot.axhline(100 * overhead, color="#444444", linestyle="--", linewidth=1, label=label)
+    legend = plot.get_legend()
+    _legend(plot, [*filter(None, legend.legend_handles if legend else []), line])
 
 
 def _labels(table: pd.DataFrame, axes: list[str], named: bool) -> list[str]:

@@ -2,7 +2,7 @@
 
 import base64
 import importlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, cast
@@ -41,11 +41,11 @@ def _assignments(settings: dict[str, Any]) -> str:
     return ", ".join(f"{key}={show(key, value)}" for key, value in settings.items())
 
 
-def _note(experiment: Experiment) -> str:
+def _note(experiment: Experiment, *parts: Experiment) -> str:
     def named(key: str) -> str:
         return " and ".join(Path(value).name for value in experiment.values_of(key))
 
-    rv8 = any("rv8/" in str(workload) for workload in experiment.values_of("workload"))
+    rv8 = any("rv8/" in str(each.values_of("workload")) for each in (experiment, *parts))
     stand_in = " The RV8 programs are equivalents, not the originals." if rv8 else ""
     return f"Simulated on {named('platform')} at {named('scale')} scale.{stand_in}"
 
@@ -57,13 +57,18 @@ def _save(figure: Figure, path: Path) -> str:
 
 
 def _write_report(
-    folder: Path, title: str, sections: list[Section], verdicts: pd.DataFrame | None
+    folder: Path,
+    title: str,
+    sections: list[Section],
+    verdicts: pd.DataFrame | None,
+    omissions: Iterable[str] = (),
 ) -> None:
     template = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
     html = jinja2.Template(template, autoescape=True).render(
         title=title,
         sections=sections,
         verdicts=verdicts,
+        omissions=omissions,
         assignments=_assignments,
         note=_note,
         most_rows=MOST_ROWS_IN_REPORT,
@@ -99,8 +104,13 @@ def figure_tables(table: pd.DataFrame) -> list[pd.DataFrame]:
 
 
 def write_reproduction(
-    experiments: Sequence[Experiment], overrides: dict[str, Any], folder: Path
+    experiments: Sequence[Experiment],
+    overrides: dict[str, Any],
+    folder: Path,
+    omissions: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
+    """`omissions` says, by figure, what of it was not run and why."""
+    omissions = omissions or {}
     table = read_table(folder)
     write_csv(table, folder / "results.csv")
     changes = _assignments({key: value for key, value in overrides.items() if key != "scale"})
@@ -109,19 +119,21 @@ def write_reproduction(
     for experiment in experiments:
         points = summary(part(table, experiment.name))
         if analysis := _analysis_of(experiment.name):
-            figure = analysis.draw(table, f"{_note(experiment)} {caveat}".strip())
+            own = (each for each in experiments if each.figure == experiment.name)
+            notes = [_note(experiment, *own), caveat, omissions.get(experiment.name)]
+            figure = analysis.draw(table, " ".join(filter(None, notes)))
             image = _save(figure, folder / experiment.name.replace("/", "-"))
             sections.append(Section(experiment, [analysis.grid(table), points], image))
             rows += analysis.judge(table)
         else:
             sections.append(Section(experiment, [points]))
     verdicts = pd.DataFrame(
-        [row | {"cause": ". ".join(filter(None, [row["cause"], caveat]))} for row in rows],
+        [row | {"cause": claims.sentences(row["cause"], caveat)} for row in rows],
         columns=claims.COLUMNS,
     )
     write_csv(verdicts, folder / "claims.csv")
     if any(experiment.name.startswith("validation/") for experiment in experiments):
         (folder / "accuracy.md").write_text(page.render(table, verdicts, caveat), encoding="utf-8")
     figures = ", ".join(section.experiment.name for section in sections if section.figure)
-    _write_report(folder, figures, sections, verdicts)
+    _write_report(folder, figures, sections, verdicts, omissions.values())
     return verdicts

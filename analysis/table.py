@@ -1,5 +1,6 @@
 """A result store as a table, with a row for each point."""
 
+import statistics
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,26 @@ def _excess(value: float | None, base: float | None) -> float | None:
     return value / base - 1 if value is not None and base else None
 
 
+def _cpu_times(result: Result) -> dict[str, float]:
+    """Empty unless every enclave has had all the time that it needs."""
+    if not (_finished(result) and (times := [each.cpu_cycles for each in result.enclaves])):
+        return {}
+    return {
+        "enclaves.mean_cpu_cycles": statistics.fmean(times),
+        "enclaves.most_cpu_cycles": max(times),
+    }
+
+
+def _metrics(result: Result) -> dict[str, float]:
+    return result.metrics | _cpu_times(result)
+
+
 def _overheads(metric: str | None, result: Result, baseline: Result) -> dict[str, Any]:
     """A failed run or program has no overhead. A run at a limit has a lower bound."""
     if not (_finished(baseline) and (_finished(result) or result.status == "limit")):
         return {}
     compared = (
-        each.metrics.get(metric) if metric else each.phases["run"] for each in (result, baseline)
+        _metrics(each).get(metric) if metric else each.phases["run"] for each in (result, baseline)
     )
     return {
         "overhead": _excess(*compared),
@@ -41,7 +56,7 @@ def _why_no_overhead(metric: str | None, result: Result, baseline: Result) -> st
         return (
             f"its baseline did not finish: {baseline.reason or f'exit code {baseline.exit_code}'}"
         )
-    if metric and not (metric in result.metrics and metric in baseline.metrics):
+    if metric and not (metric in _metrics(result) and metric in _metrics(baseline)):
         return f"no metric {metric} was reported"
     return None
 
@@ -64,8 +79,9 @@ def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> 
     row |= {f"phases.{name}": cycles for name, cycles in result.phases.items()}
     row |= {f"breakdown.{name}": cycles for name, cycles in result.breakdown.items()}
     row |= {f"owners.{name}": cycles for name, cycles in result.owners.items()}
+    row |= {f"trusted_bytes.{name}": size for name, size in result.trusted_bytes.items()}
     row |= result.counters | {"host_seconds": result.host_seconds, "key": point.key}
-    return row | {name: value for name, value in result.metrics.items() if name not in row}
+    return row | {name: value for name, value in _metrics(result).items() if name not in row}
 
 
 def read_table(folder: Path) -> pd.DataFrame:
@@ -106,6 +122,35 @@ def show_overhead(overhead: float, status: str = "ok") -> str:
         return ""
     text = f"{overhead + 1:.1f}×" if overhead >= 1 else f"{overhead:z.2%}"
     return f"≥ {text}" if status == "limit" else text
+
+
+def show_overheads(points: pd.DataFrame) -> list[str]:
+    """Where a point has none, its status says why."""
+    pairs = zip(points["overhead"], points["status"], strict=True)
+    return [
+        show_overhead(overhead, status) or ("failed" if status == "ok" else status)
+        for overhead, status in pairs
+    ]
+
+
+def overhead_grid(points: pd.DataFrame, rows: list[str], columns: str) -> pd.DataFrame:
+    """Rows and columns are in the order of the points."""
+    cells: dict[tuple[Any, ...], dict[str, str]] = {}
+    for (_, point), cell in zip(points.iterrows(), show_overheads(points), strict=True):
+        labels = {axis: show_axis(axis, point[axis]) for axis in rows}
+        cells.setdefault(tuple(labels.values()), labels)[point[columns]] = cell
+    return pd.DataFrame(list(cells.values())).fillna("")
+
+
+def with_all_phases(points: pd.DataFrame) -> pd.DataFrame:
+    """The points, with creation and destruction counted in their overhead."""
+    return points.assign(overhead=points["overhead_total"])
+
+
+def with_both_spans(points: pd.DataFrame) -> pd.DataFrame:
+    """Each point twice, with a `span` that says what its overhead is of."""
+    both = [points.assign(span="the work"), with_all_phases(points).assign(span="all phases")]
+    return pd.concat(both, ignore_index=True)
 
 
 def summary(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,20 +1,22 @@
 """The verbs of the command line, for Python. pandas and matplotlib load only when needed."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teesim.batch import run_experiments
-from teesim.errors import InputError, unknown
+from teesim.errors import InputError
 from teesim.experiment import Experiment, load_experiment, parse_axes, parse_experiment
 from teesim.job import Builder, Job
 from teesim.measure import measure
 from teesim.outputs import write_files
+from teesim.reproduction import select
 from teesim.result import Result
 from teesim.settings.declarations import parse_values
 from teesim.settings.point import Resolver
-from teesim.sources import blaming, catalogue, flatten
+from teesim.sources import blaming, flatten
 from teesim.store import open_store
 from teesim.workloads import check_parameters, members
 
@@ -120,13 +122,6 @@ def sweep(
     return write_sweep(loaded, folder)
 
 
-def _experiments_of(figure: str) -> list[Experiment]:
-    """The figure's own, and those named FIGURE.PART that probe or explain its result."""
-    files = catalogue("configs/experiments")
-    names = sorted(name for name in files if name.partition(".")[0] == figure)
-    return [load_experiment(files[name], name) for name in names]
-
-
 def reproduce(
     target: str,
     out: str | Path | None = None,
@@ -134,24 +129,22 @@ def reproduce(
     scale: str | None = None,
     jobs: int | None = None,
     settings: Settings = None,
+    packages: bool = True,
 ) -> "DataFrame":
-    """Runs `all`, a paper or one of its figures, and gives a row for each published claim."""
+    """Runs `all`, a paper or one of its figures, and gives a row for each published claim.
+
+    What needs Debian's packages is left out if they cannot be had, or `packages` is false.
+    """
     from teesim.analysis.outputs import write_reproduction
 
-    known = [name for name in catalogue("configs/experiments") if "." not in name]
     target = target.lower().strip("/")
-    figures = [name for name in known if target in ("all", name, name.partition("/")[0])]
-    if not figures:
-        raise unknown("experiment", target, ["all", *known])
     overrides = _parsed(settings, {"scale": scale} if scale else None)
-    experiments = [
-        experiment.overridden(overrides, {})
-        for figure in figures
-        for experiment in _experiments_of(figure)
-    ]
+    workers, selection = _check_jobs(jobs), select(target, overrides, packages)
+    for omission in selection.omissions.values():
+        print(omission, file=sys.stderr)
     folder = Path(out or default_folder(target))
-    run_experiments(experiments, folder, _check_jobs(jobs))
-    return write_reproduction(experiments, overrides, folder)
+    run_experiments(selection.experiments, folder, workers)
+    return write_reproduction(selection.experiments, overrides, folder, selection.omissions)
 
 
 def load(folder: str | Path) -> "DataFrame":

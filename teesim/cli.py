@@ -190,13 +190,16 @@ def reproduce(
     jobs: Jobs = None,
     settings: Set = None,
     scale: Annotated[str | None, Option(metavar="quick|paper", help="Default: quick.")] = None,
+    packages: Annotated[bool, Option(help="Run what needs Debian's packages too.")] = True,
 ) -> None:
     """Simulate a paper's experiments, and judge its claims."""
     from teesim.analysis.outputs import figure_tables
 
     folder = out or api.default_folder(target)
     overrides = _pairs("--set", settings)
-    claims = api.reproduce(target, folder, scale=scale, jobs=jobs, settings=overrides)
+    claims = api.reproduce(
+        target, folder, scale=scale, jobs=jobs, settings=overrides, packages=packages
+    )
     for table in (*figure_tables(api.load(folder)), claims.drop(columns="cause")):
         print()
         print_table(list(table.columns), table.itertuples(index=False))

@@ -1,9 +1,67 @@
 """Reproductions, and the rule that judges a claim."""
 
+import os
+
 import pandas as pd
+import pytest
 from support import cli
 
+import teesim
 from teesim.analysis.papers import coffer_fig8
+from teesim.reproduction import select
+from teesim.settings.point import Resolver
+from teesim.workloads import check_parameters, members
+
+WITHOUT_PACKAGES = ["coffer/fig8", "coffer/fig8.assumptions"]
+
+
+@pytest.fixture
+def no_mmdebstrap(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", os.devnull)
+    monkeypatch.setenv("TEESIM_CACHE", str(tmp_path))
+
+
+@pytest.mark.parametrize("scale", ["quick", "paper"])
+def test_every_experiment_has_valid_points(scale, monkeypatch):
+    monkeypatch.setattr("teesim.reproduction.why_unavailable", lambda name: None)
+    selection, resolver = select("coffer", {"scale": scale}), Resolver()
+    assert len({each.figure for each in selection.experiments}) == 8 and not selection.omissions
+    for experiment in selection.experiments:
+        for axes in experiment.points():
+            given = experiment.settings_at(axes)
+            check_parameters(given, members(given["workload"]), args_replaced=False)
+            for settings in (given, given | (experiment.baseline or {})):
+                assert resolver.resolve(settings).settings["scale"] == scale
+
+
+def test_what_needs_a_missing_tool_is_left_out_with_the_mend(no_mmdebstrap):
+    selection = select("coffer", {})
+    names = [each.name for each in selection.experiments]
+    assert [name for name in names if "fig8" in name] == WITHOUT_PACKAGES
+    assert list(selection.omissions) == ["coffer/fig6b", "coffer/fig8", "coffer/fig9b"]
+    assert all("apt install mmdebstrap" in note for note in selection.omissions.values())
+    with pytest.raises(teesim.HostError, match="apt install mmdebstrap"):
+        teesim.reproduce("coffer/fig9b")
+
+
+def test_the_quickstart_asks_for_rv8_alone():
+    selection = select("coffer/fig8", {}, packages=False)
+    assert [each.name for each in selection.experiments] == WITHOUT_PACKAGES
+    assert "coffer/fig8.write64" in selection.omissions["coffer/fig8"]
+    done = cli("reproduce", "coffer/fig6b", "--no-packages")
+    assert done.returncode == 2 and "--no-packages was given" in done.stderr
+
+
+def test_an_omission_is_in_the_report(tmp_path, capsys):
+    stopped = {"limit.instructions": 1000, "lpmp.flush": "page", "lpmp.split": True}
+    assert teesim.reproduce("coffer/fig8", tmp_path, settings=stopped, packages=False).empty
+    for text in (capsys.readouterr().err, (tmp_path / "report.html").read_text(encoding="utf-8")):
+        assert "Not run: coffer/fig8.reach, coffer/fig8.swap" in text
+
+
+def test_a_parameter_that_no_workload_has_is_refused():
+    with pytest.raises(teesim.InputError, match=r"did you mean 'param\.buffer'"):
+        teesim.reproduce("coffer/fig8", settings={"param.bufer": 1})
 
 
 def test_figure_8_on_one_small_program(tmp_path):

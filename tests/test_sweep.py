@@ -95,7 +95,7 @@ def test_failures_and_limits_are_rows(tmp_path):
     experiment = {
         "set": {
             "workload": musl_program("misbehave"),
-            "limit.instructions": "5M",
+            "limit.instructions": "40M",
             "memory.region": "8MiB",
         },
         "axes": {"tee": ["keystone"], "args": ["fine", "null", "count"], "enclaves": [1, 7]},
@@ -280,3 +280,33 @@ def test_a_foreign_or_newer_store_is_refused_and_left_alone(tmp_path):
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(teesim.InputError, match="newer teesim"):
         teesim.load(tmp_path)
+
+
+def test_an_axis_can_have_other_values_at_paper_scale(tmp_path):
+    experiment = {
+        "set": {"workload": "micro/hello"},
+        "axes": {"seed": [1]},
+        "paper": {"axes": {"seed": [2, 3]}},
+    }
+
+    def seeds(**settings):
+        return list(teesim.sweep(experiment, tmp_path, settings=settings)["seed"])
+
+    assert (seeds(), seeds(scale="paper"), seeds(scale="paper", seed=1)) == ([1], [2, 3], [1])
+    with pytest.raises(teesim.InputError, match=r"\[paper.axes\]: seed is not under \[axes\]"):
+        teesim.sweep(experiment | {"axes": {}}, tmp_path)
+
+
+def test_the_enclaves_cpu_time_is_a_metric(tmp_path):
+    experiment = {
+        "metric": "enclaves.most_cpu_cycles",
+        "set": {"workload": ["micro/hello", "rv8/sha512"], "args": "600", "enclaves": 2},
+        "baseline": {"enclaves": 1},
+    }
+    row = teesim.sweep(experiment, tmp_path).iloc[0]
+    short, long = (each.cpu_cycles for each in teesim.run(**experiment["set"]).enclaves)
+    assert (row["enclaves.mean_cpu_cycles"], row["enclaves.most_cpu_cycles"]) == (
+        (short + long) / 2,
+        long,
+    )
+    assert row["overhead"] == pytest.approx(long / short - 1, rel=0.05)

@@ -1,16 +1,27 @@
 """COFFER's Figure 8: LPMP's two optimisations under the worst fragmentation."""
 
-import statistics
+from collections.abc import Callable
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from teesim.analysis.claims import published
-from teesim.analysis.figures import grouped_bars, label_above, new_figure, overhead_scale
-from teesim.analysis.table import part, show_overhead
+from teesim.analysis.claims import Claim, published
+from teesim.analysis.figures import new_figure, overhead_bars, published_line, short_names
+from teesim.analysis.judging import (
+    Rows,
+    all_hold,
+    cause_among,
+    cut_off,
+    judge_order,
+    show_worst,
+    whole,
+)
+from teesim.analysis.table import overhead_grid, part, show_axis, show_overhead
 
 NAME = "coffer/fig8"
 ASSUMPTIONS = f"{NAME}.assumptions"
+STRESS_NG = [f"{NAME}.{each}" for each in ("write64", "swap", "swap-flushed")]
+REACH = f"{NAME}.reach"
 # By lpmp.flush and lpmp.split.
 VARIANTS = {
     ("all", False): "plain",
@@ -23,142 +34,113 @@ LARGE = ["rv8/aes", "rv8/norx", "rv8/qsort"]
 CLAIMS = published("coffer")
 
 
+def with_variants(points: pd.DataFrame) -> pd.DataFrame:
+    keys = zip(points["lpmp.flush"], points["lpmp.split"], strict=True)
+    return points.assign(variant=[VARIANTS[key] for key in keys])
+
+
 def _points(table: pd.DataFrame) -> pd.DataFrame:
-    rows = part(table, NAME)
-    keys = zip(rows["lpmp.flush"], rows["lpmp.split"], strict=True)
-    return rows.assign(variant=[VARIANTS[key] for key in keys])
+    points = with_variants(table[table["experiment"].isin([NAME, *STRESS_NG])])
+    return points.drop_duplicates(["workload", "variant"])
 
 
 def grid(table: pd.DataFrame) -> pd.DataFrame:
-    points = _points(table)
-    cells = [
-        show_overhead(overhead, status) or status
-        for overhead, status in zip(points["overhead"], points["status"], strict=True)
-    ]
-    wide = points.assign(cell=cells).pivot(index="workload", columns="variant", values="cell")
-    workloads, variants = points["workload"].unique(), points["variant"].unique()
-    return wide.reindex(index=workloads, columns=variants).reset_index()
+    return overhead_grid(_points(table), ["workload"], "variant")
 
 
 def draw(table: pd.DataFrame, note: str) -> Figure:
     points = _points(table)
+    if points["experiment"].isin(STRESS_NG).any():
+        note += (
+            " Under plain and split, vm-swap does far less work, so its set-up lowers those bars."
+        )
     figure, plot = new_figure(
         "COFFER, Figure 8: LPMP's overhead when no two chunks are adjacent (TOR only)",
         f"{note} Whiskers span what the preset only assumes: megapages in the TLB, and trap costs.",
     )
-    bars = pd.DataFrame(
-        {
-            "group": points["workload"].str.removeprefix("rv8/").str.rpartition("/")[2],
-            "series": points["variant"],
-            "height": 100 * points["overhead"],
-            "status": points["status"],
-        }
-    )
-    positions = grouped_bars(plot, bars)
-    bands = (
-        100 * part(table, ASSUMPTIONS).groupby("workload")["overhead"].agg(["min", "max"])
-    ).dropna()
-    for position, (_, point) in zip(positions, points.iterrows(), strict=True):
-        top = max(100 * point["overhead"], 0)
-        if point["variant"] == "both" and point["workload"] in bands.index:
-            low, high = bands.loc[point["workload"]]
-            plot.plot([position] * 2, [low, high], color="black", linewidth=1, marker="_")
-            top = max(top, high)
-        label_above(plot, show_overhead(point["overhead"], point["status"]), position, top)
-
-    bound = 100 * CLAIMS[f"{NAME}/both"].value
-    plot.axhline(bound, color="#444444", linestyle="--", linewidth=1)
-    where = plot.get_yaxis_transform()
-    plot.text(
-        1,
-        bound,
-        f"published: both ≤ {bound:g}%",
-        transform=where,
-        ha="right",
-        va="bottom",
-        fontsize=8,
-    )
+    bands = part(table, ASSUMPTIONS).groupby("workload")["overhead"].agg(["min", "max"]).dropna()
+    both = points.loc[points["variant"] == "both", ["workload"]]
+    whiskers = both.join(bands, on="workload").dropna()
+    overhead_bars(plot, points, short_names(points["workload"]), points["variant"], whiskers)
+    published_line(plot, CLAIMS[f"{NAME}/both"].value, "both ≤")
     plot.set_ylabel("overhead against pmp.enforce=false")
-    overhead_scale(plot, bars["height"])
     return figure
 
 
-def _cut_off(points: pd.DataFrame) -> bool:
-    return bool((points["status"] == "limit").any())
-
-
-def _judge_both(points: pd.DataFrame, assumptions: pd.DataFrame) -> dict[str, str]:
-    claim = CLAIMS[f"{NAME}/both"]
-    worst = points.sort_values("overhead").iloc[-1]
-    agrees = claim.holds(worst["overhead"], _cut_off(points))
-    cause = "unexplained: a run was cut off at a limit" if _cut_off(points) else ""
-    for (superpages, extra), variant in assumptions.groupby(
-        ["tlb.superpages", "trap.extra_cycles"]
-    ):
-        if not cause and claim.holds(variant["overhead"].max(), _cut_off(variant)) != agrees:
+def _judge_both(claim: Claim, points: pd.DataFrame, varied: pd.DataFrame, by: list[str]) -> Rows:
+    """`varied` has the same programs again, at other values of the assumed settings `by`."""
+    if not whole(points):
+        return []
+    agrees = all_hold(claim, points)
+    cause = "" if agrees else cause_among(claim, points, {})
+    known = varied.dropna(subset="overhead")
+    for values, variant in known.groupby(by) if len(known) and not cut_off(points) else ():
+        if all_hold(claim, variant) != agrees:
+            pairs = zip(by, values, strict=True)
             cause = (
-                f"the verdict flips with an assumed value: {ASSUMPTIONS} gives "
+                f"the verdict flips with an assumed value: {variant['experiment'].iloc[0]} gives "
                 f"{show_overhead(variant['overhead'].max())} with "
-                f"tlb.superpages={str(superpages).lower()} and trap.extra_cycles={extra:g}"
+                + " and ".join(f"{key}={show_axis(key, value)}" for key, value in pairs)
             )
-    simulated = show_overhead(worst["overhead"], worst["status"])
-    return claim.row(f"{simulated} at worst ({worst['workload']})", agrees, cause)
+            break
+    return [claim.row(show_worst(points), agrees, cause)]
 
 
-def _judge_plain(points: pd.DataFrame) -> dict[str, str]:
-    claim = CLAIMS[f"{NAME}/plain"]
-    agrees = claim.holds(1 + points["overhead"].min())
+def _judge_plain(claim: Claim, points: pd.DataFrame, explain: Callable[[pd.Series], str]) -> Rows:
+    if not whole(points):
+        return []
     simulated = ", ".join(
         f"{show_overhead(point['overhead'], point['status'])} ({point['workload']})"
         for _, point in points.iterrows()
     )
+    if claim.holds(1 + points["overhead"].min()):
+        return [claim.row(simulated, True)]
     finished = points[(points["status"] == "ok") & (points["lpmp.faults"] > 0)]
-    if agrees or finished.empty:
-        return claim.row(
-            simulated, agrees, "" if agrees else "unexplained: no thrashing run finished"
-        )
-    point = finished.sort_values("overhead").iloc[0]
+    if finished.empty:
+        return [claim.row(simulated, False, "unexplained: no thrashing run finished")]
+    return [claim.row(simulated, False, explain(finished.sort_values("overhead").iloc[0]))]
+
+
+def _cost_of_faults(point: pd.Series) -> str:
+    claim = CLAIMS[f"{NAME}/plain"]
     baseline = point["phases.run"] / (1 + point["overhead"])
     cost, needed = (
         excess * baseline / point["lpmp.faults"] for excess in (point["overhead"], claim.value - 1)
     )
-    cause = (
+    return (
         f"unexplained: {point['workload']} takes {point['lpmp.faults']:,.0f} faults at {cost:,.0f} "
         f"cycles each in our lean monitor, and {claim.value}× would need {needed:,.0f} cycles "
         "a fault in the paper's, which is built on OpenSBI"
     )
-    return claim.row(simulated, agrees, cause)
 
 
-def _judge_order(tlb: pd.DataFrame, split: pd.DataFrame) -> dict[str, str]:
-    claim = CLAIMS[f"{NAME}/tlb-beats-split"]
-    means = {
-        name: statistics.geometric_mean(1 + points["overhead"]) - 1
-        for name, points in (("TLB", tlb), ("split", split))
-    }
-    shown = [
-        f"{name} {show_overhead(means[name], 'limit' if _cut_off(points) else 'ok')}"
-        for name, points in (("TLB", tlb), ("split", split))
-    ]
-    return claim.row(f"{', '.join(shown)} (geometric means)", claim.holds(means, _cut_off(tlb)))
-
-
-def judge(table: pd.DataFrame) -> list[dict[str, str]]:
-    """A claim is left out unless every point that it rests on has an overhead."""
-    points = _points(table)
-    both, plain, tlb, split = (
-        points[points["variant"] == name] for name in ("both", "plain", "TLB", "split")
+def _diluted(point: pd.Series) -> str:
+    return (
+        f"unexplained: the run is short ({point['lpmp.faults']:,.0f} faults), so stress-ng's "
+        "set-up is a large part of the baseline, and our monitor is leaner than the paper's"
     )
-    large = plain[plain["workload"].isin(LARGE)]
 
-    def whole(*parts: pd.DataFrame) -> bool:
-        return all(len(rows) and rows["overhead"].notna().all() for rows in parts)
 
-    rows = []
-    if whole(both):
-        rows.append(_judge_both(both, part(table, ASSUMPTIONS).dropna(subset="overhead")))
-    if whole(large):
-        rows.append(_judge_plain(large))
-    if whole(tlb, split):
-        rows.append(_judge_order(tlb, split))
-    return rows
+def judge(table: pd.DataFrame) -> Rows:
+    points = _points(table)
+    rv8, stress_ng = (
+        {name: rows[rows["variant"] == name] for name in VARIANTS.values()}
+        for rows in (part(points, NAME), points[points["experiment"] != NAME])
+    )
+    large = rv8["plain"][rv8["plain"]["workload"].isin(LARGE)]
+    swap = stress_ng["plain"][stress_ng["plain"]["workload"] == "stress-ng/vm-swap"]
+    assumed = ["tlb.superpages", "trap.extra_cycles"]
+
+    def claim(name: str) -> Claim:
+        return CLAIMS[f"{NAME}/{name}"]
+
+    return [
+        *_judge_both(claim("both"), rv8["both"], part(table, ASSUMPTIONS), assumed),
+        *_judge_plain(claim("plain"), large, _cost_of_faults),
+        *judge_order(claim("tlb-beats-split"), rv8),
+        *_judge_both(
+            claim("both-stress-ng"), stress_ng["both"], part(table, REACH), ["param.buffer"]
+        ),
+        *_judge_plain(claim("plain-swap"), swap, _diluted),
+        *judge_order(claim("split-beats-tlb"), stress_ng),
+    ]

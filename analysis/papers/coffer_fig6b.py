@@ -1,0 +1,44 @@
+"""COFFER's Figure 6(b): stress-ng's memrate, as the enclave's memory grows."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from teesim.analysis.claims import published
+from teesim.analysis.figures import new_figure, overhead_bars, published_line
+from teesim.analysis.judging import Rows, cut_off, judge_each, whole
+from teesim.analysis.table import overhead_grid, part, show_axis, show_overhead, with_both_spans
+
+NAME = "coffer/fig6b"
+BUFFER = "param.buffer"
+CLAIMS = published("coffer")
+
+
+def grid(table: pd.DataFrame) -> pd.DataFrame:
+    return overhead_grid(with_both_spans(part(table, NAME)), [BUFFER], "span")
+
+
+def draw(table: pd.DataFrame, note: str) -> Figure:
+    points = with_both_spans(part(table, NAME))
+    figure, plot = new_figure(
+        "COFFER, Figure 6(b): stress-ng memrate by the size of its buffer",
+        f"{note} It runs memrate's method `{points['param.method'].iloc[0]}`. The work is judged; "
+        "all phases adds creation, start-up and scrubbing. The paper's baseline is Linux.",
+    )
+    sizes = points[BUFFER].map(lambda size: show_axis(BUFFER, size))
+    overhead_bars(plot, points, sizes, points["span"])
+    published_line(plot, CLAIMS[f"{NAME}/most"].value, "at most")
+    plot.set(xlabel="buffer", ylabel="overhead against tee=none")
+    return figure
+
+
+def judge(table: pd.DataFrame) -> Rows:
+    points, claim = part(table, NAME), CLAIMS[f"{NAME}/typical"]
+    if not whole(points):
+        return []
+    mean = points["overhead"].mean()
+    agrees = claim.holds(mean, cut_off(points))
+    cause = "unexplained: the paper suspects its allocator, and our baseline shares ours"
+    return [
+        claim.row(f"{show_overhead(mean)} on average", agrees, "" if agrees else cause),
+        *judge_each(CLAIMS[f"{NAME}/most"], points, axis=BUFFER),
+    ]

@@ -1,0 +1,47 @@
+"""COFFER's Figure 9(b): DarkNet and SQLite in an enclave, against no TEE."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from teesim.analysis.claims import published
+from teesim.analysis.figures import new_figure, overhead_bars, published_line
+from teesim.analysis.judging import Rows, judge_each
+from teesim.analysis.table import overhead_grid, part, with_both_spans
+
+NAME = "coffer/fig9b"
+# How the names of each claim's workloads begin.
+WORKLOADS = {
+    "darknet": "darknet",
+    "sqlite": "sqlite/",
+    "sqlite-reads": "sqlite/read",
+    "sqlite-writes": "sqlite/fill",
+}
+CLAIMS = published("coffer")
+
+
+def grid(table: pd.DataFrame) -> pd.DataFrame:
+    return overhead_grid(with_both_spans(part(table, NAME)), ["workload"], "span")
+
+
+def draw(table: pd.DataFrame, note: str) -> Figure:
+    points = with_both_spans(part(table, NAME))
+    figure, plot = new_figure(
+        "COFFER, Figure 9(b): DarkNet and SQLite in an enclave",
+        f"{note} DarkNet has seeded weights. The work is judged; all phases adds creation, "
+        "start-up and scrubbing. The paper's baseline is Linux.",
+    )
+    overhead_bars(plot, points, points["workload"], points["span"])
+    published_line(plot, CLAIMS[f"{NAME}/sqlite-writes"].value, "writes ≤")
+    plot.set_ylabel("overhead against tee=none")
+    return figure
+
+
+def judge(table: pd.DataFrame) -> Rows:
+    points = part(table, NAME)
+    return [
+        row
+        for name, start in WORKLOADS.items()
+        for row in judge_each(
+            CLAIMS[f"{NAME}/{name}"], points[points["workload"].str.startswith(start)]
+        )
+    ]

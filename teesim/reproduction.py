@@ -1,0 +1,66 @@
+"""Which of the built-in experiments a reproduction runs, and which it has to leave out."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from teesim.commands import why_unavailable
+from teesim.errors import HostError, InputError, unknown
+from teesim.experiment import Experiment, load_experiment
+from teesim.sources import catalogue
+from teesim.workloads import check_parameters, load_workload, members
+
+
+@dataclass(frozen=True)
+class Selection:
+    experiments: list[Experiment] = field(default_factory=list)
+    omissions: dict[str, str] = field(default_factory=dict)  # by figure: what is left out, and why
+
+
+def _workloads(experiment: Experiment) -> list[str]:
+    return [name for value in experiment.values_of("workload") for name in members(value)]
+
+
+def _packaged(experiment: Experiment) -> list[str]:
+    return [name for name in _workloads(experiment) if load_workload(name).packages]
+
+
+def _obstacle(experiment: Experiment, packages: bool) -> str | None:
+    if (names := _packaged(experiment)) and not packages:
+        return "Debian's packages are needed, and --no-packages was given"
+    return next(filter(None, map(why_unavailable, names)), None)
+
+
+def _experiments_of(target: str, overrides: dict[str, Any]) -> list[Experiment]:
+    """Each figure's own, followed by its parts."""
+    files = catalogue("configs/experiments")
+    known = [name for name in files if "." not in name]
+    figures = [name for name in known if target in ("all", name, name.partition("/")[0])]
+    if not figures:
+        raise unknown("experiment", target, ["all", *known])
+    loaded = [load_experiment(files[name], name) for name in sorted(files)]
+    # A part that only brings packaged programs has no purpose once the user has chosen another.
+    replaced = overrides.keys() & {"workload", "args"}
+    return [
+        each.overridden(overrides, {})
+        for each in loaded
+        if each.figure in figures
+        and not (replaced and each.name != each.figure and _packaged(each))
+    ]
+
+
+def select(target: str, overrides: dict[str, Any], packages: bool = True) -> Selection:
+    experiments, selection = _experiments_of(target, overrides), Selection()
+    workloads = {name for each in experiments for name in _workloads(each)}
+    check_parameters(overrides, workloads, overrides.get("args") is not None)
+    obstacles = {each.name: _obstacle(each, packages) for each in experiments}
+    left_out: dict[tuple[str, str], list[str]] = {}
+    for each in experiments:
+        if obstacle := obstacles[each.figure] or obstacles[each.name]:
+            left_out.setdefault((each.figure, obstacle), []).append(each.name)
+        else:
+            selection.experiments.append(each)
+    for (figure, obstacle), names in left_out.items():
+        selection.omissions[figure] = f"Not run: {', '.join(names)}. {obstacle}."
+    if not selection.experiments:
+        raise (HostError if packages else InputError)(" ".join(selection.omissions.values()))
+    return selection
