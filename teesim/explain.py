@@ -7,6 +7,7 @@ from teesim.job import Job
 from teesim.records import Log
 from teesim.result import Status
 from teesim.settings.declarations import show
+from teesim.sources import firmware_constant
 from teesim.symbols import symbol_at
 
 CAUSES = {
@@ -38,6 +39,9 @@ def verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Status, str | N
         return "error", subject + _with_symbols(job, enclave, text)
     if report["ending"] == "exit" and (bound := report["unreached"]):
         return "error", f"the guest exited before {bound}={job.point.settings[bound]}"
+    if report["ending"] == "exit" and job.point.settings["outputs"] and log.lost_output:
+        most = firmware_constant("LOG_OUTPUT_SIZE") >> 20
+        return "error", f"its output and files pass the limit of {most} MiB; ask for fewer outputs"
     if report["ending"] == "exit":
         return "ok", None
     status: Status = "limit" if report["ending"].startswith("limit") else "error"

@@ -77,6 +77,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         )
         for each in report["enclaves"]
     ]
+    whole_files = list(log.files[1].items())[: -1 if log.lost_output else None]
     versions = {package: tools.version(package) for package in ("teesim", "spike", "ziglang")}
     return Result(
         status=status,
@@ -103,7 +104,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         timeline=traces.timeline(job, report),
         modules=log.modules[1],
         trusted_bytes=trust.trusted_bytes(job, log.modules[1]),
-        files={path: bytes(content) for path, content in log.files[1].items()},
+        files={path: bytes(content) for path, content in whole_files},
         unknown_call_names=[
             _call_names().get(number, str(number)) for number in sorted(log.unknown_calls)
         ],

@@ -30,6 +30,10 @@ class Log:
     reports: dict[int, bytes] = field(default_factory=dict)
     client_exit_codes: list[int] = field(default_factory=list)
 
+    @property
+    def lost_output(self) -> bool:
+        return self.counters.get("output.lost_bytes", 0) > 0
+
 
 def read_counters(table: bytes) -> dict[str, int]:
     """A counter that each hart keeps for itself comes once for each."""

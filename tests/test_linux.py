@@ -8,6 +8,7 @@ from support import GUESTS, SCATTERED, assert_engines_agree, glibc_program, musl
 import teesim
 from teesim.api import job_for
 from teesim.measure import measure
+from teesim.records import Log
 
 PROGRAMS = ["threads", "signals", "processes", "files", "sockets"]
 # So little that anything which leaks runs out.
@@ -66,3 +67,16 @@ def test_files_and_folders_come_back():
     result = teesim.run(musl_program("files"), outputs=wanted)
     assert result.files == {"/tmp/files/second": b"one", "/tmp/files/kept/b/f": b">e"}
     assert teesim.Result.model_validate_json(result.model_dump_json()) == result
+
+
+def test_no_file_comes_back_cut_short(tmp_path, monkeypatch):
+    (tmp_path / "a").write_text("whole")
+    (tmp_path / "b").write_bytes(bytes(17 << 20))
+    given = {"root": tmp_path, "outputs": ["/a", "/b"], "tee": "none"}
+    result = teesim.run("micro/hello", given)
+    assert (result.status, result.files) == ("error", {"/a": b"whole"})
+    assert "limit of 16 MiB at /b" in result.reason
+
+    monkeypatch.setattr(Log, "lost_output", True)  # as when the program printed too much
+    result = teesim.run("micro/hello", given | {"outputs": "/a"})
+    assert (result.status, result.files) == ("error", {}) and "limit of 16 MiB" in result.reason

@@ -1,9 +1,14 @@
 """Unmodified Linux programs on the runtime, and what happens when they go wrong."""
 
+from pathlib import Path
+
 import pytest
 from support import GUESTS, TINY_RV8, glibc_program, musl_program
 
 import teesim
+from teesim import debian
+from teesim.build import tools
+from teesim.elf import Elf
 
 ECHO = [f"{GUESTS}/programs/echo.c"]
 every_form = pytest.mark.parametrize(
@@ -56,6 +61,21 @@ def test_a_static_pie_program_runs(tmp_path):
     flags = ["-nostdlib", "-fPIE", "-pie", "-Wl,--no-dynamic-linker,--entry=start,--no-relax"]
     program = glibc_program(tmp_path, [f"{GUESTS}/programs/position.c"], *flags)
     assert teesim.run(program).exit_code == 7
+
+
+@needs_gcc
+@pytest.mark.needs("mmdebstrap")
+def test_one_program_runs_as_a_static_pie_and_dynamically_linked_too(tmp_path):
+    assert_echoes(glibc_program(tmp_path, ECHO, "-pie"), tmp_path, {})
+    # Only the newer C library and linker can make a static PIE.
+    libc = debian.fetch(["libc6-dev"]).folder / "usr/lib/riscv64-linux-gnu"
+    gcc = Path(tools.run_tool(["riscv64-linux-gnu-gcc", "-print-libgcc-file-name"]).strip()).parent
+    files = [libc / "rcrt1.o", glibc_program(tmp_path, ECHO, "-c", "-fPIE"), libc / "libc.a"]
+    program = tmp_path / "static-pie"
+    flags = ["-static", "-pie", "--no-dynamic-linker", f"-L{gcc}", "-lgcc", "-lgcc_eh"]
+    tools.run_tool([tools.zig(), "ld.lld", *files, *flags, "-o", program])
+    assert (elf := Elf(program.read_bytes())).relocatable and not elf.dynamic
+    assert_echoes(program, tmp_path, {})
 
 
 @needs_gcc

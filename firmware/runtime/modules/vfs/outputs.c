@@ -4,6 +4,11 @@
 
 static void send_file(struct inode *inode, char *path, u64 length) {
     static u8 bytes[1024];
+    static u64 total;
+    total += inode->object.size;
+    if (total > LOG_OUTPUT_SIZE)
+        program_kill(SIGKILL, "its outputs pass the limit of %lu MiB at %s; ask for fewer",
+                     (u64)LOG_OUTPUT_SIZE >> 20, path);
     write_log(RECORD_FILE, (u64)path, length);
     for (u64 offset = 0, size;
          (size = object_read(&unpacked(inode)->object, offset, bytes, sizeof bytes));
@@ -18,7 +23,7 @@ static void send_folder(struct inode *top, char *path, u64 length) {
         bool fits = length + 1 + name->size < PATH_MAX;
         if (fits) {
             path[length] = '/';
-            memcpy(path + length + 1, name->text, name->size);
+            memcpy(path + length + 1, name->text, name->size + 1);
         }
         if (fits && is_regular(inode))
             send_file(inode, path, length + 1 + name->size);
