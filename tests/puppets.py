@@ -40,7 +40,7 @@ def puppet_job(scenario, settings):
 def play(scenario, settings, killed=()):
     """Gives the log, once every check has held and just those enclaves were ended."""
     log = read_log(spike.simulate(puppet_job(scenario, settings)).console)
-    assert [text for _, text in log.failures if not text.startswith(KILLED)] == []
-    assert {enclave for enclave, _ in log.failures} == set(killed)
-    assert log.stdout[0].decode() == scenario
+    assert all(text.startswith(KILLED) for _, text in log.failures), log.failures
+    assert {enclave for enclave, _ in log.failures} == set(killed), log.failures
+    assert log.stdout[0].decode() == scenario, "it did not finish"
     return log

@@ -121,10 +121,16 @@ def test_enclaves_move_between_harts_and_runs_repeat_exactly():
     assert first.model_dump(exclude={"host_seconds"}) == second.model_dump(exclude={"host_seconds"})
 
 
-@pytest.mark.parametrize("quantum", [20, 500, 20000])
-@pytest.mark.parametrize("tee", ["keystone", "coffer"])
-def test_pmp_updates_and_shootdowns_reach_every_hart_and_never_deadlock(tee, quantum):
+@pytest.mark.parametrize(
+    ("tee", "quantum", "host_lpmp"),
+    [
+        *((tee, quantum, False) for tee in ("keystone", "coffer") for quantum in (20, 500, 20000)),
+        ("keystone", 500, True),
+    ],
+)
+def test_pmp_updates_and_shootdowns_reach_every_hart_and_never_deadlock(tee, quantum, host_lpmp):
     small = {"memory.pool": "32MiB", "memory.region": "4MiB", "interleave.cycles": quantum}
+    small |= {"keystone.host_lpmp": host_lpmp, "runtime.verify": False}
     job = job_for({"workload": "micro/hello", "tee": tee, "harts": 4} | small)
     host = guest.build_host([f"{GUESTS}/firmware/racing_host.c"])
     monitor = guest.build_monitor(tee, "mru" if tee == "coffer" else None, host)

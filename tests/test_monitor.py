@@ -12,6 +12,7 @@ import teesim
 from teesim import spike, stock
 from teesim.api import job_for
 from teesim.build import guest
+from teesim.errors import InputError
 from teesim.measure import measure
 from teesim.records import read_log
 from teesim.sources import firmware_constant
@@ -137,6 +138,17 @@ def test_host_lpmp_lifts_keystones_limit():
     settings = SMALL | {"keystone.host_lpmp": True, "harts": 2}
     result = teesim.run("micro/hello", settings, tee="keystone", enclaves=10)
     assert (result.status, result.counters["enclaves.peak_live"]) == ("ok", 10)
+
+
+def test_a_region_that_cannot_be_protected_whole_is_refused_with_its_size():
+    def run(region):
+        settings = {"memory.pool": "8MiB", "memory.region": region}
+        return teesim.run("micro/hello", settings, tee="keystone")
+
+    for region in ("0", "4KiB", "8196KiB"):
+        with pytest.raises(InputError, match=f"memory.region.*{region}"):
+            run(region)
+    assert "10 contiguous MiB, and memory.pool (8 MiB)" in run("10MiB").reason
 
 
 def test_keystone_cannot_run_on_fragmented_memory():

@@ -6,6 +6,7 @@
 static void bad_calls_are_refused(void) {
     CHECK(monitor_call(CALL_CREATE, MONITOR_BASE, 64, HOST_BASE, 64).error);
     CHECK(monitor_call(CALL_CREATE, HOST_BASE, 64, POOL_BASE - 8, 64).error);
+    CHECK(monitor_call(CALL_CREATE, HOST_BASE, 0, HOST_BASE, 64).error);
     CHECK(monitor_call(CALL_CREATE, HOST_BASE, RUNTIME_SIZE + 1, HOST_BASE, 64).error);
     CHECK(monitor_call(CALL_CREATE, HOST_BASE, 64, HOST_BASE, -1UL).error);
     CHECK(monitor_call(CALL_ENTER, 0).error && monitor_call(CALL_ENTER, 1).error);
