@@ -4,16 +4,16 @@ import hashlib
 import io
 import os
 import posixpath
-import stat
 import struct
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from elftools.elf.elffile import ELFFile
 
 from teesim.build.cache import Artefact
 from teesim.build.runtime import module_key
-from teesim.files import Entry
+from teesim.files import FOLDER, Entry, program_entry
 from teesim.job import Program
 from teesim.settings.declarations import MODULES
 
@@ -21,7 +21,6 @@ SYSTEM_CALLS = 448
 HOST_PROCESS_MEMORY = 1 << 30
 _SEALED = struct.Struct("<2Q32s")
 _LAUNCH = struct.Struct(f"<11Q32s32s48s48s48s5Q64s{2 * len(MODULES)}Q{SYSTEM_CALLS}s")
-_FOLDER = Entry(stat.S_IFDIR | 0o755)
 
 
 def append(blob: bytearray, content: bytes, alignment: int) -> list[int]:
@@ -44,12 +43,10 @@ class _Packer:
 
     def add(self, content: bytes | Artefact) -> tuple[int, int, bytes]:
         """Gives its offset, size and digest."""
-        if isinstance(content, Artefact):
-            content, digest = content.content, bytes.fromhex(content.digest)
-        else:
-            digest = hashlib.sha256(content).digest()
+        file = content if isinstance(content, Artefact) else Artefact(Path(), content)
+        digest = bytes.fromhex(file.digest)
         if digest not in self._extents:
-            self._extents[digest] = append(self.blob, content, 64)
+            self._extents[digest] = append(self.blob, file.content, 64)
         offset, size = self._extents[digest]
         return offset, size, digest
 
@@ -61,7 +58,7 @@ class _Packer:
         entries = dict(root)
         for path in root:
             while (path := posixpath.dirname(path)) not in entries and path != "/":
-                entries[path] = _FOLDER
+                entries[path] = FOLDER
         entries.pop("/", None)
         listings: dict[str, bytearray] = {"/": bytearray()}
         for path in sorted(entries, key=lambda path: (-path.count("/"), path)):
@@ -110,7 +107,7 @@ def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = Fa
     # Where /proc/self/exe leads.
     path = program.path or f"/{posixpath.basename(program.arguments[0])}"
     taken = any(f"{each}/".startswith(f"{path}/") for each in program.root)
-    own = {} if taken else {path: Entry(stat.S_IFREG | 0o755, program.executable)}
+    own = {} if taken else {path: program_entry(program.executable)}
     outputs = (
         []
         if on_host

@@ -10,7 +10,7 @@ void *memcpy(void *to, const void *from, size_t size) {
         *out++ = *in++;
     unsigned shift = (u64)in % sizeof(word) * 8;
     const word *source = (const word *)align_down((u64)in, sizeof(word));
-    word *target = (word *)out, *end = target + size / sizeof(word);
+    word *target = (word *)out, *end = (word *)(out + align_down(size, sizeof(word)));
     if (shift == 0) {
         for (; end - target >= 4; target += 4, source += 4) {
             word a = source[0], b = source[1], c = source[2], d = source[3];

@@ -54,7 +54,7 @@ u64 space_rounded(u64 end);
 /* paging.c */
 /* Maps an anonymous area, with its megapages. Fails, leaving it unmapped, if memory runs out. */
 bool space_map_anonymous(struct area area);
-/* Makes a page present for an access. Gives 0, or the signal that the access deserves. */
+/* Makes a page present for an access. Gives the signal, if any, that the access deserves. */
 enum signal space_fault(u64 address, u64 protection);
 void split_megapage(u64 address); /* if one lies across it */
 void share_pages(struct space *copy);

@@ -10,16 +10,15 @@ static_assert(sizeof(struct cpu) <= CPU_SIZE);
 struct cpu *cpu;
 struct thread *current;
 
-static struct cpu *cpus[MAX_HARTS];
 static u64 cpu_count = 1, most_cpus;
 static u32 locked;
 
-#define each_other_cpu(other)                                                                      \
-    for (struct cpu **link = cpus, *other; link < cpus + cpu_count; link++)                        \
-        if ((other = *link) != cpu)
+/* They form a ring. */
+#define each_other_cpu for (struct cpu *other = cpu->next; other != cpu; other = other->next)
 
 void harts_init(void) {
-    cpu = cpus[0] = (struct cpu *)&program_frame;
+    cpu = (struct cpu *)&program_frame;
+    cpu->next = cpu;
     cpu->timer = NEVER;
     most_cpus = min(launch.harts, MAX_HARTS);
 }
@@ -49,7 +48,7 @@ void enter_space(u64 space) {
 }
 
 void fence_space(void) {
-    each_other_cpu(other) {
+    each_other_cpu {
         if (other->space == cpu->space) {
             monitor_call(CALL_FENCE);
             return;
@@ -68,21 +67,23 @@ static void add_cpu(void) {
     struct cpu *added = (struct cpu *)(stack + HART_STACK_SIZE - CPU_SIZE);
     added->timer = NEVER;
     locked = 1;
-    cpus[cpu_count++] = added;
+    cpu_count++;
     /* It starts in this address space, and must keep no other from being freed. */
     u64 space = cpu->space;
     enter_space(0);
     struct sbi_result started = port_start_hart(&added->frame);
     enter_space(space);
-    added->number = started.value;
     if (started.error) {
         most_cpus = --cpu_count;
-        release(stack, HART_STACK_SIZE);
+        return release(stack, HART_STACK_SIZE);
     }
+    added->number = started.value;
+    added->next = cpu->next;
+    cpu->next = added;
 }
 
 void call_for_hart(void) {
-    each_other_cpu(other) {
+    each_other_cpu {
         if (other->thread)
             continue;
         if (other->idle) /* or else it is on its way */
@@ -95,7 +96,7 @@ void call_for_hart(void) {
 }
 
 void interrupt_hart_of(const struct thread *thread) {
-    each_other_cpu(other) {
+    each_other_cpu {
         if (other->thread == thread)
             monitor_call(CALL_INTERRUPT, other->number);
     }
@@ -110,7 +111,7 @@ static void call_unlocked(enum call call) {
 
 void wait_for_work(void) {
     bool hopeless = next_timer() == NEVER && !launch.has_peer;
-    each_other_cpu(other) hopeless &= !other->thread;
+    each_other_cpu { hopeless &= !other->thread; }
     if (hopeless)
         program_kill(SIGKILL, "deadlock: every thread waits, the last at pc 0x%lx", cpu->frame.pc);
     if (cpu_count > 1)

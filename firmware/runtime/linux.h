@@ -52,6 +52,7 @@ enum error {
 };
 
 enum signal {
+    NO_SIGNAL = 0,
     SIGILL = 4,
     SIGTRAP = 5,
     SIGBUS = 7,

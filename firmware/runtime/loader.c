@@ -45,8 +45,8 @@ struct image {
     u64 base, size;
 };
 
-#define each_segment(segment, image)                                                               \
-    for (const struct segment *segment = (image)->segments; (segment) < (image)->end; (segment)++)
+#define each_segment(image)                                                                        \
+    for (const struct segment *segment = (image)->segments; segment < (image)->end; segment++)
 
 static long read_image(struct image *image, struct object *file) {
     *image = (struct image){.file = file, .end = image->segments};
@@ -94,18 +94,18 @@ static void fill(u64 address, struct object *from, u64 offset, u64 size) {
 
 /* Segments may share a page, so all are mapped before any is filled. */
 static long load_segments(const struct image *image) {
-    each_segment(segment, image) {
+    each_segment(image) {
         struct area area = {.start = first_page(image, segment),
                             .end = end_page(image, segment),
                             .protection = PROT_WRITE};
         if (segment->file_size > memory_left() || !space_map_anonymous(area))
             return -ENOMEM;
     }
-    each_segment(segment, image)
+    each_segment(image)
         fill(image->base + segment->address, image->file, segment->offset, segment->file_size);
 
     u64 previous_end = 0, shared_protection = 0;
-    each_segment(segment, image) {
+    each_segment(image) {
         u64 start = first_page(image, segment), end = end_page(image, segment);
         space_protect(start, end, protection_of(segment));
         shared_protection = protection_of(segment) | (start < previous_end ? shared_protection : 0);
@@ -119,7 +119,7 @@ static long load_segments(const struct image *image) {
 
 static u64 segments_address(const struct image *image) {
     u64 offset = image->header.segments_offset;
-    each_segment(segment, image) {
+    each_segment(image) {
         if (offset - segment->offset < segment->file_size)
             return image->base + segment->address + offset - segment->offset;
     }

@@ -15,7 +15,7 @@ struct page pages_find(struct pages *pages, u64 offset) {
     if (offset >= span_at(height))
         return (struct page){&nothing, 1UL << 63};
     u64 *entry = &pages->root;
-    while (is_table(*entry))
+    while (height > 0 && is_table(*entry))
         entry = entry_in(*entry, offset, --height);
     return (struct page){entry, span_at(height)};
 }
@@ -57,7 +57,7 @@ static void free_frame(struct page page) {
 }
 
 static void free_entry(u64 *entry, unsigned height) {
-    if (is_table(*entry)) {
+    if (height > 0 && is_table(*entry)) {
         for (u64 *below = (u64 *)*entry; below < (u64 *)*entry + ENTRIES; below++)
             if (*below)
                 free_entry(below, height - 1);
@@ -78,7 +78,7 @@ u64 *pages_make(struct pages *pages, u64 offset, u64 size) {
     }
     u64 *entry = &pages->root;
     unsigned height = pages->height;
-    while (span_at(height) > size) {
+    while (height > 0 && span_at(height) > size) {
         if (!*entry)
             *entry = (u64)allocate(PAGE_SIZE);
         entry = entry_in(*entry, offset, --height);
@@ -154,7 +154,10 @@ u64 object_read(struct object *object, u64 offset, void *buffer, u64 size) {
 
 u64 object_write(struct object *object, u64 offset, const void *buffer, u64 size) {
     u64 done = 0;
-    for (u64 piece, place; done < size && (place = object_byte(object, offset)); done += piece) {
+    for (u64 piece; done < size; done += piece) {
+        u64 place = object_byte(object, offset);
+        if (!place)
+            break;
         piece = in_one_page(offset, size - done);
         memcpy((void *)place, (const u8 *)buffer + done, piece);
         offset += piece;

@@ -160,7 +160,7 @@ enum signal space_fault(u64 address, u64 protection) {
         return SIGBUS;
     if (area->protection & PROT_EXEC) /* the frame may have held other code */
         fence_code_everywhere();
-    return 0;
+    return NO_SIGNAL;
 }
 
 bool space_touch(u64 address, u64 size, u64 protection) {

@@ -57,6 +57,7 @@ struct cpu {
     u64 number, space;
     u64 since, turn_end, timer;
     bool idle;
+    struct cpu *next;
 };
 
 extern struct process first_process; /* the enclave ends with it */

@@ -15,7 +15,7 @@
 
 static int create(const char *path, const char *text) {
     int file = open(path, O_CREAT | O_RDWR | O_TRUNC, 0666);
-    CHECK(write(file, text, strlen(text)) == (ssize_t)strlen(text));
+    CHECK(file >= 0 && write(file, text, strlen(text)) == (ssize_t)strlen(text));
     return file;
 }
 
@@ -69,7 +69,8 @@ static void a_folder_is_listed_while_it_empties(void) {
     }
     DIR *folder = opendir("many");
     int count = 0;
-    for (const struct dirent *entry; folder && (entry = readdir(folder)); count++)
+    CHECK(folder != NULL);
+    for (const struct dirent *entry; (entry = readdir(folder)); count++)
         CHECK(entry->d_type == DT_DIR || unlinkat(dirfd(folder), entry->d_name, 0) == 0);
     CHECK(count == 202 && closedir(folder) == 0 && rmdir("many") == 0);
 }

@@ -68,7 +68,8 @@ static void deaths_are_reported(void) {
     if (child == 0)
         *(volatile char *)(long)child = 1; // NOLINT(clang-analyzer-core.NullDereference)
     CHECK(WTERMSIG(status_of(child)) == SIGSEGV);
-    if ((child = fork()) == 0) {
+    child = fork();
+    if (child == 0) {
         pthread_create(&thread, NULL, spin, NULL);
         pause();
     }
@@ -122,7 +123,8 @@ static void programs_and_scripts_start(void) {
 
     int script = open("/tmp/script", O_CREAT | O_WRONLY | O_TRUNC, 0700);
     CHECK(dprintf(script, "#! %s an option \n", self) > 0 && close(script) == 0);
-    if ((child = fork()) == 0)
+    child = fork();
+    if (child == 0)
         _exit(execve("/tmp/script", words, environment));
     CHECK(status_of(child) == 4 << 8);
     CHECK(truncate("/tmp/script", 1) == 0 && execve("/tmp/script", words, environment) == -1 &&
@@ -141,7 +143,8 @@ static void ended_processes_leave_nothing_behind(void) {
 int main(int argc, char **argv) {
     if (argc > 1) {
         const char *variable = getenv("A");
-        CHECK(variable && strcmp(variable, "b") == 0 && strcmp(argv[argc - 1], "last") == 0);
+        CHECK(variable && strcmp(variable, "b") == 0 &&
+              strcmp(argv[argc == 4 ? 3 : 1], "last") == 0);
         CHECK(fcntl(20, F_GETFD) == 0 && fcntl(21, F_GETFD) == -1);
         CHECK(argc == 2 || strcmp(argv[1], "an option") == 0);
         return argc;

@@ -30,7 +30,11 @@ static int bind_to(int socket, const struct sockaddr *address, socklen_t size) {
 static int connect_to(int socket, const struct sockaddr *address, socklen_t size) {
     return connect(socket, address, size);
 }
-static int tcp(void) { return socket(AF_INET, SOCK_STREAM, 0); }
+static int tcp(void) {
+    int made = socket(AF_INET, SOCK_STREAM, 0);
+    CHECK(made >= 0);
+    return made;
+}
 
 static void *serve(void *unused) {
     static char piece[5000];

@@ -147,8 +147,9 @@ SYSTEM_CALL(21, epoll_ctl, u64 own_descriptor, u64 operation, u64 descriptor, u6
 /* A watch that reports levels goes to the back of the list, to be looked at again. */
 static long collect(struct epoll *epoll, u64 address, long most) {
     long count = 0;
-    for (struct watch *watch, *first_again = NULL;
-         count < most && (watch = epoll->listed) && watch != first_again;) {
+    for (struct watch *first_again = NULL;
+         count < most && epoll->listed && epoll->listed != first_again;) {
+        struct watch *watch = epoll->listed;
         struct event found = {events_of(watch), watch->event.data};
         if (found.kinds)
             TRY(copy_out(address + count++ * sizeof found, &found, sizeof found));

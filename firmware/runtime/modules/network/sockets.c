@@ -120,7 +120,8 @@ static void close_socket(struct file *file) {
     while (*link != socket)
         link = &(*link)->next;
     *link = socket->next;
-    for (struct socket *waiting; socket->state == LISTENING && (waiting = socket->backlog);) {
+    while (socket->state == LISTENING && socket->backlog) {
+        struct socket *waiting = socket->backlog;
         socket->backlog = waiting->backlog;
         file_drop(&waiting->file);
     }

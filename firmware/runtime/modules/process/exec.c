@@ -45,7 +45,7 @@ static long follow_script(struct words *words, struct object **file, const char 
         return false;
     while (*end && *end != '\n')
         end++;
-    while (is_blank(end[-1]))
+    while (end > name && is_blank(end[-1]))
         end--;
     *end = 0;
     while (is_blank(*name))

@@ -157,8 +157,10 @@ static void finish(struct family *family) {
     release_parent(family);
     for (struct family *child = families, *next; child; child = next) {
         next = child->next;
-        if (child->parent == family && (child->parent = NULL, child->ended))
+        if (child->parent == family && child->ended)
             reap(child);
+        else if (child->parent == family)
+            child->parent = NULL;
     }
     family->ended = true;
     struct family *parent = family->parent;

@@ -48,7 +48,7 @@ static long set(struct inode *inode, struct lock wanted, bool waits) {
 
 long lock_range(struct file *file, u64 command, u64 address) {
     enum { GET = 5, SET_AND_WAIT = 7 };
-    struct {
+    struct request {
         u16 type, whence;
         long start, size;
         u32 process;
@@ -67,9 +67,9 @@ long lock_range(struct file *file, u64 command, u64 address) {
     const struct lock *other = conflict(inode_of(file->object), wanted);
     asked.type = UNLOCKED;
     if (other)
-        asked = (typeof(asked)){other->type, 0, other->start,
-                                other->end == INT64_MAX ? 0 : other->end - other->start,
-                                other->process};
+        asked = (struct request){other->type, 0, other->start,
+                                 other->end == INT64_MAX ? 0 : other->end - other->start,
+                                 other->process};
     return copy_out(address, &asked, sizeof asked);
 }
 

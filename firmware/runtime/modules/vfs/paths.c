@@ -14,7 +14,7 @@ long link_target(struct inode *link, char buffer[PATH_MAX]) {
     if (!path)
         return -ENOENT;
     u64 size = strlen(path);
-    memmove(buffer, path, size);
+    memmove(buffer, path, size + 1);
     return size;
 }
 
