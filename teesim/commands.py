@@ -11,6 +11,7 @@ from typing import Any
 from teesim import debian
 from teesim.build.cache import Artefact
 from teesim.compiling import compile_program
+from teesim.elf import Elf
 from teesim.errors import InputError
 from teesim.files import (
     Entry,
@@ -41,6 +42,19 @@ class Start:
     arguments: list[str]
     root: Root
     packages: dict[str, str]  # the version of each
+
+
+@dataclass(frozen=True)
+class _Added:
+    """What the settings of these names add."""
+
+    root: str | None = None
+    files: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+
+    @classmethod
+    def by(cls, settings: Mapping[str, Any]) -> "_Added":
+        return cls(settings["root"], tuple(settings["files"]), tuple(settings["env"]))
 
 
 @dataclass
@@ -82,7 +96,7 @@ class Commands:
         for command in workload.commands:
             if command.program and not command.packaged:
                 self._executable(workload, command)
-        self._users_files(workload, tuple(workload.commands), *_added(settings))
+        self._users_files(workload, tuple(workload.commands), _Added.by(settings))
 
     def starts(self, workload: Workload, settings: Mapping[str, Any]) -> tuple[Start, Start | None]:
         """What the enclave runs, and what the host does."""
@@ -92,8 +106,8 @@ class Commands:
             words[workload.main] = settings["args"]
 
         def start(*commands: Command) -> Start:
-            added = _added(settings) if workload.main in commands else (None, ())
-            contents = self._contents(workload, commands, *added, tuple(settings["env"]))
+            added = _Added.by(settings) if workload.main in commands else _Added()
+            contents = self._contents(workload, commands, added)
             if workload.client:
                 lines = {
                     each: [path, *words[each]]
@@ -137,11 +151,7 @@ class Commands:
         return program
 
     def _read_users_files(
-        self,
-        workload: Workload,
-        commands: tuple[Command, ...],
-        top: str | None,
-        files: tuple[str, ...],
+        self, workload: Workload, commands: tuple[Command, ...], added: _Added
     ) -> Root:
         """The workload's, and over them those of the settings."""
         own_top = workload.root if workload.main in commands else None
@@ -149,8 +159,8 @@ class Commands:
         placements = [
             (own_top, "/"),
             *map(split_placement, own_files),
-            (top, "/"),
-            *map(split_placement, files),
+            (added.root, "/"),
+            *map(split_placement, added.files),
         ]
         root: Root = {}
         for source, target in placements:
@@ -159,17 +169,15 @@ class Commands:
                     for path, entry in self._tree(source).items():
                         place(root, posixpath.normpath(target.rstrip("/") + path or "/"), entry)
                     check_limits(len(root), size_of(root))
+        for folder in ("/dev", "/proc", "/tmp"):
+            if file_at(root.get, folder):
+                raise InputError(f"{folder} is a folder; to put a file in it, write FILE={folder}/")
         return root
 
     def _make_contents(
-        self,
-        workload: Workload,
-        commands: tuple[Command, ...],
-        top: str | None,
-        files: tuple[str, ...],
-        environment: tuple[str, ...],
+        self, workload: Workload, commands: tuple[Command, ...], added: _Added
     ) -> _Contents:
-        contents = _Contents(dict(self._users_files(workload, commands, top, files)))
+        contents = _Contents(dict(self._users_files(workload, commands, added)))
         root = contents.root
 
         def library(name: str) -> Entry | None:
@@ -188,7 +196,9 @@ class Commands:
                 contents.packages |= self._packages(workload).versions
         # The programs that may be started, or opened by one: a user's only if executable.
         given = [
-            split_placement(each)[1] for command in commands for each in (*command.files, *files)
+            split_placement(each)[1]
+            for command in commands
+            for each in (*command.files, *added.files)
         ]
         others = [
             path
@@ -200,16 +210,15 @@ class Commands:
                 others += self._take(workload, command, root)
             contents.paths.append(self._place_executable(workload, command, root))
 
-        linker = Linker(root, [*workload.env, *environment], library, workload.omit)
+        linker = Linker(root, [*workload.env, *added.env], library, workload.omit)
         for command, path in zip(commands, contents.paths, strict=True):
             if (elf := self._executable(workload, command).elf).dynamic:
                 with blaming(command.program or workload.name):
                     linker.link(elf, path)
-        for path in others:
-            entry = file_at(root.get, path)
-            if entry and entry.content and _is_linked_dynamically(entry.content):
-                with blaming(path):
-                    linker.link(entry.content.elf, follow(root.get, path))
+        found = {path: each for path in others if (each := _linked_dynamically(root, path))}
+        for path in sorted(found, key=lambda path: not found[path].dynamic):  # programs first
+            with blaming(path):
+                linker.link(found[path], follow(root.get, path))
         check_limits(len(root), size_of(root))
         return contents
 
@@ -244,17 +253,16 @@ class Commands:
         return path
 
 
-def _added(settings: Mapping[str, Any]) -> tuple[str | None, tuple[str, ...]]:
-    return settings["root"], tuple(settings["files"])
-
-
 def _name_of(workload: Workload, command: Command) -> str:
     role = "-client" if command is workload.client else ""
     return command.name or Path(workload.name).stem + role
 
 
-def _is_linked_dynamically(file: Artefact) -> bool:
+def _linked_dynamically(root: Root, path: str) -> Elf | None:
+    entry = file_at(root.get, path)
     try:
-        return bool(file.elf.libraries)
+        return (
+            entry.content.elf if entry and entry.content and entry.content.elf.libraries else None
+        )
     except InputError:  # it is only data
-        return False
+        return None

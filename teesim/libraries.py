@@ -29,10 +29,15 @@ class Linker:
         variables = dict(word.split("=", 1) for word in environment)
         self._first = variables.get("LD_LIBRARY_PATH", "").split(":")
         self._supplied: set[str] = set()
+        self._last: tuple[bool, set[str]] | None = None  # of a program: as for _add_needed()
 
     def link(self, elf: Elf, path: str) -> None:
-        """`path` is that of the program or library in the root, or empty."""
-        interpreter = elf.interpreter or f"/lib/{GLIBC_INTERPRETER}"
+        """`path` is that of the file in the root, or empty. A library is taken to be opened by
+        the last program linked, and is only data if there was none."""
+        if not (interpreter := elf.interpreter):
+            if self._last:
+                self._add_needed(elf, path, [], *self._last)
+            return
         name = posixpath.basename(interpreter)
         if not file_at(self._root.get, interpreter):
             if name != GLIBC_INTERPRETER or not (entry := self._supply(name)):
@@ -45,6 +50,7 @@ class Linker:
         own = interpreter not in self._supplied
         # musl's interpreter is its C library. glibc opens libgcc_s to end a thread.
         seen = {name, "libc.so"} if name.startswith("ld-musl") else {name}
+        self._last = own, seen
         self._add_needed(elf, path, [], own, seen)
         if not own and not self._find("libgcc_s.so.1", [], own):
             self._from_debian("libgcc_s.so.1")

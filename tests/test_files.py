@@ -87,7 +87,12 @@ def test_the_key_follows_the_files_but_not_where_they_are(tmp_path, root):
 
 @pytest.mark.parametrize(
     ("target", "words"),
-    [("/usr", "both a file and a folder"), ("/share/text/x", "both a file"), ("/loop/x", "loop")],
+    [
+        ("/tmp", "write FILE=/tmp/"),
+        ("/usr", "both a file and a folder"),
+        ("/share/text/x", "both a file"),
+        ("/loop/x", "loop"),
+    ],
 )
 def test_a_file_with_no_place_is_refused(root, target, words):
     (root / "loop").symlink_to("loop")
@@ -125,13 +130,14 @@ def test_nothing_is_written_outside_the_folder_or_over_an_input(tmp_path, root, 
 @pytest.mark.needs("mmdebstrap")
 @pytest.mark.needs("riscv64-linux-gnu-gcc")
 def test_a_dynamic_program_gets_debians_libc_and_its_own_library(tmp_path):
-    (tmp_path / "seven.c").write_text("int seven(void) { return 7; }")
+    (tmp_path / "seven.c").write_text('int puts(char *); int seven(void) { return puts("") * 7; }')
     (tmp_path / "main.c").write_text("int seven(void); int main(void) { return seven(); }")
-    library = glibc_program(tmp_path, [tmp_path / "seven.c"], "-shared")
+    library = glibc_program(tmp_path, [tmp_path / "seven.c"], "-shared", "-fPIC", "-w")
     library = library.rename(tmp_path / "libseven.so")
     program = glibc_program(tmp_path, [tmp_path / "main.c", f"-L{tmp_path}", "-lseven"], "-pie")
     with pytest.raises(InputError, match=r"program: it needs the library libseven\.so"):
         teesim.run(program)
+    assert job_for({"workload": "micro/hello", "files": library}).artefacts["packages"] == {}
     result = teesim.run(program, files=f"{library}=/usr/lib/")
     assert result.exit_code == 7 and result.provenance["packages"]["libc6"].startswith("2.41-")
 

@@ -22,6 +22,20 @@ env = ["FROM=file"]
 buffer = { quick = "4KiB", paper = "1MiB" }
 words = "a b"
 """
+SERVER = """
+#include <netinet/in.h>
+#include <stdlib.h>
+int main(int count, char **words) {
+    if (count != 2)
+        return 9;
+    struct sockaddr_in address = {AF_INET, htons(atoi(words[1]))};
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    bind(listener, (void *)&address, sizeof address);
+    listen(listener, 1);
+    for (;;)
+        accept(listener, 0, 0);
+}
+"""
 
 
 @pytest.fixture
@@ -149,6 +163,18 @@ def test_a_wrong_file_is_named_with_its_key(folder, text, words):
     (folder / "mine.toml").write_text(text)
     with pytest.raises(InputError, match=rf"mine\.toml.*{re.escape(words)}"):
         teesim.run(folder / "mine.toml")
+
+
+@pytest.mark.parametrize(("args", "code"), [("7000", 3), ("", 9)])
+def test_a_users_server_and_client_give_the_exit_code_of_the_one_that_failed(tmp_path, args, code):
+    (tmp_path / "server.c").write_text(SERVER)
+    shutil.copy(musl_program("echo"), tmp_path / "client")
+    (tmp_path / "mine.toml").write_text(
+        f'sources = "server.c"\nargs = "{args}"\n'
+        '[client]\nprogram = "client"\nargs = "one two"\nport = 7000'
+    )
+    result = teesim.run(tmp_path / "mine.toml")
+    assert result.exit_code == code and ("argument two" in result.stdout) == (code == 3)
 
 
 def test_without_mmdebstrap_the_message_says_how_to_install_it(tmp_path):

@@ -160,16 +160,18 @@ class Names(Kind):
 
 
 class File(Kind):
+    noun, exists = "file", staticmethod(Path.is_file)
+
     def parse(self, given: object, folder: Path) -> str | None:
         if given is None or given == "":
             return None
         path = (folder / Path(str(given)).expanduser()).resolve()
-        if not path.is_file():
-            raise InputError(f"there is no file {path}")
+        if not self.exists(path):
+            raise InputError(f"there is no {self.noun} {path}")
         return str(path)
 
     def describe(self) -> str:
-        return "a file"
+        return f"a {self.noun}"
 
 
 def listed_paths(given: object, folder: Path) -> list[object]:

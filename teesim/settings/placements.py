@@ -5,22 +5,13 @@ import posixpath
 from pathlib import Path
 
 from teesim.errors import InputError
-from teesim.settings.kinds import Files, Kind, listed_paths
+from teesim.settings.kinds import File, Files, listed_paths
 
 LONGEST_NAME, LONGEST_PATH = 255, 4095  # in bytes, as in Linux
 
 
-class Folder(Kind):
-    def parse(self, given: object, folder: Path) -> str | None:
-        if given is None or given == "":
-            return None
-        path = (folder / Path(str(given)).expanduser()).resolve()
-        if not path.is_dir():
-            raise InputError(f"there is no folder {path}")
-        return str(path)
-
-    def describe(self) -> str:
-        return "a folder"
+class Folder(File):
+    noun, exists = "folder", staticmethod(Path.is_dir)
 
 
 def split_placement(placement: str) -> tuple[str, str]:

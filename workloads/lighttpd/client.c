@@ -22,6 +22,7 @@ int main(int argc, char **argv) {
         exit_with_usage(usage);
     size_t port = number(argv[1], usage), size = number(argv[4], usage);
     double requests = (double)number(argv[2], usage);
+    require((double)number(argv[3], usage) <= requests, "ab needs a request for each connection");
     check_page(port, size, number(argv[5], usage));
 
     char address[64];
@@ -38,7 +39,6 @@ int main(int argc, char **argv) {
 
     report_work(requests / number_after(output, "Requests per second:"), "requests_per_second",
                 requests);
-    metric("latency_mean_us", 1000 * number_after(output, "Time per request:"));
     metric("latency_p50_us", 1000 * number_after(percentiles, "\n50,"));
     metric("latency_p95_us", 1000 * number_after(percentiles, "\n95,"));
     metric("latency_p99_us", 1000 * number_after(percentiles, "\n99,"));
