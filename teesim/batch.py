@@ -13,6 +13,7 @@ from teesim.experiment import Experiment
 from teesim.job import Builder, Job
 from teesim.measure import measure
 from teesim.progress import progress_bar
+from teesim.settings.plugins import declared_by
 from teesim.settings.point import Point, Resolver
 from teesim.sources import blaming
 from teesim.store import Store, StoredPoint, open_store
@@ -31,10 +32,16 @@ def _plan(experiments: Sequence[Experiment], builder: Builder) -> list[_Planned]
     resolver, plan = Resolver(), []
 
     def checked(given: dict[str, Any]) -> Point:
-        point = resolver.resolve(given)
+        point = resolver.resolve(given, declared)
         builder.check(point)
         return point
 
+    declared: set[str] = set()
+    for experiment in experiments:
+        with blaming(experiment.name):
+            for given in map(experiment.settings_at, experiment.points()):
+                for each in (given, given | (experiment.baseline or {})):
+                    declared.update(declared_by(resolver.plugins(each)))
     for experiment in experiments:
         with blaming(experiment.name):
             for axes in experiment.points():

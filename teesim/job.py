@@ -153,7 +153,12 @@ class Builder:
             point = replace(point, settings=point.settings | used)
         host = None if settings["firmware"] else self._host()
         if host:
-            firmware = self._monitor(settings["tee"], settings.get("lpmp.policy"), host)
+            firmware = self._monitor(
+                point.settings["tee"],
+                settings.get("lpmp.policy") and point.settings["lpmp.policy"],
+                host,
+                point.settings["memory.placement"],
+            )
         else:
             firmware = self._file(settings["firmware"])
         job = Job(point, self._simulator(), firmware, programs, host, self._files(point))

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
@@ -54,10 +55,8 @@ def built(
     key = hashlib.sha256(repr(recipe).encode())
     for file in files:
         key.update(hashlib.sha256((ROOT / file).read_bytes()).digest())
-    path = (
-        cache_folder()
-        / f"{name.replace('/', '-').replace(' ', '-')}-{key.hexdigest()[:20]}{suffix}"
-    )
+    label = re.sub(r"[^\w.]", "-", name, flags=re.ASCII)[:80]
+    path = cache_folder() / f"{label}-{key.hexdigest()[:20]}{suffix}"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=path.parent) as scratch:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from teesim.build import tools
 from teesim.build.cache import Artefact, built, cache_folder, sources
+from teesim.build.plugins import LENIENT, compiling
+from teesim.settings.plugins import load_plugin
 from teesim.sources import ROOT, read_toml
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
@@ -54,8 +56,10 @@ def _cryptography() -> Path:
     return built("cryptography", [source], (flags, tools.version("ziglang")), make, ".o").path
 
 
-def _link_firmware(name: str, script: str, files: Sequence[str], *flags: str) -> Artefact:
-    also = [script, *sources("firmware/**/*.h")]
+def _link_firmware(
+    name: str, script: str, files: Sequence[str], *flags: str, also: Sequence[str] = ()
+) -> Artefact:
+    also = [script, *sources("firmware/**/*.h"), *also]
     everything = [*FIRMWARE, f"-Wl,-T,{script}", *flags]
     return compile_guest(name, everything, [*files, *sources(_LIBRARY), str(_cryptography())], also)
 
@@ -67,20 +71,31 @@ def build_host(script: Sequence[str] = ("firmware/host/scheduler.c",)) -> Artefa
     return _link_firmware("host", "firmware/host/host.ld", files)
 
 
-def build_monitor(tee: str, policy: str | None, host: Artefact) -> Artefact:
-    """One image for each design and policy, so that editing one moves no code in another."""
+def build_monitor(
+    tee: str, policy: str | None, host: Artefact, placement: str = "spread"
+) -> Artefact:
+    """One image for each design and policy, so that editing one moves no code in another.
+
+    Each of those is a built-in name or an absolute path.
+    """
     flat_host = built(
         "flat host", [], host.digest, lambda path: path.write_bytes(host.elf.flat_image())
     )
-    files = sources(
-        "firmware/monitor/machine/*.[cS]",
-        "firmware/monitor/core/*.c",
-        f"firmware/monitor/designs/{tee}/*.c",
-        *([f"firmware/monitor/policies/{policy}.c"] if policy else []),
-    )
-    name = f"monitor {tee} {policy}" if policy else f"monitor {tee}"
-    script = "firmware/monitor/machine/monitor.ld"
-    return _link_firmware(name, script, files, f'-DHOST_IMAGE="{flat_host.path}"', "-flto")
+    chosen = {"tee": tee, "lpmp.policy": policy, "memory.placement": placement}
+    plugins = [each for key, value in chosen.items() if value and (each := load_plugin(key, value))]
+    files = sources("firmware/monitor/machine/*.[cS]", "firmware/monitor/core/*.c")
+    files += [file for plugin in plugins for file in plugin.ending_in(".c", ".S")]
+    flags = [f'-DHOST_IMAGE="{flat_host.path}"', "-flto"]
+    if any(plugin.is_users for plugin in plugins):
+        flags += LENIENT
+    with compiling(plugins):
+        return _link_firmware(
+            " ".join(["monitor", *(plugin.name for plugin in plugins)]),
+            "firmware/monitor/machine/monitor.ld",
+            files,
+            *flags,
+            also=[file for plugin in plugins for file in plugin.ending_in()],
+        )
 
 
 def link_runtime(name: str, files: Sequence[str]) -> Artefact:

@@ -18,6 +18,7 @@ from teesim.settings.kinds import (
     NameOrFile,
     Names,
     Plain,
+    Pluggable,
     Size,
     Switch,
     Time,
@@ -25,7 +26,7 @@ from teesim.settings.kinds import (
     Workloads,
 )
 from teesim.settings.placements import Folder, Placements
-from teesim.sources import blaming, catalogue, firmware_constant
+from teesim.sources import blaming, firmware_constant
 
 # Who reads a setting: the harness, the firmware or the simulator. A platform gives the hardware's.
 Scope = Literal["input", "firmware", "simulator", "hardware"]
@@ -44,18 +45,22 @@ def _declare(scope: Scope, *rows: tuple[str, Kind, Any, str]) -> dict[str, Setti
     return {row[0]: Setting(*row, scope) for row in rows}
 
 
-PARAMETER = "param."
+PARAMETER, PLUGIN = "param.", "plugin."
 
 
 class _Settings(dict[str, Setting]):
-    """Also has every parameter that a user's workload may declare, though it lists none."""
+    """Also has every key that a user's workload or plug-in may declare, though it lists none."""
 
     def __contains__(self, key: object) -> bool:
-        return super().__contains__(key) or bool(re.fullmatch(r"param\.[a-z][a-z0-9_]*", str(key)))
+        return super().__contains__(key) or bool(
+            re.fullmatch(r"(param|plugin)\.[a-z][a-z0-9_]*", str(key))
+        )
 
     def __missing__(self, key: str) -> Setting:
         if key not in self:
             raise KeyError(key)
+        if key.startswith(PLUGIN):
+            return Setting(key, Plain(), None, "A setting of a plug-in", "firmware")
         return Setting(key, Plain(), None, "A parameter of a user's workload", "input")
 
 
@@ -93,7 +98,7 @@ SETTINGS = _Settings(_declare(
     ("symbols", Files(), [], "More ELF files whose symbols name addresses, such as vmlinux"),
     ("extlib", Files(), [], "Spike extension libraries to load"),
     ("extension", Words("names", r"\w+\Z"), [], "Spike extensions to switch on"),
-    ("tee", Choice(found=lambda: catalogue("configs/tees")), "coffer", "The isolation design"),
+    ("tee", Pluggable(shipped="firmware/monitor/designs"), "coffer", "The isolation design"),
     ("platform", NameOrFile("platform", "configs/platforms"), "unmatched", "The hardware preset"),
     ("backend", Choice("spike"), "spike", "The simulator"),
 ) | _declare(
@@ -109,6 +114,8 @@ SETTINGS = _Settings(_declare(
      "What a design with fixed, contiguous enclaves reserves for each"),
     ("memory.fragmentation", Chance(0, 1), 0.0,
      "The chance that an enclave's next chunk is not adjacent to any that it has"),
+    ("memory.placement", Pluggable(shipped="firmware/monitor/placements", suffixes=(".c",)),
+     "spread", "Which free chunk an enclave gets"),
     ("memory.reclaim", Size(0, 32 * GIB), 0, "How much of the pool's end the host takes back"),
     ("memory.reclaim_at", Time(0, 10**6), 0.0, "How long after the enclaves start it does so"),
     ("runtime.pages", Choice("2MiB", "4KiB"), "2MiB",
@@ -129,8 +136,8 @@ SETTINGS = _Settings(_declare(
     ("lpmp.code_regions", Count(1, 64), 1, "How many regions the split keeps for code"),
     ("lpmp.flush", Choice("page", "all"), "page",
      "What is fenced after a miss; page is COFFER's TLB enhancement"),
-    ("lpmp.policy", Choice(found=lambda: catalogue("firmware/monitor/policies", ".c")), "mru",
-     "Which region to evict; mru is the paper's list order"),
+    ("lpmp.policy", Pluggable(shipped="firmware/monitor/policies", suffixes=(".c",)), "mru",
+     "What to load, evict and fence; mru is the paper's list order"),
     ("lpmp.reserved_entries", Count(0, 64), 1,
      "PMP entries left out of ordinary loading; COFFER's published monitor holds one back"),
 ) | _declare(

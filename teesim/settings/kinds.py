@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from teesim.errors import InputError, unknown
-from teesim.sources import catalogue
+from teesim.sources import ROOT, catalogue
 
 
 class Kind(ABC):
@@ -248,6 +248,39 @@ class NameOrFile(Choice):
 
     def describe(self) -> str:
         return "a built-in name or a file"
+
+
+class Pluggable(Choice):
+    """A built-in name, or the user's own source file or folder."""
+
+    def __init__(self, *names: str, shipped: str = "", suffixes: tuple[str, ...] = ()) -> None:
+        """`names` are part of the simulator. With no suffixes, a plug-in is a folder."""
+        pattern = "*" + "".join(suffixes[:1])
+        self._shipped = {path.stem: path for path in (ROOT / shipped).glob(pattern) if shipped}
+        self._suffixes = suffixes
+        self._own = f"a {' or '.join(suffixes)} file" if suffixes else "a folder of .c files"
+        super().__init__(*names, *sorted(self._shipped))
+
+    def parse(self, given: object, folder: Path) -> str:
+        if not isinstance(given, Path) and (name := self.find(given)):
+            return name
+        path = (folder / Path(str(given)).expanduser()).resolve()
+        if not given or not path.exists():
+            listing = f"give {self.describe()} (there is no {path})"
+            raise unknown("value", str(given), self.names(), listing)
+        if self._suffixes:
+            fits = path.is_file() and path.suffix in self._suffixes
+        else:
+            fits = any(path.glob("*.c"))
+        if not fits:
+            raise InputError(f"{path} is not {self._own}; `teesim new` writes one")
+        return str(path)
+
+    def source_of(self, value: str) -> Path | None:
+        return Path(value) if Path(value).is_absolute() else self._shipped.get(value)
+
+    def describe(self) -> str:
+        return f"{', '.join(self.names())} or {self._own}"
 
 
 def split_member(workload: str) -> tuple[str, str | None]:

@@ -1,18 +1,23 @@
 """One point of the design space: every setting resolved, and the whole checked."""
 
 import functools
+from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from teesim.errors import InputError
-from teesim.settings.declarations import PARAMETER, SETTINGS, show
+from teesim.errors import InputError, unknown
+from teesim.settings.declarations import PARAMETER, PLUGIN, SETTINGS, show
 from teesim.settings.hardware import HARDWARE
+from teesim.settings.kinds import Pluggable
+from teesim.settings.plugins import Plugin, declared_by, load_plugin
 from teesim.settings.presets import load_platform, settings_of_other_designs
-from teesim.sources import firmware_constant
+from teesim.sources import blaming, firmware_constant
 from teesim.workloads import members
 
 MEGAPAGE = 2 << 20
 LEAST_BANDWIDTH = 10**7
+PLUGGABLE = [key for key, each in SETTINGS.items() if isinstance(each.kind, Pluggable)]
 
 
 @dataclass(frozen=True)
@@ -20,18 +25,30 @@ class Point:
     settings: dict[str, Any]
     # Less those that cannot bear on the run, so that points which differ only there run once.
     effective: dict[str, Any]
+    plugins: tuple[Plugin, ...] = ()
 
 
 class Resolver:
-    """Makes points, reading each preset once."""
+    """Makes points, reading each preset and plug-in once."""
 
     def __init__(self) -> None:
         self._platform = functools.cache(load_platform)
         self._members = functools.cache(members)
-        self._ignored = settings_of_other_designs()
+        self._ignored = functools.cache(settings_of_other_designs)
+        self._plugin = functools.cache(load_plugin)
 
-    def resolve(self, given: dict[str, Any]) -> Point:
-        """`given` is as parse_values() leaves it."""
+    def plugins(self, given: dict[str, Any]) -> list[Plugin]:
+        preset = self._platform(given.get("platform", SETTINGS["platform"].default))
+        chosen = {
+            key: given.get(key, preset.values.get(key, SETTINGS[key].default)) for key in PLUGGABLE
+        }
+        ignored = self._ignored(chosen["tee"])
+        found = (self._plugin(key, value) for key, value in chosen.items() if key not in ignored)
+        return [plugin for plugin in found if plugin]
+
+    def resolve(self, given: dict[str, Any], spare: Collection[str] = ()) -> Point:
+        """`given` is as parse_values() leaves it. `spare` are the settings of the plug-ins at a
+        sweep's other points, which this one ignores."""
         defaults = {
             key: each.default for key, each in SETTINGS.items() if not key.startswith(PARAMETER)
         }
@@ -41,18 +58,35 @@ class Resolver:
             # A suite runs whole, with an enclave for each of its programs.
             given = {"enclaves": len(programs)} | given | {"workload": programs}
         preset = self._platform(given.get("platform", defaults["platform"]))
-        settings = defaults | preset.values | given
+        plugins = self.plugins(given)
+        settings = _with_own_settings(defaults | preset.values | given, plugins, spare)
         if (settings["workload"] is None) == (settings["firmware"] is None):
             raise InputError("set either workload or firmware, to say what is to run")
-        ignored = self._ignored[settings["tee"]]
+        ignored = self._ignored(settings["tee"])
         effective = {key: value for key, value in settings.items() if key not in ignored}
+        effective |= {plugin.key: plugin.name for plugin in plugins}
         _check_hardware(effective)
         if settings["workload"]:
             _check_memory(effective)
             _refuse_what_only_firmware_takes(effective)
         elif unused := [key for key in ("files", "root", "outputs") if settings[key]]:
             raise InputError(f"{unused[0]} is for a workload; firmware gets its files in an initrd")
-        return Point(settings, effective)
+        return Point(settings, effective, tuple(plugins))
+
+
+def _with_own_settings(
+    settings: dict[str, Any], plugins: list[Plugin], spare: Collection[str]
+) -> dict[str, Any]:
+    declared = declared_by(plugins)
+    resolved = {key: value for key, value in settings.items() if not key.startswith(PLUGIN)}
+    if strays := settings.keys() - {*resolved, *declared, *spare}:
+        known = sorted({*declared, *spare})
+        listing = f"the plug-ins in use declare {', '.join(known) or 'none'}"
+        raise unknown("setting", min(strays), known, listing)
+    for key, setting in declared.items():
+        with blaming(key):
+            resolved[key] = setting.kind.parse(settings.get(key, setting.default), Path())
+    return resolved
 
 
 def _quote(settings: dict[str, Any], key: str) -> str:

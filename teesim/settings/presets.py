@@ -1,7 +1,7 @@
 """Platform presets and TEE designs, as their TOML files give them."""
 
+import fnmatch
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -47,12 +47,31 @@ def load_platform(name: str, extended_by: tuple[Path, ...] = ()) -> Platform:
     return Platform(str(table.get("description", "")), base.values | values, base.sources | sources)
 
 
-def settings_of_other_designs() -> dict[str, set[str]]:
-    """For each design, the settings that only other designs read."""
-    claimed = {
-        name: {
-            key for key in SETTINGS for glob in read_toml(path)["settings"] if fnmatch(key, glob)
-        }
-        for name, path in catalogue("configs/tees").items()
-    }
-    return {name: set().union(*claimed.values()) - own for name, own in claimed.items()}
+# What a user's design reads, unless it has a design.toml.
+_ISOLATING = ["runtime.verify", "attestation.*"]
+
+
+def _claimed_by(path: Path) -> list[str]:
+    table = read_toml(path)
+    globs = table.get("settings", _ISOLATING)
+    with blaming(path):
+        for part in table.keys() - {"description", "settings"}:
+            raise unknown("part", part, ["description", "settings"])
+        if not isinstance(globs, list):
+            raise InputError('settings must be a list, such as ["lpmp.*", "runtime.verify"]')
+        for glob in globs:
+            if not fnmatch.filter(SETTINGS, str(glob)):
+                raise unknown("setting", str(glob), SETTINGS, "`teesim list settings` has them all")
+    return globs
+
+
+def settings_of_other_designs(tee: str) -> set[str]:
+    """Those that only other designs read. `tee` is a name, or a user's folder."""
+    built_in = catalogue("configs/tees")
+    file = built_in.get(tee, Path(tee, "design.toml"))
+
+    def keys(globs: list[str]) -> set[str]:
+        return {key for glob in globs for key in fnmatch.filter(SETTINGS, glob)}
+
+    claimed = [glob for path in built_in.values() for glob in _claimed_by(path)]
+    return keys(claimed) - keys(_claimed_by(file) if file.exists() else _ISOLATING)

@@ -1,10 +1,9 @@
 #include "common/boot_info.h"
 #include "monitor/core/attestation.h"
 #include "monitor/core/channels.h"
-#include "monitor/core/design.h"
 #include "monitor/core/harts.h"
-#include "monitor/core/log.h"
 #include "monitor/core/migration.h"
+#include "monitor/core/plugin.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/threads.h"
@@ -12,6 +11,7 @@
 #include "teesim/marks.h"
 
 extern u8 tables_start[];
+extern const struct plugin_setting settings_start[], settings_end[];
 
 static u64 boot_blob, next_table = (u64)tables_start;
 
@@ -42,6 +42,8 @@ void monitor_init(u64 blob) {
     boot_blob = blob;
     mark_owner(MONITOR_BASE, HOST_BASE - MONITOR_BASE, MARK_MONITOR);
     mark_owner(HOST_BASE, POOL_BASE - HOST_BASE, MARK_HOST);
+    for (const struct plugin_setting *each = settings_start; each < settings_end; each++)
+        *each->value = setting(each->key);
     pool_init();
     migration_init();
     threads_init();

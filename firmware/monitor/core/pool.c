@@ -1,9 +1,9 @@
 #include "monitor/core/pool.h"
 
 #include "monitor/core/design.h"
-#include "monitor/core/free_chunks.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/log.h"
+#include "monitor/core/placement.h"
 #include "teesim/marks.h"
 
 COUNTER(claimed, "memory.chunks");
@@ -23,6 +23,8 @@ void pool_init(void) {
     free_chunks_init(pool.chunks);
     fragmentation = setting("memory.fragmentation");
     random_state = setting("seed");
+    if (placement.init)
+        placement.init();
 }
 
 static bool has_owner(struct span span, u64 owner) {
@@ -94,11 +96,28 @@ static u64 find_around(struct run run, u64 start) {
     return first == NO_CHUNK ? next_free_run(run, 0, pool.chunks) : first;
 }
 
+/* Starting at 0, 1/2, 1/4, 3/4 and so on leaves every enclave the most room to grow. */
+static u64 find_room_to_grow(u64 count) {
+    u64 start = __builtin_bitreverse32(first_claims) * (pool.chunks / count) >> 32;
+    return find_around((struct run){count, count, 0}, start * count);
+}
+
+/* The placement may be a user's. */
+static u64 checked(u64 first, u64 count) {
+    if (first != NO_CHUNK && first % count)
+        monitor_panic("memory.placement chose chunk %lu, which is no multiple of %lu", first,
+                      count);
+    for (u64 index = 0; first != NO_CHUNK && index < count; index++)
+        if (!is_free(first + index))
+            monitor_panic("memory.placement chose chunk %lu, which is not free", first + index);
+    return first;
+}
+
 bool pool_claim_first(struct enclave *enclave, u64 size) {
-    u64 count = size / pool.chunk_size, places = pool.chunks / count;
-    /* Starting at 0, 1/2, 1/4, 3/4 and so on leaves every enclave the most room to grow. */
-    u64 start = __builtin_bitreverse32(first_claims) * places >> 32;
-    u64 base = claim(enclave->id, find_around((struct run){count, count, 0}, start * count), count);
+    u64 count = size / pool.chunk_size;
+    u64 first = placement.first ? checked(placement.first(enclave, count), count)
+                                : find_room_to_grow(count);
+    u64 base = claim(enclave->id, first, count);
     if (!base) {
         log_unsupported(
             "enclave %lu needs %lu contiguous MiB, and memory.pool (%lu MiB) has none left",
@@ -115,37 +134,14 @@ u64 pool_claim_for_host(void) {
     return claim(OWNER_HOST, find_around((struct run){1, 1, 0}, pool.chunks / 3), 1);
 }
 
-static u64 find_adjacent(const struct enclave *enclave) {
-    each_chunk(chunk, enclave) {
-        if (is_free(chunk + 1))
-            return chunk + 1;
-        if (is_free(chunk - 1))
-            return chunk - 1;
-    }
-    return NO_CHUNK;
-}
+u64 pool_random(void) { return next_random(&random_state); }
 
-static u64 next_apart(const struct enclave *enclave, u64 from) {
-    u64 chunk = next_free(from);
-    while (chunk != NO_CHUNK && (owns_chunk(enclave, chunk - 1) || owns_chunk(enclave, chunk + 1)))
-        chunk = next_free(chunk + 1);
-    return chunk;
-}
-
-static u64 find_apart(const struct enclave *enclave) {
-    u64 chunk = next_apart(enclave, next_random(&random_state) % pool.chunks);
-    return chunk == NO_CHUNK ? next_apart(enclave, 0) : chunk;
-}
-
-bool pool_next_lies_apart(void) { return next_random(&random_state) >> 32 < fragmentation; }
+bool pool_next_lies_apart(void) { return pool_random() >> 32 < fragmentation; }
 
 u64 pool_claim_next(struct enclave *enclave) {
     bool apart = pool_next_lies_apart();
-    u64 chunk = apart ? find_apart(enclave) : find_adjacent(enclave);
-    if (chunk == NO_CHUNK) {
-        chunk = apart ? find_adjacent(enclave) : find_apart(enclave);
-        adjacent_fallbacks.value += apart && chunk != NO_CHUNK;
-    }
+    u64 chunk = checked(placement.next(enclave, apart), 1);
+    adjacent_fallbacks.value += apart && touches(enclave, chunk);
     return claim(enclave->id, chunk, 1);
 }
 

@@ -50,7 +50,7 @@ bool may_use(const struct enclave *party, struct span span);
  * pinned region. Where there are none, logs that as unsupported. */
 bool pool_claim_first(struct enclave *enclave, u64 size);
 
-/* Claims one more chunk, placed as memory.fragmentation says, and gives its address or 0. */
+/* Claims one more chunk, where the placement says, and gives its address or 0. */
 u64 pool_claim_next(struct enclave *enclave);
 u64 pool_claim_for_host(void);
 

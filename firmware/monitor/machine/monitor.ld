@@ -5,6 +5,11 @@ SECTIONS {
     . = 0x80000000;
     .text : { KEEP(*(.entry)) *(.text .text.*) }
     .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
+    .settings ALIGN(8) : {
+        settings_start = .;
+        KEEP(*(.settings))
+        settings_end = .;
+    }
     .htif ALIGN(4096) : { KEEP(*(.htif)) }
     .data ALIGN(4096) : {
         counters_start = .;
