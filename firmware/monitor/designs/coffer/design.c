@@ -14,7 +14,7 @@ static void init(void) {
 }
 
 static bool create(struct enclave *enclave) {
-    view_clear(view_of(enclave));
+    regions_begin(enclave);
     return pool_claim_first(enclave, pool.pinned_size);
 }
 

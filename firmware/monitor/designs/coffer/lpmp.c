@@ -17,6 +17,7 @@ struct attempt {
     u64 pc, data_address;
     struct fault last;
     bool has_data, stuck;
+    bool unfenced; /* the last fault, at the policy's wish */
     unsigned count;
     u64 chunks[4]; /* both the instruction and its operand may straddle two; see span_of() */
 } __attribute__((aligned(64)));
@@ -58,10 +59,21 @@ static void load_list(struct pmp_image *image, struct region_list *list, unsigne
     }
 }
 
+static void load_lists(struct pmp_image *image, struct enclave *enclave) {
+    struct view *view = view_of(enclave);
+    struct lpmp_quota quota =
+        policy.quota ? policy.quota(enclave) : (struct lpmp_quota){code_regions, PMP_MAX_ENTRIES};
+    view->code.loaded = view->data.loaded = 0;
+    view->loader = this_hart()->id;
+    load_list(image, &view->code, quota.code);
+    load_list(image, &view->data, quota.data);
+    if (!policy.quota && image->used + !allow_napot < budget)
+        load_list(image, &view->code, PMP_MAX_ENTRIES);
+}
+
 /* What a stuck instruction needs may take every entry, and is NAPOT whatever lpmp.addressing says.
  */
-static bool load(const struct enclave *enclave, const struct attempt *attempt) {
-    struct view *view = view_of(enclave);
+static bool load(struct enclave *enclave, const struct attempt *attempt) {
     struct pmp_image image;
     pmp_clear(&image);
     pmp_add(&image, enclave->pinned, PMP_ALLOW, allow_napot || attempt->stuck, pmp_entries);
@@ -69,12 +81,7 @@ static bool load(const struct enclave *enclave, const struct attempt *attempt) {
         if (!pmp_add(&image, span_of(attempt->chunks[index]), PMP_ALLOW, true, pmp_entries))
             return false;
     }
-    view->code.loaded = view->data.loaded = 0;
-    view->loader = this_hart()->id;
-    load_list(&image, &view->code, code_regions);
-    load_list(&image, &view->data, PMP_MAX_ENTRIES);
-    if (image.used + !allow_napot < budget)
-        load_list(&image, &view->code, PMP_MAX_ENTRIES);
+    load_lists(&image, enclave);
     pmp_load(&image);
     return true;
 }
@@ -85,6 +92,15 @@ void lpmp_load(struct enclave *enclave) {
     enclave_lock(enclave);
     load(enclave, attempt);
     enclave_unlock(enclave);
+}
+
+bool lpmp_keeps_tlb(struct enclave *enclave, bool entering) {
+    if (!policy.fence_at_switch)
+        return false;
+    enclave_lock(enclave);
+    enum lpmp_fence fence = policy.fence_at_switch((struct lpmp_switch){enclave, entering});
+    enclave_unlock(enclave);
+    return fence == LPMP_FENCE_NONE;
 }
 
 static bool is_loaded(const struct region *region) {
@@ -139,16 +155,30 @@ static u64 translate(const struct enclave *enclave, u64 address) {
     return 0;
 }
 
+struct region *lpmp_region_at(struct miss miss, u64 address) {
+    return lpmp_region_holding(miss.enclave, translate(miss.enclave, address));
+}
+
 /* The kind of fault tells code from data. */
-static void reorder(struct view *view, struct region *region, bool fetch, bool loaded) {
-    struct region_list *list = split && fetch ? &view->code : &view->data;
+static enum lpmp_fence consult_policy(struct enclave *enclave, struct fault fault,
+                                      struct region *region, bool loaded) {
+    struct view *view = view_of(enclave);
+    struct region_list *list =
+        split && fault.cause == CAUSE_FETCH_ACCESS ? &view->code : &view->data;
     if (!loaded && region->list != list)
         move_to_back(list, region);
-    policy.miss((struct miss){region->list, region, loaded});
+    struct miss miss = {region->list,         region, loaded, enclave, fault.cause, fault.address,
+                        this_hart()->frame.pc};
+    if (policy.miss)
+        policy.miss(miss);
+    else
+        move_to_front(miss.list, region);
+    miss.list = region->list;
+    return policy.fence_at_miss ? policy.fence_at_miss(miss) : LPMP_FENCE_USUAL;
 }
 
 static enum verdict serve(struct enclave *enclave, struct fault fault, u64 chunk,
-                          struct region *region) {
+                          struct region *region, enum lpmp_fence *fence) {
     struct hart *hart = this_hart();
     struct view *view = view_of(enclave);
     struct attempt *attempt = &attempts[hart->id];
@@ -159,9 +189,11 @@ static enum verdict serve(struct enclave *enclave, struct fault fault, u64 chunk
     bool loaded = kept || (in_front && view->loader == hart->id);
     /* PMP allows it and the TLB was fenced, so something else objects, as to a misaligned AMO. */
     if (loaded && again && attempt->last.cause == fault.cause &&
-        attempt->last.address == fault.address)
+        attempt->last.address == fault.address && !(policy.fence_at_miss && attempt->unfenced))
         return FAULT_FOREIGN;
     attempt->last = fault;
+    if (policy.fence_at_miss)
+        attempt->unfenced = false;
     struct counter *count = counters[hart->id];
     count[FAULTS].value++;
     count[FETCH_FAULTS].value += fetch;
@@ -174,7 +206,11 @@ static enum verdict serve(struct enclave *enclave, struct fault fault, u64 chunk
 
     if (!region)
         return FAULT_SERVED;
-    reorder(view, region, fetch, in_front);
+    *fence = consult_policy(enclave, fault, region, in_front);
+    if (*fence == LPMP_FENCE_NONE && again)
+        *fence = LPMP_FENCE_USUAL;
+    if (*fence == LPMP_FENCE_NONE)
+        attempt->unfenced = true;
     return load(enclave, attempt) ? FAULT_SERVED : FAULT_UNSUPPORTED;
 }
 
@@ -182,13 +218,14 @@ enum verdict lpmp_fault(struct enclave *enclave, struct fault fault) {
     u64 address = translate(enclave, fault.address);
     u64 chunk = chunk_at(address);
     enum verdict verdict = FAULT_FOREIGN;
+    enum lpmp_fence fence = LPMP_FENCE_USUAL;
     bool in_memory = owns_chunk(enclave, chunk);
     chunk = in_memory ? chunk : device_at(enclave, address);
     if (chunk != NO_CHUNK) {
         enclave_lock(enclave);
-        verdict =
-            serve(enclave, fault, chunk,
-                  in_memory ? region_of(enclave, chunk) : region_of_device(chunk - MAX_CHUNKS));
+        struct region *region =
+            in_memory ? region_of(enclave, chunk) : region_of_device(chunk - MAX_CHUNKS);
+        verdict = serve(enclave, fault, chunk, region, &fence);
         enclave_unlock(enclave);
     } else if (address == UNMAPPED && context_satp() >= SATP_SV39) {
         verdict = FAULT_SERVED; /* another thread has unmapped it, so the retry is a page fault */
@@ -198,9 +235,9 @@ enum verdict lpmp_fault(struct enclave *enclave, struct fault fault) {
         log_unsupported("the instruction at pc 0x%lx needs %lu PMP entries, and pmp.entries=%lu",
                         attempt->pc, attempt->count + 1UL, (u64)pmp_entries);
     }
-    if (flush_all)
-        fence_all_pages();
-    else
+    if (fence == LPMP_FENCE_USUAL ? !flush_all : fence == LPMP_FENCE_PAGE)
         fence_page(fault.address);
+    else if (fence != LPMP_FENCE_NONE)
+        fence_all_pages();
     return verdict;
 }

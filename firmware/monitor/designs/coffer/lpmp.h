@@ -10,3 +10,6 @@ void lpmp_init(void);
 void lpmp_load(struct enclave *enclave);
 
 enum verdict lpmp_fault(struct enclave *enclave, struct fault fault);
+
+/* Whether the policy forgoes the fence at this switch. */
+bool lpmp_keeps_tlb(struct enclave *enclave, bool entering);

@@ -5,28 +5,52 @@
 #include "monitor/core/pool.h"
 
 static struct view views[MAX_ENCLAVES] __attribute__((section(".bss.uncleared")));
-static struct region *regions;   /* each in the slot of one of its chunks */
+static u8 *slots; /* a region is in the slot of one of its chunks, with the policy's state */
 static struct region **by_chunk; /* valid for owned chunks outside a pinned region */
-static struct region device_regions[MAX_DEVICES];
+static u8 *device_slots, *enclave_states;
+
+static u64 region_state_size(void) { return align_up(policy.region_state_size, sizeof(u64)); }
+static u64 enclave_state_size(void) { return align_up(policy.enclave_state_size, sizeof(u64)); }
+static u64 slot_size(void) { return sizeof(struct region) + region_state_size(); }
+static struct region *slot_of(u64 chunk) { return (struct region *)(slots + chunk * slot_size()); }
 
 void regions_init(void) {
-    regions = allocate_table(pool.chunks, sizeof(struct region));
+    slots = allocate_table(pool.chunks, slot_size());
     by_chunk = (struct region **)allocate_table(pool.chunks, sizeof(struct region *));
+    device_slots = allocate_table(MAX_DEVICES, slot_size());
+    enclave_states = allocate_table(MAX_ENCLAVES, enclave_state_size());
 }
 
 struct view *view_of(const struct enclave *enclave) { return &views[enclave->id - 1]; }
+
+struct region_list *lpmp_code_list(const struct enclave *enclave) {
+    return &view_of(enclave)->code;
+}
+struct region_list *lpmp_data_list(const struct enclave *enclave) {
+    return &view_of(enclave)->data;
+}
+
+void *lpmp_enclave_state(const struct enclave *enclave) {
+    return enclave_states + (enclave->id - 1) * enclave_state_size();
+}
 
 static void list_clear(struct region_list *list) {
     *list = (struct region_list){.ends = {.previous = &list->ends, .next = &list->ends}};
 }
 
-void view_clear(struct view *view) {
-    list_clear(&view->code);
-    list_clear(&view->data);
+void regions_begin(const struct enclave *enclave) {
+    list_clear(lpmp_code_list(enclave));
+    list_clear(lpmp_data_list(enclave));
+    __builtin_memset(lpmp_enclave_state(enclave), 0, enclave_state_size());
 }
 
 struct region *region_of(const struct enclave *enclave, u64 chunk) {
     return is_pinned(enclave, chunk) ? NULL : by_chunk[chunk];
+}
+
+struct region *lpmp_region_holding(const struct enclave *enclave, u64 physical) {
+    u64 chunk = chunk_at(physical);
+    return owns_chunk(enclave, chunk) ? region_of(enclave, chunk) : NULL;
 }
 
 static void absorb(struct region *region, struct span beside) {
@@ -38,6 +62,7 @@ static void absorb(struct region *region, struct span beside) {
 static struct region *begin_region(struct region *region, u64 base, struct region_list *list,
                                    struct region *after) {
     *region = (struct region){.list = list, .span.base = base};
+    __builtin_memset(lpmp_region_state(region), 0, region_state_size());
     region_link_after(after, region);
     return region;
 }
@@ -48,13 +73,15 @@ void regions_add(struct enclave *enclave, u64 chunk) {
     struct region *region = below ? below : above;
     if (!region) {
         struct region_list *data = &view_of(enclave)->data;
-        region = begin_region(&regions[chunk], chunk_base(chunk), data, data->ends.previous);
+        region = begin_region(slot_of(chunk), chunk_base(chunk), data, data->ends.previous);
     }
     absorb(region, (struct span){chunk_base(chunk), pool.chunk_size});
     if (below && above) {
         absorb(below, above->span);
         region_unlink(above);
     }
+    if (policy.gain)
+        policy.gain(enclave, region);
 }
 
 void regions_remove(struct enclave *enclave, u64 chunk) {
@@ -64,11 +91,13 @@ void regions_remove(struct enclave *enclave, u64 chunk) {
                            chunk_span(chunk_at(old.span.base), chunk)};
     for (const struct span *part = parts; part < parts + COUNT_OF(parts); part++)
         if (part->size)
-            absorb(begin_region(&regions[chunk_at(part->base)], part->base, old.list, old.previous),
+            absorb(begin_region(slot_of(chunk_at(part->base)), part->base, old.list, old.previous),
                    *part);
 }
 
-struct region *region_of_device(u64 slot) { return &device_regions[slot]; }
+struct region *region_of_device(u64 slot) {
+    return (struct region *)(device_slots + slot * slot_size());
+}
 
 void regions_add_device(struct enclave *enclave, u64 slot) {
     struct region_list *data = &view_of(enclave)->data;

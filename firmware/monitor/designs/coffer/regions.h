@@ -10,7 +10,7 @@ struct view {
 
 void regions_init(void);
 struct view *view_of(const struct enclave *enclave);
-void view_clear(struct view *view);
+void regions_begin(const struct enclave *enclave); /* with none */
 
 /* Merges a new chunk into the regions beside it, or else puts it at the back of the data list. */
 void regions_add(struct enclave *enclave, u64 chunk);
