@@ -21,6 +21,13 @@ public:
     // If true, the MMU asks at a TLB refill and keeps the answer until the entry goes.
     // If false, it asks at every access.
     virtual bool cached_in_tlb() const = 0;
+
+    // The rest concern those who reach RAM without a hart, as in `teesim audit`, which asks the
+    // first hart's mechanisms. Whether a device may make this access, as an IOPMP would decide:
+    virtual bool admits_dma(Range, Access) const { return true; }
+    // What DRAM holds for the aligned word at an address, as under encryption, and the reverse:
+    virtual u64 to_dram(u64 /*address*/, u64 word) const { return word; }
+    virtual u64 from_dram(u64 /*address*/, u64 stored) const { return stored; }
 };
 
 // Several at once: an access needs the consent of each.

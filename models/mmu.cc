@@ -100,8 +100,7 @@ Translation Mmu::decide(const TlbEntry &entry, const Context &context, Range byt
         return {Fault::GuestPage, entry.guest_frame + offset};
     if (entry.rights && needed_for(context, access) & ~*entry.rights)
         return {Fault::Access};
-    return check(entry.rights ? uncached : all, context, {entry.frame + offset, bytes.size},
-                 access);
+    return check(checks_after(entry), context, {entry.frame + offset, bytes.size}, access);
 }
 
 TlbEntry Mmu::refill(const Context &context, u64 address, Access access) {

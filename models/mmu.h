@@ -13,13 +13,19 @@ public:
 
     Mmu(const Settings &settings, Clock &clock, FirstLevel &l1d, ReadWord read_word);
     void attach(const Mechanism &mechanism);
+    const Mechanisms &mechanisms() const { return all; }
 
     // `bytes` is virtual and lies in one 4 KiB page.
     Translation translate(const Context &context, Range bytes, Access access);
     void fence(Fence fence);
     void report(Counters &counters) const;
 
-    Tlb itlb, dtlb;
+    // What is still asked at each access through `entry`.
+    const Mechanisms &checks_after(const TlbEntry &entry) const {
+        return entry.rights ? uncached : all;
+    }
+
+    Tlb itlb, dtlb, l2tlb;
 
 private:
     Translation decide(const TlbEntry &entry, const Context &context, Range bytes,
@@ -27,7 +33,6 @@ private:
     TlbEntry refill(const Context &context, u64 address, Access access);
     void cache_verdict(TlbEntry &entry, u64 address);
 
-    Tlb l2tlb;
     Clock &clock;
     Mechanisms all, cached, uncached;
     Walker walker;

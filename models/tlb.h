@@ -25,6 +25,15 @@ public:
 
     void fence(const Fence &fence);
 
+    // Shows `visit` every entry held. It is not a use.
+    template <typename Visit> void inspect(Visit visit) const {
+        for (const Tag *tag : occupied)
+            for (unsigned index = 0; index < sector_pages; ++index)
+                if (const TlbEntry &entry = entries[(tag - tags.data()) * sector_pages + index];
+                    entry.page.size)
+                    visit(entry);
+    }
+
     // Told of each virtual page on which a hit is no longer sure to change nothing.
     std::function<void(Range)> on_unsettled = [](Range) {};
 

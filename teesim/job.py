@@ -72,6 +72,7 @@ class Job:
     programs: list[Program]  # none if the firmware is the user's
     host: Artefact | None = None  # which is also inside our own firmware
     files: dict[str, list[Artefact]] = field(default_factory=dict)  # by setting; see FILE_SETTINGS
+    auditor: Artefact | None = None  # a host that is loaded over that one, and may inject faults
 
     @property
     def ram(self) -> range:

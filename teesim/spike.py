@@ -46,6 +46,7 @@ def _machine_settings(job: Job) -> dict[str, Any]:
         **{key: region_bound(job, key) for key in ("roi.begin", "roi.end")},
         **{f"extension.{index}": name for index, name in enumerate(settings["extension"] or [])},
         "limit.idle": values["limit.idle"] if settings["kernel"] else 0,
+        "boot.injector": job.auditor.elf.address_of("injection") if job.auditor else 0,
         "boot.enclaves": int(bool(job.programs)),
         "boot.ram_base": job.ram.start,
         "boot.ram_size": len(job.ram),
@@ -64,6 +65,8 @@ def prepare(job: Job, folder: Path, dumps: Sequence[range] = ()) -> None:
         loads.append((start, blob))
     elif "stdin" in job.files:
         (folder / "input").write_bytes(job.files["stdin"][0].content)
+    if job.auditor:
+        loads.append((firmware_constant("HOST_BASE"), job.auditor.elf.flat_image()))
     loads.insert(0, (DEVICE_TREE_ADDRESS, boot.device_tree(job, initrd)))
 
     values = _machine_settings(job)

@@ -287,6 +287,11 @@ bool Core::fp_state_dirty() const {
     return (state.mstatus->read() & state.sstatus->read() & MSTATUS_FS) == MSTATUS_FS;
 }
 
+u64 Core::csr(unsigned number) const {
+    const auto found = processor->state.csrmap.find(number);
+    return found == processor->state.csrmap.end() ? 0 : found->second->read();
+}
+
 Counters Core::registers() const {
     Counters values{{"pc", pc}, {"privilege", processor->state.prv}};
     for (unsigned index = 0; index < NXPR; ++index) {

@@ -73,7 +73,8 @@ public:
     void read_pmp(std::vector<Pmp::Registers> &entries) const;
     bool has_extension(char letter) const;
     bool fp_state_dirty() const;
-    Counters registers() const; // every register and CSR, by name or number
+    u64 csr(unsigned number) const; // 0 if the core lacks it
+    Counters registers() const;     // every register and CSR, by name or number
 
     struct Processor;
     const std::unique_ptr<Processor> processor;

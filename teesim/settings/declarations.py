@@ -146,6 +146,7 @@ SETTINGS = _Settings(_declare(
     ("interleave.cycles", Count(1, 10**6), 500, "How far a hart may run ahead of the others"),
     ("engine", Choice("fast", "reference"), "fast",
      "reference runs every instruction through Spike's own code, for the same result"),
+    ("checker", Switch(), True, "End the run as a violation when isolation fails; costs no cycles"),
     ("limit.instructions", Count(0, 10**18), 10**11,
      "End the run after this many instructions from power-on; 0 for no limit"),
     ("limit.seconds", Time(0, 10**6), 0.0, "End the run at this simulated time; 0 for no limit"),
