@@ -58,6 +58,7 @@ def print_result(result: Result) -> None:
     attestation = result.enclaves[0].attestation if result.enclaves else None
     rows = {
         "status": ": ".join(filter(None, [result.status, result.reason])),
+        "checker": result.checker,
         "exit code": result.exit_code,
         "cycles": f"{result.cycles:,} ({result.seconds:.6g} s simulated)",
         "instructions": f"{result.instructions:,}",

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from teesim import violations
 from teesim.job import Job
 from teesim.records import Log
 from teesim.result import Status
@@ -31,6 +32,8 @@ CAUSES = {
 
 
 def verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Status, str | None]:
+    if report["violation"]:
+        return "violation", violations.describe(job, report["violation"])
     if log.unsupported:
         return "unsupported", _with_symbols(job, *log.unsupported[0])
     if log.failures:

@@ -1,5 +1,7 @@
 #include "sim/spike/hart.h"
 
+#include "sim/spike/checker/checker.h"
+
 namespace teesim {
 
 namespace {
@@ -75,6 +77,7 @@ std::variant<u64, Trap> Hart::access(Range bytes, Access kind, const Context &co
     if (result.fault != Fault::None)
         return Trap::of(result, context, kind, bytes.base);
     const Range physical{accessed = result.address, bytes.size};
+    witness(context, kind, bytes.base, physical);
     if (!ram.range.holds(physical.base)) {
         access_clock.stall(Stall::Device, device_cycles);
         settle_timer();
@@ -89,6 +92,16 @@ std::variant<u64, Trap> Hart::access(Range bytes, Access kind, const Context &co
             interrupt_engine();
     }
     return physical.base;
+}
+
+void Hart::witness(const Context &context, Access access, u64 address, Range physical) {
+    if (checker && !in_machine_mode() && !checker->allows(*this, physical))
+        checker->note_trespass(*this, context, access, address, physical);
+}
+
+bool Hart::may_skip_witness(const Context &context, u64 physical) const {
+    return !checker || context.privilege == Privilege::Machine ||
+           checker->allows(*this, Range::around(physical, page_shift));
 }
 
 std::optional<Trap> Hart::execute(const Step &step) {
@@ -203,19 +216,24 @@ void Hart::reload_pmp() {
     core.read_pmp(pmp_registers);
     pmp.program(pmp_registers);
     pmp_stale = false;
-    ++pmp_version;
+    forget_verdicts();
 }
 
 void Hart::refresh_context() {
     if (!core.context_changed)
         return;
     core.context_changed = false;
+    const bool was_in_machine_mode = in_machine_mode();
     fetch_context = core.context(Access::Fetch);
     data_context = core.context(Access::Load);
     ++context_version;
     owners.update(clock, fetch_context, core.pc);
     if (pmp_stale && data_context.privilege != Privilege::Machine)
         reload_pmp();
+    if (checker && in_machine_mode() && !was_in_machine_mode)
+        checker->note_trap(*this);
+    else if (checker && !in_machine_mode() && was_in_machine_mode)
+        checker->note_return(*this);
 }
 
 void Hart::settle_counters(u64 inhibit) {

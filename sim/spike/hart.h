@@ -10,6 +10,8 @@
 
 namespace teesim {
 
+class Checker;
+
 // An instruction that is ready to run.
 struct Step : Instruction {
     u64 pc;
@@ -64,6 +66,14 @@ public:
             on_event(event);
     }
 
+    bool in_machine_mode() const { return fetch_context.privilege == Privilege::Machine; }
+    // Shows the checker an access that the hardware has let through.
+    void witness(const Context &context, Access access, u64 address, Range physical);
+    // Whether the checker would object to no access in the page around `physical`.
+    bool may_skip_witness(const Context &context, u64 physical) const;
+    // The fast engine then asks again about every page.
+    void forget_verdicts() { ++pmp_version; }
+
     bool watches(u64 pc) const { return pc == watched[0] || pc == watched[1]; }
     bool checkpoint_follows(const Step &step) const {
         return step.ends_block() || ends_page(step.pc, step.length) ||
@@ -97,6 +107,7 @@ public:
     u64 context_version = 0, pmp_version = 0;
     u64 accessed = 0; // the physical address of Spike's latest load or store
     OwnerAccount owners;
+    Checker *checker = nullptr; // while that is active
 
     // What the machine attends to when the engine returns.
     std::optional<i32> mark;

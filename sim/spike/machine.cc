@@ -22,8 +22,9 @@ u64 limit(const Settings &settings, const std::string &key) {
 Machine::Machine(const Settings &settings)
     : ram({settings.number("boot.ram_base"), settings.number("boot.ram_size")}), console(settings),
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
-      attribution(harts.seats.size()), region(settings), samples(settings.number("trace.interval")),
-      htif(settings, ram, console), idle_watch(settings.number("limit.idle")),
+      checker(settings, ram, harts), attribution(harts.seats.size()), region(settings),
+      samples(settings.number("trace.interval")), htif(settings, ram, console),
+      idle_watch(settings.number("limit.idle")),
       instruction_limit(limit(settings, "limit.instructions")),
       cycle_limit(limit(settings, "limit.seconds")),
       measures_enclaves(settings.flag("boot.enclaves")) {
@@ -66,6 +67,8 @@ const char *Machine::take_turn(Seat &seat) {
             return reason;
         run_to_deadline(seat);
         attend(hart);
+        if (checker.violation)
+            return "violation";
         if (exit_code)
             return "exit";
         if (hart.core.waiting) {
@@ -125,12 +128,14 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         hart.enter_domain(x[a0]);
     } else if (kind == MARK_REGION) {
         region.note_mark(x[a0] != 0);
-    } else if (hart.fetch_context.privilege == Privilege::Machine) {
+    } else if (kind == MARK_OWNER && hart.in_machine_mode()) {
         ++ownership_changes;
         // Scrubbing touches every page, so the host would soon hold all that any enclave had owned.
         if (x[a2] == MARK_NOBODY)
             ram.release_if_zero({x[a0], x[a1]});
     }
+    if (hart.in_machine_mode())
+        checker.note_mark(hart, kind);
 }
 
 // The recorders follow the span that the result reports.

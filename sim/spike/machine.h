@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/spike/attribution.h"
+#include "sim/spike/checker/checker.h"
 #include "sim/spike/harts.h"
 #include "sim/spike/htif.h"
 #include "sim/spike/recorders.h"
@@ -14,7 +15,7 @@ class Machine {
 public:
     explicit Machine(const Settings &settings);
 
-    // Gives the way that the run ended: exit, trap-loop, asleep, or the key of the limit reached.
+    // Gives the way that the run ended: exit, violation, trap-loop, asleep, or the key of a limit.
     std::string run();
     Totals totals() const;
 
@@ -23,6 +24,7 @@ public:
     Board board;
     SharedLevels shared;
     Harts harts;
+    Checker checker;
     Attribution attribution;
     Region region;
     std::optional<Profile> profile;

@@ -9,6 +9,11 @@
 
 namespace teesim {
 
+// `size` is not 0.
+inline bool all_zero(const u8 *bytes, u64 size) {
+    return *bytes == 0 && std::memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
 // Zero-filled memory that the host commits page by page.
 template <typename Element> class LazyArray {
 public:
@@ -53,7 +58,7 @@ public:
         if (!span.size || (span.base | span.size) % page_size || !range.covers(span))
             return;
         u8 *start = at(span.base);
-        if (*start == 0 && std::memcmp(start, start + 1, span.size - 1) == 0)
+        if (all_zero(start, span.size))
             madvise(start, span.size, MADV_DONTNEED);
     }
 

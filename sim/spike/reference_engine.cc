@@ -41,6 +41,7 @@ std::optional<Trap> ReferenceEngine::fetch(u32 &bits) {
             return Trap::of(parcel, hart.fetch_context, Access::Fetch, address);
         if (!hart.ram.range.holds(parcel.address))
             return Trap::of({Fault::Access}, hart.fetch_context, Access::Fetch, address);
+        hart.witness(hart.fetch_context, Access::Fetch, address, {parcel.address, 2});
         hart.access_clock.stall(Stall::Icache, hart.l1i.access({parcel.address, 2}, false));
         bits |= u32{hart.ram.read<u16>(parcel.address)} << 8 * offset;
     }

@@ -72,6 +72,29 @@ Json timeline(const Timeline &timeline) {
                    {"dropped", json(timeline.dropped)}});
 }
 
+Json tlb_entry(const HeldEntry &held) {
+    const TlbEntry &entry = held.entry;
+    return object({{"tlb", word(held.tlb)},
+                   {"page", json(entry.page.base)},
+                   {"size", json(entry.page.size)},
+                   {"frame", json(entry.frame)},
+                   {"rights", entry.rights ? json(*entry.rights) : "null"}});
+}
+
+Json violation(const Violation &found, const Checker &checker) {
+    const auto party = [&checker](Domain domain) {
+        return counters({{"id", domain.id}, {"ended", checker.has_ended(domain)}});
+    };
+    return object({{"kind", word(found.kind)},
+                   {"hart", json(found.hart)},
+                   {"pc", json(found.pc)},
+                   {"address", json(found.address)},
+                   {"subject", word(found.subject)},
+                   {"domain", party(found.domain)},
+                   {"owner", party(found.owner)},
+                   {"entry", found.allowed_by ? tlb_entry(*found.allowed_by) : "null"}});
+}
+
 } // namespace
 
 void write_report(std::ostream &out, Machine &machine, const std::string &ending) {
@@ -80,11 +103,14 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
     const Totals whole = machine.totals(), window = machine.attribution.close_window(whole);
     const auto &phases = machine.attribution.phases;
     const auto &traps = hart.trap_row;
+    const Checker &checker = machine.checker;
     const Region &region = machine.region;
     const char *unreached = !region.begun() ? "roi.begin" : region.lacks_end() ? "roi.end" : "";
     out << object({
         {"ending", word(ending)},
         {"exit_code", machine.exit_code ? json(*machine.exit_code) : "null"},
+        {"checker", word(checker.active() ? "active" : "inactive")},
+        {"violation", checker.violation ? violation(*checker.violation, checker) : "null"},
         {"whole", totals(whole)},
         {"window", totals(window)},
         {"region", region.wanted() ? totals(region.span(whole)) : "null"},

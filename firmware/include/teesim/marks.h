@@ -1,8 +1,9 @@
 /* Marks: how any firmware tells teesim what it is doing.
  *
  * A mark is `slti x0, x0, KIND`, a HINT that hardware ignores, with its operands in a0 to a2. It
- * takes the time of any other ALU instruction. Marks decide what cycles are attributed to, and
- * never what anything costs. Enclaves are numbered from 1 to MARK_MAX_ENCLAVE. */
+ * takes the time of any other ALU instruction. Marks decide what cycles are attributed to and what
+ * the isolation checker expects, and never what anything costs. The checker heeds only those from
+ * machine mode. Enclaves are numbered from 1 to MARK_MAX_ENCLAVE. */
 #ifndef TEESIM_MARKS_H
 #define TEESIM_MARKS_H
 
@@ -10,6 +11,10 @@
 #define MARK_DOMAIN 0x7e1 /* a0: the enclave that runs from here on, or MARK_HOST */
 #define MARK_OWNER 0x7e2  /* a0: address, a1: size, a2: new owner; from machine mode only */
 #define MARK_REGION 0x7e3 /* a0: 1 where the region of interest begins, 0 where it ends */
+/* For the checker alone. */
+#define MARK_FREE_MEMORY 0x7e4 /* a0: address, a1: size, a2: MARK_HOST if that may use it */
+#define MARK_OFFER 0x7e5       /* a0: address, a1: size, a2: the owner, who gives it up */
+#define MARK_UNPROTECTED 0x7e6 /* no isolation is promised, so there is nothing to check */
 
 #define MARK_HOST 0
 #define MARK_MAX_ENCLAVE 0xfffd
@@ -41,6 +46,18 @@ static inline void mark_domain(unsigned long domain) { TEESIM_MARK(MARK_DOMAIN, 
 static inline void mark_owner(unsigned long address, unsigned long size, unsigned long owner) {
     TEESIM_MARK(MARK_OWNER, address, size, owner);
 }
+
+/* At boot. `user` is MARK_NOBODY, or MARK_HOST in a design whose host may use all free memory. */
+static inline void mark_free_memory(unsigned long address, unsigned long size, unsigned long user) {
+    TEESIM_MARK(MARK_FREE_MEMORY, address, size, user);
+}
+
+/* Until this hart leaves machine mode, mark_owner() may hand these on with their contents. */
+static inline void mark_offer(unsigned long address, unsigned long size, unsigned long giver) {
+    TEESIM_MARK(MARK_OFFER, address, size, giver);
+}
+
+static inline void mark_unprotected(void) { TEESIM_MARK(MARK_UNPROTECTED, 0, 0, 0); }
 
 /* These count only with roi.begin=mark and roi.end=mark. */
 static inline void mark_region_begin(void) { TEESIM_MARK(MARK_REGION, 1, 0, 0); }

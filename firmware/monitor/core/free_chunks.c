@@ -1,12 +1,15 @@
 #include "monitor/core/free_chunks.h"
 
 #include "monitor/core/design.h"
+#include "monitor/core/pool.h"
+#include "teesim/marks.h"
 
 static u64 words;
 static u64 *bits;    /* one for each chunk */
 static u64 *summary; /* one for each word of `bits`, set if that has any */
 
 void free_chunks_init(u64 count) {
+    mark_free_memory(POOL_BASE, count * pool.chunk_size, MARK_NOBODY);
     words = align_up(count, 64) / 64;
     bits = allocate_table(words, sizeof *bits);
     summary = allocate_table(words / 64 + 1, sizeof *summary);

@@ -5,6 +5,7 @@
 #include "monitor/core/mmio.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
+#include "teesim/marks.h"
 
 #define LOW_RAM ((struct span){HOST_BASE, POOL_BASE - HOST_BASE})
 #define LOW_RAM_ENTRIES 2
@@ -24,6 +25,8 @@ static bool free_chunks_too;
 
 void host_view_init(bool sees_free_chunks) {
     free_chunks_too = sees_free_chunks;
+    if (sees_free_chunks)
+        mark_free_memory(POOL_BASE, pool.capacity * pool.chunk_size, MARK_HOST);
     slots = pmp_entries - LOW_RAM_ENTRIES;
     for (u64 hart = 0; hart < MAX_HARTS; hart++)
         caches[hart].generation = ~generation;

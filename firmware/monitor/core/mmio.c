@@ -3,6 +3,7 @@
 #include "monitor/core/design.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/host_view.h"
+#include "teesim/marks.h"
 
 #define CLINT ((struct span){CLINT_BASE, 0xc0000})
 
@@ -51,6 +52,8 @@ long give_device(struct enclave *enclave, struct span span) {
 
     harts_hold(enclave->harts);
     host_view_forget();
+    mark_offer(span.base, span.size, MARK_HOST);
+    mark_owner(span.base, span.size, enclave->id);
     devices[slot] = (struct device){span, enclave};
     slots_used = max(slots_used, slot + 1);
     design.gain_device(enclave, slot);
@@ -60,7 +63,10 @@ long give_device(struct enclave *enclave, struct span span) {
 
 void release_devices(const struct enclave *enclave) {
     each_device(device) {
-        if (device->owner == enclave)
-            device->owner = NULL;
+        if (device->owner != enclave)
+            continue;
+        mark_offer(device->span.base, device->span.size, enclave->id);
+        mark_owner(device->span.base, device->span.size, MARK_HOST);
+        device->owner = NULL;
     }
 }

@@ -7,6 +7,7 @@
 #include "monitor/core/log.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/user_mode.h"
+#include "teesim/marks.h"
 
 COUNTER(transferred, "memory.transferred_chunks");
 
@@ -38,6 +39,7 @@ static void hand_over(struct enclave *giver, struct enclave *taker, struct span 
     } else {
         shut_out_host(span);
     }
+    mark_offer(span.base, span.size, giver ? giver->id : MARK_HOST);
     for (u64 chunk = chunk_at(span.base); chunk < chunk_at(end_of(span)); chunk++) {
         if (giver)
             design.lose(giver, chunk);

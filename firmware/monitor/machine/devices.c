@@ -1,6 +1,7 @@
 #include "common/boot_info.h"
 #include "common/layout.h"
 #include "monitor/machine/machine.h"
+#include "teesim/marks.h"
 
 #define MSIP ((volatile u32 *)CLINT_BASE)
 #define MTIMECMP ((volatile u64 *)(CLINT_BASE + 0x4000))
@@ -22,6 +23,7 @@ static volatile u32 *finisher;
 void devices_init(u64 device_tree) {
     ticks_a_second = tree_number(device_tree, "cpus", "timebase-frequency");
     finisher = (u32 *)tree_number(device_tree, "test@", "reg");
+    mark_owner(0, MONITOR_BASE, MARK_HOST);
 }
 
 /* The fences order the device's register with what the interrupt is about. */

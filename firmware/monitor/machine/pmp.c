@@ -2,6 +2,7 @@
 
 #include "monitor/core/design.h"
 #include "monitor/machine/machine.h"
+#include "teesim/marks.h"
 
 /* A CSR's number is part of the instruction, so each entry needs an instruction of its own. */
 #define EIGHT(action, high)                                                                        \
@@ -44,6 +45,8 @@ void pmp_init(void) {
 #define PROBE(entry) pmp_entries += csr_keeps_bits(PMPADDR0 + (entry));
     EVERY_ENTRY(PROBE)
     enforced = setting("pmp.enforce");
+    if (!enforced)
+        mark_unprotected();
 }
 
 void pmp_init_hart(void) {

@@ -1,7 +1,8 @@
 // Runs blocks of host code with memoised timing, or for an out-of-order core, timing each block
 // after it has run. It gives exactly the reference engine's state,
 // cycles and counters, and hands that engine whatever is rare: misaligned and device accesses,
-// stores to code, and instructions that cross a page or lie under a PMP boundary within one.
+// stores to code, instructions that cross a page or lie under a PMP boundary within one, and any
+// access that the isolation checker might object to.
 #pragma once
 
 #include "sim/spike/fast/code_cache.h"

@@ -8,6 +8,7 @@
 #include "monitor/core/log.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
+#include "teesim/marks.h"
 
 static u64 region_size;
 static bool on_demand;
@@ -36,9 +37,9 @@ static void init(void) {
     handed_out = allocate_table(MAX_ENCLAVES + 1, sizeof *handed_out);
     on_demand = setting_is_on("keystone.host_lpmp");
     if (on_demand)
-        host_view_init(true);
-    else
-        build_host_view();
+        return host_view_init(true);
+    mark_free_memory(POOL_BASE, pool.capacity * pool.chunk_size, MARK_HOST);
+    build_host_view();
 }
 
 static void enter(struct enclave *enclave) { pmp_load_only(region_of(enclave)); }
@@ -56,6 +57,7 @@ static void publish_host_view(void) { harts_request(harts_online(), REQUEST_PROT
 static void revoke(struct enclave *enclave) {
     if (on_demand)
         return;
+    pool_release(enclave); /* before the host can touch it */
     for (unsigned index = 0; index < live_count; index++)
         if (live[index] == enclave)
             live[index] = live[--live_count];

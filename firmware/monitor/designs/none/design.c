@@ -3,6 +3,7 @@
 
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
+#include "teesim/marks.h"
 
 static void open_everything(void) { pmp_load_only(PMP_EVERYTHING); }
 
@@ -15,6 +16,7 @@ static void leave(void) {}
 static void nothing_to_do(struct enclave *enclave, u64 index) { (void)enclave, (void)index; }
 
 const struct design design = {
+    .init = mark_unprotected,
     .init_hart = open_everything,
     .create = create,
     .enter = enter,

@@ -1,0 +1,125 @@
+#include "sim/spike/checker/checker.h"
+
+#include "sim/spike/checker/grants.h"
+#include "sim/spike/harts.h"
+
+namespace teesim {
+
+namespace {
+
+constexpr unsigned a0 = 10, a1 = 11, a2 = 12, mark_length = 4;
+
+} // namespace
+
+Checker::Checker(const Settings &settings, const Ram &ram, Harts &harts)
+    : harts(harts), wanted(settings.flag("checker")), ownership(ram, harts.seats.size()),
+      watches(harts.seats.size()) {}
+
+Domain Checker::domain_numbered(u64 id) const {
+    const auto earlier = ended.find(id);
+    return {static_cast<u32>(id), earlier == ended.end() ? 0 : earlier->second};
+}
+
+void Checker::note_mark(Hart &hart, i32 kind) {
+    const u64 *x = hart.core.x;
+    const bool names_enclave = x[a0] != MARK_HOST && x[a0] <= MARK_MAX_ENCLAVE;
+    if (!wanted)
+        return;
+    if (kind == MARK_PHASE && x[a1] == PHASE_DONE && names_enclave) {
+        ++ended[x[a0]];
+    } else if (kind == MARK_DOMAIN && x[a0] <= MARK_MONITOR) {
+        watches[hart.id].domain = domain_numbered(x[a0]);
+        hart.forget_verdicts();
+    } else if (kind == MARK_UNPROTECTED) {
+        wanted = false;
+        refresh_harts();
+    } else if (kind == MARK_OWNER || kind == MARK_OFFER || kind == MARK_FREE_MEMORY) {
+        note_memory_mark(hart, kind);
+    }
+}
+
+void Checker::note_memory_mark(Hart &hart, i32 kind) {
+    const u64 *x = hart.core.x;
+    const Range span{x[a0], std::min(x[a1], ~x[a0])};
+    if (!span.size || x[a2] > MARK_NOBODY)
+        return;
+    const Ownership::Site site{hart.id, hart.core.pc - mark_length};
+    const Domain party = domain_numbered(x[a2]);
+    if (kind == MARK_OWNER)
+        report(ownership.assign(site, span, party));
+    else if (kind == MARK_OFFER)
+        report(ownership.offer(site, span, party));
+    else
+        ownership.declare_free(span, party == domains::host);
+    has_books = true;
+    refresh_harts();
+}
+
+void Checker::refresh_harts() {
+    for (Seat &seat : harts.seats) {
+        seat.hart.checker = active() ? this : nullptr;
+        seat.hart.forget_verdicts();
+    }
+}
+
+void Checker::note_trap(const Hart &hart) {
+    Watch &watch = watches[hart.id];
+    watch.left.domain = watch.domain;
+    watch.left.read(hart.core);
+}
+
+void Checker::note_return(Hart &hart) {
+    Watch &watch = watches[hart.id];
+    const bool revoked = ownership.has_revoked(hart.id);
+    const bool switched = watch.left.domain != watch.domain;
+    report(ownership.end_visit(hart.id));
+    if (revoked) {
+        refresh_harts();
+        for (const Seat &seat : harts.seats)
+            inspect_tlbs(seat.hart);
+    } else if (switched || watch.tlb_suspect) {
+        inspect_tlbs(hart);
+    }
+    if (switched)
+        report(hart,
+               registers.note_switch(watch.left, watch.domain, hart.core, hart.fetch_context));
+}
+
+// A hart in the monitor may yet fence before it returns.
+void Checker::inspect_tlbs(const Hart &hart) {
+    Watch &watch = watches[hart.id];
+    watch.tlb_suspect = hart.in_machine_mode();
+    if (!watch.tlb_suspect)
+        report(hart, find_foreign_grant(hart.mmu, hart.fetch_context, watch.domain, ownership));
+}
+
+bool Checker::allows(const Hart &hart, Range physical) {
+    return !ownership.foreign_part(watches[hart.id].domain, physical);
+}
+
+void Checker::note_trespass(Hart &hart, const Context &context, Access access, u64 address,
+                            Range physical) {
+    constexpr std::array names{"load", "store", "fetch"};
+    const Domain domain = watches[hart.id].domain;
+    if (const std::optional<Ledger::Run> run = ownership.foreign_part(domain, physical))
+        report(hart, Violation{"access", domain, run->owner, run->range.base,
+                               names[static_cast<u8>(access)],
+                               entry_behind(hart.mmu, context, access, address, physical.base)});
+}
+
+void Checker::report(const Hart &hart, std::optional<Violation> found) {
+    if (found) {
+        found->hart = hart.id;
+        found->pc = hart.core.pc;
+        report(std::move(found));
+    }
+}
+
+void Checker::report(std::optional<Violation> found) {
+    if (found && !violation) {
+        violation = std::move(found);
+        harts.current->hart.interrupt_engine();
+    }
+}
+
+} // namespace teesim

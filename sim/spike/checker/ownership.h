@@ -1,0 +1,59 @@
+// The rules by which memory changes hands, and who may touch it meanwhile.
+#pragma once
+
+#include "sim/spike/checker/ledger.h"
+#include "sim/spike/checker/leftovers.h"
+
+namespace teesim {
+
+class Ownership {
+public:
+    Ownership(const Ram &ram, unsigned harts) : leftovers(ram), visits(harts) {}
+
+    // Where a mark was made.
+    struct Site {
+        unsigned hart;
+        u64 pc;
+    };
+
+    // One for each kind of mark.
+    void declare_free(Range span, bool open_to_host);
+    std::optional<Violation> offer(Site site, Range span, Domain giver);
+    std::optional<Violation> assign(Site site, Range span, Domain taker);
+
+    // Whether the monitor has taken memory from anyone since this hart entered it.
+    bool has_revoked(unsigned hart) const { return visits[hart].revoked; }
+    // The hart leaves the monitor, so what it began there has to be complete.
+    std::optional<Violation> end_visit(unsigned hart);
+
+    // The first part of `span` that `domain` may not touch.
+    std::optional<Ledger::Run> foreign_part(Domain domain, Range span) {
+        return ledger.quickly_finds(domain, span) ? std::nullopt : search(domain, span);
+    }
+
+private:
+    // Memory that was assigned with data in it, which the monitor may still scrub.
+    struct Debt {
+        Range range;
+        Violation violation;
+    };
+    // One stay of a hart in machine mode.
+    struct Visit {
+        std::vector<Range> offered;
+        std::vector<Range> claimed; // free memory that the host is yet to be shut out of
+        std::vector<Debt> debts;
+        bool revoked = false;
+    };
+
+    std::optional<Ledger::Run> search(Domain domain, Range span) const;
+    bool host_shares(const Ledger::Run &run) const;
+    void expect_scrubbed(Site site, Range span, Domain taker, Domain previous);
+    void forgive_scrubbed(Visit &visit) const;
+
+    Ledger ledger;
+    Leftovers leftovers;
+    std::vector<Visit> visits;
+    bool host_uses_free = false;
+};
+
+} // namespace teesim

@@ -1,0 +1,47 @@
+"""Words what the isolation checker found. sim/spike/checker/violation.h has the fields."""
+
+from typing import Any
+
+from teesim.job import Job
+from teesim.symbols import symbol_at
+
+# As in firmware/include/teesim/marks.h.
+PARTIES = {0: "the host", 0xFFFE: "the monitor", 0xFFFF: "nobody"}
+WORDING = {
+    "access": "{domain} made a {subject} at {address:#x}, which {belongs}",
+    "grant": "{domain} can still reach {address:#x}, which {belongs}",
+    "owned": "{domain} was assigned {address:#x}, which {belongs}",
+    "offer": "{domain} was to hand over {address:#x}, which {belongs}",
+    "unscrubbed": "{domain} was given {address:#x} unscrubbed; its last owner was {owner}",
+    "register": "{domain} was handed register {subject} with {address:#x} in it, left by {owner}",
+}
+IN_THE_MONITOR = ("owned", "offer", "unscrubbed")
+
+
+def _name(party: dict[str, int]) -> str:
+    ended = " (since destroyed)" if party["ended"] else ""
+    return PARTIES.get(party["id"], f"enclave {party['id']}{ended}")
+
+
+def _entry(entry: dict[str, Any]) -> str:
+    verdict = "no cached verdict"
+    if (rights := entry["rights"]) is not None:
+        letters = (letter if rights >> bit & 1 else "-" for bit, letter in enumerate("rwx"))
+        verdict = f"the cached verdict {''.join(letters)}"
+    return (
+        f"the {entry['tlb']} entry that maps {entry['size'] >> 10} KiB "
+        f"from {entry['page']:#x} to {entry['frame']:#x} with {verdict}"
+    )
+
+
+def describe(job: Job, violation: dict[str, Any]) -> str:
+    kind, pc, owner = violation["kind"], violation["pc"], _name(violation["owner"])
+    belongs = "is free" if owner == "nobody" else f"belongs to {owner}"
+    names = {"domain": _name(violation["domain"]), "owner": owner, "belongs": belongs}
+    text = WORDING[kind].format_map(violation | names)
+    if violation["entry"]:
+        text += f", through {_entry(violation['entry'])}"
+    elif kind == "access":
+        text += ", with paging off and so through no TLB entry"
+    symbol = symbol_at(job, 0 if kind in IN_THE_MONITOR else violation["domain"]["id"], pc)
+    return f"hart {violation['hart']} at pc {pc:#x}{f' ({symbol})' if symbol else ''}: {text}"
