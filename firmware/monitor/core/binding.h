@@ -44,7 +44,7 @@ static inline bool in_upper_half(u64 address) { return (long)address < 0; }
 /* The binding provides these. */
 struct hart *this_hart(void);
 void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 satp);
-void context_switch(struct context *save, const struct context *load); /* empties the TLB */
+void context_switch(struct context *save, const struct context *load); /* the caller fences */
 void context_interrupt_host(void); /* raises its software interrupt on this hart, whoever runs */
 u64 *context_saved_satp(struct context *context);
 /* For the domain that trapped. */

@@ -48,6 +48,10 @@ struct design {
 
     /* Optional: without it no device is given. Likewise, for that entry of mmio.h's table. */
     void (*gain_device)(struct enclave *enclave, u64 slot);
+
+    /* Optional. Asked after enter() and leave(), once the next domain's registers are loaded. If it
+     * says so, the core does not empty the TLB at this switch. */
+    bool (*keeps_tlb)(struct enclave *enclave, bool entering);
 };
 
 extern const struct design design;

@@ -104,6 +104,11 @@ static bool take_interrupt(struct thread *thread) {
            __atomic_exchange_n(&thread->interrupted, false, __ATOMIC_ACQ_REL);
 }
 
+static void fence_at_switch(struct enclave *enclave, bool entering) {
+    if (!design.keeps_tlb || !design.keeps_tlb(enclave, entering))
+        fence_all_pages();
+}
+
 void thread_enter(struct thread *thread) {
     struct hart *hart = this_hart();
     struct enclave *enclave = thread->enclave;
@@ -126,6 +131,7 @@ void thread_enter(struct thread *thread) {
     thread->in_runtime = false;
     design.enter(enclave);
     context_switch(&hart->host, &thread->context);
+    fence_at_switch(enclave, true);
 }
 
 static void deliver_to_host(void) {
@@ -147,6 +153,7 @@ void thread_stop(enum stop stop) {
     in_enclaves &= ~(1UL << hart->id);
     design.leave();
     context_switch(&thread->context, &hart->host);
+    fence_at_switch(enclave, false);
     hart->enclave = NULL;
     hart->thread = NULL;
     hart->frame.a[1] = stop;

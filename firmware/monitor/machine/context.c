@@ -44,7 +44,6 @@ void context_load(const struct context *context) {
     SWITCHED_CSRS(LOAD)
     if (has_senvcfg)
         LOAD(senvcfg)
-    fence_all_pages();
 }
 
 void context_switch(struct context *save, const struct context *load) {

@@ -19,6 +19,7 @@ static void enter_host(struct host_start start) {
     hart->host.frame.a[0] = hart->id;
     hart->host.frame.a[1] = start.argument;
     context_load(&hart->host);
+    fence_all_pages();
 }
 
 void machine_boot(u64 hart_id, u64 device_tree) {

@@ -40,5 +40,6 @@ const struct design design = {
     .lose = regions_remove,
     .gain_device = regions_add_device,
     .fault = lpmp_fault,
+    .keeps_tlb = lpmp_keeps_tlb,
     .fewest_pmp_entries = 3, /* the pinned region, and a chunk each of code and data */
 };
