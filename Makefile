@@ -32,7 +32,7 @@ accuracy: .venv/.teesim
 	$(BIN)/teesim reproduce validation
 	cp results/validation/accuracy.md docs/
 
-C_FILES = $(shell find firmware models sim tests workloads -name '*.[ch]' -o -name '*.cc')
+C_FILES = $(shell find examples firmware models sim teesim tests workloads -name '*.[ch]' -o -name '*.cc')
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "teesim needs Python 3.11 or later; try make PYTHON=python3.11")'

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from teesim.build.cache import sources
-from teesim.build.simulator import ADAPTER, flags_for, simulator_sources
+from teesim.build.simulator import ADAPTER, LANGUAGE, flags_for, simulator_sources
 from teesim.commands import packages_of
 from teesim.compiling import header_flags
 from teesim.sources import ROOT
@@ -22,7 +22,11 @@ def with_headers_of(workload: str) -> list[str]:
     return LINUX + header_flags(packages_of(load_workload(workload)))
 
 
+# A hook need not use all that it is given.
+PLUGIN = ["-Wno-unused-parameter"]
 FILES = {
+    **dict.fromkeys(sources("teesim/templates/**/*.c", "examples/**/*.c"), BARE + PLUGIN),
+    **dict.fromkeys(sources("teesim/templates/**/*.cc", "examples/**/*.cc"), LANGUAGE + PLUGIN),
     **{file: flags_for(file) for file in simulator_sources()},
     **dict.fromkeys(sources("tests/guests/extension/*.cc"), flags_for(ADAPTER)),
     **dict.fromkeys(sources("firmware/**/*.c", "tests/guests/bare/*.c"), BARE),

@@ -2,14 +2,15 @@
 //
 // Pseudo-LRU keeps one used bit a line: a hit sets the bit, and setting a set's last bit clears the
 // others. So a hit on a line whose bit is already set changes nothing, as does any hit under the
-// other policies, and a simulator may skip it (see SettledLines).
+// other built-in policies, or under a user's on the line that its set used last. A simulator may
+// skip such a hit (see SettledLines).
 #pragma once
 
 #include <array>
 #include <utility>
 #include <vector>
 
-#include "models/types.h"
+#include "models/plugins.h"
 
 namespace teesim {
 
@@ -36,7 +37,7 @@ struct SettledLines {
     std::array<Line, 1 << index_bits> readable, writable;
 };
 
-enum class Replacement : u8 { PseudoLru, Fifo, Random };
+enum class Replacement : u8 { PseudoLru, Fifo, Random, Plugged };
 
 class Cache {
 public:
@@ -50,6 +51,11 @@ public:
     Cache(u64 lines, unsigned ways, Replacement replacement = Replacement::PseudoLru)
         : ways(ways), groups((ways + 3) / 4), all_ways(low_bits(ways)), set_count(lines / ways),
           replacement(replacement), tags(lines / ways * groups * 4, no_line), sets(set_count) {}
+
+    void load_policy(const Settings &settings, const std::string &name) { // if a user gave one
+        policy = PluggedPolicy::load(settings, {name, set_count, ways});
+        replacement = policy ? Replacement::Plugged : replacement;
+    }
 
     [[gnu::always_inline]] Outcome access(Line line, bool write) {
         const auto [set, set_tags] = set_of(line);
@@ -68,7 +74,7 @@ public:
             set.dirty &= ~(u32{1} << way);
         }
         set.dirty |= u32{write} << way;
-        use(set, set_tags, way);
+        use(set, set_tags, way, !outcome.hit);
         return outcome;
     }
 
@@ -77,7 +83,7 @@ public:
         const auto [set, set_tags] = set_of(line);
         const unsigned way = find(set_tags, line);
         if (way != no_way)
-            use(set, set_tags, way);
+            use(set, set_tags, way, false);
         return way != no_way;
     }
 
@@ -136,13 +142,25 @@ private:
             return __builtin_ctz(~set.used);
         if (replacement == Replacement::Fifo)
             return std::exchange(set.used, set.used + 1 == ways ? 0 : set.used + 1);
+        if (replacement == Replacement::Plugged)
+            return policy->victim(&set - sets.data());
         random = random * 6364136223846793005 + 1;
         return (random >> 32) * ways >> 32;
     }
 
-    void use(Set &set, const Line *set_tags, unsigned way) {
-        if (replacement != Replacement::PseudoLru)
+    [[gnu::noinline]] void tell_policy(unsigned set, const Line *set_tags, unsigned way,
+                                       bool fill) {
+        const unsigned other = policy->use({set, way, set_tags[way]}, fill);
+        if (settled && other != PluggedPolicy::no_way)
+            settled->forget(set_tags[other]);
+    }
+
+    void use(Set &set, const Line *set_tags, unsigned way, bool fill) {
+        if (replacement != Replacement::PseudoLru) {
+            if (replacement == Replacement::Plugged) [[unlikely]]
+                tell_policy(&set - sets.data(), set_tags, way, fill);
             return;
+        }
         set.used |= u32{1} << way;
         if (set.used != all_ways)
             return;
@@ -164,6 +182,7 @@ private:
     u32 all_ways, set_count;
     Replacement replacement;
     u64 random = 0; // stands for the hardware's shift register, so `seed` does not reach it
+    std::unique_ptr<PluggedPolicy> policy;
     std::vector<Line> tags;
     std::vector<Set> sets;
 };

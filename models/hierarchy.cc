@@ -4,11 +4,13 @@ namespace teesim {
 
 Cache make_cache(const Settings &settings, const std::string &name) {
     const std::string &policy = settings.text(name + ".replacement");
-    return {settings.number(name + ".size") / settings.number("cache.line"),
-            static_cast<unsigned>(settings.number(name + ".ways")),
-            policy == "fifo"     ? Replacement::Fifo
-            : policy == "random" ? Replacement::Random
-                                 : Replacement::PseudoLru};
+    Cache cache(settings.number(name + ".size") / settings.number("cache.line"),
+                settings.number(name + ".ways"),
+                policy == "fifo"     ? Replacement::Fifo
+                : policy == "random" ? Replacement::Random
+                                     : Replacement::PseudoLru);
+    cache.load_policy(settings, name);
+    return cache;
 }
 
 SharedLevels::SharedLevels(const Settings &settings) : dram(settings) {

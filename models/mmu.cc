@@ -64,16 +64,36 @@ Mmu::Mmu(const Settings &settings, Clock &clock, FirstLevel &l1d, ReadWord read_
       fetch_verdicts(settings.flag("itlb.verdicts")),
       superpage_verdicts(settings.flag("tlb.superpage_verdicts")),
       l2_verdicts(settings.flag("l2tlb.verdicts")),
-      l2_cycles(settings.number("l2tlb.entries") ? settings.number("l2tlb.cycles") : 0) {}
+      l2_cycles(settings.number("l2tlb.entries") ? settings.number("l2tlb.cycles") : 0) {
+    itlb.load_policy(settings, "itlb");
+    dtlb.load_policy(settings, "dtlb");
+    l2tlb.load_policy(settings, "l2tlb");
+}
 
 void Mmu::attach(const Mechanism &mechanism) {
     all.push_back(&mechanism);
     (mechanism.cached_in_tlb() ? cached : uncached).push_back(&mechanism);
 }
 
+void Mmu::attach_with_refill_hook(Mechanism &mechanism) {
+    attach(mechanism);
+    walker.hooked = &mechanism;
+}
+
+Translation Mmu::check_unpaged(const Context &context, Range bytes, Access access) {
+    if (walker.hooked && context.privilege != Privilege::Machine) {
+        const auto [grant, fresh] = unpaged_grants.try_emplace(bytes.base >> page_shift);
+        if (fresh)
+            grant->second = walker.ask_refill_hook(bytes.base).rights;
+        if (needed_for(context, access) & ~grant->second)
+            return {Fault::Access};
+    }
+    return check(all, context, bytes, access);
+}
+
 Translation Mmu::translate(const Context &context, Range bytes, Access access) {
     if (!context.paged())
-        return check(all, context, bytes, access);
+        return check_unpaged(context, bytes, access);
     if (mode_of(context.satp) && !canonical(bytes.base, context.satp))
         return {Fault::Page};
 
@@ -98,7 +118,7 @@ Translation Mmu::decide(const TlbEntry &entry, const Context &context, Range byt
         return {Fault::Access};
     if (mode_of(context.hgatp) && !second_stage_allows(entry.guest_flags, context, access))
         return {Fault::GuestPage, entry.guest_frame + offset};
-    if (entry.rights && needed_for(context, access) & ~*entry.rights)
+    if (needed_for(context, access) & ~entry.rights.value_or(entry.granted))
         return {Fault::Access};
     return check(checks_after(entry), context, {entry.frame + offset, bytes.size}, access);
 }
@@ -121,21 +141,36 @@ TlbEntry Mmu::refill(const Context &context, u64 address, Access access) {
         cache_verdict(entry, address);
     else
         entry.rights.reset();
+    if (walker.hooked)
+        keep_grant(entry, address);
     return entry;
 }
 
+void Mmu::keep_grant(TlbEntry &entry, u64 address) {
+    const Grant grant = walker.ask_refill_hook(entry.frame + (address - entry.page.base));
+    if (grant.shift < static_cast<unsigned>(__builtin_ctzll(entry.page.size)))
+        split(entry, address);
+    entry.granted = grant.rights;
+    if (entry.rights)
+        *entry.rights &= grant.rights;
+}
+
 // Follows Rocket: a superpage that is not covered evenly is held as 4 KiB pieces, which any fence
-// in the same GiB drops. An uneven 4 KiB page gets no verdict, and is checked at every access.
+// in the same GiB drops.
+void Mmu::split(TlbEntry &entry, u64 address) {
+    entry.narrow_to(address);
+    if (entry.fenced_by.size >> top_level_shift == 0)
+        entry.fenced_by = Range::around(address, top_level_shift);
+    ++splits;
+}
+
+// An uneven 4 KiB page gets no verdict, and is checked at every access.
 void Mmu::cache_verdict(TlbEntry &entry, u64 address) {
     const bool superpage = entry.page.size > page_size;
     if (entry.rights || cached.empty() || (superpage && !superpage_verdicts))
         return;
-    if (superpage && !cached.uniform({entry.frame, entry.page.size})) {
-        entry.narrow_to(address);
-        if (entry.fenced_by.size >> top_level_shift == 0)
-            entry.fenced_by = Range::around(address, top_level_shift);
-        ++splits;
-    }
+    if (superpage && !cached.uniform({entry.frame, entry.page.size}))
+        split(entry, address);
     const Range frame{entry.frame, entry.page.size};
     if (cached.uniform(frame))
         entry.rights = cached.rights(frame, Privilege::Supervisor);
@@ -152,6 +187,10 @@ void Mmu::fence(Fence fence) {
         tlb->fence(fence);
     if (!fence.address)
         walker.empty_cache();
+    if (walker.hooked) {
+        unpaged_grants.clear();
+        walker.hooked->fence();
+    }
 }
 
 void Mmu::report(Counters &counters) const {

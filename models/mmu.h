@@ -13,6 +13,7 @@ public:
 
     Mmu(const Settings &settings, Clock &clock, FirstLevel &l1d, ReadWord read_word);
     void attach(const Mechanism &mechanism);
+    void attach_with_refill_hook(Mechanism &mechanism); // at most one
     const Mechanisms &mechanisms() const { return all; }
 
     // `bytes` is virtual and lies in one 4 KiB page.
@@ -32,10 +33,14 @@ private:
                        Access access) const;
     TlbEntry refill(const Context &context, u64 address, Access access);
     void cache_verdict(TlbEntry &entry, u64 address);
+    void keep_grant(TlbEntry &entry, u64 address);
+    void split(TlbEntry &entry, u64 address);
+    Translation check_unpaged(const Context &context, Range bytes, Access access);
 
     Clock &clock;
     Mechanisms all, cached, uncached;
     Walker walker;
+    std::map<u64, Rights> unpaged_grants; // by page
     bool has_asids, keeps_failures, l1_superpages, l2_superpages;
     bool fetch_verdicts, superpage_verdicts, l2_verdicts;
     u32 l2_cycles;

@@ -74,6 +74,7 @@ struct TlbEntry {
     u8 flags = 0;                 // the leaf's PteFlags
     Fault failure = Fault::None;  // of the first stage's walk
     std::optional<Rights> rights; // the verdict of the mechanisms that cache theirs
+    Rights granted = all_rights;  // by a refill hook; it is also in `rights`, if there are any
 
     u8 guest_flags = 0;                // the second stage's leaf
     Fault guest_failure = Fault::None; // counts only if the first stage allows the access

@@ -19,6 +19,16 @@ Tlb::Tlb(unsigned entries, unsigned ways, unsigned sector_pages, unsigned superp
       sector_pages(sector_pages), superpage_tags(superpage_entries),
       tags(this->ways * sets + superpage_tags), entries(tags.size() * sector_pages) {}
 
+void Tlb::load_policy(const Settings &settings, const std::string &name) {
+    policy = PluggedPolicy::load(settings, {name, sets, ways});
+    superpage_policy = PluggedPolicy::load(settings, {name, 1, superpage_tags});
+}
+
+std::pair<PluggedPolicy *, unsigned> Tlb::policy_of(Set set) const {
+    const unsigned index = (set.data() - tags.data()) / ways;
+    return index < sets ? std::pair(policy.get(), index) : std::pair(superpage_policy.get(), 0U);
+}
+
 Tlb::Set Tlb::set_of(u64 address, unsigned shift) {
     if (superpage_tags && shift > page_shift)
         return Set(tags).last(superpage_tags);
@@ -63,7 +73,7 @@ void Tlb::insert(const TlbEntry &entry) {
     if (shift > page_shift)
         on_unsettled(entry.page);
     entry_of(tag, entry.page.base) = entry;
-    use(set, tag);
+    use(set, tag, !tag.used);
 }
 
 Tlb::Tag &Tlb::claim_tag(Set set, Range reach, AddressSpace space) {
@@ -81,7 +91,9 @@ Tlb::Tag &Tlb::claim_tag(Set set, Range reach, AddressSpace space) {
     if (tag != set.end()) {
         occupied.push_back(&*tag);
     } else {
-        tag = std::find_if(set.begin(), set.end() - 1, [](const Tag &way) { return !way.used; });
+        const auto unused = [](const Tag &way) { return !way.used; };
+        tag = policy ? set.begin() + policy_of(set).first->victim(policy_of(set).second)
+                     : std::find_if(set.begin(), set.end() - 1, unused);
         unsettle(*tag);
         for (TlbEntry &entry : entries_of(*tag))
             entry.page.size = 0;
@@ -89,7 +101,16 @@ Tlb::Tag &Tlb::claim_tag(Set set, Range reach, AddressSpace space) {
     return *tag = {reach};
 }
 
-void Tlb::use(Set set, Tag &tag) {
+void Tlb::use(Set set, Tag &tag, bool fill) {
+    if (policy) {
+        const auto [plugged, index] = policy_of(set);
+        const unsigned way = &tag - set.data();
+        tag.used = true; // so that another page in its sector is no fill
+        if (const unsigned other = plugged->use({index, way, tag.reach.base}, fill);
+            other != PluggedPolicy::no_way)
+            unsettle(set[other]);
+        return;
+    }
     if (tag.used)
         return;
     tag.used = true;

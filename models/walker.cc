@@ -112,7 +112,8 @@ std::optional<u64> Walker::read_entry(u64 address) {
         return cache.front().pte;
     }
     const Range slot{address, 8};
-    const bool readable = mechanisms.rights(slot, Privilege::Supervisor) & right_to(Access::Load);
+    const bool readable = mechanisms.rights(slot, Privilege::Supervisor) &
+                          ask_refill_hook(address).rights & right_to(Access::Load);
     const std::optional<u64> pte = readable ? read_word(address) : std::nullopt;
     if (!pte)
         return std::nullopt;
@@ -123,6 +124,13 @@ std::optional<u64> Walker::read_entry(u64 address) {
         cache.insert(cache.begin(), {address, *pte});
     }
     return pte;
+}
+
+u64 Walker::read(u64 address) {
+    const Range slot = Range::around(address, 3);
+    const std::optional<u64> word = read_word(slot.base);
+    stall(level_cycles + (word ? l1d.access(slot, false) : 0));
+    return word.value_or(0);
 }
 
 void Walker::report(Counters &counters) const {

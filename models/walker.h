@@ -10,7 +10,7 @@
 
 namespace teesim {
 
-class Walker {
+class Walker final : public Port {
 public:
     // Gives the doubleword at a physical address, or nothing where there is no RAM.
     using ReadWord = std::function<std::optional<u64>(u64)>;
@@ -21,6 +21,12 @@ public:
     TlbEntry walk(const Context &context, u64 address);
     void empty_cache() { cache.clear(); }
     void report(Counters &counters) const;
+
+    u64 read(u64 address) override;
+    void stall(u64 cycles) override { clock.stall(Stall::Tlb, cycles); }
+    Grant ask_refill_hook(u64 address) { return hooked ? hooked->refill(address, *this) : Grant{}; }
+
+    Mechanism *hooked = nullptr;
 
 private:
     // An entry that points to a table, as it was when it was read.

@@ -10,6 +10,7 @@ from typing import Any
 
 from teesim.build import guest, tools
 from teesim.build.cache import Artefact
+from teesim.build.plugins import build_library
 from teesim.build.runtime import Module, build_modules
 from teesim.build.simulator import build_simulator
 from teesim.commands import Commands, Start
@@ -72,6 +73,7 @@ class Job:
     programs: list[Program]  # none if the firmware is the user's
     host: Artefact | None = None  # which is also inside our own firmware
     files: dict[str, list[Artefact]] = field(default_factory=dict)  # by setting; see FILE_SETTINGS
+    libraries: dict[str, Artefact] = field(default_factory=dict)  # C++ plug-ins, by setting
     auditor: Artefact | None = None  # a host that is loaded over that one, and may inject faults
 
     @property
@@ -88,6 +90,7 @@ class Job:
             "programs": [program.artefacts for program in self.programs],
             "packages": dict(sorted(pair for each in every for pair in each.packages.items())),
             **{key: [file.digest for file in files] for key, files in self.files.items()},
+            **{key: library.digest for key, library in self.libraries.items()},
         }
 
     @functools.cached_property
@@ -112,6 +115,7 @@ class Builder:
         self._simulator = functools.cache(build_simulator)
         self._host = functools.cache(guest.build_host)
         self._monitor = functools.cache(guest.build_monitor)
+        self._library = functools.cache(build_library)
         self._runtime = functools.cache(guest.build_runtime)
         self._modules = functools.cache(build_modules)
         self._workload = functools.cache(load_workload)
@@ -162,7 +166,9 @@ class Builder:
             )
         else:
             firmware = self._file(settings["firmware"])
-        job = Job(point, self._simulator(), firmware, programs, host, self._files(point))
+        libraries = {each.key: built for each in point.plugins if (built := self._library(each))}
+        files = self._files(point)
+        job = Job(point, self._simulator(), firmware, programs, host, files, libraries)
         for key in ("roi.begin", "roi.end"):
             region_bound(job, key)
         return job

@@ -16,7 +16,7 @@ from teesim.build import tools
 from teesim.errors import HostError, InputError
 from teesim.images import DEVICE_TREE_ADDRESS, place_images
 from teesim.job import Job
-from teesim.settings.declarations import SETTINGS
+from teesim.settings.declarations import PLUGIN, SETTINGS
 from teesim.settings.kinds import Time
 from teesim.sources import firmware_constant
 from teesim.symbols import region_bound
@@ -33,10 +33,10 @@ class Simulation:
 
 
 def _machine_settings(job: Job) -> dict[str, Any]:
-    settings = job.point.settings
+    settings = job.point.effective
     values = {}
     for key, value in settings.items():
-        if SETTINGS[key].scope not in ("hardware", "simulator"):
+        if SETTINGS[key].scope not in ("hardware", "simulator") and not key.startswith(PLUGIN):
             continue
         if isinstance(SETTINGS[key].kind, Time) and value:
             value = max(1, round(value * settings["core.frequency"]))
@@ -76,6 +76,9 @@ def prepare(job: Job, folder: Path, dumps: Sequence[range] = ()) -> None:
     for index, library in enumerate(job.files.get("extlib", [])):
         (folder / f"{index}-{library.path.name}").write_bytes(library.content)
         values[f"extlib.{index}"] = f"./{index}-{library.path.name}"
+    for key, library in job.libraries.items():
+        (folder / library.digest).write_bytes(library.content)
+        values[f"library.{key}"] = f"./{library.digest}"
     for index, span in enumerate(dumps):
         values |= {f"dump.{index}.address": span.start, f"dump.{index}.size": len(span)}
     lines = "".join(f"{key}={value}\n" for key, value in values.items())
@@ -94,7 +97,7 @@ def start(job: Job, folder: Path) -> subprocess.Popen[bytes]:
     )
 
 
-def _finish(process: subprocess.Popen[bytes], stop: threading.Event | None) -> bytes:
+def _finish(job: Job, process: subprocess.Popen[bytes], stop: threading.Event | None) -> bytes:
     while not (stop and stop.is_set()):
         try:
             console, complaint = process.communicate(timeout=0.2)
@@ -102,6 +105,9 @@ def _finish(process: subprocess.Popen[bytes], stop: threading.Event | None) -> b
             continue
         if process.returncode:
             why = complaint.decode(errors="replace").strip()
+            key, _, what = why.rpartition("\n")[2].partition(" ")
+            if process.returncode == WRONG_INPUT and key in job.libraries:
+                raise InputError(f"{key}={job.point.settings[key]} {what}")
             if process.returncode == WRONG_INPUT:
                 raise InputError(f"{why}; check extlib and extension")
             raise HostError(f"the simulator failed: {why or f'signal {-process.returncode}'}")
@@ -119,7 +125,7 @@ def simulate(
         began = time.perf_counter()
         with start(job, folder) as process:
             try:
-                console = _finish(process, stop)
+                console = _finish(job, process, stop)
             finally:
                 process.kill()
         return Simulation(

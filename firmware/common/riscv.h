@@ -63,16 +63,20 @@ enum cause {
 #define STATUS_SUM (1UL << 18)
 #define ALL_COUNTERS 7 /* cycle, time and instret */
 
+/* A CSR is given by its name, its number, or a macro for either. */
+#define CSR_TEXT(name) #name
 #define csr_read(name)                                                                             \
     ({                                                                                             \
         u64 csr_value;                                                                             \
-        __asm__ volatile("csrr %0, " #name : "=r"(csr_value));                                     \
+        __asm__ volatile("csrr %0, " CSR_TEXT(name) : "=r"(csr_value));                            \
         csr_value;                                                                                 \
     })
 #define csr_write(name, value)                                                                     \
-    __asm__ volatile("csrw " #name ", %z0" ::"rJ"((u64)(value)) : "memory")
-#define csr_set(name, bits) __asm__ volatile("csrs " #name ", %0" ::"r"((u64)(bits)) : "memory")
-#define csr_clear(name, bits) __asm__ volatile("csrc " #name ", %0" ::"r"((u64)(bits)) : "memory")
+    __asm__ volatile("csrw " CSR_TEXT(name) ", %z0" ::"rJ"((u64)(value)) : "memory")
+#define csr_set(name, bits)                                                                        \
+    __asm__ volatile("csrs " CSR_TEXT(name) ", %0" ::"r"((u64)(bits)) : "memory")
+#define csr_clear(name, bits)                                                                      \
+    __asm__ volatile("csrc " CSR_TEXT(name) ", %0" ::"r"((u64)(bits)) : "memory")
 
 static inline void fence_all_pages(void) { __asm__ volatile("sfence.vma" ::: "memory"); }
 static inline void fence_page(u64 address) {

@@ -12,6 +12,7 @@
 #include <iostream>
 #include <sys/prctl.h>
 
+#include "models/plugin_guard.h"
 #include "sim/spike/report.h"
 
 namespace {
@@ -51,18 +52,38 @@ void dump_files(const Settings &settings, const Ram &ram) {
     }
 }
 
+// A plug-in that fails this early has no run to end.
+Machine *build_machine(const Settings &settings) {
+    if (sigsetjmp(PluginGuard::escape, 1))
+        throw std::invalid_argument(PluginGuard::failure);
+    return new Machine(settings);
+}
+
+std::string run(Machine &machine) {
+    if (sigsetjmp(PluginGuard::escape, 1))
+        return std::string("plugin ") + PluginGuard::failure;
+    return machine.run();
+}
+
+// Likewise, this late.
+void report_on(Machine &machine, const std::string &ending) {
+    if (sigsetjmp(PluginGuard::escape, 1))
+        throw std::invalid_argument(PluginGuard::failure);
+    std::ofstream report = create("report.json");
+    write_report(report, machine, ending);
+    report.flush();
+}
+
 } // namespace
 
 int main() try {
     prctl(PR_SET_PDEATHSIG, SIGKILL); // never outlive the harness
     std::ifstream lines("settings");
     const Settings settings(lines);
-    const auto machine = std::make_unique<Machine>(settings);
+    // It is never destroyed, since a plug-in that has crashed may do so again.
+    static Machine *const machine = build_machine(settings);
     load_files(settings, machine->ram);
-    const std::string ending = machine->run();
-    std::ofstream report = create("report.json");
-    write_report(report, *machine, ending);
-    report.flush();
+    report_on(*machine, run(*machine));
     if (!machine->exit_code)
         dump_files(settings, machine->ram);
     if (std::fflush(stdout) != 0 || std::ferror(stdout))

@@ -43,6 +43,21 @@ struct Finisher : abstract_device_t {
     std::optional<u64> code;
 };
 
+struct MechanismCsr : csr_t {
+    MechanismCsr(processor_t *processor, u16 number, Mechanism &mechanism, u64 &writes)
+        : csr_t(processor, number), mechanism(mechanism), writes(writes) {}
+
+    reg_t read() const noexcept override { return mechanism.read_csr(address); }
+    bool unlogged_write(reg_t value) noexcept override {
+        mechanism.write_csr(address, value);
+        ++writes;
+        return true;
+    }
+
+    Mechanism &mechanism;
+    u64 &writes;
+};
+
 // For the replaced functions.
 std::vector<Core *> cores; // by hart id
 Console *uart_console = nullptr;
@@ -259,6 +274,13 @@ u64 Core::inhibited_counters() const { return processor->state.mcountinhibit->re
 bool Core::holds_reservation() const { return processor->mmu->load_reservation_address != ~u64{0}; }
 
 void Core::drop_reservation() { processor->mmu->yield_load_reservation(); }
+
+bool Core::add_csrs(Mechanism &mechanism, u64 &writes) {
+    return std::ranges::all_of(mechanism.csrs(), [&](u16 number) {
+        const auto csr = std::make_shared<MechanismCsr>(processor.get(), number, mechanism, writes);
+        return number >> 12 == 0 && processor->state.csrmap.emplace(number, csr).second;
+    });
+}
 
 u16 Core::vmid() const { return get_field(processor->state.hgatp->read(), HGATP64_VMID); }
 

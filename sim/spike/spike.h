@@ -68,6 +68,9 @@ public:
     bool holds_reservation() const;
     void drop_reservation();
 
+    // Gives false if the core has one of their numbers already.
+    bool add_csrs(Mechanism &mechanism, u64 &writes);
+
     u16 vmid() const;
     Context context(Access access) const;
     void read_pmp(std::vector<Pmp::Registers> &entries) const;

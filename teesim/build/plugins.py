@@ -2,8 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
+from teesim.build import tools
+from teesim.build.cache import Artefact, built, sources
+from teesim.build.simulator import LANGUAGE
 from teesim.errors import HostError, InputError
+from teesim.settings.kinds import CPP
 from teesim.settings.plugins import Plugin
 
 # Other warnings stay errors, since they are faults more often than not.
@@ -16,6 +21,21 @@ def compiling(plugins: Sequence[Plugin]) -> Iterator[None]:
     try:
         yield
     except HostError as error:
-        if not (own := [f"{each.key}={each.path}" for each in plugins if each.is_users]):
+        if not (own := [str(each) for each in plugins if each.is_users]):
             raise
         raise InputError(f"{', '.join(own)}: {error}") from None
+
+
+def build_library(plugin: Plugin) -> Artefact | None:
+    """Its C++ files, if it has any. The simulator stays as it is."""
+    if not (files := plugin.ending_in(*CPP)):
+        return None
+    flags = [*LANGUAGE, "-Werror", *LENIENT, "-O2", "-shared", "-fPIC", "-fvisibility=hidden"]
+    flags += ["-D_GLIBCXX_ASSERTIONS", "-Wl,--no-undefined"]
+
+    def make(target: Path) -> None:
+        tools.run_tool([tools.host_compiler(), *flags, *files, "-o", target])
+
+    recipe = (flags, tools.host_compiler_version())
+    with compiling([plugin]):
+        return built(plugin.name, [*plugin.ending_in(), *sources("models/*.h")], recipe, make)

@@ -3,12 +3,14 @@
 from typing import Any
 
 from teesim.settings.kinds import (
+    CPP,
     Bandwidth,
     Choice,
     Count,
     Frequency,
     Isa,
     Kind,
+    Pluggable,
     Size,
     Switch,
     Time,
@@ -19,7 +21,8 @@ KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 _LATENCY, _DELAY = Count(1, 200), Count(0, 100_000)
 _TABLE = Count(1, 1 << 20, power_of_two=True)
 _L1_SIZE, _WAYS, _UNITS = Size(KIB, 16 * MIB), Count(1, 32), Count(1, 16)
-_REPLACEMENT = Choice("plru", "fifo", "random")
+_REPLACEMENT = Pluggable("plru", "fifo", "random", suffixes=CPP)
+_TLB_REPLACEMENT = Pluggable("plru", suffixes=CPP)
 
 # fmt: off
 HARDWARE: list[tuple[str, Kind, Any, str]] = [
@@ -93,8 +96,10 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("itlb.entries", Count(1, 4096), None, "Pages in the instruction TLB, fully associative"),
     ("itlb.superpage_entries", Count(0, 4095), 0,
      "How many of them are set apart for superpages; 0 if all sizes share them"),
+    ("itlb.replacement", _TLB_REPLACEMENT, "plru", "Its replacement"),
     ("dtlb.entries", Count(1, 4096), None, "Pages in the data TLB, fully associative"),
     ("dtlb.superpage_entries", Count(0, 4095), 0, "Likewise"),
+    ("dtlb.replacement", _TLB_REPLACEMENT, "plru", "Its replacement"),
     ("tlb.sector_pages", Count(1, 16, power_of_two=True), 1,
      "Aligned 4KiB pages that share a first-level tag, and are evicted together"),
     ("tlb.superpages", Switch(), None, "A first-level entry can hold a page larger than 4KiB"),
@@ -102,6 +107,7 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("tlb.failures", Switch(), True, "The first level remembers a walk that failed"),
     ("l2tlb.entries", Count(0, 65536), None, "Second-level TLB, shared by both sides; 0 for none"),
     ("l2tlb.ways", Count(1, 65536), 1, "Its associativity"),
+    ("l2tlb.replacement", _TLB_REPLACEMENT, "plru", "Its replacement"),
     ("l2tlb.cycles", _DELAY, 8, "A look-up in it"),
     ("l2tlb.superpages", Switch(), False, "It holds superpages too"),
     ("walker.cycles", _DELAY, None, "Each level of a walk, when the entry hits in the data cache"),

@@ -12,6 +12,8 @@ from typing import Any, ClassVar
 from teesim.errors import InputError, unknown
 from teesim.sources import ROOT, catalogue
 
+CPP = (".cc", ".cpp")
+
 
 class Kind(ABC):
     @abstractmethod

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from teesim.errors import InputError
 from teesim.settings.declarations import PLUGIN, SETTINGS, Setting
-from teesim.settings.kinds import Count, Pluggable, Size
+from teesim.settings.kinds import CPP, Count, Pluggable, Size
 from teesim.sources import ROOT, blaming, read_file
 
 _COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\\n])*")|/\*.*?\*/|//[^\n]*', re.DOTALL)
@@ -27,6 +27,9 @@ class Plugin:
     path: Path  # a file or a folder
     files: tuple[Path, ...]  # with the headers that they include from beside them
     settings: tuple[Setting, ...]
+
+    def __str__(self) -> str:
+        return f"{self.key}={self.path}"
 
     @property
     def is_users(self) -> bool:
@@ -90,7 +93,7 @@ def load_plugin(key: str, value: str) -> Plugin | None:
     if not (path := kind.source_of(value)):
         return None
     inside = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
-    code = _with_headers([file for file in inside if file.suffix in (".c", ".S", ".cc", ".cpp")])
+    code = _with_headers([file for file in inside if file.suffix in (".c", ".S", *CPP)])
     settings = [each for file, text in code.items() for each in _declarations(file, text)]
     return Plugin(key, path, tuple(code), tuple(settings))
 

@@ -1,0 +1,32 @@
+// A user's replacement policy, for a cache or a TLB. Each of those has one of its own.
+#pragma once
+
+#include "models/types.h"
+
+namespace teesim {
+
+class ReplacementPolicy {
+public:
+    // For the constructor. `name` is l1d, dtlb and so on. A fully associative TLB is one set, and
+    // entries that it sets apart for superpages are another TLB of the same name.
+    struct Shape {
+        std::string name;
+        unsigned sets, ways;
+    };
+    // `tag` is a cache's physical address divided by the line size, or a TLB's virtual address.
+    struct Use {
+        unsigned set, way;
+        u64 tag;
+    };
+
+    virtual ~ReplacementPolicy() = default;
+
+    // The way has been given something new.
+    virtual void fill(Use use) = 0;
+    // A first-level cache or TLB reports no hit on the way that its set used last.
+    virtual void hit(Use use) = 0;
+    // The way to evict. It is asked only of a full set.
+    virtual unsigned victim(unsigned set) = 0;
+};
+
+} // namespace teesim
