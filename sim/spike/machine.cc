@@ -24,7 +24,7 @@ Machine::Machine(const Settings &settings)
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
       checker(settings, ram, harts), attribution(harts.seats.size()), region(settings),
       samples(settings.number("trace.interval")), htif(settings, ram, console),
-      idle_watch(settings.number("limit.idle")),
+      injector(settings, harts.current->hart), idle_watch(settings.number("limit.idle")),
       instruction_limit(limit(settings, "limit.instructions")),
       cycle_limit(limit(settings, "limit.seconds")),
       measures_enclaves(settings.flag("boot.enclaves")) {
@@ -38,7 +38,8 @@ Machine::Machine(const Settings &settings)
         hart.core.pc = settings.number("boot.entry");
         hart.core.x[a0] = hart.id;
         hart.core.x[a1] = settings.number("boot.device_tree");
-        hart.doorbell = htif.tohost;
+        // Our firmware powers off through the finisher, so an audit does not need tohost.
+        hart.doorbell = injector.mailbox.size ? injector.mailbox : htif.tohost;
         hart.watched = region.watched_pcs();
         if (timeline)
             hart.on_event = [this, &hart](Event event) {
@@ -108,6 +109,7 @@ void Machine::attend(Hart &hart) {
         note_mark(hart, *kind);
     if (hart.deadline == 0) {
         exit_code = board.power_off_code() ? board.power_off_code() : htif.serve();
+        injector.serve();
         board.feed_uart();
         hart.core.waiting &= !hart.core.interrupt_raised();
         harts.notice_interrupts();

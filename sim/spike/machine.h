@@ -6,6 +6,7 @@
 #include "sim/spike/checker/checker.h"
 #include "sim/spike/harts.h"
 #include "sim/spike/htif.h"
+#include "sim/spike/injector.h"
 #include "sim/spike/recorders.h"
 #include "sim/spike/region.h"
 
@@ -46,6 +47,7 @@ private:
     u64 now() const { return std::max(latest_event, harts.current->hart.clock.now()); }
 
     Htif htif;
+    Injector injector;
     IdleWatch idle_watch;
     u64 instruction_limit, cycle_limit;
     bool measures_enclaves; // and not the whole run, unless there is a region of interest
