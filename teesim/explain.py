@@ -32,6 +32,19 @@ CAUSES = {
 
 
 def verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Status, str | None]:
+    if report["ending"].startswith("plugin "):
+        _, key, what = report["ending"].split(" ", 2)
+        return "error", f"{key}={job.point.settings[key]} {what}"
+    status, reason = _firmware_verdict(job, report, log)
+    # The monitor is optimised as a whole, so its symbols may not show whose code failed.
+    own = [each for each in job.point.plugins if each.is_users and each.ending_in(".c")]
+    cut_short = report["ending"] in ("limit.instructions", "limit.seconds")
+    if own and job.programs and status != "ok" and not cut_short:
+        reason = f"with {', '.join(map(str, own))}: {reason}"
+    return status, reason
+
+
+def _firmware_verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Status, str | None]:
     if report["violation"]:
         return "violation", violations.describe(job, report["violation"])
     if log.unsupported:
@@ -76,9 +89,7 @@ def _stop(job: Job, report: dict[str, Any]) -> str:
     if ending == "limit.idle":
         return f"the kernel has been idle and silent for {limit}; have it power off when it is done"
     if ending == "limit.stuck":
-        return (
-            f"the guest hangs {everywhere}: it has gone round the same states for {limit}{detail}"
-        )
+        return f"the guest hangs {everywhere}: it has made no progress for {limit}{detail}"
     return f"reached {limit} {everywhere}{detail}"
 
 

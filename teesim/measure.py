@@ -77,6 +77,9 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         )
         for each in report["enclaves"]
     ]
+    counters = ALWAYS_COUNTED | log.counters | span["counters"]
+    if report["storage_bits"] is not None:
+        counters["mechanism.storage_bits"] = report["storage_bits"]
     whole_files = list(log.files[1].items())[: -1 if log.lost_output else None]
     versions = {package: tools.version(package) for package in ("teesim", "spike", "ziglang")}
     return Result(
@@ -92,7 +95,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         enclaves=enclaves,
         breakdown=span["breakdown"],
         checker=report["checker"],
-        counters=dict(sorted((ALWAYS_COUNTED | log.counters | span["counters"]).items())),
+        counters=dict(sorted(counters.items())),
         metrics={name: float(value) for name, value in METRIC.findall(f"{stdout}\n{stderr}")},
         unknown_calls=sorted(log.unknown_calls),
         host_seconds=simulation.host_seconds,

@@ -47,11 +47,12 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
       access_clock(window ? window->aside : clock),
       passes_misses(!window && !settings.flag("l1d.blocking_loads")), ram(ram),
       l1i(settings, "l1i", shared, access_clock), l1d(settings, "l1d", shared, access_clock),
-      pmp(settings), mmu(settings, access_clock, l1d,
-                         [&ram](u64 address) {
-                             return ram.range.holds(address) ? std::optional(ram.read<u64>(address))
-                                                             : std::nullopt;
-                         }),
+      pmp(settings), mechanism(load_mechanism(settings)),
+      mmu(settings, access_clock, l1d,
+          [&ram](u64 address) {
+              return ram.range.holds(address) ? std::optional(ram.read<u64>(address))
+                                              : std::nullopt;
+          }),
       core(settings, board, id,
            [this](Range bytes, Access kind, const Context *own) {
                return access(bytes, kind, own ? *own : data_context);
@@ -60,6 +61,11 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
       timer_frequency(settings.number("timer.frequency")),
       device_cycles(settings.number("device.cycles")) {
     mmu.attach(pmp);
+    if (mechanism) {
+        mmu.attach_with_refill_hook(*mechanism);
+        if (!core.add_csrs(*mechanism, pmp_version))
+            throw std::invalid_argument("tee has a CSR whose number is taken; use 0x7c0 to 0x7ff");
+    }
     reload_pmp();
 }
 
@@ -210,6 +216,7 @@ void Hart::fence_tlb(const Step &step) {
     if (step.rs2() && !whole_guest)
         fence.asid = core.x[step.rs2()];
     mmu.fence(fence);
+    pmp_version += mechanism != nullptr; // grants to unpaged accesses have gone
 }
 
 void Hart::reload_pmp() {

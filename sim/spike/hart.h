@@ -100,11 +100,12 @@ public:
     Ram &ram;
     FirstLevel l1i, l1d;
     Pmp pmp;
+    const std::unique_ptr<Mechanism> mechanism; // a user's design may add one
     Mmu mmu;
     Core core;
 
     Context fetch_context, data_context;
-    u64 context_version = 0, pmp_version = 0;
+    u64 context_version = 0, pmp_version = 0; // the second follows `mechanism` too
     u64 accessed = 0; // the physical address of Spike's latest load or store
     OwnerAccount owners;
     Checker *checker = nullptr; // while that is active

@@ -14,7 +14,8 @@ struct SharedCode;
 
 struct Seat {
     Seat(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, unsigned id)
-        : hart(settings, board, ram, shared, id), watchdog(hart, settings.number("limit.stuck")) {}
+        : hart(settings, board, ram, shared, id),
+          watchdog(hart, settings.number("limit.stuck"), settings.flag("boot.enclaves")) {}
 
     Hart hart;
     Watchdog watchdog;

@@ -200,6 +200,7 @@ Totals Machine::totals() const {
     totals.cycles = now();
     harts.report(totals);
     shared.report(totals.counters);
+    report_plugins(totals.counters);
     totals.counters["memory.ownership_changes"] = ownership_changes;
     return totals;
 }

@@ -121,6 +121,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
         {"enclaves", array(machine.attribution.enclaves, enclave)},
         {"last_trap",
          counters({{"cause", traps.first.cause}, {"value", traps.first.value}, {"pc", traps.pc}})},
+        {"storage_bits", hart.mechanism ? json(hart.mechanism->storage_bits()) : "null"},
         {"registers", counters(hart.core.registers())},
         {"pcs",
          array(machine.harts.seats, [](const Seat &seat) { return json(seat.hart.core.pc); })},

@@ -1,6 +1,7 @@
 #include "sim/spike/watchdog.h"
 
 #include <string_view>
+#include <utility>
 
 namespace teesim {
 
@@ -26,9 +27,18 @@ u64 Watchdog::hash_memory() const {
     return sum;
 }
 
+void Watchdog::note_progress() {
+    const bool retired = looks && left_monitor_at && *left_monitor_at != hart.instructions;
+    if (!own_monitor || retired || std::exchange(misses, hart.l1d.misses) != hart.l1d.misses)
+        progressed = true;
+    const bool below = hart.fetch_context.privilege != Privilege::Machine;
+    left_monitor_at = below ? std::optional(hart.instructions) : std::nullopt;
+}
+
 bool Watchdog::finds_stuck() {
     if (hart.clock.now() < due)
         return false;
+    note_progress();
     const u64 registers = hash_registers();
     if (looks++ == 0) {
         first_registers = least_registers = registers;
@@ -47,6 +57,7 @@ bool Watchdog::finds_stuck() {
 bool Watchdog::end_probe(std::optional<u64> cycle) {
     repeats = cycle && cycle == previous_cycle ? repeats + 1 : 0;
     previous_cycle = cycle;
+    idle_probes = std::exchange(progressed, false) ? 0 : idle_probes + 1;
     looks = returns = 0;
     due = hart.clock.now() + interval;
     return last_found_stuck();

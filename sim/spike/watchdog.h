@@ -9,31 +9,41 @@ namespace teesim {
 // the data cache, and watches the next few thousand checkpoints for both to come back. The hart is
 // stuck when every probe for that long finds it in the same cycle. One that watches the clock is
 // not.
+//
+// Our own monitor is also stuck, whatever it counts meanwhile, when for that long no probe sees an
+// instruction retire below machine mode and nothing misses in the data cache.
 class Watchdog {
 public:
     // With a patience of 0 it never looks.
-    Watchdog(const Hart &hart, u64 patience)
-        : hart(hart), interval(patience / probes), due(patience ? interval : ~u64{0}) {}
+    Watchdog(const Hart &hart, u64 patience, bool own_monitor)
+        : hart(hart), own_monitor(own_monitor), interval(patience / probes),
+          due(patience ? interval : ~u64{0}) {}
 
     // The cycle at which it next wants to look; during a probe that is in the past.
     u64 next_look() const { return due; }
     // True at the end of each probe that finds the hart stuck.
     bool finds_stuck();
-    bool last_found_stuck() const { return repeats >= probes; }
+    bool last_found_stuck() const { return std::max(repeats, idle_probes) >= probes; }
 
 private:
     static constexpr unsigned probes = 4, most_looks = 4096, most_returns = 8;
 
     u64 hash_registers() const;
     u64 hash_memory() const;
+    void note_progress();
     bool end_probe(std::optional<u64> cycle);
 
     const Hart &hart;
+    bool own_monitor;
     u64 interval, due;
     unsigned looks = 0, returns = 0, repeats = 0;
     u64 first_registers = 0, first_memory = 0;
     u64 least_registers = 0; // names a cycle, wherever in it the probe began
     std::optional<u64> previous_cycle;
+    bool progressed = false;
+    unsigned idle_probes = 0;
+    u64 misses = 0;
+    std::optional<u64> left_monitor_at; // in instructions, if the last look was below it
 };
 
 // Notices a kernel that has nothing to do but take its ticks, as at a prompt that nobody answers.

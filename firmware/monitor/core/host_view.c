@@ -49,10 +49,8 @@ void host_view_load(void) {
 }
 
 void host_view_forget(void) {
-    if (slots) {
-        generation++;
-        harts_request(harts_online(), REQUEST_PROTECTION);
-    }
+    generation++;
+    harts_request(harts_online(), REQUEST_PROTECTION);
 }
 
 static bool may_touch(struct span span) {
