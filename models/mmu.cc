@@ -99,12 +99,21 @@ Translation Mmu::translate(const Context &context, Range bytes, Access access) {
 
     Tlb &tlb = access == Access::Fetch ? itlb : dtlb;
     if (const TlbEntry *entry = tlb.find(bytes.base, context.space()))
-        return decide(*entry, context, bytes, access);
+        return observe(decide(*entry, context, bytes, access), *entry, context, access, true);
     ++(access == Access::Fetch ? itlb_misses : dtlb_misses);
     const TlbEntry entry = refill(context, bytes.base, access);
     if (!failed(entry) || (keeps_failures && !context.virtualised))
         tlb.insert(entry);
-    return decide(entry, context, bytes, access);
+    return observe(decide(entry, context, bytes, access), entry, context, access, kept_in_l2);
+}
+
+Translation Mmu::observe(Translation result, const TlbEntry &entry, const Context &context,
+                         Access access, bool kept) const {
+    if (on_allowed && result.fault == Fault::None) [[unlikely]] {
+        const Verdict held = kept ? Verdict::Kept : Verdict::AtRefill;
+        on_allowed(context, access, result.address, entry.rights ? held : Verdict::EveryTime);
+    }
+    return result;
 }
 
 Translation Mmu::decide(const TlbEntry &entry, const Context &context, Range bytes,
@@ -127,6 +136,7 @@ TlbEntry Mmu::refill(const Context &context, u64 address, Access access) {
     clock.stall(Stall::Tlb, l2_cycles);
     const TlbEntry *held = l2tlb.find(address, context.space());
     TlbEntry entry = held ? *held : walker.walk(context, address);
+    kept_in_l2 = held && held->rights;
     if (failed(entry))
         return entry;
 

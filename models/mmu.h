@@ -7,6 +7,9 @@
 
 namespace teesim {
 
+// Where an access gets the verdict of the mechanisms that a TLB may cache.
+enum class Verdict : u8 { Kept, AtRefill, EveryTime };
+
 class Mmu {
 public:
     using ReadWord = Walker::ReadWord;
@@ -27,10 +30,18 @@ public:
     }
 
     Tlb itlb, dtlb, l2tlb;
+<<<<<<< ours
+    std::map<u64, Rights> unpaged_grants; // a refill hook's, by page
+=======
+    // If set, it is told the physical address of each paged access that succeeds.
+    std::function<void(const Context &, Access, u64, Verdict)> on_allowed;
+>>>>>>> theirs
 
 private:
     Translation decide(const TlbEntry &entry, const Context &context, Range bytes,
                        Access access) const;
+    Translation observe(Translation result, const TlbEntry &entry, const Context &context,
+                        Access access, bool kept) const;
     TlbEntry refill(const Context &context, u64 address, Access access);
     void cache_verdict(TlbEntry &entry, u64 address);
     void keep_grant(TlbEntry &entry, u64 address);
@@ -40,9 +51,9 @@ private:
     Clock &clock;
     Mechanisms all, cached, uncached;
     Walker walker;
-    std::map<u64, Rights> unpaged_grants; // by page
     bool has_asids, keeps_failures, l1_superpages, l2_superpages;
     bool fetch_verdicts, superpage_verdicts, l2_verdicts;
+    bool kept_in_l2 = false; // the verdict of the latest refill
     u32 l2_cycles;
     u64 itlb_misses = 0, dtlb_misses = 0, splits = 0, fences = 0;
 };

@@ -42,11 +42,14 @@ def _machine_settings(job: Job) -> dict[str, Any]:
             value = max(1, round(value * settings["core.frequency"]))
         values[key] = value if isinstance(value, str) else int(value)
     elf, offset = job.firmware.elf, job.firmware.elf.firmware_offset
+    has_lpmp = bool(job.programs) and "lpmp.flush" in settings
     return values | {
         **{key: region_bound(job, key) for key in ("roi.begin", "roi.end")},
         **{f"extension.{index}": name for index, name in enumerate(settings["extension"] or [])},
         "limit.idle": values["limit.idle"] if settings["kernel"] else 0,
         "boot.injector": job.auditor.elf.address_of("injection") if job.auditor else 0,
+        "trace.accesses": int(values["trace.accesses"] and has_lpmp),
+        "boot.keeps_tlb": int(settings.get("lpmp.flush") == "page"),
         "boot.enclaves": int(bool(job.programs)),
         "boot.ram_base": job.ram.start,
         "boot.ram_size": len(job.ram),

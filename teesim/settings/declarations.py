@@ -160,6 +160,9 @@ SETTINGS = _Settings(_declare(
     ("trace.profile", Switch(), False, "Record the cycles of each function"),
     ("trace.timeline", Switch(), False, "Record switches, traps and sleep"),
     ("trace.interval", Time(0, 10**6), 0.0, "Record the counters this often; 0 for never"),
+    ("trace.accesses", Switch(), False,
+     "Record the order in which enclaves need their regions, and find LPMP's fewest faults"),
+    ("trace.most_accesses", Count(1, 10**9), 20_000_000, "Where that record stops"),
     ("trap.extra_cycles", Count(0, 10**7), 0, "Added to every trap, to ask what if they cost more"),
 ) | _declare("hardware", *HARDWARE))
 # fmt: on
