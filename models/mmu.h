@@ -30,12 +30,9 @@ public:
     }
 
     Tlb itlb, dtlb, l2tlb;
-<<<<<<< ours
     std::map<u64, Rights> unpaged_grants; // a refill hook's, by page
-=======
     // If set, it is told the physical address of each paged access that succeeds.
     std::function<void(const Context &, Access, u64, Verdict)> on_allowed;
->>>>>>> theirs
 
 private:
     Translation decide(const TlbEntry &entry, const Context &context, Range bytes,
