@@ -4,6 +4,7 @@ from teesim.api import exec, load, reproduce, run, sweep
 from teesim.errors import HostError, InputError
 from teesim.outputs import write_files
 from teesim.result import Result
+from teesim.starting_points import new
 from teesim.traces import write_samples, write_timeline
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "Result",
     "exec",
     "load",
+    "new",
     "reproduce",
     "run",
     "sweep",

@@ -10,13 +10,14 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from teesim import api, listing, traces
+from teesim import api, listing, starting_points, traces
 from teesim.display import print_result, print_table
 from teesim.doctor import examine
 from teesim.errors import HostError, InputError
 from teesim.measure import measure
 from teesim.outputs import destinations, write_files
 from teesim.result import Result
+from teesim.sources import ROOT
 
 INCOMPLETE, WRONG_INPUT = 1, 2
 MOST_ROWS_SHOWN = 60
@@ -31,7 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Tee = Annotated[str | None, Option(metavar="NAME", help="The design (default: coffer).")]
+Tee = Annotated[str | None, Option(metavar="NAME|DIR", help="The design (default: coffer).")]
 Platform = Annotated[str | None, Option(metavar="NAME|FILE", help="The hardware preset.")]
 Backend = Annotated[str | None, Option(metavar="NAME", help="The simulator (default: spike).")]
 Set = Annotated[
@@ -222,6 +223,17 @@ def list_(
     else:
         columns = [column for column in rows[0] if column != ("values" if platform else "source")]
         print_table(columns, ([row[column] or "" for column in columns] for row in rows))
+
+
+@app.command()
+def new(
+    kind: Annotated[str, Argument(help="policy, placement, replacement or tee.")],
+    name: Annotated[str, Argument(help="Of the file or folder to write.")],
+) -> None:
+    """Write a working plug-in to start from."""
+    path = starting_points.new(kind, name)
+    print(f"Wrote {path}. To try it:\n  {starting_points.command_to_try(kind, path)}")
+    print(f"The headers that it includes are under {ROOT}")
 
 
 @app.command()
