@@ -19,11 +19,13 @@ static bool create(struct enclave *enclave) {
 }
 
 static u64 grant(struct enclave *enclave) {
+    /* Another thread's fault must not find the chunk owned while it has its last owner's region. */
+    enclave_lock(enclave);
     u64 address = pool_claim_next(enclave);
-    if (address) {
-        enclave_lock(enclave);
+    if (address)
         regions_add(enclave, chunk_at(address));
-        enclave_unlock(enclave);
+    enclave_unlock(enclave);
+    if (address) {
         lpmp_load(enclave);
         fence_all_pages(); /* the paper's freshness guarantee: no verdict outlives a list change */
     }
