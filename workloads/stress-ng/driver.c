@@ -13,6 +13,19 @@ static const char *option(char **words, const char *suffix) {
     return NULL;
 }
 
+// stress-ng starts each of its two generators from one half of the seed. One that starts at 0 stays
+// there, so a small seed would keep "random" offsets in the first 27% of a buffer.
+static void spread_seed(char **words) {
+    static char spread[24];
+    for (; words[0] && words[1]; words++) {
+        if (!strcmp(words[0], "--seed")) {
+            unsigned long seed = (number(words[1], usage) + 1) * 0x9e3779b97f4a7c15;
+            snprintf(spread, sizeof spread, "%lu", seed | 1UL << 32 | 1);
+            words[1] = spread;
+        }
+    }
+}
+
 // From memrate's lines such as "read64-mb-per-sec: 912.5", each for the same amount.
 static void report_memrate(const char *report, double mib_each) {
     double passes[2] = {0}, elapsed[2] = {0};
@@ -41,6 +54,8 @@ int main(int argc, char **argv) {
     // Short of memory, the vm stressor would quietly use a smaller buffer.
     if (vm_bytes)
         munmap(map_zeroes(number(vm_bytes, usage) + 4096), number(vm_bytes, usage) + 4096);
+
+    spread_seed(argv);
 
     // With --oomable, a worker that runs out of memory is not started again.
     char *first[] = {"/usr/bin/stress-ng", "--yaml",  REPORT,        "--metrics-brief",
