@@ -5,7 +5,7 @@ import re
 import threading
 from pathlib import Path
 
-from teesim import explain, spike, traces, trust
+from teesim import accesses, explain, spike, traces, trust
 from teesim.build import tools
 from teesim.job import Job
 from teesim.records import Log, read_counters, read_log
@@ -82,6 +82,9 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         counters["mechanism.storage_bits"] = report["storage_bits"]
     whole_files = list(log.files[1].items())[: -1 if log.lost_output else None]
     versions = {package: tools.version(package) for package in ("teesim", "spike", "ziglang")}
+    access_traces = accesses.read_traces(report)
+    optimum = accesses.optimal_faults(access_traces, job.point.settings)
+    counters |= accesses.counters(optimum, job.point.settings)
     return Result(
         status=status,
         reason=reason,
@@ -105,6 +108,8 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         profile=traces.profile(job, report),
         samples=traces.samples(job, report),
         timeline=traces.timeline(job, report),
+        accesses=access_traces,
+        optimal_faults=optimum,
         modules=log.modules[1],
         trusted_bytes=trust.trusted_bytes(job, log.modules[1]),
         files={path: bytes(content) for path, content in whole_files},

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from teesim.accesses import AccessTrace
+
 Status = Literal["ok", "limit", "unsupported", "violation", "error"]
 
 
@@ -54,6 +56,8 @@ class Result(BaseModel):
     profile: list[Function] = []
     samples: list[dict[str, int | float]] = []
     timeline: list[dict[str, Any]] = []
+    accesses: list[AccessTrace] = []
+    optimal_faults: dict[int, int] = {}  # by pmp.entries
     modules: list[str] = []
     trusted_bytes: dict[str, int] = {}
     files: dict[str, bytes] = {}

@@ -32,6 +32,8 @@ Machine::Machine(const Settings &settings)
         profile.emplace();
     if (settings.flag("trace.timeline"))
         timeline.emplace();
+    if (settings.flag("trace.accesses"))
+        accesses.emplace(settings, harts);
     console.on_print = [this](char character) { region.note_character(character); };
     for (Seat &seat : harts.seats) {
         Hart &hart = seat.hart;
@@ -132,6 +134,8 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         region.note_mark(x[a0] != 0);
     } else if (kind == MARK_OWNER && hart.in_machine_mode()) {
         ++ownership_changes;
+        if (accesses)
+            accesses->note_owner({x[a0], x[a1]}, x[a2]);
         // Scrubbing touches every page, so the host would soon hold all that any enclave had owned.
         if (x[a2] == MARK_NOBODY)
             ram.release_if_zero({x[a0], x[a1]});

@@ -2,6 +2,7 @@
 // timer, interrupts, and the ways in which a run ends.
 #pragma once
 
+#include "sim/spike/accesses.h"
 #include "sim/spike/attribution.h"
 #include "sim/spike/checker/checker.h"
 #include "sim/spike/harts.h"
@@ -30,6 +31,7 @@ public:
     Region region;
     std::optional<Profile> profile;
     std::optional<Timeline> timeline;
+    std::optional<AccessRecorder> accesses;
     Samples samples;
     std::optional<u64> exit_code;
 

@@ -1,5 +1,7 @@
 #include "sim/spike/report.h"
 
+#include "sim/spike/optimum.h"
+
 namespace teesim {
 
 namespace {
@@ -72,6 +74,31 @@ Json timeline(const Timeline &timeline) {
                    {"dropped", json(timeline.dropped)}});
 }
 
+// In hexadecimal, each in as few whole bytes of 1, 2 or 4 as will do.
+Json references(const AccessTrace &trace) {
+    const u64 count = trace.regions.size();
+    const unsigned bits = count <= 1 << 8 ? 8 : count <= 1 << 16 ? 16 : 32;
+    std::string digits;
+    for (const u32 reference : trace.references)
+        for (unsigned left = bits; left > 0; left -= 4)
+            digits += "0123456789abcdef"[reference >> (left - 4) & 15];
+    return word(digits);
+}
+
+Json accesses(const AccessRecorder &recorder) {
+    constexpr u32 most_pmp_entries = 64;
+    return array(recorder.traces(), [&](const AccessTrace &trace) {
+        const auto region = [](Range range) { return row({range.base, range.size}); };
+        const auto fewest = fewest_misses(trace.references, trace.regions.size(), most_pmp_entries);
+        return object({{"enclave", json(trace.enclave)},
+                       {"regions", array(trace.regions, region)},
+                       {"length", json(trace.references.size())},
+                       {"references", references(trace)},
+                       {"fewest_faults", array(fewest, json)},
+                       {"stopped_by", recorder.stopped ? word(recorder.stopped) : "null"}});
+    });
+}
+
 Json tlb_entry(const HeldEntry &held) {
     const TlbEntry &entry = held.entry;
     return object({{"tlb", word(held.tlb)},
@@ -127,6 +154,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
          array(machine.harts.seats, [](const Seat &seat) { return json(seat.hart.core.pc); })},
         {"profile", machine.profile ? profile(*machine.profile) : "[]"},
         {"timeline", machine.timeline ? timeline(*machine.timeline) : "null"},
+        {"accesses", machine.accesses ? accesses(*machine.accesses) : "[]"},
         {"samples", array(machine.samples.taken, totals)},
     });
 }
