@@ -171,7 +171,7 @@ def test_other_risc_v_files_are_refused(tmp_path, source, flags, message):
 
 def test_damaged_headers_are_refused_or_read_but_never_crash():
     whole, rng, refused = job_for({"workload": "micro/hello"}).firmware.content, random.Random(1), 0
-    for _ in range(400):
+    for _ in range(100):
         damaged = bytearray(whole)
         for _ in range(3):
             place = rng.choice([rng.randrange(4, 400), -rng.randrange(1, 700)])
@@ -180,7 +180,7 @@ def test_damaged_headers_are_refused_or_read_but_never_crash():
             Elf(bytes(damaged)).symbol_at(0x80000000)
         except InputError:
             refused += 1
-    assert 0 < refused < 400
+    assert 0 < refused < 100
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,15 @@ import pytest
 from random_streams import DATA, random_stream, wild_stream
 from support import PLATFORMS, SCATTERED, TINY_RV8, assembled, assert_engines_agree, musl_program
 
+# Checking signatures takes the reference engine seconds, so only one test does.
+UNVERIFIED = {"runtime.verify": False}
+
 
 @pytest.mark.parametrize("workload", TINY_RV8)
 def test_on_each_rv8_equivalent(workload):
-    report = assert_engines_agree({"workload": workload, "args": TINY_RV8[workload][0]})
+    report = assert_engines_agree(
+        {"workload": workload, "args": TINY_RV8[workload][0]} | UNVERIFIED
+    )
     assert report["exit_code"] == 0
 
 
@@ -24,7 +29,9 @@ def test_on_each_rv8_equivalent(workload):
 )
 def test_in_a_fault_storm_with_preemption(settings):
     storm = {"workload": "micro/random", "args": "10 1500", "enclaves": 2, "scheduler.tick": "50us"}
-    report = assert_engines_agree(storm | SCATTERED | settings | {"scheduler.slice": 3})
+    report = assert_engines_agree(
+        storm | SCATTERED | UNVERIFIED | settings | {"scheduler.slice": 3}
+    )
     assert report["window"]["counters"]["traps.exceptions"] > 500
 
 
@@ -32,7 +39,7 @@ def test_in_a_fault_storm_with_preemption(settings):
 def test_on_each_platform_with_three_harts(platform):
     programs = {"workload": ["rv8/miniz", "rv8/qsort", "rv8/aes"], "args": "2", "enclaves": 4}
     small = {"runtime.pages": "4KiB", "memory.chunk": "64KiB", "memory.pool": "64MiB"}
-    sharing = {"harts": 3, "scheduler.tick": "100us", "scheduler.slice": 1}
+    sharing = {"harts": 3, "scheduler.tick": "100us", "scheduler.slice": 1} | UNVERIFIED
     report = assert_engines_agree(programs | small | sharing | SCATTERED | {"platform": platform})
     assert report["exit_code"] == 0 and report["window"]["counters"]["coherence.misses"] > 0
 

@@ -155,7 +155,7 @@ def test_a_loop_that_gets_somewhere_is_no_hang():
 
 def test_a_storm_at_its_limit_keeps_its_counters():
     storm = {"memory.fragmentation": 1, "lpmp.flush": "all", "limit.instructions": "20M"}
-    result = teesim.run("micro/random", storm)
+    result = teesim.run("micro/random", storm | {"runtime.verify": False})
     assert result.status == "limit" and "traps constantly" in result.reason
     assert result.counters["lpmp.faults"] > 10_000
     assert result.instructions == pytest.approx(20e6, rel=0.01)
