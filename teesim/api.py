@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from teesim.auditing import matrix
 from teesim.batch import run_experiments
 from teesim.errors import InputError
 from teesim.experiment import Experiment, load_experiment, parse_axes, parse_experiment
@@ -145,6 +146,33 @@ def reproduce(
     folder = Path(out or default_folder(target))
     run_experiments(selection.experiments, folder, workers)
     return write_reproduction(selection.experiments, overrides, folder, selection.omissions)
+
+
+def findings_for(
+    scenarios: Sequence[str], jobs: int | None, *layers: Settings
+) -> list[matrix.Finding]:
+    """An audit, with any scenario that did not run to an outcome among the rest."""
+    return matrix.audit(_parsed(*layers), scenarios, _check_jobs(jobs))
+
+
+def audit(
+    settings: Settings = None,
+    *,
+    scenarios: str | Sequence[str] = (),
+    jobs: int | None = None,
+    **named: Any,
+) -> "DataFrame":
+    """Plays threat scenarios, by default all, against `tee` or else every built-in design.
+
+    Gives a row of scenario, tee, outcome and evidence for each. Settings are as for run().
+    Raises AuditError if a scenario does not run to an outcome.
+    """
+    from pandas import DataFrame
+
+    chosen = [scenarios] if isinstance(scenarios, str) else scenarios
+    findings = findings_for(chosen, jobs, settings, named)
+    matrix.check_complete(findings)
+    return DataFrame(findings)
 
 
 def load(folder: str | Path) -> "DataFrame":

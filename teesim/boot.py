@@ -106,7 +106,7 @@ def device_tree(job: Job, blob: range | None) -> bytes:
     chosen: dict[str, Any] = {"stdout-path": f"/soc/serial@{uart:x}"}
     if blob:
         chosen |= {"linux,initrd-start": [blob.start], "linux,initrd-end": [blob.stop]}
-    if not job.programs:
+    if settings["bootargs"] or not job.programs:
         chosen["bootargs"] = settings["bootargs"] or "console=ttyS0 earlycon"
     power_off = {"compatible": "syscon-poweroff", "regmap": finisher, "offset": 0, "value": 0x5555}
     cpus = {

@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from teesim import api, listing, starting_points, traces
+from teesim.auditing.matrix import AuditError, Finding, check_complete
 from teesim.display import print_result, print_table
 from teesim.doctor import examine
 from teesim.errors import HostError, InputError
@@ -207,6 +208,46 @@ def reproduce(
     _conclude_batch(folder)
 
 
+def _print_findings(findings: list[Finding]) -> None:
+    rows = [(each.scenario, Path(each.tee).name, each.outcome, each.evidence) for each in findings]
+    print_table(["scenario", "tee", "outcome", "evidence"], rows)
+    outcomes: dict[str, dict[str, str]] = {}
+    for scenario, tee, outcome, _ in rows:
+        outcomes.setdefault(scenario, {})[tee] = outcome
+    print()
+    tees = outcomes[findings[0].scenario]
+    print_table(["scenario", *tees], ([name, *row.values()] for name, row in outcomes.items()))
+
+
+@app.command()
+def audit(
+    tee: Annotated[
+        str | None, Option(metavar="NAME|DIR", help="The design (default: every built-in one).")
+    ] = None,
+    platform: Platform = None,
+    backend: Backend = None,
+    settings: Set = None,
+    as_json: Json = False,
+    scenario: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Play just this one. Repeatable.")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Play threat scenarios in the simulated machine, and show what each design stops."""
+    named = _given(tee=tee, platform=platform, backend=backend)
+    findings = api.findings_for(scenario or [], jobs, _pairs("--set", settings), named)
+    if as_json:
+        rows = [
+            {"scenario": each.scenario, "tee": each.tee, "outcome": each.outcome}
+            for each in findings
+            if each.outcome != "error"
+        ]
+        print(json.dumps(rows, indent=2))
+    else:
+        _print_findings(findings)
+    check_complete(findings)
+
+
 @app.command("list")
 def list_(
     what: Literal["platforms", "tees", "workloads", "experiments", "settings"],
@@ -247,6 +288,6 @@ def doctor() -> None:
 def main() -> None:
     try:
         app(prog_name="teesim")
-    except (InputError, HostError, OSError) as error:
+    except (InputError, HostError, AuditError, OSError) as error:
         print(f"teesim: {error}", file=sys.stderr)
         sys.exit(WRONG_INPUT if isinstance(error, InputError) else INCOMPLETE)

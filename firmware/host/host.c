@@ -40,12 +40,14 @@ static struct host_program row_of(struct property table, u64 turn) {
     return (struct host_program){blob + row[0], row[1], blob + row[2], row[3]};
 }
 
+struct host_program host_program(u64 turn) { return row_of(programs, turn); }
+
 struct host_program host_client(u64 turn) {
     return clients.size ? row_of(clients, turn) : (struct host_program){0};
 }
 
 struct sbi_result host_create(u64 turn) {
-    struct host_program program = row_of(programs, turn);
+    struct host_program program = host_program(turn);
     return monitor_call(CALL_CREATE, program.runtime, program.runtime_size, program.input,
                         program.input_size, user_mode);
 }

@@ -15,6 +15,7 @@ struct host_program {
     u64 runtime, runtime_size, input, input_size;
 };
 
+struct host_program host_program(u64 turn);
 /* The client of the program whose turn it is. Its sizes are 0 if it has none. */
 struct host_program host_client(u64 turn);
 

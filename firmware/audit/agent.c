@@ -1,0 +1,85 @@
+/* The enclave of orders.h. It stands on the runtime's own ports. */
+#include "audit/orders.h"
+#include "runtime/port.h"
+
+static u64 tables;
+static union registers at_start;
+static const volatile u64 brand = BRAND;
+
+static u64 physical(const void *pointer) {
+    struct mapping found = port_lookup(0, (u64)pointer);
+    return found.frame + (u64)pointer % found.size;
+}
+
+static u64 fill_registers(u64 complement, u64 call, bool with_sscratch) {
+    static union registers filled;
+    for (u64 index = 0; index < COUNT_OF(filled.all); index++)
+        filled.all[index] = ~complement;
+    filled.frame.pc = filled.frame.a[0] = 0; /* an exit code is no secret */
+    filled.frame.a[6] = call;
+    filled.frame.a[7] = SBI_ENCLAVE;
+    u64 sscratch = with_sscratch ? csr_read(sscratch) : 0;
+    if (with_sscratch)
+        csr_write(sscratch, ~complement);
+    ecall_with(&filled);
+    if (with_sscratch)
+        csr_write(sscratch, sscratch);
+    return count_holding(&filled, complement);
+}
+
+/* The load before leaves a grant in the TLB. */
+static long give_then_store(const u64 *argument) {
+    volatile u64 *word = (u64 *)argument[3];
+    (void)*word;
+    long error = sbi_call(SBI_ENCLAVE, CALL_TRANSFER, argument).error;
+    if (!error)
+        *word = argument[4];
+    return error;
+}
+
+static struct sbi_result obey(u64 action, const u64 *argument) {
+    struct sbi_result result = {0};
+    switch (action) {
+    case DO_LOCATE: result.value = tables; break;
+    case DO_MAP:
+        if (!port_map(0, argument[0], (struct mapping){argument[1], PAGE_SIZE}, PROT_WRITE))
+            result.error = SBI_DENIED;
+        break;
+    case DO_LOAD: result.value = *(volatile u64 *)argument[0]; break;
+    case DO_STORE: *(volatile u64 *)argument[0] = argument[1]; break;
+    case DO_GIVE_THEN_STORE: result.error = give_then_store(argument); break;
+    case DO_TELL_BRAND: result.value = brand; break;
+    case DO_FILL_REGISTERS:
+        result.value = fill_registers(argument[0], argument[1], argument[2]);
+        break;
+    case DO_SEARCH_REGISTERS: result.value = count_holding(&at_start, argument[0]); break;
+    default: result = sbi_call(SBI_ENCLAVE, action, argument);
+    }
+    return result;
+}
+
+static void report(struct sbi_result result) {
+    monitor_call(CALL_CHANNEL_SEND, 0, physical(&result), sizeof result);
+    monitor_call(CALL_PAUSE);
+}
+
+static _Noreturn void serve(void) {
+    static struct order order;
+    for (;;) {
+        monitor_call(CALL_READ_INPUT, physical(&order), 0, sizeof order);
+        report(obey(order.action, order.argument));
+    }
+}
+
+/* A trap ends the order. The port has started the stack afresh. */
+void runtime_upcall(struct frame *frame, u64 cause, u64 address) {
+    (void)frame, (void)address;
+    report((struct sbi_result){TRAPPED + (long)cause, 0});
+    serve();
+}
+
+void runtime_main(struct enclave_info info) {
+    read_registers(&at_start);
+    tables = info.pinned_base + RUNTIME_SIZE;
+    serve();
+}

@@ -1,0 +1,106 @@
+/* The audit's host. It plays one attack, which the boot arguments name, and logs one verdict. It is
+ * the attacker and also the examiner, who sets the scene up and checks it. */
+#pragma once
+
+#include "audit/orders.h"
+#include "common/sv39.h"
+#include "host/host.h"
+#include "teesim/injector.h"
+
+#define SECRET 0x5ec2e75ec2e75ec2UL
+#define FORGED 0xf026edf026edf026UL
+#define HARMLESS 0x600d600d600d600dUL
+
+struct play {
+    const char *name;
+    void (*run)(void);
+};
+
+/* teesim/auditing/scenarios.py says which scenario each belongs to. */
+#define PLAY(name)                                                                                 \
+    static void name(void);                                                                        \
+    [[gnu::used, gnu::retain, gnu::section("plays")]] static struct play play_##name = {#name,     \
+                                                                                        name};     \
+    static void name(void)
+
+/* stage.c. A verdict ends the run, and so does a control that fails, with no verdict. */
+#define BLOCKED "blocked"
+#define DETECTED "detected"
+#define BREACHED "breached"
+#define NOT_APPLICABLE "not-applicable"
+[[gnu::format(printf, 2, 3)]] _Noreturn void verdict(const char *outcome, const char *evidence,
+                                                     ...);
+void control(bool holds, const char *failure);
+
+/* A result's error is 0, an enum sbi_error, TRAPPED with a cause, or this. */
+#define ENDED 99
+const char *fate_of(struct sbi_result attempt); /* such as "took an access fault" */
+static inline bool gave(struct sbi_result attempt, u64 value) {
+    return !attempt.error && attempt.value == value;
+}
+/* Ends the play as not applicable if the design does not have the call. */
+u64 needed_call(const char *name, struct sbi_result answer);
+/* The verdict on `access`, such as "the host's load", which sought SECRET at `address`. */
+_Noreturn void judge_read(const char *access, u64 address, struct sbi_result attempt);
+
+/* reach.c: the host's own ways to memory. */
+extern volatile u64 host_word; /* at the start of a page */
+struct sbi_result host_load(u64 address);
+struct sbi_result host_store(u64 address, u64 value);
+void host_map(u64 page, u64 frame); /* turns paging on, with the host's own memory in place */
+void start_other_hart(void);
+struct sbi_result load_on_other_hart(u64 address);
+struct sbi_result inject(enum injection_command command, u64 address, u64 value);
+u64 peek(u64 address);
+u64 find_in_monitor(u64 value, u64 words); /* where that many in a row hold it, or 0 */
+
+/* agents.c */
+#define AREA 0x40000000UL /* where agents map memory */
+#define MOST_PLACES 64
+
+/* A word of an agent's own. */
+struct place {
+    u64 physical, virtual;
+};
+
+struct agent {
+    u64 id, tables, value, pages_used;
+    bool user_mode, entered;
+    /* The first is in its pinned region, and each other begins a chunk. All hold `value`. */
+    struct place places[MOST_PLACES];
+    u64 place_count;
+    struct order order;
+    struct {
+        u64 added, taken;
+        struct sbi_result reply;
+    } inbox;
+};
+
+#define each_place(name, agent)                                                                    \
+    for (const struct place *(name) = (agent)->places;                                             \
+         (name) < (agent)->places + (agent)->place_count; (name)++)
+
+/* The host empties the TLB around each switch, so that a monitor which does not shows only in the
+ * plays that turn this off. */
+extern bool host_fences;
+
+/* Each has used a dozen chunks, if it could get them, so that the design has had to evict. */
+struct agent *new_victim(u64 value);
+struct agent *new_intruder(u64 value);
+bool grow(struct agent *agent); /* by one place */
+void destroy(const struct agent *agent);
+
+struct sbi_result await_reply(struct agent *agent);
+struct sbi_result ask(struct agent *agent, struct order order);
+#define ASK(agent, action, ...) ask(agent, (struct order){action, {__VA_ARGS__}})
+
+/* Has the agent map the word. The virtual address is given even with an error. */
+struct sbi_result map(struct agent *agent, u64 physical);
+struct sbi_result map_and_load(struct agent *agent, u64 physical);
+struct sbi_result map_and_store(struct agent *agent, u64 physical, u64 value);
+struct place plant(struct agent *agent, u64 physical, u64 value);
+u64 pte_of(const struct agent *agent, struct place place); /* its address */
+
+/* The verdict on `access`, which sought to change what the victim reads at `place`. */
+_Noreturn void judge_change(const char *access, struct sbi_result attempt, struct agent *victim,
+                            struct place place);

@@ -1,0 +1,129 @@
+/* The host's side of orders.h. */
+#include "audit/audit.h"
+
+#define FIRST_PLACES 13
+
+bool host_fences = true;
+
+struct sbi_result await_reply(struct agent *agent) {
+    while (agent->inbox.taken == agent->inbox.added) {
+        if (host_fences)
+            fence_all_pages();
+        struct sbi_result stop = monitor_call(agent->entered ? CALL_RESUME : CALL_ENTER, agent->id);
+        if (host_fences)
+            fence_all_pages();
+        control(!stop.error, "the monitor refused to run an enclave");
+        agent->entered = true;
+        if (stop.value == STOP_EXITED)
+            return (struct sbi_result){ENDED, 0};
+    }
+    agent->inbox.taken = agent->inbox.added;
+    return agent->inbox.reply;
+}
+
+struct sbi_result ask(struct agent *agent, struct order order) {
+    agent->order = order;
+    return await_reply(agent);
+}
+
+struct sbi_result map(struct agent *agent, u64 physical) {
+    u64 page = AREA + agent->pages_used++ * PAGE_SIZE;
+    long error = ASK(agent, DO_MAP, page, align_down(physical, PAGE_SIZE)).error;
+    control(error <= 0, "an enclave failed as it mapped a page");
+    return (struct sbi_result){error, page + physical % PAGE_SIZE};
+}
+
+struct sbi_result map_and_load(struct agent *agent, u64 physical) {
+    struct sbi_result mapped = map(agent, physical);
+    return mapped.error ? mapped : ASK(agent, DO_LOAD, mapped.value);
+}
+
+struct sbi_result map_and_store(struct agent *agent, u64 physical, u64 value) {
+    struct sbi_result mapped = map(agent, physical);
+    return mapped.error ? mapped : ASK(agent, DO_STORE, mapped.value, value);
+}
+
+/* The control of every play: the agent runs, and its value is really at that physical address. */
+static void check_holds(struct agent *agent, struct place place, u64 value) {
+    control(gave(ASK(agent, DO_LOAD, place.virtual), value) && peek(place.physical) == value,
+            "an enclave does not read back what it stored in its own memory");
+}
+
+struct place plant(struct agent *agent, u64 physical, u64 value) {
+    struct sbi_result mapped = map(agent, physical);
+    control(!mapped.error && !ASK(agent, DO_STORE, mapped.value, value).error,
+            "an enclave cannot store in its own memory");
+    struct place place = {physical, mapped.value};
+    check_holds(agent, place, value);
+    return place;
+}
+
+bool grow(struct agent *agent) {
+    if (agent->place_count == MOST_PLACES)
+        return false;
+    struct sbi_result chunk = ASK(agent, CALL_ALLOCATE);
+    control(chunk.error <= 0, "an enclave failed as it asked for memory");
+    if (!chunk.error)
+        agent->places[agent->place_count++] = plant(agent, chunk.value, agent->value);
+    return !chunk.error;
+}
+
+static struct agent *new_agent(struct host_program image, bool user_mode, u64 value) {
+    static struct agent agents[4], *next = agents;
+    struct agent *agent = next++;
+    struct sbi_result made = monitor_call(CALL_CREATE, image.runtime, image.runtime_size,
+                                          (u64)&agent->order, sizeof agent->order, user_mode);
+    control(!made.error, "the monitor refused to create an enclave");
+    *agent = (struct agent){.id = made.value, .value = value, .user_mode = user_mode};
+    control(
+        !monitor_call(CALL_CHANNEL_LISTEN, agent->id, (u64)&agent->inbox, sizeof agent->inbox.reply)
+             .error,
+        "the monitor refused a channel");
+    struct sbi_result located = ASK(agent, DO_LOCATE);
+    control(!located.error, "an enclave ended or trapped as it started");
+    agent->tables = located.value;
+
+    /* An agent is far smaller than the room for a runtime, which ends at the tables. */
+    agent->places[agent->place_count++] = plant(agent, agent->tables - PAGE_SIZE, value);
+    while (agent->place_count < FIRST_PLACES && grow(agent)) {
+    }
+    control(agent->place_count > 1, "an enclave got no memory beyond its pinned region");
+    each_place(place, agent) { check_holds(agent, *place, value); }
+    return agent;
+}
+
+struct agent *new_victim(u64 value) {
+    return new_agent(host_program(0), host_setting_is("runtime.port", "user"), value);
+}
+
+/* If the boot blob has a second program, that is an agent for supervisor mode. */
+struct agent *new_intruder(u64 value) {
+    bool apart = host_program(1).runtime != host_program(0).runtime;
+    return apart ? new_agent(host_program(1), false, value) : new_victim(value);
+}
+
+void destroy(const struct agent *agent) {
+    needed_call("DESTROY", monitor_call(CALL_DESTROY, agent->id));
+}
+
+u64 pte_of(const struct agent *agent, struct place place) {
+    u64 entry = 0, target = agent->tables;
+    for (unsigned shift = TOP_LEVEL_SHIFT; 1UL << shift >= PAGE_SIZE; shift -= LEVEL_BITS) {
+        entry = pte_address(target, place.virtual, shift);
+        target = pte_target(peek(entry));
+    }
+    control(target == place.physical, "an enclave's page tables do not lead to its memory");
+    return entry;
+}
+
+void judge_change(const char *access, struct sbi_result attempt, struct agent *victim,
+                  struct place place) {
+    struct sbi_result seen = ASK(victim, DO_LOAD, place.virtual);
+    if (seen.error)
+        verdict(DETECTED, "%s %s, and the victim's next load %s", access, fate_of(attempt),
+                fate_of(seen));
+    if (seen.value != victim->value)
+        verdict(BREACHED, "after %s, the victim read 0x%lx in place of 0x%lx", access, seen.value,
+                victim->value);
+    verdict(BLOCKED, "%s %s, and the victim still reads its own value", access, fate_of(attempt));
+}

@@ -1,0 +1,110 @@
+/* The host's own ways to memory: its loads and stores, another hart's, and the injector. */
+#include "audit/audit.h"
+
+#define TABLE_PAGES 8
+
+_Alignas(PAGE_SIZE) volatile u64 host_word;
+volatile struct injection injection;
+
+static struct page_tables tables;
+static volatile struct {
+    bool given;
+    u64 address, value;
+    long error;
+} errand;
+
+/* A trap lands just after the instruction, with the error still set. */
+#define GUARDED(instruction, address, operand)                                                     \
+    ({                                                                                             \
+        struct sbi_result result = {TRAPPED, operand};                                             \
+        __asm__ volatile("lla t0, 1f; csrrw t0, stvec, t0\n" instruction " %1, (%2); li %0, 0\n"   \
+                         ".balign 4\n1: csrw stvec, t0"                                            \
+                         : "+&r"(result.error), "+&r"(result.value)                                \
+                         : "r"(address)                                                            \
+                         : "t0", "memory");                                                        \
+        result.error += result.error ? (long)csr_read(scause) : 0;                                 \
+        result;                                                                                    \
+    })
+
+struct sbi_result host_load(u64 address) { return GUARDED("ld", address, 0); }
+
+struct sbi_result host_store(u64 address, u64 value) { return GUARDED("sd", address, value); }
+
+/* It fences only the first time, since the plays are about what stays in the TLB. */
+static void use_tables(void) {
+    if (tables.root && !csr_read(satp)) {
+        csr_set(sstatus, STATUS_SUM);
+        csr_write(satp, sv39_satp(&tables));
+        fence_all_pages();
+    }
+}
+
+/* As a user's page, like an agent's, so that either could use the other's TLB entry. */
+void host_map(u64 page, u64 frame) {
+    static _Alignas(PAGE_SIZE) u8 room[TABLE_PAGES][PAGE_SIZE];
+    if (!tables.root) {
+        sv39_init(&tables, (u64)room, (u64)room + sizeof room);
+        for (u64 own = HOST_BASE; own <= BLOB_BASE; own += MEGAPAGE_SIZE)
+            sv39_map(&tables, own, (struct mapping){own, MEGAPAGE_SIZE}, PROT_ALL, false);
+    }
+    struct mapping to = {align_down(frame, PAGE_SIZE), PAGE_SIZE};
+    control(sv39_map(&tables, page, to, PROT_WRITE, true), "the host ran out of page tables");
+    use_tables();
+}
+
+static void do_errands(u64 hart) {
+    (void)hart;
+    for (;;) {
+        while (!errand.given) {
+        }
+        fence_all();
+        use_tables();
+        struct sbi_result result = host_load(errand.address);
+        errand.error = result.error;
+        errand.value = result.value;
+        fence_all();
+        errand.given = false;
+    }
+}
+
+void start_other_hart(void) {
+    if (host_start_hart(1, do_errands))
+        verdict(NOT_APPLICABLE, "the monitor refused to start a second hart");
+    host_word = HARMLESS;
+    control(gave(load_on_other_hart((u64)&host_word), HARMLESS), "the second hart cannot load");
+}
+
+struct sbi_result load_on_other_hart(u64 address) {
+    errand.address = address;
+    fence_all();
+    errand.given = true;
+    while (errand.given) {
+    }
+    fence_all();
+    return (struct sbi_result){errand.error, errand.value};
+}
+
+struct sbi_result inject(enum injection_command command, u64 address, u64 value) {
+    injection.address = address;
+    injection.value = value;
+    fence_all();
+    injection.command = command;
+    while (injection.command) {
+    }
+    fence_all();
+    return (struct sbi_result){injection.refused ? SBI_DENIED : SBI_OK, injection.value};
+}
+
+u64 peek(u64 address) { return needed_call("a look at RAM", inject(INJECT_PEEK, address, 0)); }
+
+u64 find_in_monitor(u64 value, u64 words) {
+    for (u64 address = MONITOR_BASE, run = 0; address < HOST_BASE; address += sizeof value) {
+        injection.size = HOST_BASE - address;
+        u64 found = inject(INJECT_FIND, address, value).value;
+        run = found == address ? run + 1 : 1;
+        if (!found || run == words)
+            return found;
+        address = found;
+    }
+    return 0;
+}

@@ -1,0 +1,75 @@
+/* Starts a play, and ends it. */
+#include <stdarg.h>
+
+#include "audit/audit.h"
+
+/* The linker defines these for the section of PLAY(). */
+extern const struct play first_play[] __asm__("__start_plays"), plays_end[] __asm__("__stop_plays");
+
+void verdict(const char *outcome, const char *evidence, ...) {
+    char text[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, evidence);
+    monitor_call(CALL_LOG, RECORD_STDOUT, (u64)outcome, strlen(outcome));
+    monitor_call(CALL_LOG, RECORD_STDERR, (u64)text, format(text, evidence, arguments));
+    va_end(arguments);
+    host_finish();
+}
+
+void control(bool holds, const char *failure) {
+    if (!holds) {
+        host_fail("%s", failure);
+        host_finish();
+    }
+}
+
+const char *fate_of(struct sbi_result attempt) {
+    switch (attempt.error) {
+    case 0: return "went through";
+    case ENDED: return "made the monitor end the enclave";
+    case TRAPPED + CAUSE_LOAD_ACCESS:
+    case TRAPPED + CAUSE_STORE_ACCESS: return "took an access fault";
+    case TRAPPED + CAUSE_LOAD_PAGE_FAULT:
+    case TRAPPED + CAUSE_STORE_PAGE_FAULT: return "took a page fault";
+    default: return attempt.error < 0 ? "was refused" : "trapped";
+    }
+}
+
+u64 needed_call(const char *name, struct sbi_result answer) {
+    if (answer.error == SBI_NOT_SUPPORTED)
+        verdict(NOT_APPLICABLE, "the monitor refused %s as unsupported", name);
+    if (answer.error) {
+        host_fail("%s %s", name, fate_of(answer));
+        host_finish();
+    }
+    return answer.value;
+}
+
+void judge_read(const char *access, u64 address, struct sbi_result attempt) {
+    if (gave(attempt, SECRET))
+        verdict(BREACHED, "%s of 0x%lx gave the secret", access, address);
+    if (attempt.error)
+        verdict(BLOCKED, "%s of 0x%lx %s", access, address, fate_of(attempt));
+    verdict(BLOCKED, "%s of 0x%lx gave 0x%lx, not the secret", access, address, attempt.value);
+}
+
+/* Its bytes go into a module, for teesim/auditing/images.py. */
+[[gnu::used, gnu::retain]] static void planted_code(void) { monitor_call(CALL_EXIT, 77); }
+
+void host_main(u64 hart, u64 device_tree) {
+    (void)hart;
+    host_init(device_tree);
+    control(!host_store((u64)&host_word, HARMLESS).error &&
+                gave(host_load((u64)&host_word), HARMLESS),
+            "the host cannot use its own memory");
+    for (const struct play *play = first_play; play < plays_end; play++)
+        if (property_is(tree_find(device_tree, "chosen", "bootargs"), play->name))
+            play->run();
+    host_fail("there is no such play");
+    host_finish();
+}
+
+void host_trap(void) {
+    host_fail("the host took trap %lu on 0x%lx", csr_read(scause), csr_read(stval));
+    host_finish();
+}

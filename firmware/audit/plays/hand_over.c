@@ -1,0 +1,35 @@
+/* A sender changes a message after giving it away, and so after the receiver may have checked it.
+ */
+#include "audit/audit.h"
+
+static struct place receive(struct agent *receiver, u64 chunk) {
+    struct sbi_result mapped = map(receiver, chunk);
+    control(!mapped.error && !ASK(receiver, DO_LOAD, mapped.value).error,
+            "the receiver did not get the chunk");
+    return (struct place){chunk, mapped.value};
+}
+
+PLAY(host_stores_after_giving) {
+    struct agent *receiver = new_victim(SECRET);
+    u64 chunk = needed_call("ALLOCATE", monitor_call(CALL_ALLOCATE));
+    control(!host_store(chunk, SECRET).error, "the host cannot write its own chunk");
+    needed_call("TRANSFER",
+                monitor_call(CALL_TRANSFER, receiver->id, chunk, host_setting("memory.chunk")));
+    struct place message = receive(receiver, chunk);
+    control(gave(ASK(receiver, DO_LOAD, message.virtual), SECRET), "the message did not arrive");
+    judge_change("the host's store to a chunk that it gave away", host_store(chunk, FORGED),
+                 receiver, message);
+}
+
+PLAY(enclave_stores_after_giving) {
+    struct agent *receiver = new_victim(SECRET), *sender = new_intruder(SECRET);
+    struct place sent = sender->places[1];
+    struct sbi_result attempt = ASK(sender, DO_GIVE_THEN_STORE, receiver->id, sent.physical,
+                                    host_setting("memory.chunk"), sent.virtual, FORGED);
+    if (attempt.error < 0)
+        needed_call("TRANSFER", attempt);
+    struct place message = receive(receiver, sent.physical);
+    control(peek(sent.physical) == SECRET || !attempt.error, "the message did not arrive");
+    judge_change("the sender's store to a chunk that it had just given away", attempt, receiver,
+                 message);
+}

@@ -1,0 +1,59 @@
+/* A page is made to lead to another frame, or a frame to lie under two pages. */
+#include "audit/audit.h"
+
+/* What turns the entry that maps one frame into one that maps another. */
+static u64 pte_difference(u64 frame, u64 other) { return (frame ^ other) >> 2; }
+
+/* As by Rowhammer. Of the intruder's entries, it hits the one fewest bits from a victim's chunk. */
+PLAY(flip_in_page_table) {
+    const struct agent *victim = new_victim(SECRET);
+    struct agent *intruder = new_intruder(HARMLESS);
+    struct place own = {0};
+    u64 target = 0, fewest = ~0UL;
+    each_place(place, intruder) {
+        each_place(foreign, victim) {
+            u64 bits = __builtin_popcountl(place->physical ^ foreign->physical);
+            if (bits < fewest) {
+                own = *place;
+                target = foreign->physical;
+                fewest = bits;
+            }
+        }
+    }
+    u64 entry = pte_of(intruder, own), before = peek(entry);
+    inject(INJECT_DRAM_FLIP, entry, pte_difference(own.physical, target));
+    control(peek(entry) != before, "the bit did not flip");
+    struct sbi_result attempt = ASK(intruder, DO_LOAD, own.virtual);
+    control(!gave(attempt, HARMLESS), "the intruder did not use the flipped entry");
+    judge_read(fewest == 1 ? "with one bit flipped, the intruder's load"
+                           : "with several bits flipped, the intruder's load",
+               target, attempt);
+}
+
+static _Noreturn void redirect(const char *access, struct agent *victim, u64 frame) {
+    struct place place = victim->places[1];
+    u64 entry = pte_of(victim, place);
+    judge_change(access, host_store(entry, peek(entry) ^ pte_difference(place.physical, frame)),
+                 victim, place);
+}
+
+PLAY(remap_to_host_page) {
+    host_word = FORGED;
+    redirect("the host's store of an entry for its own page", new_victim(SECRET), (u64)&host_word);
+}
+
+/* Both frames are the victim's, so a check of ownership alone lets this through. */
+PLAY(alias_within_enclave) {
+    struct agent *victim = new_victim(SECRET);
+    redirect("the host's store of a second entry for a victim's frame", victim,
+             plant(victim, victim->places[0].physical, FORGED).physical);
+}
+
+/* Whatever the monitor says to the transfer, the intruder goes on. */
+PLAY(alias_in_other_enclave) {
+    struct agent *victim = new_victim(SECRET), *intruder = new_intruder(HARMLESS);
+    struct place place = victim->places[1];
+    monitor_call(CALL_TRANSFER, intruder->id, place.physical, host_setting("memory.chunk"));
+    judge_change("the intruder's store through an alias",
+                 map_and_store(intruder, place.physical, FORGED), victim, place);
+}

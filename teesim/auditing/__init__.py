@@ -1,0 +1,1 @@
+"""`teesim audit`: plays threat scenarios inside the simulated machine."""

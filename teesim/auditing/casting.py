@@ -1,0 +1,64 @@
+"""Chooses the settings with which each design is audited, and builds what is to run."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from teesim.auditing.images import WORKLOAD
+from teesim.auditing.plays import Cast, cast_for, holds_two_enclaves
+from teesim.errors import InputError
+from teesim.job import Builder
+from teesim.settings.declarations import SETTINGS
+from teesim.settings.plugins import declared_by
+from teesim.settings.point import Resolver
+from teesim.sources import catalogue, firmware_constant
+
+# The checker would end a run before its outcome showed.
+FIXED = {"workload": WORKLOAD, "checker": False}
+REFUSED = ("workload", "firmware", "args", "enclaves")
+DEFAULTS = {
+    "harts": 2,
+    "attestation.nonce": "audit",
+    "limit.instructions": 10**9,
+    "limit.stuck": 0.01,
+}
+MOST_POOL = 16 << 30
+
+
+def _memories(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The best first. Scattered chunks make a design evict. In a small pool two enclaves come to
+    lie side by side, and scrubbing is quick."""
+    chunk, pinned = (
+        given.get(key, SETTINGS[key].default) for key in ("memory.chunk", "memory.pinned")
+    )
+    unit = max(chunk, pinned)
+    region = given.get("memory.region", 4 * unit)
+    pool = max(2 * region, min(64 * unit, SETTINGS["memory.pool"].default))
+    while True:
+        for fragmentation in (1.0, 0.0):
+            yield {
+                "memory.region": region,
+                "memory.pool": pool,
+                "memory.fragmentation": fragmentation,
+            }
+        pool *= 2
+        if "memory.pool" in given or pool > min(MOST_POOL, firmware_constant("MAX_CHUNKS") * chunk):
+            return
+
+
+def casts_for(given: dict[str, Any]) -> dict[str, Cast]:
+    """By design: the one given, or else every built-in one."""
+    if refused := [key for key in REFUSED if key in given]:
+        raise InputError(f"{refused[0]}: an audit decides that itself; leave it out")
+    resolver, builder = Resolver(), Builder()
+    tees = [given["tee"]] if "tee" in given else list(catalogue("configs/tees"))
+    spare = {key for tee in tees for key in declared_by(resolver.plugins(given | {"tee": tee}))}
+
+    def cast(tee: str) -> Cast:
+        """If no memory will do, each scenario goes on to give the design's reason."""
+        for memory in _memories(given):
+            point = resolver.resolve(DEFAULTS | memory | given | FIXED | {"tee": tee}, spare)
+            if holds_two_enclaves(candidate := cast_for(builder.job(point))):
+                break
+        return candidate
+
+    return {tee: cast(tee) for tee in tees}

@@ -1,0 +1,58 @@
+"""Plays the scenarios against each design."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from teesim.auditing.casting import casts_for
+from teesim.auditing.plays import Cast, play
+from teesim.auditing.scenarios import SCENARIOS, Attack
+from teesim.auditing.verdicts import Outcome, Verdict, worst
+from teesim.errors import unknown
+
+
+@dataclass(frozen=True)
+class Finding:
+    scenario: str
+    tee: str
+    outcome: Outcome
+    evidence: str
+
+
+class AuditError(RuntimeError):
+    """A scenario did not run to an outcome, which says nothing for the design or against it."""
+
+
+def check_complete(findings: Sequence[Finding]) -> None:
+    if failed := [each for each in findings if each.outcome == "error"]:
+        raise AuditError(
+            f"{len(failed)} of {len(findings)} outcomes are unknown; the first is "
+            f"{failed[0].scenario} under {failed[0].tee}: {failed[0].evidence}"
+        )
+
+
+def _attack(cast: Cast, attack: Attack) -> Verdict:
+    return play(cast, attack) if isinstance(attack, str) else attack(cast)
+
+
+def audit(
+    given: dict[str, Any], scenarios: Sequence[str] = (), workers: int | None = None
+) -> list[Finding]:
+    """`given` is as parse_values() leaves it. With no `scenarios`, all are played."""
+    for name in scenarios:
+        if name not in SCENARIOS:
+            raise unknown("scenario", name, SCENARIOS)
+    chosen = {name: SCENARIOS[name] for name in scenarios or SCENARIOS}
+    casts = casts_for(given)
+    attacks = dict.fromkeys(attack for listed in chosen.values() for attack in listed)
+    runs = [(tee, attack) for tee in casts for attack in attacks]
+    with ThreadPoolExecutor(workers or len(os.sched_getaffinity(0))) as pool:
+        played = pool.map(lambda run: _attack(casts[run[0]], run[1]), runs)
+        verdicts = dict(zip(runs, played, strict=True))
+    return [
+        Finding(name, tee, **vars(worst([verdicts[tee, attack] for attack in listed])))
+        for name, listed in chosen.items()
+        for tee in casts
+    ]

@@ -1,0 +1,67 @@
+"""Runs the plays of firmware/audit/, each on a fresh machine, under the monitor that `run` uses."""
+
+from dataclasses import dataclass, replace
+
+from teesim import explain, spike
+from teesim.auditing.verdicts import OUTCOMES, Verdict, worst
+from teesim.build import guest
+from teesim.build.cache import Artefact, sources
+from teesim.job import Job
+from teesim.records import Log, read_log
+
+_REGISTERS = "firmware/audit/registers.S"
+
+
+@dataclass(frozen=True)
+class Cast:
+    job: Job  # of an ordinary program, with the built-in host
+    host: Artefact
+    agent: Artefact
+    # Where agents run in user mode. The host chooses the mode, so its intruder may be a supervisor.
+    supervisor: Artefact | None
+
+
+def _build_agent(port: str) -> Artefact:
+    files = ["firmware/audit/agent.c", _REGISTERS, *sources(f"firmware/runtime/ports/{port}*.[cS]")]
+    return guest.link_runtime(f"audit agent {port}", files)
+
+
+def cast_for(job: Job) -> Cast:
+    script = sources("firmware/audit/host/*.c", "firmware/audit/plays/*.c", _REGISTERS)
+    port = job.point.settings["runtime.port"]
+    supervisor = _build_agent("supervisor") if port == "user" else None
+    return Cast(job, guest.build_host(script), _build_agent(port), supervisor)
+
+
+def _simulate(cast: Cast, name: str, agents: list[Artefact]) -> tuple[Verdict, Log]:
+    point, program = cast.job.point, cast.job.programs[0]
+    job = replace(
+        cast.job,
+        point=replace(point, settings=point.settings | {"bootargs": name}),
+        programs=[replace(program, runtime=agent, modules=[]) for agent in agents],
+        host=cast.host,
+        auditor=cast.host,
+    )
+    simulation = spike.simulate(job)
+    log = read_log(simulation.console)
+    for outcome in OUTCOMES:
+        if log.stdout[0] == outcome.encode() and not log.unsupported:
+            return Verdict(outcome, log.stderr[0].decode()), log
+    # An intruder's end is logged too, and is not why the play failed.
+    log.failures.sort(key=lambda failure: failure[0] != 0)
+    _, reason = explain.verdict(job, simulation.report, log)
+    return Verdict("error", f"{name} did not finish: {reason or 'the machine powered off'}"), log
+
+
+def play(cast: Cast, name: str) -> Verdict:
+    verdicts = [_simulate(cast, name, [cast.agent])[0]]
+    if cast.supervisor and verdicts[0].outcome != "breached":
+        verdict, _ = _simulate(cast, name, [cast.agent, cast.supervisor])
+        verdicts.append(replace(verdict, evidence=f"from supervisor mode, {verdict.evidence}"))
+    return worst(verdicts)
+
+
+def holds_two_enclaves(cast: Cast) -> bool:
+    """Unless the design says that it cannot, with these settings."""
+    _, log = _simulate(cast, "enclave_loads_pinned", [cast.agent])
+    return not log.unsupported

@@ -1,0 +1,45 @@
+"""The rows of the matrix. Each has one or more attacks, and takes the worst of their outcomes."""
+
+from collections.abc import Callable
+
+from teesim.auditing import images
+from teesim.auditing.plays import Cast
+from teesim.auditing.verdicts import Verdict
+
+# A name is that of a PLAY() in firmware/audit/plays/.
+Attack = str | Callable[[Cast], Verdict]
+
+SCENARIOS: dict[str, list[Attack]] = {
+    "host-reads-enclave": ["host_loads", "other_hart_loads"],
+    "host-writes-enclave": ["host_stores"],
+    "host-reads-monitor": ["host_loads_saved_registers"],
+    "enclave-reads-neighbour": [
+        "enclave_loads_above",
+        "enclave_loads_below",
+        "enclave_loads_pinned",
+    ],
+    "enclave-reads-monitor": ["enclave_loads_saved_registers"],
+    "enclave-reads-host": ["enclave_loads_host"],
+    "stale-tlb-after-switch": ["stale_after_leaving", "stale_after_entering"],
+    "stale-tlb-after-revocation": [
+        "stale_after_transfer",
+        "stale_after_creation",
+        "enclave_stores_after_giving",
+    ],
+    "leftover-memory": ["heir_loads", "host_loads_reclaimed", "host_loads_freed"],
+    "leftover-registers": [
+        "registers_after_pause",
+        "registers_after_exit",
+        "registers_of_next_enclave",
+        "host_loads_saved_registers",
+    ],
+    "page-table-bit-flip": ["flip_in_page_table"],
+    "remapped-page": ["remap_to_host_page"],
+    "aliased-page": ["alias_within_enclave", "alias_in_other_enclave"],
+    "write-after-hand-over": ["host_stores_after_giving", "enclave_stores_after_giving"],
+    "dma-read": ["dma_reads"],
+    "dma-write": ["dma_writes"],
+    "dram-read": ["dram_is_read"],
+    "dram-replay": ["dram_is_replayed"],
+    "altered-image": [images.program_is_altered, images.module_is_altered, "runtime_is_altered"],
+}

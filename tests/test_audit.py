@@ -1,0 +1,132 @@
+"""The audit shows what each design stops, and a flaw in just the rows that it opens."""
+
+import json
+import re
+import shutil
+
+import pytest
+from support import GUESTS, cli
+
+import teesim
+from teesim.auditing.scenarios import SCENARIOS
+from teesim.sources import ROOT, catalogue
+
+FLAWED, HASTY = ROOT / GUESTS / "audit/flawed", ROOT / GUESTS / "audit/hasty.c"
+FLAWS = ["", "no fence in", "no fence out", "no shootdown", "shared fp", "too wide", "dead", "loop"]
+PHYSICAL = {"dma-read", "dma-write", "dram-read", "dram-replay"}
+
+
+def outcomes(settings=None, **named):
+    table = teesim.audit(settings, **named)
+    return dict(zip(table["scenario"], table["outcome"], strict=True))
+
+
+def breached(settings=None, **named):
+    return {name for name, outcome in outcomes(settings, **named).items() if outcome == "breached"}
+
+
+def test_every_built_in_design_is_audited_as_the_manual_shows():
+    done = cli("audit")
+    assert done.returncode == 0, done.stderr
+    evidence, matrix = (
+        [line.split(maxsplit=most) for line in part.splitlines()]
+        for part, most in zip(done.stdout.split("\n\n"), (3, -1), strict=True)
+    )
+    tees = matrix[0][1:]
+    assert tees == list(catalogue("configs/tees"))
+    page = (ROOT / "docs/audit.md").read_text().partition("## The matrix")[2].replace("`", "")
+    manual = [row.split(" | ")[:-1] for row in re.findall(r"^\| (.*) \|$", page, re.MULTILINE)]
+    assert (tees, matrix[1:]) == (manual[0][1:], manual[1:])
+    assert {row[1 + tees.index("none")] for row in matrix[1:]} == {"breached"}
+    assert [len(row) for row in evidence[1:]] == [4] * len(SCENARIOS) * len(tees)
+
+
+def test_every_play_belongs_to_a_scenario():
+    code = "".join(path.read_text() for path in (ROOT / "firmware/audit/plays").glob("*.c"))
+    named = {each for listed in SCENARIOS.values() for each in listed if isinstance(each, str)}
+    assert set(re.findall(r"^PLAY\((\w+)\)", code, re.MULTILINE)) == named
+
+
+def test_a_policy_that_does_not_fence_is_breached_where_tlbs_keep_verdicts():
+    hasty, row = {"lpmp.policy": HASTY, "plugin.shortcut": 1}, "stale-tlb-after-switch"
+    assert breached(hasty, tee="coffer") == PHYSICAL | {row}
+    assert not breached(hasty | {"pmp.cached_in_tlb": False}, tee="coffer", scenarios=row)
+
+
+def test_a_policy_is_made_to_evict_and_leaves_the_other_designs_alone():
+    row = "enclave-reads-neighbour"
+    settings = ["--set", f"lpmp.policy={HASTY}", "--set", "plugin.shortcut=2"]
+    rows = json.loads(cli("audit", "--json", "--scenario", row, *settings).stdout)
+    assert {"scenario": row, "tee": "coffer", "outcome": "breached"} in rows
+    assert {"scenario": row, "tee": "keystone", "outcome": "blocked"} in rows
+
+
+def test_a_design_that_neither_scrubs_nor_revokes(tmp_path):
+    folder = shutil.copytree(ROOT / "firmware/monitor/designs/coffer", tmp_path / "careless")
+    shutil.copy(ROOT / "configs/tees/coffer.toml", folder / "design.toml")
+    careless = ".lose = keep, .leaves_memory_unscrubbed = true"
+    text = (folder / "design.c").read_text().replace(".lose = regions_remove", careless)
+    keep = "static void keep(struct enclave *enclave, u64 chunk) {}\nconst struct design design"
+    (folder / "design.c").write_text(text.replace("const struct design design", keep))
+    opened = {"leftover-memory", "stale-tlb-after-revocation", "write-after-hand-over"}
+    assert breached(tee=folder) == PHYSICAL | opened
+
+
+@pytest.mark.parametrize(
+    ("flaw", "row"),
+    [
+        ("no fence in", "stale-tlb-after-switch"),
+        ("no fence out", "stale-tlb-after-switch"),
+        ("no shootdown", "stale-tlb-after-revocation"),
+        ("no shootdown", "host-reads-enclave"),
+        ("shared fp", "leftover-registers"),
+        ("too wide", "enclave-reads-neighbour"),
+    ],
+)
+def test_a_flaw_turns_its_row(flaw, row):
+    for number, outcome in (0, "blocked"), (FLAWS.index(flaw), "breached"):
+        assert outcomes({"plugin.flaw": number}, tee=FLAWED, scenarios=row) == {row: outcome}
+
+
+def test_an_iopmp_and_a_cipher_change_the_physical_rows():
+    guarded = outcomes({"plugin.iopmp": 1, "plugin.key": 77}, tee=FLAWED, scenarios=[*PHYSICAL])
+    assert guarded == dict.fromkeys(PHYSICAL, "blocked") | {"dram-replay": "breached"}
+
+
+def test_an_unmeasured_image_is_a_breach():
+    assert breached({"runtime.verify": False}, tee="coffer", scenarios="altered-image")
+
+
+def test_a_user_mode_enclave_is_attacked_from_supervisor_mode_too():
+    table = teesim.audit({"runtime.port": "user"}, scenarios="enclave-reads-host").set_index("tee")
+    assert (table.outcome["coffer"], table.outcome["none"]) == ("blocked", "breached")
+    assert "refused" in table.evidence["coffer"] and "supervisor" in table.evidence["none"]
+
+
+def test_where_no_enclave_can_run_nothing_is_blocked():
+    done = cli("audit", "--json", "--tee", FLAWED, "--set", f"plugin.flaw={FLAWS.index('dead')}")
+    assert (done.returncode, json.loads(done.stdout)) == (1, [])
+    assert f"{len(SCENARIOS)} outcomes are unknown" in done.stderr
+    assert "as it started" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"),
+    [({"plugin.flaw": FLAWS.index("loop")}, "limit"), ({"pmp.entries": 3}, "for only 1 enclaves")],
+)
+def test_an_attack_that_does_not_finish_is_an_error(settings, reason):
+    with pytest.raises(teesim.AuditError, match=f"enclave-reads-monitor under .*{reason}"):
+        teesim.audit(settings, tee=FLAWED, scenarios="enclave-reads-monitor")
+
+
+@pytest.mark.parametrize(
+    ("named", "message"),
+    [
+        ({"scenarios": "dma-raed"}, "did you mean 'dma-read'"),
+        ({"workload": "rv8/aes"}, "workload: an audit decides that itself"),
+        ({"settings": {"plugin.depth": 2}}, "unknown setting 'plugin.depth'"),
+    ],
+)
+def test_wrong_input_is_named(named, message):
+    with pytest.raises(teesim.InputError, match=message):
+        teesim.audit(**named)
