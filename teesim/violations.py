@@ -24,13 +24,13 @@ def _name(party: dict[str, int]) -> str:
 
 
 def _entry(entry: dict[str, Any]) -> str:
-    verdict = "no cached verdict"
+    verdict = ""
     if (rights := entry["rights"]) is not None:
         letters = (letter if rights >> bit & 1 else "-" for bit, letter in enumerate("rwx"))
-        verdict = f"the cached verdict {''.join(letters)}"
+        verdict = f" with the cached verdict {''.join(letters)}"
     return (
         f"the {entry['tlb']} entry that maps {entry['size'] >> 10} KiB "
-        f"from {entry['page']:#x} to {entry['frame']:#x} with {verdict}"
+        f"from {entry['page']:#x} to {entry['frame']:#x}{verdict}"
     )
 
 

@@ -12,6 +12,7 @@ from teesim.build import guest
 from teesim.build.cache import sources
 from teesim.records import read_log
 from teesim.sources import ROOT
+from teesim.violations import describe
 
 FOLDER = f"{GUESTS}/firmware"
 SCENARIOS = re.findall(r"each\((\w+)\)", (ROOT / FOLDER / "puppeteer.h").read_text())
@@ -24,13 +25,17 @@ def puppet_runtime():
 
 
 @functools.cache
+def puppeteer():
+    return guest.build_host([f"{FOLDER}/puppeteer.c", *sources(f"{FOLDER}/*_scenarios.c")])
+
+
+@functools.cache
 def _monitor(tee):
-    host = guest.build_host([f"{FOLDER}/puppeteer.c", *sources(f"{FOLDER}/*_scenarios.c")])
-    return guest.build_monitor(tee, "mru" if tee == "coffer" else None, host)
+    return guest.build_monitor(tee, "mru" if tee == "coffer" else None, puppeteer())
 
 
-def puppet_job(scenario, settings):
-    fixed = {"workload": "micro/hello", "seed": SCENARIOS.index(scenario)}
+def puppet_job(scenario, settings, variation=0):
+    fixed = {"workload": "micro/hello", "seed": SCENARIOS.index(scenario) + 256 * variation}
     small = {"harts": 4, "memory.pool": "32MiB", "memory.region": "4MiB", "runtime.verify": False}
     job = job_for(fixed | small | {"limit.instructions": "200M"} | settings)
     program = replace(job.programs[0], runtime=puppet_runtime())
@@ -39,7 +44,10 @@ def puppet_job(scenario, settings):
 
 def play(scenario, settings, killed=()):
     """Gives the log, once every check has held and just those enclaves were ended."""
-    log = read_log(spike.simulate(puppet_job(scenario, settings)).console)
+    job = puppet_job(scenario, settings)
+    simulation = spike.simulate(job)
+    assert not simulation.report["violation"], describe(job, simulation.report["violation"])
+    log = read_log(simulation.console)
     assert all(text.startswith(KILLED) for _, text in log.failures), log.failures
     assert {enclave for enclave, _ in log.failures} == set(killed), log.failures
     assert log.stdout[0].decode() == scenario, "it did not finish"

@@ -90,7 +90,7 @@ void Checker::inspect_tlbs(const Hart &hart) {
     Watch &watch = watches[hart.id];
     watch.tlb_suspect = hart.in_machine_mode();
     if (!watch.tlb_suspect)
-        report(hart, find_foreign_grant(hart.mmu, hart.fetch_context, watch.domain, ownership));
+        report(hart, find_foreign_grant(hart, watch.domain, ownership));
 }
 
 bool Checker::allows(const Hart &hart, Range physical) {

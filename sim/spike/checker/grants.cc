@@ -14,7 +14,7 @@ std::optional<Ledger::Run> foreign_reach(const Mmu &mmu, const TlbEntry &entry, 
     const Mechanisms &checks = mmu.checks_after(entry);
     if (frames.size == page_size || checks.uniform(frames)) {
         const Rights rights = checks.rights(frames, Privilege::Supervisor);
-        return rights & entry.rights.value_or(all_rights) ? foreign : std::nullopt;
+        return rights & entry.rights.value_or(entry.granted) ? foreign : std::nullopt;
     }
     const u64 half = frames.size / 2;
     const auto low = foreign_reach(mmu, entry, {frames.base, half}, domain, ownership);
@@ -41,21 +41,29 @@ std::optional<HeldEntry> entry_behind(const Mmu &mmu, const Context &context, Ac
     return found;
 }
 
-std::optional<Violation> find_foreign_grant(const Mmu &mmu, const Context &context, Domain domain,
-                                            Ownership &ownership) {
+std::optional<Violation> find_foreign_grant(const Hart &hart, Domain domain, Ownership &ownership) {
+    const Mmu &mmu = hart.mmu;
     std::optional<Violation> found;
+    const auto judge = [&](const char *tlb, const TlbEntry &entry) {
+        if (found || !can_serve(entry, hart.fetch_context))
+            return;
+        const Range frames{entry.frame, entry.page.size};
+        if (const auto run = foreign_reach(mmu, entry, frames, domain, ownership))
+            found = {"grant", domain, run->owner, run->range.base, "", HeldEntry{tlb, entry}};
+    };
     const auto search = [&](const char *name, const Tlb &tlb) {
-        tlb.inspect([&](const TlbEntry &entry) {
-            if (found || !can_serve(entry, context))
-                return;
-            const Range frames{entry.frame, entry.page.size};
-            if (const auto run = foreign_reach(mmu, entry, frames, domain, ownership))
-                found = {"grant", domain, run->owner, run->range.base, "", HeldEntry{name, entry}};
-        });
+        tlb.inspect([&](const TlbEntry &entry) { judge(name, entry); });
     };
     search("dtlb", mmu.dtlb);
     search("itlb", mmu.itlb);
-    search("l2tlb", mmu.l2tlb);
+    if (!hart.mechanism) // whose refill hook has its say on the way up from there
+        search("l2tlb", mmu.l2tlb);
+    for (const auto &[page, rights] : mmu.unpaged_grants) {
+        TlbEntry entry;
+        entry.page = {entry.frame = page << page_shift, page_size};
+        entry.granted = rights;
+        judge("unpaged", entry);
+    }
     return found;
 }
 

@@ -1,8 +1,8 @@
 // What a hart's TLBs would let it reach.
 #pragma once
 
-#include "models/mmu.h"
 #include "sim/spike/checker/ownership.h"
+#include "sim/spike/hart.h"
 
 namespace teesim {
 
@@ -11,7 +11,6 @@ std::optional<HeldEntry> entry_behind(const Mmu &mmu, const Context &context, Ac
                                       u64 address, u64 physical);
 
 // An entry through which `domain` would get at memory that is not its own.
-std::optional<Violation> find_foreign_grant(const Mmu &mmu, const Context &context, Domain domain,
-                                            Ownership &ownership);
+std::optional<Violation> find_foreign_grant(const Hart &hart, Domain domain, Ownership &ownership);
 
 } // namespace teesim

@@ -35,7 +35,7 @@ std::optional<Violation> Ownership::offer(Site site, Range span, Domain giver) {
 
 std::optional<Violation> Ownership::assign(Site site, Range span, Domain taker) {
     Visit &visit = visits[site.hart];
-    forgive_scrubbed(visit);
+    forgive_scrubbed(visit, span);
     for (const Ledger::Run &run : ledger.runs_in(span)) {
         if (run.owner == taker)
             continue;
@@ -64,19 +64,19 @@ void Ownership::expect_scrubbed(Site site, Range span, Domain taker, Domain prev
             {span, at(site, {"unscrubbed", taker, previous, *address})});
 }
 
-void Ownership::forgive_scrubbed(Visit &visit) const {
-    // One debt that stands ends the run, so those before it can wait.
-    while (!visit.debts.empty() && !leftovers.first_in(visit.debts.back().range))
-        visit.debts.pop_back();
+void Ownership::forgive_scrubbed(Visit &visit, Range span) const {
+    std::erase_if(visit.debts, [&](const Debt &debt) {
+        return debt.range.overlaps(span) && !leftovers.first_in(debt.range);
+    });
 }
 
 std::optional<Violation> Ownership::end_visit(unsigned hart) {
     Visit &visit = visits[hart];
-    forgive_scrubbed(visit);
+    forgive_scrubbed(visit, {0, ~u64{0}});
     visit.offered.clear();
     visit.claimed.clear();
     visit.revoked = false;
-    return visit.debts.empty() ? std::nullopt : std::optional(visit.debts.back().violation);
+    return visit.debts.empty() ? std::nullopt : std::optional(visit.debts[0].violation);
 }
 
 std::optional<Ledger::Run> Ownership::search(Domain domain, Range span) const {

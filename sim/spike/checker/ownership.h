@@ -48,7 +48,7 @@ private:
     std::optional<Ledger::Run> search(Domain domain, Range span) const;
     bool host_shares(const Ledger::Run &run) const;
     void expect_scrubbed(Site site, Range span, Domain taker, Domain previous);
-    void forgive_scrubbed(Visit &visit) const;
+    void forgive_scrubbed(Visit &visit, Range span) const;
 
     Ledger ledger;
     Leftovers leftovers;

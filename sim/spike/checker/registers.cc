@@ -33,7 +33,7 @@ bool is_argument(unsigned index) { return index >= a0 && index <= a7; }
 bool is_result(unsigned index) { return index == a0 || index == a1; }
 bool is_blank(u64 value) { return value == 0 || value == single_precision_zero; }
 
-// A monitor gives every new thread the same stack pointer, say, but no reason to share the rest.
+// A monitor may give every new thread the same stack pointer, say. It has no cause to set the rest.
 bool monitor_may_choose(unsigned index) {
     return index < t0 || is_argument(index) || index >= RegisterFile::fcsr;
 }

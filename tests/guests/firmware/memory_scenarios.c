@@ -37,7 +37,7 @@ void play_transfers(void) {
     bad_transfers_are_refused(one, chunks[0], grow(other, AREA));
 
     CHECK(!ASK(one, CALL_CHANNEL_LISTEN, 0, chunk, 64).error);
-    CHECK(!ASK(one, CALL_TRANSFER, other->id, chunk, chunk_size).error);
+    CHECK(!ASK(one, DO_GIVE, other->id, chunk, chunk_size, place).error);
     CHECK(monitor_call(CALL_CHANNEL_SEND, one->id, HOST_BASE, 8).error == SBI_DENIED);
     CHECK(ASK(one, CALL_TRANSFER, 0, chunk, chunk_size).error == SBI_INVALID_ADDRESS);
     CHECK(ASK(one, DO_LOAD, AREA + 512).value == 10);

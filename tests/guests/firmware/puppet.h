@@ -19,6 +19,7 @@ enum action {
     DO_WATCH,     /* (address) adds to it for ever, as a program in user mode */
     DO_COUNT,     /* (address, megapages, rounds) adds 1 to the first word of each, in turn */
     DO_REMAP,     /* (page, frame, rounds) maps, finds and unmaps pages on from there */
+    DO_GIVE,      /* (peer, chunk, size, address) stores there, and transfers with the TLB warm */
 };
 
 struct order {

@@ -94,6 +94,9 @@ static struct sbi_result obey(u64 thread, u64 action, const u64 *argument) {
     case DO_WATCH: watch(thread, argument[0]); break;
     case DO_COUNT: count(argument[0], argument[1], argument[2]); break;
     case DO_REMAP: value = remap(argument[0], argument[1], argument[2]); break;
+    case DO_GIVE:
+        *(volatile u64 *)argument[3] = 1;
+        return sbi_call(SBI_ENCLAVE, CALL_TRANSFER, argument);
     default: return sbi_call(SBI_ENCLAVE, action, argument);
     }
     return (struct sbi_result){0, value};

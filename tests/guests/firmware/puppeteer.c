@@ -9,24 +9,27 @@ static struct puppet puppets[2048];
 static u64 puppets_used, runtime, runtime_size;
 
 static struct errand {
-    struct puppet *puppet; /* or NULL, to try reading `operand` */
+    struct puppet *puppet; /* or NULL, to call `task` */
+    u64 (*task)(u64);
     u64 operand;
     struct sbi_result result;
     bool given;
 } errands[PUPPET_THREADS];
 
-struct puppet *new_puppet(void) {
-    struct puppet *puppet = &puppets[puppets_used];
+bool create(struct puppet *puppet) {
     puppet->id = monitor_call(CALL_CREATE, runtime, runtime_size, (u64)puppet->orders,
                               sizeof puppet->orders, user_mode)
                      .value;
     if (!puppet->id)
-        return NULL;
+        return false;
     CHECK(!monitor_call(CALL_CHANNEL_LISTEN, puppet->id, (u64)&puppet->inbox,
                         sizeof puppet->inbox.ring)
                .error);
-    puppets_used++;
-    return puppet;
+    return true;
+}
+
+struct puppet *new_puppet(void) {
+    return create(&puppets[puppets_used]) ? &puppets[puppets_used++] : NULL;
 }
 
 long destroy(struct puppet *puppet) { return monitor_call(CALL_DESTROY, puppet->id).error; }
@@ -81,7 +84,7 @@ static void do_errands(u64 hart) {
             continue;
         }
         errand->result = errand->puppet ? run(errand->puppet, errand->operand)
-                                        : (struct sbi_result){0, can_read(errand->operand)};
+                                        : (struct sbi_result){0, errand->task(errand->operand)};
         __atomic_store_n(&errand->given, false, __ATOMIC_RELEASE);
     }
 }
@@ -94,14 +97,21 @@ void run_on(u64 hart, struct puppet *puppet, u64 thread) {
     }
 }
 
+void call_on(u64 hart, u64 (*task)(u64), u64 operand) {
+    errands[hart].task = task;
+    run_on(hart, NULL, operand);
+}
+
 struct sbi_result join_hart(u64 hart) {
     while (__atomic_load_n(&errands[hart].given, __ATOMIC_ACQUIRE)) {
     }
     return errands[hart].result;
 }
 
+static u64 try_reading(u64 address) { return can_read(address); }
+
 bool can_read_on(u64 hart, u64 address) {
-    run_on(hart, NULL, address);
+    call_on(hart, try_reading, address);
     return join_hart(hart).value;
 }
 
@@ -109,6 +119,15 @@ void see_it_watch(struct puppet *puppet, u64 address) {
     for (u64 first = ASK(puppet, DO_LOAD, address).value;
          ASK(puppet, DO_LOAD, address).value == first;) {
     }
+}
+
+u64 cause_of_storing(u64 address, u64 value) {
+    csr_write(scause, 0);
+    __asm__ volatile("lla t0, 1f; csrrw t1, stvec, t0; sd %1, (%0)\n"
+                     ".balign 4\n1: csrw stvec, t1" ::"r"(address),
+                     "r"(value)
+                     : "t0", "t1", "memory");
+    return csr_read(scause);
 }
 
 void pass_time(u64 ticks) {
@@ -134,7 +153,7 @@ void host_main(u64 hart, u64 device_tree) {
     while (++hart < host_setting("harts"))
         host_start_hart(hart, do_errands);
 
-    u64 chosen = host_setting("seed");
+    u64 chosen = host_setting("seed") % 256;
 #define PLAY(name)                                                                                 \
     if (chosen-- == 0) {                                                                           \
         play_##name();                                                                             \

@@ -7,13 +7,13 @@
 #include "puppet.h"
 #include "state.h"
 
-/* `seed` chooses among these, from 0. */
+/* The low byte of `seed` chooses among these, from 0. */
 #define SCENARIOS(each)                                                                            \
     each(threads) each(exit_of_all) each(interrupts) each(timers) each(host_timer) each(spaces)    \
         each(threads_share_chunks) each(channels) each(log_kinds) each(attestation)                \
             each(transfers) each(revocation) each(devices) each(boundary) each(migration)          \
                 each(migration_waits) each(fixed_regions) each(host_paging) each(capacity)         \
-                    each(crowd)
+                    each(crowd) each(random_calls)
 #define DECLARE(name) void play_##name(void);
 SCENARIOS(DECLARE)
 
@@ -34,7 +34,9 @@ struct puppet {
 extern bool user_mode;
 extern u64 chunk_size, pool_size;
 
-struct puppet *new_puppet(void); /* NULL if the monitor refuses */
+/* Both fail if the monitor refuses. The first takes a puppet that is all zeroes. */
+bool create(struct puppet *puppet);
+struct puppet *new_puppet(void);
 long destroy(struct puppet *puppet);
 
 void give_order(struct puppet *puppet, u64 thread, struct order order);
@@ -55,6 +57,7 @@ void add_thread(struct puppet *puppet, u64 thread);
 
 /* Runs the thread on another hart until it stops, which join_hart() waits for and gives. */
 void run_on(u64 hart, struct puppet *puppet, u64 thread);
+void call_on(u64 hart, u64 (*task)(u64), u64 operand);
 struct sbi_result join_hart(u64 hart);
 bool can_read_on(u64 hart, u64 address);
 
@@ -66,5 +69,8 @@ static inline u64 ready(void) { return monitor_call(CALL_NEXT_READY).value; }
 static inline long resize(u64 size) { return monitor_call(CALL_RESIZE_POOL, size).error; }
 static inline void set_host_timer(u64 time) { sbi_call(SBI_TIMER, 0, (u64[5]){time}); }
 static inline u64 word_at(u64 address) { return *(volatile u64 *)address; }
+static inline u64 table_entry(u64 table) { return table >> 2 | PTE_VALID; }
+static inline u64 leaf(u64 frame) { return table_entry(frame) | PTE_ACCESSED_DIRTY | PTE_LEAF; }
+u64 cause_of_storing(u64 address, u64 value); /* 0 if it does not trap */
 void pass_time(u64 ticks);
 bool take_host_interrupt(void);

@@ -1,17 +1,6 @@
 /* Many enclaves at once. */
 #include "puppeteer.h"
 
-static u64 table_entry(u64 table) { return table >> 2 | PTE_VALID; }
-static u64 leaf(u64 frame) { return table_entry(frame) | PTE_ACCESSED_DIRTY | PTE_LEAF; }
-
-static u64 cause_of_storing(u64 address) {
-    csr_write(scause, 0);
-    __asm__ volatile("lla t0, 1f; csrrw t1, stvec, t0; sd zero, (%0)\n"
-                     ".balign 4\n1: csrw stvec, t1" ::"r"(address)
-                     : "t0", "t1", "memory");
-    return csr_read(scause);
-}
-
 /* For keystone.host_lpmp. Regions and gaps alternate, and the host's tables lie in three gaps. */
 void play_host_paging(void) {
     const u64 region = host_setting("memory.region"), count = pool_size / region / 2;
@@ -40,11 +29,12 @@ void play_host_paging(void) {
         if (index % 2)
             CHECK(word_at(page) == index);
         else
-            CHECK(cause_of_storing(page) == CAUSE_STORE_ACCESS && csr_read(stval) == page);
+            CHECK(cause_of_storing(page, 0) == CAUSE_STORE_ACCESS && csr_read(stval) == page);
     }
-    CHECK(cause_of_storing(AREA + MEGAPAGE_SIZE) == CAUSE_STORE_ACCESS);
-    CHECK(cause_of_storing(AREA + 2 * MEGAPAGE_SIZE) == CAUSE_STORE_PAGE_FAULT);
-    CHECK(cause_of_storing(MONITOR_BASE) == CAUSE_STORE_ACCESS && csr_read(sstatus) & STATUS_SPP);
+    CHECK(cause_of_storing(AREA + MEGAPAGE_SIZE, 0) == CAUSE_STORE_ACCESS);
+    CHECK(cause_of_storing(AREA + 2 * MEGAPAGE_SIZE, 0) == CAUSE_STORE_PAGE_FAULT);
+    CHECK(cause_of_storing(MONITOR_BASE, 0) == CAUSE_STORE_ACCESS &&
+          csr_read(sstatus) & STATUS_SPP);
 }
 
 /* Creates until it is refused, which should be after `enclaves`; runs all; frees one, and retries.

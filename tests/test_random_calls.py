@@ -1,0 +1,56 @@
+"""Each monitor under random valid and invalid calls, on several harts, under the checker."""
+
+import re
+import struct
+
+import pytest
+from flaws import FLAWS, with_flaw
+from puppets import KILLED, puppet_job
+
+from teesim import spike
+from teesim.records import read_log
+from teesim.sources import ROOT
+from teesim.violations import describe
+
+CALLS = re.findall(r"^    CALL_(\w+),", (ROOT / "firmware/common/abi.h").read_text(), re.MULTILINE)
+# Scrubbing and slices are short, so that the harts meet often.
+BUSY = {"memory.pool": "32MiB", "memory.chunk": "256KiB", "runtime.pages": "4KiB"}
+BUSY |= {"dram.latency": "2ns", "scheduler.tick": "10us", "scheduler.slice": 1, "enclaves": 16}
+MONITORS = {
+    "coffer": {"memory.fragmentation": 0.25},
+    "keystone": {"tee": "keystone", "enclaves": 6},
+    "keystone with host LPMP": {"tee": "keystone", "keystone.host_lpmp": True, "enclaves": 8},
+    "none": {"tee": "none"},
+}
+ROUNDS = [
+    {"runtime.port": "supervisor", "interleave.cycles": 50},
+    {"runtime.port": "user", "platform": "d1", "pmp.cached_in_tlb": True, "l2tlb.verdicts": True},
+]
+
+
+def check(monitor, seed):
+    """Gives how often each call succeeded, and failed."""
+    settings = BUSY | MONITORS[monitor] | ROUNDS[seed % len(ROUNDS)]
+    job = puppet_job("random_calls", settings, variation=seed)
+    simulation = spike.simulate(job)
+    report, log = simulation.report, read_log(simulation.console)
+    assert not report["violation"], describe(job, report["violation"])
+    assert report["checker"] == ("inactive" if monitor == "none" else "active")
+    assert [text for _, text in log.failures if not text.startswith(KILLED)] == []
+    assert (report["ending"], log.stdout[0]) == ("exit", b"random_calls")
+    return dict(zip(CALLS, struct.iter_unpack("<QQ", log.stderr[0]), strict=True))
+
+
+@pytest.mark.parametrize("seed", range(len(ROUNDS)))
+@pytest.mark.parametrize("monitor", MONITORS)
+def test_random_calls_break_nothing(monitor, seed):
+    tally = check(monitor, seed)
+    calls = ["DESTROY", "RESUME", "RESIZE_POOL", "CHANNEL_LISTEN", "CHANNEL_SEND"]
+    calls += [] if "keystone" in monitor else ["TRANSFER", "GIVE_DEVICE"]
+    assert [call for call in calls if not all(tally[call])] == [], "each should go both ways"
+
+
+@pytest.mark.parametrize("flaw", FLAWS)
+def test_random_calls_find_each_flaw(flaw):
+    jobs = (puppet_job("random_calls", BUSY | ROUNDS[0], variation=seed) for seed in range(8))
+    assert any(spike.simulate(with_flaw(job, flaw)).report["violation"] for job in jobs)
