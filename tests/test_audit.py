@@ -8,6 +8,8 @@ import pytest
 from support import GUESTS, cli
 
 import teesim
+from teesim.auditing.casting import casts_for
+from teesim.auditing.matrix import attack
 from teesim.auditing.scenarios import SCENARIOS
 from teesim.sources import ROOT, catalogue
 
@@ -45,6 +47,15 @@ def test_every_play_belongs_to_a_scenario():
     code = "".join(path.read_text() for path in (ROOT / "firmware/audit/plays").glob("*.c"))
     named = {each for listed in SCENARIOS.values() for each in listed if isinstance(each, str)}
     assert set(re.findall(r"^PLAY\((\w+)\)", code, re.MULTILINE)) == named
+
+
+def test_every_attack_can_succeed():
+    """A row shows only its worst. `none` does switch registers, so those need another design."""
+    (unprotected,) = casts_for({"tee": "none"}).values()
+    (sharing,) = casts_for({"tee": str(FLAWED), "plugin.flaw": FLAWS.index("shared fp")}).values()
+    for each in {each for listed in SCENARIOS.values() for each in listed}:
+        verdict = attack(sharing if str(each).startswith("registers") else unprotected, each)
+        assert verdict.outcome == "breached", (each, verdict)
 
 
 def test_a_policy_that_does_not_fence_is_breached_where_tlbs_keep_verdicts():

@@ -33,8 +33,8 @@ def check_complete(findings: Sequence[Finding]) -> None:
         )
 
 
-def _attack(cast: Cast, attack: Attack) -> Verdict:
-    return play(cast, attack) if isinstance(attack, str) else attack(cast)
+def attack(cast: Cast, how: Attack) -> Verdict:
+    return play(cast, how) if isinstance(how, str) else how(cast)
 
 
 def audit(
@@ -46,13 +46,13 @@ def audit(
             raise unknown("scenario", name, SCENARIOS)
     chosen = {name: SCENARIOS[name] for name in scenarios or SCENARIOS}
     casts = casts_for(given)
-    attacks = dict.fromkeys(attack for listed in chosen.values() for attack in listed)
-    runs = [(tee, attack) for tee in casts for attack in attacks]
+    attacks = dict.fromkeys(how for listed in chosen.values() for how in listed)
+    runs = [(tee, how) for tee in casts for how in attacks]
     with ThreadPoolExecutor(workers or len(os.sched_getaffinity(0))) as pool:
-        played = pool.map(lambda run: _attack(casts[run[0]], run[1]), runs)
+        played = pool.map(lambda run: attack(casts[run[0]], run[1]), runs)
         verdicts = dict(zip(runs, played, strict=True))
     return [
-        Finding(name, tee, **vars(worst([verdicts[tee, attack] for attack in listed])))
+        Finding(name, tee, **vars(worst([verdicts[tee, how] for how in listed])))
         for name, listed in chosen.items()
         for tee in casts
     ]

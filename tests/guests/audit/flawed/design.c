@@ -1,6 +1,6 @@
 /* Keystone, with the flaw that plugin.flaw chooses. */
-#include "common/fp.h"
 #include "monitor/core/design.h"
+#include "common/fp.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/plugin.h"
 
@@ -22,6 +22,8 @@ struct keystone {
 #undef design
 
 static void enter_flawed(struct enclave *enclave) {
+    if (flaw == SHARED_FP)
+        fp_save(this_hart()->thread->context.fp);
     if (flaw == TOO_WIDE)
         pmp_load_only((struct span){enclave->pinned.base, 2 * region_size});
     else if (flaw != CANNOT_START)
