@@ -48,7 +48,7 @@ class Plugin:
 
 def _code(path: Path) -> str:
     """Without comments, and with each line where it was."""
-    text = read_file(path).decode("utf-8-sig", errors="replace")
+    text = "\n".join(read_file(path).decode("utf-8-sig", errors="replace").splitlines())
     return _COMMENT_OR_STRING.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
 
 
