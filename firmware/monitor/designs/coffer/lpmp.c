@@ -59,15 +59,18 @@ static void load_list(struct pmp_image *image, struct region_list *list, unsigne
     }
 }
 
+struct lpmp_quota lpmp_usual_quota(void) {
+    return (struct lpmp_quota){code_regions, PMP_MAX_ENTRIES, true};
+}
+
 static void load_lists(struct pmp_image *image, struct enclave *enclave) {
     struct view *view = view_of(enclave);
-    struct lpmp_quota quota =
-        policy.quota ? policy.quota(enclave) : (struct lpmp_quota){code_regions, PMP_MAX_ENTRIES};
+    struct lpmp_quota quota = policy.quota ? policy.quota(enclave) : lpmp_usual_quota();
     view->code.loaded = view->data.loaded = 0;
     view->loader = this_hart()->id;
     load_list(image, &view->code, quota.code);
     load_list(image, &view->data, quota.data);
-    if (!policy.quota && image->used + !allow_napot < budget)
+    if (quota.more_code && image->used + !allow_napot < budget)
         load_list(image, &view->code, PMP_MAX_ENTRIES);
 }
 
@@ -177,6 +180,14 @@ static enum lpmp_fence consult_policy(struct enclave *enclave, struct fault faul
     return policy.fence_at_miss ? policy.fence_at_miss(miss) : LPMP_FENCE_USUAL;
 }
 
+/* Unless it is the policy that is to blame. */
+[[gnu::cold, gnu::noinline]] static enum verdict refuse(const struct region *region, u64 chunk) {
+    struct span span = span_of(chunk);
+    if (region && !within(span.base, span.size, region->span.base, end_of(region->span)))
+        monitor_panic("the LPMP policy changed the span of the region at 0x%lx", span.base);
+    return FAULT_FOREIGN;
+}
+
 static enum verdict serve(struct enclave *enclave, struct fault fault, u64 chunk,
                           struct region *region, enum lpmp_fence *fence) {
     struct hart *hart = this_hart();
@@ -190,7 +201,7 @@ static enum verdict serve(struct enclave *enclave, struct fault fault, u64 chunk
     /* PMP allows it and the TLB was fenced, so something else objects, as to a misaligned AMO. */
     if (loaded && again && attempt->last.cause == fault.cause &&
         attempt->last.address == fault.address && !(policy.fence_at_miss && attempt->unfenced))
-        return FAULT_FOREIGN;
+        return refuse(region, chunk);
     attempt->last = fault;
     if (policy.fence_at_miss)
         attempt->unfenced = false;

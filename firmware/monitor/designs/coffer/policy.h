@@ -46,7 +46,11 @@ struct lpmp_switch {
 /* The most regions to load from each list. Code is loaded first. */
 struct lpmp_quota {
     unsigned code, data;
+    bool more_code; /* in any entries that are then left */
 };
+
+/* lpmp.code_regions of code, then all the data that fits, then more code. */
+struct lpmp_quota lpmp_usual_quota(void);
 
 enum lpmp_fence {
     LPMP_FENCE_USUAL, /* what lpmp.flush says at a miss, and everything at a switch */
@@ -69,8 +73,7 @@ struct policy {
      * back of the data list. */
     void (*gain)(struct enclave *enclave, struct region *region);
 
-    /* Asked whenever PMP is loaded: after miss() and gain(), and on entry. By default it takes
-     * lpmp.code_regions of code, then all the data that fits, then more code. */
+    /* Asked whenever PMP is loaded: after miss() and gain(), and on entry. */
     struct lpmp_quota (*quota)(struct enclave *enclave);
 
     /* Asked after miss(); LPMP fences once PMP is loaded. A TLB may keep the denial, so if the
