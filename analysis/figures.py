@@ -43,7 +43,7 @@ def label_above(plot: Axes, text: str, x: float, y: float) -> None:
     plot.annotate(text, (x, y), (0, 3), textcoords="offset points", **style)
 
 
-def _legend(plot: Axes, keys: Sequence[Artist]) -> None:
+def side_legend(plot: Axes, keys: Sequence[Artist]) -> None:
     legend = plot.legend(
         handles=keys, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9
     )
@@ -82,7 +82,7 @@ def grouped_bars(
             Patch(facecolor="#888888", edgecolor="white", hatch=LOWER_BOUND_HATCH, label=hatched)
         )
     if keys:
-        _legend(plot, keys)
+        side_legend(plot, keys)
     return positions
 
 
@@ -147,10 +147,10 @@ def published_line(plot: Axes, overhead: float, text: str) -> None:
     label = f"published:\n{text} {overhead:.0%}"
     line = plot.axhline(100 * overhead, color="#444444", linestyle="--", linewidth=1, label=label)
     legend = plot.get_legend()
-    _legend(plot, [*filter(None, legend.legend_handles if legend else []), line])
+    side_legend(plot, [*filter(None, legend.legend_handles if legend else []), line])
 
 
-def _labels(table: pd.DataFrame, axes: list[str], named: bool) -> list[str]:
+def axis_labels(table: pd.DataFrame, axes: list[str], named: bool) -> list[str]:
     def label(axis: str, value: object) -> str:
         text = show_axis(axis, value)
         text = Path(text).name if text.startswith("/") else text
@@ -176,8 +176,8 @@ def sweep_figure(table: pd.DataFrame, title: str, note: str) -> Figure:
     measured = table["cycles"].where(table["status"].isin(["ok", "limit"])).astype(float)
     bars = pd.DataFrame(
         {
-            "group": _labels(table, groups, named=False),
-            "series": _labels(table, series, named=True),
+            "group": axis_labels(table, groups, named=False),
+            "series": axis_labels(table, series, named=True),
             "height": 100 * table["overhead"] if relative else measured,
             "status": table["status"],
         }

@@ -11,7 +11,7 @@ import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
-from teesim.analysis import claims
+from teesim.analysis import claims, policies
 from teesim.analysis.figures import sweep_figure
 from teesim.analysis.table import part, read_table, summary, write_csv
 from teesim.analysis.validation import page, parts
@@ -81,7 +81,8 @@ def write_sweep(experiment: Experiment, folder: Path) -> pd.DataFrame:
     table = read_table(folder)
     write_csv(table, folder / "results.csv")
     title = Path(experiment.name).name
-    figure = sweep_figure(table, experiment.description or title, _note(experiment))
+    draw = policies.sweep_figure if policies.OPTIMUM in table else sweep_figure
+    figure = draw(table, experiment.description or title, _note(experiment))
     section = Section(experiment, [summary(table)], _save(figure, folder / "figure"))
     _write_report(folder, title, [section], None)
     return table

@@ -80,6 +80,7 @@ def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> 
     row |= {f"breakdown.{name}": cycles for name, cycles in result.breakdown.items()}
     row |= {f"owners.{name}": cycles for name, cycles in result.owners.items()}
     row |= {f"trusted_bytes.{name}": size for name, size in result.trusted_bytes.items()}
+    row |= {f"optimal_faults.{entries}": count for entries, count in result.optimal_faults.items()}
     row |= result.counters | {"host_seconds": result.host_seconds, "key": point.key}
     return row | {name: value for name, value in _metrics(result).items() if name not in row}
 
@@ -94,7 +95,8 @@ def read_table(folder: Path) -> pd.DataFrame:
     first = ["experiment", *axes_of(table)]
     table = table.reindex(columns=first + [column for column in table if column not in first])
     types = {"exit_code": "Int64", "overhead": "float", "overhead_total": "float"}
-    return table.astype({column: kind for column, kind in types.items() if column in table})
+    typed = table.astype({column: kind for column, kind in types.items() if column in table})
+    return typed.copy()  # astype() leaves a block for each column, which pandas then warns of
 
 
 def host_failures(folder: Path) -> list[str]:
@@ -158,7 +160,7 @@ def summary(table: pd.DataFrame) -> pd.DataFrame:
     shown = {axis: [show_axis(axis, value) for value in table[axis]] for axis in axes_of(table)}
     shown["status"] = list(table["status"])
     ran = table["status"] != "unsupported"
-    for column in ("cycles", "lpmp.faults", "exit_code"):
+    for column in ("cycles", "lpmp.faults", "lpmp.optimal_faults", "exit_code"):
         if column in table and (counts := table[column].where(ran)).any():
             shown[column] = ["" if pd.isna(count) else f"{count:,.0f}" for count in counts]
     if "overhead" in table:

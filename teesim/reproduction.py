@@ -9,6 +9,8 @@ from teesim.experiment import Experiment, load_experiment
 from teesim.sources import catalogue
 from teesim.workloads import check_parameters, load_workload, members
 
+POLICY = "lpmp.policy"
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -30,6 +32,15 @@ def _obstacle(experiment: Experiment, packages: bool) -> str | None:
     return next(filter(None, map(why_unavailable, names)), None)
 
 
+def _overridden(experiment: Experiment, overrides: dict[str, Any]) -> Experiment:
+    """Where policies are compared, another one joins them."""
+    compared, chosen = experiment.axes.get(POLICY), overrides.get(POLICY)
+    if not compared or not chosen or chosen in compared:
+        return experiment.overridden(overrides, {})
+    others = {key: value for key, value in overrides.items() if key != POLICY}
+    return experiment.overridden(others, {POLICY: [*compared, chosen]})
+
+
 def _experiments_of(target: str, overrides: dict[str, Any]) -> list[Experiment]:
     """Each figure's own, followed by its parts."""
     files = catalogue("configs/experiments")
@@ -41,7 +52,7 @@ def _experiments_of(target: str, overrides: dict[str, Any]) -> list[Experiment]:
     # A part that only brings packaged programs has no purpose once the user has chosen another.
     replaced = overrides.keys() & {"workload", "args"}
     return [
-        each.overridden(overrides, {})
+        _overridden(each, overrides)
         for each in loaded
         if each.figure in figures
         and not (replaced and each.name != each.figure and _packaged(each))

@@ -32,8 +32,11 @@ void AccessRecorder::note_owner(Range memory, u64 owner) {
 }
 
 AccessRecorder::Page AccessRecorder::Stream::region_at(u64 address) const {
-    auto region = ends.upper_bound(address);
-    return region != ends.begin() && address < (--region)->second ? region->first >> page_shift : 0;
+    const auto above = ends.upper_bound(address);
+    if (above == ends.begin())
+        return 0;
+    const auto [start, end] = *std::prev(above);
+    return address < end ? start >> page_shift : 0;
 }
 
 void AccessRecorder::Stream::add(Range memory) {
