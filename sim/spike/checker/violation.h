@@ -25,11 +25,12 @@ struct HeldEntry {
 };
 
 struct Violation {
-    std::string kind;      // teesim/violations.py words each
-    Domain domain, owner;  // the first has got at what is the second's
-    u64 address = 0;       // physical; for a register, its value
+    std::string kind;     // teesim/violations.py words each
+    Domain domain, owner; // the first has got at what is the second's
+    u64 address = 0;      // physical; for a register, its value
+    // NOLINTNEXTLINE(readability-redundant-member-init): g++ warns of a field left out without it
     std::string subject{}; // the register, or the kind of access
-    std::optional<HeldEntry> allowed_by{};
+    std::optional<HeldEntry> allowed_by = std::nullopt;
     unsigned hart = 0;
     u64 pc = 0;
 };
