@@ -31,6 +31,10 @@ FILES = {
     **dict.fromkeys(sources("tests/guests/extension/*.cc"), flags_for(ADAPTER)),
     **dict.fromkeys(sources("firmware/**/*.c", "tests/guests/bare/*.c"), BARE),
     **dict.fromkeys(sources("tests/guests/firmware/*.c", "tests/guests/host/*.c"), BARE),
+    **dict.fromkeys(
+        sources("tests/guests/audit/**/*.c", "tests/guests/policies/*.c"), BARE + PLUGIN
+    ),
+    **dict.fromkeys(sources("tests/guests/audit/**/*.cc"), LANGUAGE + PLUGIN),
     **dict.fromkeys(sources("workloads/**/*.c", "tests/guests/**/programs/*.c"), LINUX),
     **dict.fromkeys(sources("workloads/sqlite/*.c"), with_headers_of("sqlite/ycsb-a")),
     **dict.fromkeys(sources("workloads/darknet/*.c"), with_headers_of("darknet")),

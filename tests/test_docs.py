@@ -1,6 +1,8 @@
 """The manual's examples run as printed."""
 
+import os
 import re
+import shlex
 import subprocess
 import sys
 
@@ -22,3 +24,27 @@ def test_the_experiment_and_the_python_example(tmp_path):
 def test_the_platform_example(tmp_path):
     (tmp_path / "mine.toml").write_text(examples("toml")[1])
     assert teesim.run("micro/hello", platform=tmp_path / "mine.toml").settings["dtlb.entries"] == 64
+
+
+def test_the_tutorial(tmp_path):
+    page = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+    teesim_here = f'teesim() {{ {shlex.quote(sys.executable)} -m teesim "$@"; }}\n'
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    printed = []
+    for language, text in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        if language == "text":
+            assert " ".join(text.split()) in " ".join(printed[-1].split())
+            continue
+        command = ["bash", "-ec", teesim_here + text]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        printed.append(done.stdout)
+
+    assert "exit status 1" in printed[-2] and "hasty.c" in printed[-2]
+    assert (tmp_path / "results/study/figure.png").exists()
+    table = teesim.load(tmp_path / "results/study").set_index(["lpmp.policy", "plugin.ahead"])
+    assert set(table["status"]) == {"ok"}
+    mine = table.loc[str(tmp_path / "mine.c"), "overhead"]
+    assert mine[1] > mine[0] > 0
