@@ -2,8 +2,9 @@
 
 import itertools
 import random
+import shutil
 import subprocess
-from collections import deque
+from collections import Counter, deque
 
 import pytest
 from support import assert_engines_agree, musl_program
@@ -168,3 +169,11 @@ def test_under_tor_the_help_that_a_stuck_instruction_gets_can_beat_the_optimum()
     counters = teesim.run("rv8/aes", FLUSHED | plain | small, args=[16]).counters
     assert counters["lpmp.repeated_faults"] > 0
     assert counters["lpmp.faults"] < counters["lpmp.optimal_faults"]
+
+
+@pytest.mark.skipif(not shutil.which("mmdebstrap"), reason="needs Debian's packages")
+def test_vm_swap_reaches_all_of_its_buffer():
+    work = {"param.buffer": "16MiB", "param.operations": 2, "pmp.enforce": False}
+    (trace,) = teesim.run("stress-ng/vm-swap", FLUSHED | work).accesses
+    while_swapping = Counter(trace.references()[-1_500_000:-500_000])
+    assert sum(count > 15_000 for count in while_swapping.values()) >= 1 + 8  # code, and the chunks

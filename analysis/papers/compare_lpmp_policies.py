@@ -77,6 +77,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
         "LPMP policies against the offline optimum, when no two chunks are adjacent",
         f"{note} Overheads are against pmp.enforce=false: of the loop for micro/random, and "
         "otherwise of the run phase. At quick scale, aes and its chunks are scaled down together. "
+        "vm-swap has a smaller buffer with the full flush. "
         f"{policies.caveats(table)}",
         6 if len(entries) else 4,
         columns=2,
