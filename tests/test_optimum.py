@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import shutil
 import subprocess
 from collections import Counter, deque
 
@@ -171,7 +170,7 @@ def test_under_tor_the_help_that_a_stuck_instruction_gets_can_beat_the_optimum()
     assert counters["lpmp.faults"] < counters["lpmp.optimal_faults"]
 
 
-@pytest.mark.skipif(not shutil.which("mmdebstrap"), reason="needs Debian's packages")
+@pytest.mark.needs("mmdebstrap")
 def test_vm_swap_reaches_all_of_its_buffer():
     work = {"param.buffer": "16MiB", "param.operations": 2, "pmp.enforce": False}
     (trace,) = teesim.run("stress-ng/vm-swap", FLUSHED | work).accesses
