@@ -58,6 +58,36 @@ enum call {
     CALL_CHANNEL_SEND,   /* (peer, address, size) all or nothing; interrupts its thread 0.
                           * SBI_DENIED says that nobody listens. */
     CALL_CHANNEL_STOP,   /* (peer) stops listening */
+
+    /* From the host, before it first enters the enclave. */
+    CALL_SET_KEY,     /* (enclave, key) only once; see key_of() */
+    CALL_GIVE_BUFFER, /* (enclave, address, size) lets it read and write the host's RAM there. The
+                       * size is a power of two, at least a page, and divides the address. */
+    /* From an enclave. */
+    CALL_BUFFER, /* () gives that address plus the log2 of that size, or 0 */
+    CALL_OFFERS, /* () gives a set of enum offer */
+    /* Segments are memory that the enclaves of one group share. Each has at most one owner. */
+    CALL_SEGMENT_CREATE, /* (key, size, remapped?) gives the segment, which the caller owns and
+                          * may write. The key has the caller's group, and a name not in use. */
+    CALL_SEGMENT_FIND,   /* (key) gives the segment */
+    CALL_SEGMENT_ATTACH, /* (segment) with no rights, or those to read if it is shared */
+    CALL_SEGMENT_MAP,    /* (segment, page, size of its pages, space) only once. Gives its address;
+                          * an enclave in supervisor mode then maps it by itself. */
+    CALL_SEGMENT_TRANSFER, /* (segment, a member's name, PROT_READ or that | PROT_WRITE) makes that
+                            * the owner, and leaves all others no rights. From the owner, which
+                            * gives no more than it was given, except to the creator. */
+    CALL_SEGMENT_SHARE,    /* (segment) from the owner: all members may read, and none may write */
+    CALL_SEGMENT_DETACH,   /* (segment) which is destroyed when its last member has gone */
+    CALL_SEGMENT_DESTROY,  /* (segment) from the owner */
+};
+
+/* Dep-TEE's two-part key: its shm_key is the group, from 1, and its enclave_key the name. */
+static inline u64 key_of(u64 group, u16 name) { return group << 16 | name; }
+
+enum offer {
+    OFFERS_CHUNKS = 1,    /* CALL_TRANSFER */
+    OFFERS_SEGMENTS = 2,  /* whose members' rights are kept in protection registers */
+    OFFERS_REMAPPING = 4, /* segments whose members' rights are kept in their page tables */
 };
 
 #define NEVER (~0UL)

@@ -15,6 +15,9 @@
 #define MARK_FREE_MEMORY 0x7e4 /* a0: address, a1: size, a2: MARK_HOST if that may use it */
 #define MARK_OFFER 0x7e5       /* a0: address, a1: size, a2: the owner, who gives it up */
 #define MARK_UNPROTECTED 0x7e6 /* no isolation is promised, so there is nothing to check */
+#define MARK_LOAN 0x7e7        /* a0: address, a1: size, a2: the borrower, plus its rights << 16 */
+/* For attribution alone. */
+#define MARK_ACTIVITY 0x7e8 /* a0: what the running domain begins, or 0 to end the latest */
 
 #define MARK_HOST 0
 #define MARK_MAX_ENCLAVE 0xfffd
@@ -25,6 +28,14 @@
 #define PHASE_RUN 1
 #define PHASE_DESTROY 2
 #define PHASE_DONE 3
+
+#define ACTIVITY_USE 1 /* writing and reading the data */
+#define ACTIVITY_COPY 2
+#define ACTIVITY_ENCRYPTION 3
+#define ACTIVITY_MAPPING 4
+#define ACTIVITY_FENCE 5
+#define ACTIVITY_PROTECTION 6
+#define ACTIVITY_SWITCH 7
 
 #if defined(__riscv) && !defined(__ASSEMBLER__)
 
@@ -57,9 +68,23 @@ static inline void mark_offer(unsigned long address, unsigned long size, unsigne
     TEESIM_MARK(MARK_OFFER, address, size, giver);
 }
 
+/* From this instant the borrower has these rights to memory that stays another's: 1 to read, plus 2
+ * to write. 0 ends the loan, as does a new owner or the borrower's end. A segment that enclaves
+ * share is the monitor's, and may have one writer or else any number of readers. */
+static inline void mark_loan(unsigned long address, unsigned long size, unsigned long borrower,
+                             unsigned long rights) {
+    TEESIM_MARK(MARK_LOAN, address, size, borrower | rights << 16);
+}
+
+/* Activities nest. They count from the first mark_region_begin() to the last mark_region_end(). */
+static inline void mark_begin(unsigned long activity) {
+    TEESIM_MARK(MARK_ACTIVITY, activity, 0, 0);
+}
+static inline void mark_end(void) { TEESIM_MARK(MARK_ACTIVITY, 0, 0, 0); }
+
 static inline void mark_unprotected(void) { TEESIM_MARK(MARK_UNPROTECTED, 0, 0, 0); }
 
-/* These count only with roi.begin=mark and roi.end=mark. */
+/* With roi.begin=mark and roi.end=mark, these bound the whole result. */
 static inline void mark_region_begin(void) { TEESIM_MARK(MARK_REGION, 1, 0, 0); }
 static inline void mark_region_end(void) { TEESIM_MARK(MARK_REGION, 0, 0, 0); }
 
