@@ -101,13 +101,13 @@ std::variant<u64, Trap> Hart::access(Range bytes, Access kind, const Context &co
 }
 
 void Hart::witness(const Context &context, Access access, u64 address, Range physical) {
-    if (checker && !in_machine_mode() && !checker->allows(*this, physical))
+    if (checker && !in_machine_mode() && !checker->allows(*this, access, physical))
         checker->note_trespass(*this, context, access, address, physical);
 }
 
-bool Hart::may_skip_witness(const Context &context, u64 physical) const {
+bool Hart::may_skip_witness(const Context &context, Access access, u64 physical) const {
     return !checker || context.privilege == Privilege::Machine ||
-           checker->allows(*this, Range::around(physical, page_shift));
+           checker->allows(*this, access, Range::around(physical, page_shift));
 }
 
 std::optional<Trap> Hart::execute(const Step &step) {

@@ -69,8 +69,8 @@ public:
     bool in_machine_mode() const { return fetch_context.privilege == Privilege::Machine; }
     // Shows the checker an access that the hardware has let through.
     void witness(const Context &context, Access access, u64 address, Range physical);
-    // Whether the checker would object to no access in the page around `physical`.
-    bool may_skip_witness(const Context &context, u64 physical) const;
+    // Whether the checker would object to no such access in the page around `physical`.
+    bool may_skip_witness(const Context &context, Access access, u64 physical) const;
     // The fast engine then asks again about every page.
     void forget_verdicts() { ++pmp_version; }
 

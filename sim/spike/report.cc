@@ -117,6 +117,8 @@ Json violation(const Violation &found, const Checker &checker) {
                    {"pc", json(found.pc)},
                    {"address", json(found.address)},
                    {"subject", word(found.subject)},
+                   {"rights", json(found.rights)},
+                   {"loan", json(found.loan)},
                    {"domain", party(found.domain)},
                    {"owner", party(found.owner)},
                    {"entry", found.allowed_by ? tlb_entry(*found.allowed_by) : "null"}});

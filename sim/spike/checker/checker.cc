@@ -93,7 +93,7 @@ void Checker::inspect_tlbs(const Hart &hart) {
         report(hart, find_foreign_grant(hart, watch.domain, ownership));
 }
 
-bool Checker::allows(const Hart &hart, Range physical) {
+bool Checker::allows(const Hart &hart, Access, Range physical) {
     return !ownership.foreign_part(watches[hart.id].domain, physical);
 }
 

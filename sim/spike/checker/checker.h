@@ -21,7 +21,7 @@ public:
     // While it is active, each hart has it as `checker`, and calls these.
     void note_trap(const Hart &hart); // into machine mode
     void note_return(Hart &hart);     // out of it
-    bool allows(const Hart &hart, Range physical);
+    bool allows(const Hart &hart, Access access, Range physical);
     void note_trespass(Hart &hart, const Context &context, Access access, u64 address,
                        Range physical);
 

@@ -31,6 +31,8 @@ struct Violation {
     // NOLINTNEXTLINE(readability-redundant-member-init): g++ warns of a field left out without it
     std::string subject{}; // the register, or the kind of access
     std::optional<HeldEntry> allowed_by = std::nullopt;
+    Rights rights = 0; // those that `domain` would have
+    Rights loan = 0;   // those of the loan that stands against it
     unsigned hart = 0;
     u64 pc = 0;
 };

@@ -207,7 +207,7 @@ u64 FastEngine::locate(PageTables &tables, const Context &context, Range bytes, 
     if (result.fault != Fault::None)
         trap = Trap::of(result, context, access, bytes.base);
     if (!result.whole_page || !hart.ram.range.holds(result.address) ||
-        !hart.may_skip_witness(context, result.address))
+        !hart.may_skip_witness(context, access, result.address))
         return 0;
     table(tables, access).add(bytes.base, result.address);
     return result.address;
