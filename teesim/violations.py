@@ -12,10 +12,13 @@ WORDING = {
     "grant": "{domain} can still reach {address:#x}, which {belongs}",
     "owned": "{domain} was assigned {address:#x}, which {belongs}",
     "offer": "{domain} was to hand over {address:#x}, which {belongs}",
+    "excess": "{domain} can still reach {address:#x} as {rights}, which {belongs}",
+    "lent": "{domain} was lent {address:#x} as {rights}, which {belongs}",
+    "rival": "{domain} was lent {address:#x} as {rights}, while {owner} has it as {loan}",
     "unscrubbed": "{domain} was given {address:#x} unscrubbed; its last owner was {owner}",
     "register": "{domain} was handed register {subject} with {address:#x} in it, left by {owner}",
 }
-IN_THE_MONITOR = ("owned", "offer", "unscrubbed")
+IN_THE_MONITOR = ("owned", "offer", "lent", "rival", "unscrubbed")
 
 
 def _name(party: dict[str, int]) -> str:
@@ -23,11 +26,13 @@ def _name(party: dict[str, int]) -> str:
     return PARTIES.get(party["id"], f"enclave {party['id']}{ended}")
 
 
+def _letters(rights: int) -> str:
+    return "".join(letter if rights >> bit & 1 else "-" for bit, letter in enumerate("rwx"))
+
+
 def _entry(entry: dict[str, Any]) -> str:
-    verdict = ""
-    if (rights := entry["rights"]) is not None:
-        letters = (letter if rights >> bit & 1 else "-" for bit, letter in enumerate("rwx"))
-        verdict = f" with the cached verdict {''.join(letters)}"
+    rights = entry["rights"]
+    verdict = "" if rights is None else f" with the cached verdict {_letters(rights)}"
     return (
         f"the {entry['tlb']} entry that maps {entry['size'] >> 10} KiB "
         f"from {entry['page']:#x} to {entry['frame']:#x}{verdict}"
@@ -37,7 +42,10 @@ def _entry(entry: dict[str, Any]) -> str:
 def describe(job: Job, violation: dict[str, Any]) -> str:
     kind, pc, owner = violation["kind"], violation["pc"], _name(violation["owner"])
     belongs = "is free" if owner == "nobody" else f"belongs to {owner}"
-    names = {"domain": _name(violation["domain"]), "owner": owner, "belongs": belongs}
+    names = {key: _letters(violation[key]) for key in ("rights", "loan")}
+    if violation["loan"]:
+        belongs += f" and is lent to it as {names['loan']}"
+    names |= {"domain": _name(violation["domain"]), "owner": owner, "belongs": belongs}
     text = WORDING[kind].format_map(violation | names)
     if violation["entry"]:
         text += f", through {_entry(violation['entry'])}"

@@ -18,6 +18,8 @@ ENGINES = ("fast", "reference")
 USED = "free_memory NOBODY; own A, 1; as 1; store A + 9; back"
 USED_BESIDE_HOST = "free_memory HOST; own A, 1; as 1; store A + 9; back"
 BOTH_RAN = "own A, 1; as 1; li s5, 77; back; li s5, 0; as HOST; back"
+SEGMENT = "free_memory NOBODY; own A, MONITOR"
+WRITTEN = f"{SEGMENT}; lend A, 1, RW; as 1; store A + 9; back"
 
 
 @pytest.fixture
@@ -53,6 +55,27 @@ FORBIDDEN = [
      "the host was handed register x21 with 0x4d in it, left by enclave 1"),
     (f"{BOTH_RAN}; li s5, 77; as 2; back", "enclave 2 was handed register x21 with 0x4d in it"),
     ("own A, 1; as 1; csrwi fcsr, 1; back; as 2; back", "register fcsr"),
+    (f"{SEGMENT}; lend A, 1, R; as 1; load A; store A; back",
+     "enclave 1 made a store at 0x80200000, which belongs to the monitor and is lent to it as r--"),
+    ("own A, HOST; lend A, 1, RW; as 1; load A; li a0, A; jr a0; back",
+     "a fetch at 0x80200000, which belongs to the host and is lent to it as rw-"),
+    (f"{WRITTEN}; as 2; load A; back", "enclave 2 made a load at 0x80200000, which belongs to the"),
+    (f"{WRITTEN}; lend A + 8, 1, 0, 8; as 1; load A; load A + 16; load A + 15; back", "0x8020000f"),
+    (f"{WRITTEN}; lend A, 1, R; as 1; store A; back", "enclave 1 made a store"),
+    (f"{WRITTEN}; destroy 1; as 1; load A; back", "enclave 1 made a load"),
+    (f"{WRITTEN}; own A, NOBODY; own A, MONITOR; as 1; load A; back", "enclave 1 made a load"),
+    (f"{WRITTEN}; lend A + 8, 2, R, 8",
+     "enclave 2 was lent 0x80200008 as r--, while enclave 1 has it as rw-"),
+    (f"{SEGMENT}; lend A, 1, R; lend A + 8, 2, R, 8; lend A, 1, RW",
+     "enclave 1 was lent 0x80200008 as rw-, while enclave 2 has it as r--"),
+    ("own A, 1; lend A, 2, R", "enclave 2 was lent 0x80200000 as r--, which belongs to enclave 1"),
+    (f"{SEGMENT}; lend A, 2, RW, 8192", "enclave 2 was lent 0x80201000 as rw-, which is free"),
+    (f"{USED}; own A, NOBODY; own A, MONITOR; as HOST; back; lend A, 2, R; as 2; back",
+     "enclave 2 was given 0x80200009 unscrubbed; its last owner was enclave 1"),
+    (f"{WRITTEN}; own A, NOBODY; own A, 1; as 1; back", "its last owner was the monitor"),
+    (f"{WRITTEN}; own A, NOBODY; own A, MONITOR; lend A, 2, R; as 2; back", "unscrubbed"),
+    ("free_memory HOST; own A, MONITOR; lend A, 1, RW; as 1; store A; back; own A, NOBODY;"
+     "as 1; back", "the host was given 0x80200000 unscrubbed"),
 ]
 ALLOWED = [
     "own A, 1; load A; as 1; store A; load B; back",  # the monitor's access, and unmarked memory
@@ -64,6 +87,11 @@ ALLOWED = [
     "free_memory HOST; as HOST; store A; back; own A, 1; own A, NOBODY; own A, 2; as 2; back",
     f"{BOTH_RAN}; as HOST; li s5, 77; back; as 1; back",  # the same value by chance
     "own A, 1; as HOST; li a3, 5; csrwi sscratch, 5; back; as 1, 0; back",  # an argument; unseen
+    f"{WRITTEN}; lend A, 1, 0; lend A, 2, RW; as 2; store A; back",
+    f"{WRITTEN}; lend A, 1, R; lend A, 2, R; as 2; load A; back; as 1; load A; back",
+    f"{WRITTEN}; destroy 1; lend A, 2, RW; own A, MONITOR; as 2; store A; back",
+    f"{USED}; own A, NOBODY; own A, MONITOR; lend A, 2, R; store A + 9, 0; as 2; back",
+    "own A, HOST; lend A, 1, RW; lend A, 2, RW; as 1; store A; back; as HOST; store A; back",
 ]
 # fmt: on
 
@@ -110,6 +138,27 @@ def test_an_entry_that_nothing_uses_counts_if_it_would_let_an_access_through(
     result = run(code, {"pmp.cached_in_tlb": cached})
     assert result.status == status
     assert status == "ok" or "enclave 1 can still reach 0x80200000, which is free" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("page", "revoke", "cached", "reach"),
+    [
+        ("RW", "nop", True, "rw-"),
+        ("RW", "view R", True, "rw-"),
+        ("RW", "view R; sfence.vma", True, None),
+        ("R", "nop", True, None),  # the verdict is rwx, but the page allows no more than the loan
+        ("RW", "deny A, R", True, "rw-"),
+        ("RW", "deny A, R", False, None),
+        ("5", "nop", False, "r-x"),
+    ],
+)
+def test_an_entry_may_allow_no_more_than_a_loan_that_has_shrunk(run, page, revoke, cached, reach):
+    code = f"{WRITTEN}; paging; view {page}; as 1; load VIEW; back; lend A, 1, R; {revoke}"
+    small_pages = {"tlb.superpages": False, "l2tlb.superpages": False}
+    result = run(f"{code}; as 1; back", small_pages | {"pmp.cached_in_tlb": cached})
+    words = f"can still reach 0x80200000 as {reach}, which belongs to the monitor and is lent to it"
+    assert result.status == ("violation" if reach else "ok"), result.reason
+    assert not reach or f"enclave 1 {words} as r--, through the dtlb" in result.reason
 
 
 @pytest.mark.parametrize(

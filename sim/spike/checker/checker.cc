@@ -8,6 +8,14 @@ namespace teesim {
 namespace {
 
 constexpr unsigned a0 = 10, a1 = 11, a2 = 12, mark_length = 4;
+constexpr unsigned loan_rights_shift = 16;
+constexpr Rights lendable = right_to(Access::Load) | right_to(Access::Store);
+
+Range marked_span(const Hart &hart) {
+    return {hart.core.x[a0], std::min(hart.core.x[a1], ~hart.core.x[a0])};
+}
+
+Ownership::Site site_of_mark(const Hart &hart) { return {hart.id, hart.core.pc - mark_length}; }
 
 } // namespace
 
@@ -26,7 +34,9 @@ void Checker::note_mark(Hart &hart, i32 kind) {
     if (!wanted)
         return;
     if (kind == MARK_PHASE && x[a1] == PHASE_DONE && names_enclave) {
+        ownership.end_loans(domain_numbered(x[a0]));
         ++ended[x[a0]];
+        refresh_harts();
     } else if (kind == MARK_DOMAIN && x[a0] <= MARK_MONITOR) {
         watches[hart.id].domain = domain_numbered(x[a0]);
         hart.forget_verdicts();
@@ -35,15 +45,17 @@ void Checker::note_mark(Hart &hart, i32 kind) {
         refresh_harts();
     } else if (kind == MARK_OWNER || kind == MARK_OFFER || kind == MARK_FREE_MEMORY) {
         note_memory_mark(hart, kind);
+    } else if (kind == MARK_LOAN) {
+        note_loan(hart);
     }
 }
 
-void Checker::note_memory_mark(Hart &hart, i32 kind) {
+void Checker::note_memory_mark(const Hart &hart, i32 kind) {
     const u64 *x = hart.core.x;
-    const Range span{x[a0], std::min(x[a1], ~x[a0])};
+    const Range span = marked_span(hart);
     if (!span.size || x[a2] > MARK_NOBODY)
         return;
-    const Ownership::Site site{hart.id, hart.core.pc - mark_length};
+    const Ownership::Site site = site_of_mark(hart);
     const Domain party = domain_numbered(x[a2]);
     if (kind == MARK_OWNER)
         report(ownership.assign(site, span, party));
@@ -52,6 +64,16 @@ void Checker::note_memory_mark(Hart &hart, i32 kind) {
     else
         ownership.declare_free(span, party == domains::host);
     has_books = true;
+    refresh_harts();
+}
+
+void Checker::note_loan(const Hart &hart) {
+    const Range span = marked_span(hart);
+    const u64 borrower = hart.core.x[a2] & low_bits(loan_rights_shift);
+    const Rights rights = hart.core.x[a2] >> loan_rights_shift & lendable;
+    if (!span.size || borrower > MARK_MAX_ENCLAVE)
+        return;
+    report(ownership.lend(site_of_mark(hart), {domain_numbered(borrower), rights, span}));
     refresh_harts();
 }
 
@@ -93,18 +115,19 @@ void Checker::inspect_tlbs(const Hart &hart) {
         report(hart, find_foreign_grant(hart, watch.domain, ownership));
 }
 
-bool Checker::allows(const Hart &hart, Access, Range physical) {
-    return !ownership.foreign_part(watches[hart.id].domain, physical);
+bool Checker::allows(const Hart &hart, Access access, Range physical) {
+    return !ownership.trespass(watches[hart.id].domain, physical, right_to(access));
 }
 
 void Checker::note_trespass(Hart &hart, const Context &context, Access access, u64 address,
                             Range physical) {
     constexpr std::array names{"load", "store", "fetch"};
     const Domain domain = watches[hart.id].domain;
-    if (const std::optional<Ledger::Run> run = ownership.foreign_part(domain, physical))
-        report(hart, Violation{"access", domain, run->owner, run->range.base,
+    if (const auto found = ownership.trespass(domain, physical, right_to(access)))
+        report(hart, Violation{"access", domain, found->owner, found->address,
                                names[static_cast<u8>(access)],
-                               entry_behind(hart.mmu, context, access, address, physical.base)});
+                               entry_behind(hart.mmu, context, access, address, physical.base),
+                               found->rights, found->loan});
 }
 
 void Checker::report(const Hart &hart, std::optional<Violation> found) {

@@ -35,7 +35,8 @@ private:
     };
 
     Domain domain_numbered(u64 id) const;
-    void note_memory_mark(Hart &hart, i32 kind);
+    void note_memory_mark(const Hart &hart, i32 kind);
+    void note_loan(const Hart &hart);
     void inspect_tlbs(const Hart &hart);
     void refresh_harts();
     void report(std::optional<Violation> found);

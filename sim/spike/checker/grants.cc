@@ -1,24 +1,44 @@
 #include "sim/spike/checker/grants.h"
 
+#include "sim/spike/checker/registers.h"
+
 namespace teesim {
 
 namespace {
 
-// A verdict that the entry keeps is taken as it is. The rest of the hardware is asked, as it would
-// be at an access, so a mere translation grants nothing that PMP still refuses.
-std::optional<Ledger::Run> foreign_reach(const Mmu &mmu, const TlbEntry &entry, Range frames,
-                                         Domain domain, Ownership &ownership) {
-    const std::optional<Ledger::Run> foreign = ownership.foreign_part(domain, frames);
-    if (!foreign)
+// The most that a leaf can allow. A supervisor may set MXR, and so read what it can run.
+Rights leaf_rights(u8 flags) {
+    return (flags & (PteRead | PteExecute) ? right_to(Access::Load) : 0) |
+           (flags & PteWrite ? right_to(Access::Store) : 0) |
+           (flags & PteExecute ? right_to(Access::Fetch) : 0);
+}
+
+// What the entry itself allows. A verdict that it keeps is taken as it is.
+Rights held_rights(const TlbEntry &entry) {
+    const bool first_stage = entry.space.modes >> 4, second_stage = entry.space.modes & 15;
+    return (first_stage ? leaf_rights(entry.flags) : all_rights) &
+           (second_stage ? leaf_rights(entry.guest_flags) : all_rights) &
+           entry.rights.value_or(entry.granted);
+}
+
+// The rest of the hardware is asked, as it would be at an access, so a mere translation grants
+// nothing that PMP still refuses.
+std::optional<Ownership::Trespass> foreign_reach(const Hart &hart, const TlbEntry &entry,
+                                                 Range frames, Domain domain,
+                                                 Ownership &ownership) {
+    const Rights held = held_rights(entry);
+    if (!ownership.trespass(domain, frames, held))
         return std::nullopt;
-    const Mechanisms &checks = mmu.checks_after(entry);
+    const Mechanisms &checks = hart.mmu.checks_after(entry);
     if (frames.size == page_size || checks.uniform(frames)) {
-        const Rights rights = checks.rights(frames, Privilege::Supervisor);
-        return rights & entry.rights.value_or(entry.granted) ? foreign : std::nullopt;
+        Rights live = checks.rights(frames, Privilege::User);
+        if (!stays_in_user_mode(hart.core, hart.fetch_context))
+            live |= checks.rights(frames, Privilege::Supervisor);
+        return ownership.trespass(domain, frames, held & live);
     }
     const u64 half = frames.size / 2;
-    const auto low = foreign_reach(mmu, entry, {frames.base, half}, domain, ownership);
-    return low ? low : foreign_reach(mmu, entry, {frames.base + half, half}, domain, ownership);
+    const auto low = foreign_reach(hart, entry, {frames.base, half}, domain, ownership);
+    return low ? low : foreign_reach(hart, entry, {frames.base + half, half}, domain, ownership);
 }
 
 // A supervisor can take any ASID that it likes, but a guest cannot leave its VMID.
@@ -48,8 +68,15 @@ std::optional<Violation> find_foreign_grant(const Hart &hart, Domain domain, Own
         if (found || !can_serve(entry, hart.fetch_context))
             return;
         const Range frames{entry.frame, entry.page.size};
-        if (const auto run = foreign_reach(mmu, entry, frames, domain, ownership))
-            found = {"grant", domain, run->owner, run->range.base, "", HeldEntry{tlb, entry}};
+        if (const auto reach = foreign_reach(hart, entry, frames, domain, ownership))
+            found = {reach->loan ? "excess" : "grant",
+                     domain,
+                     reach->owner,
+                     reach->address,
+                     "",
+                     HeldEntry{tlb, entry},
+                     reach->rights,
+                     reach->loan};
     };
     const auto search = [&](const char *name, const Tlb &tlb) {
         tlb.inspect([&](const TlbEntry &entry) { judge(name, entry); });

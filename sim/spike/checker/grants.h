@@ -10,7 +10,7 @@ namespace teesim {
 std::optional<HeldEntry> entry_behind(const Mmu &mmu, const Context &context, Access access,
                                       u64 address, u64 physical);
 
-// An entry through which `domain` would get at memory that is not its own.
+// An entry through which `domain` would get at memory that is not its own, or exceed a loan.
 std::optional<Violation> find_foreign_grant(const Hart &hart, Domain domain, Ownership &ownership);
 
 } // namespace teesim

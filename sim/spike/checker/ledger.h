@@ -12,7 +12,8 @@ class Ledger {
 public:
     struct Holding {
         Domain owner = domains::anybody;
-        Domain previous = domains::nobody; // of free memory
+        Domain previous = domains::nobody; // of free memory, and of what is unchecked
+        bool unchecked = false;            // the monitor took it as it was, and has not lent it yet
 
         bool operator==(const Holding &) const = default;
     };

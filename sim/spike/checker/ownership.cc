@@ -50,8 +50,41 @@ std::optional<Violation> Ownership::assign(Site site, Range span, Domain taker) 
             expect_scrubbed(site, run.range, host, run.owner);
         }
         visit.revoked |= run.owner != nobody || host_uses_free;
-        ledger.set(run.range,
-                   {taker, taker == nobody && run.owner != anybody ? run.owner : nobody});
+        if (run.owner == host || run.owner == monitor)
+            loans.end(run.range);
+        if (run.owner == nobody && taker == monitor && !host_uses_free)
+            ledger.set(run.range, {monitor, run.previous, true});
+        else
+            ledger.set(run.range,
+                       {taker, taker == nobody && run.owner != anybody ? run.owner : nobody});
+    }
+    return std::nullopt;
+}
+
+std::optional<Violation> Ownership::lend(Site site, const Loans::Loan &loan) {
+    for (const Ledger::Run &run : ledger.runs_in(loan.range)) {
+        const Loans::Loan part{loan.borrower, loan.rights, run.range};
+        if (run.owner == host || run.owner == monitor)
+            visits[site.hart].revoked |= loans.set(part);
+        if (!loan.rights || run.owner == host || run.owner == anybody)
+            continue;
+        if (run.owner != monitor)
+            return at(site, {.kind = "lent",
+                             .domain = loan.borrower,
+                             .owner = run.owner,
+                             .address = run.range.base,
+                             .rights = loan.rights});
+        if (const std::optional<Loans::Loan> rival = loans.rival_of(part))
+            return at(site, {.kind = "rival",
+                             .domain = loan.borrower,
+                             .owner = rival->borrower,
+                             .address = rival->range.base,
+                             .rights = loan.rights,
+                             .loan = rival->rights});
+        if (run.unchecked) {
+            expect_scrubbed(site, run.range, loan.borrower, run.previous);
+            ledger.set(run.range, {monitor});
+        }
     }
     return std::nullopt;
 }
@@ -79,11 +112,16 @@ std::optional<Violation> Ownership::end_visit(unsigned hart) {
     return visit.debts.empty() ? std::nullopt : std::optional(visit.debts[0].violation);
 }
 
-std::optional<Ledger::Run> Ownership::search(Domain domain, Range span) const {
+std::optional<Ownership::Trespass> Ownership::search(Domain domain, Range span,
+                                                     Rights rights) const {
     while (span.size) {
-        const Ledger::Run run = ledger.first_in(span);
-        if (run.owner != domain && run.owner != anybody && !(domain == host && host_shares(run)))
-            return run;
+        Ledger::Run run = ledger.first_in(span);
+        if (run.owner != domain && run.owner != anybody && !(domain == host && host_shares(run))) {
+            const Loans::Loan loan = loans.first_in(run.range, domain);
+            if (rights & ~loan.rights)
+                return Trespass{span.base, run.owner, rights, loan.rights};
+            run.range = loan.range;
+        }
         span = {span.base + run.range.size, span.size - run.range.size};
     }
     return std::nullopt;

@@ -3,6 +3,7 @@
 
 #include "sim/spike/checker/ledger.h"
 #include "sim/spike/checker/leftovers.h"
+#include "sim/spike/checker/loans.h"
 
 namespace teesim {
 
@@ -20,15 +21,22 @@ public:
     void declare_free(Range span, bool open_to_host);
     std::optional<Violation> offer(Site site, Range span, Domain giver);
     std::optional<Violation> assign(Site site, Range span, Domain taker);
+    std::optional<Violation> lend(Site site, const Loans::Loan &loan);
+    void end_loans(Domain borrower) { loans.end(borrower); }
 
-    // Whether the monitor has taken memory from anyone since this hart entered it.
+    // Whether the monitor has taken memory or a right from anyone since this hart entered it.
     bool has_revoked(unsigned hart) const { return visits[hart].revoked; }
     // The hart leaves the monitor, so what it began there has to be complete.
     std::optional<Violation> end_visit(unsigned hart);
 
-    // The first part of `span` that `domain` may not touch.
-    std::optional<Ledger::Run> foreign_part(Domain domain, Range span) {
-        return ledger.quickly_finds(domain, span) ? std::nullopt : search(domain, span);
+    struct Trespass {
+        u64 address;
+        Domain owner;
+        Rights rights, loan; // those used, and those that it has there
+    };
+    // The first place in `span` where `domain` lacks one of `rights`.
+    std::optional<Trespass> trespass(Domain domain, Range span, Rights rights) {
+        return ledger.quickly_finds(domain, span) ? std::nullopt : search(domain, span, rights);
     }
 
 private:
@@ -45,12 +53,13 @@ private:
         bool revoked = false;
     };
 
-    std::optional<Ledger::Run> search(Domain domain, Range span) const;
+    std::optional<Trespass> search(Domain domain, Range span, Rights rights) const;
     bool host_shares(const Ledger::Run &run) const;
     void expect_scrubbed(Site site, Range span, Domain taker, Domain previous);
     void forgive_scrubbed(Visit &visit, Range span) const;
 
     Ledger ledger;
+    Loans loans;
     Leftovers leftovers;
     std::vector<Visit> visits;
     bool host_uses_free = false;

@@ -38,10 +38,10 @@ bool monitor_may_choose(unsigned index) {
     return index < t0 || is_argument(index) || index >= RegisterFile::fcsr;
 }
 
-// A domain in user mode that takes no trap of its own sees no supervisor CSR, and cannot switch
-// floating point on. A guest has other CSRs in their place.
+// A domain that stays in user mode sees no supervisor CSR, and cannot switch floating point on.
+// A guest has other CSRs in their place.
 unsigned count_visible(const Core &core, const Context &context) {
-    if (context.privilege == Privilege::User && !core.csr(medeleg))
+    if (stays_in_user_mode(core, context))
         return core.csr(sstatus) & status_fs ? RegisterFile::first_supervisor
                                              : RegisterFile::first_fp;
     return context.virtualised ? RegisterFile::first_supervisor : RegisterFile::count;
@@ -57,6 +57,10 @@ int likeness(const RegisterFile &parked, const RegisterFile &now) {
 }
 
 } // namespace
+
+bool stays_in_user_mode(const Core &core, const Context &context) {
+    return context.privilege == Privilege::User && !core.csr(medeleg);
+}
 
 void RegisterFile::read(const Core &core) {
     std::copy_n(core.x, first_fp, values.begin());

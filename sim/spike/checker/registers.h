@@ -10,6 +10,9 @@
 
 namespace teesim {
 
+// Whether the running domain is in user mode, and takes no trap of its own.
+bool stays_in_user_mode(const Core &core, const Context &context);
+
 struct RegisterFile {
     static constexpr unsigned first_fp = 32, fcsr = 64, first_supervisor = 65, count = 71;
 

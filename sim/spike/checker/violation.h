@@ -10,7 +10,7 @@ struct Domain {
     u32 id;
     u32 life = 0; // tells an enclave from earlier ones with its number
 
-    bool operator==(const Domain &) const = default;
+    auto operator<=>(const Domain &) const = default;
 };
 
 namespace domains {

@@ -6,7 +6,10 @@
 #define A 0x80200000
 #define B 0x80400000
 #define HOST MARK_HOST
+#define MONITOR MARK_MONITOR
 #define NOBODY MARK_NOBODY
+#define R 1
+#define RW 3
 
 .macro mark kind, first=0, second=0, third=0
     li a0, \first
@@ -20,6 +23,9 @@
 .endm
 .macro offer address, giver
     mark MARK_OFFER, \address, 4096, \giver
+.endm
+.macro lend address, borrower, rights, size=4096
+    mark MARK_LOAN, \address, \size, (\borrower + \rights * 0x10000)
 .endm
 .macro free_memory user
     mark MARK_FREE_MEMORY, A, 0x400000, \user
@@ -67,13 +73,24 @@
     csrw satp, a0
 .endm
 
+/* After `paging`, the megapage at VIEW is A's, with these bits of R, W and X. */
+#define VIEW 0x40000000
+.macro view rights
+    li a0, 0x80100000
+    li a1, 0x80101000 >> 2 | 1
+    sd a1, 8(a0)
+    li a0, 0x80101000
+    li a1, A >> 2 | \rights << 1 | 0xc1
+    sd a1, (a0)
+.endm
+
 /* The second entry allows what the first does not deny. */
-.macro deny address
+.macro deny address, but=0
     li a0, \address >> 2 | 0x1ff
     csrw pmpaddr0, a0
     li a0, -1
     csrw pmpaddr1, a0
-    li a0, 0x1f18
+    li a0, 0x1f18 | \but
     csrw pmpcfg0, a0
 .endm
 
