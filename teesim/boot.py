@@ -17,6 +17,7 @@ from teesim.settings.kinds import Chance, Time
 from teesim.sources import firmware_constant
 
 FINISHER_BASE, PLIC_BASE = 0x100000, 0xC000000
+_ALSO_FOR_FIRMWARE = ("harts", "tee", "spmp.entries", "spmp.variant")
 
 
 def _node(name: str, properties: dict[str, Any], *children: fdt.Node) -> fdt.Node:
@@ -151,7 +152,7 @@ def boot_blob(job: Job) -> bytes:
     values = {
         key: _for_firmware(key, value)
         for key, value in settings.items()
-        if SETTINGS[key].scope == "firmware" or key in ("harts", "tee")
+        if SETTINGS[key].scope == "firmware" or key in _ALSO_FOR_FIRMWARE
     }
 
     programs: dict[str, Sequence[Program | None]] = {"table": job.programs}

@@ -26,8 +26,8 @@ FLAWS = {
     ),
     "no shootdown": (
         "core/transfer.c",
-        "harts_hold(harts);",
-        "harts_hold(harts &= FLAW ? 1UL << this_hart()->id : ~0UL);",
+        "views_hold(harts);",
+        "views_hold(harts &= FLAW ? 1UL << this_hart()->id : ~0UL);",
     ),
     "no shootdown for the host": (
         "core/host_view.c",

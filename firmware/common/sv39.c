@@ -11,6 +11,10 @@ struct slot {
 
 static bool is_table(u64 pte) { return pte && !(pte & PTE_HOLDS_FRAME); }
 
+static u64 permission_bits(u64 protection) {
+    return protection << 1 | (protection ? PTE_VALID : 0);
+}
+
 static u64 *entries_of(const struct page_tables *tables, u64 table) {
     return (u64 *)(table + tables->window);
 }
@@ -104,7 +108,7 @@ bool sv39_map_in(struct page_tables *tables, u64 space, u64 page, struct mapping
         protection |= PROT_READ;
     u64 replaced = *slot.pte;
     *slot.pte = to.frame >> 2 | PTE_HOLDS_FRAME | PTE_ACCESSED_DIRTY | (user ? PTE_USER : 0) |
-                protection << 1 | (protection ? PTE_VALID : 0);
+                permission_bits(protection);
     if (is_table(replaced)) {
         fence_all_pages();
         free_table(tables, pte_target(replaced), 0);
@@ -117,6 +121,13 @@ bool sv39_map_in(struct page_tables *tables, u64 space, u64 page, struct mapping
 void sv39_unmap_in(struct page_tables *tables, u64 space, u64 page) {
     *find(tables, space, page, PAGE_SIZE).pte = 0;
     fence_page(page);
+}
+
+void sv39_protect_in(struct page_tables *tables, u64 space, u64 page, struct mapping to,
+                     u64 protection) {
+    struct slot slot = find(tables, space, page, PAGE_SIZE);
+    if (slot.size == to.size && pte_target(*slot.pte) == to.frame)
+        *slot.pte = (*slot.pte & ~(u64)(PTE_LEAF | PTE_VALID)) | permission_bits(protection);
 }
 
 struct mapping sv39_lookup_in(const struct page_tables *tables, u64 space, u64 address) {

@@ -55,6 +55,9 @@ static inline u64 sv39_satp_of(const struct page_tables *tables, u64 space) {
 bool sv39_map_in(struct page_tables *tables, u64 space, u64 page, struct mapping to, u64 protection,
                  bool user);
 void sv39_unmap_in(struct page_tables *tables, u64 space, u64 page);
+/* If that is still what `page` maps. Unlike the rest, this leaves the fence to the caller. */
+void sv39_protect_in(struct page_tables *tables, u64 space, u64 page, struct mapping to,
+                     u64 protection);
 struct mapping sv39_lookup_in(const struct page_tables *tables, u64 space, u64 address);
 
 /* The same, in space 0. */

@@ -130,6 +130,8 @@ SETTINGS = _Settings(_declare(
     ("pmp.enforce", Switch(), True, "If false, one PMP entry allows everything"),
     ("keystone.host_lpmp", Switch(), False,
      "Load the host's view on demand, so that PMP entries do not limit the enclaves"),
+    ("penglai.pool", Size(4 * MIB, 4 * GIB, power_of_two=True), 4 * MIB,
+     "What one PMP entry protects; an enclave that is larger gets a pool of its own"),
     ("lpmp.addressing", Choice("auto", "tor"), "auto",
      "auto uses one NAPOT entry where a region is aligned; tor always uses two entries"),
     ("lpmp.split", Switch(), True, "Keep entries for code apart from those for data"),

@@ -11,7 +11,7 @@ from teesim.settings.declarations import PARAMETER, PLUGIN, SETTINGS, show
 from teesim.settings.hardware import HARDWARE
 from teesim.settings.kinds import Pluggable
 from teesim.settings.plugins import Plugin, declared_by, load_plugin
-from teesim.settings.presets import load_platform, settings_of_other_designs
+from teesim.settings.presets import load_design, load_platform
 from teesim.sources import blaming, firmware_constant
 from teesim.workloads import members
 
@@ -34,7 +34,7 @@ class Resolver:
     def __init__(self) -> None:
         self._platform = functools.cache(load_platform)
         self._members = functools.cache(members)
-        self._ignored = functools.cache(settings_of_other_designs)
+        self._design = functools.cache(load_design)
         self._plugin = functools.cache(load_plugin)
 
     def plugins(self, given: dict[str, Any]) -> list[Plugin]:
@@ -42,7 +42,7 @@ class Resolver:
         chosen = {
             key: given.get(key, preset.values.get(key, SETTINGS[key].default)) for key in PLUGGABLE
         }
-        ignored = self._ignored(chosen["tee"])
+        ignored = self._design(chosen["tee"]).ignored
         found = (self._plugin(key, value) for key, value in chosen.items() if key not in ignored)
         return [plugin for plugin in found if plugin]
 
@@ -59,11 +59,12 @@ class Resolver:
             given = {"enclaves": len(programs)} | given | {"workload": programs}
         preset = self._platform(given.get("platform", defaults["platform"]))
         plugins = self.plugins(given)
-        settings = _with_own_settings(defaults | preset.values | given, plugins, spare)
+        design = self._design(given.get("tee", defaults["tee"]))
+        chosen = {key: value for key, value in preset.values.items() if value != defaults[key]}
+        settings = _with_own_settings(defaults | design.defaults | chosen | given, plugins, spare)
         if (settings["workload"] is None) == (settings["firmware"] is None):
             raise InputError("set either workload or firmware, to say what is to run")
-        ignored = self._ignored(settings["tee"])
-        effective = {key: value for key, value in settings.items() if key not in ignored}
+        effective = {key: value for key, value in settings.items() if key not in design.ignored}
         effective |= {plugin.key: plugin.name for plugin in plugins}
         _check_hardware(effective)
         if settings["workload"]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from teesim.errors import InputError, unknown
 from teesim.settings.declarations import SETTINGS, declared, parse_values
+from teesim.settings.kinds import Pluggable
 from teesim.sources import blaming, catalogue, flatten, read_toml
 
 
@@ -51,27 +52,41 @@ def load_platform(name: str, extended_by: tuple[Path, ...] = ()) -> Platform:
 _ISOLATING = ["runtime.verify", "attestation.*"]
 
 
-def _claimed_by(path: Path) -> list[str]:
-    table = read_toml(path)
-    globs = table.get("settings", _ISOLATING)
+@dataclass(frozen=True)
+class Design:
+    ignored: set[str]  # the settings that only other designs read
+    defaults: dict[str, Any]  # such as the hardware that it needs
+
+
+def _claimed_by(path: Path) -> set[str]:
+    globs = read_toml(path).get("settings", _ISOLATING) if path.exists() else _ISOLATING
     with blaming(path):
-        for part in table.keys() - {"description", "settings"}:
-            raise unknown("part", part, ["description", "settings"])
         if not isinstance(globs, list):
             raise InputError('settings must be a list, such as ["lpmp.*", "runtime.verify"]')
         for glob in globs:
             if not fnmatch.filter(SETTINGS, str(glob)):
                 raise unknown("setting", str(glob), SETTINGS, "`teesim list settings` has them all")
-    return globs
+    return {key for glob in globs for key in fnmatch.filter(SETTINGS, glob)}
 
 
-def settings_of_other_designs(tee: str) -> set[str]:
-    """Those that only other designs read. `tee` is a name, or a user's folder."""
+def _defaults(path: Path) -> dict[str, Any]:
+    table = read_toml(path) if path.exists() else {}
+    parts = ["description", "settings", "defaults"]
+    with blaming(path):
+        for part in table.keys() - parts:
+            raise unknown("part", part, parts)
+        if not isinstance(given := table.get("defaults", {}), dict):
+            raise InputError("defaults must be a table of settings")
+        defaults = parse_values(flatten(given), path.parent)
+        for key in defaults:
+            if SETTINGS[key].scope == "input" or isinstance(SETTINGS[key].kind, Pluggable):
+                raise InputError(f"{key} is not a design's to choose; give it with --set")
+    return defaults
+
+
+def load_design(tee: str) -> Design:
+    """`tee` is a name, or a user's folder."""
     built_in = catalogue("configs/tees")
     file = built_in.get(tee, Path(tee, "design.toml"))
-
-    def keys(globs: list[str]) -> set[str]:
-        return {key for glob in globs for key in fnmatch.filter(SETTINGS, glob)}
-
-    claimed = [glob for path in built_in.values() for glob in _claimed_by(path)]
-    return keys(claimed) - keys(_claimed_by(file) if file.exists() else _ISOLATING)
+    claimed = {key for path in built_in.values() for key in _claimed_by(path)}
+    return Design(claimed - _claimed_by(file), _defaults(file))

@@ -67,7 +67,7 @@ static bool find_places(u64 end, bool single) {
 
 static long shrink(u64 end) {
     for (u64 chunk = end; chunk < pool.chunks; chunk++) {
-        if (enclave_of(chunk) && !design.gain)
+        if (pool.owners[chunk] == OWNER_SEGMENT || (enclave_of(chunk) && !design.gain))
             return SBI_NOT_SUPPORTED;
         if (enclave_of(chunk) && !can_migrate(enclave_of(chunk)))
             return SBI_INVALID_STATE;
@@ -89,6 +89,8 @@ long resize_pool(u64 size) {
     u64 end = size / pool.chunk_size;
     if (size % pool.chunk_size || end > pool.capacity)
         return SBI_INVALID_PARAMETER;
+    if (end < pool.capacity && design.may_end_pool_at && !design.may_end_pool_at(chunk_base(end)))
+        return SBI_NOT_SUPPORTED;
     long error = end < pool.chunks ? shrink(end) : SBI_OK;
     if (end > pool.chunks)
         take_from_host(chunk_span(pool.chunks, end));

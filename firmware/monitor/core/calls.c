@@ -8,6 +8,7 @@
 #include "monitor/core/log.h"
 #include "monitor/core/mmio.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/segments.h"
 #include "monitor/core/standard_calls.h"
 #include "monitor/core/threads.h"
 #include "monitor/core/timers.h"
@@ -104,6 +105,10 @@ static struct sbi_result host_call(u64 function, const u64 *argument) {
     case CALL_GIVE_DEVICE:
         return only(enclave ? give_device(enclave, (struct span){argument[1], argument[2]})
                             : SBI_INVALID_PARAMETER);
+    case CALL_SET_KEY: return only(enclave ? set_key(enclave, argument[1]) : SBI_INVALID_PARAMETER);
+    case CALL_GIVE_BUFFER:
+        return only(enclave ? give_buffer(enclave, (struct span){argument[1], argument[2]})
+                            : SBI_INVALID_PARAMETER);
     default: return only(call_of_either(NULL, function, argument));
     }
 }
@@ -122,6 +127,13 @@ static struct sbi_result enclave_call(struct enclave *caller, u64 function, cons
         return only(SBI_OK);
     case CALL_FENCE: threads_fence(); return only(SBI_OK);
     case CALL_MEASURE: return only(measure_launch(caller, argument[0]));
+    case CALL_BUFFER: {
+        struct mapping buffer = {caller->buffer.base, caller->buffer.size};
+        return (struct sbi_result){SBI_OK, buffer.size ? packed_mapping(buffer) : 0};
+    }
+    case CALL_OFFERS: return (struct sbi_result){SBI_OK, offers_to(caller)};
+    case CALL_SEGMENT_CREATE ... CALL_SEGMENT_DESTROY:
+        return segment_call(caller, function, argument);
     default: return only(call_of_either(caller, function, argument));
     }
 }

@@ -52,6 +52,20 @@ struct design {
     /* Optional. Asked after enter() and leave(), once the next domain's registers are loaded. If it
      * says so, the core does not empty the TLB at this switch. */
     bool (*keeps_tlb)(struct enclave *enclave, bool entering);
+
+    /* Optional: without it no enclave gets a buffer or a segment. Those of this enclave, or its
+     * rights to them, have changed; see segments.h. If it runs on this hart, loads its view again,
+     * and the core fences. Its other harts get enter(). To refuse one more, logs why and fails. */
+    bool (*update)(struct enclave *enclave);
+    unsigned segments; /* OFFERS_SEGMENTS and OFFERS_REMAPPING */
+
+    /* Optional, as a pair. Keeps the host out of a new segment, or logs why it cannot; and forgets
+     * one that the core has scrubbed and freed. */
+    bool (*add_segment)(struct span span);
+    void (*remove_segment)(struct span span);
+
+    /* Optional. Whether the pool's boundary may be moved there. */
+    bool (*may_end_pool_at)(u64 address);
 };
 
 extern const struct design design;

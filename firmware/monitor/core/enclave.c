@@ -7,6 +7,7 @@
 #include "monitor/core/log.h"
 #include "monitor/core/mmio.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/segments.h"
 #include "monitor/core/threads.h"
 #include "monitor/core/user_mode.h"
 #include "teesim/marks.h"
@@ -56,6 +57,8 @@ struct enclave *enclave_create(struct span runtime, struct span input, bool user
         return NULL;
     }
     mark_phase(enclave->id, PHASE_CREATE);
+    enclave->user_mode = user_mode;
+    list_init(&enclave->memberships);
     if (!design.create(enclave)) {
         free_slot(enclave);
         return NULL;
@@ -98,6 +101,7 @@ void enclave_destroy(struct enclave *enclave) {
     enclave->state = ENCLAVE_BUSY;
     threads_free(enclave);
     channels_end(enclave);
+    segments_end(enclave);
     release_devices(enclave);
     if (!design.leaves_memory_unscrubbed) {
         monitor_unlock(); /* it takes milliseconds */

@@ -59,6 +59,9 @@ struct enclave {
     u64 newest_chunk;   /* the head of its list in the pool */
     struct enclave *next_free;
     struct link hears, tells; /* its channels */
+    struct link memberships;  /* of segments */
+    u64 key;                  /* 0 unless the host has set one */
+    struct span buffer;       /* in the host's memory, which both may write */
     bool measured;
     u8 measurement[DIGEST_SIZE]; /* until it is measured, the digest of its runtime */
     struct page_tables tables;

@@ -73,7 +73,12 @@ static void set_owner(u64 chunk, u64 owner) {
 }
 
 static u64 as_marked(u64 owner) {
-    return is_enclave(owner) ? owner : owner == OWNER_HOST ? MARK_HOST : MARK_NOBODY;
+    switch (owner) {
+    case OWNER_NOBODY: return MARK_NOBODY;
+    case OWNER_HOST: return MARK_HOST;
+    case OWNER_SEGMENT: return MARK_MONITOR;
+    default: return owner;
+    }
 }
 
 void pool_assign(u64 chunk, u64 owner) {
@@ -113,11 +118,13 @@ static u64 checked(u64 first, u64 count) {
     return first;
 }
 
-bool pool_claim_first(struct enclave *enclave, u64 size) {
+static u64 find_lowest(u64 size) {
     u64 count = size / pool.chunk_size;
-    u64 first = placement.first ? checked(placement.first(enclave, count), count)
-                                : find_room_to_grow(count);
-    u64 base = claim(enclave->id, first, count);
+    return next_free_run((struct run){count, count, 0}, 0, pool.chunks);
+}
+
+static bool claim_pinned(struct enclave *enclave, u64 first, u64 size) {
+    u64 base = claim(enclave->id, first, size / pool.chunk_size);
     if (!base) {
         log_unsupported(
             "enclave %lu needs %lu contiguous MiB, and memory.pool (%lu MiB) has none left",
@@ -127,6 +134,33 @@ bool pool_claim_first(struct enclave *enclave, u64 size) {
     first_claims++;
     enclave->pinned = (struct span){base, pool.pinned_size};
     return true;
+}
+
+bool pool_claim_first(struct enclave *enclave, u64 size) {
+    u64 count = size / pool.chunk_size;
+    u64 first = placement.first ? checked(placement.first(enclave, count), count)
+                                : find_room_to_grow(count);
+    return claim_pinned(enclave, first, size);
+}
+
+bool pool_claim_lowest(struct enclave *enclave, u64 size) {
+    return claim_pinned(enclave, find_lowest(size), size);
+}
+
+struct span pool_claim_segment(u64 size) {
+    u64 rounded = pool.chunk_size;
+    while (rounded < size)
+        rounded *= 2;
+    u64 base = claim(OWNER_SEGMENT, find_lowest(rounded), rounded / pool.chunk_size);
+    if (!base)
+        log_unsupported("a segment needs %lu contiguous KiB, and memory.pool has none left",
+                        rounded >> 10);
+    return (struct span){base, rounded};
+}
+
+void pool_release_segment(struct span span) {
+    for (u64 chunk = chunk_at(span.base); chunk < chunk_at(end_of(span)); chunk++)
+        pool_assign(chunk, OWNER_NOBODY);
 }
 
 /* A third of the way along is where the order above comes near last. */

@@ -6,6 +6,7 @@
 
 #define OWNER_NOBODY 0
 #define OWNER_HOST (MAX_ENCLAVES + 1)
+#define OWNER_SEGMENT (MAX_ENCLAVES + 2)
 
 extern struct pool {
     u64 chunks, chunk_size, chunk_shift;
@@ -30,7 +31,7 @@ static inline struct span chunk_span(u64 first, u64 end) {
 static inline bool owns_chunk(const struct enclave *enclave, u64 chunk) {
     return chunk < pool.chunks && pool.owners[chunk] == enclave->id;
 }
-static inline bool is_enclave(u64 owner) { return owner != OWNER_NOBODY && owner != OWNER_HOST; }
+static inline bool is_enclave(u64 owner) { return owner - 1 < MAX_ENCLAVES; }
 static inline struct enclave *enclave_of(u64 chunk) {
     return is_enclave(pool.owners[chunk]) ? enclave_at(pool.owners[chunk]) : NULL;
 }
@@ -49,6 +50,13 @@ bool may_use(const struct enclave *party, struct span span);
 /* Claims `size` contiguous bytes, at a multiple of that size, and makes their start the enclave's
  * pinned region. Where there are none, logs that as unsupported. */
 bool pool_claim_first(struct enclave *enclave, u64 size);
+/* Likewise, at the lowest such address, whatever the placement says. */
+bool pool_claim_lowest(struct enclave *enclave, u64 size);
+
+/* Claims the least power of two of chunks that holds `size`. Where there are none, logs that as
+ * unsupported, and gives a base of 0. */
+struct span pool_claim_segment(u64 size);
+void pool_release_segment(struct span span);
 
 /* Claims one more chunk, where the placement says, and gives its address or 0. */
 u64 pool_claim_next(struct enclave *enclave);

@@ -2,10 +2,10 @@
 
 #include "monitor/core/channels.h"
 #include "monitor/core/design.h"
-#include "monitor/core/harts.h"
 #include "monitor/core/host_view.h"
 #include "monitor/core/log.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/rights.h"
 #include "monitor/core/user_mode.h"
 #include "teesim/marks.h"
 
@@ -31,7 +31,7 @@ void take_from_host(struct span span) {
 
 static void hand_over(struct enclave *giver, struct enclave *taker, struct span span) {
     u64 harts = (giver ? giver->harts : 0) | (taker ? taker->harts : 0);
-    harts_hold(harts);
+    views_hold(harts);
     if (giver) {
         channels_close_within(giver, span);
         if (giver->user_mode)
@@ -48,7 +48,9 @@ static void hand_over(struct enclave *giver, struct enclave *taker, struct span 
             design.gain(taker, chunk);
         transferred.value++;
     }
-    harts_release(harts);
+    if (this_hart()->enclave)
+        design.enter(this_hart()->enclave);
+    views_release(harts);
 }
 
 long transfer(struct enclave *giver, struct enclave *taker, struct span span) {

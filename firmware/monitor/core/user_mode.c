@@ -6,7 +6,6 @@
 #include "monitor/core/pool.h"
 
 u64 user_mode_init(struct enclave *enclave) {
-    enclave->user_mode = true;
     map_runtime(&enclave->tables, enclave->pinned.base, enclave->pinned.size);
     return sv39_satp(&enclave->tables);
 }
@@ -37,7 +36,8 @@ static long map(struct enclave *enclave, const u64 *argument) {
     if (!is_valid_mapping(page, to, protection) || !sv39_has_space(&enclave->tables, space))
         return SBI_INVALID_PARAMETER;
     struct span frame = {to.frame, to.size};
-    if (!may_use(enclave, frame) && !device_of(enclave, frame))
+    if (!may_use(enclave, frame) && !device_of(enclave, frame) &&
+        !within(frame.base, frame.size, enclave->buffer.base, end_of(enclave->buffer)))
         return SBI_INVALID_ADDRESS;
     return sv39_map_in(&enclave->tables, space, page, to, protection, true) ? SBI_OK : SBI_FAILED;
 }

@@ -27,8 +27,9 @@ void contexts_init_hart(void) {
 void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 satp) {
     *context = (struct context){.frame.pc = pc};
     u64 register_widths = csr_read(mstatus) & 0xfUL << 32;
-    context->csrs[slot_mstatus] =
-        register_widths | STATUS_FS_INITIAL | (kind == DOMAIN_USER ? 0 : STATUS_MPP_SUPERVISOR);
+    /* SPMP judges a page walk as supervisor mode's, which needs SUM to read a user's memory. */
+    context->csrs[slot_mstatus] = register_widths | STATUS_FS_INITIAL |
+                                  (kind == DOMAIN_USER ? STATUS_SUM : STATUS_MPP_SUPERVISOR);
     context->csrs[slot_satp] = satp;
     context->csrs[slot_scounteren] = ALL_COUNTERS;
     bool own_faults = kind == DOMAIN_HOST && !monitor_serves_host_faults();

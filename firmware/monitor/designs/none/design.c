@@ -15,6 +15,8 @@ static void leave(void) {}
 
 static void nothing_to_do(struct enclave *enclave, u64 index) { (void)enclave, (void)index; }
 
+static bool update(struct enclave *) { return true; }
+
 const struct design design = {
     .init = mark_unprotected,
     .init_hart = open_everything,
@@ -25,5 +27,7 @@ const struct design design = {
     .gain = nothing_to_do,
     .lose = nothing_to_do,
     .gain_device = nothing_to_do,
+    .update = update,
+    .segments = OFFERS_SEGMENTS | OFFERS_REMAPPING,
     .leaves_memory_unscrubbed = true,
 };

@@ -1,0 +1,84 @@
+/* Dep-TEE: the whole pool is one PMP region. In it, user-mode enclaves are kept apart by page
+ * tables that the monitor builds, and again by an SPMP context each. Without SPMP, only by the
+ * former. */
+#include "monitor/core/design.h"
+
+#include "monitor/core/contiguous.h"
+#include "monitor/core/host_view.h"
+#include "monitor/core/log.h"
+#include "monitor/core/pool.h"
+#include "monitor/core/segments.h"
+#include "monitor/machine/entries.h"
+
+#define SPMPSWITCH 0x19f
+#define SPMPCFG0 0x1a0
+#define SPMPADDR0 0x1b0
+
+static unsigned spmp_entries;
+/* By id. An entry for user mode is written as PMP's is. */
+static struct pmp_image contexts[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
+
+static void init(void) {
+    spmp_entries = setting("spmp.entries");
+    if (spmp_entries && !setting_is("spmp.variant", "nanhu")) {
+        log_unsupported("dep-tee needs SPMP together with paging, where Sspmp does not apply; set "
+                        "spmp.variant=nanhu");
+        log_and_power_off(0);
+    }
+    contiguous_init();
+    host_view_init(false);
+}
+
+static void load_context(const struct enclave *enclave) {
+    WRITE_ENTRIES(&contexts[enclave->id], spmp_entries, SPMPCFG0, SPMPADDR0);
+}
+
+static bool update(struct enclave *enclave) {
+    if (!spmp_entries)
+        return true;
+    if (!contiguous_view(enclave, &contexts[enclave->id], spmp_entries)) {
+        log_unsupported(
+            "enclave %lu has no SPMP entry left, with spmp.entries=%lu; its region, its "
+            "buffer and each segment take one",
+            (u64)enclave->id, (u64)spmp_entries);
+        return false;
+    }
+    if (enclave == this_hart()->enclave)
+        load_context(enclave);
+    return true;
+}
+
+static bool create(struct enclave *enclave) {
+    return runs_in_user_mode("dep-tee", enclave) &&
+           contiguous_create("dep-tee", enclave, pool_claim_first) && update(enclave);
+}
+
+static void enter(struct enclave *enclave) {
+    struct pmp_image view;
+    pmp_clear(&view);
+    pmp_add(&view, chunk_span(0, pool.chunks), PMP_ALLOW, true, pmp_entries);
+    if (enclave->buffer.size)
+        pmp_add(&view, enclave->buffer, READ_WRITE, true, pmp_entries);
+    pmp_load(&view);
+    if (spmp_entries) {
+        load_context(enclave);
+        csr_write(SPMPSWITCH, 1);
+    }
+}
+
+static void leave(void) {
+    if (spmp_entries)
+        csr_write(SPMPSWITCH, 0);
+    host_view_load();
+}
+
+const struct design design = {
+    .init = init,
+    .create = create,
+    .enter = enter,
+    .leave = leave,
+    .grant = contiguous_grant,
+    .update = update,
+    .segments = OFFERS_SEGMENTS | OFFERS_REMAPPING,
+    .fewest_pmp_entries = 3, /* a pool that is not NAPOT, and a buffer */
+};

@@ -1,0 +1,36 @@
+/* Loads PMP's registers, or any that are laid out alike. A CSR's number is part of the instruction,
+ * so each entry needs an instruction of its own. */
+#pragma once
+
+#define EIGHT(action, high, ...)                                                                   \
+    action((high) + 7, __VA_ARGS__) action((high) + 6, __VA_ARGS__)                                \
+        action((high) + 5, __VA_ARGS__) action((high) + 4, __VA_ARGS__)                            \
+            action((high) + 3, __VA_ARGS__) action((high) + 2, __VA_ARGS__)                        \
+                action((high) + 1, __VA_ARGS__) action(high, __VA_ARGS__)
+#define EVERY_ENTRY(action, ...)                                                                   \
+    EIGHT(action, 56, __VA_ARGS__)                                                                 \
+    EIGHT(action, 48, __VA_ARGS__)                                                                 \
+    EIGHT(action, 40, __VA_ARGS__)                                                                 \
+    EIGHT(action, 32, __VA_ARGS__)                                                                 \
+    EIGHT(action, 24, __VA_ARGS__)                                                                 \
+    EIGHT(action, 16, __VA_ARGS__) EIGHT(action, 8, __VA_ARGS__) EIGHT(action, 0, __VA_ARGS__)
+
+#define WRITE_ONE(index, first_csr, stride, values)                                                \
+    case (index) + 1:                                                                              \
+        __asm__ volatile("csrw %0, %1" ::"i"((first_csr) + (stride) * (index)),                    \
+                         "r"((values)[index])                                                      \
+                         : "memory");                                                              \
+        [[fallthrough]];
+
+/* The addresses that a struct pmp_image uses, and the configurations of all `entries`. */
+#define WRITE_ENTRIES(image, entries, first_config, first_address)                                 \
+    do {                                                                                           \
+        switch ((image)->used) {                                                                   \
+            EVERY_ENTRY(WRITE_ONE, first_address, 1, (image)->addresses)                           \
+        default: break;                                                                            \
+        }                                                                                          \
+        switch (((entries) + 7) / 8) {                                                             \
+            EIGHT(WRITE_ONE, 0, first_config, 2, (image)->configs)                                 \
+        default: break;                                                                            \
+        }                                                                                          \
+    } while (0)
