@@ -91,9 +91,18 @@ Translation Mmu::check_unpaged(const Context &context, Range bytes, Access acces
     return check(all, context, bytes, access);
 }
 
+Translation Mmu::check_with_stand_in(const Context &context, Range bytes, Access access) {
+    if (needed_for(context, access) & ~stand_in->rights(bytes, context.privilege))
+        return {Fault::Page};
+    Translation result = check_unpaged(context, bytes, access);
+    result.whole_page &= stand_in->uniform(Range::around(bytes.base, page_shift));
+    return result;
+}
+
 Translation Mmu::translate(const Context &context, Range bytes, Access access) {
     if (!context.paged())
-        return check_unpaged(context, bytes, access);
+        return stand_in && !context.virtualised ? check_with_stand_in(context, bytes, access)
+                                                : check_unpaged(context, bytes, access);
     if (mode_of(context.satp) && !canonical(bytes.base, context.satp))
         return {Fault::Page};
 

@@ -17,6 +17,8 @@ public:
     Mmu(const Settings &settings, Clock &clock, FirstLevel &l1d, ReadWord read_word);
     void attach(const Mechanism &mechanism);
     void attach_with_refill_hook(Mechanism &mechanism); // at most one
+    // At most one. It checks the host's accesses while paging is off, and raises page faults.
+    void attach_in_place_of_paging(const Mechanism &mechanism) { stand_in = &mechanism; }
     const Mechanisms &mechanisms() const { return all; }
 
     // `bytes` is virtual and lies in one 4 KiB page.
@@ -44,9 +46,11 @@ private:
     void keep_grant(TlbEntry &entry, u64 address);
     void split(TlbEntry &entry, u64 address);
     Translation check_unpaged(const Context &context, Range bytes, Access access);
+    Translation check_with_stand_in(const Context &context, Range bytes, Access access);
 
     Clock &clock;
     Mechanisms all, cached, uncached;
+    const Mechanism *stand_in = nullptr;
     Walker walker;
     bool has_asids, keeps_failures, l1_superpages, l2_superpages;
     bool fetch_verdicts, superpage_verdicts, l2_verdicts;

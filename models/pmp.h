@@ -1,42 +1,31 @@
 // Physical memory protection, as in the privileged specification §3.7.
 #pragma once
 
-#include <vector>
-
 #include "models/mechanism.h"
+#include "models/rules.h"
 #include "models/settings.h"
 
 namespace teesim {
 
 class Pmp final : public Mechanism {
 public:
-    // One entry's pmpcfg byte and pmpaddr register, as software reads them.
-    struct Registers {
-        u8 config;
-        u64 address;
-    };
+    static constexpr u16 first_config_csr = 0x3a0, first_address_csr = 0x3b0, most_entries = 64;
 
     explicit Pmp(const Settings &settings);
-    void program(const std::vector<Registers> &entries);
+    void program(const std::vector<EntryRegisters> &entries);
 
     Rights rights(Range bytes, Privilege privilege) const override;
-    bool uniform(Range page) const override;
+    bool uniform(Range page) const override { return rules.uniform(page); }
     bool cached_in_tlb() const override { return cached; }
 
     // Whether some access by machine mode could now be refused.
     bool binds_machine_mode() const { return any_locked || grain < page_size; }
 
 private:
-    struct Rule {
-        Range range;
-        Rights rights;
-        bool locked;
-    };
-
-    bool cached, implemented;
+    bool cached;
     u64 grain;
-    bool any_locked = false;
-    std::vector<Rule> rules; // the enabled entries, by priority
+    bool implemented = false, any_locked = false;
+    Rules rules;
 };
 
 } // namespace teesim

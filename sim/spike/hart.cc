@@ -1,5 +1,7 @@
 #include "sim/spike/hart.h"
 
+#include <sstream>
+
 #include "sim/spike/checker/checker.h"
 
 namespace teesim {
@@ -8,7 +10,11 @@ namespace {
 
 using u128 = unsigned __int128;
 
-constexpr i32 pmpcfg0 = 0x3a0, pmpaddr0 = 0x3b0;
+std::string csr_named(u16 number) {
+    std::ostringstream text;
+    text << "CSR 0x" << std::hex << number;
+    return text.str();
+}
 
 bool is_csr_access(const Step &step) {
     return field(step.bits, 6, 0) == OpcodeSystem && (step.funct3 & 3) != 0;
@@ -22,8 +28,10 @@ bool touches_counter(const Step &step) {
 }
 
 bool writes_pmp(const Step &step) {
-    return step.operation.kind == Kind::CsrWrite && step.immediate >= pmpcfg0 &&
-           step.immediate < pmpaddr0 + 64;
+    const i32 csr = step.immediate;
+    return step.operation.kind == Kind::CsrWrite &&
+           (csr == Spmp::delegation_csr ||
+            (csr >= Pmp::first_config_csr && csr < Pmp::first_address_csr + Pmp::most_entries));
 }
 
 bool orders_memory(const Step &step) {
@@ -47,7 +55,7 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
       access_clock(window ? window->aside : clock),
       passes_misses(!window && !settings.flag("l1d.blocking_loads")), ram(ram),
       l1i(settings, "l1i", shared, access_clock), l1d(settings, "l1d", shared, access_clock),
-      pmp(settings), mechanism(load_mechanism(settings)),
+      pmp(settings), spmp(Spmp::make(settings)), mechanism(load_mechanism(settings)),
       mmu(settings, access_clock, l1d,
           [&ram](u64 address) {
               return ram.range.holds(address) ? std::optional(ram.read<u64>(address))
@@ -61,12 +69,28 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
       timer_frequency(settings.number("timer.frequency")),
       device_cycles(settings.number("device.cycles")) {
     mmu.attach(pmp);
-    if (mechanism) {
-        mmu.attach_with_refill_hook(*mechanism);
-        if (!core.add_csrs(*mechanism, pmp_version))
-            throw std::invalid_argument("tee has a CSR whose number is taken; use 0x7c0 to 0x7ff");
-    }
+    if (spmp)
+        attach_spmp();
+    if (mechanism)
+        attach_mechanism();
     reload_pmp();
+}
+
+void Hart::attach_spmp() {
+    spmp->attach_to(mmu);
+    if (spmp->pmp_entries())
+        core.remove_pmp_csrs();
+    if (const std::optional<u16> taken = core.add_csrs(*spmp, pmp_version, false))
+        throw std::invalid_argument("SPMP needs " + csr_named(*taken) + ", which is taken");
+}
+
+void Hart::attach_mechanism() {
+    mmu.attach_with_refill_hook(*mechanism);
+    if (const std::optional<u16> taken = core.add_csrs(*mechanism, pmp_version, true)) {
+        const bool by_spmp = spmp && std::ranges::count(spmp->csrs(), *taken);
+        throw std::invalid_argument("tee has " + csr_named(*taken) + ", whose number is taken" +
+                                    (by_spmp ? " by SPMP" : "") + "; use 0x7c0 to 0x7ff");
+    }
 }
 
 Step Hart::prepare(u32 bits, u64 pc) const {
@@ -159,7 +183,7 @@ void Hart::finish_alone(const Step &step) {
         announce({Event::Return});
     pmp_stale |= writes_pmp(step);
     // A new address in an unlocked entry matters to no access until the context changes.
-    const bool can_wait = step.immediate >= pmpaddr0 && !pmp.binds_machine_mode() &&
+    const bool can_wait = step.immediate >= Pmp::first_address_csr && !pmp.binds_machine_mode() &&
                           data_context.privilege == Privilege::Machine;
     if (writes_pmp(step) && !can_wait)
         reload_pmp();
@@ -220,8 +244,10 @@ void Hart::fence_tlb(const Step &step) {
 }
 
 void Hart::reload_pmp() {
-    core.read_pmp(pmp_registers);
-    pmp.program(pmp_registers);
+    const std::vector<EntryRegisters> *shared = spmp ? spmp->pmp_entries() : nullptr;
+    if (!shared)
+        core.read_pmp(pmp_registers);
+    pmp.program(shared ? *shared : pmp_registers);
     pmp_stale = false;
     forget_verdicts();
 }
@@ -234,6 +260,10 @@ void Hart::refresh_context() {
     fetch_context = core.context(Access::Fetch);
     data_context = core.context(Access::Load);
     ++context_version;
+    if (spmp && spmp->sum != core.sum()) {
+        spmp->sum = core.sum();
+        forget_verdicts();
+    }
     owners.update(clock, fetch_context, core.pc);
     if (pmp_stale && data_context.privilege != Privilege::Machine)
         reload_pmp();
@@ -264,6 +294,12 @@ Counters Hart::counters() const {
     mmu.report(counters);
     predictor.report(counters);
     return counters;
+}
+
+std::optional<u64> Hart::storage_bits() const {
+    if (!spmp && !mechanism)
+        return std::nullopt;
+    return (spmp ? spmp->storage_bits() : 0) + (mechanism ? mechanism->storage_bits() : 0);
 }
 
 } // namespace teesim

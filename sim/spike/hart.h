@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/pending_loads.h"
+#include "models/spmp/spmp.h"
 #include "models/window.h"
 #include "sim/spike/instruction.h"
 #include "sim/spike/owners.h"
@@ -86,6 +87,8 @@ public:
     void interrupt_engine() { deadline = 0; }
 
     Counters counters() const;
+    // The state that SPMP and a user's mechanism add, if the hart has either.
+    std::optional<u64> storage_bits() const;
 
     const unsigned id;
     Clock clock;
@@ -100,12 +103,13 @@ public:
     Ram &ram;
     FirstLevel l1i, l1d;
     Pmp pmp;
+    const std::unique_ptr<Spmp> spmp;           // null without entries
     const std::unique_ptr<Mechanism> mechanism; // a user's design may add one
     Mmu mmu;
     Core core;
 
     Context fetch_context, data_context;
-    u64 context_version = 0, pmp_version = 0; // the second follows `mechanism` too
+    u64 context_version = 0, pmp_version = 0; // the second follows every mechanism
     u64 accessed = 0; // the physical address of Spike's latest load or store
     OwnerAccount owners;
     Checker *checker = nullptr; // while that is active
@@ -126,6 +130,8 @@ public:
 
 private:
     std::variant<u64, Trap> access(Range bytes, Access access, const Context &context);
+    void attach_spmp();
+    void attach_mechanism();
     void finish_alone(const Step &step);
     void refresh_context();
     void reload_pmp();
@@ -135,7 +141,7 @@ private:
     Board &board;
     u64 frequency, timer_frequency;
     u32 device_cycles;
-    std::vector<Pmp::Registers> pmp_registers;
+    std::vector<EntryRegisters> pmp_registers;
     bool pmp_stale = false;
     u8 loading_into = 0; // while Spike runs a plain load
     u64 settled_cycles = 0, settled_instructions = 0;

@@ -44,9 +44,16 @@ struct Finisher : abstract_device_t {
 };
 
 struct MechanismCsr : csr_t {
-    MechanismCsr(processor_t *processor, u16 number, Mechanism &mechanism, u64 &writes)
-        : csr_t(processor, number), mechanism(mechanism), writes(writes) {}
+    MechanismCsr(processor_t *processor, u16 number, Mechanism &mechanism, u64 &writes,
+                 bool for_guests)
+        : csr_t(processor, number), mechanism(mechanism), writes(writes), for_guests(for_guests) {}
 
+    void verify_permissions(insn_t instruction, bool write) const override {
+        csr_t::verify_permissions(instruction, write);
+        if (state->v && !for_guests)
+            // NOLINTNEXTLINE(bugprone-std-exception-baseclass): this is how Spike raises a trap
+            throw trap_virtual_instruction(instruction.bits());
+    }
     reg_t read() const noexcept override { return mechanism.read_csr(address); }
     bool unlogged_write(reg_t value) noexcept override {
         mechanism.write_csr(address, value);
@@ -56,6 +63,7 @@ struct MechanismCsr : csr_t {
 
     Mechanism &mechanism;
     u64 &writes;
+    bool for_guests;
 };
 
 // For the replaced functions.
@@ -275,11 +283,19 @@ bool Core::holds_reservation() const { return processor->mmu->load_reservation_a
 
 void Core::drop_reservation() { processor->mmu->yield_load_reservation(); }
 
-bool Core::add_csrs(Mechanism &mechanism, u64 &writes) {
-    return std::ranges::all_of(mechanism.csrs(), [&](u16 number) {
-        const auto csr = std::make_shared<MechanismCsr>(processor.get(), number, mechanism, writes);
-        return number >> 12 == 0 && processor->state.csrmap.emplace(number, csr).second;
-    });
+std::optional<u16> Core::add_csrs(Mechanism &mechanism, u64 &writes, bool for_guests) {
+    for (const u16 number : mechanism.csrs()) {
+        const auto csr =
+            std::make_shared<MechanismCsr>(processor.get(), number, mechanism, writes, for_guests);
+        if (number >> 12 || !processor->state.csrmap.emplace(number, csr).second)
+            return number;
+    }
+    return std::nullopt;
+}
+
+void Core::remove_pmp_csrs() {
+    for (u64 number = CSR_PMPCFG0; number <= CSR_PMPADDR63; ++number)
+        processor->state.csrmap.erase(number);
 }
 
 u16 Core::vmid() const { return get_field(processor->state.hgatp->read(), HGATP64_VMID); }
@@ -294,7 +310,7 @@ Context Core::context(Access access) const {
     return lower_context(state, privilege, borrowed ? status & MSTATUS_MPV : state.v);
 }
 
-void Core::read_pmp(std::vector<Pmp::Registers> &entries) const {
+void Core::read_pmp(std::vector<EntryRegisters> &entries) const {
     entries.resize(processor->n_pmp);
     for (unsigned index = 0; index < entries.size(); ++index) {
         const pmpaddr_csr_t &entry = *processor->state.pmpaddr[index];
@@ -308,6 +324,8 @@ bool Core::fp_state_dirty() const {
     const state_t &state = processor->state;
     return (state.mstatus->read() & state.sstatus->read() & MSTATUS_FS) == MSTATUS_FS;
 }
+
+bool Core::sum() const { return processor->state.mstatus->read() & MSTATUS_SUM; }
 
 u64 Core::csr(unsigned number) const {
     const auto found = processor->state.csrmap.find(number);

@@ -68,14 +68,17 @@ public:
     bool holds_reservation() const;
     void drop_reservation();
 
-    // Gives false if the core has one of their numbers already.
-    bool add_csrs(Mechanism &mechanism, u64 &writes);
+    // Gives the first of their numbers that is not free. Unless they are `for_guests`, a guest that
+    // names one takes a virtual-instruction trap.
+    std::optional<u16> add_csrs(Mechanism &mechanism, u64 &writes, bool for_guests);
+    void remove_pmp_csrs();
 
     u16 vmid() const;
     Context context(Access access) const;
-    void read_pmp(std::vector<Pmp::Registers> &entries) const;
+    void read_pmp(std::vector<EntryRegisters> &entries) const;
     bool has_extension(char letter) const;
     bool fp_state_dirty() const;
+    bool sum() const;               // in mstatus
     u64 csr(unsigned number) const; // 0 if the core lacks it
     Counters registers() const;     // every register and CSR, by name or number
 

@@ -118,5 +118,8 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("itlb.verdicts", Switch(), True, "If so, the instruction TLB's entries keep them too"),
     ("tlb.superpage_verdicts", Switch(), True, "Likewise superpages, which may have to be split"),
     ("l2tlb.verdicts", Switch(), False, "Likewise the second level"),
+    ("spmp.entries", Count(0, 64), 0, "Supervisor PMP entries; 0 for no SPMP"),
+    ("spmp.variant", Choice("nanhu", "sspmp"), "nanhu",
+     "Nanhu's SPMP, which also checks under paging, or the Sspmp specification's, which does not"),
 ]
 # fmt: on
