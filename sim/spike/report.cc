@@ -134,6 +134,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
     const auto &traps = hart.trap_row;
     const Checker &checker = machine.checker;
     const Region &region = machine.region;
+    const std::optional<u64> storage_bits = hart.storage_bits();
     const char *unreached = !region.begun() ? "roi.begin" : region.lacks_end() ? "roi.end" : "";
     out << object({
         {"ending", word(ending)},
@@ -150,7 +151,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
         {"enclaves", array(machine.attribution.enclaves, enclave)},
         {"last_trap",
          counters({{"cause", traps.first.cause}, {"value", traps.first.value}, {"pc", traps.pc}})},
-        {"storage_bits", hart.mechanism ? json(hart.mechanism->storage_bits()) : "null"},
+        {"storage_bits", storage_bits ? json(*storage_bits) : "null"},
         {"registers", counters(hart.core.registers())},
         {"pcs",
          array(machine.harts.seats, [](const Seat &seat) { return json(seat.hart.core.pc); })},
