@@ -111,6 +111,12 @@ def _check_hardware(settings: dict[str, Any]) -> None:
     if lacking := [key for key, *_ in HARDWARE if settings[key] is None]:
         raise InputError(f"{settings['platform']}: it lacks {lacking[0]}; have it extend a preset")
     _check_caches(settings)
+    pool = settings["pmp.entries"] + settings["spmp.entries"]
+    if settings["spmp.variant"] == "sspmp" and pool > 64:
+        raise InputError(
+            f"{_quote(settings, 'pmp.entries')} and {_quote(settings, 'spmp.entries')} must add up "
+            "to 64 or fewer, since spmp.variant=sspmp makes one pool of them"
+        )
     if 0 < settings["dram.bandwidth"] < LEAST_BANDWIDTH:
         raise InputError(
             f"{_quote(settings, 'dram.bandwidth')} is too low; give a unit, as in 3.2GB/s"
