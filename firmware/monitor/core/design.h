@@ -57,7 +57,8 @@ struct design {
      * rights to them, have changed; see segments.h. If it runs on this hart, loads its view again,
      * and the core fences. Its other harts get enter(). To refuse one more, logs why and fails. */
     bool (*update)(struct enclave *enclave);
-    unsigned segments; /* OFFERS_SEGMENTS and OFFERS_REMAPPING */
+    /* Optional. Which of OFFERS_SEGMENTS and OFFERS_REMAPPING it enforces, on this hardware. */
+    unsigned (*segments)(void);
 
     /* Optional, as a pair. Keeps the host out of a new segment, or logs why it cannot; and forgets
      * one that the core has scrubbed and freed. */

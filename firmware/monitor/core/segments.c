@@ -48,16 +48,18 @@ long give_buffer(struct enclave *enclave, struct span buffer) {
     return SBI_OK;
 }
 
+static u64 kinds_offered(void) { return design.segments ? design.segments() : 0; }
+
 u64 offers_to(const struct enclave *enclave) {
     return (design.gain ? OFFERS_CHUNKS : 0) |
-           (design.segments & (enclave->user_mode ? ~0 : ~OFFERS_REMAPPING));
+           (kinds_offered() & (enclave->user_mode ? ~0 : ~OFFERS_REMAPPING));
 }
 
 static bool is_offered(const struct enclave *enclave, bool remapped) {
     if (offers_to(enclave) & (remapped ? OFFERS_REMAPPING : OFFERS_SEGMENTS))
         return true;
     log_unsupported("%s", !remapped ? "this design has no protected memory that enclaves share"
-                          : design.segments & OFFERS_REMAPPING
+                          : kinds_offered() & OFFERS_REMAPPING
                               ? "the monitor remaps pages only where it keeps the page tables; "
                                 "set runtime.port=user"
                               : "this design cannot map a page into several enclaves");

@@ -72,6 +72,8 @@ static void leave(void) {
     host_view_load();
 }
 
+static unsigned segments(void) { return (spmp_entries ? OFFERS_SEGMENTS : 0) | OFFERS_REMAPPING; }
+
 const struct design design = {
     .init = init,
     .create = create,
@@ -79,6 +81,6 @@ const struct design design = {
     .leave = leave,
     .grant = contiguous_grant,
     .update = update,
-    .segments = OFFERS_SEGMENTS | OFFERS_REMAPPING,
+    .segments = segments,
     .fewest_pmp_entries = 3, /* a pool that is not NAPOT, and a buffer */
 };

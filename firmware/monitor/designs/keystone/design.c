@@ -56,6 +56,8 @@ static void revoke(struct enclave *enclave) {
 
 static bool add_segment(struct span span) { return hide(span, "enclaves and segments"); }
 
+static unsigned segments(void) { return OFFERS_SEGMENTS | OFFERS_REMAPPING; }
+
 const struct design design = {
     .init = init,
     .create = create,
@@ -64,7 +66,7 @@ const struct design design = {
     .grant = contiguous_grant,
     .revoke = revoke,
     .update = contiguous_update,
-    .segments = OFFERS_SEGMENTS | OFFERS_REMAPPING,
+    .segments = segments,
     .add_segment = add_segment,
     .remove_segment = reveal,
     .fewest_pmp_entries = 3, /* the monitor, one enclave and the host */

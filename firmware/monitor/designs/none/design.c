@@ -17,6 +17,8 @@ static void nothing_to_do(struct enclave *enclave, u64 index) { (void)enclave, (
 
 static bool update(struct enclave *) { return true; }
 
+static unsigned segments(void) { return OFFERS_SEGMENTS | OFFERS_REMAPPING; }
+
 const struct design design = {
     .init = mark_unprotected,
     .init_hart = open_everything,
@@ -28,6 +30,6 @@ const struct design design = {
     .lose = nothing_to_do,
     .gain_device = nothing_to_do,
     .update = update,
-    .segments = OFFERS_SEGMENTS | OFFERS_REMAPPING,
+    .segments = segments,
     .leaves_memory_unscrubbed = true,
 };

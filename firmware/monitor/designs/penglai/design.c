@@ -50,6 +50,8 @@ static void revoke(struct enclave *enclave) {
 
 static bool may_end_pool_at(u64 address) { return address % pool_size == 0; }
 
+static unsigned segments(void) { return OFFERS_REMAPPING; }
+
 const struct design design = {
     .init = init,
     .create = create,
@@ -58,7 +60,7 @@ const struct design design = {
     .grant = contiguous_grant,
     .revoke = revoke,
     .update = contiguous_update,
-    .segments = OFFERS_REMAPPING,
+    .segments = segments,
     .add_segment = hide,
     .remove_segment = reveal,
     .may_end_pool_at = may_end_pool_at,
