@@ -114,6 +114,7 @@ static struct member *admit(struct segment *segment, struct enclave *enclave, u6
         mark_loan(segment->span.base, segment->span.size, enclave->id, rights);
     else
         unlist(member);
+    design.enter(enclave); /* the pool may have grown since this hart entered it */
     views_release(enclave->harts);
     return fits ? member : NULL;
 }
