@@ -60,10 +60,8 @@ long member_map(struct member *member, u64 page, u64 page_size, u64 space) {
         return SBI_ALREADY_AVAILABLE;
     if (!is_valid_mapping(page, (struct mapping){span.base, page_size}, 0) || page_size > span.size)
         return SBI_INVALID_PARAMETER;
-    if (!member->enclave->user_mode)
-        return SBI_OK;
     enclave_lock(member->enclave);
-    long error = map_pages(member, page, page_size, space);
+    long error = member->enclave->user_mode ? map_pages(member, page, page_size, space) : SBI_OK;
     enclave_unlock(member->enclave);
     if (!error) {
         member->page = page;

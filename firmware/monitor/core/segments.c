@@ -131,7 +131,7 @@ static void detach(struct member *member) {
     struct enclave *enclave = member->enclave;
     views_hold(enclave->harts);
     mark_loan(segment->span.base, segment->span.size, enclave->id, 0);
-    if (member->page_size)
+    if (member->page_size && enclave->user_mode)
         user_mode_forget(enclave, segment->span);
     if (segment->owner == member)
         segment->owner = NULL;
