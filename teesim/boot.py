@@ -8,6 +8,7 @@ from typing import Any
 
 import fdt
 
+from teesim import communication
 from teesim.errors import InputError
 from teesim.images import DEVICE_TREE_ADDRESS, PAGE
 from teesim.job import Job, Program
@@ -154,6 +155,9 @@ def boot_blob(job: Job) -> bytes:
         for key, value in settings.items()
         if SETTINGS[key].scope == "firmware" or key in _ALSO_FOR_FIRMWARE
     }
+    if job.point.grouping:
+        for_host = communication.for_host(job.point.grouping, settings)
+        values |= {key: [number] for key, number in for_host.items()}
 
     programs: dict[str, Sequence[Program | None]] = {"table": job.programs}
     if any(program.client for program in job.programs):

@@ -101,6 +101,8 @@ class Commands:
     def starts(self, workload: Workload, settings: Mapping[str, Any]) -> tuple[Start, Start | None]:
         """What the enclave runs, and what the host does."""
         values = workload.values(settings) | {"seed": settings["seed"]}
+        if workload.grouping:
+            values |= workload.grouping.fields(settings)
         words = {each: each.arguments(settings["scale"], values) for each in workload.commands}
         if settings["args"] is not None:
             words[workload.main] = settings["args"]

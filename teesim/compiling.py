@@ -30,12 +30,13 @@ def compile_program(
     name: str, files: list[str], libraries: list[Path], packages: Packages | None, shipped: bool
 ) -> Artefact:
     flags = [*GLIBC, *header_flags(packages)] if packages else guest.PROGRAM
+    flags = [*flags, "-Ifirmware/include"]
     # By name, since a library without a soname would be recorded by its path here.
     linking = [flag for path in libraries for flag in (f"-L{path.parent}", f"-l:{path.name}")]
     also = [str(path) for path in libraries]
     if shipped:
         files = [os.path.relpath(file, ROOT.resolve()) for file in files]
-        also += sources("workloads/**/*.h")
+        also += sources("workloads/**/*.h", "firmware/include/**/*.h")
         return guest.compile_guest(name, [*flags, *linking, "-std=c17"], files, also)
 
     # A warning is the user's own affair, and __FILE__ must not bring their path into a key.

@@ -5,7 +5,7 @@ import re
 import threading
 from pathlib import Path
 
-from teesim import accesses, explain, spike, traces, trust
+from teesim import accesses, communication, explain, spike, traces, trust
 from teesim.build import tools
 from teesim.job import Job
 from teesim.records import Log, read_counters, read_log
@@ -82,6 +82,9 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         counters["mechanism.storage_bits"] = report["storage_bits"]
     whole_files = list(log.files[1].items())[: -1 if log.lost_output else None]
     versions = {package: tools.version(package) for package in ("teesim", "spike", "ziglang")}
+    metrics = {name: float(value) for name, value in METRIC.findall(f"{stdout}\n{stderr}")}
+    if status == "ok":  # or else the last end of the region may be missing
+        metrics |= communication.metrics(report["activities"])
     access_traces = accesses.read_traces(report)
     optimum = accesses.optimal_faults(access_traces, job.point.settings)
     counters |= accesses.counters(optimum, job.point.settings)
@@ -99,7 +102,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         breakdown=span["breakdown"],
         checker=report["checker"],
         counters=dict(sorted(counters.items())),
-        metrics={name: float(value) for name, value in METRIC.findall(f"{stdout}\n{stderr}")},
+        metrics=metrics,
         unknown_calls=sorted(log.unknown_calls),
         host_seconds=simulation.host_seconds,
         settings=job.point.settings,

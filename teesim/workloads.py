@@ -17,7 +17,7 @@ SCALES = ("quick", "paper")
 COMMAND_KEYS = ("program", "sources", "libraries", "args", "files", "take")
 WORKLOAD_KEYS = (
     *COMMAND_KEYS,
-    *("description", "root", "env", "stdin", "parameters", "client"),
+    *("description", "root", "env", "stdin", "parameters", "client", "comm"),
     *("packages", "dependencies", "omit"),
 )
 FIELD = re.compile(r"\{(\w+)\}")
@@ -47,6 +47,31 @@ class Command:
         ]
 
 
+@dataclass(frozen=True)
+class Grouping:
+    """Of a workload whose enclaves communicate."""
+
+    group: (
+        int | None
+    )  # enclaves in each of comm.parties groups; or one group, of one more than that
+    parties: int  # unless comm.parties is set
+
+    def size(self, parties: int) -> int:
+        return self.group or parties + 1
+
+    def enclaves(self, parties: int) -> int:
+        return self.size(parties) * (parties if self.group else 1)
+
+    def fields(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """For its arguments."""
+        return {
+            "mechanism": settings["comm.mechanism"],
+            "size": settings["comm.size"],
+            "group": self.size(settings["comm.parties"]),
+            "enclaves": settings["enclaves"],
+        }
+
+
 @dataclass(frozen=True, eq=False)
 class Workload:
     name: str  # as in the setting
@@ -60,6 +85,7 @@ class Workload:
     packages: list[str] = field(default_factory=list)
     dependencies: bool = True
     omit: list[str] = field(default_factory=list)
+    grouping: Grouping | None = None
 
     @property
     def shipped(self) -> bool:
@@ -162,6 +188,15 @@ def _parameters(given: object, commands: list[Command]) -> dict[str, dict[str, A
     return parameters
 
 
+def _grouping(given: object) -> Grouping:
+    table = _table(given, ["group", "parties"])
+    with blaming("group"):
+        group = table.get("group", 2)
+        size = None if group == "all" else Count(2, 16).parse(group, Path())
+    with blaming("parties"):
+        return Grouping(size, Count(1, 256).parse(table.get("parties", 1), Path()))
+
+
 def _workload(name: str, table: dict[str, Any], folder: Path) -> Workload:
     _table(table, [*WORKLOAD_KEYS, "programs"])
     packages = _texts(table, "packages", "names of Debian's packages", r"[a-z0-9][a-z0-9+.-]+")
@@ -178,8 +213,21 @@ def _workload(name: str, table: dict[str, Any], folder: Path) -> Workload:
         dependencies = Switch().parse(table.get("dependencies", True), folder)
     root, stdin, env = (_setting(table, key, folder) for key in ("root", "stdin", "env"))
     omit = _texts(table, "omit", "names of libraries")
+    with blaming("[comm]"):
+        grouping = _grouping(table["comm"]) if "comm" in table else None
     return Workload(
-        name, main, client, port, root, stdin, env, parameters, packages, dependencies, omit
+        name,
+        main,
+        client,
+        port,
+        root,
+        stdin,
+        env,
+        parameters,
+        packages,
+        dependencies,
+        omit,
+        grouping,
     )
 
 

@@ -11,6 +11,7 @@ from teesim.api import job_for
 from teesim.measure import measure
 from teesim.settings.declarations import MODULES
 
+FOR_LINUX = [name for name in MODULES if name != "comm"]
 NONCE = {"attestation.nonce": "fresh"}
 
 
@@ -18,12 +19,12 @@ def test_only_what_a_program_uses_is_loaded_and_trusted():
     hello, sockets = teesim.run("micro/hello"), teesim.run(musl_program("sockets"))
     assert hello.modules == hello.enclaves[0].modules == ["uart"]
     assert list(hello.trusted_bytes) == ["monitor", "manager", "uart"]
-    assert sorted(sockets.modules) == sorted(MODULES)
+    assert sorted(sockets.modules) == sorted(FOR_LINUX)
     assert hello.trusted_bytes.items() < sockets.trusted_bytes.items()
     assert all(0 < size < 1 << 18 for size in sockets.trusted_bytes.values())
 
 
-@pytest.mark.parametrize("module", MODULES)
+@pytest.mark.parametrize("module", FOR_LINUX)
 def test_a_forbidden_module_ends_the_enclave(module):
     allowed = [name for name in MODULES if name != module]
     result = teesim.run(musl_program("sockets"), modules=allowed)

@@ -32,9 +32,9 @@
  * slot for each module. The rest holds page tables and nothing else, so that the monitor can find
  * every entry when it moves a chunk. */
 #define RUNTIME_BASE 0xffffffc000000000
-#define RUNTIME_SIZE 0x50000
+#define RUNTIME_SIZE 0x60000
 #define MANAGER_SIZE 0x20000
-#define MODULE_SIZE 0x8000
+#define MODULE_SIZE 0x8000 /* the last slot takes what is left, for its cipher */
 
 /* A program's address space. Its stack is at the end. */
 #define PIE_BASE 0x10000000

@@ -4,6 +4,7 @@
 #include "host/host.h"
 #include "host/kernel/enclaves.h"
 #include "host/kernel/ending.h"
+#include "host/kernel/groups.h"
 #include "host/kernel/harts.h"
 #include "host/kernel/memory.h"
 #include "host/kernel/process.h"
@@ -105,7 +106,7 @@ static void work_when_called(u64 hart) {
 static bool create_all(u64 count) {
     for (u64 turn = 0; turn < count; turn++) {
         struct sbi_result created = host_create(turn);
-        if (created.error)
+        if (created.error || !group_add(created.value, turn))
             return false;
         enclave_add(created.value);
         struct host_program client = host_client(turn);
@@ -122,6 +123,7 @@ void host_main(u64 hart, u64 device_tree) {
     slice = tick * host_setting("scheduler.slice");
     tasks_init(tick);
     enclaves_init();
+    groups_init();
     processes_init();
     memory_init(device_tree);
     reclaim_init(tick);

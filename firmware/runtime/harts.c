@@ -125,3 +125,9 @@ void wait_for_work(void) {
 }
 
 void yield_to_host(void) { call_unlocked(CALL_PAUSE); }
+
+/* A message interrupts only the first hart. */
+void wait_for_message(void) {
+    call_unlocked(cpu->number ? CALL_PAUSE : CALL_WAIT);
+    attend_to_events();
+}

@@ -15,6 +15,7 @@ enum module {
     MODULE_VFS,
     MODULE_NETWORK,
     MODULE_PROCESS,
+    MODULE_COMM,
     MODULES
 };
 

@@ -20,7 +20,7 @@ static system_call *calls[SYSTEM_CALLS];
 static u64 loaded; /* a bit for each module */
 
 static _Alignas(16) const
-    char names[MODULES][16] = {"allocator", "futex", "uart", "vfs", "network", "process"};
+    char names[MODULES][16] = {"allocator", "futex", "uart", "vfs", "network", "process", "comm"};
 
 static void link_in(const struct relocation *relocation, const void *relocations_end,
                     const struct service_entry *entry, const void *entries_end) {
@@ -48,13 +48,14 @@ static bool is_signed(const u8 *image, u64 size) {
 /* The image is checked once it is in the enclave, where the host can no longer change it. */
 static const struct module_header *fetch(enum module module) {
     u64 slot = MANAGER_SIZE + module * MODULE_SIZE, size = launch.modules[module].size;
+    u64 room = module == MODULES - 1 ? RUNTIME_SIZE - slot : MODULE_SIZE;
     u8 *image = in_image(slot);
     const struct module_header *header = (const void *)image;
-    if (within(size, 0, sizeof *header + SIGNATURE_SIZE, MODULE_SIZE)) {
+    if (within(size, 0, sizeof *header + SIGNATURE_SIZE, room)) {
         read_input((u64)image, launch.modules[module].offset, size);
         size -= SIGNATURE_SIZE;
         if ((!launch.verify || is_signed(image, size)) && header->slot == slot) {
-            memset(image + size, 0, MODULE_SIZE - size);
+            memset(image + size, 0, room - size);
             return header;
         }
     }

@@ -77,6 +77,7 @@ void call_for_hart(void);
 void interrupt_hart_of(const struct thread *thread);
 void wait_for_work(void);
 void yield_to_host(void);
+void wait_for_message(void); /* may end early; the current thread keeps its place */
 
 /* threads.c */
 struct thread *thread_new(struct process *process, struct space *space, u32 id);

@@ -22,8 +22,8 @@ u64 limit(const Settings &settings, const std::string &key) {
 Machine::Machine(const Settings &settings)
     : ram({settings.number("boot.ram_base"), settings.number("boot.ram_size")}), console(settings),
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
-      checker(settings, ram, harts), attribution(harts.seats.size()), region(settings),
-      samples(settings.number("trace.interval")), htif(settings, ram, console),
+      checker(settings, ram, harts), attribution(harts.seats.size()), activities(harts),
+      region(settings), samples(settings.number("trace.interval")), htif(settings, ram, console),
       injector(settings, harts.current->hart), idle_watch(settings.number("limit.idle")),
       instruction_limit(limit(settings, "limit.instructions")),
       cycle_limit(limit(settings, "limit.seconds")),
@@ -129,9 +129,13 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         hart.announce({Event::Phase, x[a0], x[a1]});
     } else if (kind == MARK_DOMAIN) {
         attribution.switch_domain(hart.id, hart.clock.now(), x[a0], now());
+        activities.account(hart);
         hart.enter_domain(x[a0]);
     } else if (kind == MARK_REGION) {
         region.note_mark(x[a0] != 0);
+        activities.note_region(x[a0] != 0, now());
+    } else if (kind == MARK_ACTIVITY) {
+        activities.note_activity(hart, x[a0]);
     } else if (kind == MARK_OWNER && hart.in_machine_mode()) {
         ++ownership_changes;
         if (accesses)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/spike/accesses.h"
+#include "sim/spike/activities.h"
 #include "sim/spike/attribution.h"
 #include "sim/spike/checker/checker.h"
 #include "sim/spike/harts.h"
@@ -28,6 +29,7 @@ public:
     Harts harts;
     Checker checker;
     Attribution attribution;
+    Activities activities;
     Region region;
     std::optional<Profile> profile;
     std::optional<Timeline> timeline;

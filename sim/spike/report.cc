@@ -148,6 +148,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
         {"phases", counters({{"create", phases[PHASE_CREATE]},
                              {"run", phases[PHASE_RUN]},
                              {"destroy", phases[PHASE_DESTROY]}})},
+        {"activities", counters(machine.activities.totals)},
         {"enclaves", array(machine.attribution.enclaves, enclave)},
         {"last_trap",
          counters({{"cause", traps.first.cause}, {"value", traps.first.value}, {"pc", traps.pc}})},

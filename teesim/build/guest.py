@@ -35,8 +35,8 @@ def compile_guest(
     return built(name, [*files, *also], (flags, tools.version("ziglang")), make)
 
 
-def _cryptography() -> Path:
-    source = "firmware/common/crypto.zig"
+def build_zig(source: str) -> Path:
+    """An object file for firmware."""
     flags = [
         *_BARE,
         "-mcmodel=medany",
@@ -53,7 +53,7 @@ def _cryptography() -> Path:
         tools.run_tool(command, zig_cache=cache_folder() / "zig")
         output.rename(target)
 
-    return built("cryptography", [source], (flags, tools.version("ziglang")), make, ".o").path
+    return built(Path(source).stem, [source], (flags, tools.version("ziglang")), make, ".o").path
 
 
 def _link_firmware(
@@ -61,7 +61,8 @@ def _link_firmware(
 ) -> Artefact:
     also = [script, *sources("firmware/**/*.h"), *also]
     everything = [*FIRMWARE, f"-Wl,-T,{script}", *flags]
-    return compile_guest(name, everything, [*files, *sources(_LIBRARY), str(_cryptography())], also)
+    library = [*sources(_LIBRARY), str(build_zig("firmware/common/crypto.zig"))]
+    return compile_guest(name, everything, [*files, *library], also)
 
 
 def build_host(script: Sequence[str] = ("firmware/host/scheduler.c",)) -> Artefact:

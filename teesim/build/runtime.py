@@ -55,34 +55,41 @@ def _exports(manager: Artefact) -> dict[str, int]:
     }
 
 
-def _linker_script(manager: Artefact, slot: int) -> str:
+def _slot_of(name: str) -> range:
+    size = firmware_constant("MODULE_SIZE")
+    start = firmware_constant("MANAGER_SIZE") + MODULES.index(name) * size
+    return range(start, firmware_constant("RUNTIME_SIZE") if name == MODULES[-1] else start + size)
+
+
+def _linker_script(manager: Artefact, slot: range) -> str:
     imports = "".join(
-        f"PROVIDE_HIDDEN({name} = module_image - {slot - address:#x});\n"
+        f"PROVIDE_HIDDEN({name} = module_image - {slot.start - address:#x});\n"
         for name, address in _exports(manager).items()
     )
-    return f"slot = {slot:#x};\n{(ROOT / _SCRIPT).read_text()}{imports}"
+    return f"slot = {slot.start:#x};\nslot_end = {slot.stop:#x};\n{(ROOT / _SCRIPT).read_text()}{imports}"
 
 
 def _build_module(name: str, manager: Artefact) -> Module:
-    slot = firmware_constant("MANAGER_SIZE") + MODULES.index(name) * firmware_constant(
-        "MODULE_SIZE"
-    )
+    slot = _slot_of(name)
     script = built(
         f"script for {name}",
         [_SCRIPT],
-        (manager.digest, slot),
+        (manager.digest, slot.start, slot.stop),
         lambda path: path.write_text(_linker_script(manager, slot)),
         quiet=True,
     )
+    folder = f"firmware/runtime/modules/{name}"
     program = guest.compile_guest(
         f"module {name}",
         [*guest.FIRMWARE, "-fPIE", "-pie", f"-Wl,-T,{script.path}"],
-        sources(f"firmware/runtime/modules/{name}/*.c"),
-        sources("firmware/common/*.h", "firmware/runtime/**/*.h"),
+        sources(f"{folder}/*.c")
+        + [str(guest.build_zig(each)) for each in sources(f"{folder}/*.zig")],
+        sources("firmware/common/*.h", "firmware/include/**/*.h", "firmware/runtime/**/*.h"),
     )
     image = program.elf.flat_image()
     start, end = struct.unpack_from("<2Q", image, 32)  # of struct module_header
-    calls = [number for number, _ in struct.iter_unpack("<2Q", image[start - slot : end - slot])]
+    table = image[start - slot.start : end - slot.start]
+    calls = [number for number, _ in struct.iter_unpack("<2Q", table)]
     return Module(name, program, _signed(image, manager), calls)
 
 

@@ -46,6 +46,7 @@ def _declare(scope: Scope, *rows: tuple[str, Kind, Any, str]) -> dict[str, Setti
 
 
 PARAMETER, PLUGIN = "param.", "plugin."
+MOST_POOL = 32 * GIB
 
 
 class _Settings(dict[str, Setting]):
@@ -65,7 +66,7 @@ class _Settings(dict[str, Setting]):
 
 
 # In the order of firmware/runtime/modules.h.
-MODULES = ("allocator", "futex", "uart", "vfs", "network", "process")
+MODULES = ("allocator", "futex", "uart", "vfs", "network", "process", "comm")
 
 _BOUND = Line(
     "mark, symbol:NAME, pc:0xADDRESS or text:TEXT", r"mark|(symbol|text):.+|pc:0x[0-9a-fA-F]{1,16}"
@@ -106,7 +107,7 @@ SETTINGS = _Settings(_declare(
     ("seed", Count(0, 2**53), 1, "The source of all randomness"),
     ("enclaves", Count(1, firmware_constant("MAX_ENCLAVES")), 1,
      "How many enclaves are created, all before any runs"),
-    ("memory.pool", Size(4 * MIB, 32 * GIB), 4 * GIB, "Memory for enclaves"),
+    ("memory.pool", Size(4 * MIB, MOST_POOL), 4 * GIB, "Memory for enclaves"),
     ("memory.chunk", Size(4 * KIB, GIB, power_of_two=True), 2 * MIB, "The pool's unit"),
     ("memory.pinned", Size(2 * MIB, 256 * MIB, power_of_two=True), 2 * MIB,
      "Each enclave's room for its runtime and page tables; 2MiB maps 900MiB of 4KiB pages"),
@@ -124,6 +125,11 @@ SETTINGS = _Settings(_declare(
      "The runtime's privilege; in user mode the monitor keeps its page tables"),
     ("runtime.verify", Switch(), True,
      "Measure the enclave, and check its files' digests and its modules' signatures"),
+    ("comm.mechanism", Choice("copy", "copy-encrypt", "remap", "shared"), "copy",
+     "How a message gets from one enclave to another, in the comm/ workloads"),
+    ("comm.size", Size(1, 16 * MIB), 64 * KIB, "The bytes in a message"),
+    ("comm.parties", Count(0, 256), 0,
+     "How many pairs or other groups, or a broadcast's consumers; 0 for the workload's own"),
     ("attestation.nonce", Line(), "", "If set, the host has each enclave attested with this text"),
     ("scheduler.tick", Time(10e-6, 1), 0.01, "The timer's period"),
     ("scheduler.slice", Count(1, 10**9), 100, "Ticks before an enclave yields to the host"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from teesim import communication
 from teesim.errors import InputError, unknown
 from teesim.settings.declarations import PARAMETER, PLUGIN, SETTINGS, show
 from teesim.settings.hardware import HARDWARE
@@ -13,7 +14,7 @@ from teesim.settings.kinds import Pluggable
 from teesim.settings.plugins import Plugin, declared_by, load_plugin
 from teesim.settings.presets import load_design, load_platform
 from teesim.sources import blaming, firmware_constant
-from teesim.workloads import members
+from teesim.workloads import Grouping, load_workload, members
 
 MEGAPAGE = 2 << 20
 LEAST_BANDWIDTH = 10**7
@@ -26,6 +27,7 @@ class Point:
     # Less those that cannot bear on the run, so that points which differ only there run once.
     effective: dict[str, Any]
     plugins: tuple[Plugin, ...] = ()
+    grouping: Grouping | None = None
 
 
 class Resolver:
@@ -36,6 +38,13 @@ class Resolver:
         self._members = functools.cache(members)
         self._design = functools.cache(load_design)
         self._plugin = functools.cache(load_plugin)
+        self._workload = functools.cache(load_workload)
+
+    def _grouping(self, programs: list[str]) -> Grouping | None:
+        grouped = [name for name in programs if self._workload(name).grouping]
+        if grouped and len(programs) > 1:
+            raise InputError(f"workload: {grouped[0]} takes every enclave; run it alone")
+        return self._workload(grouped[0]).grouping if grouped else None
 
     def plugins(self, given: dict[str, Any]) -> list[Plugin]:
         preset = self._platform(given.get("platform", SETTINGS["platform"].default))
@@ -64,7 +73,12 @@ class Resolver:
         settings = _with_own_settings(defaults | design.defaults | chosen | given, plugins, spare)
         if (settings["workload"] is None) == (settings["firmware"] is None):
             raise InputError("set either workload or firmware, to say what is to run")
-        effective = {key: value for key, value in settings.items() if key not in design.ignored}
+        ignored = design.ignored
+        if grouping := self._grouping(programs):
+            settings |= communication.implied(grouping, settings, given)
+        else:
+            ignored = ignored | {key for key in settings if key.startswith("comm.")}
+        effective = {key: value for key, value in settings.items() if key not in ignored}
         effective |= {plugin.key: plugin.name for plugin in plugins}
         _check_hardware(effective)
         if settings["workload"]:
@@ -72,7 +86,7 @@ class Resolver:
             _refuse_what_only_firmware_takes(effective)
         elif unused := [key for key in ("files", "root", "outputs") if settings[key]]:
             raise InputError(f"{unused[0]} is for a workload; firmware gets its files in an initrd")
-        return Point(settings, effective, tuple(plugins))
+        return Point(settings, effective, tuple(plugins), grouping)
 
 
 def _with_own_settings(

@@ -33,15 +33,22 @@ bool memory_owns(u8 owner, u64 address, u64 size) {
     return true;
 }
 
+static u64 claim(u8 owner, u64 size, u64 alignment) {
+    u64 found = align_up(next, alignment);
+    while (found < end && !memory_owns(0, found, size))
+        found += alignment;
+    if (found >= end)
+        return 0;
+    give(owner, found, size);
+    next = found + size;
+    return found;
+}
+
 u64 memory_claim(u8 owner, u64 size) {
     host_lock();
-    u64 found = next;
-    while (found < end && !memory_owns(0, found, size))
-        found += MEGAPAGE_SIZE;
-    if (found < end) {
-        give(owner, found, size);
-        next = found + size;
-    }
+    u64 found = claim(owner, size, MEGAPAGE_SIZE);
     host_unlock();
-    return found < end ? found : 0;
+    return found;
 }
+
+u64 memory_claim_buffer(u64 size) { return claim(RESERVED, size, size); }

@@ -1,5 +1,5 @@
-/* A module, as a flat image that begins with a struct module_header. The build puts two things
- * before this script: `slot`, its offset from the manager's image, and the manager's symbols. */
+/* A module, as a flat image that begins with a struct module_header. The build puts the manager's
+ * symbols before this script, and `slot` and `slot_end` as offsets from the manager's image. */
 ENTRY(module_start)
 
 SECTIONS {
@@ -25,7 +25,6 @@ SECTIONS {
     }
     .dynamic : { *(.dynamic) }
     .bss ALIGN(8) : { *(.bss .bss.* .sbss .sbss.*) }
-    /* MODULE_SIZE of common/layout.h, less the signature. */
-    ASSERT(. - slot <= 0x8000 - 64, "the module outgrew MODULE_SIZE")
+    ASSERT(. + 64 <= slot_end, "the module and its signature outgrew their slot")
     /DISCARD/ : { *(.eh_frame* .interp) }
 }
