@@ -17,6 +17,18 @@ struct Exports {
 
 inline Exports exports;
 
+// These run as the library loads, where nothing could catch an exception.
+inline bool export_number(decltype(Exports::settings) &table, const char *name,
+                          u64 &number) noexcept {
+    table.emplace(name, &number);
+    return true;
+}
+
+template <typename Class> bool export_maker(auto &maker) noexcept {
+    maker = [](const auto &...shape) { return std::make_unique<Class>(shape...); };
+    return true;
+}
+
 } // namespace teesim
 
 extern "C" [[gnu::used, gnu::visibility("default")]] inline teesim::Exports *teesim_exports() {
@@ -29,19 +41,19 @@ extern "C" [[gnu::used, gnu::visibility("default")]] inline teesim::Exports *tee
 // The harness reads the rest from the source, so give plain numbers.
 #define SETTING(name, initial, least, most, help)                                                  \
     static teesim::u64 name;                                                                       \
-    static const auto name##_setting = teesim::exports.settings.emplace("plugin." #name, &(name))
+    static const bool name##_setting =                                                             \
+        teesim::export_number(teesim::exports.settings, "plugin." #name, name)
 
 // A variable that appears among the result's counters. All harts and caches share it.
 #define COUNTER(variable, name)                                                                    \
     static teesim::u64 variable;                                                                   \
-    static const auto variable##_counter = teesim::exports.counters.emplace(name, &(variable))
+    static const bool variable##_counter =                                                         \
+        teesim::export_number(teesim::exports.counters, name, variable)
 
 // The class is built from a ReplacementPolicy::Shape.
 #define REPLACEMENT_POLICY(Class)                                                                  \
-    static const auto exported_policy =                                                            \
-        teesim::exports.policy = [](const auto &shape) { return std::make_unique<Class>(shape); }
+    static const bool exported_policy = teesim::export_maker<Class>(teesim::exports.policy)
 
 // The class is built from nothing, once for each hart.
 #define MECHANISM(Class)                                                                           \
-    static const auto exported_mechanism =                                                         \
-        teesim::exports.mechanism = [] { return std::make_unique<Class>(); }
+    static const bool exported_mechanism = teesim::export_maker<Class>(teesim::exports.mechanism)

@@ -14,7 +14,7 @@ public:
     static void arm();
 
     // `key` is the setting that chose the plug-in.
-    template <typename Call> static auto run(const std::string &key, Call call) {
+    template <typename Call> static auto run(const std::string &key, const Call &call) {
         const Inside inside(key);
         try {
             return call();

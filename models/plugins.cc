@@ -34,7 +34,7 @@ public:
     explicit GuardedMechanism(const Exports &library)
         : inner(PluginGuard::run(key, library.mechanism)) {}
 
-    static inline const std::string key = "tee";
+    static inline const std::string key = "tee"; // NOLINT(bugprone-throwing-static-initialization)
 
 private:
     template <typename Member, typename... Arguments>
