@@ -17,6 +17,7 @@
 static unsigned spmp_entries;
 /* By id. An entry for user mode is written as PMP's is. */
 static struct pmp_image contexts[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
+static const struct pmp_image no_entries;
 
 static void init(void) {
     spmp_entries = setting("spmp.entries");
@@ -61,6 +62,9 @@ static void enter(struct enclave *enclave) {
         pmp_add(&view, enclave->buffer, READ_WRITE, true, pmp_entries);
     pmp_load(&view);
     if (spmp_entries) {
+        /* The host can write SPMP too, and an entry that it left with its S bit keeps its address.
+         */
+        WRITE_ENTRIES(&no_entries, spmp_entries, SPMPCFG0, SPMPADDR0);
         load_context(enclave);
         csr_write(SPMPSWITCH, 1);
     }
