@@ -66,7 +66,8 @@ def _linker_script(manager: Artefact, slot: range) -> str:
         f"PROVIDE_HIDDEN({name} = module_image - {slot.start - address:#x});\n"
         for name, address in _exports(manager).items()
     )
-    return f"slot = {slot.start:#x};\nslot_end = {slot.stop:#x};\n{(ROOT / _SCRIPT).read_text()}{imports}"
+    bounds = f"slot = {slot.start:#x};\nslot_end = {slot.stop:#x};\n"
+    return bounds + (ROOT / _SCRIPT).read_text() + imports
 
 
 def _build_module(name: str, manager: Artefact) -> Module:
