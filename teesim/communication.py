@@ -9,6 +9,7 @@ from teesim.workloads import Grouping
 
 LEAST_HEAP = 2 << 20
 TRANSFER = ("copy", "encryption", "mapping", "fence", "protection")
+ACTIVITIES = (*TRANSFER, "switch", "use", "other")
 
 
 def _power_of_two(least: int) -> int:
@@ -58,7 +59,7 @@ def metrics(activities: Mapping[str, int] | None) -> dict[str, float]:
     """From the simulator's cycles by activity, which it has if the firmware marked any."""
     if not activities:
         return {}
-    spent = {name: cycles for name, cycles in activities.items() if name != "elapsed"}
+    spent = {name: activities[name] for name in ACTIVITIES}
     return {
         "transfer_cycles": sum(spent[name] for name in TRANSFER),
         "end_to_end_cycles": activities["elapsed"],

@@ -23,7 +23,11 @@ def _core(*names: str) -> list[str]:
 NAME = "coffer/table5"
 # A file under firmware/ belongs to the first component that has a pattern for it.
 COMPONENTS = {
-    **{module: [f"runtime/modules/{module}/*"] for module in MODULES},
+    **{module: [f"runtime/modules/{module}/*"] for module in MODULES if module != "comm"},
+    "not COFFER's": [
+        "runtime/modules/comm/*",
+        *_core("segments", "rights", "contiguous", "closed_regions"),
+    ],
     "manager": ["runtime/*"],
     "lpmp": ["monitor/designs/coffer/*", "monitor/policies/mru.c", *_core("host_view", "mmio")],
     "memory": _core("pool", "free_chunks", "transfer", "boundary", "migration"),

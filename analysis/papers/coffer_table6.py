@@ -17,8 +17,8 @@ from teesim.analysis.judging import Rows, judge_each, show_worst, whole
 from teesim.analysis.table import part
 
 NAME = "coffer/table6"
-MANY, SEGMENTS, RV8, UNVERIFIED = (
-    f"{NAME}.{each}" for each in ("many", "segments", "rv8", "unverified")
+MANY, PENGLAI, SEGMENTS, RV8, UNVERIFIED = (
+    f"{NAME}.{each}" for each in ("many", "penglai", "segments", "rv8", "unverified")
 )
 HOST_LPMP = "keystone, host_lpmp"
 CLAIMS = published("coffer")
@@ -39,7 +39,7 @@ def _ran(points: pd.DataFrame) -> pd.DataFrame:
 
 
 def _most_enclaves(table: pd.DataFrame) -> dict[str, Most]:
-    points, found = table[table["experiment"].isin([NAME, MANY])], {}
+    points, found = table[table["experiment"].isin([NAME, MANY, PENGLAI])], {}
     lifted = (points["tee"] == "keystone") & points["keystone.host_lpmp"].eq(True)
     for design, tried in points.groupby(points["tee"].mask(lifted, HOST_LPMP), sort=False):
         if len(ran := _ran(tried)):
@@ -81,8 +81,7 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
 def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, (capacity, overhead) = new_panels(
         "COFFER, Table VI: capacity and overhead by design",
-        f"{note} A hatched count is the most that was tried. Penglai is not run: teesim has no "
-        "such design.",
+        f"{note} A hatched count is the most that was tried. Penglai is its PMP version.",
         2,
         columns=1,
     )
@@ -112,13 +111,19 @@ def _judge_most(name: str, most: Most | None, per_entry: bool = True) -> Rows:
 
 def judge(table: pd.DataFrame) -> Rows:
     enclaves, segments = _most_enclaves(table), _most_segments(table)
-    suspects = {
-        "verifying the modules that it loads: without that": _of("keystone", table, UNVERIFIED)
-    }
+    suspect = "verifying the modules that it loads: without that"
     return [
         *_judge_most("keystone-enclaves", enclaves.get("keystone")),
         *_judge_most("keystone-segments", segments.get("keystone")),
         *_judge_most("coffer-enclaves", enclaves.get("coffer"), per_entry=False),
         *_judge_most("coffer-segments", segments.get("coffer")),
-        *judge_each(CLAIMS[f"{NAME}/keystone-rv8"], _of("keystone", table, RV8), suspects),
+        *(
+            row
+            for tee in ("keystone", "penglai")
+            for row in judge_each(
+                CLAIMS[f"{NAME}/{tee}-rv8"],
+                _of(tee, table, RV8),
+                {suspect: _of(tee, table, UNVERIFIED)},
+            )
+        ),
     ]

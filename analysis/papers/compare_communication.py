@@ -1,0 +1,45 @@
+"""Which mechanism wins at which size of message, with and without using the data."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from teesim.analysis import messages
+from teesim.analysis.figures import new_panels
+from teesim.analysis.judging import Rows
+from teesim.analysis.messages import END_TO_END, SIZE, TRANSFER
+
+NAME = "compare/communication"
+SPANS = {"transfer": TRANSFER, "end to end": END_TO_END}
+
+
+def _points(table: pd.DataFrame) -> pd.DataFrame:
+    return messages.points_of(table, NAME).drop(columns="tee", errors="ignore")
+
+
+def grid(table: pd.DataFrame) -> pd.DataFrame:
+    grids = {
+        span: messages.cycles_grid(_points(table), ["harts", SIZE], metric)
+        for span, metric in SPANS.items()
+    }
+    return pd.concat(grids, names=["cycles"]).reset_index(level=0).reset_index(drop=True)
+
+
+def draw(table: pd.DataFrame, note: str) -> Figure:
+    by_harts = _points(table).groupby("harts")
+    figure, plots = new_panels(
+        "A producer and a consumer, by mechanism",
+        f"{note} End to end adds writing and reading the data, and switching. "
+        "AES-GCM is in software.",
+        len(SPANS) * len(by_harts),
+        columns=len(SPANS),
+    )
+    panels = [(harts, points, span) for harts, points in by_harts for span in SPANS]
+    for plot, (harts, points, span) in zip(plots, panels, strict=True):
+        messages.curves(plot, points, SIZE, SPANS[span])
+        plot.set_title(f"{span}, harts={harts:g}", fontsize=10)
+    return figure
+
+
+def judge(table: pd.DataFrame) -> Rows:
+    """No paper makes a claim about it."""
+    return []
