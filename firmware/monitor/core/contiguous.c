@@ -48,6 +48,7 @@ bool contiguous_view(const struct enclave *enclave, struct pmp_image *view, unsi
     each_membership(member, enclave) {
         const struct segment *segment = member->segment;
         u64 rights = segment->remapped ? READ_WRITE : member->rights;
+        member->entry = view->used;
         fits &= pmp_add(view, segment->span, rights, true, budget);
     }
     return fits;

@@ -4,6 +4,8 @@
 
 #include "monitor/core/enclave.h"
 
+struct member;
+
 enum verdict {
     FAULT_SERVED,  /* run the instruction again */
     FAULT_FOREIGN, /* the enclave may not make this access */
@@ -59,6 +61,9 @@ struct design {
     bool (*update)(struct enclave *enclave);
     /* Optional. Which of OFFERS_SEGMENTS and OFFERS_REMAPPING it enforces, on this hardware. */
     unsigned (*segments)(void);
+
+    /* Optional. A quicker update(), for when only this member's rights have changed. */
+    void (*change_rights)(const struct member *member);
 
     /* Optional, as a pair. Keeps the host out of a new segment, or logs why it cannot; and forgets
      * one that the core has scrubbed and freed. */

@@ -92,6 +92,8 @@ static void set_rights(struct member *member, u64 rights) {
     mark_loan(segment->span.base, segment->span.size, member->enclave->id, rights);
     if (segment->remapped)
         remap(member);
+    else if (design.change_rights)
+        design.change_rights(member);
     else
         design.update(member->enclave);
 }

@@ -22,6 +22,7 @@ struct member {
     struct segment *segment;
     struct enclave *enclave;
     u8 rights;
+    u8 entry; /* in contiguous_view() */
     bool creator;
     u8 space;
     u64 page, page_size; /* where it is mapped, unless page_size is 0 */

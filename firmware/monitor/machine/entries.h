@@ -22,15 +22,14 @@
                          : "memory");                                                              \
         [[fallthrough]];
 
-/* The addresses that a struct pmp_image uses, and the configurations of all `entries`. */
-#define WRITE_ENTRIES(image, entries, first_config, first_address)                                 \
-    do {                                                                                           \
-        switch ((image)->used) {                                                                   \
-            EVERY_ENTRY(WRITE_ONE, first_address, 1, (image)->addresses)                           \
-        default: break;                                                                            \
-        }                                                                                          \
-        switch (((entries) + 7) / 8) {                                                             \
-            EIGHT(WRITE_ONE, 0, first_config, 2, (image)->configs)                                 \
-        default: break;                                                                            \
-        }                                                                                          \
-    } while (0)
+/* Of a struct pmp_image: the addresses that it uses, and the configurations of all `entries`. */
+#define WRITE_ADDRESSES(image, first_csr)                                                          \
+    switch ((image)->used) {                                                                       \
+        EVERY_ENTRY(WRITE_ONE, first_csr, 1, (image)->addresses)                                   \
+    default: break;                                                                                \
+    }
+#define WRITE_CONFIGS(image, entries, first_csr)                                                   \
+    switch (((entries) + 7) / 8) {                                                                 \
+        EIGHT(WRITE_ONE, 0, first_csr, 2, (image)->configs)                                        \
+    default: break;                                                                                \
+    }

@@ -12,7 +12,8 @@ unsigned pmp_entries;
 static bool enforced;
 
 static void write_entries(const struct pmp_image *image) {
-    WRITE_ENTRIES(image, pmp_entries, PMPCFG0, PMPADDR0);
+    WRITE_ADDRESSES(image, PMPADDR0)
+    WRITE_CONFIGS(image, pmp_entries, PMPCFG0)
 }
 
 void pmp_load(const struct pmp_image *image) {

@@ -30,8 +30,13 @@ static void init(void) {
     host_view_init(false);
 }
 
+static void load_configs(const struct pmp_image *image) {
+    WRITE_CONFIGS(image, spmp_entries, SPMPCFG0)
+}
+
 static void load_context(const struct enclave *enclave) {
-    WRITE_ENTRIES(&contexts[enclave->id], spmp_entries, SPMPCFG0, SPMPADDR0);
+    WRITE_ADDRESSES(&contexts[enclave->id], SPMPADDR0)
+    load_configs(&contexts[enclave->id]);
 }
 
 static bool update(struct enclave *enclave) {
@@ -49,6 +54,13 @@ static bool update(struct enclave *enclave) {
     return true;
 }
 
+static void change_rights(const struct member *member) {
+    struct pmp_image *context = &contexts[member->enclave->id];
+    ((u8 *)context->configs)[member->entry] = PMP_NAPOT | member->rights;
+    if (member->enclave == this_hart()->enclave)
+        load_configs(context);
+}
+
 static bool create(struct enclave *enclave) {
     return runs_in_user_mode("dep-tee", enclave) &&
            contiguous_create("dep-tee", enclave, pool_claim_first) && update(enclave);
@@ -62,9 +74,7 @@ static void enter(struct enclave *enclave) {
         pmp_add(&view, enclave->buffer, READ_WRITE, true, pmp_entries);
     pmp_load(&view);
     if (spmp_entries) {
-        /* The host can write SPMP too, and an entry that it left with its S bit keeps its address.
-         */
-        WRITE_ENTRIES(&no_entries, spmp_entries, SPMPCFG0, SPMPADDR0);
+        load_configs(&no_entries); /* if the host has set an entry's S bit, its address is locked */
         load_context(enclave);
         csr_write(SPMPSWITCH, 1);
     }
@@ -86,5 +96,6 @@ const struct design design = {
     .grant = contiguous_grant,
     .update = update,
     .segments = segments,
+    .change_rights = change_rights,
     .fewest_pmp_entries = 3, /* a pool that is not NAPOT, and a buffer */
 };
