@@ -9,11 +9,11 @@ from unittest import mock
 from puppets import puppeteer
 
 from teesim.build import guest
-from teesim.build.cache import Artefact, sources
+from teesim.build.cache import Artefact
 from teesim.sources import ROOT
 
 # The file, some text in it, and what that becomes. FLAW is true when this one is chosen.
-FLAWS = {
+COFFER = {
     "no flush at a switch": (
         "core/threads.c",
         "fence_all_pages();",
@@ -58,36 +58,60 @@ FLAWS = {
         "(!FLAW && !may_use(giver, span))",
     ),
 }
-# One build serves all: the last byte of this text in the image becomes the flaw's number.
+DEP_TEE = {
+    "no fence at a transfer": (
+        "core/rights.c",
+        "if (harts != other_harts(harts))",
+        "if (harts != other_harts(harts) && !FLAW)",
+    ),
+    "no shootdown at a transfer": (
+        "core/rights.c",
+        "views_hold(harts);",
+        "views_hold(harts &= FLAW ? 1UL << this_hart()->id : ~0UL);",
+    ),
+    "no SPMP switch": (
+        "designs/dep-tee/design.c",
+        "csr_write(SPMPSWITCH, 1);",
+        "if (!FLAW) csr_write(SPMPSWITCH, 1);",
+    ),
+    "a segment is not scrubbed": (
+        "core/segments.c",
+        "scrub_chunk(chunk);",
+        "if (!FLAW) scrub_chunk(chunk);",
+    ),
+}
+FLAWS = {"coffer": COFFER, "dep-tee": DEP_TEE}
+# One build serves a design's flaws: the last byte of this text in the image becomes one's number.
 CHOICE = b"the chosen flaw is ?"
 PRELUDE = f'[[gnu::weak]] volatile char flaw[] = "{CHOICE.decode()}";\n'
 
 
 @functools.cache
-def _flawed_monitor():
+def _flawed_monitor(tee):
     texts = {}
-    for number, (file, old, new) in enumerate(FLAWS.values()):
+    for number, (file, old, new) in enumerate(FLAWS[tee].values()):
         path = f"firmware/monitor/{file}"
         text = texts.get(path) or PRELUDE + (ROOT / path).read_text()
         assert text.count(old) == 1, f"{file} no longer has one {old}"
         texts[path] = text.replace(
             old, new.replace("FLAW", f"!(flaw[{len(CHOICE) - 1}] - {number})")
         )
-    host = puppeteer()
+    host, link = puppeteer(), guest._link_firmware
     with tempfile.TemporaryDirectory() as folder:
         copies = {path: str(Path(folder, Path(path).name)) for path in texts}
         for path, copy in copies.items():
             Path(copy).write_text(texts[path])
 
-        def with_copies(*patterns):
-            return [copies.get(path, path) for path in sources(*patterns)]
+        def link_copies(name, script, files, *flags, **named):
+            return link(name, script, [copies.get(file, file) for file in files], *flags, **named)
 
-        with mock.patch.object(guest, "sources", with_copies):
-            return guest.build_monitor("coffer", "mru", host)
+        with mock.patch.object(guest, "_link_firmware", link_copies):
+            return guest.build_monitor(tee, "mru" if tee == "coffer" else None, host)
 
 
 def with_flaw(job, name):
-    """For a job of puppets under coffer. With no name, the same image has every safeguard."""
-    monitor = _flawed_monitor()
-    chosen = CHOICE[:-1] + bytes([list(FLAWS).index(name)]) if name else CHOICE
+    """For a job under that flaw's design. With no name, the same image has every safeguard."""
+    tee = job.point.settings["tee"]
+    monitor = _flawed_monitor(tee)
+    chosen = CHOICE[:-1] + bytes([list(FLAWS[tee]).index(name)]) if name else CHOICE
     return replace(job, firmware=Artefact(monitor.path, monitor.content.replace(CHOICE, chosen)))

@@ -20,17 +20,21 @@ MONITORS = {
     "coffer": {"memory.fragmentation": 0.25},
     "keystone": {"tee": "keystone", "enclaves": 6},
     "keystone with host LPMP": {"tee": "keystone", "keystone.host_lpmp": True, "enclaves": 8},
+    "penglai": {"tee": "penglai", "runtime.port": "user", "enclaves": 5},
+    "dep-tee": {"tee": "dep-tee", "runtime.port": "user", "enclaves": 8},
     "none": {"tee": "none"},
 }
 ROUNDS = [
     {"runtime.port": "supervisor", "interleave.cycles": 50},
     {"runtime.port": "user", "platform": "d1", "pmp.cached_in_tlb": True, "l2tlb.verdicts": True},
 ]
+# A writer is seldom on another hart just as its segment is transferred; test_segments.py sees to it.
+FOUND = [flaw for flaws in FLAWS.values() for flaw in flaws if flaw != "no shootdown at a transfer"]
 
 
 def check(monitor, seed):
     """Gives how often each call succeeded, and failed."""
-    settings = BUSY | MONITORS[monitor] | ROUNDS[seed % len(ROUNDS)]
+    settings = BUSY | ROUNDS[seed % len(ROUNDS)] | MONITORS[monitor]
     job = puppet_job("random_calls", settings, variation=seed)
     simulation = spike.simulate(job)
     report, log = simulation.report, read_log(simulation.console)
@@ -46,11 +50,13 @@ def check(monitor, seed):
 def test_random_calls_break_nothing(monitor, seed):
     tally = check(monitor, seed)
     calls = ["DESTROY", "RESUME", "RESIZE_POOL", "CHANNEL_LISTEN", "CHANNEL_SEND"]
-    calls += [] if "keystone" in monitor else ["TRANSFER", "GIVE_DEVICE"]
+    calls += ["TRANSFER", "GIVE_DEVICE"] if monitor in ("coffer", "none") else []
+    calls += [] if monitor == "coffer" else [call for call in CALLS if "SEGMENT" in call]
     assert [call for call in calls if not all(tally[call])] == [], "each should go both ways"
 
 
-@pytest.mark.parametrize("flaw", FLAWS)
+@pytest.mark.parametrize("flaw", FOUND)
 def test_random_calls_find_each_flaw(flaw):
-    jobs = (puppet_job("random_calls", BUSY | ROUNDS[0], variation=seed) for seed in range(8))
+    settings = BUSY | ROUNDS[0] | (MONITORS["dep-tee"] if flaw in FLAWS["dep-tee"] else {})
+    jobs = (puppet_job("random_calls", settings, variation=seed) for seed in range(8))
     assert any(spike.simulate(with_flaw(job, flaw)).report["violation"] for job in jobs)

@@ -20,6 +20,8 @@ enum action {
     DO_COUNT,     /* (address, megapages, rounds) adds 1 to the first word of each, in turn */
     DO_REMAP,     /* (page, frame, rounds) maps, finds and unmaps pages on from there */
     DO_GIVE,      /* (peer, chunk, size, address) stores there, and transfers with the TLB warm */
+    DO_HAND_OVER, /* (segment, name, rights, address) adds 0 there, transfers, and adds 1 */
+    DO_CLAIM, /* (key, size, remapped?, page, time) at that time makes a segment, and stores 1 */
 };
 
 struct order {

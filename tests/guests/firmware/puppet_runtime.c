@@ -78,6 +78,31 @@ static u64 remap(u64 page, u64 frame, u64 rounds) {
     return wrong;
 }
 
+static u64 spin(u64 until) {
+    u64 time = 0;
+    while (time < until)
+        time = csr_read(time);
+    return time;
+}
+
+static struct sbi_result hand_over(const u64 *argument) {
+    volatile u64 *word = (u64 *)argument[3];
+    *word += 0;
+    struct sbi_result result = sbi_call(SBI_ENCLAVE, CALL_SEGMENT_TRANSFER, argument);
+    if (!result.error)
+        *word += 1;
+    return result;
+}
+
+static struct sbi_result claim(const u64 *argument) {
+    spin(argument[4]);
+    u64 page = argument[3], segment = sbi_call(SBI_ENCLAVE, CALL_SEGMENT_CREATE, argument).value;
+    struct sbi_result mapped = monitor_call(CALL_SEGMENT_MAP, segment, page, PAGE_SIZE);
+    if (!mapped.error)
+        *(volatile u64 *)page = 1;
+    return mapped;
+}
+
 static struct sbi_result obey(u64 thread, u64 action, const u64 *argument) {
     u64 value = 0;
     switch (action) {
@@ -87,16 +112,15 @@ static struct sbi_result obey(u64 thread, u64 action, const u64 *argument) {
     case DO_LOAD: value = *(volatile u64 *)argument[0]; break;
     case DO_STORE: *(volatile u64 *)argument[0] = argument[1]; break;
     case DO_START: return monitor_call(CALL_START_THREAD, (u64)thread_entry, argument[0]);
-    case DO_SPIN:
-        while (value < argument[0])
-            value = csr_read(time);
-        break;
+    case DO_SPIN: value = spin(argument[0]); break;
     case DO_WATCH: watch(thread, argument[0]); break;
     case DO_COUNT: count(argument[0], argument[1], argument[2]); break;
     case DO_REMAP: value = remap(argument[0], argument[1], argument[2]); break;
     case DO_GIVE:
         *(volatile u64 *)argument[3] = 1;
         return sbi_call(SBI_ENCLAVE, CALL_TRANSFER, argument);
+    case DO_HAND_OVER: return hand_over(argument);
+    case DO_CLAIM: return claim(argument);
     default: return sbi_call(SBI_ENCLAVE, action, argument);
     }
     return (struct sbi_result){0, value};

@@ -13,7 +13,10 @@
         each(threads_share_chunks) each(channels) each(log_kinds) each(attestation)                \
             each(transfers) each(revocation) each(devices) each(boundary) each(migration)          \
                 each(migration_waits) each(fixed_regions) each(host_paging) each(capacity)         \
-                    each(crowd) each(random_calls)
+                    each(crowd) each(random_calls) each(segment_calls) each(segment_rights)        \
+                        each(segment_writers) each(segment_ends) each(segment_entries)             \
+                            each(full_member) each(refill) each(offers) each(late_segment)         \
+                                each(buffer)
 #define DECLARE(name) void play_##name(void);
 SCENARIOS(DECLARE)
 

@@ -7,6 +7,7 @@
 #define SLOTS 4
 #define WINDOWS 2
 #define DEVICES 0xc000000UL
+#define SEGMENTS 3
 
 /* Each letter is an argument, as plausible() makes it. */
 struct signature {
@@ -18,25 +19,30 @@ struct signature {
 static const struct signature host_calls[] = {
     {CALL_ALLOCATE, ""}, {CALL_TRANSFER, "pcC"}, {CALL_TRANSFER, "pcC"}, {CALL_RESIZE_POOL, "P"},
     {CALL_GIVE_DEVICE, "edD"}, {CALL_CHANNEL_SEND, "ebB"}, {CALL_CHANNEL_SEND, "ehB"},
-    {CALL_RESUME, "et"}, {CALL_NEXT_READY, ""}, {CALL_READ_INPUT, "b0B"}};
+    {CALL_RESUME, "et"}, {CALL_NEXT_READY, ""}, {CALL_READ_INPUT, "b0B"},
+    {CALL_GIVE_BUFFER, "euD"}};
 static const struct signature enclave_calls[] = {
     {CALL_TRANSFER, "pcC"}, {CALL_CHANNEL_LISTEN, "pbB"}, {CALL_CHANNEL_LISTEN, "pbB"},
     {CALL_CHANNEL_SEND, "ebB"}, {CALL_CHANNEL_STOP, "p"}, {CALL_READ_INPUT, "b0B"},
     {CALL_LOG, "kbB"}, {CALL_INTERRUPT, "t"}, {CALL_FENCE, ""}, {CALL_WAIT, ""},
     {CALL_MAP, "0bDt"}, {CALL_NEW_SPACE, ""}, {CALL_SWITCH_SPACE, "t"}, {CALL_FREE_SPACE, "t"},
     {CALL_DESTROY, "e"}, {CALL_RESIZE_POOL, "P"}};
+static const struct signature segment_calls[] = {
+    {CALL_SEGMENT_TRANSFER, "ser"}, {CALL_SEGMENT_SHARE, "s"}, {CALL_SEGMENT_DESTROY, "s"},
+    {CALL_SEGMENT_ATTACH, "s"}, {CALL_SEGMENT_FIND, "K"}};
 /* clang-format on */
 
 /* Whoever has taken a slot orders its thread 0 about. Any hart may run its other threads. */
 static struct slot {
     bool taken;
-    u64 threads, chunks[WINDOWS];
+    u64 threads, offers, segment, chunks[WINDOWS];
     struct puppet puppet;
 } slots[SLOTS];
 
-static u64 tally[CALL_CHANNEL_STOP + 1][2]; /* how often each call succeeded, and failed */
+static u64 tally[CALL_SEGMENT_DESTROY + 1][2]; /* how often each call succeeded, and failed */
 static u64 host_chunks[WINDOWS];
 static u64 identity_map[1 << LEVEL_BITS] __attribute__((aligned(PAGE_SIZE)));
+static _Alignas(PAGE_SIZE) u8 buffer[PAGE_SIZE];
 
 static u64 below(u64 *random, u64 bound) { return next_random(random) % bound; }
 
@@ -58,9 +64,13 @@ static u64 plausible(u64 *random, char letter, const u64 *chunks) {
     case 'C': return chunk_size << !below(random, 4);
     case 'b': return last_page(some_chunk(random, chunks)); /* a buffer */
     case 'h': return (u64)identity_map;                     /* one that is always the host's */
+    case 'u': return (u64)buffer;
     case 'B': return 8UL << below(random, 4);
     case 'd': return DEVICES + below(random, 3) * PAGE_SIZE;
     case 'D': return PAGE_SIZE;
+    case 'K': return key_of(1, below(random, SEGMENTS));
+    case 's': return 1 + below(random, SEGMENTS);
+    case 'r': return PROT_READ | (below(random, 4) ? PROT_WRITE : 0);
     case 'k': return RECORD_STDOUT;
     case 'P': return pool_size - below(random, 4) / 2 * below(random, 4) * MEGAPAGE_SIZE;
     case 't': return 1 + below(random, PUPPET_THREADS - 1); /* a thread, a space or a protection */
@@ -111,9 +121,54 @@ static void act_as_host(u64 *random) {
     can_read(plausible(random, 'd', NULL));
 }
 
+static struct sbi_result make_call(u64 *random, struct slot *slot, struct signature signature) {
+    struct order order;
+    bool wild = fill(&order, random, signature, slot->chunks);
+    if (!wild && signature.arguments[0] == 's' && below(random, 8))
+        order.argument[0] = slot->segment;
+    struct sbi_result result = insist(&slot->puppet, order);
+    CHECK(!wild || result.error);
+    return result;
+}
+
+/* In place of the last, and where the puppet's other threads may be writing. */
+static struct sbi_result join_segment(u64 *random, struct slot *slot) {
+    struct puppet *puppet = &slot->puppet;
+    u64 key = plausible(random, 'K', NULL);
+    INSIST(puppet, CALL_SEGMENT_DETACH, slot->segment);
+    INSIST(puppet, CALL_SEGMENT_CREATE, key, PAGE_SIZE,
+           !(slot->offers & OFFERS_SEGMENTS) || (user_mode && below(random, 2)));
+    slot->segment = INSIST(puppet, CALL_SEGMENT_FIND, key).value;
+    INSIST(puppet, CALL_SEGMENT_ATTACH, slot->segment);
+    INSIST(puppet, DO_UNMAP, AREA);
+    struct sbi_result mapped = INSIST(puppet, CALL_SEGMENT_MAP, slot->segment, AREA, PAGE_SIZE);
+    return mapped.error || user_mode ? mapped
+                                     : INSIST(puppet, DO_MAP, AREA, mapped.value, PAGE_SIZE);
+}
+
+static u64 some_member(u64 *random, u64 segment) {
+    for (;;) {
+        const struct slot *slot = &slots[below(random, SLOTS)];
+        if (slot->segment == segment)
+            return slot->puppet.id;
+    }
+}
+
+static struct sbi_result use_segment(u64 *random, struct slot *slot) {
+    if (!slot->segment || !below(random, 6))
+        return join_segment(random, slot);
+    if (!below(random, 3))
+        return INSIST(&slot->puppet, below(random, 3) ? CALL_SEGMENT_TRANSFER : DO_HAND_OVER,
+                      slot->segment, some_member(random, slot->segment),
+                      plausible(random, 'r', NULL), AREA);
+    return make_call(random, slot, segment_calls[below(random, COUNT_OF(segment_calls))]);
+}
+
 static struct sbi_result act_as_enclave(u64 *random, struct slot *slot) {
     struct puppet *puppet = &slot->puppet;
     u64 window = below(random, WINDOWS), page = AREA + window * PAGE_SIZE;
+    if (slot->offers & (OFFERS_SEGMENTS | OFFERS_REMAPPING) && below(random, 2))
+        return use_segment(random, slot);
     /* A puppet first gets memory, and a thread that keeps using it. */
     switch (!slot->chunks[window] && below(random, 4) ? 0
             : slot->threads == 1                      ? 5
@@ -127,7 +182,7 @@ static struct sbi_result act_as_enclave(u64 *random, struct slot *slot) {
                    : INSIST(puppet, DO_UNMAP, page);
     case 2:
         return INSIST(puppet, DO_MAP, page,
-                      plausible(random, "bbbd"[below(random, 4)], slot->chunks), PAGE_SIZE);
+                      plausible(random, "bbbbdu"[below(random, 6)], slot->chunks), PAGE_SIZE);
     case 3: return INSIST(puppet, DO_STORE, page + 128, puppet->id);
     case 4:
         return INSIST(puppet, DO_GIVE, plausible(random, 'p', NULL), slot->chunks[window],
@@ -138,15 +193,21 @@ static struct sbi_result act_as_enclave(u64 *random, struct slot *slot) {
         ORDER(puppet, slot->threads, DO_WATCH, page + 256);
         slot->threads++;
         return INSIST(puppet, DO_START, slot->threads - 1);
-    default: {
-        struct order order;
-        bool wild = fill(&order, random, enclave_calls[below(random, COUNT_OF(enclave_calls))],
-                         slot->chunks);
-        struct sbi_result result = insist(puppet, order);
-        CHECK(!wild || result.error);
-        return result;
+    default: return make_call(random, slot, enclave_calls[below(random, COUNT_OF(enclave_calls))]);
     }
-    }
+}
+
+/* Most are in one group, and are named by their numbers. */
+static void start(u64 *random, struct slot *slot) {
+    struct puppet *puppet = &slot->puppet;
+    slot->threads = 1;
+    if (counted(CALL_CREATE, (struct sbi_result){!create(puppet), 0}).error)
+        return;
+    monitor_call(CALL_SET_KEY, puppet->id, key_of(1 + !below(random, 8), puppet->id));
+    if (below(random, 2))
+        counted(CALL_GIVE_BUFFER,
+                monitor_call(CALL_GIVE_BUFFER, puppet->id, (u64)buffer, PAGE_SIZE));
+    slot->offers = INSIST(puppet, CALL_OFFERS).value;
 }
 
 static void empty(struct slot *slot) {
@@ -170,8 +231,7 @@ static u64 act(u64 seed) {
             continue;
         }
         if (!slot->puppet.id) {
-            slot->threads = 1;
-            counted(CALL_CREATE, (struct sbi_result){!create(&slot->puppet), 0});
+            start(random, slot);
         } else if (!below(random, 64) || act_as_enclave(random, slot).error == NO_REPLY) {
             empty(slot);
         }
