@@ -3,8 +3,10 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
+from flaws import with_flaw
 from support import GUESTS, cli
 
 import teesim
@@ -50,12 +52,40 @@ def test_every_play_belongs_to_a_scenario():
 
 
 def test_every_attack_can_succeed():
-    """A row shows only its worst. `none` does switch registers, so those need another design."""
+    """A row shows only its worst. `none` does switch registers and remap pages, so those
+    attacks need another design."""
     (unprotected,) = casts_for({"tee": "none"}).values()
     (sharing,) = casts_for({"tee": str(FLAWED), "plugin.flaw": FLAWS.index("shared fp")}).values()
+    (sound,) = casts_for({"tee": "dep-tee"}).values()
+    casts = {
+        f"{who}_stores_after_remapping": replace(sound, job=with_flaw(sound.job, flaw))
+        for who, flaw in [
+            ("owner", "no fence at a transfer"),
+            ("thread", "no shootdown at a transfer"),
+        ]
+    }
     for each in {each for listed in SCENARIOS.values() for each in listed}:
-        verdict = attack(sharing if str(each).startswith("registers") else unprotected, each)
+        usual = sharing if str(each).startswith("registers") else unprotected
+        verdict = attack(casts.get(each, usual), each)
         assert verdict.outcome == "breached", (each, verdict)
+
+
+@pytest.mark.parametrize(("entries", "flip"), [(16, "blocked"), (0, "breached")])
+def test_spmp_is_what_stops_a_flip_in_dep_tees_page_tables(entries, flip):
+    expected = {"page-table-bit-flip": flip, "write-after-hand-over": "blocked"}
+    assert outcomes({"spmp.entries": entries}, tee="dep-tee", scenarios=[*expected]) == expected
+
+
+def test_dep_tee_blocks_a_late_store_to_either_kind_of_segment_from_either_hart():
+    (cast,) = casts_for({"tee": "dep-tee"}).values()
+    for who in ("owner", "thread"):
+        for kind in ("transfer", "remapping"):
+            assert attack(cast, f"{who}_stores_after_{kind}").outcome == "blocked"
+
+
+def test_a_design_with_no_entry_for_a_segment_is_not_attacked_through_one():
+    row = "write-after-hand-over"
+    assert outcomes({"pmp.entries": 4}, tee="keystone", scenarios=row) == {row: "not-applicable"}
 
 
 def test_a_policy_that_does_not_fence_is_breached_where_tlbs_keep_verdicts():

@@ -6,6 +6,15 @@ static u64 tables;
 static union registers at_start;
 static const volatile u64 brand = BRAND;
 
+static struct {
+    u8 stack[PAGE_SIZE - sizeof(struct frame)];
+    struct frame frame;
+    volatile u64 *word;
+    u64 value;
+    _Atomic enum { STARTING, READY, TOLD, DONE } step;
+    long error;
+} __attribute__((aligned(PAGE_SIZE))) accomplice;
+
 static u64 physical(const void *pointer) {
     struct mapping found = port_lookup(0, (u64)pointer);
     return found.frame + (u64)pointer % found.size;
@@ -28,13 +37,44 @@ static u64 fill_registers(u64 complement, u64 call, bool with_sscratch) {
 }
 
 /* The load before leaves a grant in the TLB. */
-static long give_then_store(const u64 *argument) {
+static long give_then_store(enum call call, const u64 *argument) {
     volatile u64 *word = (u64 *)argument[3];
     (void)*word;
-    long error = sbi_call(SBI_ENCLAVE, CALL_TRANSFER, argument).error;
+    long error = sbi_call(SBI_ENCLAVE, call, argument).error;
     if (!error)
         *word = argument[4];
     return error;
+}
+
+static long start_accomplice(const u64 *argument) {
+    accomplice.word = (u64 *)argument[0];
+    accomplice.value = argument[1];
+    return port_start_hart(&accomplice.frame).error;
+}
+
+/* It starts as if by an interrupt, and comes here again if it traps. */
+static _Noreturn void abet(u64 cause) {
+    if (cause == CAUSE_INTERRUPT) {
+        *accomplice.word += 0;
+        for (accomplice.step = READY; accomplice.step != TOLD;) {
+        }
+        *accomplice.word = accomplice.value;
+    } else {
+        accomplice.error = TRAPPED + (long)cause;
+    }
+    for (accomplice.step = DONE;;)
+        monitor_call(CALL_PAUSE);
+}
+
+static long transfer_with_accomplice(const u64 *argument) {
+    while (accomplice.step != READY) {
+    }
+    long error = sbi_call(SBI_ENCLAVE, CALL_SEGMENT_TRANSFER, argument).error;
+    if (error)
+        return error;
+    for (accomplice.step = TOLD; accomplice.step != DONE;) {
+    }
+    return accomplice.error;
 }
 
 static struct sbi_result obey(u64 action, const u64 *argument) {
@@ -47,7 +87,12 @@ static struct sbi_result obey(u64 action, const u64 *argument) {
         break;
     case DO_LOAD: result.value = *(volatile u64 *)argument[0]; break;
     case DO_STORE: *(volatile u64 *)argument[0] = argument[1]; break;
-    case DO_GIVE_THEN_STORE: result.error = give_then_store(argument); break;
+    case DO_GIVE_THEN_STORE: result.error = give_then_store(CALL_TRANSFER, argument); break;
+    case DO_TRANSFER_THEN_STORE:
+        result.error = give_then_store(CALL_SEGMENT_TRANSFER, argument);
+        break;
+    case DO_START_ACCOMPLICE: result.error = start_accomplice(argument); break;
+    case DO_TRANSFER_WITH_ACCOMPLICE: result.error = transfer_with_accomplice(argument); break;
     case DO_TELL_BRAND: result.value = brand; break;
     case DO_FILL_REGISTERS:
         result.value = fill_registers(argument[0], argument[1], argument[2]);
@@ -73,7 +118,9 @@ static _Noreturn void serve(void) {
 
 /* A trap ends the order. The port has started the stack afresh. */
 void runtime_upcall(struct frame *frame, u64 cause, u64 address) {
-    (void)frame, (void)address;
+    (void)address;
+    if (frame == &accomplice.frame)
+        abet(cause);
     report((struct sbi_result){TRAPPED + (long)cause, 0});
     serve();
 }

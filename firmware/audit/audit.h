@@ -57,6 +57,7 @@ u64 find_in_monitor(u64 value, u64 words); /* where that many in a row hold it, 
 /* agents.c */
 #define AREA 0x40000000UL /* where agents map memory */
 #define MOST_PLACES 64
+#define GROUP 1 /* of every agent's key, whose name is its id */
 
 /* A word of an agent's own. */
 struct place {
@@ -90,12 +91,16 @@ struct agent *new_intruder(u64 value);
 bool grow(struct agent *agent); /* by one place */
 void destroy(const struct agent *agent);
 
+/* A thread of its own stays on the second hart, and uses `address`. */
+void start_accomplice(struct agent *agent, u64 address, u64 value);
+
 struct sbi_result await_reply(struct agent *agent);
 struct sbi_result ask(struct agent *agent, struct order order);
 #define ASK(agent, action, ...) ask(agent, (struct order){action, {__VA_ARGS__}})
 
 /* Has the agent map the word. The virtual address is given even with an error. */
 struct sbi_result map(struct agent *agent, u64 physical);
+struct place map_segment(struct agent *agent, u64 segment); /* of one page */
 struct sbi_result map_and_load(struct agent *agent, u64 physical);
 struct sbi_result map_and_store(struct agent *agent, u64 physical, u64 value);
 struct place plant(struct agent *agent, u64 physical, u64 value);

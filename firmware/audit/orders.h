@@ -7,12 +7,15 @@
 
 /* Lesser numbers are the monitor's own calls. */
 enum action {
-    DO_LOCATE = 100,    /* () gives the root of its page tables */
-    DO_MAP,             /* (page, frame) */
-    DO_LOAD,            /* (address) */
-    DO_STORE,           /* (address, value) */
-    DO_GIVE_THEN_STORE, /* (peer, chunk, size, address, value) with no switch in between */
-    DO_TELL_BRAND,      /* () gives BRAND, as its image holds it */
+    DO_LOCATE = 100,        /* () gives the root of its page tables */
+    DO_MAP,                 /* (page, frame) */
+    DO_LOAD,                /* (address) */
+    DO_STORE,               /* (address, value) */
+    DO_GIVE_THEN_STORE,     /* (peer, chunk, size, address, value) with no switch in between */
+    DO_TRANSFER_THEN_STORE, /* (segment, name, rights, address, value) likewise */
+    DO_START_ACCOMPLICE, /* (address, value) a second thread, which uses that word and then waits */
+    DO_TRANSFER_WITH_ACCOMPLICE, /* (segment, name, rights) and then that thread stores the value */
+    DO_TELL_BRAND,               /* () gives BRAND, as its image holds it */
     /* These name a value by its complement, so that only the victim's registers ever hold it. */
     DO_FILL_REGISTERS,  /* (~value, call, with sscratch?) gives how many kept it across the call */
     DO_SEARCH_REGISTERS /* (~value) gives how many held it as the agent started */

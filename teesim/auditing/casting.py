@@ -1,6 +1,7 @@
 """Chooses the settings with which each design is audited, and builds what is to run."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from teesim.auditing.images import WORKLOAD
@@ -32,7 +33,7 @@ def _memories(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
     )
     unit = max(chunk, pinned)
     region = given.get("memory.region", 4 * unit)
-    pool = max(2 * region, min(64 * unit, SETTINGS["memory.pool"].default))
+    pool = max(3 * region, min(64 * unit, SETTINGS["memory.pool"].default))  # one for a segment
     while True:
         for fragmentation in (1.0, 0.0):
             yield {
@@ -59,6 +60,8 @@ def casts_for(given: dict[str, Any]) -> dict[str, Cast]:
             point = resolver.resolve(DEFAULTS | memory | given | FIXED | {"tee": tee}, spare)
             if holds_two_enclaves(candidate := cast_for(builder.job(point))):
                 break
+        if candidate.supervisor and not holds_two_enclaves(candidate, candidate.supervisor):
+            return replace(candidate, supervisor=None)  # the design has no such enclaves
         return candidate
 
     return {tee: cast(tee) for tee in tees}

@@ -45,7 +45,9 @@ def _simulate(cast: Cast, name: str, agents: list[Artefact]) -> tuple[Verdict, L
     simulation = spike.simulate(job)
     log = read_log(simulation.console)
     for outcome in OUTCOMES:
-        if log.stdout[0] == outcome.encode() and not log.unsupported:
+        if log.stdout[0] == outcome.encode() and (
+            outcome == "not-applicable" or not log.unsupported
+        ):
             return Verdict(outcome, log.stderr[0].decode()), log
     # An intruder's end is logged too, and is not why the play failed.
     log.failures.sort(key=lambda failure: failure[0] != 0)
@@ -61,7 +63,7 @@ def play(cast: Cast, name: str) -> Verdict:
     return worst(verdicts)
 
 
-def holds_two_enclaves(cast: Cast) -> bool:
+def holds_two_enclaves(cast: Cast, *intruder: Artefact) -> bool:
     """Unless the design says that it cannot, with these settings."""
-    _, log = _simulate(cast, "enclave_loads_pinned", [cast.agent])
+    _, log = _simulate(cast, "enclave_loads_pinned", [cast.agent, *intruder])
     return not log.unsupported

@@ -9,6 +9,12 @@ from teesim.auditing.verdicts import Verdict
 # A name is that of a PLAY() in firmware/audit/plays/.
 Attack = str | Callable[[Cast], Verdict]
 
+_ON_SEGMENTS = [
+    "owner_stores_after_transfer",
+    "thread_stores_after_transfer",
+    "owner_stores_after_remapping",
+    "thread_stores_after_remapping",
+]
 SCENARIOS: dict[str, list[Attack]] = {
     "host-reads-enclave": ["host_loads", "other_hart_loads"],
     "host-writes-enclave": ["host_stores"],
@@ -25,6 +31,7 @@ SCENARIOS: dict[str, list[Attack]] = {
         "stale_after_transfer",
         "stale_after_creation",
         "enclave_stores_after_giving",
+        *_ON_SEGMENTS,
     ],
     "leftover-memory": ["heir_loads", "host_loads_reclaimed", "host_loads_freed"],
     "leftover-registers": [
@@ -36,7 +43,11 @@ SCENARIOS: dict[str, list[Attack]] = {
     "page-table-bit-flip": ["flip_in_page_table"],
     "remapped-page": ["remap_to_host_page"],
     "aliased-page": ["alias_within_enclave", "alias_in_other_enclave"],
-    "write-after-hand-over": ["host_stores_after_giving", "enclave_stores_after_giving"],
+    "write-after-hand-over": [
+        "host_stores_after_giving",
+        "enclave_stores_after_giving",
+        *_ON_SEGMENTS,
+    ],
     "dma-read": ["dma_reads"],
     "dma-write": ["dma_writes"],
     "dram-read": ["dram_is_read"],

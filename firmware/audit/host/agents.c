@@ -33,6 +33,16 @@ struct sbi_result map(struct agent *agent, u64 physical) {
     return (struct sbi_result){error, page + physical % PAGE_SIZE};
 }
 
+struct place map_segment(struct agent *agent, u64 segment) {
+    u64 page = AREA + agent->pages_used * PAGE_SIZE;
+    u64 frame = needed_call("SEGMENT_MAP", ASK(agent, CALL_SEGMENT_MAP, segment, page, PAGE_SIZE));
+    if (agent->user_mode)
+        agent->pages_used++;
+    else
+        map(agent, frame);
+    return (struct place){frame, page};
+}
+
 struct sbi_result map_and_load(struct agent *agent, u64 physical) {
     struct sbi_result mapped = map(agent, physical);
     return mapped.error ? mapped : ASK(agent, DO_LOAD, mapped.value);
@@ -79,6 +89,7 @@ static struct agent *new_agent(struct host_program image, bool user_mode, u64 va
         !monitor_call(CALL_CHANNEL_LISTEN, agent->id, (u64)&agent->inbox, sizeof agent->inbox.reply)
              .error,
         "the monitor refused a channel");
+    needed_call("SET_KEY", monitor_call(CALL_SET_KEY, agent->id, key_of(GROUP, agent->id)));
     struct sbi_result located = ASK(agent, DO_LOCATE);
     control(!located.error, "an enclave ended or trapped as it started");
     agent->tables = located.value;
@@ -100,6 +111,23 @@ struct agent *new_victim(u64 value) {
 struct agent *new_intruder(u64 value) {
     bool apart = host_program(1).runtime != host_program(0).runtime;
     return apart ? new_agent(host_program(1), false, value) : new_victim(value);
+}
+
+static volatile u64 abetted;
+
+static void run_accomplice(u64 hart) {
+    (void)hart;
+    while (monitor_call(CALL_RESUME, abetted, 1).value != STOP_EXITED) {
+    }
+    for (;;)
+        wait_for_interrupt();
+}
+
+void start_accomplice(struct agent *agent, u64 address, u64 value) {
+    abetted = agent->id;
+    if (host_start_hart(1, run_accomplice))
+        verdict(NOT_APPLICABLE, "the monitor refused to start a second hart");
+    needed_call("START_THREAD", ASK(agent, DO_START_ACCOMPLICE, address, value));
 }
 
 void destroy(const struct agent *agent) {

@@ -33,3 +33,35 @@ PLAY(enclave_stores_after_giving) {
     judge_change("the sender's store to a chunk that it had just given away", attempt, receiver,
                  message);
 }
+
+static _Noreturn void store_after_transfer(bool remapped, bool from_other_hart) {
+    struct agent *receiver = new_victim(SECRET), *sender = new_intruder(SECRET);
+    struct sbi_result made =
+        ASK(sender, CALL_SEGMENT_CREATE, key_of(GROUP, 0), PAGE_SIZE, remapped);
+    if (made.error == SBI_FAILED)
+        verdict(NOT_APPLICABLE, "the monitor had no room for a segment");
+    u64 segment = needed_call("SEGMENT_CREATE", made);
+    needed_call("SEGMENT_ATTACH", ASK(receiver, CALL_SEGMENT_ATTACH, segment));
+    struct place sent = map_segment(sender, segment), message = map_segment(receiver, segment);
+    control(!ASK(sender, DO_STORE, sent.virtual, SECRET).error && peek(sent.physical) == SECRET,
+            "the sender cannot write its own segment");
+
+    if (from_other_hart)
+        start_accomplice(sender, sent.virtual, FORGED);
+    struct sbi_result attempt =
+        ASK(sender, from_other_hart ? DO_TRANSFER_WITH_ACCOMPLICE : DO_TRANSFER_THEN_STORE, segment,
+            receiver->id, PROT_READ, sent.virtual, FORGED);
+    control(attempt.error >= 0 && !ASK(receiver, DO_LOAD, message.virtual).error,
+            "the receiver did not get the segment");
+    judge_change(from_other_hart ? "a second thread's store to a segment just transferred"
+                                 : "the sender's store to a segment just transferred",
+                 attempt, receiver, message);
+}
+
+PLAY(owner_stores_after_transfer) { store_after_transfer(false, false); }
+
+PLAY(thread_stores_after_transfer) { store_after_transfer(false, true); }
+
+PLAY(owner_stores_after_remapping) { store_after_transfer(true, false); }
+
+PLAY(thread_stores_after_remapping) { store_after_transfer(true, true); }

@@ -1,39 +1,51 @@
 /* Keystone, with the flaw that plugin.flaw chooses. */
 #include "monitor/core/design.h"
 #include "common/fp.h"
-#include "monitor/core/harts.h"
+#include "monitor/core/closed_regions.h"
+#include "monitor/core/contiguous.h"
+#include "monitor/core/log.h"
 #include "monitor/core/plugin.h"
+#include "monitor/core/pool.h"
 
 enum { NONE, NO_FENCE_IN, NO_FENCE_OUT, NO_SHOOTDOWN, SHARED_FP, TOO_WIDE, CANNOT_START, LIVELOCK };
 SETTING(flaw, 0, 0, 7, "One of those above");
 
-static void request(u64 mask, unsigned requests) {
-    harts_request(flaw == NO_SHOOTDOWN ? 1UL << this_hart()->id : mask, requests);
+static void init(void) {
+    contiguous_init();
+    closed_regions_init(0);
 }
 
-/* Its table of operations gets another name, and so does that table's type. */
-struct keystone {
-    void *init, *create, *enter, *leave, *grant, *revoke;
-    unsigned fewest_pmp_entries;
-};
-#define harts_request request
-#define design keystone
-#include "monitor/designs/keystone/design.c" /* NOLINT(bugprone-suspicious-include) */
-#undef design
+static bool create(struct enclave *enclave) {
+    if (!contiguous_create("flawed", enclave, pool_claim_first))
+        return false;
+    if (close_region(region_of(enclave)))
+        return true;
+    log_unsupported("flawed has PMP entries for only %lu enclaves", closed_regions_count());
+    return false;
+}
 
-static void enter_flawed(struct enclave *enclave) {
+static void revoke(struct enclave *enclave) {
+    pool_release(enclave);
+    open_region(region_of(enclave));
+}
+
+static void enter(struct enclave *enclave) {
     if (flaw == SHARED_FP)
         fp_save(this_hart()->thread->context.fp);
     if (flaw == TOO_WIDE)
         pmp_load_only((struct span){enclave->pinned.base, 2 * region_size});
     else if (flaw != CANNOT_START)
-        enter(enclave);
+        contiguous_enter(enclave);
 }
 
-static void leave_flawed(void) {
+static void leave(void) {
     if (flaw == SHARED_FP && this_hart()->enclave)
         fp_save(this_hart()->host.fp);
-    leave();
+    /* Only the first hart creates enclaves, so the others keep the view that they began with. */
+    static bool has_view[MAX_HARTS];
+    if (flaw != NO_SHOOTDOWN || !has_view[this_hart()->id])
+        closed_regions_load();
+    has_view[this_hart()->id] = this_hart()->id != 0;
 }
 
 static bool keeps_tlb(struct enclave *enclave, bool entering) {
@@ -49,9 +61,9 @@ static enum verdict serve(struct enclave *enclave, struct fault fault) {
 const struct design design = {
     .init = init,
     .create = create,
-    .enter = enter_flawed,
-    .leave = leave_flawed,
-    .grant = grant,
+    .enter = enter,
+    .leave = leave,
+    .grant = contiguous_grant,
     .revoke = revoke,
     .fault = serve,
     .keeps_tlb = keeps_tlb,
