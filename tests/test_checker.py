@@ -188,8 +188,8 @@ def test_it_changes_nothing_that_is_measured():
 CAUGHT = [
     ("no flush at a switch", "transfers",
      r"hart 0 .* the host can still reach .* enclave 1, through the .tlb entry"),
-    ("no flush when a list changes", "transfers",
-     r"hart 0 .* enclave 1 can still reach .* enclave 2, through the dtlb .* from 0x40200000"),
+    ("no flush when a list changes", "revocation",
+     r"hart [12] .* enclave 1 .* the host, through the dtlb .* from 0x40000000"),
     ("no shootdown", "revocation", r"hart [12] at pc .*: enclave 1 .* belongs to the host"),
     ("no shootdown for the host", "transfers", r"hart 1 .* the host made a load at .* enclave 1"),
     ("no scrubbing", "boundary", r"the host was given .* unscrubbed; .* was enclave 1"),
