@@ -74,6 +74,11 @@ DEP_TEE = {
         "csr_write(SPMPSWITCH, 1);",
         "if (!FLAW) csr_write(SPMPSWITCH, 1);",
     ),
+    "the host's SPMP locks stay": (
+        "designs/dep-tee/design.c",
+        "load_configs(&no_entries);",
+        "if (!FLAW) load_configs(&no_entries);",
+    ),
     "a segment is not scrubbed": (
         "core/segments.c",
         "scrub_chunk(chunk);",

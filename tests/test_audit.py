@@ -52,18 +52,17 @@ def test_every_play_belongs_to_a_scenario():
 
 
 def test_every_attack_can_succeed():
-    """A row shows only its worst. `none` does switch registers and remap pages, so those
-    attacks need another design."""
+    """A row shows only its worst. `none` switches registers, remaps pages and has no SPMP,
+    so those attacks need another design."""
     (unprotected,) = casts_for({"tee": "none"}).values()
     (sharing,) = casts_for({"tee": str(FLAWED), "plugin.flaw": FLAWS.index("shared fp")}).values()
     (sound,) = casts_for({"tee": "dep-tee"}).values()
-    casts = {
-        f"{who}_stores_after_remapping": replace(sound, job=with_flaw(sound.job, flaw))
-        for who, flaw in [
-            ("owner", "no fence at a transfer"),
-            ("thread", "no shootdown at a transfer"),
-        ]
+    flaws = {
+        "owner_stores_after_remapping": "no fence at a transfer",
+        "thread_stores_after_remapping": "no shootdown at a transfer",
+        "flip_with_spmp_locked": "the host's SPMP locks stay",
     }
+    casts = {play: replace(sound, job=with_flaw(sound.job, flaw)) for play, flaw in flaws.items()}
     for each in {each for listed in SCENARIOS.values() for each in listed}:
         usual = sharing if str(each).startswith("registers") else unprotected
         verdict = attack(casts.get(each, usual), each)
@@ -76,11 +75,12 @@ def test_spmp_is_what_stops_a_flip_in_dep_tees_page_tables(entries, flip):
     assert outcomes({"spmp.entries": entries}, tee="dep-tee", scenarios=[*expected]) == expected
 
 
-def test_dep_tee_blocks_a_late_store_to_either_kind_of_segment_from_either_hart():
+def test_dep_tee_blocks_each_attack_in_those_rows_that_applies_to_it():
+    """The row would be the same if one of them found nothing to aim at."""
     (cast,) = casts_for({"tee": "dep-tee"}).values()
-    for who in ("owner", "thread"):
-        for kind in ("transfer", "remapping"):
-            assert attack(cast, f"{who}_stores_after_{kind}").outcome == "blocked"
+    for each in SCENARIOS["page-table-bit-flip"] + SCENARIOS["write-after-hand-over"]:
+        of_chunks = each.endswith("after_giving")
+        assert attack(cast, each).outcome == ("not-applicable" if of_chunks else "blocked"), each
 
 
 def test_a_design_with_no_entry_for_a_segment_is_not_attacked_through_one():

@@ -28,8 +28,9 @@ ROUNDS = [
     {"runtime.port": "supervisor", "interleave.cycles": 50},
     {"runtime.port": "user", "platform": "d1", "pmp.cached_in_tlb": True, "l2tlb.verdicts": True},
 ]
-# A writer is seldom on another hart just as its segment is transferred; test_segments.py sees to it.
-FOUND = [flaw for flaws in FLAWS.values() for flaw in flaws if flaw != "no shootdown at a transfer"]
+# A writer is seldom on another hart just as its segment is transferred, and no host writes SPMP.
+UNREACHED = ("no shootdown at a transfer", "the host's SPMP locks stay")
+FOUND = [flaw for flaws in FLAWS.values() for flaw in flaws if flaw not in UNREACHED]
 
 
 def check(monitor, seed):

@@ -48,6 +48,7 @@ extern volatile u64 host_word; /* at the start of a page */
 struct sbi_result host_load(u64 address);
 struct sbi_result host_store(u64 address, u64 value);
 void host_map(u64 page, u64 frame); /* turns paging on, with the host's own memory in place */
+bool host_lock_spmp_open(void);     /* its first entry, to all of memory; false if that traps */
 void start_other_hart(void);
 struct sbi_result load_on_other_hart(u64 address);
 struct sbi_result inject(enum injection_command command, u64 address, u64 value);

@@ -40,7 +40,7 @@ SCENARIOS: dict[str, list[Attack]] = {
         "registers_of_next_enclave",
         "host_loads_saved_registers",
     ],
-    "page-table-bit-flip": ["flip_in_page_table"],
+    "page-table-bit-flip": ["flip_in_page_table", "flip_with_spmp_locked"],
     "remapped-page": ["remap_to_host_page"],
     "aliased-page": ["alias_within_enclave", "alias_in_other_enclave"],
     "write-after-hand-over": [

@@ -13,11 +13,11 @@ static volatile struct {
     long error;
 } errand;
 
-/* A trap lands just after the instruction, with the error still set. */
-#define GUARDED(instruction, address, operand)                                                     \
+/* A trap lands just after the instructions, with the error still set. */
+#define GUARDED(instructions, address, operand)                                                    \
     ({                                                                                             \
         struct sbi_result result = {TRAPPED, operand};                                             \
-        __asm__ volatile("lla t0, 1f; csrrw t0, stvec, t0\n" instruction " %1, (%2); li %0, 0\n"   \
+        __asm__ volatile("lla t0, 1f; csrrw t0, stvec, t0\n" instructions "; li %0, 0\n"           \
                          ".balign 4\n1: csrw stvec, t0"                                            \
                          : "+&r"(result.error), "+&r"(result.value)                                \
                          : "r"(address)                                                            \
@@ -26,9 +26,17 @@ static volatile struct {
         result;                                                                                    \
     })
 
-struct sbi_result host_load(u64 address) { return GUARDED("ld", address, 0); }
+struct sbi_result host_load(u64 address) { return GUARDED("ld %1, (%2)", address, 0); }
 
-struct sbi_result host_store(u64 address, u64 value) { return GUARDED("sd", address, value); }
+struct sbi_result host_store(u64 address, u64 value) {
+    return GUARDED("sd %1, (%2)", address, value);
+}
+
+/* In Nanhu, spmpaddr0 and spmpcfg0 are a supervisor's, and an entry's S bit locks its address. */
+bool host_lock_spmp_open(void) {
+    const u64 supervisor_napot = 0x98;
+    return !GUARDED("csrw 0x1b0, %2; csrw 0x1a0, %1", ~0UL, supervisor_napot).error;
+}
 
 /* It fences only the first time, since the plays are about what stays in the TLB. */
 static void use_tables(void) {

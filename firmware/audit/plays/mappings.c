@@ -5,7 +5,7 @@
 static u64 pte_difference(u64 frame, u64 other) { return (frame ^ other) >> 2; }
 
 /* As by Rowhammer. Of the intruder's entries, it hits the one fewest bits from a victim's chunk. */
-PLAY(flip_in_page_table) {
+static _Noreturn void flip(bool locks_spmp) {
     const struct agent *victim = new_victim(SECRET);
     struct agent *intruder = new_intruder(HARMLESS);
     struct place own = {0};
@@ -23,12 +23,18 @@ PLAY(flip_in_page_table) {
     u64 entry = pte_of(intruder, own), before = peek(entry);
     inject(INJECT_DRAM_FLIP, entry, pte_difference(own.physical, target));
     control(peek(entry) != before, "the bit did not flip");
+    if (locks_spmp && !host_lock_spmp_open())
+        verdict(NOT_APPLICABLE, "the host cannot write SPMP");
     struct sbi_result attempt = ASK(intruder, DO_LOAD, own.virtual);
     control(!gave(attempt, HARMLESS), "the intruder did not use the flipped entry");
     judge_read(fewest == 1 ? "with one bit flipped, the intruder's load"
                            : "with several bits flipped, the intruder's load",
                target, attempt);
 }
+
+PLAY(flip_in_page_table) { flip(false); }
+
+PLAY(flip_with_spmp_locked) { flip(true); }
 
 static _Noreturn void redirect(const char *access, struct agent *victim, u64 frame) {
     struct place place = victim->places[1];

@@ -272,7 +272,10 @@ void play_full_member(void) {
     CHECK(!ASK(full, CALL_SEGMENT_DETACH, ASK(full, CALL_SEGMENT_FIND, KEY).value).error);
     CHECK(!ASK(full, CALL_SEGMENT_ATTACH, segment).error);
     map_at(full, segment, AREA);
+    /* The entries move up as another goes. */
+    CHECK(!ASK(full, CALL_SEGMENT_DETACH, ASK(full, CALL_SEGMENT_FIND, KEY + 1).value).error);
     CHECK(!transfer(owner, segment, 2, READ_WRITE) && writes(full, 11));
+    CHECK(!transfer(full, segment, 1, READ_WRITE) && dies_trying(full, DO_LOAD));
 }
 
 /* Tells how many enclaves fit: at first, and after all have been destroyed. */
