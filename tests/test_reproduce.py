@@ -22,10 +22,13 @@ def no_mmdebstrap(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("scale", ["quick", "paper"])
-def test_every_experiment_has_valid_points(scale, monkeypatch):
+@pytest.mark.parametrize(("paper", "figures"), [("coffer", 8), ("dep-tee", 7), ("compare", 2)])
+def test_every_experiment_has_valid_points(paper, figures, scale, monkeypatch):
     monkeypatch.setattr("teesim.reproduction.why_unavailable", lambda name: None)
-    selection, resolver = select("coffer", {"scale": scale}), Resolver()
-    assert len({each.figure for each in selection.experiments}) == 8 and not selection.omissions
+    selection, resolver = select(paper, {"scale": scale}), Resolver()
+    assert (
+        len({each.figure for each in selection.experiments}) == figures and not selection.omissions
+    )
     for experiment in selection.experiments:
         for axes in experiment.points():
             given = experiment.settings_at(axes)
