@@ -27,9 +27,12 @@ void views_release(u64 harts) {
 }
 
 static bool is_unmapped(const struct page_tables *tables, u64 space, u64 page, u64 end) {
-    for (struct mapping found; page < end; page = align_down(page, found.size) + found.size)
-        if ((found = sv39_lookup_in(tables, space, page)).frame)
+    while (page < end) {
+        struct mapping found = sv39_lookup_in(tables, space, page);
+        if (found.frame)
             return false;
+        page = align_down(page, found.size) + found.size;
+    }
     return true;
 }
 

@@ -172,7 +172,8 @@ static struct sbi_result create(struct enclave *caller, u64 key, u64 size, bool 
     *segment = (struct segment){
         .key = key, .size = size, .span = span, .remapped = remapped, .given = READ_WRITE};
     list_init(&segment->members);
-    if (!(segment->owner = admit(segment, caller, READ_WRITE))) {
+    segment->owner = admit(segment, caller, READ_WRITE);
+    if (!segment->owner) {
         release(segment);
         return only(SBI_FAILED);
     }
