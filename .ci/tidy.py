@@ -39,6 +39,8 @@ FILES = {
     **dict.fromkeys(sources("workloads/sqlite/*.c"), with_headers_of("sqlite/ycsb-a")),
     **dict.fromkeys(sources("workloads/darknet/*.c"), with_headers_of("darknet")),
 }
+# The analyser's budget for each function. Its default of 225,000 takes three times as long.
+BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=15000"]
 
 
 def complaints(file: str) -> str:
@@ -48,6 +50,7 @@ def complaints(file: str) -> str:
         file,
         "--",
         *FILES[file],
+        *BUDGET,
     ]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     return done.stdout + done.stderr if done.returncode else ""

@@ -20,8 +20,9 @@ def points_of(table: pd.DataFrame, *experiments: str) -> pd.DataFrame:
     """With both metrics, which only a point whose every message was verified has."""
     points = table[table["experiment"].isin(experiments)]
     verified = (points["status"] == "ok") & points["exit_code"].eq(0).fillna(False)
-    metrics = points.reindex(columns=[TRANSFER, END_TO_END])
-    return points.assign(**{name: metrics[name].where(verified) for name in metrics})
+    names = [TRANSFER, END_TO_END]
+    metrics = points.reindex(columns=names)
+    return points.assign(**{name: metrics[name].where(verified) for name in names})
 
 
 def _series(points: pd.DataFrame) -> pd.Series:
@@ -68,7 +69,7 @@ def side_by_side(
 ) -> pd.DataFrame:
     """The metric with a column for each mechanism, where all of them have one."""
     wide = points.groupby([*rows, MECHANISM])[metric].first().unstack()
-    return wide.reindex(columns=mechanisms).dropna()
+    return pd.DataFrame(wide).reindex(columns=list(mechanisms)).dropna()
 
 
 def judge_ranking(claim: Claim, wide: pd.DataFrame, axis: str) -> Rows:

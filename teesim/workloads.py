@@ -192,9 +192,9 @@ def _grouping(given: object) -> Grouping:
     table = _table(given, ["group", "parties"])
     with blaming("group"):
         group = table.get("group", 2)
-        size = None if group == "all" else Count(2, 16).parse(group, Path())
+        size = None if group == "all" else int(Count(2, 16).parse(group, Path()))
     with blaming("parties"):
-        return Grouping(size, Count(1, 256).parse(table.get("parties", 1), Path()))
+        return Grouping(size, int(Count(1, 256).parse(table.get("parties", 1), Path())))
 
 
 def _workload(name: str, table: dict[str, Any], folder: Path) -> Workload:
