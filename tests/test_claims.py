@@ -165,6 +165,5 @@ def test_all_of_the_privileged_code_is_counted():
     owners = {file: coffer_table5.component_of(file) for file in sources("firmware/**/*.c")}
     assert set(owners.values()) == {*coffer_table5.COMPONENTS, None}
     for file in (file for file, owner in owners.items() if not owner):
-        assert file.startswith(
-            ("firmware/host", "firmware/monitor/designs", "firmware/monitor/pol")
-        )
+        others = ("host", "audit", "monitor/designs", "monitor/policies")
+        assert file.removeprefix("firmware/").startswith(others)

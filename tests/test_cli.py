@@ -9,7 +9,6 @@ import pytest
 from support import GUESTS, assembled, cli, glibc_program, musl_program
 
 from teesim import HostError, InputError
-from teesim.api import job_for
 from teesim.build import tools
 from teesim.elf import Elf
 
@@ -169,8 +168,8 @@ def test_other_risc_v_files_are_refused(tmp_path, source, flags, message):
     assert_refused(cli("run", program), message)
 
 
-def test_damaged_headers_are_refused_or_read_but_never_crash():
-    whole, rng, refused = job_for({"workload": "micro/hello"}).firmware.content, random.Random(1), 0
+def test_damaged_headers_are_refused_or_read_but_never_crash(tmp_path):
+    whole, rng, refused = assembled(tmp_path, "exit 0").read_bytes(), random.Random(1), 0
     for _ in range(100):
         damaged = bytearray(whole)
         for _ in range(3):

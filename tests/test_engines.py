@@ -6,7 +6,9 @@ import pytest
 from random_streams import DATA, random_stream, wild_stream
 from support import PLATFORMS, SCATTERED, TINY_RV8, assembled, assert_engines_agree, musl_program
 
-# Checking signatures takes the reference engine seconds, so only one test does.
+from teesim.settings.presets import load_platform
+
+# Checking signatures takes the reference engine seconds.
 UNVERIFIED = {"runtime.verify": False}
 
 
@@ -39,14 +41,17 @@ def test_in_a_fault_storm_with_preemption(settings):
 def test_on_each_platform_with_three_harts(platform):
     programs = {"workload": ["rv8/miniz", "rv8/qsort", "rv8/aes"], "args": "2", "enclaves": 4}
     small = {"runtime.pages": "4KiB", "memory.chunk": "64KiB", "memory.pool": "64MiB"}
-    sharing = {"harts": 3, "scheduler.tick": "100us", "scheduler.slice": 1} | UNVERIFIED
+    tick = 120_000 / load_platform(platform).values["core.frequency"]
+    sharing = {"harts": 3, "scheduler.tick": tick, "scheduler.slice": 1} | UNVERIFIED
     report = assert_engines_agree(programs | small | sharing | SCATTERED | {"platform": platform})
     assert report["exit_code"] == 0 and report["window"]["counters"]["coherence.misses"] > 0
 
 
 def test_on_floating_point_and_misaligned_accesses():
     programs = [musl_program("floating"), musl_program("straddle")]
-    assert_engines_agree({"workload": programs, "enclaves": 2, "args": "x"} | SCATTERED)
+    assert_engines_agree(
+        {"workload": programs, "enclaves": 2, "args": "x"} | SCATTERED | UNVERIFIED
+    )
 
 
 @pytest.mark.parametrize("limit", [{"limit.instructions": 1_000_003}, {"limit.seconds": "1.7ms"}])

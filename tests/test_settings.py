@@ -63,7 +63,7 @@ def test_each_spelling_gives_the_same_value(key, spellings, value):
         ({"memory.chunk": "3MiB"}, "power of two"),
         ({"scheduler.tick": 10}, "from 10us to 1s"),
         ({"lpmp.flush": "pages"}, "did you mean 'page'"),
-        ({"tee": "sgx"}, "use one of coffer, keystone, none"),
+        ({"tee": "sgx"}, "give coffer, dep-tee, keystone, none, penglai or a folder"),
         ({"workload": "rv8/qsrot"}, "did you mean 'rv8/qsort'"),
         ({"isa": "rv32gc"}, "rv64gc"),
         ({"env": ["PATH"]}, "NAME=VALUE"),
@@ -117,6 +117,7 @@ def test_a_preset_gives_every_hardware_value_and_its_source(name):
     unused |= {f"{level}.*" for level in ("l2", "l3") if not values[f"{level}.size"]}
     unused |= set() if values["l2tlb.entries"] else {"l2tlb.*"}
     unused |= set() if values["pmp.cached_in_tlb"] else {"*verdicts"}
+    unused |= {"spmp.*"}  # which no platform has until a design adds it
     hardware = {key for key, setting in SETTINGS.items() if setting.scope == "hardware"}
     missing = hardware - {key for key, source in preset.sources.items() if source}
     assert [key for key in missing if not any(fnmatch(key, glob) for glob in unused)] == []

@@ -30,7 +30,10 @@ COMPONENTS = {
     ],
     "manager": ["runtime/*"],
     "lpmp": ["monitor/designs/coffer/*", "monitor/policies/mru.c", *_core("host_view", "mmio")],
-    "memory": _core("pool", "free_chunks", "transfer", "boundary", "migration"),
+    "memory": [
+        "monitor/placements/*",
+        *_core("pool", "free_chunks", "placement", "transfer", "boundary", "migration"),
+    ],
     "channels": _core("channels"),
     "enclaves": ["monitor/core/*"],
     "base": ["monitor/machine/*"],
