@@ -37,6 +37,14 @@ def test_two_enclaves_run_to_the_same_output(tmp_path, command, settings):
 
 
 @pytest.mark.parametrize("command", SIMULATORS)
+@pytest.mark.parametrize(("tee", "mechanism"), [("penglai", "remap"), ("keystone", "shared")])
+def test_enclaves_communicate(tmp_path, command, tee, mechanism):
+    settings = {"workload": "comm/proxy", "tee": tee, "comm.mechanism": mechanism, "harts": 2}
+    log = boot(command, job_for(settings, {"memory.pool": "256MiB"}), tmp_path)
+    assert log.exit_codes == {1: 0, 2: 0, 3: 0} and b"verified" in log.stdout[1]
+
+
+@pytest.mark.parametrize("command", SIMULATORS)
 def test_a_full_flush_takes_the_same_faults_everywhere(tmp_path, command):
     storm = {"workload": "micro/random", "args": "48 2000", "lpmp.flush": "all", "pmp.entries": 16}
     job = job_for(storm | SMALL | SCATTERED)

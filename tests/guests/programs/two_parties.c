@@ -1,4 +1,4 @@
-// Party 0 sends 4,096 bytes of 'a' to party 1. The arguments are what it then does, and the mechanism.
+// Party 0 sends 4,096 bytes to party 1. The arguments are what it then does, and the mechanism.
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
