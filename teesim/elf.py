@@ -4,6 +4,7 @@ import bisect
 import functools
 import io
 import os
+import struct
 from dataclasses import dataclass
 
 from elftools.common.exceptions import ELFError
@@ -20,7 +21,8 @@ PROGRAM_SPACE_END = firmware_constant("SEGMENTS_END")
 PIE_BASE = firmware_constant("PIE_BASE")
 RAM_BASE = firmware_constant("MONITOR_BASE")
 
-_PARSE_ERRORS = (ELFError, ConstructError, ValueError, OverflowError, AssertionError)
+_PARSE_ERRORS = (ELFError, ConstructError, ValueError, OverflowError, AssertionError, struct.error)
+_UNDEFINED, _FILE = 0, 4  # SHN_UNDEF and STT_FILE
 
 
 @dataclass(frozen=True)
@@ -162,10 +164,12 @@ class Elf:
             table = ELFFile(io.BytesIO(self._content)).get_section_by_name(".symtab")
             if not isinstance(table, SymbolTableSection):
                 return []
+            # pyelftools takes a tenth of a millisecond for each symbol, and every run needs them.
+            entries, names = table.data(), table.stringtable.data()
             return [
-                (each["st_value"], each["st_size"], each.name)
-                for each in table.iter_symbols()
-                if each["st_shndx"] != "SHN_UNDEF" and each["st_info"].type != "STT_FILE"
+                (address, size, names[name : names.index(0, name)].decode(errors="replace"))
+                for name, info, _, section, address, size in struct.iter_unpack("<IBBHQQ", entries)
+                if section != _UNDEFINED and info & 15 != _FILE
             ]
         except _PARSE_ERRORS:
             return []
