@@ -43,7 +43,9 @@ def test_on_each_platform_with_three_harts(platform):
     small = {"runtime.pages": "4KiB", "memory.chunk": "64KiB", "memory.pool": "64MiB"}
     tick = 120_000 / load_platform(platform).values["core.frequency"]
     sharing = {"harts": 3, "scheduler.tick": tick, "scheduler.slice": 1} | UNVERIFIED
-    report = assert_engines_agree(programs | small | sharing | SCATTERED | {"platform": platform})
+    # With TOR alone, the platforms whose TLBs keep few verdicts would thrash for a minute.
+    scattered = {"memory.fragmentation": 1, "pmp.entries": 8, "platform": platform}
+    report = assert_engines_agree(programs | small | sharing | scattered)
     assert report["exit_code"] == 0 and report["window"]["counters"]["coherence.misses"] > 0
 
 
