@@ -18,7 +18,9 @@ bool group_add(u64 enclave, u64 turn) {
     monitor_call(CALL_SET_KEY, enclave, key_of(turn / group_size + 1, turn));
     if (!buffer_size)
         return true;
-    if (turn % group_size == 0 && !(buffer = memory_claim_buffer(buffer_size))) {
+    if (turn % group_size == 0)
+        buffer = memory_claim_buffer(buffer_size);
+    if (!buffer) {
         host_fail(
             "the host has room for only %lu buffers of %lu MiB; lower comm.parties or comm.size",
             turn / group_size, buffer_size >> 20);
