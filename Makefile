@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test lint format benchmark docs accuracy
+.PHONY: quickstart test test-all lint format benchmark docs accuracy
 
 quickstart: .venv/.teesim
 	$(BIN)/teesim reproduce coffer/fig8 --no-packages
 
 test: .venv/.test
 	$(BIN)/pytest -n auto
+
+test-all: .venv/.test
+	$(BIN)/pytest -n auto -m ""
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

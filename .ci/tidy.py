@@ -39,8 +39,8 @@ FILES = {
     **dict.fromkeys(sources("workloads/sqlite/*.c"), with_headers_of("sqlite/ycsb-a")),
     **dict.fromkeys(sources("workloads/darknet/*.c"), with_headers_of("darknet")),
 }
-# The analyser's budget for each function. Its default of 225,000 takes three times as long.
-BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=15000"]
+# The analyser's budget for each function. Its default of 225,000 takes several times as long.
+BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=5000"]
 
 
 def complaints(file: str) -> str:

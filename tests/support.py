@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import teesim
 from teesim import spike
 from teesim.api import job_for
@@ -32,6 +34,14 @@ TINY_RV8 = {
         f"sha512: 38400 bytes, digest {hashlib.sha512(bytes(38400)).hexdigest()}",
     ),
 }
+
+
+def first(count, cases):
+    """The other cases of a test with one parameter are thorough ones."""
+    cases = list(cases)
+    return cases[:count] + [
+        pytest.param(each, marks=pytest.mark.thorough) for each in cases[count:]
+    ]
 
 
 def bare_metal(*files, defines=()):

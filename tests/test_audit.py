@@ -51,6 +51,7 @@ def test_every_play_belongs_to_a_scenario():
     assert set(re.findall(r"^PLAY\((\w+)\)", code, re.MULTILINE)) == named
 
 
+@pytest.mark.thorough
 def test_every_attack_can_succeed():
     """A row shows only its worst. `none` switches registers, remaps pages and has no SPMP,
     so those attacks need another design."""
@@ -94,6 +95,7 @@ def test_a_policy_that_does_not_fence_is_breached_where_tlbs_keep_verdicts():
     assert not breached(hasty | {"pmp.cached_in_tlb": False}, tee="coffer", scenarios=row)
 
 
+@pytest.mark.thorough
 def test_a_policy_is_made_to_evict_and_leaves_the_other_designs_alone():
     row = "enclave-reads-neighbour"
     settings = ["--set", f"lpmp.policy={HASTY}", "--set", "plugin.shortcut=2"]

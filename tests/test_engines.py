@@ -4,7 +4,15 @@ import random
 
 import pytest
 from random_streams import DATA, random_stream, wild_stream
-from support import PLATFORMS, SCATTERED, TINY_RV8, assembled, assert_engines_agree, musl_program
+from support import (
+    PLATFORMS,
+    SCATTERED,
+    TINY_RV8,
+    assembled,
+    assert_engines_agree,
+    first,
+    musl_program,
+)
 
 from teesim.settings.presets import load_platform
 
@@ -12,7 +20,7 @@ from teesim.settings.presets import load_platform
 UNVERIFIED = {"runtime.verify": False}
 
 
-@pytest.mark.parametrize("workload", TINY_RV8)
+@pytest.mark.parametrize("workload", first(4, TINY_RV8))
 def test_on_each_rv8_equivalent(workload):
     report = assert_engines_agree(
         {"workload": workload, "args": TINY_RV8[workload][0]} | UNVERIFIED
@@ -37,7 +45,7 @@ def test_in_a_fault_storm_with_preemption(settings):
     assert report["window"]["counters"]["traps.exceptions"] > 500
 
 
-@pytest.mark.parametrize("platform", PLATFORMS)
+@pytest.mark.parametrize("platform", first(4, PLATFORMS))
 def test_on_each_platform_with_three_harts(platform):
     programs = {"workload": ["rv8/miniz", "rv8/qsort", "rv8/aes"], "args": "2", "enclaves": 4}
     small = {"runtime.pages": "4KiB", "memory.chunk": "64KiB", "memory.pool": "64MiB"}
@@ -103,7 +111,7 @@ def small_machine(seed):
     return chosen
 
 
-@pytest.mark.parametrize("seed", range(32))
+@pytest.mark.parametrize("seed", first(8, range(32)))
 def test_on_a_random_instruction_stream(tmp_path, seed):
     firmware = assembled(tmp_path, random_stream(seed))
     settings = {"firmware": firmware, "limit.instructions": "5M"} | small_machine(seed)
@@ -112,7 +120,7 @@ def test_on_a_random_instruction_stream(tmp_path, seed):
     assert report["whole"]["counters"]["traps.interrupts"] > 10
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", first(6, range(12)))
 def test_on_wild_firmware(tmp_path, seed):
     settings = {"firmware": assembled(tmp_path, wild_stream(seed)), "limit.instructions": "100k"}
     report = assert_engines_agree(settings | small_machine(seed), [range(0x80000000, 0x8000A000)])

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from debian import debian
-from support import GUESTS, assembled, assert_engines_agree, cli
+from support import GUESTS, assembled, assert_engines_agree, cli, first
 
 import teesim
 from teesim.build.simulator import LANGUAGE
@@ -15,7 +15,7 @@ from teesim.sources import ROOT
 
 
 @pytest.mark.needs("mmdebstrap")
-@pytest.mark.parametrize("more", [["harts=1"], ["harts=2", "isa=rv64gch_zicclsm"]])
+@pytest.mark.parametrize("more", first(1, [["harts=2", "isa=rv64gch_zicclsm"], ["harts=1"]]))
 def test_debians_opensbi_boots_linux_to_a_shell_and_powers_off(tmp_path, more):
     images = debian(tmp_path)
     (tmp_path / "typed").write_text("echo $((6 * 7))!\n/nproc\n/poweroff -f\n")

@@ -67,6 +67,7 @@ def test_a_parameter_that_no_workload_has_is_refused():
         teesim.reproduce("coffer/fig8", settings={"param.bufer": 1})
 
 
+@pytest.mark.thorough
 def test_figure_8_on_one_small_program(tmp_path):
     smaller = ["workload=rv8/qsort", "args=1100000", "limit.instructions=120M"]
     done = cli(

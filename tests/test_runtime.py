@@ -174,6 +174,7 @@ def test_full_page_tables_name_the_setting_that_helps():
     assert teesim.run("micro/random", sparse | {"memory.pinned": "8MiB"}).status == "ok"
 
 
+@pytest.mark.thorough
 def test_output_past_the_limit_is_cut_and_counted():
     result = misbehave("flood")
     lost = result.counters["output.lost_bytes"]

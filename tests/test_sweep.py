@@ -131,6 +131,7 @@ def test_only_new_points_and_changed_programs_run_again(tmp_path, simulated):
     assert rerun([1, 2]) == [(str(program), 1), (str(program), 2)]
 
 
+@pytest.mark.thorough
 def test_an_edited_policy_reruns_only_its_own_points(tmp_path):
     copy = tmp_path / "checkout"
     for folder in ("teesim", "configs", "firmware", "models", "sim", "workloads"):

@@ -20,6 +20,7 @@ def test_the_pipeline_meets_its_target_and_the_manual_is_current(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "count"), [("latency", 2), ("bandwidth", 2), ("traps", 4)])
+@pytest.mark.thorough
 def test_memory_and_traps_meet_their_targets(tmp_path, name, count):
     fewer = {"args": "40000"} if name == "latency" else None
     claims = teesim.reproduce(f"validation/{name}", tmp_path, settings=fewer)
