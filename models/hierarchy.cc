@@ -68,7 +68,9 @@ u32 FirstLevel::go_below(Line line, bool write, Cache::Outcome outcome) {
     if (outcome.hit && snooping == 0)
         return 0;
     u64 &request = next_free_request();
-    const u64 start = std::max(clock.now(), request) + snooping;
+    u64 start = std::max(clock.now(), request) + snooping;
+    if (before_fill && !outcome.hit)
+        start = before_fill(line, start);
     request = start;
     if (!outcome.hit) {
         ++misses;
@@ -81,6 +83,10 @@ u32 FirstLevel::go_below(Line line, bool write, Cache::Outcome outcome) {
         return request - clock.now();
     newest_store.line = line;
     return buffer_store(request);
+}
+
+u64 FirstLevel::flush(Line line, u64 now) {
+    return cache.surrender(line, true) == Cache::Copy::Dirty ? below.write(line, now) : now;
 }
 
 // A store that misses allocates nothing.

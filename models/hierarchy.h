@@ -1,6 +1,8 @@
 // The path from a hart to memory: private first-level caches over the levels that all harts share.
 #pragma once
 
+#include <functional>
+
 #include "models/clock.h"
 #include "models/dram.h"
 #include "models/prefetcher.h"
@@ -62,6 +64,9 @@ public:
     // What is left of a store that is written through, if its line is settled for reading.
     u32 send_store(Line line);
 
+    // Drops a line, and gives the cycle at which it has been written back, if it had to be.
+    u64 flush(Line line, u64 now);
+
     // The cycle at which the store buffer will be empty.
     u64 stores_done() const { return newest_store.done; }
 
@@ -72,6 +77,8 @@ public:
     const bool write_through;
     std::vector<FirstLevel *> peers; // the other harts' data caches, kept coherent with this one
     u64 misses = 0;
+    // If set, a miss asks it from which cycle on the line may be filled.
+    std::function<u64(Line, u64)> before_fill;
 
 private:
     u32 go_below(Line line, bool write, Cache::Outcome outcome);

@@ -138,7 +138,11 @@ Translation Mmu::decide(const TlbEntry &entry, const Context &context, Range byt
         return {Fault::GuestPage, entry.guest_frame + offset};
     if (needed_for(context, access) & ~entry.rights.value_or(entry.granted))
         return {Fault::Access};
-    return check(checks_after(entry), context, {entry.frame + offset, bytes.size}, access);
+    Translation result =
+        check(checks_after(entry), context, {entry.frame + offset, bytes.size}, access);
+    result.flags = entry.flags;
+    result.type = entry.type;
+    return result;
 }
 
 TlbEntry Mmu::refill(const Context &context, u64 address, Access access) {

@@ -19,6 +19,7 @@ public:
     void attach_with_refill_hook(Mechanism &mechanism); // at most one
     // At most one. It checks the host's accesses while paging is off, and raises page faults.
     void attach_in_place_of_paging(const Mechanism &mechanism) { stand_in = &mechanism; }
+    void authenticate_walks(const Seals &seals) { walker.seals = &seals; }
     const Mechanisms &mechanisms() const { return all; }
 
     // `bytes` is virtual and lies in one 4 KiB page.

@@ -34,6 +34,7 @@ enum class Fault : u8 {
     Access,
     GuestPage,  // the second stage refuses the access
     GuestTable, // it refuses the read of a first-stage entry
+    Authentication,
 };
 
 struct AddressSpace {
@@ -72,6 +73,7 @@ struct TlbEntry {
     Range fenced_by{}; // a fence for any address in here drops the entry
     AddressSpace space;
     u8 flags = 0;                 // the leaf's PteFlags
+    u8 type = 0;                  // its bits 56 to 54, which RVAS uses
     Fault failure = Fault::None;  // of the first stage's walk
     std::optional<Rights> rights; // the verdict of the mechanisms that cache theirs
     Rights granted = all_rights;  // by a refill hook; it is also in `rights`, if there are any
@@ -104,9 +106,14 @@ struct Fence {
 };
 
 struct Translation {
+    Translation(Fault fault, u64 address = 0, bool whole_page = false)
+        : address(address), fault(fault), whole_page(whole_page) {}
+
+    u64 address; // after a fault of the second stage, the guest physical address
     Fault fault;
-    u64 address = 0;         // after a fault of the second stage, the guest physical address
-    bool whole_page = false; // the same access would succeed anywhere in the 4 KiB page
+    bool whole_page;         // the same access would succeed anywhere in the 4 KiB page
+    bool whole_line = false; // it would, but for the tweaks of other lines
+    u8 flags = 0, type = 0;  // as in a TlbEntry
 };
 
 } // namespace teesim

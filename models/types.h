@@ -20,6 +20,13 @@ constexpr u64 page_size = u64{1} << page_shift;
 constexpr u64 low_bits(unsigned count) { return (u64{1} << count) - 1; }
 constexpr u64 excess(u64 value, u64 over) { return value > over ? value - over : 0; }
 
+// SplitMix64's last step: one-to-one, and each bit of the result depends on all of `value`.
+constexpr u64 scramble(u64 value) {
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return value ^ value >> 31;
+}
+
 enum class Access : u8 { Load, Store, Fetch };
 enum class Privilege : u8 { User = 0, Supervisor = 1, Machine = 3 };
 

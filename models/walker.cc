@@ -4,12 +4,12 @@ namespace teesim {
 
 namespace {
 
-constexpr unsigned ppn_bits = 44;
+constexpr unsigned ppn_bits = 44, type_shift = 10 + ppn_bits;
 constexpr unsigned guest_root_bits = level_bits + 2;
 constexpr u8 leaf_flags = PteRead | PteWrite | PteExecute;
 
 bool is_well_formed(u64 pte, u64 target, unsigned shift) {
-    if (!(pte & PteValid) || pte >> (10 + ppn_bits))
+    if (!(pte & PteValid) || pte >> type_shift)
         return false;
     if (pte & leaf_flags)
         return (pte & (PteRead | PteWrite)) != PteWrite && !(target & low_bits(shift));
@@ -30,7 +30,8 @@ Walker::Walker(const Settings &settings, Clock &clock, FirstLevel &l1d,
                const Mechanisms &mechanisms, ReadWord read_word)
     : clock(clock), l1d(l1d), mechanisms(mechanisms), read_word(std::move(read_word)),
       level_cycles(settings.number("walker.cycles")),
-      cache_entries(settings.number("walker.cache_entries")) {}
+      cache_entries(settings.number("walker.cache_entries")),
+      type_bits(settings.flag("rvas.enabled") ? low_bits(3) << type_shift : 0) {}
 
 TlbEntry Walker::walk(const Context &context, u64 address) {
     ++walks;
@@ -65,15 +66,20 @@ TlbEntry Walker::descend(u64 root, u64 address, unsigned root_bits, Locate locat
             entry.guest_frame = slot.address;
             return entry;
         }
+        if (seals && !seals->of(slot.address).normal()) {
+            entry.failure = Fault::Authentication;
+            return entry;
+        }
         const std::optional<u64> pte = read_entry(slot.address);
         table = (pte.value_or(0) >> 10 & low_bits(ppn_bits)) << page_shift;
-        if (!pte || !is_well_formed(*pte, table, shift)) {
+        if (!pte || !is_well_formed(*pte & leaf_flags ? *pte & ~type_bits : *pte, table, shift)) {
             entry.failure = pte ? Fault::Page : Fault::Access;
             return entry;
         }
         if (*pte & leaf_flags) {
             entry.frame = table;
             entry.flags = *pte;
+            entry.type = *pte >> type_shift;
             return entry;
         }
     }

@@ -7,6 +7,7 @@
 #include "models/hierarchy.h"
 #include "models/mechanism.h"
 #include "models/paging.h"
+#include "models/seals.h"
 
 namespace teesim {
 
@@ -27,6 +28,7 @@ public:
     Grant ask_refill_hook(u64 address) { return hooked ? hooked->refill(address, *this) : Grant{}; }
 
     Mechanism *hooked = nullptr;
+    const Seals *seals = nullptr; // if set, entries have to lie in normal memory
 
 private:
     // An entry that points to a table, as it was when it was read.
@@ -46,6 +48,7 @@ private:
     const Mechanisms &mechanisms;
     ReadWord read_word;
     u32 level_cycles, cache_entries;
+    u64 type_bits;              // of a leaf, which are reserved without RVAS
     std::vector<Pointer> cache; // the most recently used first
     u64 busy_until = 0;
     u64 walks = 0, reads = 0, cache_hits = 0;

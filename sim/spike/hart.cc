@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "firmware/include/teesim/rvas.h"
 #include "sim/spike/checker/checker.h"
 
 namespace teesim {
@@ -93,6 +94,12 @@ void Hart::attach_mechanism() {
     }
 }
 
+void Hart::add_shield(const Settings &settings, Seals &seals) {
+    shield = std::make_unique<Shield>(settings, *this, seals);
+    if (const auto taken = rvas() ? core.add_csrs(*rvas(), pmp_version, false) : std::nullopt)
+        throw std::invalid_argument("RVAS needs " + csr_named(*taken) + ", which is taken");
+}
+
 Step Hart::prepare(u32 bits, u64 pc) const {
     Step step{decode(bits), pc, core.decode(bits)};
     if (core.is_custom(bits)) { // it may do anything
@@ -103,7 +110,7 @@ Step Hart::prepare(u32 bits, u64 pc) const {
 }
 
 std::variant<u64, Trap> Hart::access(Range bytes, Access kind, const Context &context) {
-    const Translation result = mmu.translate(context, bytes, kind);
+    const Translation result = translate(context, bytes, kind);
     if (result.fault != Fault::None)
         return Trap::of(result, context, kind, bytes.base);
     const Range physical{accessed = result.address, bytes.size};
@@ -204,6 +211,8 @@ void Hart::take(Trap trap) {
         interrupt_engine();
     ++(static_cast<i64>(trap.cause) < 0 ? interrupts : exceptions);
     ipis += trap.cause == machine_software_interrupt;
+    if (shield && trap.cause == RVAS_EXCEPTION)
+        ++shield->exceptions;
     announce({Event::Trap, trap.cause, trap.value});
     clock.stall(Stall::Trap, pipeline.trap_cycles);
     core.take(trap);
@@ -293,13 +302,16 @@ Counters Hart::counters() const {
     l1d.report(counters);
     mmu.report(counters);
     predictor.report(counters);
+    if (rvas())
+        shield->report(counters);
     return counters;
 }
 
 std::optional<u64> Hart::storage_bits() const {
-    if (!spmp && !mechanism)
+    if (!spmp && !mechanism && !rvas())
         return std::nullopt;
-    return (spmp ? spmp->storage_bits() : 0) + (mechanism ? mechanism->storage_bits() : 0);
+    return (spmp ? spmp->storage_bits() : 0) + (mechanism ? mechanism->storage_bits() : 0) +
+           (rvas() ? rvas()->storage_bits() : 0);
 }
 
 } // namespace teesim

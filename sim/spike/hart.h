@@ -7,6 +7,7 @@
 #include "models/window.h"
 #include "sim/spike/instruction.h"
 #include "sim/spike/owners.h"
+#include "sim/spike/shield.h"
 #include "sim/spike/spike.h"
 
 namespace teesim {
@@ -29,7 +30,15 @@ class Hart {
 public:
     Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, unsigned id);
 
+    void add_shield(const Settings &settings, Seals &seals);
+
     Step prepare(u32 bits, u64 pc) const;
+    Translation translate(const Context &context, Range bytes, Access access) {
+        const Translation found = mmu.translate(context, bytes, access);
+        return shield && found.fault == Fault::None
+                   ? shield->authenticate(found, context.privilege, bytes, access)
+                   : found;
+    }
 
     // Each does `work` on the MMU or the caches at the time that it falls to the next instruction.
     template <typename Work> auto fetching(Work work);
@@ -87,7 +96,8 @@ public:
     void interrupt_engine() { deadline = 0; }
 
     Counters counters() const;
-    // The state that SPMP and a user's mechanism add, if the hart has either.
+    Rvas *rvas() const { return shield && shield->rvas ? &*shield->rvas : nullptr; }
+    // The state that SPMP, RVAS's CSRs and a user's mechanism add, if the hart has any.
     std::optional<u64> storage_bits() const;
 
     const unsigned id;
@@ -107,6 +117,7 @@ public:
     const std::unique_ptr<Mechanism> mechanism; // a user's design may add one
     Mmu mmu;
     Core core;
+    std::unique_ptr<Shield> shield; // null unless an access can fail authentication
 
     Context fetch_context, data_context;
     u64 context_version = 0, pmp_version = 0; // the second follows every mechanism

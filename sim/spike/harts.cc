@@ -6,8 +6,12 @@ namespace teesim {
 
 Harts::Harts(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared)
     : code(std::make_unique<SharedCode>(ram)), quantum(settings.number("interleave.cycles")) {
+    if (settings.flag("rvas.enabled") || settings.number("boot.injector"))
+        seal_ram(settings, ram);
     for (unsigned id = 0; id < settings.number("harts"); ++id) {
         Seat &seat = seats.emplace_back(settings, board, ram, shared, id);
+        if (seals)
+            seat.hart.add_shield(settings, *seals);
         if (settings.text("engine") == "fast")
             seat.engine = std::make_unique<FastEngine>(seat.hart, *code);
         else
@@ -18,6 +22,19 @@ Harts::Harts(const Settings &settings, Board &board, Ram &ram, SharedLevels &sha
             if (&other != &seat)
                 seat.hart.l1d.peers.push_back(&other.hart.l1d);
     current = &seats[0];
+}
+
+// A line's tweak is part of its tag, so the old copies no longer hit.
+void Harts::seal_ram(const Settings &settings, const Ram &ram) {
+    seals.emplace(ram.range, __builtin_ctzll(settings.number("cache.line")));
+    seals->on_resealed = [this](Range line, bool page_was_uniform) {
+        for (Seat &seat : seats) {
+            for (FirstLevel *level : {&seat.hart.l1i, &seat.hart.l1d})
+                level->cache.surrender(level->line_of(line.base), true);
+            if (page_was_uniform)
+                seat.hart.forget_verdicts();
+        }
+    };
 }
 
 Harts::~Harts() = default;

@@ -44,11 +44,13 @@ public:
     // Adds all but the cycles, which say how long the sleepers have been idle.
     void report(Totals &totals) const;
 
+    std::optional<Seals> seals; // while an access can fail authentication
     std::deque<Seat> seats;
     Seat *current;
 
 private:
     static u64 ready_at(const Hart &hart);
+    void seal_ram(const Settings &settings, const Ram &ram);
     void plan_turn();
 
     std::unique_ptr<SharedCode> code;

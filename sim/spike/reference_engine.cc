@@ -35,8 +35,7 @@ bool ReferenceEngine::step() {
 std::optional<Trap> ReferenceEngine::fetch(u32 &bits) {
     for (unsigned offset = 0; offset < length_of(bits); offset += 2) {
         const u64 address = hart.core.pc + offset;
-        const Translation parcel =
-            hart.mmu.translate(hart.fetch_context, {address, 2}, Access::Fetch);
+        const Translation parcel = hart.translate(hart.fetch_context, {address, 2}, Access::Fetch);
         if (parcel.fault != Fault::None)
             return Trap::of(parcel, hart.fetch_context, Access::Fetch, address);
         if (!hart.ram.range.holds(parcel.address))

@@ -13,6 +13,8 @@
 #include <riscv/extension.h>
 #include <riscv/mmu.h>
 
+#include "firmware/include/teesim/rvas.h"
+
 // Thrown by wfi, and declared in a header that the package leaves out.
 class wait_for_interrupt_t {};
 
@@ -97,6 +99,8 @@ Trap Trap::of(Translation failed, const Context &context, Access access, u64 add
                              CAUSE_FETCH_GUEST_PAGE_FAULT};
     constexpr u64 walker_read = 0x3000; // the pseudoinstruction for it
     const u8 index = static_cast<u8>(access);
+    if (failed.fault == Fault::Authentication)
+        return {RVAS_EXCEPTION, address, context.virtualised};
     if (failed.fault == Fault::Page || failed.fault == Fault::Access)
         return {(failed.fault == Fault::Page ? page : denied)[index], address, context.virtualised};
     return {guest[index], address, true, failed.address >> 2,

@@ -121,5 +121,14 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("spmp.entries", Count(0, 64), 0, "Supervisor PMP entries; 0 for no SPMP"),
     ("spmp.variant", Choice("nanhu", "sspmp"), "nanhu",
      "Nanhu's SPMP, which also checks under paging, or the Sspmp specification's, which does not"),
+    ("rvas.enabled", Switch(), False, "RVAS: a line opens only to the tweak that it was written with"),
+    ("rvas.cpu_key", Count(0, 2**53), 1, "The key fused into the chip; a stand-in"),
+    ("rvas.tweak_entries", Count(0, 4096), 0,
+     "Each hart's tweak cache; 0 for a whole tweak in the tag of every line"),
+    ("rvas.tweak_ways", _WAYS, 4, "Its associativity"),
+    ("rvas.low_offset_bits", Count(0, 51), 20,
+     "With it, the bits of a line's offset that stay in the line's tag"),
+    ("rvas.hashed_index", Switch(), True,
+     "Its set comes from a hash of the whole tweak, and not from the low bits"),
 ]
 # fmt: on

@@ -21,9 +21,10 @@ u64 ecall_cause(const Context &context) {
 } // namespace
 
 FastEngine::FastEngine(Hart &hart, SharedCode &shared)
-    : hart(hart), reference(hart), timing(hart.pipeline), drained(timing.node_of({})),
-      node(drained), frame{&machine_pages, false, {}, {}, {}},
-      code(hart, shared, frame, timing, slow_paths()) {
+    : hart(hart),
+      tweak_cache(hart.shield && hart.shield->tweak_cache ? &*hart.shield->tweak_cache : nullptr),
+      reference(hart), timing(hart.pipeline), drained(timing.node_of({})), node(drained),
+      frame{&machine_pages, false, {}, {}, {}}, code(hart, shared, frame, timing, slow_paths()) {
     hart.l1i.cache.settled = &frame.fetch_lines;
     hart.l1d.cache.settled = &frame.data_lines;
     hart.mmu.itlb.on_unsettled = [this](Range page) {
@@ -199,17 +200,22 @@ bool FastEngine::take(Trap taken) {
     return true;
 }
 
-// Gives the address in RAM if the whole page may be used, and otherwise 0, perhaps with `trap` set.
+// Gives the address in RAM if the whole page may be used, or for data the whole line, and otherwise
+// 0, perhaps with `trap` set.
 u64 FastEngine::locate(PageTables &tables, const Context &context, Range bytes, Access access) {
     if (const u64 physical = table(tables, access).find(bytes.base))
         return physical;
-    const Translation result = hart.mmu.translate(context, bytes, access);
+    const Translation result = hart.translate(context, bytes, access);
     if (result.fault != Fault::None)
         trap = Trap::of(result, context, access, bytes.base);
-    if (!result.whole_page || !hart.ram.range.holds(result.address) ||
+    // Initialising a line may have unsettled pages, which only follow_context() forgets.
+    const bool usable = result.whole_page || (result.whole_line && access != Access::Fetch &&
+                                              pmp_version == hart.pmp_version);
+    if (!usable || !hart.ram.range.holds(result.address) ||
         !hart.may_skip_witness(context, access, result.address))
         return 0;
-    table(tables, access).add(bytes.base, result.address);
+    if (result.whole_page)
+        table(tables, access).add(bytes.base, result.address);
     return result.address;
 }
 
@@ -251,6 +257,9 @@ u64 FastEngine::access_line(const Step &step, Range bytes) {
     if (store && (code.holds_code(whole_line) || whole_line.overlaps(hart.doorbell)))
         return 0;
     const Line line = hart.l1d.line_of(physical);
+    // Taking an entry may flush the very code that is running.
+    if (tweak_cache && tweak_cache->lacks(line))
+        return 0;
     const u64 misses = hart.l1d.misses;
     hart.await_data(step.rd(), line, hart.l1d.access_line(line, store));
     const bool bypassed = store && hart.l1d.write_through && hart.l1d.misses != misses;
@@ -288,7 +297,7 @@ void FastEngine::follow_context() {
     if (pmp_version != hart.pmp_version) {
         pmp_version = hart.pmp_version;
         clear(lower_pages);
-        if (hart.pmp.binds_machine_mode())
+        if (hart.pmp.binds_machine_mode() || hart.shield)
             clear(machine_pages);
     }
     if (context_version == hart.context_version)

@@ -46,6 +46,7 @@ private:
     HostCode follow(Block &block, u64 next_pc, Redirect redirect, Block *&successor);
 
     Hart &hart;
+    const TweakCache *tweak_cache;
     ReferenceEngine reference;
     TimingGraph timing;
     TimingNode *drained, *node;             // `node` is current only outside host code
