@@ -13,7 +13,9 @@ namespace teesim {
 
 class Dram {
 public:
-    explicit Dram(const Settings &settings) : latency(settings.number("dram.latency")) {
+    explicit Dram(const Settings &settings)
+        : latency(settings.number("dram.latency")),
+          line_shift(__builtin_ctzll(settings.number("cache.line"))) {
         if (const u64 bandwidth = settings.number("dram.bandwidth"))
             read_cost = settings.number("cache.line") * settings.number("core.frequency") *
                         parts_of_cycle / bandwidth;
@@ -31,6 +33,18 @@ public:
         return book(now, write_cost);
     }
 
+    // Likewise for the first of several blocks of any size, which have `bytes` in all.
+    u64 read(u64 now, u64 blocks, u64 bytes) {
+        reads += blocks;
+        return book(now, cost_of(bytes)) + latency;
+    }
+    u64 write(u64 now, u64 blocks, u64 bytes) {
+        writes += blocks;
+        return book(now, cost_of(bytes) + blocks * (write_cost - read_cost));
+    }
+    // How long the channel takes to carry them.
+    u64 cycles_for(u64 bytes) const { return cost_of(bytes) / parts_of_cycle; }
+
     void report(Counters &counters) const {
         counters["dram.reads"] += reads;
         counters["dram.writes"] += writes;
@@ -45,6 +59,8 @@ private:
     struct Period {
         u64 number = 0, taken = 0;
     };
+
+    u64 cost_of(u64 bytes) const { return read_cost * bytes >> line_shift; }
 
     // Gives the cycle at which the transfer starts.
     u64 book(u64 now, u64 cost) {
@@ -63,6 +79,7 @@ private:
         return start;
     }
 
+    unsigned line_shift;
     u64 read_cost = 0, write_cost;
     std::array<Period, 4096> calendar{};
     u64 reads = 0, writes = 0, queued = 0;

@@ -18,6 +18,9 @@ SharedLevels::SharedLevels(const Settings &settings) : dram(settings) {
         if (settings.number(name + ".size"))
             levels.push_back({name, make_cache(settings, name),
                               static_cast<u32>(settings.number(name + ".cycles"))});
+    if (settings.text("mee.engine") != "none")
+        encryption = std::make_unique<Encryption>(
+            settings, dram, levels.empty() && settings.flag("l1d.write_through"));
 }
 
 u64 SharedLevels::read(Line line, u64 now) {
@@ -31,7 +34,9 @@ u64 SharedLevels::read(Line line, u64 now) {
         ++level.misses;
         victims[missed++] = outcome.written_back;
     }
-    u64 done = missed == levels.size() ? dram.read(now) : now;
+    u64 done = now;
+    if (missed == levels.size())
+        done = encryption ? encryption->read(line, now) : dram.read(now);
     // The read goes first, but has nowhere to land until its victims have left.
     while (missed-- > 0)
         if (victims[missed] != no_line)
@@ -42,7 +47,9 @@ u64 SharedLevels::read(Line line, u64 now) {
 u64 SharedLevels::write(Line line, u64 now, unsigned first_level) {
     for (unsigned level = first_level; level < levels.size() && line != no_line; ++level)
         line = levels[level].cache.access(line, true).written_back;
-    return line == no_line ? now : dram.write(now);
+    if (line == no_line)
+        return now;
+    return encryption ? encryption->write(line, now) : dram.write(now);
 }
 
 void SharedLevels::report(Counters &counters) const {
@@ -50,6 +57,8 @@ void SharedLevels::report(Counters &counters) const {
     for (const Level &level : levels)
         counters[level.name + ".misses"] += level.misses;
     dram.report(counters);
+    if (encryption)
+        encryption->report(counters);
 }
 
 FirstLevel::FirstLevel(const Settings &settings, const std::string &name, SharedLevels &below,

@@ -4,14 +4,15 @@
 #include <functional>
 
 #include "models/clock.h"
-#include "models/dram.h"
+#include "models/encryption/encryption.h"
 #include "models/prefetcher.h"
 
 namespace teesim {
 
 Cache make_cache(const Settings &settings, const std::string &name);
 
-// L2 and L3, where the platform has them, and DRAM. No level need hold what a higher one does.
+// L2, L3 and an encryption engine, where the platform has them, and DRAM. No level need hold what a
+// higher one does.
 class SharedLevels {
 public:
     explicit SharedLevels(const Settings &settings);
@@ -27,6 +28,8 @@ public:
     u32 write_cycles() const { return levels.empty() ? dram.latency : levels[0].cycles; }
 
     void report(Counters &counters) const;
+
+    std::unique_ptr<Encryption> encryption; // null without an engine
 
 private:
     struct Level {

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from teesim.settings.declarations import SETTINGS, parse_values
+from teesim.settings.encryption import ENCRYPTION, ENGINES
 from teesim.settings.presets import load_platform
 from teesim.sources import catalogue, read_toml
 
@@ -56,4 +57,20 @@ def settings_page() -> str:
             if bool(row["source"]) == hardware:
                 cells = [f"`{row['name']}`", row["default"], row["description"], row["values"]]
                 lines.append(f"| {' | '.join(cells + [row['source']] * hardware)} |")
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines + _engine_defaults()) + "\n"
+
+
+def _engine_defaults() -> list[str]:
+    lines = ["", "## Defaults of the [encryption engines](encryption.md)", ""]
+    lines += [f"| Key | {' | '.join(f'`{name}`' for name in ENGINES)} |"]
+    lines += ["|---" * (len(ENGINES) + 1) + "|"]
+    for key, kind, default, _ in ENCRYPTION:
+        if default is None:
+            cells = [
+                f"{kind.show(kind.parse(own[key][0], Path()))} ({own[key][1]})"
+                if key in own
+                else "unused"
+                for own in ENGINES.values()
+            ]
+            lines.append(f"| `{key}` | {' | '.join(cells)} |")
+    return lines

@@ -5,7 +5,7 @@ import re
 import threading
 from pathlib import Path
 
-from teesim import accesses, communication, explain, spike, traces, trust
+from teesim import accesses, communication, encryption, explain, spike, traces, trust
 from teesim.build import tools
 from teesim.job import Job
 from teesim.records import Log, read_counters, read_log
@@ -77,7 +77,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         )
         for each in report["enclaves"]
     ]
-    counters = ALWAYS_COUNTED | log.counters | span["counters"]
+    counters = ALWAYS_COUNTED | log.counters | span["counters"] | report["encryption"]
     if report["storage_bits"] is not None:
         counters["mechanism.storage_bits"] = report["storage_bits"]
     whole_files = list(log.files[1].items())[: -1 if log.lost_output else None]
@@ -85,6 +85,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
     metrics = {name: float(value) for name, value in METRIC.findall(f"{stdout}\n{stderr}")}
     if status == "ok":  # or else the last end of the region may be missing
         metrics |= communication.metrics(report["activities"])
+    metrics |= encryption.metrics(counters)
     access_traces = accesses.read_traces(report)
     optimum = accesses.optimal_faults(access_traces, job.point.settings)
     counters |= accesses.counters(optimum, job.point.settings)

@@ -53,6 +53,8 @@ def _machine_settings(job: Job) -> dict[str, Any]:
         "boot.enclaves": int(bool(job.programs)),
         "boot.ram_base": job.ram.start,
         "boot.ram_size": len(job.ram),
+        "boot.host_base": firmware_constant("HOST_BASE"),
+        "boot.host_size": firmware_constant("POOL_BASE") - firmware_constant("HOST_BASE"),
         "boot.entry": offset + elf.entry,
         "boot.device_tree": DEVICE_TREE_ADDRESS,
         "boot.tohost": elf.address_of("tohost") and offset + elf.address_of("tohost"),

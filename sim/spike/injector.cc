@@ -17,8 +17,8 @@ Range mailbox_in(const Ram &ram, const Settings &settings) {
 
 } // namespace
 
-Injector::Injector(const Settings &settings, Hart &hart)
-    : mailbox(mailbox_in(hart.ram, settings)), hart(hart) {}
+Injector::Injector(const Settings &settings, Hart &hart, const Encryption *encryption)
+    : mailbox(mailbox_in(hart.ram, settings)), hart(hart), encryption(encryption) {}
 
 void Injector::serve() {
     const injection order = mailbox.size ? hart.ram.read<injection>(mailbox.base) : injection{};
@@ -32,6 +32,7 @@ void Injector::serve() {
 
 std::optional<u64> Injector::carry_out(const injection &order) {
     const u64 address = order.address, page = Range::around(address, page_shift).base;
+    const u64 half = address % sizeof(Block) / word_size, block = address - half * word_size;
     if (address % word_size || !hart.ram.range.holds(address))
         return std::nullopt;
     switch (order.command) {
@@ -46,15 +47,20 @@ std::optional<u64> Injector::carry_out(const injection &order) {
             return std::nullopt;
         write(address, order.value);
         return 0;
-    case INJECT_DRAM_READ: return read_dram(address);
-    case INJECT_DRAM_FLIP: write_dram(address, read_dram(address) ^ order.value); return 0;
+    case INJECT_DRAM_READ: return read_dram(block)[half];
+    case INJECT_DRAM_FLIP: {
+        Block stored = read_dram(block);
+        stored[half] ^= order.value;
+        write_dram(block, stored);
+        return 0;
+    }
     case INJECT_DRAM_RECORD:
         for (u64 index = 0; index < recorded.size(); ++index)
-            recorded[index] = read_dram(page + index * word_size);
+            recorded[index] = read_dram(page + index * sizeof(Block));
         return 0;
     case INJECT_DRAM_REPLAY:
         for (u64 index = 0; index < recorded.size(); ++index)
-            write_dram(page + index * word_size, recorded[index]);
+            write_dram(page + index * sizeof(Block), recorded[index]);
         return 0;
     default: return std::nullopt;
     }
@@ -67,24 +73,54 @@ std::optional<u64> Injector::find(Range span, u64 value) const {
     return std::nullopt;
 }
 
+// A device has the normal tweak.
 bool Injector::admits_dma(u64 address, Access access) const {
+    if (!hart.shield->seals.of(address).normal())
+        return false;
     return std::ranges::all_of(hart.mmu.mechanisms(), [=](const Mechanism *mechanism) {
         return mechanism->admits_dma({address, word_size}, access);
     });
 }
 
-// Ram holds what harts see, and the caches hold no data, so this is DRAM after a write-back.
-u64 Injector::read_dram(u64 address) const {
-    u64 word = hart.ram.read<u64>(address);
-    for (const Mechanism *mechanism : hart.mmu.mechanisms())
-        word = mechanism->to_dram(address, word);
-    return word;
+// Stands for the cipher: a Feistel network keyed by address and seal, which is its own inverse.
+Injector::Block Injector::through_engine(u64 address, Block block) const {
+    if (!is_encrypted(address))
+        return block;
+    const Tweak seal = hart.shield->seals.of(address);
+    u64 key = address;
+    for (const u64 part :
+         std::initializer_list<u64>{seal.session, seal.displacement, seal.session_top, seal.ranges,
+                                    seal.privilege, seal.pte})
+        key = scramble(key ^ part);
+    for (const unsigned half : {0, 1, 0})
+        block[half] ^= scramble(block[1 - half] + key + half);
+    return block;
 }
 
-void Injector::write_dram(u64 address, u64 stored) {
-    for (const Mechanism *mechanism : hart.mmu.mechanisms() | std::views::reverse)
-        stored = mechanism->from_dram(address, stored);
-    write(address, stored);
+// Ram holds what harts see, and the caches hold no data, so this is DRAM after a write-back.
+Injector::Block Injector::read_dram(u64 address) const {
+    Block block = hart.ram.read<Block>(address);
+    for (const Mechanism *mechanism : hart.mmu.mechanisms())
+        for (unsigned half = 0; half < block.size(); ++half)
+            block[half] = mechanism->to_dram(address + half * word_size, block[half]);
+    return through_engine(address, block);
+}
+
+void Injector::write_dram(u64 address, Block stored) {
+    if (stored == read_dram(address))
+        return;
+    Block block = through_engine(address, stored);
+    for (unsigned half = 0; half < block.size(); ++half) {
+        for (const Mechanism *mechanism : hart.mmu.mechanisms() | std::views::reverse)
+            block[half] = mechanism->from_dram(address + half * word_size, block[half]);
+        write(address + half * word_size, block[half]);
+    }
+    // No tag fits what the engine did not write last.
+    if (is_encrypted(address) && encryption->authenticates) {
+        Tweak seal = hart.shield->seals.of(address);
+        seal.tampered = true;
+        hart.shield->seals.reseal(address, seal);
+    }
 }
 
 void Injector::write(u64 address, u64 word) {

@@ -24,10 +24,13 @@ Machine::Machine(const Settings &settings)
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
       checker(settings, ram, harts), attribution(harts.seats.size()), activities(harts),
       region(settings), samples(settings.number("trace.interval")), htif(settings, ram, console),
-      injector(settings, harts.current->hart), idle_watch(settings.number("limit.idle")),
+      injector(settings, harts.current->hart, shared.encryption.get()),
+      idle_watch(settings.number("limit.idle")),
       instruction_limit(limit(settings, "limit.instructions")),
       cycle_limit(limit(settings, "limit.seconds")),
       measures_enclaves(settings.flag("boot.enclaves")) {
+    if (shared.encryption && harts.seals && settings.flag("rvas.enabled"))
+        shared.encryption->seals = &*harts.seals;
     if (settings.flag("trace.profile"))
         profile.emplace();
     if (settings.flag("trace.timeline"))

@@ -135,6 +135,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
     const Checker &checker = machine.checker;
     const Region &region = machine.region;
     const std::optional<u64> storage_bits = hart.storage_bits();
+    const Encryption *encryption = machine.shared.encryption.get();
     const char *unreached = !region.begun() ? "roi.begin" : region.lacks_end() ? "roi.end" : "";
     out << object({
         {"ending", word(ending)},
@@ -153,6 +154,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
         {"last_trap",
          counters({{"cause", traps.first.cause}, {"value", traps.first.value}, {"pc", traps.pc}})},
         {"storage_bits", storage_bits ? json(*storage_bits) : "null"},
+        {"encryption", counters(encryption ? encryption->sizes() : Counters{})},
         {"registers", counters(hart.core.registers())},
         {"pcs",
          array(machine.harts.seats, [](const Seat &seat) { return json(seat.hart.core.pc); })},

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from teesim.errors import unknown
+from teesim.settings.encryption import ENCRYPTION
 from teesim.settings.hardware import GIB, HARDWARE, KIB, MIB
 from teesim.settings.kinds import (
     Chance,
@@ -172,7 +173,7 @@ SETTINGS = _Settings(_declare(
      "Record the order in which enclaves need their regions, and find LPMP's fewest faults"),
     ("trace.most_accesses", Count(1, 10**9), 20_000_000, "Where that record stops"),
     ("trap.extra_cycles", Count(0, 10**7), 0, "Added to every trap, to ask what if they cost more"),
-) | _declare("hardware", *HARDWARE))
+) | _declare("hardware", *HARDWARE, *ENCRYPTION))
 # fmt: on
 
 

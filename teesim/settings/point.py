@@ -9,6 +9,7 @@ from typing import Any
 from teesim import communication
 from teesim.errors import InputError, unknown
 from teesim.settings.declarations import PARAMETER, PLUGIN, SETTINGS, show
+from teesim.settings.encryption import check_engine, unused_by_engine, with_engine_defaults
 from teesim.settings.hardware import HARDWARE
 from teesim.settings.kinds import Pluggable
 from teesim.settings.plugins import Plugin, declared_by, load_plugin
@@ -73,7 +74,8 @@ class Resolver:
         settings = _with_own_settings(defaults | design.defaults | chosen | given, plugins, spare)
         if (settings["workload"] is None) == (settings["firmware"] is None):
             raise InputError("set either workload or firmware, to say what is to run")
-        ignored = design.ignored
+        settings = with_engine_defaults(settings)
+        ignored = design.ignored | unused_by_engine(settings)
         if grouping := self._grouping(programs):
             settings |= communication.implied(grouping, settings, given)
         else:
@@ -81,6 +83,7 @@ class Resolver:
         effective = {key: value for key, value in settings.items() if key not in ignored}
         effective |= {plugin.key: plugin.name for plugin in plugins}
         _check_hardware(effective)
+        check_engine(effective)
         if settings["workload"]:
             _check_memory(effective)
             _refuse_what_only_firmware_takes(effective)

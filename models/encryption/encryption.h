@@ -1,0 +1,47 @@
+// A memory encryption engine, between the last cache and DRAM. This part decides which lines it
+// protects, and queues writes; a Scheme gives the time that each takes. No data is enciphered.
+#pragma once
+
+#include <optional>
+
+#include "models/cache.h"
+#include "models/encryption/bounded_region.h"
+#include "models/seals.h"
+
+namespace teesim {
+
+class Encryption {
+public:
+    // `partial_writes` says that stores arrive one by one, with no cache to gather them into lines.
+    Encryption(const Settings &settings, Dram &dram, bool partial_writes);
+
+    // As for Dram.
+    u64 read(Line line, u64 now);
+    u64 write(Line line, u64 now);
+
+    bool protects(u64 address) const;
+    void report(Counters &counters) const;
+    // The sizes of its structures, which no run changes.
+    Counters sizes() const;
+
+    const bool authenticates;
+    const Seals *seals = nullptr; // set under RVAS, where they say what may bypass it
+
+private:
+    BoundedRegion::Place place(Line line, u64 now);
+
+    Dram &dram;
+    const unsigned line_shift;
+    const bool bypass, reads_first;
+    const u64 ram_base;
+    const Range host;
+    const u64 left_out; // the host's RAM, if the engine never has to protect it
+    u64 protected_bytes;
+    std::unique_ptr<Scheme> scheme;
+    std::optional<BoundedRegion> region;
+    std::vector<u64> write_queue; // when each write ends, as a ring
+    unsigned oldest_write = 0;
+    u64 reads = 0, writes = 0, bypassed = 0;
+};
+
+} // namespace teesim

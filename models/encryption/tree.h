@@ -1,0 +1,31 @@
+// An engine with a tree of counters: one for each block, and one for each node, which holds its
+// children's. The roots stay on the chip.
+//
+// Counters are numbered level by level from the roots, and a node goes by its own counter's number.
+#pragma once
+
+#include "models/encryption/metadata_cache.h"
+#include "models/encryption/scheme.h"
+
+namespace teesim {
+
+class Tree : public Scheme {
+public:
+    Tree(const Settings &settings, Dram &dram, u64 blocks);
+
+    void report(Counters &counters) const override;
+
+protected:
+    bool is_root(u64 counter) const { return counter < roots; }
+    u64 node_holding(u64 counter) const { return (counter - roots) >> arity_shift; }
+    void describe_with(Counters &sizes, u64 node_size, u64 entry_size) const;
+
+    const u64 blocks, roots, tag_size;
+    const unsigned arity_shift;
+    u64 levels = 0;     // of nodes, between a block and its root
+    u64 first_leaf = 0; // the counter of block 0
+    MetadataCache cache;
+    u64 lookups = 0, misses = 0, metadata_reads = 0, metadata_writes = 0;
+};
+
+} // namespace teesim
