@@ -132,8 +132,8 @@ Translation Mmu::decide(const TlbEntry &entry, const Context &context, Range byt
         return {entry.failure, entry.guest_frame};
     if (mode_of(context.satp) && !first_stage_allows(entry.flags, context, access))
         return {Fault::Page};
-    if (entry.guest_failure == Fault::Access)
-        return {Fault::Access};
+    if (is_of_memory(entry.guest_failure))
+        return {entry.guest_failure};
     if (mode_of(context.hgatp) && !second_stage_allows(entry.guest_flags, context, access))
         return {Fault::GuestPage, entry.guest_frame + offset};
     if (needed_for(context, access) & ~entry.rights.value_or(entry.granted))

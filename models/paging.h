@@ -37,6 +37,11 @@ enum class Fault : u8 {
     Authentication,
 };
 
+// Whether memory refused, and no page table did.
+constexpr bool is_of_memory(Fault fault) {
+    return fault == Fault::Access || fault == Fault::Authentication;
+}
+
 struct AddressSpace {
     bool virtualised = false;
     u16 vmid = 0, asid = 0;

@@ -1,37 +1,53 @@
 #include "models/seals.h"
 
 #include <algorithm>
-#include <ranges>
-#include <utility>
+#include <span>
 
 namespace teesim {
 
 Seals::Seals(Range ram, unsigned line_shift)
-    : line_shift(line_shift), ram(ram), pages(ram.size >> page_shift) {}
+    : line_shift(line_shift), ram(ram), pages(ram.size >> page_shift),
+      lines_in_page(page_size >> line_shift) {}
 
 Tweak Seals::of(u64 address) const {
     if (!ram.holds(address))
         return {};
     const Page &page = pages[page_of(address)];
-    return page.mixed ? lines.at(page_of(address))[line_in_page(address)] : page.tweak;
+    return page.others ? lines[page.first + line_in_page(address)] : page.tweak;
 }
 
 bool Seals::page_is_uniform(u64 address) const {
-    return !ram.holds(address) || !pages[page_of(address)].mixed;
+    return !ram.holds(address) || !pages[page_of(address)].others;
+}
+
+u64 Seals::take_room() {
+    if (spare.empty()) {
+        lines.resize(lines.size() + lines_in_page);
+        return lines.size() - lines_in_page;
+    }
+    const u64 first = spare.back();
+    spare.pop_back();
+    return first;
 }
 
 void Seals::reseal(u64 address, const Tweak &tweak) {
     Page &page = pages[page_of(address)];
-    const bool was_uniform = !std::exchange(page.mixed, true);
-    std::vector<Tweak> &tweaks =
-        lines.try_emplace(page_of(address), page_size >> line_shift, page.tweak).first->second;
-    tweaks[line_in_page(address)] = tweak;
-    // From the end, since pages are written from the start.
-    if (std::ranges::all_of(tweaks | std::views::reverse,
-                            [&tweak](const Tweak &each) { return each == tweak; })) {
-        page = {tweak, false};
-        lines.erase(page_of(address));
+    const bool was_uniform = !page.others;
+    if (was_uniform)
+        page.first = take_room();
+    const std::span tweaks(&lines[page.first], lines_in_page);
+    if (was_uniform)
+        std::ranges::fill(tweaks, page.tweak);
+    // A page's lines mostly get one tweak in a row, and so are counted once.
+    if (tweak != page.tweak) {
+        page.tweak = tweak;
+        page.others = lines_in_page - (was_uniform ? 0 : std::ranges::count(tweaks, tweak));
     }
+    Tweak &own = tweaks[line_in_page(address)];
+    page.others -= own != tweak;
+    own = tweak;
+    if (!page.others)
+        spare.push_back(page.first);
     on_resealed(Range::around(address, line_shift), was_uniform);
 }
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <functional>
-#include <unordered_map>
 #include <vector>
 
 #include "models/lazy_array.h"
@@ -38,16 +37,21 @@ public:
 
 private:
     struct Page {
-        Tweak tweak;
-        bool mixed; // and so its lines' tweaks are in `lines`
+        Tweak tweak; // the latest that a line was given
+        u32 others;  // how many lines have another
+        u64 first;   // if any has, where all its lines' tweaks are in `lines`
     };
+
+    u64 take_room();
 
     u64 page_of(u64 address) const { return (address - ram.base) >> page_shift; }
     u64 line_in_page(u64 address) const { return address % page_size >> line_shift; }
 
     Range ram;
     LazyArray<Page> pages;
-    std::unordered_map<u64, std::vector<Tweak>> lines;
+    u64 lines_in_page;
+    std::vector<Tweak> lines;
+    std::vector<u64> spare; // places in `lines` that no page uses
 };
 
 } // namespace teesim

@@ -101,8 +101,8 @@ Translation Walker::locate_guest_entry(u64 hgatp, u64 address) {
         return {Fault::None, address};
     constexpr u8 needed = PteRead | PteUser | PteAccessed;
     const TlbEntry entry = walk_second_stage(hgatp, address);
-    if (entry.failure == Fault::Access)
-        return {Fault::Access};
+    if (is_of_memory(entry.failure))
+        return {entry.failure};
     if ((entry.flags & needed) != needed)
         return {Fault::GuestTable, address};
     return {Fault::None, entry.frame + (address - entry.page.base)};

@@ -65,6 +65,16 @@ def parse(output):
     return {name: int(value) for name, value in (line.split("=") for line in output.split())}
 
 
+def group_of(output, group):
+    """A guest's lines `group.name=value`."""
+    lines = (line.split("=") for line in output.split())
+    return {
+        name.removeprefix(f"{group}."): int(value) if value.isdigit() else value
+        for name, value in lines
+        if name.startswith(f"{group}.")
+    }
+
+
 def observe(source, settings=None, engine="fast", defines=()):
     """What a bare-metal test reports."""
     result = teesim.exec(bare_metal(source, defines=defines), settings, engine=engine)

@@ -8,7 +8,7 @@ import functools
 import shutil
 
 import pytest
-from support import PLATFORMS, bare_metal
+from support import PLATFORMS, bare_metal, group_of
 
 import teesim
 from teesim import InputError
@@ -39,13 +39,7 @@ def run(variant, settings=None):
 
 
 def seen(variant, group, settings=None):
-    """The guest's lines `group.name=value`."""
-    lines = (line.split("=") for line in run(variant, settings).stdout.split())
-    return {
-        name.removeprefix(f"{group}."): int(value) if value.isdigit() else value
-        for name, value in lines
-        if name.startswith(f"{group}.")
-    }
+    return group_of(run(variant, settings).stdout, group)
 
 
 def faults_of(variant, outcome):

@@ -34,7 +34,10 @@ public:
 
     Step prepare(u32 bits, u64 pc) const;
     Translation translate(const Context &context, Range bytes, Access access) {
-        const Translation found = mmu.translate(context, bytes, access);
+        return authenticate(mmu.translate(context, bytes, access), context, bytes, access);
+    }
+    Translation authenticate(Translation found, const Context &context, Range bytes,
+                             Access access) {
         return shield && found.fault == Fault::None
                    ? shield->authenticate(found, context.privilege, bytes, access)
                    : found;
@@ -137,6 +140,7 @@ public:
     } trap_row;
 
     std::function<void(Range)> on_store = [](Range) {};
+    std::function<void(Range, bool)> on_resealed = [](Range, bool) {}; // as in Seals
     std::function<void(Event)> on_event; // empty unless a timeline is kept
 
 private:

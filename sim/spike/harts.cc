@@ -31,8 +31,7 @@ void Harts::seal_ram(const Settings &settings, const Ram &ram) {
         for (Seat &seat : seats) {
             for (FirstLevel *level : {&seat.hart.l1i, &seat.hart.l1d})
                 level->cache.surrender(level->line_of(line.base), true);
-            if (page_was_uniform)
-                seat.hart.forget_verdicts();
+            seat.hart.on_resealed(line, page_was_uniform);
         }
     };
 }

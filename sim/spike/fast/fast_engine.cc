@@ -35,6 +35,15 @@ FastEngine::FastEngine(Hart &hart, SharedCode &shared)
         table(lower_pages, Access::Store).forget(page);
     };
     hart.on_store = [this](Range bytes) { code.note_store(bytes); };
+    hart.on_resealed = [this](Range line, bool page_was_uniform) {
+        for (PageTables *tables : {&machine_pages, &lower_pages}) {
+            for (SettledPages &pages : *tables) {
+                pages.forget_line();
+                if (page_was_uniform)
+                    pages.forget_frame(line.base);
+            }
+        }
+    };
 }
 
 void FastEngine::run() {
@@ -205,17 +214,28 @@ bool FastEngine::take(Trap taken) {
 u64 FastEngine::locate(PageTables &tables, const Context &context, Range bytes, Access access) {
     if (const u64 physical = table(tables, access).find(bytes.base))
         return physical;
-    const Translation result = hart.translate(context, bytes, access);
+    return look_up(table(tables, access), context, bytes, access);
+}
+
+u64 FastEngine::look_up(SettledPages &pages, const Context &context, Range bytes, Access access) {
+    if (const u64 physical = pages.find_in_line(bytes.base))
+        return physical;
+    Translation result = hart.mmu.translate(context, bytes, access);
+    const bool in_ram = result.fault == Fault::None && hart.ram.range.holds(result.address);
+    // Initialising a line may take away the very code that is running.
+    if (in_ram && access == Access::Store && hart.rvas() && hart.rvas()->initialises() &&
+        code.holds_code(Range::around(result.address, page_shift)))
+        return 0;
+    result = hart.authenticate(result, context, bytes, access);
     if (result.fault != Fault::None)
         trap = Trap::of(result, context, access, bytes.base);
-    // Initialising a line may have unsettled pages, which only follow_context() forgets.
-    const bool usable = result.whole_page || (result.whole_line && access != Access::Fetch &&
-                                              pmp_version == hart.pmp_version);
-    if (!usable || !hart.ram.range.holds(result.address) ||
-        !hart.may_skip_witness(context, access, result.address))
+    const bool usable = result.whole_page || (result.whole_line && access != Access::Fetch);
+    if (!usable || !in_ram || !hart.may_skip_witness(context, access, result.address))
         return 0;
     if (result.whole_page)
-        table(tables, access).add(bytes.base, result.address);
+        pages.add(bytes.base, result.address);
+    else
+        pages.add_line(bytes.base, result.address, hart.l1d.line_shift);
     return result.address;
 }
 
@@ -257,8 +277,8 @@ u64 FastEngine::access_line(const Step &step, Range bytes) {
     if (store && (code.holds_code(whole_line) || whole_line.overlaps(hart.doorbell)))
         return 0;
     const Line line = hart.l1d.line_of(physical);
-    // Taking an entry may flush the very code that is running.
-    if (tweak_cache && tweak_cache->lacks(line))
+    const bool may_fill = !(store && hart.l1d.write_through);
+    if (may_fill && takes_tweak_entry(line))
         return 0;
     const u64 misses = hart.l1d.misses;
     hart.await_data(step.rd(), line, hart.l1d.access_line(line, store));
@@ -283,6 +303,10 @@ u64 FastEngine::compute(const BlockStep &step) {
 }
 
 u64 FastEngine::fetch(const BlockStep &step, Line line) {
+    if (takes_tweak_entry(line)) {
+        latest_slow = &step;
+        return 0;
+    }
     return at_time_of(step, [&] {
         return hart.fetching([&] {
             hart.access_clock.stall(Stall::Icache, hart.l1i.access_line(line, false));
@@ -297,8 +321,11 @@ void FastEngine::follow_context() {
     if (pmp_version != hart.pmp_version) {
         pmp_version = hart.pmp_version;
         clear(lower_pages);
-        if (hart.pmp.binds_machine_mode() || hart.shield)
+        if (hart.pmp.binds_machine_mode())
             clear(machine_pages);
+        if (hart.rvas()) // whose overrides reach machine mode, but not its fetches
+            for (const Access access : {Access::Load, Access::Store})
+                table(machine_pages, access).clear();
     }
     if (context_version == hart.context_version)
         return;

@@ -1,8 +1,8 @@
 // Runs blocks of host code with memoised timing, or for an out-of-order core, timing each block
 // after it has run. It gives exactly the reference engine's state,
 // cycles and counters, and hands that engine whatever is rare: misaligned and device accesses,
-// stores to code, instructions that cross a page or lie under a PMP boundary within one, and any
-// access that the isolation checker might object to.
+// stores to code, instructions that cross a page or lie in one of uneven rights or tweaks, misses
+// in the tweak cache, and any access that the isolation checker might object to.
 #pragma once
 
 #include "sim/spike/fast/code_cache.h"
@@ -32,6 +32,9 @@ private:
     template <typename Work> u64 executing(const BlockStep &step, Work work);
     void run_alone(const Step &step);
     u64 locate(PageTables &tables, const Context &context, Range bytes, Access access);
+    u64 look_up(SettledPages &pages, const Context &context, Range bytes, Access access);
+    // That may flush the very code that is running.
+    bool takes_tweak_entry(Line line) const { return tweak_cache && tweak_cache->lacks(line); }
     void follow_context();
     void make_room();
 

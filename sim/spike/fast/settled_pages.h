@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "models/cache.h"
 
@@ -30,14 +31,31 @@ struct SettledPages {
         offsets[slot] = physical - address;
     }
 
+    // A page whose lines differ in their tweaks cannot be settled, but one such line can.
+    u64 find_in_line(u64 address) const { return line.holds(address) ? address + line_offset : 0; }
+    void add_line(u64 address, u64 physical, unsigned line_shift) {
+        line = Range::around(address, line_shift);
+        line_offset = physical - address;
+    }
+    void forget_line() { line.size = 0; }
+
     void forget(Range page) {
+        forget_line();
         if (page.size > page_size)
             clear();
         else if (pages[index(page.base)] == page.base)
             pages[index(page.base)] = forgotten;
     }
 
+    // Every page that leads to the one around this physical address.
+    void forget_frame(u64 physical) {
+        for (const u16 slot : std::span(listed).first(listed_count))
+            if (((pages[slot] + offsets[slot]) ^ physical) < page_size)
+                pages[slot] = forgotten;
+    }
+
     void clear() {
+        forget_line();
         while (listed_count > 0)
             pages[listed[--listed_count]] = unlisted;
     }
@@ -48,6 +66,8 @@ struct SettledPages {
     std::array<u64, slots> pages, offsets{};
     std::array<u16, slots> listed{}; // the slots that clear() has to visit
     u32 listed_count = 0;
+    Range line{0, 0};
+    u64 line_offset = 0;
 };
 
 } // namespace teesim

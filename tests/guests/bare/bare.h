@@ -63,6 +63,12 @@ static inline void map(u64 *table, u64 address, u64 frame, u64 size) {
         frame >> 2 | PTE_ACCESSED_DIRTY | PTE_LEAF | PTE_VALID;
 }
 
+static inline u64 *leaf_of(u64 *table, u64 address) {
+    for (unsigned shift = TOP_LEVEL_SHIFT; shift > 12; shift -= LEVEL_BITS)
+        table = (u64 *)pte_target(*(u64 *)pte_address((u64)table, address, shift));
+    return (u64 *)pte_address((u64)table, address, 12);
+}
+
 static inline void use_tables(const u64 *root, u64 asid) {
     csr_write(satp, SATP_SV39 | asid << 44 | (u64)root / PAGE_SIZE);
 }

@@ -21,12 +21,6 @@ static u64 hlvx(void) {
     return cause;
 }
 
-static u64 *leaf_of(u64 *table, u64 address) {
-    for (unsigned shift = TOP_LEVEL_SHIFT; shift > 12; shift -= LEVEL_BITS)
-        table = (u64 *)pte_target(*(u64 *)pte_address((u64)table, address, shift));
-    return (u64 *)pte_address((u64)table, address, 12);
-}
-
 static void map_for_guest(u64 address, u64 frame) {
     map(GUEST_ROOT, address, frame, PAGE_SIZE);
     *leaf_of(GUEST_ROOT, address) |= PTE_USER;
