@@ -5,7 +5,7 @@ import re
 import threading
 from pathlib import Path
 
-from teesim import accesses, communication, encryption, explain, spike, traces, trust
+from teesim import accesses, communication, encryption, explain, spike, traces, trust, tweaks
 from teesim.build import tools
 from teesim.job import Job
 from teesim.records import Log, read_counters, read_log
@@ -80,6 +80,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
     counters = ALWAYS_COUNTED | log.counters | span["counters"] | report["encryption"]
     if report["storage_bits"] is not None:
         counters["mechanism.storage_bits"] = report["storage_bits"]
+    counters |= tweaks.counters(job.point.settings)
     whole_files = list(log.files[1].items())[: -1 if log.lost_output else None]
     versions = {package: tools.version(package) for package in ("teesim", "spike", "ziglang")}
     metrics = {name: float(value) for name, value in METRIC.findall(f"{stdout}\n{stderr}")}

@@ -89,6 +89,11 @@ def test_each_spelling_gives_the_same_value(key, spellings, value):
         ({"dram.bandwidth": 3200}, "give a unit"),
         ({"platform": "nanhu", "dtlb.entries": 8}, "less dtlb.superpage_entries=8"),
         ({"platform": "rocket", "dtlb.entries": 38}, "times tlb.sector_pages=4"),
+        ({"rvas.enabled": True, "rvas.tweak_entries": 6}, "a multiple of rvas.tweak_ways=4"),
+        (
+            {"rvas.enabled": True, "rvas.tweak_entries": 8, "rvas.low_offset_bits": 34},
+            "at most 33, the whole offset with mmu.address_bits=39",
+        ),
         ({"roi.begin": "main"}, "symbol:NAME"),
         ({"roi.end": "text:a\nb"}, "text:TEXT"),
         ({"roi.end": "text:done"}, "use a mark or a symbol"),

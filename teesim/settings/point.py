@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from teesim import communication
+from teesim import communication, tweaks
 from teesim.errors import InputError, unknown
 from teesim.settings.declarations import PARAMETER, PLUGIN, SETTINGS, show
 from teesim.settings.encryption import check_engine, unused_by_engine, with_engine_defaults
@@ -19,6 +19,7 @@ from teesim.workloads import Grouping, load_workload, members
 
 MEGAPAGE = 2 << 20
 LEAST_BANDWIDTH = 10**7
+TWEAK_CACHE = ("rvas.tweak_ways", "rvas.low_offset_bits", "rvas.hashed_index")
 PLUGGABLE = [key for key, each in SETTINGS.items() if isinstance(each.kind, Pluggable)]
 
 
@@ -84,6 +85,7 @@ class Resolver:
         effective |= {plugin.key: plugin.name for plugin in plugins}
         _check_hardware(effective)
         check_engine(effective)
+        effective = _without_idle_rvas(effective)
         if settings["workload"]:
             _check_memory(effective)
             _refuse_what_only_firmware_takes(effective)
@@ -124,10 +126,32 @@ def _check_caches(settings: dict[str, Any]) -> None:
             )
 
 
+def _check_tweak_cache(settings: dict[str, Any]) -> None:
+    if settings["rvas.tweak_entries"] % settings["rvas.tweak_ways"]:
+        raise InputError(
+            f"{_quote(settings, 'rvas.tweak_entries')} must be a multiple of "
+            f"{_quote(settings, 'rvas.tweak_ways')}, or 0 for no tweak cache"
+        )
+    if settings["rvas.low_offset_bits"] > (most := tweaks.offset_bits(settings)):
+        raise InputError(
+            f"{_quote(settings, 'rvas.low_offset_bits')} must be at most {most}, the whole offset "
+            f"with {_quote(settings, 'mmu.address_bits')} and {_quote(settings, 'cache.line')}"
+        )
+
+
+def _without_idle_rvas(settings: dict[str, Any]) -> dict[str, Any]:
+    idle: tuple[str, ...] = () if settings["rvas.tweak_entries"] else TWEAK_CACHE
+    if not settings["rvas.enabled"]:
+        idle = ("rvas.cpu_key", "rvas.tweak_entries", *TWEAK_CACHE)
+    return {key: value for key, value in settings.items() if key not in idle}
+
+
 def _check_hardware(settings: dict[str, Any]) -> None:
     if lacking := [key for key, *_ in HARDWARE if settings[key] is None]:
         raise InputError(f"{settings['platform']}: it lacks {lacking[0]}; have it extend a preset")
     _check_caches(settings)
+    if settings["rvas.enabled"] and settings["rvas.tweak_entries"]:
+        _check_tweak_cache(settings)
     pool = settings["pmp.entries"] + settings["spmp.entries"]
     if settings["spmp.variant"] == "sspmp" and pool > 64:
         raise InputError(
