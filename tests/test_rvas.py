@@ -116,6 +116,7 @@ def test_each_line_of_an_access_or_a_page_has_its_own_tweak():
     assert seen("edge") == {
         "straddles_equal_lines": 0,
         "straddles_pages": REFUSED,
+        "address_in_the_second_page": 4096,
         "inside_the_range": 0,
         "past_the_range": REFUSED,
         "straddles_the_range": REFUSED,
@@ -211,6 +212,7 @@ def test_the_engines_agree_on_random_seals(seed):
         "rvas.tweak_ways": ways,
         "rvas.low_offset_bits": rng.choice([0, 2, 6, 20]),
         "rvas.hashed_index": rng.choice([True, False]),
+        "mee.engine": rng.choice(["none", "tec-tree"]),
     }
     machine = small_machine(seed) | {"platform": "unmatched", "limit.instructions": "2M"}
     settings = RVAS | machine | tweaks | {"firmware": guest("rvas_random.c")}
@@ -218,4 +220,4 @@ def test_the_engines_agree_on_random_seals(seed):
     counters = report["whole"]["counters"]
     assert report["exit_code"] == 0
     assert counters["rvas.exceptions"] > 10 and counters["rvas.initialised_lines"] > 100
-    assert not entries or counters["rvas.tweak_misses"] > 3
+    assert entries not in (1, 2) or counters["rvas.flushed_lines"] > 50

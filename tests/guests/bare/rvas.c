@@ -175,6 +175,7 @@ static void edges(void) {
     start_with(RVAS_ENCLAVE);
     report("edge.straddles_equal_lines", ACCESS(USER, "ld", edge - 4));
     report("edge.straddles_pages", ACCESS(USER, "ld", VIRTUAL_PAGE(1) - 4));
+    report("edge.address_in_the_second_page", csr_read(mtval) - VIRTUAL);
     set_enclave(VIRTUAL, 5 * LINE, SID0, SID1);
     report("edge.inside_the_range", load_both(VIRTUAL, edge - 8));
     report("edge.past_the_range", load_both(edge - 8, edge));

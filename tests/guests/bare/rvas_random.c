@@ -65,5 +65,6 @@ void test(void) {
         else
             finished += !run(USER, code, choice == 7 ? data + 4 : data);
     }
-    report("finished", finished);
+    if (finished < STEPS / 20) /* it would compare little but traps */
+        tohost = 3;
 }

@@ -28,7 +28,7 @@
     })
 
 /* Overrides reach the stack too, so they are on only inside `code`, whose trap this gives. The
- * operands are %[to], %[from] and %[end], and `code` may use t1. */
+ * last three arguments are its %[to], %[from] and %[end], and it may use t1. */
 #define OVERRIDDEN(mode, loads, stores, code, first, second, third)                                \
     ({                                                                                             \
         set_previous_mode(mode);                                                                   \
