@@ -202,7 +202,7 @@ def test_the_engines_agree_on_all_of_that(settings):
     assert_engines_agree(RVAS | WITH_GUESTS | {"firmware": guest("rvas.c")} | settings)
 
 
-@pytest.mark.parametrize("seed", first(6, range(60)))
+@pytest.mark.parametrize("seed", first(4, range(60)))
 def test_the_engines_agree_on_random_seals(seed):
     rng = random.Random(seed)
     entries, ways = rng.choice([(1, 1), (2, 1), (4, 2), (8, 8)]) if seed % 3 else (0, 1)

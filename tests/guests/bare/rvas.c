@@ -56,9 +56,9 @@ static u64 bits_kept(u32 number) {
 }
 
 static void csrs(void) {
-    static const u32 numbers[] = {0x801, 0x802, 0x803, 0x804, 0x5c0, 0x5c1, 0x5c2, 0x5c3,
-                                  0x7c0, 0x7c1, 0x7c2, 0x7c3, 0x7c5, 0x7cf, 0x7d9, 0xfc0};
-    for (const u32 *number = numbers; number < numbers + sizeof numbers / 4; number++) {
+    static const u32 numbers[] = {0x801, 0x802, 0x803, 0x804, 0x5c0, 0x5c1, 0x5c2, 0x5c3, 0x7c0,
+                                  0x7c1, 0x7c2, 0x7c3, 0x7c5, 0x7cf, 0x7d9, 0xfc0, 0};
+    for (const u32 *number = numbers; *number; number++) {
         char name[] = "modes.000", kept[] = "holds.000";
         for (int digit = 0; digit < 3; digit++)
             name[8 - digit] = kept[8 - digit] = "0123456789abcdef"[*number >> 4 * digit & 15];

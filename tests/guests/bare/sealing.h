@@ -21,10 +21,10 @@
 
 #define set_range(first, base, size, sid0, sid1)                                                   \
     ({                                                                                             \
-        csr_write(first + RVAS_BASE, base);                                                        \
-        csr_write(first + RVAS_SIZE, size);                                                        \
-        csr_write(first + RVAS_SID0, sid0);                                                        \
-        csr_write(first + RVAS_SID1, sid1);                                                        \
+        csr_write((first) + RVAS_BASE, base);                                                      \
+        csr_write((first) + RVAS_SIZE, size);                                                      \
+        csr_write((first) + RVAS_SID0, sid0);                                                      \
+        csr_write((first) + RVAS_SID1, sid1);                                                      \
     })
 
 /* Overrides reach the stack too, so they are on only inside `code`, whose trap this gives. The
