@@ -28,6 +28,7 @@ benchmark: .venv/.teesim
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/enclaves.py
 	$(BIN)/python benchmarks/checker.py
+	$(BIN)/python benchmarks/encryption.py
 
 docs: .venv/.teesim
 	$(BIN)/python -c 'from teesim.listing import settings_page; print(settings_page(), end="")' > docs/settings.md

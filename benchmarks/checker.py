@@ -8,10 +8,9 @@ import argparse
 import os
 import statistics
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from speed import STORM, on_teesim, print_row
+from speed import STORM, print_row, side_by_side
 
 from teesim.api import job_for
 
@@ -32,13 +31,7 @@ def cost(settings: dict[str, Any], repeats: int) -> list[float]:
     common = settings | {"runtime.verify": False}
     jobs = {switch: job_for(common | {"checker": switch}) for switch in (True, False)}
     costs = []
-    for repeat in range(repeats):
-        order = sorted(jobs, reverse=bool(repeat % 2))
-        with ThreadPoolExecutor(len(jobs)) as pool:
-            runs = dict(
-                zip(order, pool.map(on_teesim, [jobs[each] for each in order]), strict=True)
-            )
-        on, off = runs[True], runs[False]
+    for on, off in side_by_side(jobs[True], jobs[False], repeats):
         if on.report["checker"] != "active" or on.report["whole"] != off.report["whole"]:
             sys.exit(f"{settings} did not run alike with the checker on and off")
         costs.append(on.seconds / off.seconds - 1)

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,17 @@ def on_teesim(job: Job) -> Timed:
         spike.prepare(job, Path(scratch))
         run = timed(spike.start(job, Path(scratch)))
         return replace(run, report=json.loads(Path(scratch, "report.json").read_text()))
+
+
+def side_by_side(first: Job, second: Job, repeats: int) -> list[tuple[Timed, Timed]]:
+    """Runs both at once. They take turns to start first."""
+    pairs = []
+    with ThreadPoolExecutor(2) as pool:
+        for repeat in range(repeats):
+            step = -1 if repeat % 2 else 1
+            one, other = list(pool.map(on_teesim, [first, second][::step]))[::step]
+            pairs.append((one, other))
+    return pairs
 
 
 @dataclass(frozen=True)
