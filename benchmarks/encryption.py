@@ -77,7 +77,9 @@ def main() -> None:
     print("|---" * (len(PROGRAMS) + 4) + "|")
     for (platform, engine), row in jobs.items():
         off = engine == "none"
-        bases = [replace(each, simulator=earlier) for each in row] if off else jobs[platform, "none"]
+        bases = (
+            [replace(each, simulator=earlier) for each in row] if off else jobs[platform, "none"]
+        )
         ratios = [ratio(*pair, max(options.repeats, 1)) for pair in zip(row, bases, strict=True)]
         mean = f"**{statistics.geometric_mean(ratios):.2f}**"
         cells = [*(f"{each:.2f}" for each in ratios), mean, "1.00" if off else "0.75"]

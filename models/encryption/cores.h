@@ -5,7 +5,7 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
+#include <array>
 
 #include "models/types.h"
 
@@ -27,7 +27,7 @@ public:
     u64 busy_cycles = 0, queue_cycles = 0;
 
 private:
-    static constexpr long remembered = 64;
+    static constexpr unsigned remembered = 64;
 
     struct Stretch {
         u64 from, until;
@@ -35,36 +35,42 @@ private:
 
     // The cores take jobs in turn, like one core on a clock that is `count` times as fast.
     u64 book(u64 start, u64 length) {
-        Stretch &last = calendar.back();
-        if (start < last.from)
+        if (last == calendar.size() - 1) [[unlikely]]
+            forget_oldest();
+        const Stretch latest = calendar[last];
+        if (start < latest.from) [[unlikely]]
             return book_earlier(start, length);
-        if (start <= last.until)
-            return (last.until += length) - length;
-        insert(calendar.end(), {start, start + length});
+        // Without a branch, which the host would mispredict.
+        calendar[last + 1].from = start;
+        last += start > latest.until;
+        start = std::max(start, latest.until);
+        calendar[last].until = start + length;
         return start;
     }
 
     [[gnu::noinline]] u64 book_earlier(u64 start, u64 length) {
-        auto next = calendar.end();
-        while (next != calendar.begin() && next[-1].until > start)
+        Stretch *const end = &calendar[last + 1], *next = end;
+        while (next != calendar.data() && next[-1].until > start)
             --next;
-        for (; next != calendar.end() && next->from < start + length; ++next)
+        for (; next != end && next->from < start + length; ++next)
             start = next->until;
-        if (next != calendar.begin() && next[-1].until == start)
+        if (next != calendar.data() && next[-1].until == start) {
             next[-1].until += length;
-        else
-            insert(next, {start, start + length});
+        } else {
+            std::copy_backward(next, end, end + 1);
+            *next = {start, start + length};
+            ++last;
+        }
         return start;
     }
 
-    void insert(std::vector<Stretch>::iterator place, Stretch stretch) {
-        calendar.insert(place, stretch);
-        if (calendar.size() == 2 * remembered)
-            calendar.erase(calendar.begin(), calendar.begin() + remembered);
+    [[gnu::noinline]] void forget_oldest() {
+        std::copy(calendar.end() - remembered, calendar.end(), calendar.begin());
+        last = remembered - 1;
     }
 
-    unsigned shift;
-    std::vector<Stretch> calendar{{0, 0}}; // in order, and never empty
+    unsigned shift, last = 0;
+    std::array<Stretch, 4UL * remembered> calendar{}; // in order, up to `last`
 };
 
 } // namespace teesim

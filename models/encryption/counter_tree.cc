@@ -13,22 +13,16 @@ public:
         : Tree(settings, dram, blocks), tags_shift(__builtin_ctzll(line_size / tag_size)),
           pad_cycles(cipher.start + cipher.cycles_for_words(line_size)) {}
 
-    // With the counter at hand, the pad is made while DRAM is read.
-    u64 read(u64 block, u64 now) override {
-        const u64 nodes = walk(first_leaf + block, false);
-        const u64 back = fetch(now, 1, nodes + lacks(tags_of(block), false));
-        const u64 start = nodes ? back : std::max(now, excess(back, pad_cycles));
-        const u64 done = decrypting.run(start, line_cycles, nodes + 1);
-        write_back_victims(now);
+    [[gnu::flatten]] u64 read(u64 block, u64 now) override {
+        const u64 done = open(block, now, true, false);
+        if (!victims.empty())
+            write_back_victims(now);
         return done;
     }
 
-    u64 write(u64 block, u64 now, bool reads_first) override {
-        if (reads_first)
-            now = read(block, now);
-        const u64 nodes = walk(first_leaf + block, true);
-        const u64 done = export_line(verify(now, nodes, lacks(tags_of(block), true)));
-        return std::max(done, write_back_victims(now));
+    [[gnu::flatten]] u64 write(u64 block, u64 now, bool reads_first) override {
+        const u64 done = export_line(open(block, now, reads_first, true));
+        return victims.empty() ? done : std::max(done, write_back_victims(now));
     }
 
     void describe(Counters &sizes) const override { describe_with(sizes, line_size, line_size); }
@@ -54,27 +48,36 @@ private:
         return nodes;
     }
 
-    // The cycle at which the last is back.
-    u64 fetch(u64 now, u64 data_lines, u64 metadata_lines) {
-        const u64 lines = data_lines + metadata_lines;
-        metadata_reads += metadata_lines;
-        return dram.read(now, lines, lines * line_size) + dram.cycles_for((lines - 1) * line_size);
+    // The cycle at which the block's counter and tag are at hand, and its line too if that is
+    // asked.
+    u64 open(u64 block, u64 now, bool with_line, bool write) {
+        const u64 nodes = walk(first_leaf + block, write);
+        return fetch(now, with_line, nodes, lacks(tags_of(block), write));
     }
 
-    u64 verify(u64 now, u64 nodes, u64 tag_lines) {
-        const u64 back = nodes + tag_lines ? fetch(now, 0, nodes + tag_lines) : now;
-        return nodes ? decrypting.run(back, line_cycles, nodes) : back;
+    // The reads go out together, and so may the checks. With no node to wait for, the line's pad is
+    // made meanwhile.
+    u64 fetch(u64 now, u64 lines, u64 nodes, u64 tag_lines) {
+        const u64 reads = lines + nodes + tag_lines;
+        if (reads == 0)
+            return now;
+        metadata_reads += nodes + tag_lines;
+        const u64 back =
+            dram.read(now, reads, reads * line_size) + dram.cycles_for((reads - 1) * line_size);
+        const u64 start = nodes ? back : std::max(now, excess(back, pad_cycles));
+        return lines + nodes ? decrypting.run(start, line_cycles, lines + nodes) : back;
     }
 
     // A victim's walk may evict more. That ends, since each leaves dirt only nearer the roots.
-    u64 write_back_victims(u64 now) {
+    [[gnu::noinline, gnu::flatten]] u64 write_back_victims(u64 now) {
         u64 done = now;
         while (!victims.empty()) {
             const u64 key = victims.back();
             victims.pop_back();
             ++metadata_writes;
-            done = std::max(done, key >= first_leaf ? dram.write(now)
-                                                    : export_line(verify(now, walk(key, true), 0)));
+            done =
+                std::max(done, key >= first_leaf ? dram.write(now)
+                                                 : export_line(fetch(now, 0, walk(key, true), 0)));
         }
         return done;
     }

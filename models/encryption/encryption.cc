@@ -18,11 +18,11 @@ Encryption::Encryption(const Settings &settings, Dram &dram, bool partial_writes
       line_shift(__builtin_ctzll(settings.number("cache.line"))),
       bypass(settings.flag("mee.bypass")),
       reads_first(partial_writes || settings.flag("mee.read_before_write")),
-      ram_base(settings.number("boot.ram_base")),
+      ram{settings.number("boot.ram_base"), settings.number("boot.ram_size")},
       host{settings.number("boot.host_base"), settings.number("boot.host_size")},
       left_out(bypass && !settings.flag("rvas.enabled") ? host.size : 0),
       write_queue(settings.number("mee.write_queue")) {
-    const u64 covered = settings.number("boot.ram_size") - left_out;
+    const u64 covered = ram.size - left_out;
     const u64 bound = settings.number("mee.region");
     protected_bytes = bound ? std::min(bound, covered) : covered;
     scheme = make_scheme(settings, dram, protected_bytes >> line_shift);
@@ -33,17 +33,17 @@ Encryption::Encryption(const Settings &settings, Dram &dram, bool partial_writes
 // The monitor's range, which lies below the host's, is always protected.
 bool Encryption::protects(u64 address) const {
     if (!bypass || address < host.base)
-        return true;
+        return ram.holds(address);
     return seals ? !seals->of(address).normal() : !host.holds(address);
 }
 
 BoundedRegion::Place Encryption::place(Line line, u64 now) {
     const u64 address = u64{line} << line_shift;
-    const u64 block = (address - ram_base - (address < host.base ? 0 : left_out)) >> line_shift;
+    const u64 block = (address - ram.base - (address < host.base ? 0 : left_out)) >> line_shift;
     return region ? region->place(block, now) : BoundedRegion::Place{block, now};
 }
 
-u64 Encryption::read(Line line, u64 now) {
+[[gnu::flatten]] u64 Encryption::read(Line line, u64 now) {
     if (!protects(u64{line} << line_shift)) {
         ++bypassed;
         return dram.read(now);
@@ -53,7 +53,7 @@ u64 Encryption::read(Line line, u64 now) {
     return scheme->read(block, ready);
 }
 
-u64 Encryption::write(Line line, u64 now) {
+[[gnu::flatten]] u64 Encryption::write(Line line, u64 now) {
     if (!protects(u64{line} << line_shift)) {
         ++bypassed;
         return dram.write(now);

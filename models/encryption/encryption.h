@@ -15,9 +15,9 @@ public:
     // `partial_writes` says that stores arrive one by one, with no cache to gather them into lines.
     Encryption(const Settings &settings, Dram &dram, bool partial_writes);
 
-    // As for Dram.
-    u64 read(Line line, u64 now);
-    u64 write(Line line, u64 now);
+    // As for Dram. They stay out of line, so as not to weigh on a machine without an engine.
+    [[gnu::noinline]] u64 read(Line line, u64 now);
+    [[gnu::noinline]] u64 write(Line line, u64 now);
 
     bool protects(u64 address) const;
     void report(Counters &counters) const;
@@ -33,8 +33,7 @@ private:
     Dram &dram;
     const unsigned line_shift;
     const bool bypass, reads_first;
-    const u64 ram_base;
-    const Range host;
+    const Range ram, host;
     const u64 left_out; // the host's RAM, if the engine never has to protect it
     u64 protected_bytes;
     std::unique_ptr<Scheme> scheme;

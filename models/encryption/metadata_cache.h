@@ -19,24 +19,43 @@ public:
 
     explicit MetadataCache(const Settings &settings)
         : ways(settings.number("mee.cache_ways")),
-          entries(settings.number("mee.cache_entries"), none << 1),
+          entries(settings.number("mee.cache_entries"), {none << 1}),
           set_mask(entries.size() / ways - 1) {}
 
     Outcome access(u64 key, bool write) {
-        u64 *set = &entries[(key & set_mask) * ways];
-        u64 moved = set[0];
-        for (unsigned way = 1; way < ways && moved >> 1 != key; ++way)
+        Entry *set = &entries[(key & set_mask) * ways];
+        if (set->key() == key) {
+            set->bits |= write;
+            return {true, none};
+        }
+        Entry moved = *set;
+        for (unsigned way = 1; way < ways && moved.key() != key; ++way)
             std::swap(moved, set[way]);
-        const bool hit = moved >> 1 == key, was_dirty = moved & 1;
-        set[0] = key << 1 | write | (hit & was_dirty);
-        return {hit, was_dirty && !hit ? moved >> 1 : none};
+        const bool hit = moved.key() == key;
+        set->bits = key << 1 | write | (hit & moved.dirty());
+        return {hit, moved.dirty() && !hit ? moved.key() : none};
+    }
+
+    // For a cache that is never dirty: a read whose outcome does not matter.
+    void put(u64 key) {
+        if (ways == 1)
+            entries[key & set_mask].bits = key << 1;
+        else
+            access(key, false);
     }
 
     u64 size() const { return entries.size(); }
 
 private:
+    struct Entry {
+        u64 key() const { return bits >> 1; }
+        bool dirty() const { return bits & 1; }
+
+        u64 bits;
+    };
+
     unsigned ways;
-    std::vector<u64> entries; // a key, and below it the dirty bit
+    std::vector<Entry> entries;
     u64 set_mask;
 };
 

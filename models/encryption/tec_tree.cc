@@ -15,7 +15,9 @@ public:
 
     // Each level asks the cache for itself, so a hit further down saves nothing above it.
     u64 read(u64 block, u64 now) override {
-        const u64 missed = cache_path(block);
+        u64 missed = 0;
+        for (u64 counter = first_leaf + block; !is_root(counter); counter = node_holding(counter))
+            missed += !cache.access(counter, false).hit;
         lookups += levels;
         misses += missed;
         return open(now, missed, true);
@@ -23,7 +25,8 @@ public:
 
     // Every counter on the path moves on, and a node has to be read whole to be encrypted again.
     u64 write(u64 block, u64 now, bool reads_first) override {
-        cache_path(block);
+        for (u64 counter = first_leaf + block; !is_root(counter); counter = node_holding(counter))
+            cache.put(counter);
         const u64 path_cycles = levels * node_cycles;
         const u64 opened = reads_first || levels ? open(now, levels, reads_first) : now;
         // Encryption follows one step behind, and so has only the line left by then.
@@ -35,16 +38,8 @@ public:
     void describe(Counters &sizes) const override { describe_with(sizes, node_size, tag_size); }
 
 private:
-    // Gives how many of its counters were not there.
-    u64 cache_path(u64 block) {
-        u64 missed = 0;
-        for (u64 counter = first_leaf + block; !is_root(counter); counter = node_holding(counter))
-            missed += !cache.access(counter, false).hit;
-        return missed;
-    }
-
     // The addresses are known at the start, so the reads go out together.
-    u64 open(u64 now, u64 nodes, bool with_line) {
+    [[gnu::always_inline]] u64 open(u64 now, u64 nodes, bool with_line) {
         const u64 last_size = with_line ? line_size + tag_size : node_size;
         const u64 bytes = nodes * node_size + with_line * last_size;
         const u64 first = dram.read(now, nodes + with_line, bytes);

@@ -19,9 +19,13 @@ extern volatile u64 tohost;
 void test(void);
 
 static inline void put(char character) {
+#ifdef UART /* for a test in which nothing listens at tohost */
+    *(volatile char *)UART = character;
+#else
     tohost = 0x0101UL << 48 | character;
     while (tohost) {
     }
+#endif
 }
 
 static inline void report(const char *name, u64 number) {
