@@ -1,8 +1,8 @@
 """Times the same programs with each memory encryption engine and with none, and with none against
 a simulator from before there were engines.
 
-Each pair shares one core at the same time, so that a busy computer slows both alike. A figure is the
-median ratio of their speeds, in instructions for each second of CPU time.
+Each pair shares one core at the same time, so that a busy computer slows both alike. A figure is
+the median ratio of their speeds, in instructions for each second of CPU time.
 """
 
 import argparse

@@ -62,19 +62,25 @@ private:
 
     u64 cost_of(u64 bytes) const { return read_cost * bytes >> line_shift; }
 
+    u64 &taken_in(u64 number) {
+        Period &entry = calendar[number % calendar.size()];
+        entry = {number, entry.number == number ? entry.taken : 0};
+        return entry.taken;
+    }
+
     // Gives the cycle at which the transfer starts.
     u64 book(u64 now, u64 cost) {
-        u64 start = now;
-        for (u64 number = now / period, left = cost; left > 0; ++number) {
-            Period &entry = calendar[number % calendar.size()];
-            if (entry.number != number)
-                entry = {number, 0};
-            if (left == cost)
-                start = std::max(now, number * period + entry.taken / parts_of_cycle);
-            const u64 share = std::min(left, capacity - entry.taken);
-            entry.taken += share;
-            left -= share;
+        if (cost == 0)
+            return now;
+        u64 number = now / period, *taken = &taken_in(number);
+        while (*taken == capacity)
+            taken = &taken_in(++number);
+        const u64 start = std::max(now, number * period + *taken / parts_of_cycle);
+        for (cost += *taken; cost > capacity; cost += *taken - capacity) {
+            *taken = capacity;
+            taken = &taken_in(++number);
         }
+        *taken = cost;
         queued += start - now;
         return start;
     }

@@ -36,13 +36,9 @@ public:
         return {hit, moved.dirty() && !hit ? moved.key() : none};
     }
 
-    // For a cache that is never dirty: a read whose outcome does not matter.
-    void put(u64 key) {
-        if (ways == 1)
-            entries[key & set_mask].bits = key << 1;
-        else
-            access(key, false);
-    }
+    bool direct_mapped() const { return ways == 1; }
+    // All that a read does to a cache that is direct-mapped, and never dirty.
+    void replace(u64 key) { entries[key & set_mask].bits = key << 1; }
 
     u64 size() const { return entries.size(); }
 

@@ -14,7 +14,7 @@ public:
         return decrypting.run(std::max(now, excess(dram.read(now), cipher.start)), line_cycles);
     }
 
-    u64 write(u64 block, u64 now, bool reads_first) override {
+    [[gnu::flatten]] u64 write(u64 block, u64 now, bool reads_first) override {
         return export_line(reads_first ? read(block, now) : now);
     }
 };
