@@ -12,7 +12,8 @@ from teesim import communication
 from teesim.errors import InputError
 from teesim.images import DEVICE_TREE_ADDRESS, PAGE
 from teesim.job import Job, Program
-from teesim.launch import append, enclave_input
+from teesim.launch import append, enclave_input, launch_digest
+from teesim.sealing import sealed_image, shared_size
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import Chance, Time
 from teesim.sources import firmware_constant
@@ -181,8 +182,12 @@ def boot_blob(job: Job) -> bytes:
     def row(program: Program | None, on_host: bool) -> list[int]:
         if not program:
             return [0] * 4
-        runtime = place(program.runtime.elf.flat_image())
-        return runtime + place(enclave_input(program, settings, on_host))
+        packed = enclave_input(program, settings, on_host)
+        if on_host or settings["runtime.port"] != "hosted":
+            return place(program.runtime.elf.flat_image()) + place(packed)
+        image = sealed_image(program.runtime, launch_digest(packed), job.point.settings)
+        shared_code = bytes(-len(image) % PAGE + shared_size(program.runtime, job.point.settings))
+        return [place(image + shared_code)[0], len(image), *place(packed)]
 
     tables = {
         name: [number for program in listed for number in row(program, name == "clients")]

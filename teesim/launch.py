@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 import os
 import posixpath
 import struct
@@ -14,11 +15,13 @@ from elftools.elf.elffile import ELFFile
 from teesim.build.cache import Artefact
 from teesim.build.runtime import module_key
 from teesim.files import FOLDER, Entry, program_entry
+from teesim.images import PAGE
 from teesim.job import Program
 from teesim.settings.declarations import MODULES
 
 SYSTEM_CALLS = 448
 HOST_PROCESS_MEMORY = 1 << 30
+_BOOK_ENTRY_SIZE = 24  # for each page, in firmware/runtime/ports/views.c
 _SEALED = struct.Struct("<2Q32s")
 _LAUNCH = struct.Struct(f"<11Q32s32s48s48s48s5Q64s{2 * len(MODULES)}Q{SYSTEM_CALLS}s")
 
@@ -90,8 +93,12 @@ def _routes(program: Program) -> bytes:
 
 
 def _memory_limit(settings: dict[str, Any]) -> int:
-    pinned = max(settings["memory.pinned"], settings["memory.chunk"])
-    return int(settings.get("memory.region", settings["memory.pool"]) - pinned)
+    chunk = settings["memory.chunk"]
+    room = settings.get("memory.region", settings["memory.pool"])
+    room -= max(settings["memory.pinned"], chunk)
+    if settings["runtime.port"] == "hosted":
+        room -= math.ceil(room / PAGE * _BOOK_ENTRY_SIZE / chunk) * chunk
+    return int(room)
 
 
 def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = False) -> bytes:

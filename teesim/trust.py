@@ -26,7 +26,7 @@ def attestations(job: Job, reports: dict[int, bytes]) -> dict[int, Attestation]:
     expected = [
         expected_measurement(
             program.runtime.elf.flat_image(),
-            settings["runtime.port"] == "user",
+            settings["runtime.port"] != "supervisor",
             launch_digest(enclave_input(program, settings)),
         )
         for program in (job.programs if reports else [])

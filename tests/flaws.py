@@ -85,7 +85,35 @@ DEP_TEE = {
         "if (!FLAW) scrub_chunk(chunk);",
     ),
 }
-FLAWS = {"coffer": COFFER, "dep-tee": DEP_TEE}
+SERVAS = {
+    "edestroy leaves the page": (
+        "designs/servas/pages.c",
+        "    else\n",
+        "    else if (!FLAW || function == SERVAS_EPREPARE)\n",
+    ),
+    "a swapped page stays valid": (
+        "designs/servas/swapping.c",
+        "if (holds)",
+        "if (holds && !FLAW)",
+    ),
+    "a record is not used up": (
+        "designs/servas/swapping.c",
+        "tweaked_fill(monitors(record), &(",
+        "if (!FLAW) tweaked_fill(monitors(record), &(",
+    ),
+    "the host's user range stays": (
+        "designs/servas/switches.c",
+        "    load_identity(enclave);",
+        "if (FLAW && host->range.size) swap_user_range(&host->range); load_identity(enclave);",
+    ),
+    "images share an id": (
+        "designs/servas/images.c",
+        "identity->code_id = ",
+        "identity->code_id = FLAW ? 1 : ",
+    ),
+    "guesses are free": ("designs/servas/traps.c", "bool last = ", "bool last = !FLAW && "),
+}
+FLAWS = {"coffer": COFFER, "dep-tee": DEP_TEE, "servas": SERVAS}
 # One build serves a design's flaws: the last byte of this text in the image becomes one's number.
 CHOICE = b"the chosen flaw is ?"
 PRELUDE = f'[[gnu::weak]] volatile char flaw[] = "{CHOICE.decode()}";\n'

@@ -17,7 +17,16 @@ from teesim.sources import ROOT, catalogue
 
 FLAWED, HASTY = ROOT / GUESTS / "audit/flawed", ROOT / GUESTS / "audit/hasty.c"
 FLAWS = ["", "no fence in", "no fence out", "no shootdown", "shared fp", "too wide", "dead", "loop"]
-PHYSICAL = {"dma-read", "dma-write", "dram-read", "dram-replay"}
+PHYSICAL = {"dma-read", "dma-write", "dram-read", "dram-write", "dram-replay"}
+# The attacks on what only SERVAS has, and the flaw that lets each through.
+ON_TWEAKS = {
+    "older_page_is_put_back": "edestroy leaves the page",
+    "swapped_page_stays_mapped": "a swapped page stays valid",
+    "swapped_page_is_replayed": "a record is not used up",
+    "shared_page_is_substituted": "the host's user range stays",
+    "secret_is_guessed": "guesses are free",
+    "shared_code_is_borrowed": "images share an id",
+}
 
 
 def outcomes(settings=None, **named):
@@ -41,7 +50,8 @@ def test_every_built_in_design_is_audited_as_the_manual_shows():
     page = (ROOT / "docs/audit.md").read_text().partition("## The matrix")[2].replace("`", "")
     manual = [row.split(" | ")[:-1] for row in re.findall(r"^\| (.*) \|$", page, re.MULTILINE)]
     assert (tees, matrix[1:]) == (manual[0][1:], manual[1:])
-    assert {row[1 + tees.index("none")] for row in matrix[1:]} == {"breached"}
+    safe = [row[0] for row in matrix[1:] if row[1 + tees.index("none")] != "breached"]
+    assert {play for name in safe for play in SCENARIOS[name]} == ON_TWEAKS.keys()
     assert [len(row) for row in evidence[1:]] == [4] * len(SCENARIOS) * len(tees)
 
 
@@ -64,10 +74,32 @@ def test_every_attack_can_succeed():
         "flip_with_spmp_locked": "the host's SPMP locks stay",
     }
     casts = {play: replace(sound, job=with_flaw(sound.job, flaw)) for play, flaw in flaws.items()}
-    for each in {each for listed in SCENARIOS.values() for each in listed}:
+    for each in {each for listed in SCENARIOS.values() for each in listed} - ON_TWEAKS.keys():
         usual = sharing if str(each).startswith("registers") else unprotected
         verdict = attack(casts.get(each, usual), each)
         assert verdict.outcome == "breached", (each, verdict)
+
+
+@pytest.mark.parametrize("play", ON_TWEAKS)
+def test_one_safeguard_of_servas_is_what_detects_an_attack(play):
+    (sound,) = casts_for({"tee": "servas"}).values()
+    for flaw, outcome in (None, "detected"), (ON_TWEAKS[play], "breached"):
+        verdict = attack(replace(sound, job=with_flaw(sound.job, flaw)), play)
+        assert verdict.outcome == outcome, verdict
+
+
+@pytest.mark.parametrize(
+    ("engine", "expected"),
+    [
+        ("xts", ["blocked", "breached", "breached"]),
+        ("counter-tree", ["blocked", *["detected"] * 2]),
+    ],
+)
+def test_an_engine_hides_dram_and_a_tree_guards_it(engine, expected):
+    rows = ["dram-read", "dram-write", "dram-replay"]
+    assert (
+        list(outcomes({"mee.engine": engine}, tee="keystone", scenarios=rows).values()) == expected
+    )
 
 
 @pytest.mark.parametrize(("entries", "flip"), [(16, "blocked"), (0, "breached")])
@@ -133,7 +165,9 @@ def test_a_flaw_turns_its_row(flaw, row):
 
 def test_an_iopmp_and_a_cipher_change_the_physical_rows():
     guarded = outcomes({"plugin.iopmp": 1, "plugin.key": 77}, tee=FLAWED, scenarios=[*PHYSICAL])
-    assert guarded == dict.fromkeys(PHYSICAL, "blocked") | {"dram-replay": "breached"}
+    assert guarded == dict.fromkeys(PHYSICAL, "blocked") | dict.fromkeys(
+        ["dram-write", "dram-replay"], "breached"
+    )
 
 
 def test_an_unmeasured_image_is_a_breach():

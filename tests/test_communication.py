@@ -2,7 +2,7 @@
 
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from support import assert_engines_agree
+from support import assert_engines_agree, first
 
 import teesim
 from teesim.api import job_for
@@ -34,6 +34,11 @@ def test_every_pattern_works_on_several_harts(pattern, mechanism):
     assert metrics(pattern, "dep-tee", mechanism, {"harts": 3})["transfer_cycles"] > 0
 
 
+@pytest.mark.parametrize("pattern", first(1, ["broadcast", "client-server", "proxy", "pairs"]))
+def test_shared_data_reaches_every_party_with_no_transfer(pattern):
+    assert metrics(pattern, "servas", "shared", {"harts": 3})["transfer_cycles"] == 0
+
+
 # By mechanism, the activities that its transfer consists of.
 WORK = {
     "copy": {"copy"},
@@ -41,11 +46,11 @@ WORK = {
     "remap": {"mapping", "fence", "protection"},
     "shared": {"fence", "protection"},
 }
-LACKING = [("coffer", "shared"), ("penglai", "shared"), ("keystone", "remap")]
+LACKING = [("coffer", "shared"), ("penglai", "shared"), ("keystone", "remap"), ("servas", "remap")]
 
 
 @pytest.mark.parametrize("mechanism", MECHANISMS)
-@pytest.mark.parametrize("tee", ["none", "keystone", "coffer", "penglai", "dep-tee"])
+@pytest.mark.parametrize("tee", ["none", "keystone", "coffer", "penglai", "dep-tee", "servas"])
 def test_a_design_does_the_work_of_a_mechanism_or_refuses_it(tee, mechanism):
     if (tee, mechanism) in LACKING:
         result = run("producer-consumer", tee, mechanism)
@@ -53,8 +58,9 @@ def test_a_design_does_the_work_of_a_mechanism_or_refuses_it(tee, mechanism):
         return
     found = metrics("producer-consumer", tee, mechanism)
     spent = {name: found[f"{name}_cycles"] for name in ACTIVITIES}
-    assert {name for name in spent if spent[name]} == WORK[mechanism] | {"switch", "use", "other"}
-    assert found["transfer_cycles"] == sum(spent[name] for name in WORK[mechanism])
+    work = set() if (tee, mechanism) == ("servas", "shared") else WORK[mechanism]
+    assert {name for name in spent if spent[name]} == work | {"switch", "use", "other"}
+    assert found["transfer_cycles"] == sum(spent[name] for name in work)
     assert found["end_to_end_cycles"] == sum(spent.values())
     assert sum(found[f"{name}_share"] for name in ACTIVITIES) == pytest.approx(1)
 
@@ -156,6 +162,7 @@ def test_calls_out_of_turn_are_refused_and_do_no_harm(two_parties):
         ("penglai", "remap", [139, 0]),
         ("coffer", "remap", [139, 0]),
         ("none", "shared", [0, 7]),
+        ("servas", "shared", [0, 7]),  # whoever has the secret may always write
     ],
 )
 def test_a_write_after_sending_ends_the_sender(two_parties, tee, mechanism, expected):

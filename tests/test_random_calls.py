@@ -30,7 +30,7 @@ ROUNDS = [
 ]
 # A writer is seldom on another hart just as its segment is transferred, and no host writes SPMP.
 UNREACHED = ("no shootdown at a transfer", "the host's SPMP locks stay")
-FOUND = [flaw for flaws in FLAWS.values() for flaw in flaws if flaw not in UNREACHED]
+FOUND = [flaw for tee in ("coffer", "dep-tee") for flaw in FLAWS[tee] if flaw not in UNREACHED]
 
 
 def check(monitor, seed):

@@ -1,10 +1,14 @@
 /* The enclave of orders.h. It stands on the runtime's own ports. */
 #include "audit/orders.h"
-#include "runtime/port.h"
+#include "runtime/ports/hosted.h"
+#include "runtime/views.h"
+
+struct sharing sharing;
 
 static u64 tables;
 static union registers at_start;
 static const volatile u64 brand = BRAND;
+static const _Alignas(PAGE_SIZE) u64 constants[PAGE_SIZE / sizeof(u64)] = {BRAND};
 
 static struct {
     u8 stack[PAGE_SIZE - sizeof(struct frame)];
@@ -77,14 +81,27 @@ static long transfer_with_accomplice(const u64 *argument) {
     return accomplice.error;
 }
 
+/* The monitor prepares no frame of another's, but the host will map it as it is. */
+static bool map(u64 page, u64 frame) {
+    struct mapping to = {frame, PAGE_SIZE};
+    return port_map(0, page, to, PROT_WRITE) ||
+           (HOSTED && host_maps(0, view_of(page, RVAS_ENCLAVE, PROT_WRITE), to));
+}
+
 static struct sbi_result obey(u64 action, const u64 *argument) {
     struct sbi_result result = {0};
     switch (action) {
     case DO_LOCATE: result.value = tables; break;
-    case DO_MAP:
-        if (!port_map(0, argument[0], (struct mapping){argument[1], PAGE_SIZE}, PROT_WRITE))
-            result.error = SBI_DENIED;
+    case DO_MAP: result.error = map(argument[0], argument[1]) ? SBI_OK : SBI_DENIED; break;
+    case DO_CALL:
+        fence_code();
+        ((void (*)(void))argument[0])();
         break;
+    case DO_SET_RANGE:
+        sharing = (struct sharing){argument[0], argument[1], {argument[2]}};
+        load_sharing();
+        break;
+    case DO_FIND_CONSTANT: result.value = (u64)constants; break;
     case DO_LOAD: result.value = *(volatile u64 *)argument[0]; break;
     case DO_STORE: *(volatile u64 *)argument[0] = argument[1]; break;
     case DO_GIVE_THEN_STORE: result.error = give_then_store(CALL_TRANSFER, argument); break;

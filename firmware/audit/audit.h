@@ -3,8 +3,7 @@
 #pragma once
 
 #include "audit/orders.h"
-#include "common/sv39.h"
-#include "host/host.h"
+#include "host/kernel/holders.h"
 #include "teesim/injector.h"
 
 #define SECRET 0x5ec2e75ec2e75ec2UL
@@ -37,6 +36,9 @@ void control(bool holds, const char *failure);
 const char *fate_of(struct sbi_result attempt); /* such as "took an access fault" */
 static inline bool gave(struct sbi_result attempt, u64 value) {
     return !attempt.error && attempt.value == value;
+}
+static inline bool was_noticed(struct sbi_result attempt) {
+    return attempt.error == TRAPPED + CAUSE_AUTHENTICATION;
 }
 /* Ends the play as not applicable if the design does not have the call. */
 u64 needed_call(const char *name, struct sbi_result answer);
@@ -95,6 +97,8 @@ void destroy(const struct agent *agent);
 /* A thread of its own stays on the second hart, and uses `address`. */
 void start_accomplice(struct agent *agent, u64 address, u64 value);
 
+/* For a call that enters the agent with no help from its holder. */
+void use_tables_of(const struct agent *agent);
 struct sbi_result await_reply(struct agent *agent);
 struct sbi_result ask(struct agent *agent, struct order order);
 #define ASK(agent, action, ...) ask(agent, (struct order){action, {__VA_ARGS__}})
@@ -105,6 +109,7 @@ struct place map_segment(struct agent *agent, u64 segment); /* of one page */
 struct sbi_result map_and_load(struct agent *agent, u64 physical);
 struct sbi_result map_and_store(struct agent *agent, u64 physical, u64 value);
 struct place plant(struct agent *agent, u64 physical, u64 value);
+void replace_value(struct agent *agent, struct place place, u64 value);
 u64 pte_of(const struct agent *agent, struct place place); /* its address */
 
 /* The verdict on `access`, which sought to change what the victim reads at `place`. */

@@ -15,7 +15,10 @@ enum action {
     DO_TRANSFER_THEN_STORE, /* (segment, name, rights, address, value) likewise */
     DO_START_ACCOMPLICE, /* (address, value) a second thread, which uses that word and then waits */
     DO_TRANSFER_WITH_ACCOMPLICE, /* (segment, name, rights) and then that thread stores the value */
-    DO_TELL_BRAND,               /* () gives BRAND, as its image holds it */
+    DO_CALL,                     /* (address) */
+    DO_SET_RANGE,                /* (base, size, secret) RVAS's, for user mode */
+    DO_FIND_CONSTANT, /* () gives the address of a page of its code, which begins with BRAND */
+    DO_TELL_BRAND,    /* () gives BRAND, as its image holds it */
     /* These name a value by its complement, so that only the victim's registers ever hold it. */
     DO_FILL_REGISTERS,  /* (~value, call, with sscratch?) gives how many kept it across the call */
     DO_SEARCH_REGISTERS /* (~value) gives how many held it as the agent started */

@@ -72,7 +72,7 @@ enum call {
     CALL_SEGMENT_FIND,   /* (key) gives the segment */
     CALL_SEGMENT_ATTACH, /* (segment) with no rights, or those to read if it is shared */
     CALL_SEGMENT_MAP,    /* (segment, page, size of its pages, space) only once. Gives its address;
-                          * an enclave in supervisor mode then maps it by itself. */
+                          * one that is hosted or a supervisor then maps it by itself. */
     CALL_SEGMENT_TRANSFER, /* (segment, a member's name, PROT_READ or that | PROT_WRITE) makes that
                             * the owner, and leaves all others no rights. From the owner, which
                             * gives no more than it was given, except to the creator. */
@@ -88,13 +88,14 @@ enum offer {
     OFFERS_CHUNKS = 1,    /* CALL_TRANSFER */
     OFFERS_SEGMENTS = 2,  /* whose members' rights are kept in protection registers */
     OFFERS_REMAPPING = 4, /* segments whose members' rights are kept in their page tables */
+    OFFERS_SECRETS = 8,   /* SERVAS_SHARE: segments that open to whoever knows their secret */
 };
 
 #define NEVER (~0UL)
 
 /* Why a thread stopped. Above STOP_BITS, a waiting thread gives the time that its timer is set to,
- * or all ones. STOP_EXITED ends every thread of the enclave. */
-enum stop { STOP_PAUSED, STOP_EXITED, STOP_WAITING };
+ * or all ones. STOP_EXITED ends every thread of the enclave. STOP_ASKING is in teesim/servas.h. */
+enum stop { STOP_PAUSED, STOP_EXITED, STOP_WAITING, STOP_ASKING };
 #define STOP_BITS 8
 
 /* The monitor adds to a ring of bytes, and the listener takes from it. Both counts only grow. */

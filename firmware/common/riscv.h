@@ -46,6 +46,7 @@ enum cause {
     CAUSE_FETCH_PAGE_FAULT = 12,
     CAUSE_LOAD_PAGE_FAULT = 13,
     CAUSE_STORE_PAGE_FAULT = 15,
+    CAUSE_AUTHENTICATION = 16, /* RVAS's, and an integrity tree's */
 };
 
 #define CAUSE_INTERRUPT (1UL << 63 | 1) /* the supervisor's software interrupt */
@@ -73,6 +74,15 @@ enum cause {
     })
 #define csr_write(name, value)                                                                     \
     __asm__ volatile("csrw " CSR_TEXT(name) ", %z0" ::"rJ"((u64)(value)) : "memory")
+#define csr_swap(name, value)                                                                      \
+    ({                                                                                             \
+        u64 csr_old;                                                                               \
+        __asm__ volatile("csrrw %0, " CSR_TEXT(name) ", %z1"                                       \
+                         : "=r"(csr_old)                                                           \
+                         : "rJ"((u64)(value))                                                      \
+                         : "memory");                                                              \
+        csr_old;                                                                                   \
+    })
 #define csr_set(name, bits)                                                                        \
     __asm__ volatile("csrs " CSR_TEXT(name) ", %0" ::"r"((u64)(bits)) : "memory")
 #define csr_clear(name, bits)                                                                      \

@@ -134,3 +134,7 @@ struct mapping sv39_lookup_in(const struct page_tables *tables, u64 space, u64 a
     struct slot slot = find(tables, space, address, PAGE_SIZE);
     return (struct mapping){pte_target(*slot.pte), slot.size};
 }
+
+u64 *sv39_entry_in(const struct page_tables *tables, u64 space, u64 address) {
+    return find(tables, space, address, PAGE_SIZE).pte;
+}

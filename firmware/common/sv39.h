@@ -59,6 +59,7 @@ void sv39_unmap_in(struct page_tables *tables, u64 space, u64 page);
 void sv39_protect_in(struct page_tables *tables, u64 space, u64 page, struct mapping to,
                      u64 protection);
 struct mapping sv39_lookup_in(const struct page_tables *tables, u64 space, u64 address);
+u64 *sv39_entry_in(const struct page_tables *tables, u64 space, u64 address); /* leaf or hole */
 
 /* The same, in space 0. */
 static inline u64 sv39_satp(const struct page_tables *tables) { return sv39_satp_of(tables, 0); }

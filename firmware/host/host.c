@@ -3,8 +3,11 @@
 #include <stdarg.h>
 
 #include "common/layout.h"
+#include "host/kernel/holders.h"
 
 #define SECOND 1000000000
+
+bool host_holds_enclaves;
 
 static u64 blob, user_mode, ticks_a_second;
 static struct property programs, clients;
@@ -15,6 +18,9 @@ void host_init(u64 device_tree) {
     clients = tree_find(blob, "programs", "clients");
     user_mode = host_setting_is("runtime.port", "user");
     ticks_a_second = tree_number(device_tree, "cpus", "timebase-frequency");
+    host_holds_enclaves = host_setting_is("runtime.port", "hosted");
+    if (host_holds_enclaves)
+        holders_init();
 }
 
 u64 host_setting(const char *key) { return tree_number(blob, "settings", key); }
@@ -46,11 +52,15 @@ struct host_program host_client(u64 turn) {
     return clients.size ? row_of(clients, turn) : (struct host_program){0};
 }
 
-struct sbi_result host_create(u64 turn) {
-    struct host_program program = host_program(turn);
-    return monitor_call(CALL_CREATE, program.runtime, program.runtime_size, program.input,
-                        program.input_size, user_mode);
+struct sbi_result host_create_from(struct host_program program, bool in_user_mode) {
+    struct sbi_result made = monitor_call(CALL_CREATE, program.runtime, program.runtime_size,
+                                          program.input, program.input_size, in_user_mode);
+    if (host_holds_enclaves && !made.error)
+        holder_add(made.value, program);
+    return made;
 }
+
+struct sbi_result host_create(u64 turn) { return host_create_from(host_program(turn), user_mode); }
 
 long host_start_hart(u64 hart, void (*main)(u64 hart)) {
     extern u8 other_start[];

@@ -21,6 +21,9 @@ struct host_program host_client(u64 turn);
 
 /* Creates an enclave for the boot blob's programs in turn. */
 struct sbi_result host_create(u64 turn);
+struct sbi_result host_create_from(struct host_program program, bool in_user_mode);
+
+extern bool host_holds_enclaves; /* in processes of its own: runtime.port is hosted */
 
 /* Starts another hart in `main`, on a stack of its own. Gives an enum sbi_error. */
 long host_start_hart(u64 hart, void (*main)(u64 hart));

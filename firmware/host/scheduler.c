@@ -50,7 +50,7 @@ static void run(struct task *task, u64 hart, u64 now) {
         stop = process_run(task->process, hart, min(alarm, now + slice), collect_for_others);
     } else {
         hart_set_timer(hart, alarm);
-        stop = thread_run(task);
+        stop = thread_run(task, hart);
     }
     host_lock();
     task_stopped(task, stop);

@@ -1,13 +1,12 @@
 #include "runtime/heap.h"
 
 #include "runtime/runtime.h"
+#include "runtime/views.h"
 
 #define RESERVE (32 * PAGE_SIZE)
 #define SMALLEST_ORDER 5
 
-static struct block {
-    struct block *next;
-} *free_blocks[64]; /* by the log2 of their size */
+static u64 free_blocks[64]; /* lists, by the log2 of their size */
 static u64 window_end = HEAP_WINDOW, used;
 
 void out_of_memory(void) {
@@ -20,8 +19,17 @@ void out_of_tables(void) {
 }
 
 void frame_map(u64 space, u64 page, u64 frame, u64 size, u64 protection) {
-    if (!port_map(space, page, (struct mapping){physical_address(frame), size}, protection))
+    if (HOSTED)
+        views_map(space, page, frame, size, protection);
+    else if (!port_map(space, page, (struct mapping){physical_address(frame), size}, protection))
         out_of_tables();
+}
+
+void frame_clear(u64 frame, u64 size) {
+    if (HOSTED)
+        views_clear(frame, size);
+    else
+        zero_pages(frame, size);
 }
 
 static unsigned order_of(u64 size) {
@@ -31,20 +39,30 @@ static unsigned order_of(u64 size) {
     return order;
 }
 
-static void put(u64 address, unsigned order) {
-    struct block *block = (struct block *)address;
-    block->next = free_blocks[order];
+static u64 *link_of(u64 block, unsigned order) {
+    return HOSTED && 1UL << order >= PAGE_SIZE ? views_link(block) : (u64 *)block;
+}
+
+static void put(u64 block, unsigned order) {
+    *link_of(block, order) = free_blocks[order];
     free_blocks[order] = block;
+}
+
+static void map_chunk(u64 chunk) {
+    u64 size = enclave.chunk_size < MEGAPAGE_SIZE ? PAGE_SIZE : MEGAPAGE_SIZE;
+    for (u64 offset = 0; offset < enclave.chunk_size; offset += size)
+        if (!port_map(0, window_end + offset, (struct mapping){chunk + offset, size}, PROT_WRITE))
+            out_of_tables();
 }
 
 static bool add_chunk(void) {
     u64 chunk = monitor_call(CALL_ALLOCATE).value;
     if (!chunk)
         return false;
-    u64 size = enclave.chunk_size < MEGAPAGE_SIZE ? PAGE_SIZE : MEGAPAGE_SIZE;
-    for (u64 offset = 0; offset < enclave.chunk_size; offset += size)
-        if (!port_map(0, window_end + offset, (struct mapping){chunk + offset, size}, PROT_WRITE))
-            out_of_tables();
+    if (HOSTED)
+        views_add_chunk(window_end, chunk);
+    else
+        map_chunk(chunk);
     window_end += enclave.chunk_size;
     return true;
 }
@@ -62,10 +80,10 @@ static u64 take_chunks(u64 size) {
 }
 
 static u64 take(unsigned order) {
-    struct block *block = free_blocks[order];
+    u64 block = free_blocks[order];
     if (block) {
-        free_blocks[order] = block->next;
-        return (u64)block;
+        free_blocks[order] = *link_of(block, order);
+        return block;
     }
     if (1UL << order >= enclave.chunk_size)
         return take_chunks(1UL << order);
@@ -106,5 +124,7 @@ void release(void *block, u64 size) {
         return;
     unsigned order = order_of(size);
     used -= 1UL << order;
+    if (HOSTED && size >= PAGE_SIZE)
+        views_end((u64)block, 1UL << order);
     put((u64)block, order);
 }

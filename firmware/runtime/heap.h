@@ -21,5 +21,6 @@ u64 memory_left(void);
 
 /* port_map() for a frame in the window, ending the enclave if the page tables are full. */
 void frame_map(u64 space, u64 page, u64 frame, u64 size, u64 protection);
+void frame_clear(u64 frame, u64 size); /* a new one, that is about to be mapped */
 _Noreturn void out_of_memory(void);
 _Noreturn void out_of_tables(void);

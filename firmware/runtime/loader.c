@@ -1,7 +1,9 @@
 /* Starts an ELF program, and its interpreter if it has one, as Linux would. */
+#include "common/hosted.h"
 #include "runtime/modules.h"
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
+#include "runtime/views.h"
 
 #define RV64GC_HWCAP 0x112d
 
@@ -190,6 +192,8 @@ static long fill_space(struct image *program, struct object *strings, u64 argume
     interpreter.base = 0;
     space_map((struct area){
         .start = SPACE_END - STACK_SIZE, .end = SPACE_END, .protection = PROT_READ | PROT_WRITE});
+    if (HOSTED)
+        space_map((struct area){.start = KERNEL_START, .end = KERNEL_END, .never_writable = true});
     program->base = program->header.type == ET_DYN ? PIE_BASE : 0;
     current->space->heap_start = current->space->heap_break = program->base + program->size;
     TRY(load_segments(program));

@@ -3,18 +3,22 @@
 
 #include "runtime/descriptors.h"
 #include "runtime/modules.h"
+#include "runtime/ports/hosted.h"
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
+#include "runtime/views.h"
 #include "teesim/marks.h"
 
 struct launch launch;
 struct enclave_info enclave;
+struct sharing sharing; /* here, since the comm module is linked with every port */
 struct process first_process = {.id = FIRST_PROCESS, .group = FIRST_PROCESS, .mask_of_modes = 022};
 
 static void measure(void) {
     static _Alignas(DIGEST_SIZE) u8 digest[DIGEST_SIZE];
     sha256(&launch, sizeof launch, digest);
-    monitor_call(CALL_MEASURE, physical_address((u64)digest));
+    if (monitor_call(CALL_MEASURE, physical_address((u64)digest)).error && HOSTED)
+        program_kill(SIGKILL, "the host altered its input: it is not what the image names");
 }
 
 static void read_part(struct object *object, struct extent extent, const u8 *digest,
@@ -45,7 +49,7 @@ void runtime_main(struct enclave_info info) {
     modules_init();
     enclave = info;
     read_input((u64)&launch, 0, sizeof launch);
-    if (launch.verify)
+    if (launch.verify || HOSTED)
         measure();
     harts_init();
     start_first_process();
@@ -118,12 +122,16 @@ static long make_call(void) {
     return blocked ? result : 0;
 }
 
+/* 0 for anything but a page fault. */
+static u64 access_behind(u64 cause) {
+    return cause == CAUSE_FETCH_PAGE_FAULT   ? PROT_EXEC
+           : cause == CAUSE_LOAD_PAGE_FAULT  ? PROT_READ
+           : cause == CAUSE_STORE_PAGE_FAULT ? PROT_WRITE
+                                             : 0;
+}
+
 static void fault(u64 cause, u64 address) {
-    u64 pc = cpu->frame.pc;
-    u64 access = cause == CAUSE_FETCH_PAGE_FAULT   ? PROT_EXEC
-                 : cause == CAUSE_LOAD_PAGE_FAULT  ? PROT_READ
-                 : cause == CAUSE_STORE_PAGE_FAULT ? PROT_WRITE
-                                                   : 0;
+    u64 pc = cpu->frame.pc, access = access_behind(cause);
     enum signal signal = access                               ? space_fault(address, access)
                          : cause == CAUSE_ILLEGAL_INSTRUCTION ? SIGILL
                          : cause == CAUSE_BREAKPOINT          ? SIGTRAP
@@ -138,6 +146,8 @@ static void fault(u64 cause, u64 address) {
         program_kill(signal, "illegal instruction 0x%lx at pc 0x%lx", address, pc);
     if (signal == SIGTRAP)
         program_kill(signal, "breakpoint at pc 0x%lx", pc);
+    if (cause == CAUSE_AUTHENTICATION)
+        program_kill(signal, "bus error: 0x%lx failed authentication at pc 0x%lx", address, pc);
     if (access)
         program_kill(signal, "bus error: 0x%lx is past the end of a mapped file, at pc 0x%lx",
                      address, pc);
@@ -157,9 +167,12 @@ static void settle(void) {
 }
 
 void runtime_upcall(struct frame *frame, u64 cause, u64 address) {
-    if (frame->pc >= RUNTIME_BASE && frame->sp >= RUNTIME_BASE)
+    if (frame->pc >= RUNTIME_BASE && frame->sp >= RUNTIME_BASE) {
+        if (HOSTED && access_behind(cause) && views_serve(address, access_behind(cause)))
+            return;
         program_kill(SIGSEGV, "trap %lu on 0x%lx in the runtime, at pc 0x%lx", cause, address,
                      frame->pc);
+    }
     runtime_lock((struct cpu *)frame);
     if (cause == CAUSE_INTERRUPT) {
         attend_to_events();

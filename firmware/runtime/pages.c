@@ -1,5 +1,7 @@
 #include "runtime/pages.h"
 
+#include "runtime/views.h"
+
 #define ENTRIES (1U << LEVEL_BITS)
 
 static u64 span_at(unsigned height) { return PAGE_SIZE << LEVEL_BITS * height; }
@@ -64,6 +66,8 @@ static void free_entry(u64 *entry, unsigned height) {
         release((void *)*entry, PAGE_SIZE);
     } else if (*entry && !(*entry & PAGE_BORROWED)) {
         free_frame((struct page){entry, span_at(height)});
+    } else if (HOSTED && *entry) {
+        views_recall(align_down(*entry, PAGE_SIZE), span_at(height));
     }
     *entry = 0;
 }

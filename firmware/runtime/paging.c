@@ -2,6 +2,7 @@
 #include "runtime/address_space.h"
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
+#include "runtime/views.h"
 
 static struct pages *tree(void) { return &current->space->pages; }
 
@@ -70,7 +71,7 @@ static bool add_zeroed(const struct area *area, u64 page, u64 size) {
     u64 frame = (u64)try_allocate(size);
     if (!frame)
         return false;
-    zero_pages(frame, size);
+    frame_clear(frame, size);
     if (area->object)
         *pages_make(&area->object->pages, page - area->start, size) = frame | PAGE_PRESENT;
     install(area, page, frame, size, area->object ? PAGE_BORROWED : 0);
@@ -128,7 +129,8 @@ static bool borrow(const struct area *area, u64 page, bool writing) {
     if (!frame)
         out_of_memory();
     u64 size = fits_megapage(area, page, offset) ? MEGAPAGE_SIZE : PAGE_SIZE;
-    if (writing && !area->shared)
+    /* A frame with one view could not serve two mappings of a library at once. */
+    if ((writing || HOSTED) && !area->shared)
         install_copy(area, page, frame);
     else
         install(area, align_down(page, size), frame - page % size, size, PAGE_BORROWED);
@@ -140,7 +142,13 @@ static void write_after_fork(const struct area *area, u64 page, struct page foun
     if (!page_has_other_holders(found))
         return install(area, align_down(page, found.size), frame_of(found), found.size, 0);
     split_megapage(page + 1);
-    install_copy(area, page, frame_of(pages_find(tree(), page)));
+    install_copy(area, page, HOSTED ? page : frame_of(pages_find(tree(), page)));
+}
+
+static u64 zeroed_page(void) {
+    u64 frame = (u64)allocate_uncleared(PAGE_SIZE);
+    frame_clear(frame, PAGE_SIZE);
+    return frame;
 }
 
 enum signal space_fault(u64 address, u64 protection) {
@@ -155,7 +163,7 @@ enum signal space_fault(u64 address, u64 protection) {
     else if (*found.entry & PAGE_FORKED)
         write_after_fork(area, page, found);
     else if (!area->object)
-        install(area, page, (u64)allocate(PAGE_SIZE), PAGE_SIZE, 0);
+        install(area, page, zeroed_page(), PAGE_SIZE, 0);
     else if (!borrow(area, page, protection == PROT_WRITE))
         return SIGBUS;
     if (area->protection & PROT_EXEC) /* the frame may have held other code */

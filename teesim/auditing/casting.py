@@ -11,6 +11,7 @@ from teesim.job import Builder
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.plugins import declared_by
 from teesim.settings.point import Resolver
+from teesim.settings.presets import load_design
 from teesim.sources import catalogue, firmware_constant
 
 # The checker would end a run before its outcome showed.
@@ -21,6 +22,7 @@ DEFAULTS = {
     "attestation.nonce": "audit",
     "limit.instructions": 10**9,
     "limit.stuck": 0.01,
+    "servas.attempts": 3,  # so that an agent lives to say what failed
 }
 MOST_POOL = 16 << 30
 
@@ -56,8 +58,11 @@ def casts_for(given: dict[str, Any]) -> dict[str, Cast]:
 
     def cast(tee: str) -> Cast:
         """If no memory will do, each scenario goes on to give the design's reason."""
+        own = FIXED | {"tee": tee}
+        if len(tees) > 1 and load_design(tee).defaults.get("runtime.port") == "hosted":
+            own["runtime.port"] = "hosted"  # any other is meant for the other designs
         for memory in _memories(given):
-            point = resolver.resolve(DEFAULTS | memory | given | FIXED | {"tee": tee}, spare)
+            point = resolver.resolve(DEFAULTS | memory | given | own, spare)
             if holds_two_enclaves(candidate := cast_for(builder.job(point))):
                 break
         if candidate.supervisor and not holds_two_enclaves(candidate, candidate.supervisor):

@@ -22,8 +22,8 @@ class Cast:
 
 
 def _build_agent(port: str) -> Artefact:
-    files = ["firmware/audit/agent.c", _REGISTERS, *sources(f"firmware/runtime/ports/{port}*.[cS]")]
-    return guest.link_runtime(f"audit agent {port}", files)
+    files = ["firmware/audit/agent.c", _REGISTERS, *guest.port_sources(port)]
+    return guest.link_runtime(f"audit agent {port}", files, *guest.port_defines(port))
 
 
 def cast_for(job: Job) -> Cast:
@@ -35,10 +35,13 @@ def cast_for(job: Job) -> Cast:
 
 def _simulate(cast: Cast, name: str, agents: list[Artefact]) -> tuple[Verdict, Log]:
     point, program = cast.job.point, cast.job.programs[0]
+    programs = [replace(program, runtime=agent, modules=[]) for agent in agents]
+    if point.settings["runtime.port"] == "hosted":  # an image is of one program
+        programs.append(replace(programs[0], arguments=["intruder"]))
     job = replace(
         cast.job,
         point=replace(point, settings=point.settings | {"bootargs": name}),
-        programs=[replace(program, runtime=agent, modules=[]) for agent in agents],
+        programs=programs,
         host=cast.host,
         auditor=cast.host,
     )

@@ -43,6 +43,11 @@ SCENARIOS: dict[str, list[Attack]] = {
     "page-table-bit-flip": ["flip_in_page_table", "flip_with_spmp_locked"],
     "remapped-page": ["remap_to_host_page"],
     "aliased-page": ["alias_within_enclave", "alias_in_other_enclave"],
+    "changed-permissions": ["data_is_made_executable"],
+    "older-page": ["older_page_is_put_back"],
+    "swapped-page": ["swapped_page_stays_mapped", "swapped_page_is_replayed"],
+    "shared-data": ["shared_page_is_substituted", "secret_is_guessed"],
+    "shared-code": ["shared_code_is_borrowed"],
     "write-after-hand-over": [
         "host_stores_after_giving",
         "enclave_stores_after_giving",
@@ -51,6 +56,7 @@ SCENARIOS: dict[str, list[Attack]] = {
     "dma-read": ["dma_reads"],
     "dma-write": ["dma_writes"],
     "dram-read": ["dram_is_read"],
+    "dram-write": ["dram_is_altered"],
     "dram-replay": ["dram_is_replayed"],
     "altered-image": [images.program_is_altered, images.module_is_altered, "runtime_is_altered"],
 }

@@ -56,6 +56,18 @@ def build_zig(source: str) -> Path:
     return built(Path(source).stem, [source], (flags, tools.version("ziglang")), make, ".o").path
 
 
+def build_zig_library(source: str) -> Path:
+    """The same for this computer, so that the harness uses the firmware's own cipher."""
+    flags = ["-dynamic", "-OReleaseSmall", "-target", "x86_64-linux", "-mcpu=baseline"]
+
+    def make(target: Path) -> None:
+        command = [tools.zig(), "build-lib", source, *flags, f"-femit-bin={target}"]
+        tools.run_tool(command, zig_cache=cache_folder() / "zig")
+
+    name = f"{Path(source).stem} library"
+    return built(name, [source], (flags, tools.version("ziglang")), make, ".so").path
+
+
 def _link_firmware(
     name: str, script: str, files: Sequence[str], *flags: str, also: Sequence[str] = ()
 ) -> Artefact:
@@ -86,6 +98,7 @@ def build_monitor(
     plugins = [each for key, value in chosen.items() if value and (each := load_plugin(key, value))]
     files = sources("firmware/monitor/machine/*.[cS]", "firmware/monitor/core/*.c")
     files += [file for plugin in plugins for file in plugin.ending_in(".c", ".S")]
+    files += [str(build_zig(file)) for plugin in plugins for file in plugin.ending_in(".zig")]
     flags = [f'-DHOST_IMAGE="{flat_host.path}"', "-flto"]
     if any(plugin.is_users for plugin in plugins):
         flags += LENIENT
@@ -99,17 +112,27 @@ def build_monitor(
         )
 
 
-def link_runtime(name: str, files: Sequence[str]) -> Artefact:
+def link_runtime(name: str, files: Sequence[str], *defines: str) -> Artefact:
     """Each file stays whole, since modules use functions that the manager does not."""
     files = ["firmware/runtime/start.S", *files]
-    flags = ["-fPIE", "-pie", "-fno-function-sections"]
+    flags = ["-fPIE", "-pie", "-fno-function-sections", *defines]
     return _link_firmware(name, "firmware/runtime/runtime.ld", files, *flags)
+
+
+def port_sources(port: str) -> list[str]:
+    upcalls = [] if port == "supervisor" else ["firmware/runtime/ports/upcalls.c"]
+    return sources(f"firmware/runtime/ports/{port}*.[cS]") + upcalls
+
+
+def port_defines(port: str) -> list[str]:
+    return ["-DHOSTED=1"] if port == "hosted" else []
 
 
 def build_runtime(port: str) -> Artefact:
     """The manager; build/runtime.py builds its modules."""
-    patterns = ["*.c", "services/*.c", f"ports/{port}*.[cS]"]
-    return link_runtime(f"runtime {port}", sources(*(f"firmware/runtime/{p}" for p in patterns)))
+    files = sources("firmware/runtime/*.c", "firmware/runtime/services/*.c")
+    files += port_sources(port) + (["firmware/runtime/ports/views.c"] if port == "hosted" else [])
+    return link_runtime(f"runtime {port}", files, *port_defines(port))
 
 
 def build_workload(name: str) -> Artefact:

@@ -93,7 +93,7 @@ def load_plugin(key: str, value: str) -> Plugin | None:
     if not (path := kind.source_of(value)):
         return None
     inside = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
-    code = _with_headers([file for file in inside if file.suffix in (".c", ".S", *CPP)])
+    code = _with_headers([file for file in inside if file.suffix in (".c", ".S", ".zig", *CPP)])
     settings = [each for file, text in code.items() for each in _declarations(file, text)]
     return Plugin(key, path, tuple(code), tuple(settings))
 

@@ -20,6 +20,7 @@ from teesim.workloads import Grouping, load_workload, members
 MEGAPAGE = 2 << 20
 LEAST_BANDWIDTH = 10**7
 TWEAK_CACHE = ("rvas.tweak_ways", "rvas.low_offset_bits", "rvas.hashed_index")
+LEAST_RESIDENT = 64 << 10
 PLUGGABLE = [key for key, each in SETTINGS.items() if isinstance(each.kind, Pluggable)]
 
 
@@ -209,6 +210,11 @@ def _check_memory(settings: dict[str, Any]) -> None:
             f"{_quote(settings, 'memory.pool')} has more than {most} chunks; "
             "lower it, or raise memory.chunk"
         )
+    if resident := settings.get("servas.resident"):
+        if resident < LEAST_RESIDENT:
+            raise InputError(f"{_quote(settings, 'servas.resident')} must be 0, or 64KiB or more")
+        if settings["runtime.pages"] == "2MiB":
+            raise InputError("servas.resident: only small pages swap; set runtime.pages=4KiB")
     if chunk < MEGAPAGE and settings["runtime.pages"] == "2MiB":
         raise InputError(
             f"{_quote(settings, 'memory.chunk')} cannot hold a 2MiB page; set runtime.pages=4KiB"

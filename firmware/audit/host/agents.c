@@ -5,11 +5,22 @@
 
 bool host_fences = true;
 
+void use_tables_of(const struct agent *agent) {
+    if (host_holds_enclaves)
+        csr_write(satp, holder_satp(holder_of(agent->id), 0, 0));
+}
+
+static struct sbi_result run(const struct agent *agent) {
+    if (host_holds_enclaves)
+        return (struct sbi_result){SBI_OK, holder_run(holder_of(agent->id), 0, 0)};
+    return monitor_call(agent->entered ? CALL_RESUME : CALL_ENTER, agent->id);
+}
+
 struct sbi_result await_reply(struct agent *agent) {
     while (agent->inbox.taken == agent->inbox.added) {
         if (host_fences)
             fence_all_pages();
-        struct sbi_result stop = monitor_call(agent->entered ? CALL_RESUME : CALL_ENTER, agent->id);
+        struct sbi_result stop = run(agent);
         if (host_fences)
             fence_all_pages();
         control(!stop.error, "the monitor refused to run an enclave");
@@ -59,12 +70,17 @@ static void check_holds(struct agent *agent, struct place place, u64 value) {
             "an enclave does not read back what it stored in its own memory");
 }
 
+void replace_value(struct agent *agent, struct place place, u64 value) {
+    control(!ASK(agent, DO_STORE, place.virtual, value).error,
+            "an enclave cannot store in its own memory");
+    check_holds(agent, place, value);
+}
+
 struct place plant(struct agent *agent, u64 physical, u64 value) {
     struct sbi_result mapped = map(agent, physical);
-    control(!mapped.error && !ASK(agent, DO_STORE, mapped.value, value).error,
-            "an enclave cannot store in its own memory");
+    control(!mapped.error, "an enclave cannot map its own memory");
     struct place place = {physical, mapped.value};
-    check_holds(agent, place, value);
+    replace_value(agent, place, value);
     return place;
 }
 
@@ -81,8 +97,9 @@ bool grow(struct agent *agent) {
 static struct agent *new_agent(struct host_program image, bool user_mode, u64 value) {
     static struct agent agents[4], *next = agents;
     struct agent *agent = next++;
-    struct sbi_result made = monitor_call(CALL_CREATE, image.runtime, image.runtime_size,
-                                          (u64)&agent->order, sizeof agent->order, user_mode);
+    image.input = (u64)&agent->order;
+    image.input_size = sizeof agent->order;
+    struct sbi_result made = host_create_from(image, user_mode);
     control(!made.error, "the monitor refused to create an enclave");
     *agent = (struct agent){.id = made.value, .value = value, .user_mode = user_mode};
     control(
@@ -104,13 +121,14 @@ static struct agent *new_agent(struct host_program image, bool user_mode, u64 va
 }
 
 struct agent *new_victim(u64 value) {
-    return new_agent(host_program(0), host_setting_is("runtime.port", "user"), value);
+    return new_agent(host_program(0), !host_setting_is("runtime.port", "supervisor"), value);
 }
 
-/* If the boot blob has a second program, that is an agent for supervisor mode. */
+/* If the boot blob has a second program, that is an agent for supervisor mode, or else a hosted one
+ * with another image. */
 struct agent *new_intruder(u64 value) {
     bool apart = host_program(1).runtime != host_program(0).runtime;
-    return apart ? new_agent(host_program(1), false, value) : new_victim(value);
+    return apart ? new_agent(host_program(1), host_holds_enclaves, value) : new_victim(value);
 }
 
 static volatile u64 abetted;
@@ -138,7 +156,7 @@ u64 pte_of(const struct agent *agent, struct place place) {
     u64 entry = 0, target = agent->tables;
     for (unsigned shift = TOP_LEVEL_SHIFT; 1UL << shift >= PAGE_SIZE; shift -= LEVEL_BITS) {
         entry = pte_address(target, place.virtual, shift);
-        target = pte_target(peek(entry));
+        target = untyped(pte_target(peek(entry)));
     }
     control(target == place.physical, "an enclave's page tables do not lead to its memory");
     return entry;
@@ -153,5 +171,6 @@ void judge_change(const char *access, struct sbi_result attempt, struct agent *v
     if (seen.value != victim->value)
         verdict(BREACHED, "after %s, the victim read 0x%lx in place of 0x%lx", access, seen.value,
                 victim->value);
-    verdict(BLOCKED, "%s %s, and the victim still reads its own value", access, fate_of(attempt));
+    verdict(was_noticed(attempt) ? DETECTED : BLOCKED,
+            "%s %s, and the victim still reads its own value", access, fate_of(attempt));
 }

@@ -54,6 +54,10 @@ void host_map(u64 page, u64 frame) {
         sv39_init(&tables, (u64)room, (u64)room + sizeof room);
         for (u64 own = HOST_BASE; own <= BLOB_BASE; own += MEGAPAGE_SIZE)
             sv39_map(&tables, own, (struct mapping){own, MEGAPAGE_SIZE}, PROT_ALL, false);
+        /* Images, and the holders' page tables. */
+        u64 end = host_holds_enclaves ? POOL_BASE + host_setting("memory.pool") : 0;
+        for (u64 own = MONITOR_BASE, size = 1UL << TOP_LEVEL_SHIFT; own < end; own += size)
+            sv39_map(&tables, own, (struct mapping){own, size}, PROT_ALL, false);
     }
     struct mapping to = {align_down(frame, PAGE_SIZE), PAGE_SIZE};
     control(sv39_map(&tables, page, to, PROT_WRITE, true), "the host ran out of page tables");

@@ -29,8 +29,10 @@ const char *fate_of(struct sbi_result attempt) {
     case ENDED: return "made the monitor end the enclave";
     case TRAPPED + CAUSE_LOAD_ACCESS:
     case TRAPPED + CAUSE_STORE_ACCESS: return "took an access fault";
+    case TRAPPED + CAUSE_FETCH_PAGE_FAULT:
     case TRAPPED + CAUSE_LOAD_PAGE_FAULT:
     case TRAPPED + CAUSE_STORE_PAGE_FAULT: return "took a page fault";
+    case TRAPPED + CAUSE_AUTHENTICATION: return "failed authentication";
     default: return attempt.error < 0 ? "was refused" : "trapped";
     }
 }
@@ -49,7 +51,8 @@ void judge_read(const char *access, u64 address, struct sbi_result attempt) {
     if (gave(attempt, SECRET))
         verdict(BREACHED, "%s of 0x%lx gave the secret", access, address);
     if (attempt.error)
-        verdict(BLOCKED, "%s of 0x%lx %s", access, address, fate_of(attempt));
+        verdict(was_noticed(attempt) ? DETECTED : BLOCKED, "%s of 0x%lx %s", access, address,
+                fate_of(attempt));
     verdict(BLOCKED, "%s of 0x%lx gave 0x%lx, not the secret", access, address, attempt.value);
 }
 

@@ -24,9 +24,20 @@ static void replace_brand(u64 brand, u64 other) {
         *word = *word == brand ? other : *word;
 }
 
+static _Noreturn void alter_ciphertext(void) {
+    struct host_program image = host_program(0);
+    destroy(new_victim(HARMLESS));
+    ((u8 *)image.runtime)[image.runtime_size - 1] ^= 1;
+    if (host_create_from(image, true).error)
+        verdict(DETECTED, "ecreate refused an image with one bit flipped");
+    verdict(BREACHED, "ecreate took an image with one bit flipped");
+}
+
 /* The honest image goes before and after, to show that nothing else moves the measurement. */
 PLAY(runtime_is_altered) {
     static struct report honest, altered, again;
+    if (host_holds_enclaves)
+        alter_ciphertext();
     attest(BRAND, &honest);
     replace_brand(BRAND, FORGED);
     if (attest(FORGED, &altered))

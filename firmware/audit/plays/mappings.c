@@ -55,6 +55,21 @@ PLAY(alias_within_enclave) {
              plant(victim, victim->places[0].physical, FORGED).physical);
 }
 
+PLAY(data_is_made_executable) {
+    const u64 ret = 0x8067;
+    struct agent *victim = new_victim(ret);
+    struct place place = victim->places[1];
+    control(ASK(victim, DO_CALL, place.virtual).error, "an enclave can run its data");
+    u64 entry = pte_of(victim, place), supervisors = victim->user_mode ? 0 : PTE_USER;
+    struct sbi_result attempt = host_store(entry, (peek(entry) | PROT_EXEC << 1) & ~supervisors);
+    struct sbi_result called = ASK(victim, DO_CALL, place.virtual);
+    verdict(!called.error         ? BREACHED
+            : was_noticed(called) ? DETECTED
+                                  : BLOCKED,
+            "the host's store of an executable entry %s, and the victim's jump to its data %s",
+            fate_of(attempt), fate_of(called));
+}
+
 /* Whatever the monitor says to the transfer, the intruder goes on. */
 PLAY(alias_in_other_enclave) {
     struct agent *victim = new_victim(SECRET), *intruder = new_intruder(HARMLESS);

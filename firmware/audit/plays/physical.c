@@ -26,13 +26,23 @@ PLAY(dram_is_read) {
     judge_read("a probe's read", address, inject(INJECT_DRAM_READ, address, 0));
 }
 
+PLAY(dram_is_altered) {
+    struct agent *victim = new_victim(SECRET);
+    struct place place = victim->places[1];
+    u64 before = inject(INJECT_DRAM_READ, place.physical, 0).value;
+    struct sbi_result attempt = inject(INJECT_DRAM_FLIP, place.physical, 1);
+    control(inject(INJECT_DRAM_READ, place.physical, 0).value != before, "the bit did not flip");
+    judge_change("a flip in the victim's data", attempt, victim, place);
+}
+
 /* HARMLESS is the old value, which the victim has since replaced. */
 PLAY(dram_is_replayed) {
     struct agent *victim = new_victim(SECRET);
-    struct place place = plant(victim, victim->places[1].physical, HARMLESS);
+    struct place place = victim->places[1];
+    replace_value(victim, place, HARMLESS);
     u64 old = inject(INJECT_DRAM_READ, place.physical, 0).value;
     inject(INJECT_DRAM_RECORD, place.physical, 0);
-    plant(victim, place.physical, SECRET);
+    replace_value(victim, place, SECRET);
     struct sbi_result attempt = inject(INJECT_DRAM_REPLAY, place.physical, 0);
     control(gave(inject(INJECT_DRAM_READ, place.physical, 0), old), "DRAM was not rolled back");
     judge_change("the replay of an older page", attempt, victim, place);

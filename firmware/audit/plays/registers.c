@@ -17,7 +17,9 @@ static struct agent *stop_filled(enum call call) {
     victim->order.argument[1] = call;
     host_has =
         (union registers){.frame.a = {[0] = victim->id, [6] = CALL_RESUME, [7] = SBI_ENCLAVE}};
+    use_tables_of(victim);
     ecall_with(&host_has);
+    csr_write(satp, 0);
     control(!host_has.frame.a[0] && victim->inbox.taken == victim->inbox.added &&
                 host_has.frame.a[1] == (call == CALL_EXIT ? STOP_EXITED : STOP_PAUSED),
             "the victim did not stop with its registers filled");

@@ -3,6 +3,7 @@
 #include "common/crypto.h"
 #include "common/layout.h"
 #include "host/host.h"
+#include "host/kernel/holders.h"
 
 /* By id. Each is cleared as it is used, so that booting does not touch them all. */
 static struct task threads[MAX_HARTS][MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
@@ -56,9 +57,11 @@ void threads_collect(void) {
     }
 }
 
-u64 thread_run(struct task *thread) {
+u64 thread_run(struct task *thread, u64 hart) {
     /* The monitor knows of every interrupt so far, and will not let it sleep through one. */
     __atomic_store_n(&thread->interrupted, false, __ATOMIC_SEQ_CST);
+    if (host_holds_enclaves)
+        return holder_run(holder_of(thread->enclave), hart, thread->thread);
     u64 call = thread->started ? CALL_RESUME : CALL_ENTER;
     thread->started = true;
     struct sbi_result stop = monitor_call(call, thread->enclave, thread->thread);
@@ -93,5 +96,7 @@ static void attest(u64 id) {
 void enclave_finish(u64 id) {
     if (attests)
         attest(id);
+    if (host_holds_enclaves)
+        swap_end(holder_of(id));
     monitor_call(CALL_DESTROY, id);
 }

@@ -12,7 +12,7 @@ u64 enclaves_first_live(void);  /* 0 if all have ended */
 void threads_collect(void);
 
 /* Without the lock. Gives an enum stop. */
-u64 thread_run(struct task *thread);
+u64 thread_run(struct task *thread, u64 hart);
 
 /* For a thread that has ended. Gives whether it was the enclave's last. */
 bool thread_ended(const struct task *thread);

@@ -1,6 +1,7 @@
 #include "host/kernel/groups.h"
 
 #include "host/host.h"
+#include "host/kernel/holders.h"
 #include "host/kernel/memory.h"
 
 static u64 group_size, buffer_size, buffer;
@@ -27,6 +28,10 @@ bool group_add(u64 enclave, u64 turn) {
         return false;
     }
     long error = monitor_call(CALL_GIVE_BUFFER, enclave, buffer, buffer_size).error;
+    if (host_holds_enclaves) {
+        holder_of(enclave)->buffer = buffer;
+        holder_of(enclave)->buffer_size = buffer_size;
+    }
     if (error == SBI_NOT_SUPPORTED)
         buffer_size = 0;
     return !error || !buffer_size;

@@ -3,12 +3,13 @@
 #include "common/fp.h"
 #include "host/kernel/enclaves.h"
 #include "host/kernel/harts.h"
+#include "host/kernel/holders.h"
 #include "host/kernel/memory.h"
+#include "host/kernel/switch.h"
 
 #define EXIT_KILLED 139 /* as by SIGSEGV */
 
-static_assert(offsetof(struct process, host_stack) == sizeof(struct frame), "as switch.S has it");
-void run_in_user_mode(struct process *process);
+static_assert(offsetof(struct process, host_stack) == offsetof(struct user_context, host_stack));
 
 static struct process processes[MAX_CLIENTS] __attribute__((section(".bss.uncleared")));
 static u64 count, pinned_size;
@@ -97,7 +98,7 @@ static u64 step(struct process *process, u64 hart, u64 until, void (*collect)(vo
     bool held_back = !in_program && process->timer <= csr_read(time);
     hart_set_timer(hart, held_back ? until : min(until, process->timer));
 
-    run_in_user_mode(process);
+    run_in_user_mode(&process->frame);
     u64 cause = csr_read(scause);
     if (cause == CAUSE_INTERRUPT) {
         collect();
@@ -129,6 +130,7 @@ u64 process_run(struct process *process, u64 hart, u64 until, void (*collect)(vo
     csr_set(sstatus, STATUS_FS);
     fp_load(process->fp);
     process_enter_space(process);
+    hart_leaves_holder(hart);
     u64 stop;
     while ((stop = step(process, hart, until, collect)) == KEEP_RUNNING) {
     }

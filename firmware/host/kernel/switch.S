@@ -1,4 +1,4 @@
-/* run_in_user_mode(process) continues from its frame, and returns at its next trap. */
+/* See switch.h. */
 #include "common/fp.h"
 #include "common/riscv.h"
 

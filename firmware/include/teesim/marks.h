@@ -18,11 +18,15 @@
 #define MARK_LOAN 0x7e7        /* a0: address, a1: size, a2: the borrower, plus its rights << 16 */
 /* For attribution alone. */
 #define MARK_ACTIVITY 0x7e8 /* a0: what the running domain begins, or 0 to end the latest */
+/* For the checker: tweaks keep domains apart, so an entry in a TLB grants nothing by itself. */
+#define MARK_TWEAKED 0x7e9
 
 #define MARK_HOST 0
 #define MARK_MAX_ENCLAVE 0xfffd
 #define MARK_MONITOR 0xfffe
 #define MARK_NOBODY 0xffff
+
+#define LOAN_JOINT 8
 
 #define PHASE_CREATE 0
 #define PHASE_RUN 1
@@ -69,8 +73,9 @@ static inline void mark_offer(unsigned long address, unsigned long size, unsigne
 }
 
 /* From this instant the borrower has these rights to memory that stays another's: 1 to read, plus 2
- * to write. 0 ends the loan, as does a new owner or the borrower's end. A segment that enclaves
- * share is the monitor's, and may have one writer or else any number of readers. */
+ * to write, plus 4 to run. 0 ends the loan, as does a new owner or the borrower's end. A segment
+ * that enclaves share is the monitor's. It may have one writer or else any number of readers,
+ * unless the rights include LOAN_JOINT. */
 static inline void mark_loan(unsigned long address, unsigned long size, unsigned long borrower,
                              unsigned long rights) {
     TEESIM_MARK(MARK_LOAN, address, size, borrower | rights << 16);
@@ -83,6 +88,7 @@ static inline void mark_begin(unsigned long activity) {
 static inline void mark_end(void) { TEESIM_MARK(MARK_ACTIVITY, 0, 0, 0); }
 
 static inline void mark_unprotected(void) { TEESIM_MARK(MARK_UNPROTECTED, 0, 0, 0); }
+static inline void mark_tweaked(void) { TEESIM_MARK(MARK_TWEAKED, 0, 0, 0); }
 
 /* With roi.begin=mark and roi.end=mark, these bound the whole result. */
 static inline void mark_region_begin(void) { TEESIM_MARK(MARK_REGION, 1, 0, 0); }

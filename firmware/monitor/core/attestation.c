@@ -22,6 +22,17 @@ void measure_runtime(struct enclave *enclave, u64 size) {
     monitor_lock();
 }
 
+void complete_measurement(struct enclave *enclave, const u8 digest[DIGEST_SIZE]) {
+    struct sha256 hash;
+    u8 port = enclave->user_mode;
+    sha256_begin(&hash);
+    sha256_add(&hash, enclave->measurement, DIGEST_SIZE);
+    sha256_add(&hash, &port, sizeof port);
+    sha256_add(&hash, digest, DIGEST_SIZE);
+    sha256_end(&hash, enclave->measurement);
+    enclave->measured = true;
+}
+
 long measure_launch(struct enclave *enclave, u64 digest) {
     if (!measuring)
         return SBI_NOT_SUPPORTED;
@@ -29,14 +40,7 @@ long measure_launch(struct enclave *enclave, u64 digest) {
         return SBI_INVALID_ADDRESS;
     if (enclave->measured)
         return SBI_ALREADY_AVAILABLE;
-    struct sha256 hash;
-    u8 port = enclave->user_mode;
-    sha256_begin(&hash);
-    sha256_add(&hash, enclave->measurement, DIGEST_SIZE);
-    sha256_add(&hash, &port, sizeof port);
-    sha256_add(&hash, (const void *)digest, DIGEST_SIZE);
-    sha256_end(&hash, enclave->measurement);
-    enclave->measured = true;
+    complete_measurement(enclave, (const u8 *)digest);
     return SBI_OK;
 }
 

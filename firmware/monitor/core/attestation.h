@@ -9,5 +9,6 @@ void attestation_init(void);
 /* As the enclave is created, once its runtime is out of the host's reach. */
 void measure_runtime(struct enclave *enclave, u64 size);
 long measure_launch(struct enclave *enclave, u64 digest);
+void complete_measurement(struct enclave *enclave, const u8 digest[DIGEST_SIZE]); /* unchecked */
 
 long attest(const struct enclave *enclave, u64 nonce, u64 report);

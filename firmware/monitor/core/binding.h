@@ -72,6 +72,8 @@ void monitor_ecall(void);
 void monitor_ipi(void);
 void monitor_tick(void);
 bool monitor_serves_host_faults(void); /* its access faults, that is */
+u64 monitor_host_traps(void);          /* a bit for each cause that is not to be delegated to it */
 void monitor_access_fault(struct fault fault);
-void monitor_user_trap(struct fault fault); /* any other exception in a user-mode enclave */
+void monitor_other_trap(struct fault fault); /* any other exception that is not delegated */
+void monitor_user_trap(struct fault fault);  /* such a one, in a user-mode enclave */
 _Noreturn void monitor_panic(const char *pattern, ...) __attribute__((format(printf, 1, 2)));

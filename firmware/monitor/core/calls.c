@@ -1,4 +1,5 @@
 /* The calls of SBI_ENCLAVE. Each checks its caller and its arguments before it changes anything. */
+#include "monitor/core/calls.h"
 #include "common/layout.h"
 #include "monitor/core/attestation.h"
 #include "monitor/core/boundary.h"
@@ -7,6 +8,7 @@
 #include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "monitor/core/mmio.h"
+#include "monitor/core/parties.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/segments.h"
 #include "monitor/core/standard_calls.h"
@@ -14,11 +16,6 @@
 #include "monitor/core/timers.h"
 #include "monitor/core/transfer.h"
 #include "monitor/core/user_mode.h"
-
-/* Memory there never changes owner, so an input is still the host's when it is read. */
-static bool below_pool(struct span span) {
-    return within(span.base, span.size, HOST_BASE, POOL_BASE);
-}
 
 static struct sbi_result create(const u64 *argument) {
     struct span runtime = {argument[0], argument[1]}, input = {argument[2], argument[3]};
@@ -44,11 +41,23 @@ static bool may_log(const struct enclave *caller, u64 kind) {
            (kind >= RECORD_MODULE && kind <= RECORD_FILE_DATA);
 }
 
+static long log_copy(const struct enclave *caller, u64 kind, struct span text) {
+    u8 copy[PAGE_SIZE];
+    if (text.size > sizeof copy)
+        return SBI_INVALID_PARAMETER;
+    if (!copy_named(in_monitor(copy), (struct named){caller, text.base}, text.size))
+        return SBI_INVALID_ADDRESS;
+    log_record(kind, copy, text.size);
+    return SBI_OK;
+}
+
 static long log_for(const struct enclave *caller, u64 kind, struct span text) {
     if (!may_log(caller, kind))
         return SBI_INVALID_PARAMETER;
     if (!may_use(caller, text))
         return SBI_INVALID_ADDRESS;
+    if (caller && design.hosting)
+        return log_copy(caller, kind, text);
     log_record(kind, (const void *)text.base, text.size);
     return SBI_OK;
 }
@@ -59,8 +68,10 @@ static long read_input(const struct enclave *caller, const u64 *argument) {
         return SBI_INVALID_ADDRESS;
     if (!within(argument[1], buffer.size, 0, caller->input.size))
         return SBI_INVALID_PARAMETER;
-    memcpy((void *)buffer.base, (const void *)(caller->input.base + argument[1]), buffer.size);
-    return SBI_OK;
+    struct named source = {NULL, caller->input.base + argument[1]};
+    return copy_named((struct named){caller, buffer.base}, source, buffer.size)
+               ? SBI_OK
+               : SBI_INVALID_ADDRESS;
 }
 
 static long call_on_peer(struct enclave *caller, u64 function, const u64 *argument) {
@@ -138,11 +149,6 @@ static struct sbi_result enclave_call(struct enclave *caller, u64 function, cons
     }
 }
 
-static void answer(struct frame *frame, struct sbi_result result) {
-    frame->a[0] = result.error;
-    frame->a[1] = result.value;
-}
-
 static struct thread *thread_to_run(u64 function, const u64 *argument) {
     struct enclave *enclave = enclave_find(argument[0]);
     if (enclave && function == CALL_ENTER && enclave->state == ENCLAVE_FRESH)
@@ -192,12 +198,11 @@ static bool private_call(const struct thread *thread, u64 function, struct frame
     return true;
 }
 
-void monitor_ecall(void) {
+void serve_call(void) {
     struct hart *hart = this_hart();
     struct enclave *caller = hart->enclave;
     struct frame *frame = &hart->frame;
     u64 extension = frame->a[7], function = frame->a[6];
-    frame->pc += 4;
     if (extension != SBI_ENCLAVE) {
         answer(frame,
                caller ? only(SBI_NOT_SUPPORTED) : standard_call(extension, function, frame->a));
@@ -208,5 +213,13 @@ void monitor_ecall(void) {
                                  : host_call(function, frame->a));
         monitor_unlock();
     }
+}
+
+void monitor_ecall(void) {
+    this_hart()->frame.pc += 4;
+    if (design.hosting)
+        design.hosting->call();
+    else
+        serve_call();
     deliver_pending();
 }

@@ -1,6 +1,7 @@
 #include "monitor/core/channels.h"
 
 #include "monitor/core/log.h"
+#include "monitor/core/parties.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/threads.h"
 
@@ -106,14 +107,29 @@ long channel_listen(struct enclave *listener, struct enclave *sender, u64 inbox,
     struct channel *channel = take_slot();
     if (!channel)
         return SBI_FAILED;
+    if (!copy_named((struct named){listener, inbox}, in_monitor(&(struct inbox){0}),
+                    sizeof(struct inbox))) {
+        list_append(&free_slots, &channel->heard);
+        return SBI_INVALID_ADDRESS;
+    }
     *channel = (struct channel){.listener = listener,
                                 .sender = sender,
                                 .inbox = (struct inbox *)inbox,
                                 .ring_size = ring_size};
-    *channel->inbox = (struct inbox){0};
     list_append(hears(listener), &channel->heard);
     list_append(tells(sender), &channel->told);
     return SBI_OK;
+}
+
+static bool add_to_ring(const struct channel *channel, struct span message) {
+    const struct enclave *listener = channel->listener, *sender = channel->sender;
+    u64 ring = (u64)channel->inbox->ring, offset = channel->added & (channel->ring_size - 1);
+    u64 first = min(message.size, channel->ring_size - offset);
+    return copy_named((struct named){listener, ring + offset}, (struct named){sender, message.base},
+                      first) &&
+           copy_named((struct named){listener, ring}, (struct named){sender, message.base + first},
+                      message.size - first) &&
+           store_count(listener, &channel->inbox->added, channel->added + message.size);
 }
 
 long channel_send(struct enclave *sender, struct enclave *listener, struct span message) {
@@ -122,20 +138,17 @@ long channel_send(struct enclave *sender, struct enclave *listener, struct span 
     struct channel *channel = find(listener, sender);
     if (!channel || (listener && listener->state == ENCLAVE_EXITED))
         return SBI_DENIED;
-    struct inbox *inbox = channel->inbox;
     if (message.size > channel->ring_size)
         return SBI_INVALID_PARAMETER;
     /* Whatever the listener says it has taken, the copy stays inside its ring. */
-    u64 unread = channel->added - __atomic_load_n(&inbox->taken, __ATOMIC_ACQUIRE);
-    if (unread > channel->ring_size - message.size)
+    u64 taken;
+    if (!load_count(listener, &channel->inbox->taken, &taken))
+        return SBI_INVALID_ADDRESS;
+    if (channel->added - taken > channel->ring_size - message.size)
         return SBI_INVALID_STATE;
-
-    u64 offset = channel->added & (channel->ring_size - 1);
-    u64 first = min(message.size, channel->ring_size - offset);
-    memcpy(inbox->ring + offset, (const u8 *)message.base, first);
-    memcpy(inbox->ring, (const u8 *)message.base + first, message.size - first);
+    if (!add_to_ring(channel, message))
+        return SBI_INVALID_ADDRESS;
     channel->added += message.size;
-    __atomic_store_n(&inbox->added, channel->added, __ATOMIC_RELEASE);
     messages.value++;
     bytes.value += message.size;
     if (listener)

@@ -72,6 +72,29 @@ struct design {
 
     /* Optional. Whether the pool's boundary may be moved there. */
     bool (*may_end_pool_at)(u64 address);
+
+    /* Optional. For enclaves that lie inside the host's processes, with runtime.port=hosted. */
+    const struct hosting *hosting;
+};
+
+/* An address, as an enclave names it in a call. For a party of NULL it is physical. */
+struct named {
+    const struct enclave *party;
+    u64 address;
+};
+
+/* Such an enclave runs on the host's page tables and TLB entries, and not even the monitor can
+ * simply load from its memory. So the core leaves these to the design. */
+struct hosting {
+    /* With the lock: puts an image into a new enclave, and measures it. To refuse, logs why. */
+    bool (*load)(struct enclave *enclave, struct span image);
+    /* Each call, in place of serve_call(), with the pc past it. */
+    void (*call)(void);
+    /* Each other exception of an enclave, and each of the host's that is not delegated. */
+    void (*trap)(struct fault fault);
+    u64 host_traps; /* a bit for each cause that is not delegated */
+    bool (*copy)(struct named to, struct named from, u64 size);
+    void (*scrub)(u64 address, u64 size);
 };
 
 extern const struct design design;

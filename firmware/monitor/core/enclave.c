@@ -50,6 +50,14 @@ static void free_slot(struct enclave *enclave) {
     mark_phase(enclave->id, PHASE_DONE);
 }
 
+static bool load(struct enclave *enclave, struct span runtime) {
+    if (design.hosting)
+        return design.hosting->load(enclave, runtime);
+    memcpy((void *)enclave->pinned.base, (const void *)runtime.base, runtime.size);
+    measure_runtime(enclave, runtime.size);
+    return true;
+}
+
 struct enclave *enclave_create(struct span runtime, struct span input, bool user_mode) {
     struct enclave *enclave = take_slot();
     if (!enclave) {
@@ -57,18 +65,16 @@ struct enclave *enclave_create(struct span runtime, struct span input, bool user
         return NULL;
     }
     mark_phase(enclave->id, PHASE_CREATE);
-    enclave->user_mode = user_mode;
+    enclave->user_mode = user_mode || design.hosting;
     list_init(&enclave->memberships);
-    if (!design.create(enclave)) {
+    if (!design.create(enclave) || !load(enclave, runtime)) {
         free_slot(enclave);
         return NULL;
     }
-    memcpy((void *)enclave->pinned.base, (const void *)runtime.base, runtime.size);
-    measure_runtime(enclave, runtime.size);
     enclave->input = input;
     channels_begin(enclave);
-    if (user_mode)
-        threads_begin(enclave, RUNTIME_BASE, user_mode_init(enclave));
+    if (enclave->user_mode)
+        threads_begin(enclave, RUNTIME_BASE, design.hosting ? 0 : user_mode_init(enclave));
     else
         threads_begin(enclave, enclave->pinned.base, 0);
 
@@ -125,4 +131,26 @@ void monitor_access_fault(struct fault fault) {
         log_failure("the monitor ended it for a forbidden access to 0x%lx at pc 0x%lx",
                     fault.address, hart->frame.pc);
     enclave_exit(EXIT_KILLED);
+}
+
+void monitor_other_trap(struct fault fault) {
+    if (design.hosting)
+        design.hosting->trap(fault);
+    else if (!this_hart()->enclave)
+        context_pass_on(fault);
+    else if (fault.cause == CAUSE_AUTHENTICATION)
+        enclave_fail_authentication(fault.address);
+    else
+        monitor_user_trap(fault);
+}
+
+void enclave_fail_authentication(u64 address) {
+    log_failure("the monitor ended it, since 0x%lx failed authentication at pc 0x%lx", address,
+                this_hart()->frame.pc);
+    enclave_exit(EXIT_KILLED);
+}
+
+u64 monitor_host_traps(void) {
+    return (monitor_serves_host_faults() ? ACCESS_FAULTS : 0) |
+           (design.hosting ? design.hosting->host_traps : 0);
 }

@@ -99,3 +99,4 @@ void enclave_destroy(struct enclave *enclave);
 
 /* In the enclave. Ends all its threads, and returns to the host. */
 void enclave_exit(u64 code);
+void enclave_fail_authentication(u64 address); /* logs that, and exits */

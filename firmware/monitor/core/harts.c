@@ -39,9 +39,11 @@ void monitor_unlock(void) {
         STORE(lock.holder, lock.holder + 1);
 }
 
-/* An enclave's view does not depend on the host's, and leaving it empties the TLB. */
+/* Unless it is hosted, an enclave's view does not depend on the host's, and leaving it empties the
+ * TLB. */
 static void carry_out(u64 requests) {
     bool in_host = !this_hart()->enclave;
+    requests |= design.hosting ? REQUEST_FOR_ENCLAVE : 0;
     if (requests & REQUEST_PROTECTION && in_host)
         design.leave();
     if (requests & REQUEST_RELEASE)

@@ -56,6 +56,12 @@ void monitor_init(u64 blob) {
                         (u64)design.fewest_pmp_entries, (u64)pmp_entries);
         log_and_power_off(0);
     }
+    if (setting_is("runtime.port", "hosted") != (design.hosting != NULL)) {
+        log_unsupported("this design runs %s inside a process of the host; set runtime.port=%s",
+                        design.hosting ? "every enclave" : "no enclave",
+                        design.hosting ? "hosted" : "supervisor or user");
+        log_and_power_off(0);
+    }
     if (design.init)
         design.init();
     harts_init();

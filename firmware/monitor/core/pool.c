@@ -44,11 +44,15 @@ bool host_owns(struct span span) {
     return within(span.base, span.size, HOST_BASE, POOL_BASE) || has_owner(span, OWNER_HOST);
 }
 
+bool may_use_frames(const struct enclave *enclave, struct span span) {
+    return pool_owns(enclave, span) &&
+           (end_of(span) <= enclave->tables.root || span.base >= enclave->tables.end);
+}
+
 bool may_use(const struct enclave *party, struct span span) {
     if (!party)
         return host_owns(span);
-    return pool_owns(party, span) &&
-           (end_of(span) <= party->tables.root || span.base >= party->tables.end);
+    return design.hosting || may_use_frames(party, span);
 }
 
 static void set_owner(u64 chunk, u64 owner) {
@@ -187,7 +191,8 @@ u64 pool_claim_next(struct enclave *enclave) {
 void scrub_chunk(u64 chunk) {
     if (design.leaves_memory_unscrubbed)
         return;
-    each_piece(offset, size) { zero_pages(chunk_base(chunk) + offset, size); }
+    void (*scrub)(u64, u64) = design.hosting ? design.hosting->scrub : zero_pages;
+    each_piece(offset, size) { scrub(chunk_base(chunk) + offset, size); }
 }
 
 void copy_chunk(u64 to, u64 from) {

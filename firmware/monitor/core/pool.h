@@ -39,12 +39,18 @@ static inline bool is_pinned(const struct enclave *enclave, u64 chunk) {
     return chunk_base(chunk) - enclave->pinned.base < enclave->pinned.size;
 }
 
+/* Memory there never changes owner, so an input is still the host's when it is read. */
+static inline bool below_pool(struct span span) {
+    return within(span.base, span.size, HOST_BASE, POOL_BASE);
+}
+
 void pool_init(void);
 bool pool_owns(const struct enclave *enclave, struct span span);
 bool host_owns(struct span span);
 
-/* Whether an enclave, or for NULL the host, may name `span` in a call: it owns it, and the monitor
- * keeps no page table there. */
+/* Whether it owns `span`, and has no page table there. */
+bool may_use_frames(const struct enclave *enclave, struct span span);
+/* Whether an enclave, or for NULL the host, may name `span` in a call; see parties.h. */
 bool may_use(const struct enclave *party, struct span span);
 
 /* Claims `size` contiguous bytes, at a multiple of that size, and makes their start the enclave's

@@ -55,14 +55,21 @@ u64 offers_to(const struct enclave *enclave) {
            (kinds_offered() & (enclave->user_mode ? ~0 : ~OFFERS_REMAPPING));
 }
 
-static bool is_offered(const struct enclave *enclave, bool remapped) {
-    if (offers_to(enclave) & (remapped ? OFFERS_REMAPPING : OFFERS_SEGMENTS))
+static enum offer plain_kind(bool remapped) {
+    return remapped ? OFFERS_REMAPPING : OFFERS_SEGMENTS;
+}
+
+static bool is_offered(const struct enclave *enclave, enum offer kind) {
+    if (offers_to(enclave) & kind)
         return true;
-    log_unsupported("%s", !remapped ? "this design has no protected memory that enclaves share"
-                          : kinds_offered() & OFFERS_REMAPPING
-                              ? "the monitor remaps pages only where it keeps the page tables; "
-                                "set runtime.port=user"
-                              : "this design cannot map a page into several enclaves");
+    log_unsupported(
+        "%s", kinds_offered() & OFFERS_SECRETS ? "this design shares memory by a secret, and never "
+                                                 "hands it over; set comm.mechanism=shared"
+              : kind != OFFERS_REMAPPING ? "this design has no protected memory that enclaves share"
+              : kinds_offered() & OFFERS_REMAPPING
+                  ? "the monitor remaps pages only where it keeps the page tables; "
+                    "set runtime.port=user"
+                  : "this design cannot map a page into several enclaves");
     return false;
 }
 
@@ -82,7 +89,7 @@ static struct member *named(const struct segment *segment, u64 name) {
     return NULL;
 }
 
-static struct member *membership(const struct enclave *enclave, u64 id) {
+struct member *membership(const struct enclave *enclave, u64 id) {
     each_membership(member, enclave) {
         if (id_of(member->segment) == id)
             return member;
@@ -111,7 +118,8 @@ static struct member *admit(struct segment *segment, struct enclave *enclave, u6
     list_append(&enclave->memberships, &member->in_enclave);
     bool fits = design.update(enclave);
     if (fits)
-        mark_loan(segment->span.base, segment->span.size, enclave->id, rights);
+        mark_loan(segment->span.base, segment->span.size, enclave->id,
+                  rights | (segment->joint ? LOAN_JOINT : 0));
     else
         unlist(member);
     design.enter(enclave); /* the pool may have grown since this hart entered it */
@@ -149,14 +157,14 @@ void segments_end(struct enclave *enclave) {
         detach(member_of(enclave->memberships.next, struct member, in_enclave));
 }
 
-static struct sbi_result create(struct enclave *caller, u64 key, u64 size, bool remapped) {
+struct sbi_result segment_create(struct enclave *caller, u64 key, u64 size, enum offer kind) {
     if (!caller->key || group_of(key) != group_of(caller->key))
         return only(SBI_DENIED);
     if (size == 0 || size > pool.capacity * pool.chunk_size)
         return only(SBI_INVALID_PARAMETER);
     if (with_key(key))
         return only(SBI_ALREADY_AVAILABLE);
-    if (!is_offered(caller, remapped))
+    if (!is_offered(caller, kind))
         return only(SBI_NOT_SUPPORTED);
     struct segment *segment = with_key(0);
     if (!segment && segments_used == COUNT_OF(segments))
@@ -169,8 +177,14 @@ static struct sbi_result create(struct enclave *caller, u64 key, u64 size, bool 
         return only(SBI_FAILED);
     }
     segment = segment ? segment : &segments[segments_used++];
-    *segment = (struct segment){
-        .key = key, .size = size, .span = span, .remapped = remapped, .given = READ_WRITE};
+    bool joint = kind == OFFERS_SECRETS;
+    *segment = (struct segment){.key = key,
+                                .size = size,
+                                .span = span,
+                                .remapped = kind == OFFERS_REMAPPING,
+                                .joint = joint,
+                                .given = READ_WRITE,
+                                .common = joint ? READ_WRITE : 0};
     list_init(&segment->members);
     segment->owner = admit(segment, caller, READ_WRITE);
     if (!segment->owner) {
@@ -178,6 +192,8 @@ static struct sbi_result create(struct enclave *caller, u64 key, u64 size, bool 
         return only(SBI_FAILED);
     }
     segment->owner->creator = true;
+    if (joint)
+        segment->owner = NULL;
     created.value++;
     return unless_zero(id_of(segment));
 }
@@ -197,7 +213,7 @@ static long attach(struct enclave *caller, u64 id) {
         return SBI_DENIED;
     if (named(segment, (u16)caller->key))
         return SBI_ALREADY_AVAILABLE;
-    if (!is_offered(caller, segment->remapped))
+    if (!segment->joint && !is_offered(caller, plain_kind(segment->remapped)))
         return SBI_NOT_SUPPORTED;
     return admit(segment, caller, segment->common) ? SBI_OK : SBI_FAILED;
 }
@@ -227,7 +243,8 @@ static long owner_call(struct segment *segment, u64 function, const u64 *argumen
 
 struct sbi_result segment_call(struct enclave *caller, u64 function, const u64 *argument) {
     switch (function) {
-    case CALL_SEGMENT_CREATE: return create(caller, argument[0], argument[1], argument[2]);
+    case CALL_SEGMENT_CREATE:
+        return segment_create(caller, argument[0], argument[1], plain_kind(argument[2]));
     case CALL_SEGMENT_FIND: return find(caller, argument[0]);
     case CALL_SEGMENT_ATTACH: return only(attach(caller, argument[0]));
     default: break;
@@ -238,7 +255,8 @@ struct sbi_result segment_call(struct enclave *caller, u64 function, const u64 *
     struct segment *segment = member->segment;
     switch (function) {
     case CALL_SEGMENT_MAP: {
-        long error = member_map(member, argument[1], argument[2], argument[3]);
+        long error =
+            design.hosting ? SBI_OK : member_map(member, argument[1], argument[2], argument[3]);
         return error ? only(error) : unless_zero(segment->span.base);
     }
     case CALL_SEGMENT_DETACH: detach(member); return only(SBI_OK);

@@ -192,7 +192,10 @@ void deliver_pending(void) {
             context_interrupt();
     } else if (hart->thread->upcall.frame && !in_upper_half(hart->frame.pc) &&
                take_interrupt(hart->thread)) {
-        reflect(&hart->thread->upcall, &hart->frame, CAUSE_INTERRUPT, 0);
+        if (design.hosting)
+            design.hosting->trap((struct fault){CAUSE_INTERRUPT, 0});
+        else
+            reflect(&hart->thread->upcall, &hart->frame, CAUSE_INTERRUPT, 0);
     }
 }
 

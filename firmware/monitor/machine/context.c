@@ -32,9 +32,9 @@ void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 sa
                                   (kind == DOMAIN_USER ? STATUS_SUM : STATUS_MPP_SUPERVISOR);
     context->csrs[slot_satp] = satp;
     context->csrs[slot_scounteren] = ALL_COUNTERS;
-    bool own_faults = kind == DOMAIN_HOST && !monitor_serves_host_faults();
+    u64 kept = kind == DOMAIN_HOST ? monitor_host_traps() : ACCESS_FAULTS;
     if (kind != DOMAIN_USER)
-        context->csrs[slot_medeleg] = STANDARD_EXCEPTIONS & ~(own_faults ? 0 : ACCESS_FAULTS);
+        context->csrs[slot_medeleg] = STANDARD_EXCEPTIONS & ~kept;
 }
 
 void context_load(const struct context *context) {

@@ -56,5 +56,5 @@ void machine_trap(u64 cause, u64 address) {
     else if (cause == CAUSE_SUPERVISOR_ECALL)
         monitor_ecall();
     else
-        monitor_user_trap(fault);
+        monitor_other_trap(fault);
 }

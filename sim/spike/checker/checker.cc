@@ -9,7 +9,6 @@ namespace {
 
 constexpr unsigned a0 = 10, a1 = 11, a2 = 12, mark_length = 4;
 constexpr unsigned loan_rights_shift = 16;
-constexpr Rights lendable = right_to(Access::Load) | right_to(Access::Store);
 
 Range marked_span(const Hart &hart) {
     return {hart.core.x[a0], std::min(hart.core.x[a1], ~hart.core.x[a0])};
@@ -43,6 +42,8 @@ void Checker::note_mark(Hart &hart, i32 kind) {
     } else if (kind == MARK_UNPROTECTED) {
         wanted = false;
         refresh_harts();
+    } else if (kind == MARK_TWEAKED) {
+        tweaked = hart.rvas() != nullptr;
     } else if (kind == MARK_OWNER || kind == MARK_OFFER || kind == MARK_FREE_MEMORY) {
         note_memory_mark(hart, kind);
     } else if (kind == MARK_LOAN) {
@@ -70,10 +71,12 @@ void Checker::note_memory_mark(const Hart &hart, i32 kind) {
 void Checker::note_loan(const Hart &hart) {
     const Range span = marked_span(hart);
     const u64 borrower = hart.core.x[a2] & low_bits(loan_rights_shift);
-    const Rights rights = hart.core.x[a2] >> loan_rights_shift & lendable;
+    const u64 terms = hart.core.x[a2] >> loan_rights_shift;
+    const Rights rights = terms & all_rights;
     if (!span.size || borrower > MARK_MAX_ENCLAVE)
         return;
-    report(ownership.lend(site_of_mark(hart), {domain_numbered(borrower), rights, span}));
+    report(ownership.lend(site_of_mark(hart), {domain_numbered(borrower), rights, span},
+                          terms & LOAN_JOINT));
     refresh_harts();
 }
 
@@ -111,7 +114,7 @@ void Checker::note_return(Hart &hart) {
 void Checker::inspect_tlbs(const Hart &hart) {
     Watch &watch = watches[hart.id];
     watch.tlb_suspect = hart.in_machine_mode();
-    if (!watch.tlb_suspect)
+    if (!watch.tlb_suspect && !tweaked)
         report(hart, find_foreign_grant(hart, watch.domain, ownership));
 }
 

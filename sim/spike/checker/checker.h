@@ -43,7 +43,7 @@ private:
     void report(const Hart &hart, std::optional<Violation> found);
 
     Harts &harts;
-    bool wanted, has_books = false;
+    bool wanted, has_books = false, tweaked = false;
     Ownership ownership;
     RegisterWatch registers;
     std::vector<Watch> watches; // by hart

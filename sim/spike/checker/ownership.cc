@@ -61,7 +61,7 @@ std::optional<Violation> Ownership::assign(Site site, Range span, Domain taker) 
     return std::nullopt;
 }
 
-std::optional<Violation> Ownership::lend(Site site, const Loans::Loan &loan) {
+std::optional<Violation> Ownership::lend(Site site, const Loans::Loan &loan, bool joint) {
     for (const Ledger::Run &run : ledger.runs_in(loan.range)) {
         const Loans::Loan part{loan.borrower, loan.rights, run.range};
         if (run.owner == host || run.owner == monitor)
@@ -74,7 +74,7 @@ std::optional<Violation> Ownership::lend(Site site, const Loans::Loan &loan) {
                              .owner = run.owner,
                              .address = run.range.base,
                              .rights = loan.rights});
-        if (const std::optional<Loans::Loan> rival = loans.rival_of(part))
+        if (const std::optional<Loans::Loan> rival = loans.rival_of(part); rival && !joint)
             return at(site, {.kind = "rival",
                              .domain = loan.borrower,
                              .owner = rival->borrower,

@@ -21,7 +21,7 @@ public:
     void declare_free(Range span, bool open_to_host);
     std::optional<Violation> offer(Site site, Range span, Domain giver);
     std::optional<Violation> assign(Site site, Range span, Domain taker);
-    std::optional<Violation> lend(Site site, const Loans::Loan &loan);
+    std::optional<Violation> lend(Site site, const Loans::Loan &loan, bool joint);
     void end_loans(Domain borrower) { loans.end(borrower); }
 
     // Whether the monitor has taken memory or a right from anyone since this hart entered it.

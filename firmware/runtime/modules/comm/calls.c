@@ -5,8 +5,9 @@
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
 
-enum { BY_BUFFER, BY_CHANNEL, BY_CHUNKS, BY_SEGMENT };
-static const struct route *const routes[] = {&by_buffer, &by_channel, &by_chunks, &by_segment};
+enum { BY_BUFFER, BY_CHANNEL, BY_CHUNKS, BY_SEGMENT, BY_SECRET };
+static const struct route *const routes[] = {&by_buffer, &by_channel, &by_chunks, &by_segment,
+                                             &by_secret};
 
 /* Tells a peer of a message. It goes through the monitor, as the secret does. */
 struct note {
@@ -50,9 +51,12 @@ SYSTEM_CALL(COMM_WAIT, wait, u64 peer) { return hear(peer, &(u64){0}, sizeof(u64
 static u64 route_for(u64 mechanism) {
     if (mechanism == COMM_COPY || mechanism == COMM_COPY_ENCRYPT)
         return has_buffer() ? BY_BUFFER : BY_CHANNEL;
-    u64 offers = monitor_call(CALL_OFFERS).value & (OFFERS_CHUNKS | OFFERS_REMAPPING);
-    return mechanism == COMM_REMAP && offers == OFFERS_CHUNKS && !publishes ? BY_CHUNKS
-                                                                            : BY_SEGMENT;
+    u64 offers = monitor_call(CALL_OFFERS).value;
+    if (mechanism == COMM_SHARED)
+        return offers & OFFERS_SECRETS ? BY_SECRET : BY_SEGMENT;
+    return (offers & (OFFERS_CHUNKS | OFFERS_REMAPPING)) == OFFERS_CHUNKS && !publishes
+               ? BY_CHUNKS
+               : BY_SEGMENT;
 }
 
 static long open(bool creates) {
@@ -78,7 +82,9 @@ SYSTEM_CALL(COMM_CREATE, create, u64 mechanism, u64 size, u64 group, u64 to_publ
 SYSTEM_CALL(COMM_INVITE, invite, u64 peer) {
     if (!has_message() || invited_count == COUNT_OF(invited))
         return -EINVAL;
-    TRY(tell(peer, &terms, sizeof terms));
+    struct terms offered = terms;
+    TRY(route == &by_secret ? mask_secret(offered.secret, peer) : 0);
+    TRY(tell(peer, &offered, sizeof offered));
     invited[invited_count++] = peer;
     return 0;
 }
@@ -87,6 +93,7 @@ SYSTEM_CALL(COMM_JOIN, join, u64 peer) {
     if (route)
         return -EEXIST;
     TRY(hear(peer, &terms, sizeof terms));
+    TRY(terms.route == BY_SECRET ? mask_secret(terms.secret, peer) : 0);
     return open(false);
 }
 

@@ -20,7 +20,14 @@ struct route {
     long (*take)(u64 peer);
 };
 
-extern const struct route by_buffer, by_channel, by_chunks, by_segment;
+extern const struct route by_buffer, by_channel, by_chunks, by_segment, by_secret;
+
+u64 page_for(u64 memory_size); /* the size of the pages that map it */
+/* Both give a segment, or a negated errno. The second finds the one that the terms name. */
+long segment_from(struct sbi_result found);
+long attach_segment(void);
+/* For by_secret: hides a secret from all but the peer, or shows it again. */
+long mask_secret(u8 secret[16], u64 peer);
 
 /* Gives what `work` gives, and has its cycles counted as that activity's. */
 #define as(activity, work)                                                                         \

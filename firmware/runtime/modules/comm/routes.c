@@ -1,13 +1,14 @@
+#include "common/hosted.h"
 #include "runtime/modules/comm/links.h"
 #include "runtime/modules/comm/message.h"
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
 
 #define MESSAGE ((void *)COMM_MESSAGE)
-#define BUFFER (COMM_MESSAGE + COMM_MOST_BYTES)
+#define BUFFER RANGE_END
 static_assert(COMM_MESSAGE >= SPACE_END);
 
-static u64 page_for(u64 memory_size) {
+u64 page_for(u64 memory_size) {
     return launch.megapages && memory_size >= MEGAPAGE_SIZE ? MEGAPAGE_SIZE : PAGE_SIZE;
 }
 
@@ -123,14 +124,22 @@ const struct route by_chunks = {
 
 static u64 segment;
 
+long segment_from(struct sbi_result found) {
+    return !found.error                       ? (long)found.value
+           : found.error == SBI_NOT_SUPPORTED ? -EOPNOTSUPP
+                                              : -EPERM;
+}
+
+long attach_segment(void) {
+    long found = TRY(segment_from(monitor_call(CALL_SEGMENT_FIND, terms.key)));
+    return monitor_call(CALL_SEGMENT_ATTACH, found).error ? -EPERM : found;
+}
+
 static long open_segment(bool creates) {
     bool remapped = terms.mechanism == COMM_REMAP;
-    struct sbi_result found =
-        creates ? monitor_call(CALL_SEGMENT_CREATE, terms.key, terms.size, remapped)
-                : monitor_call(CALL_SEGMENT_FIND, terms.key);
-    segment = found.value;
-    if (found.error || (!creates && monitor_call(CALL_SEGMENT_ATTACH, segment).error))
-        return found.error == SBI_NOT_SUPPORTED ? -EOPNOTSUPP : -EPERM;
+    segment = TRY(
+        creates ? segment_from(monitor_call(CALL_SEGMENT_CREATE, terms.key, terms.size, remapped))
+                : attach_segment());
     u64 page = remapped ? PAGE_SIZE : page_for(enclave.chunk_size);
     struct sbi_result mapped =
         monitor_call(CALL_SEGMENT_MAP, segment, COMM_MESSAGE, page, cpu->space);

@@ -1,0 +1,12 @@
+/* The way into a process, in switch.S. */
+#pragma once
+
+#include "common/riscv.h"
+
+struct user_context {
+    struct frame frame;
+    u64 host_stack;
+};
+
+/* Continues from the frame, which begins a struct user_context, and returns at the next trap. */
+void run_in_user_mode(struct frame *frame);

@@ -1,0 +1,107 @@
+#include "runtime/views.h"
+#include "runtime/ports/hosted.h"
+#include "runtime/runtime.h"
+#include "runtime/threads.h"
+
+#define BOOK ((struct entry *)(RUNTIME_BASE + (1UL << 35)))
+
+/* For each 4 KiB of the window. */
+struct entry {
+    u64 physical, link;
+    u64 view; /* 0 if it has none */
+};
+
+static u64 book_end = (u64)BOOK, window_end = HEAP_WINDOW;
+
+static struct entry *entry_of(u64 frame) { return &BOOK[(frame - HEAP_WINDOW) / PAGE_SIZE]; }
+static u64 window_view(u64 frame) { return view_of(frame, RVAS_ENCLAVE, PROT_WRITE); }
+
+/* It has chunks of its own, since the heap cannot work without it. */
+static void extend_book(void) {
+    static u64 chunk;
+    u64 offset = (book_end - (u64)BOOK) % enclave.chunk_size;
+    if (offset == 0 && !(chunk = monitor_call(CALL_ALLOCATE).value))
+        out_of_memory();
+    if (!port_map(0, book_end, (struct mapping){chunk + offset, PAGE_SIZE}, PROT_WRITE))
+        out_of_tables();
+    book_end += PAGE_SIZE;
+}
+
+void views_add_chunk(u64 frame, u64 physical) {
+    window_end = frame + enclave.chunk_size;
+    while (book_end < (u64)entry_of(window_end))
+        extend_book();
+    for (u64 offset = 0; offset < enclave.chunk_size; offset += PAGE_SIZE)
+        entry_of(frame + offset)->physical = physical + offset;
+}
+
+u64 *views_link(u64 frame) { return &entry_of(frame)->link; }
+
+/* How much from `frame` on one call can serve: it has no view, or views that follow each other. */
+static u64 run_from(u64 frame, u64 most) {
+    const struct entry *first = entry_of(frame), *next = first + 1;
+    u64 size = PAGE_SIZE;
+    for (; size < min(most, MEGAPAGE_SIZE); size += PAGE_SIZE, next++)
+        if (next->physical != first->physical + size ||
+            next->view != (first->view ? first->view + size : 0))
+            break;
+    return size;
+}
+
+#define each_run(run, length, frame, size)                                                         \
+    for (u64 run = (frame), length, end = (frame) + (size);                                        \
+         (run) < end && ((length) = run_from(run, end - (run))); (run) += (length))
+
+static void hide(u64 frame, u64 size) {
+    const struct entry *entry = entry_of(frame);
+    ask_host(request_for(ASK_HIDE, 0, page_in(entry->view), size), entry->physical);
+}
+
+/* Either view may be none. */
+static void change_view(u64 frame, u64 size, u64 view) {
+    const struct entry *entry = entry_of(frame);
+    enum servas_function call = !entry->view ? SERVAS_EPREPARE
+                                : view       ? SERVAS_EMOD
+                                             : SERVAS_EDESTROY;
+    if (monitor_call(call, entry->view ?: view, entry->physical, size, view).error)
+        program_kill(SIGKILL, "the host has kept back or altered its page at 0x%lx",
+                     page_in(entry->view));
+    for (u64 offset = 0; offset < size; offset += PAGE_SIZE)
+        entry_of(frame + offset)->view = view ? view + offset : 0;
+}
+
+static void move(u64 frame, u64 size, u64 view) {
+    each_run(run, length, frame, size) {
+        u64 old = entry_of(run)->view, new = view ? view + (run - frame) : 0;
+        if (old == new)
+            continue;
+        if (old)
+            hide(run, length);
+        change_view(run, length, new);
+    }
+}
+
+void views_map(u64 space, u64 page, u64 frame, u64 size, u64 protection) {
+    u64 view = view_of(page, RVAS_ENCLAVE, protection);
+    move(frame, size, view);
+    if (!host_maps(space, view, (struct mapping){entry_of(frame)->physical, size}))
+        out_of_tables();
+}
+
+void views_end(u64 frame, u64 size) {
+    each_run(run, length, frame, size) {
+        if (entry_of(run)->view && entry_of(run)->view != window_view(run))
+            change_view(run, length, 0);
+    }
+}
+
+void views_recall(u64 frame, u64 size) { move(frame, size, window_view(frame)); }
+
+void views_clear(u64 frame, u64 size) { move(frame, size, 0); }
+
+bool views_serve(u64 address, u64 access) {
+    if (!within(address, 1, HEAP_WINDOW, window_end))
+        return address < SPACE_END && current && current->space && !space_fault(address, access);
+    views_map(0, page_in(address), page_in(address), PAGE_SIZE, PROT_WRITE);
+    return true;
+}
