@@ -22,7 +22,9 @@ def no_mmdebstrap(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("scale", ["quick", "paper"])
-@pytest.mark.parametrize(("paper", "figures"), [("coffer", 8), ("dep-tee", 7), ("compare", 2)])
+@pytest.mark.parametrize(
+    ("paper", "figures"), [("coffer", 8), ("dep-tee", 7), ("servas", 7), ("compare", 3)]
+)
 def test_every_experiment_has_valid_points(paper, figures, scale, monkeypatch):
     monkeypatch.setattr("teesim.reproduction.why_unavailable", lambda name: None)
     selection, resolver = select(paper, {"scale": scale}), Resolver()

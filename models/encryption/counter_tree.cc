@@ -48,8 +48,7 @@ private:
         return nodes;
     }
 
-    // The cycle at which the block's counter and tag are at hand, and its line too if that is
-    // asked.
+    // The cycle at which the block's counter and tag are at hand, and if asked its line.
     u64 open(u64 block, u64 now, bool with_line, bool write) {
         const u64 nodes = walk(first_leaf + block, write);
         return fetch(now, with_line, nodes, lacks(tags_of(block), write));

@@ -1,0 +1,59 @@
+"""SERVAS's Table 2: the cycles of each way from one party to another."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from teesim.analysis.claims import published
+from teesim.analysis.figures import count_bars, new_figure
+from teesim.analysis.judging import Rows
+from teesim.analysis.table import part
+
+NAME = "servas/table2"
+ENGINE, JUDGED = "mee.engine", "tec-tree"
+CLAIMS = published("servas")
+COLUMNS = {
+    "getpid": "system_call_cycles",
+    "null": "null_call_cycles",
+    "enter": "enter_cycles",
+    "exit": "exit_cycles",
+    "create": "servas.create_cycles",
+    "process-switch": "process_switch_cycles",
+}
+
+
+def _cycles(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each call, and a column for each engine."""
+    points = part(table, NAME).set_index(ENGINE).reindex(columns=list(COLUMNS.values())).dropna()
+    return points.set_axis(list(COLUMNS), axis="columns").T.rename_axis("call")
+
+
+def _with_published(table: pd.DataFrame) -> pd.DataFrame:
+    return _cycles(table).assign(published=[CLAIMS[f"{NAME}/{call}"].value for call in COLUMNS])
+
+
+def grid(table: pd.DataFrame) -> pd.DataFrame:
+    return _with_published(table).map("{:,.0f}".format).reset_index()
+
+
+def draw(table: pd.DataFrame, note: str) -> Figure:
+    figure, plot = new_figure(
+        "SERVAS, Table 2: median cycles, with each encryption engine and as published",
+        f"{note} The system call and the process switch are the built-in host's, and in the paper "
+        "Linux's. Creation is measured once.",
+    )
+    bars = _with_published(table).melt(ignore_index=False, var_name="series").reset_index()
+    count_bars(plot, bars["value"], bars["call"], bars["series"])
+    plot.set_ylabel("cycles")
+    return figure
+
+
+def judge(table: pd.DataFrame) -> Rows:
+    if (cycles := _cycles(table).get(JUDGED)) is None:
+        return []
+    shown = {call: (count, f"{count:,.0f} cycles") for call, count in cycles.items()}
+    ratio = (cycles["enter"] + cycles["exit"]) / cycles["getpid"]
+    shown["round-trip"] = (ratio, f"{ratio:.1f}×")
+    claims = {name: CLAIMS[f"{NAME}/{name}"] for name in shown}
+    return [
+        claims[name].row(text, claims[name].holds(value)) for name, (value, text) in shown.items()
+    ]
