@@ -181,7 +181,7 @@ def test_a_bounded_region_pages_only_what_does_not_fit(stream):
 def test_a_sweep_of_the_tweak_moves_only_a_program_that_reaches_memory(tmp_path):
     experiment = {
         "metric": "read_cycles",
-        "set": TEC | {"workload": "micro/chase", "tee": "none", "param.operations": 20000},
+        "set": TEC | {"workload": "micro/chase", "tee": "none", "param.operations": 100_000},
         "axes": {"param.buffer": ["8KiB", "4MiB"], "mee.tweak_cycles": [20, 40]},
         "baseline": {"mee.tweak_cycles": 0},
     }

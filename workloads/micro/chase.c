@@ -32,8 +32,8 @@ int main(int argc, char **argv) {
     if (count == 0)
         exit_with_usage(usage);
     struct link *ring = map_zeroes(count * sizeof *ring);
-    for (size_t index = 0; index < count; index++)
-        ring[index].next = &ring[(index ? index : count) - 1];
+    for (at = ring; at < ring + count; at++)
+        at->next = (at == ring ? ring + count : at) - 1;
 
     at = ring;
     chase(count, 0);

@@ -75,7 +75,7 @@ void fence_holder(const struct holder *holder) {
 
 /* Gives what eenter gave, or a pause if the process was interrupted before it got that far. */
 static struct sbi_result call_eenter(struct holder *holder, u64 hart, u64 thread) {
-    const u64 eenter = APPLICATION_PAGE + (application_eenter - application);
+    const u64 eenter = APPLICATION_PAGE + (u64)application_eenter % PAGE_SIZE;
     union servas_request cycles = {.stop = STOP_ASKING, .wish = ASK_CYCLES};
     struct user_context process;
     struct frame *frame = &process.frame;

@@ -13,7 +13,7 @@ struct shelf {
     u8 records[512][SERVAS_RECORD_SIZE];
     u64 entries[SLOTS]; /* as they were; of a free slot, the next one's ciphertext */
 };
-static_assert(sizeof(struct shelf) <= MEGAPAGE_SIZE);
+static_assert(sizeof(struct shelf) / PAGE_SIZE < MEGAPAGE_SIZE / PAGE_SIZE);
 
 static u64 most_resident, free_slots;
 
@@ -152,12 +152,11 @@ void swap_release_space(struct holder *holder, u64 space) {
 
 void swap_end(struct holder *holder) {
     each_space(space, holder) {
-        const u64 *entry;
-        for (u64 page = 0; most_resident && (entry = next_entry(holder, space, &page));
-             page += PAGE_SIZE) {
-            if (is_swapped(*entry)) {
-                free_slot(pte_target(*entry));
-                replace(holder, page, *entry, 0);
+        for (u64 page = 0; most_resident && next_entry(holder, space, &page); page += PAGE_SIZE) {
+            u64 entry = *sv39_entry_in(&holder->tables, space, page);
+            if (is_swapped(entry)) {
+                free_slot(pte_target(entry));
+                replace(holder, page, entry, 0);
             }
         }
     }

@@ -20,7 +20,8 @@ static u64 window_view(u64 frame) { return view_of(frame, RVAS_ENCLAVE, PROT_WRI
 static void extend_book(void) {
     static u64 chunk;
     u64 offset = (book_end - (u64)BOOK) % enclave.chunk_size;
-    if (offset == 0 && !(chunk = monitor_call(CALL_ALLOCATE).value))
+    chunk = offset ? chunk : monitor_call(CALL_ALLOCATE).value;
+    if (!chunk)
         out_of_memory();
     if (!port_map(0, book_end, (struct mapping){chunk + offset, PAGE_SIZE}, PROT_WRITE))
         out_of_tables();
@@ -49,8 +50,8 @@ static u64 run_from(u64 frame, u64 most) {
 }
 
 #define each_run(run, length, frame, size)                                                         \
-    for (u64 run = (frame), length, end = (frame) + (size);                                        \
-         (run) < end && ((length) = run_from(run, end - (run))); (run) += (length))
+    for (u64 run = (frame), end = (frame) + (size), length = run_from(run, size); (run) < end;     \
+         (run) += (length), (length) = run_from(run, end - (run)))
 
 static void hide(u64 frame, u64 size) {
     const struct entry *entry = entry_of(frame);

@@ -25,7 +25,7 @@ static void report_load(const char *name, u64 address) {
 enum { OLD = 1000, NEW = 2000, FINISHER = 0x100000, POWER_OFF = 0x5555 };
 
 static volatile u64 *page_of(u64 value, unsigned number) {
-    volatile u64 *page = (u64 *)TARGET + number * PAGE_SIZE / sizeof *page;
+    volatile u64 *page = (u64 *)(TARGET + number * PAGE_SIZE);
     for (unsigned word = 0; word < 16; word++)
         page[word] = value;
     return page;

@@ -71,7 +71,7 @@ static struct expected {
 } frames[FRAMES];
 
 static void use(struct expected *expected, word view, word frame) {
-    volatile word *last = map(view, frame) + PAGE / sizeof(word) - 1;
+    volatile word *last = &map(view, frame)[511];
     word loaded = 0;
     CHECK(loads(last, &loaded) == (view == expected->view));
     CHECK(view != expected->view || loaded == expected->contents);

@@ -17,7 +17,7 @@ long mask_secret(u8 secret[16], u64 peer) {
     TRY(agree(enclave_of(peer), &pair));
     if (memcmp(own.measurement, pair.measurement, sizeof own.measurement) != 0)
         return -EACCES;
-    for (u64 index = 0; index < sizeof pair.secret; index++)
+    for (u64 index = 0; index < sizeof terms.secret; index++)
         secret[index] ^= ((const u8 *)pair.secret)[index];
     return 0;
 }
