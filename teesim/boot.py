@@ -18,7 +18,7 @@ from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import Chance, Time
 from teesim.sources import firmware_constant
 
-FINISHER_BASE, PLIC_BASE = 0x100000, 0xC000000
+FINISHER_BASE, PLIC_BASE = 0x100000, firmware_constant("PLIC_BASE")
 _ALSO_FOR_FIRMWARE = ("harts", "tee", "spmp.entries", "spmp.variant")
 
 
@@ -106,6 +106,12 @@ def device_tree(job: Job, blob: range | None) -> bytes:
             {"clock-frequency": 10_000_000, "interrupt-parent": plic, "interrupts": 1},
         ),
     )
+    if settings["iopmp.entries"]:
+        soc.append(device("iopmp", firmware_constant("IOPMP_BASE"), PAGE, "teesim,iopmp", {}))
+    for name in ("DISK", "NET") if settings["virtio.enabled"] else ():
+        base, line = (firmware_constant(f"VIRTIO_{name}_{part}") for part in ("BASE", "INTERRUPT"))
+        wiring = {"interrupt-parent": plic, "interrupts": line}
+        soc.append(device("virtio_mmio", base, PAGE, "virtio,mmio", wiring))
     chosen: dict[str, Any] = {"stdout-path": f"/soc/serial@{uart:x}"}
     if blob:
         chosen |= {"linux,initrd-start": [blob.start], "linux,initrd-end": [blob.stop]}

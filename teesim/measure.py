@@ -5,7 +5,7 @@ import re
 import threading
 from pathlib import Path
 
-from teesim import accesses, communication, encryption, explain, spike, traces, trust, tweaks
+from teesim import accesses, communication, encryption, exits, explain, spike, traces, trust, tweaks
 from teesim.build import tools
 from teesim.job import Job
 from teesim.records import Log, read_counters, read_log
@@ -86,7 +86,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
     metrics = {name: float(value) for name, value in METRIC.findall(f"{stdout}\n{stderr}")}
     if status == "ok":  # or else the last end of the region may be missing
         metrics |= communication.metrics(report["activities"])
-    metrics |= encryption.metrics(counters)
+    metrics |= encryption.metrics(counters) | exits.metrics(counters)
     access_traces = accesses.read_traces(report)
     optimum = accesses.optimal_faults(access_traces, job.point.settings)
     counters |= accesses.counters(optimum, job.point.settings)

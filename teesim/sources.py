@@ -76,7 +76,8 @@ def flatten(table: object, prefix: str = "") -> dict[str, Any]:
 
 @functools.cache
 def firmware_constant(name: str) -> int:
-    """A number that the firmware's common headers define, so that it is written down once."""
-    headers = "".join(path.read_text() for path in (ROOT / "firmware/common").glob("*.h"))
+    """A number that the firmware's shared headers define, so that it is written down once."""
+    paths = [*ROOT.glob("firmware/common/*.h"), *ROOT.glob("firmware/include/teesim/*.h")]
+    headers = "".join(path.read_text() for path in paths)
     (text,) = re.findall(rf"^#define {name} (\w+)", headers, re.MULTILINE)
     return int(text, 0)

@@ -89,12 +89,14 @@ enum offer {
     OFFERS_SEGMENTS = 2,  /* whose members' rights are kept in protection registers */
     OFFERS_REMAPPING = 4, /* segments whose members' rights are kept in their page tables */
     OFFERS_SECRETS = 8,   /* SERVAS_SHARE: segments that open to whoever knows their secret */
+    OFFERS_VIRTIO = 16,   /* it is a guest, with a disk and a network device; see guest.h */
+    OFFERS_TRUST = 32,    /* ZION_REPORT and ZION_RANDOM */
 };
 
 #define NEVER (~0UL)
 
 /* Why a thread stopped. Above STOP_BITS, a waiting thread gives the time that its timer is set to,
- * or all ones. STOP_EXITED ends every thread of the enclave. STOP_ASKING is in teesim/servas.h. */
+ * or all ones. STOP_EXITED ends every thread of the enclave. STOP_ASKING is for the design. */
 enum stop { STOP_PAUSED, STOP_EXITED, STOP_WAITING, STOP_ASKING };
 #define STOP_BITS 8
 

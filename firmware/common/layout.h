@@ -11,6 +11,7 @@
 #pragma once
 
 #define CLINT_BASE 0x2000000
+#define PLIC_BASE 0xc000000
 #define UART_BASE 0x10000000
 
 #define MONITOR_BASE 0x80000000
@@ -26,6 +27,7 @@
 #define MAX_ENCLAVES 4096
 #define MAX_SPACES 64  /* address spaces in one enclave */
 #define MAX_CLIENTS 64 /* processes of the host */
+#define MAX_GUESTS 1024
 #define MAX_CHUNKS 0x40000
 
 /* An enclave's pinned region holds its runtime, mapped at RUNTIME_BASE: the manager, and then a

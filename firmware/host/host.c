@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "common/layout.h"
+#include "host/kernel/guests/guests.h"
 #include "host/kernel/holders.h"
 
 #define SECOND 1000000000
@@ -21,6 +22,7 @@ void host_init(u64 device_tree) {
     host_holds_enclaves = host_setting_is("runtime.port", "hosted");
     if (host_holds_enclaves)
         holders_init();
+    guests_init(device_tree);
 }
 
 u64 host_setting(const char *key) { return tree_number(blob, "settings", key); }
@@ -53,6 +55,8 @@ struct host_program host_client(u64 turn) {
 }
 
 struct sbi_result host_create_from(struct host_program program, bool in_user_mode) {
+    if (host_guests)
+        return guest_create(program, in_user_mode);
     struct sbi_result made = monitor_call(CALL_CREATE, program.runtime, program.runtime_size,
                                           program.input, program.input_size, in_user_mode);
     if (host_holds_enclaves && !made.error)

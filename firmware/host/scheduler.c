@@ -46,12 +46,10 @@ static void go_to_chore(u64 hart) {
 
 static void run(struct task *task, u64 hart, u64 now) {
     u64 alarm = go_to_work(hart, now), stop;
-    if (task->process) {
+    if (task->process)
         stop = process_run(task->process, hart, min(alarm, now + slice), collect_for_others);
-    } else {
-        hart_set_timer(hart, alarm);
-        stop = thread_run(task, hart);
-    }
+    else
+        stop = thread_run(task, hart, alarm, now + slice);
     host_lock();
     task_stopped(task, stop);
     if (stop != STOP_EXITED)

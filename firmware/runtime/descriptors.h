@@ -20,6 +20,7 @@ struct file_kind {
     long (*lock)(struct file *file, u64 command, u64 address); /* for fcntl */
     void (*unlock)(struct file *file);                         /* as any descriptor of it closes */
     void (*close)(struct file *file);
+    long (*sync)(struct file *file);
 };
 
 struct file {

@@ -265,7 +265,7 @@ void Hart::refresh_context() {
     if (!core.context_changed)
         return;
     core.context_changed = false;
-    const bool was_in_machine_mode = in_machine_mode();
+    const bool was_in_machine_mode = in_machine_mode(), was_in_guest = fetch_context.virtualised;
     fetch_context = core.context(Access::Fetch);
     data_context = core.context(Access::Load);
     ++context_version;
@@ -274,6 +274,10 @@ void Hart::refresh_context() {
         forget_verdicts();
     }
     owners.update(clock, fetch_context, core.pc);
+    if (was_in_guest && !fetch_context.virtualised)
+        exits.leave_guest(clock.now() - pipeline.trap_cycles, instructions);
+    else if (fetch_context.virtualised && !was_in_guest)
+        exits.enter_guest(clock.now(), instructions);
     if (pmp_stale && data_context.privilege != Privilege::Machine)
         reload_pmp();
     if (checker && in_machine_mode() && !was_in_machine_mode)
@@ -302,6 +306,7 @@ Counters Hart::counters() const {
     l1d.report(counters);
     mmu.report(counters);
     predictor.report(counters);
+    exits.report(counters);
     if (rvas())
         shield->report(counters);
     return counters;

@@ -5,6 +5,7 @@
 #include "models/pending_loads.h"
 #include "models/spmp/spmp.h"
 #include "models/window.h"
+#include "sim/spike/exits.h"
 #include "sim/spike/instruction.h"
 #include "sim/spike/owners.h"
 #include "sim/spike/shield.h"
@@ -126,6 +127,7 @@ public:
     u64 context_version = 0, pmp_version = 0; // the second follows every mechanism
     u64 accessed = 0; // the physical address of Spike's latest load or store
     OwnerAccount owners;
+    ExitAccount exits;
     Checker *checker = nullptr; // while that is active
 
     // What the machine attends to when the engine returns.

@@ -62,6 +62,13 @@ bool Harts::begin_turn(u64 latest) {
     return true;
 }
 
+u64 Harts::next_turn() const {
+    u64 soonest = never;
+    for (const Seat &seat : seats)
+        soonest = std::min(soonest, ready_at(seat.hart));
+    return soonest;
+}
+
 void Harts::plan_turn() {
     end_of_turn = never;
     for (const Seat &seat : seats)
@@ -69,10 +76,10 @@ void Harts::plan_turn() {
             end_of_turn = std::min(end_of_turn, ready_at(seat.hart) + quantum);
 }
 
-void Harts::notice_interrupts() {
+void Harts::notice_interrupts(u64 cycle) {
     for (Seat &seat : seats)
         if (seat.hart.core.waiting && seat.hart.core.woken_by_device())
-            seat.hart.wake(current->hart.clock.now());
+            seat.hart.wake(cycle);
     plan_turn();
 }
 

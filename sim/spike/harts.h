@@ -31,8 +31,9 @@ public:
 
     // Makes the next hart current, and wakes it, no later than `latest`. Fails if none can run.
     bool begin_turn(u64 latest);
-    // For when the current hart may have touched a device: wakes the others that it has called.
-    void notice_interrupts();
+    u64 next_turn() const; // the cycle at which that would be, or never
+    // For when a device may have raised an interrupt at that cycle: wakes those that it has called.
+    void notice_interrupts(u64 cycle);
     // Asked at each checkpoint from turn_end() on.
     bool turn_is_over();
     u64 turn_end() const { return end_of_turn; }

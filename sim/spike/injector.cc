@@ -17,8 +17,8 @@ Range mailbox_in(const Ram &ram, const Settings &settings) {
 
 } // namespace
 
-Injector::Injector(const Settings &settings, Hart &hart, const Encryption *encryption)
-    : mailbox(mailbox_in(hart.ram, settings)), hart(hart), encryption(encryption) {}
+Injector::Injector(const Settings &settings, Hart &hart, const Peripherals &peripherals, const Encryption *encryption)
+    : mailbox(mailbox_in(hart.ram, settings)), hart(hart), peripherals(peripherals), encryption(encryption) {}
 
 void Injector::serve() {
     const injection order = mailbox.size ? hart.ram.read<injection>(mailbox.base) : injection{};
@@ -39,11 +39,11 @@ std::optional<u64> Injector::carry_out(const injection &order) {
     case INJECT_PEEK: return hart.ram.read<u64>(address);
     case INJECT_FIND: return find({address, order.size}, order.value);
     case INJECT_DMA_READ:
-        if (!admits_dma(address, Access::Load))
+        if (!peripherals.admits({address, word_size}, Access::Load))
             return std::nullopt;
         return hart.ram.read<u64>(address);
     case INJECT_DMA_WRITE:
-        if (!admits_dma(address, Access::Store))
+        if (!peripherals.admits({address, word_size}, Access::Store))
             return std::nullopt;
         write(address, order.value);
         return 0;
@@ -71,15 +71,6 @@ std::optional<u64> Injector::find(Range span, u64 value) const {
         if (hart.ram.read<u64>(at) == value)
             return at;
     return std::nullopt;
-}
-
-// A device has the normal tweak.
-bool Injector::admits_dma(u64 address, Access access) const {
-    if (!hart.shield->seals.of(address).normal())
-        return false;
-    return std::ranges::all_of(hart.mmu.mechanisms(), [=](const Mechanism *mechanism) {
-        return mechanism->admits_dma({address, word_size}, access);
-    });
 }
 
 // Stands for the cipher: a Feistel network keyed by address and seal, which is its own inverse.

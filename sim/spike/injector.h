@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "sim/spike/hart.h"
+#include "sim/spike/peripherals.h"
 
 struct injection;
 
@@ -13,7 +13,8 @@ namespace teesim {
 class Injector {
 public:
     // The mechanisms of `hart` stand for the machine's.
-    Injector(const Settings &settings, Hart &hart, const Encryption *encryption);
+    Injector(const Settings &settings, Hart &hart, const Peripherals &peripherals,
+             const Encryption *encryption);
 
     // Answers the guest's command, if there is one.
     void serve();
@@ -26,7 +27,6 @@ private:
 
     std::optional<u64> carry_out(const injection &order);
     std::optional<u64> find(Range span, u64 value) const;
-    bool admits_dma(u64 address, Access access) const;
     bool is_encrypted(u64 address) const { return encryption && encryption->protects(address); }
     Block through_engine(u64 address, Block block) const;
     Block read_dram(u64 address) const;
@@ -34,6 +34,7 @@ private:
     void write(u64 address, u64 word);
 
     Hart &hart;
+    const Peripherals &peripherals;
     const Encryption *encryption; // null without an engine
     std::array<Block, page_size / sizeof(Block)> recorded{};
 };

@@ -22,9 +22,9 @@ u64 limit(const Settings &settings, const std::string &key) {
 Machine::Machine(const Settings &settings)
     : ram({settings.number("boot.ram_base"), settings.number("boot.ram_size")}), console(settings),
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
-      checker(settings, ram, harts), attribution(harts.seats.size()), activities(harts),
+      peripherals(settings, board, harts, shared), checker(settings, ram, harts), attribution(harts.seats.size()), activities(harts),
       region(settings), samples(settings.number("trace.interval")), htif(settings, ram, console),
-      injector(settings, harts.current->hart, shared.encryption.get()),
+      injector(settings, harts.current->hart, peripherals, shared.encryption.get()),
       idle_watch(settings.number("limit.idle")),
       instruction_limit(limit(settings, "limit.instructions")),
       cycle_limit(limit(settings, "limit.seconds")),
@@ -59,10 +59,18 @@ std::string Machine::run() {
     follow_measurement();
     const char *reason = nullptr;
     while (!reason)
-        reason = harts.begin_turn(cycle_limit) ? take_turn(*harts.current) : "asleep";
+        reason = begin_turn() ? take_turn(*harts.current) : "asleep";
     if (measuring)
         end_recording();
     return reason;
+}
+
+// A device may finish while all harts sleep.
+bool Machine::begin_turn() {
+    for (u64 due; (due = peripherals.next_due()) < Harts::never && due <= harts.next_turn();)
+        if (peripherals.advance(due))
+            harts.notice_interrupts(due);
+    return harts.begin_turn(cycle_limit);
 }
 
 const char *Machine::take_turn(Seat &seat) {
@@ -112,12 +120,13 @@ void Machine::attend(Hart &hart) {
     hart.settle_timer();
     if (const std::optional<i32> kind = std::exchange(hart.mark, std::nullopt))
         note_mark(hart, *kind);
-    if (hart.deadline == 0) {
+    if (hart.deadline == 0 || hart.clock.now() >= peripherals.next_due()) {
+        peripherals.advance(hart.clock.now());
         exit_code = board.power_off_code() ? board.power_off_code() : htif.serve();
         injector.serve();
         board.feed_uart();
         hart.core.waiting &= !hart.core.interrupt_raised();
-        harts.notice_interrupts();
+        harts.notice_interrupts(hart.clock.now());
     }
     region.note_pc(hart.core.pc);
     follow_measurement();
@@ -139,6 +148,8 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         activities.note_region(x[a0] != 0, now());
     } else if (kind == MARK_ACTIVITY) {
         activities.note_activity(hart, x[a0]);
+    } else if (kind == MARK_EXIT) {
+        hart.exits.note_mark(x[a0], hart.clock.now());
     } else if (kind == MARK_OWNER && hart.in_machine_mode()) {
         ++ownership_changes;
         if (accesses)
@@ -202,7 +213,7 @@ u64 Machine::next_deadline(const Seat &seat) const {
     const u64 soonest =
         std::min({hart.clock.now() + full_speed, cycle_limit, harts.turn_end(),
                   seat.watchdog.next_look(), alarm > hart.clock.now() ? alarm : Harts::never,
-                  measuring ? samples.next_due() : Harts::never});
+                  measuring ? samples.next_due() : Harts::never, peripherals.next_due()});
     return std::max(soonest, at_once);
 }
 
@@ -211,6 +222,7 @@ Totals Machine::totals() const {
     totals.cycles = now();
     harts.report(totals);
     shared.report(totals.counters);
+    peripherals.report(totals.counters);
     report_plugins(totals.counters);
     totals.counters["memory.ownership_changes"] = ownership_changes;
     return totals;

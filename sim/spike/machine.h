@@ -27,6 +27,7 @@ public:
     Board board;
     SharedLevels shared;
     Harts harts;
+    Peripherals peripherals;
     Checker checker;
     Attribution attribution;
     Activities activities;
@@ -38,6 +39,7 @@ public:
     std::optional<u64> exit_code;
 
 private:
+    bool begin_turn();
     const char *take_turn(Seat &seat);
     void run_to_deadline(Seat &seat);
     void attend(Hart &hart);

@@ -17,6 +17,7 @@ public:
     void update(const Clock &clock, const Context &context, u64 pc) {
         cycles[static_cast<u8>(current)] += busy_cycles(clock) - accounted;
         accounted = busy_cycles(clock);
+        guest = context.virtualised ? domain : guest;
         current = owner_of(context, pc);
     }
 
@@ -38,11 +39,13 @@ private:
             return Owner::Monitor;
         if (context.privilege == Privilege::User && static_cast<i64>(pc) >= 0)
             return Owner::Program;
-        return domain != MARK_HOST || context.virtualised ? Owner::Runtime : Owner::Host;
+        const bool is_hypervisor = domain == MARK_HOST || domain == guest;
+        return is_hypervisor && !context.virtualised ? Owner::Host : Owner::Runtime;
     }
 
     std::array<u64, owner_names.size()> cycles{};
     u64 accounted = 0;
+    u64 guest = MARK_HOST; // the domain that last ran virtualised
 };
 
 } // namespace teesim

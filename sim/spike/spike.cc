@@ -2,6 +2,7 @@
 // replaces a few of the library's functions, which the library calls through its PLT.
 #include "sim/spike/spike.h"
 
+#include <deque>
 #include <dlfcn.h>
 #include <iostream>
 #include <numeric>
@@ -43,6 +44,29 @@ struct Finisher : abstract_device_t {
     reg_t size() override { return page_size; }
 
     std::optional<u64> code;
+};
+
+// Any access but that of one aligned word faults.
+struct DevicePage : abstract_device_t {
+    explicit DevicePage(Device &device) : device(device) {}
+
+    bool load(reg_t offset, size_t length, uint8_t *bytes) override {
+        const u32 value = device.read(offset / sizeof value);
+        std::memcpy(bytes, &value, std::min(length, sizeof value));
+        return is_word(offset, length);
+    }
+    bool store(reg_t offset, size_t length, const uint8_t *bytes) override {
+        if (!is_word(offset, length))
+            return false;
+        u32 value = 0;
+        std::memcpy(&value, bytes, length);
+        device.write(offset / length, value);
+        return true;
+    }
+    reg_t size() override { return page_size; }
+    static bool is_word(u64 offset, u64 length) { return length == 4 && offset % 4 == 0; }
+
+    Device &device;
 };
 
 struct MechanismCsr : csr_t {
@@ -157,6 +181,7 @@ struct Board::Devices : simif_t {
     std::unique_ptr<plic_t> plic;
     std::unique_ptr<ns16550_t> uart;
     Finisher finisher;
+    std::deque<DevicePage> pages;
     u64 ticks = 0;
     bool uart_in_use = false; // until then, input is left for HTIF
 };
@@ -194,6 +219,14 @@ void Board::feed_uart() {
 }
 
 std::optional<u64> Board::power_off_code() const { return devices->finisher.code; }
+
+void Board::attach(u64 base, Device &device) {
+    devices->bus.add_device(base, &devices->pages.emplace_back(device));
+}
+
+void Board::set_interrupt(unsigned number, bool raised) {
+    devices->plic->set_interrupt_level(number, raised);
+}
 
 struct Core::Processor : processor_t {
     Processor(const Settings &settings, Board::Devices &devices, unsigned id)

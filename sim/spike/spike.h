@@ -4,6 +4,7 @@
 #include <memory>
 #include <variant>
 
+#include "models/devices/device.h"
 #include "models/mmu.h"
 #include "models/pmp.h"
 #include "sim/spike/console.h"
@@ -34,6 +35,8 @@ public:
     // Hands the UART the next character of input, if it has been read empty.
     void feed_uart();
     std::optional<u64> power_off_code() const;
+    void attach(u64 base, Device &device);
+    void set_interrupt(unsigned number, bool raised); // at the PLIC
 
     struct Devices;
     const std::unique_ptr<Devices> devices;

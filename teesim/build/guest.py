@@ -79,7 +79,7 @@ def _link_firmware(
 
 def build_host(script: Sequence[str] = ("firmware/host/scheduler.c",)) -> Artefact:
     """`script` holds host_main()."""
-    kernel = sources("firmware/host/kernel/*.[cS]")
+    kernel = sources("firmware/host/kernel/**/*.[cS]")
     files = ["firmware/host/start.S", "firmware/host/host.c", *kernel, *script]
     return _link_firmware("host", "firmware/host/host.ld", files)
 

@@ -131,5 +131,13 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
      "With it, the bits of a line's offset that stay in the line's tag"),
     ("rvas.hashed_index", Switch(), True,
      "Its set comes from a hash of the whole tweak, and not from the low bits"),
+    ("core.hypervisor", Switch(), False, "Adds the H extension to `isa`"),
+    ("iopmp.entries", Count(0, 64), 0, "Of the IOPMP, which checks DMA; 0 for none"),
+    ("virtio.enabled", Switch(), False, "A virtio disk, and a virtio network device"),
+    ("disk.size", Size(MIB, 64 * GIB), GIB, "Guests share it evenly"),
+    ("disk.latency", Time(0, 1), 50e-6, "Added to each request; assumed"),
+    ("disk.bandwidth", Bandwidth(0, 10**12), 200 * 10**6, "0 for no limit; assumed"),
+    ("net.latency", Time(0, 1), 1e-6, "Added to each frame; assumed"),
+    ("net.bandwidth", Bandwidth(0, 10**12), 125 * 10**6, "0 for no limit; assumed"),
 ]
 # fmt: on

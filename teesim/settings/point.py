@@ -77,7 +77,11 @@ class Resolver:
         if (settings["workload"] is None) == (settings["firmware"] is None):
             raise InputError("set either workload or firmware, to say what is to run")
         settings = with_engine_defaults(settings)
+        if settings["core.hypervisor"] and settings["isa"]:
+            settings["isa"] = SETTINGS["isa"].kind.parse(f"{settings['isa']}_h", Path())
         ignored = design.ignored | unused_by_engine(settings)
+        if not settings["virtio.enabled"]:
+            ignored |= {key for key in settings if key.startswith(("disk.", "net."))}
         if grouping := self._grouping(programs):
             settings |= communication.implied(grouping, settings, given)
         else:
@@ -209,6 +213,11 @@ def _check_memory(settings: dict[str, Any]) -> None:
         raise InputError(
             f"{_quote(settings, 'memory.pool')} has more than {most} chunks; "
             "lower it, or raise memory.chunk"
+        )
+    if pool // settings.get("zion.block", chunk) > most:
+        raise InputError(
+            f"{_quote(settings, 'memory.pool')} has more than {most} blocks; "
+            "lower it, or raise zion.block"
         )
     if resident := settings.get("servas.resident"):
         if resident < LEAST_RESIDENT:

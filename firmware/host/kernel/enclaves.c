@@ -3,6 +3,8 @@
 #include "common/crypto.h"
 #include "common/layout.h"
 #include "host/host.h"
+#include "host/kernel/guests/guests.h"
+#include "host/kernel/harts.h"
 #include "host/kernel/holders.h"
 
 /* By id. Each is cleared as it is used, so that booting does not touch them all. */
@@ -45,21 +47,28 @@ u64 enclaves_first_live(void) {
     return oldest <= newest ? oldest : 0;
 }
 
-void threads_collect(void) {
-    for (u64 named; (named = monitor_call(CALL_NEXT_READY).value);) {
-        u64 id = named >> 16, thread = named & 0xffff;
-        if (enclaves[id].exited)
-            continue;
-        if (enclaves[id].live >> thread & 1)
-            task_wake(&threads[thread][id]);
-        else
-            task_add(new_thread(id, thread));
-    }
+void thread_announce(u64 id, u64 thread) {
+    if (enclaves[id].exited)
+        return;
+    if (enclaves[id].live >> thread & 1)
+        task_wake(&threads[thread][id]);
+    else
+        task_add(new_thread(id, thread));
 }
 
-u64 thread_run(struct task *thread, u64 hart) {
+void threads_collect(void) {
+    if (host_guests == NORMAL_GUESTS)
+        return;
+    for (u64 named; (named = monitor_call(CALL_NEXT_READY).value);)
+        thread_announce(named >> 16, named & 0xffff);
+}
+
+u64 thread_run(struct task *thread, u64 hart, u64 alarm, u64 slice_end) {
     /* The monitor knows of every interrupt so far, and will not let it sleep through one. */
     __atomic_store_n(&thread->interrupted, false, __ATOMIC_SEQ_CST);
+    if (host_guests)
+        return guest_run(guest_of(thread->enclave), thread->thread, hart, min(alarm, slice_end));
+    hart_set_timer(hart, alarm);
     if (host_holds_enclaves)
         return holder_run(holder_of(thread->enclave), hart, thread->thread);
     u64 call = thread->started ? CALL_RESUME : CALL_ENTER;
@@ -98,5 +107,8 @@ void enclave_finish(u64 id) {
         attest(id);
     if (host_holds_enclaves)
         swap_end(holder_of(id));
-    monitor_call(CALL_DESTROY, id);
+    if (host_guests)
+        guest_destroy(guest_of(id));
+    else
+        monitor_call(CALL_DESTROY, id);
 }

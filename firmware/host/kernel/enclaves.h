@@ -11,8 +11,10 @@ u64 enclaves_first_live(void);  /* 0 if all have ended */
 /* Wakes each thread that the monitor names, or adds it if it is new. */
 void threads_collect(void);
 
-/* Without the lock. Gives an enum stop. */
-u64 thread_run(struct task *thread, u64 hart);
+void thread_announce(u64 id, u64 thread); /* likewise, for one */
+
+/* Without the lock. Gives an enum stop, by `alarm` at the latest. */
+u64 thread_run(struct task *thread, u64 hart, u64 alarm, u64 slice_end);
 
 /* For a thread that has ended. Gives whether it was the enclave's last. */
 bool thread_ended(const struct task *thread);

@@ -5,8 +5,7 @@
 #include "host/kernel/harts.h"
 
 #define FIRST_DEVICE_TREE 0xbfe00000 /* where it is at power-on, in a megapage of its own */
-#define RESERVED 0xff
-static_assert(MAX_CLIENTS < RESERVED);
+static_assert(MAX_CLIENTS < MEMORY_RESERVED);
 
 static u8 owners[POOL_BASE / MEGAPAGE_SIZE];
 static u64 next = BLOB_BASE, end;
@@ -20,8 +19,8 @@ void memory_init(u64 device_tree) {
     const u8 *ram = tree_find(device_tree, "memory@", "reg").bytes;
     end = min(big_endian(ram, 8) + big_endian(ram + 8, 8), POOL_BASE);
     u64 blob = blob_of(device_tree);
-    give(RESERVED, blob, tree_number(device_tree, "chosen", "linux,initrd-end") - blob);
-    give(RESERVED, FIRST_DEVICE_TREE, MEGAPAGE_SIZE);
+    give(MEMORY_RESERVED, blob, tree_number(device_tree, "chosen", "linux,initrd-end") - blob);
+    give(MEMORY_RESERVED, FIRST_DEVICE_TREE, MEGAPAGE_SIZE);
 }
 
 bool memory_owns(u8 owner, u64 address, u64 size) {
@@ -51,4 +50,4 @@ u64 memory_claim(u8 owner, u64 size) {
     return found;
 }
 
-u64 memory_claim_buffer(u64 size) { return claim(RESERVED, size, size); }
+u64 memory_claim_buffer(u64 size) { return claim(MEMORY_RESERVED, size, size); }

@@ -3,6 +3,8 @@
 
 #include "common/base.h"
 
+#define MEMORY_RESERVED 0xff /* an owner that is no process */
+
 void memory_init(u64 device_tree);
 u64 memory_claim(u8 owner, u64 size); /* contiguous; 0 if there is not enough */
 u64 memory_claim_buffer(u64 size);    /* likewise, and at a multiple of its size; needs the lock */

@@ -2,6 +2,8 @@
 
 #include "common/fp.h"
 #include "host/kernel/enclaves.h"
+#include "common/virtqueue.h"
+#include "host/kernel/guests/guests.h"
 #include "host/kernel/harts.h"
 #include "host/kernel/holders.h"
 #include "host/kernel/memory.h"
@@ -23,6 +25,30 @@ void process_add(struct host_program program, u64 enclave) {
                                 .program = program,
                                 .timer = NEVER};
     task_add(&process->task);
+    if (host_guests)
+        guest_of(enclave)->client = process;
+}
+
+long process_find_room(const struct process *process, u64 size, struct virtio_descriptor to[2]) {
+    const struct inbox *inbox = __atomic_load_n(&process->inbox, __ATOMIC_ACQUIRE);
+    if (!inbox || size > process->ring_size)
+        return SBI_DENIED;
+    if (process->added - __atomic_load_n(&inbox->taken, __ATOMIC_ACQUIRE) > process->ring_size - size)
+        return SBI_INVALID_STATE;
+    u64 offset = process->added % process->ring_size, first = min(size, process->ring_size - offset);
+    to[0] = for_device((u64)inbox->ring + offset, first, true);
+    to[1] = for_device((u64)inbox->ring, size - first, true);
+    return SBI_OK;
+}
+
+void process_deliver(struct process *process, u64 size) {
+    host_lock();
+    __atomic_store_n(&process->inbox->added, process->added += size, __ATOMIC_RELEASE);
+    processes_collect();
+    harts_call(tasks_ready());
+    if (process->task.state == TASK_RUNNING)
+        sbi_call(SBI_IPI, 0, (u64[5]){1UL << process->last_hart});
+    host_unlock();
 }
 
 void processes_collect(void) {
@@ -43,9 +69,25 @@ const struct process *processes_orphan(void) {
     return NULL;
 }
 
+void process_listen(struct process *process, struct inbox *inbox, u64 ring_size) {
+    struct guest *guest = guest_of(process->task.enclave);
+    spin_lock(&guest->locked);
+    host_lock();
+    if (inbox)
+        *inbox = (struct inbox){0};
+    process->inbox = inbox;
+    process->ring_size = ring_size;
+    process->added = process->announced = 0;
+    host_unlock();
+    spin_unlock(&guest->locked);
+}
+
 u64 process_exit(struct process *process, u64 code) {
     process->exit_code = code;
-    monitor_call(CALL_CHANNEL_STOP, process->task.enclave);
+    if (host_guests)
+        process_listen(process, NULL, 0);
+    else
+        monitor_call(CALL_CHANNEL_STOP, process->task.enclave);
     monitor_call(CALL_LOG, RECORD_CLIENT_EXIT, (u64)&code, sizeof code);
     return STOP_EXITED;
 }

@@ -5,6 +5,7 @@
 #include "common/user_port.h"
 #include "host/host.h"
 #include "host/kernel/tasks.h"
+#include "teesim/virtio.h"
 
 /* The host's RAM is at its own addresses in each of a process's spaces, for the supervisor only. */
 #define HOST_WINDOW MONITOR_BASE
@@ -23,7 +24,8 @@ struct process {
     struct upcall upcall;
     u64 timer;
     bool waiting;
-    const struct inbox *inbox;
+    struct inbox *inbox;
+    u64 ring_size, added; /* of the inbox, if its peer is a guest and so the host fills it */
     u64 announced; /* the inbox's `added`, when it was last interrupted for that */
     u64 exit_code;
 };
@@ -40,11 +42,17 @@ processes_orphan(void); /* one that has ended, or whose enclave has; not both */
  * is interrupted. */
 u64 process_run(struct process *process, u64 hart, u64 until, void (*collect)(void));
 
+/* For a frame from its guest. The first fails as CALL_CHANNEL_SEND would, or says where in its
+ * inbox that many bytes go. */
+long process_find_room(const struct process *process, u64 size, struct virtio_descriptor to[2]);
+void process_deliver(struct process *process, u64 size);
+
 /* What follows is between process.c and process_calls.c. */
 
 #define KEEP_RUNNING (~0UL)
 
 u64 process_call(struct process *process); /* gives an enum stop, or KEEP_RUNNING */
+void process_listen(struct process *process, struct inbox *inbox, u64 ring_size); /* to a guest */
 u64 process_exit(struct process *process, u64 code);
 bool process_take_interrupt(struct process *process);
 void process_map_host(struct process *process, u64 space);

@@ -1,5 +1,6 @@
 /* The calls of a process's runtime. abi.h describes them. */
 #include "host/kernel/enclaves.h"
+#include "host/kernel/guests/guests.h"
 #include "host/kernel/memory.h"
 #include "host/kernel/process.h"
 
@@ -90,6 +91,16 @@ static long switch_space(struct process *process, u64 space) {
     return SBI_OK;
 }
 
+static long use_network(struct process *process, u64 call, u64 address, u64 size) {
+    if (call != CALL_CHANNEL_SEND) {
+        process_listen(process, call == CALL_CHANNEL_LISTEN ? (struct inbox *)address : NULL, size);
+        return SBI_OK;
+    }
+    u64 id = process->task.enclave;
+    return enclave_has_ended(id) ? SBI_DENIED
+                                 : guest_receive(guest_of(id), process->last_hart, address, size);
+}
+
 /* The process's one peer, which it calls 0, is its enclave. */
 static long use_channel(struct process *process, u64 call, u64 peer, u64 address, u64 size) {
     if (peer != 0)
@@ -98,6 +109,8 @@ static long use_channel(struct process *process, u64 call, u64 peer, u64 address
     if ((header && address % sizeof(u64)) ||
         (call != CALL_CHANNEL_STOP && !may_use(process, address, max(size, header + size))))
         return SBI_INVALID_ADDRESS;
+    if (host_guests)
+        return use_network(process, call, address, size);
     long error = monitor_call(call, process->task.enclave, address, size).error;
     if (error && call == CALL_CHANNEL_LISTEN && enclave_has_ended(process->task.enclave)) {
         *(struct inbox *)address = (struct inbox){0}; /* it came too late, and will hear nothing */

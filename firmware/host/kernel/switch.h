@@ -8,5 +8,6 @@ struct user_context {
     u64 host_stack;
 };
 
-/* Continues from the frame, which begins a struct user_context, and returns at the next trap. */
+/* Continues from the frame, which begins a struct user_context, and returns at the next trap. It
+ * is a guest that runs if hstatus says so. */
 void run_in_user_mode(struct frame *frame);

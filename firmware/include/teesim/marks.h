@@ -20,6 +20,8 @@
 #define MARK_ACTIVITY 0x7e8 /* a0: what the running domain begins, or 0 to end the latest */
 /* For the checker: tweaks keep domains apart, so an entry in a TLB grants nothing by itself. */
 #define MARK_TWEAKED 0x7e9
+/* For attribution alone. */
+#define MARK_EXIT 0x7ea /* a0: why the guest that left this hart did so, or EXIT_SERVED */
 
 #define MARK_HOST 0
 #define MARK_MAX_ENCLAVE 0xfffd
@@ -40,6 +42,14 @@
 #define ACTIVITY_FENCE 5
 #define ACTIVITY_PROTECTION 6
 #define ACTIVITY_SWITCH 7
+
+#define EXIT_SERVED 0
+#define EXIT_TIMER 1
+#define EXIT_DEVICE 2
+#define EXIT_SHARED_FAULT 3
+#define EXIT_PAGE_FAULT 4  /* for which a free page was at hand */
+#define EXIT_BLOCK_FAULT 5 /* that took a new block of them */
+#define EXIT_POOL_FAULT 6  /* for which the pool had to grow */
 
 #if defined(__riscv) && !defined(__ASSEMBLER__)
 
@@ -86,6 +96,9 @@ static inline void mark_begin(unsigned long activity) {
     TEESIM_MARK(MARK_ACTIVITY, activity, 0, 0);
 }
 static inline void mark_end(void) { TEESIM_MARK(MARK_ACTIVITY, 0, 0, 0); }
+
+/* The way out of a guest ends where the reason is marked, and the way in begins at EXIT_SERVED. */
+static inline void mark_exit(unsigned long reason) { TEESIM_MARK(MARK_EXIT, reason, 0, 0); }
 
 static inline void mark_unprotected(void) { TEESIM_MARK(MARK_UNPROTECTED, 0, 0, 0); }
 static inline void mark_tweaked(void) { TEESIM_MARK(MARK_TWEAKED, 0, 0, 0); }

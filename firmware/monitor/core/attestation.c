@@ -3,6 +3,7 @@
 #include "monitor/core/design.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/log.h"
+#include "monitor/core/parties.h"
 #include "monitor/core/pool.h"
 
 /* A stand-in for a secret in the chip: the key is this text's digest, so anyone can sign. */
@@ -36,12 +37,22 @@ void complete_measurement(struct enclave *enclave, const u8 digest[DIGEST_SIZE])
 long measure_launch(struct enclave *enclave, u64 digest) {
     if (!measuring)
         return SBI_NOT_SUPPORTED;
-    if (!may_use(enclave, (struct span){digest, DIGEST_SIZE}))
+    u8 given[DIGEST_SIZE];
+    if (!may_use(enclave, (struct span){digest, sizeof given}) ||
+        !copy_named(in_monitor(given), (struct named){enclave, digest}, sizeof given))
         return SBI_INVALID_ADDRESS;
     if (enclave->measured)
         return SBI_ALREADY_AVAILABLE;
-    complete_measurement(enclave, (const u8 *)digest);
+    complete_measurement(enclave, given);
     return SBI_OK;
+}
+
+void derive_secret(const void *bytes, u64 size, u8 secret[DIGEST_SIZE]) {
+    struct sha256 hash;
+    sha256_begin(&hash);
+    sha256_add(&hash, DEVICE_KEY_SEED, sizeof DEVICE_KEY_SEED); /* with its NUL, unlike the key */
+    sha256_add(&hash, bytes, size);
+    sha256_end(&hash, secret);
 }
 
 static bool sign(struct report *report) {
@@ -52,25 +63,27 @@ static bool sign(struct report *report) {
 }
 
 long attest(const struct enclave *enclave, u64 nonce, u64 address) {
+    const struct enclave *asker = this_hart()->enclave;
     struct report report;
     struct span place = {address, sizeof report};
     if (!measuring)
         return SBI_NOT_SUPPORTED;
-    if (!host_owns((struct span){nonce, sizeof report.nonce}) || !host_owns(place))
+    if (!may_use(asker, (struct span){nonce, sizeof report.nonce}) || !may_use(asker, place) ||
+        !copy_named(in_monitor(report.nonce), (struct named){asker, nonce}, sizeof report.nonce))
         return SBI_INVALID_ADDRESS;
     if (!enclave->measured)
         return SBI_INVALID_STATE;
     memcpy(report.measurement, enclave->measurement, sizeof report.measurement);
-    memcpy(report.nonce, (const void *)nonce, sizeof report.nonce);
 
     monitor_unlock(); /* it takes milliseconds */
     bool done = sign(&report);
     monitor_lock();
     if (!done)
         return SBI_FAILED;
-    if (!host_owns(place)) /* another hart may have given it away meanwhile */
+    /* Another hart may have given it away meanwhile. */
+    if (!may_use(asker, place) ||
+        !copy_named((struct named){asker, address}, in_monitor(&report), sizeof report))
         return SBI_INVALID_ADDRESS;
-    memcpy((void *)address, &report, sizeof report);
     reports.value++;
     return SBI_OK;
 }

@@ -11,4 +11,7 @@ void measure_runtime(struct enclave *enclave, u64 size);
 long measure_launch(struct enclave *enclave, u64 digest);
 void complete_measurement(struct enclave *enclave, const u8 digest[DIGEST_SIZE]); /* unchecked */
 
-long attest(const struct enclave *enclave, u64 nonce, u64 report);
+long attest(const struct enclave *enclave, u64 nonce, u64 report); /* for whoever is running */
+
+/* From the device's secret. */
+void derive_secret(const void *bytes, u64 size, u8 secret[DIGEST_SIZE]);

@@ -54,11 +54,14 @@ void context_set_satp(u64 satp); /* empties the TLB */
 bool context_is_supervisor(void);
 void context_interrupt(void);
 bool context_clear_interrupt(void); /* says whether it was raised */
+void context_fence(void);           /* empties the TLB, of guests' entries too */
 void context_show_timer(bool pending);
 bool context_ignores_timer(void); /* its timer's interrupt is pending, and masked in sie */
 
+void monitor_trap(struct fault fault); /* hands it to one of the core's functions below */
 void ipi_send(unsigned hart);
 void ipi_clear(void);
+bool has_hypervisor_extension(void);
 u64 timer_now(void);
 u64 timer_span(u64 nanoseconds); /* in the timer's own unit */
 void timer_arm(u64 time);        /* or NEVER */

@@ -73,7 +73,7 @@ struct design {
     /* Optional. Whether the pool's boundary may be moved there. */
     bool (*may_end_pool_at)(u64 address);
 
-    /* Optional. For enclaves that lie inside the host's processes, with runtime.port=hosted. */
+    /* Optional. For enclaves that lie inside the host's processes, or are its guests. */
     const struct hosting *hosting;
 };
 
@@ -83,8 +83,8 @@ struct named {
     u64 address;
 };
 
-/* Such an enclave runs on the host's page tables and TLB entries, and not even the monitor can
- * simply load from its memory. So the core leaves these to the design. */
+/* Such an enclave does not name its memory by physical address, so the core leaves these to the
+ * design. */
 struct hosting {
     /* With the lock: puts an image into a new enclave, and measures it. To refuse, logs why. */
     bool (*load)(struct enclave *enclave, struct span image);
@@ -95,9 +95,16 @@ struct hosting {
     u64 host_traps; /* a bit for each cause that is not delegated */
     bool (*copy)(struct named to, struct named from, u64 size);
     void (*scrub)(u64 address, u64 size);
+    bool guests; /* they are virtual machines; or else in processes, with runtime.port=hosted */
+    /* Optional. Each trap of any kind, in place of monitor_trap(). */
+    void (*intercept)(struct fault fault);
+    const char *chunk_setting; /* optional: what the pool is cut by, if not by memory.chunk */
 };
 
 extern const struct design design;
+
+static inline bool has_guests(void) { return design.hosting && design.hosting->guests; }
+static inline bool lies_in_processes(void) { return design.hosting && !design.hosting->guests; }
 
 /* For init(). */
 u64 setting(const char *key);

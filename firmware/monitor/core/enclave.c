@@ -65,7 +65,7 @@ struct enclave *enclave_create(struct span runtime, struct span input, bool user
         return NULL;
     }
     mark_phase(enclave->id, PHASE_CREATE);
-    enclave->user_mode = user_mode || design.hosting;
+    enclave->user_mode = user_mode || lies_in_processes();
     list_init(&enclave->memberships);
     if (!design.create(enclave) || !load(enclave, runtime)) {
         free_slot(enclave);
@@ -82,7 +82,7 @@ struct enclave *enclave_create(struct span runtime, struct span input, bool user
     argument[0] = enclave->id;
     argument[1] = enclave->pinned.base;
     argument[2] = enclave->pinned.size;
-    argument[3] = pool.chunk_size;
+    argument[3] = pool.granted_size;
     enclave->state = ENCLAVE_FRESH;
     peak_live.value = max(peak_live.value, ++live);
     return enclave;

@@ -43,14 +43,14 @@ void monitor_unlock(void) {
  * TLB. */
 static void carry_out(u64 requests) {
     bool in_host = !this_hart()->enclave;
-    requests |= design.hosting ? REQUEST_FOR_ENCLAVE : 0;
+    requests |= lies_in_processes() ? REQUEST_FOR_ENCLAVE : 0;
     if (requests & REQUEST_PROTECTION && in_host)
         design.leave();
     if (requests & REQUEST_RELEASE)
         design.enter(this_hart()->enclave);
     if (requests & (REQUEST_PROTECTION | REQUEST_TLB) &&
         (in_host || requests & REQUEST_FOR_ENCLAVE))
-        fence_all_pages();
+        context_fence();
     if (requests & REQUEST_CODE)
         fence_code();
     if (requests & REQUEST_HOST_INTERRUPT)

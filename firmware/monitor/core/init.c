@@ -56,10 +56,14 @@ void monitor_init(u64 blob) {
                         (u64)design.fewest_pmp_entries, (u64)pmp_entries);
         log_and_power_off(0);
     }
-    if (setting_is("runtime.port", "hosted") != (design.hosting != NULL)) {
+    if (setting_is("runtime.port", "hosted") != lies_in_processes()) {
         log_unsupported("this design runs %s inside a process of the host; set runtime.port=%s",
-                        design.hosting ? "every enclave" : "no enclave",
-                        design.hosting ? "hosted" : "supervisor or user");
+                        lies_in_processes() ? "every enclave" : "no enclave",
+                        lies_in_processes() ? "hosted" : "supervisor or user");
+        log_and_power_off(0);
+    }
+    if (has_guests() && !(has_hypervisor_extension() && setting_is("runtime.port", "supervisor"))) {
+        log_unsupported("a guest needs core.hypervisor=true, and runtime.port=supervisor");
         log_and_power_off(0);
     }
     if (design.init)

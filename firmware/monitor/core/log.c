@@ -46,23 +46,27 @@ static bool find_room(enum reserve reserve, u64 size) {
     return true;
 }
 
-static void append(unsigned kind, const void *bytes, u64 size) {
+static void append(u64 author, unsigned kind, const void *bytes, u64 size) {
     if (!find_room(reserve_for(kind), size)) {
         lost_bytes.value += size;
         return;
     }
-    const struct enclave *author = this_hart()->enclave;
-    struct record header = {RECORD_MAGIC, kind, author ? author->id : 0, size};
+    struct record header = {RECORD_MAGIC, kind, author, size};
     /* The header comes last, so that a log read after a sudden stop ends in a whole record. */
     memcpy((u8 *)LOG_BASE + used + sizeof header, bytes, size);
     memcpy((u8 *)LOG_BASE + used, &header, sizeof header);
     used += sizeof header + size;
 }
 
-void log_record(unsigned kind, const void *bytes, u64 size) {
+void log_record_of(u64 author, unsigned kind, const void *bytes, u64 size) {
     monitor_lock();
-    append(kind, bytes, size);
+    append(author, kind, bytes, size);
     monitor_unlock();
+}
+
+void log_record(unsigned kind, const void *bytes, u64 size) {
+    const struct enclave *running = this_hart()->enclave;
+    log_record_of(running ? running->id : 0, kind, bytes, size);
 }
 
 static void log_text(unsigned kind, const char *pattern, va_list arguments) {

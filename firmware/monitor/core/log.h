@@ -17,6 +17,7 @@
             [0 ... MAX_HARTS - 1] = {{0, first}, {0, second}, {0, third}, {0, fourth}}}
 
 void log_record(unsigned kind, const void *bytes, u64 size);
+void log_record_of(u64 author, unsigned kind, const void *bytes, u64 size);
 void log_failure(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 void log_unsupported(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 

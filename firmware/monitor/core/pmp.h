@@ -21,6 +21,9 @@ void pmp_init_hart(void);
 /* The caller fences. With pmp.enforce=false this loads nothing, and one entry allows all. */
 void pmp_load(const struct pmp_image *image);
 
+/* The same for DMA, if the machine has an IOPMP. Fails if that has too few entries. */
+bool iopmp_load(const struct pmp_image *image);
+
 static inline void pmp_clear(struct pmp_image *image) {
     image->used = 0;
     for (unsigned word = 0; word < COUNT_OF(image->configs); word++)

@@ -14,10 +14,12 @@ static u64 fragmentation; /* a chance, out of 2^32 */
 static u64 random_state, first_claims;
 
 void pool_init(void) {
-    pool.chunk_size = setting("memory.chunk");
+    pool.chunk_size = pool.granted_size = setting("memory.chunk");
+    if (design.hosting && design.hosting->chunk_setting)
+        pool.chunk_size = setting(design.hosting->chunk_setting);
     pool.chunk_shift = __builtin_ctzl(pool.chunk_size);
     pool.chunks = pool.capacity = setting("memory.pool") / pool.chunk_size;
-    pool.pinned_size = align_up(setting("memory.pinned"), pool.chunk_size);
+    pool.pinned_size = align_up(setting("memory.pinned"), pool.granted_size);
     pool.owners = allocate_table(pool.chunks, sizeof *pool.owners);
     pool.lists = allocate_table(pool.chunks, sizeof *pool.lists);
     free_chunks_init(pool.chunks);
@@ -85,18 +87,19 @@ static u64 as_marked(u64 owner) {
     }
 }
 
-void pool_assign(u64 chunk, u64 owner) {
-    set_owner(chunk, owner);
-    mark_owner(chunk_base(chunk), pool.chunk_size, as_marked(owner));
+void pool_assign_run(u64 first, u64 count, u64 owner) {
+    for (u64 chunk = first; chunk < first + count; chunk++)
+        set_owner(chunk, owner);
+    mark_owner(chunk_base(first), count * pool.chunk_size, as_marked(owner));
 }
+
+void pool_assign(u64 chunk, u64 owner) { pool_assign_run(chunk, 1, owner); }
 
 static u64 claim(u64 owner, u64 first, u64 count) {
     if (first == NO_CHUNK)
         return 0;
-    for (u64 chunk = first; chunk < first + count; chunk++)
-        set_owner(chunk, owner);
     claimed.value += count;
-    mark_owner(chunk_base(first), count * pool.chunk_size, as_marked(owner));
+    pool_assign_run(first, count, owner);
     return chunk_base(first);
 }
 
@@ -171,6 +174,8 @@ void pool_release_segment(struct span span) {
 u64 pool_claim_for_host(void) {
     return claim(OWNER_HOST, find_around((struct run){1, 1, 0}, pool.chunks / 3), 1);
 }
+
+u64 pool_claim_first_free(struct enclave *enclave) { return claim(enclave->id, next_free(0), 1); }
 
 u64 pool_random(void) { return next_random(&random_state); }
 

@@ -16,6 +16,7 @@ extern struct pool {
     struct neighbours {
         u32 older, newer;
     } *lists; /* each enclave's chunks, in the order in which it got them */
+    u64 granted_size; /* what CALL_ALLOCATE gives: a chunk, unless that is a guest's */
 } pool;
 
 #define each_chunk(chunk, enclave)                                                                 \
@@ -67,12 +68,14 @@ void pool_release_segment(struct span span);
 /* Claims one more chunk, where the placement says, and gives its address or 0. */
 u64 pool_claim_next(struct enclave *enclave);
 u64 pool_claim_for_host(void);
+u64 pool_claim_first_free(struct enclave *enclave); /* whatever the placement says */
 
 /* One draw of memory.fragmentation: whether a next chunk has to lie apart. */
 bool pool_next_lies_apart(void);
 
 /* Changes one chunk's owner, and nothing else. */
 void pool_assign(u64 chunk, u64 owner);
+void pool_assign_run(u64 first, u64 count, u64 owner);
 
 /* Both take milliseconds, and serve other harts meanwhile. A design may forgo scrubbing. */
 void scrub_chunk(u64 chunk);

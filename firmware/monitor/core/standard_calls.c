@@ -1,5 +1,6 @@
 #include "monitor/core/standard_calls.h"
 
+#include "monitor/core/design.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/mmio.h"
 #include "monitor/core/pool.h"
@@ -32,7 +33,7 @@ static long request_of_harts(const u64 *argument, enum request request) {
 }
 
 struct sbi_result standard_call(u64 extension, u64 function, const u64 *argument) {
-    if (extension == SBI_FENCE && function <= 2)
+    if (extension == SBI_FENCE && function <= (has_guests() ? 6 : 2))
         return only(request_of_harts(argument, function ? REQUEST_TLB : REQUEST_CODE));
     if (function != 0)
         return only(SBI_NOT_SUPPORTED);

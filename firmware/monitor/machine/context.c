@@ -1,11 +1,11 @@
 #include "common/fp.h"
+#include "common/vcpu.h"
+#include "monitor/core/design.h"
 #include "monitor/machine/machine.h"
 
 #define SENVCFG 0x10a
 #define STANDARD_EXCEPTIONS 0xb1ff /* all but the calls that are the monitor's */
 #define SUPERVISOR_INTERRUPTS 0x222
-#define SUPERVISOR_TIMER 0x20
-enum { SIE = 1 << 1, SPIE = 1 << 5 };
 
 #define SWITCHED_CSRS(action)                                                                      \
     action(mstatus) action(medeleg) action(satp) action(stvec) action(sscratch) action(sepc)       \
@@ -35,6 +35,10 @@ void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 sa
     u64 kept = kind == DOMAIN_HOST ? monitor_host_traps() : ACCESS_FAULTS;
     if (kind != DOMAIN_USER)
         context->csrs[slot_medeleg] = STANDARD_EXCEPTIONS & ~kept;
+    if (has_guests() && kind == DOMAIN_HOST)
+        context->csrs[slot_medeleg] |= HYPERVISOR_TRAPS;
+    else if (has_guests())
+        context->csrs[slot_mstatus] |= STATUS_MPV;
 }
 
 void context_load(const struct context *context) {
@@ -74,9 +78,14 @@ void context_pass_on(struct fault fault) {
     csr_write(sepc, frame->pc);
     csr_write(scause, fault.cause);
     csr_write(stval, fault.address);
-    csr_clear(mstatus, STATUS_SPP | SPIE | SIE);
+    csr_clear(mstatus, STATUS_SPP | STATUS_SPIE | STATUS_SIE);
+    if (has_guests()) { /* it may come from one that the host runs by itself */
+        csr_clear(mstatus, STATUS_MPV);
+        csr_clear(hstatus, HSTATUS_SPV);
+        csr_set(hstatus, status & STATUS_MPV ? HSTATUS_SPV : 0);
+    }
     csr_set(mstatus, STATUS_MPP_SUPERVISOR | (status & STATUS_MPP_SUPERVISOR ? STATUS_SPP : 0) |
-                         (status & SIE ? SPIE : 0));
+                         (status & STATUS_SIE ? STATUS_SPIE : 0));
     frame->pc = align_down(csr_read(stvec), 4);
 }
 
@@ -89,19 +98,32 @@ void context_set_satp(u64 satp) {
 
 bool context_is_supervisor(void) { return csr_read(mstatus) & STATUS_MPP_SUPERVISOR; }
 
-void context_interrupt(void) { csr_set(mip, INTERRUPT_SUPERVISOR_SOFTWARE); }
+static u64 software_interrupt(void) {
+    return has_guests() && this_hart()->thread ? INTERRUPT_GUEST_SOFTWARE
+                                               : INTERRUPT_SUPERVISOR_SOFTWARE;
+}
+
+void context_interrupt(void) { csr_set(mip, software_interrupt()); }
 
 bool context_clear_interrupt(void) {
     u64 pending = csr_read(mip);
-    csr_clear(mip, INTERRUPT_SUPERVISOR_SOFTWARE);
-    return pending & INTERRUPT_SUPERVISOR_SOFTWARE;
+    csr_clear(mip, software_interrupt());
+    return pending & software_interrupt();
 }
+
+void context_fence(void) {
+    fence_all_pages();
+    if (has_guests())
+        fence_guests();
+}
+
+bool has_hypervisor_extension(void) { return csr_read(misa) >> ('H' - 'A') & 1; }
 
 void context_show_timer(bool pending) {
     if (pending)
-        csr_set(mip, SUPERVISOR_TIMER);
+        csr_set(mip, INTERRUPT_SUPERVISOR_TIMER);
     else
-        csr_clear(mip, SUPERVISOR_TIMER);
+        csr_clear(mip, INTERRUPT_SUPERVISOR_TIMER);
 }
 
-bool context_ignores_timer(void) { return csr_read(mip) & ~csr_read(mie) & SUPERVISOR_TIMER; }
+bool context_ignores_timer(void) { return csr_read(mip) & ~csr_read(mie) & INTERRUPT_SUPERVISOR_TIMER; }

@@ -1,7 +1,9 @@
 #include "common/boot_info.h"
 #include "common/layout.h"
+#include "monitor/core/pmp.h"
 #include "monitor/machine/machine.h"
 #include "teesim/marks.h"
+#include "teesim/virtio.h"
 
 #define MSIP ((volatile u32 *)CLINT_BASE)
 #define MTIMECMP ((volatile u64 *)(CLINT_BASE + 0x4000))
@@ -19,10 +21,12 @@ volatile u64 fromhost __attribute__((section(".htif"), used));
 
 static u64 ticks_a_second;
 static volatile u32 *finisher;
+static volatile struct iopmp_registers *iopmp;
 
 void devices_init(u64 device_tree) {
     ticks_a_second = tree_number(device_tree, "cpus", "timebase-frequency");
     finisher = (u32 *)tree_number(device_tree, "test@", "reg");
+    iopmp = (struct iopmp_registers *)tree_number(device_tree, "iopmp@", "reg");
     mark_owner(0, MONITOR_BASE, MARK_HOST);
 }
 
@@ -48,6 +52,19 @@ void timer_arm(u64 time) {
         MTIMECMP[this_hart()->id] = time;
         csr_set(mie, MACHINE_TIMER_INTERRUPT);
     }
+}
+
+bool iopmp_load(const struct pmp_image *image) {
+    if (!iopmp || iopmp->entries < image->used)
+        return !iopmp;
+    for (unsigned index = 0; index < image->used; index++) {
+        iopmp->entry[index].address[0] = image->addresses[index];
+        iopmp->entry[index].address[1] = image->addresses[index] >> 32;
+        iopmp->entry[index].config = ((const u8 *)image->configs)[index];
+    }
+    iopmp->enabled = true;
+    fence_all();
+    return true;
 }
 
 void console_put(char character) {

@@ -1,6 +1,7 @@
 /* Where trap.S enters C: as each hart starts, and at each trap. */
 #include "common/boot_info.h"
 #include "common/layout.h"
+#include "monitor/core/design.h"
 #include "monitor/machine/machine.h"
 
 static_assert(sizeof(struct hart) <= PAGE_SIZE, "trap.S keeps a page for it");
@@ -41,12 +42,8 @@ void machine_join(u64 hart_id) {
     enter_host(monitor_join());
 }
 
-void machine_trap(u64 cause, u64 address) {
-    struct fault fault = {cause, address};
-    if (this_hart()->frame.pc - MONITOR_BASE < HOST_BASE - MONITOR_BASE &&
-        (csr_read(mstatus) & STATUS_MPP) == STATUS_MPP)
-        monitor_panic("the monitor took trap %lu on 0x%lx at pc 0x%lx", cause, address,
-                      this_hart()->frame.pc);
+void monitor_trap(struct fault fault) {
+    u64 cause = fault.cause;
     if (__builtin_expect(cause <= CAUSE_STORE_ACCESS && ACCESS_FAULTS >> cause & 1, true))
         monitor_access_fault(fault);
     else if ((long)cause < 0 && 1UL << (cause & 63) == INTERRUPT_MACHINE_SOFTWARE)
@@ -57,4 +54,15 @@ void machine_trap(u64 cause, u64 address) {
         monitor_ecall();
     else
         monitor_other_trap(fault);
+}
+
+void machine_trap(u64 cause, u64 address) {
+    if (this_hart()->frame.pc - MONITOR_BASE < HOST_BASE - MONITOR_BASE &&
+        (csr_read(mstatus) & STATUS_MPP) == STATUS_MPP)
+        monitor_panic("the monitor took trap %lu on 0x%lx at pc 0x%lx", cause, address,
+                      this_hart()->frame.pc);
+    if (design.hosting && design.hosting->intercept)
+        design.hosting->intercept((struct fault){cause, address});
+    else
+        monitor_trap((struct fault){cause, address});
 }

@@ -119,9 +119,11 @@ SYSTEM_CALL(62, lseek, u64 descriptor, u64 offset, u64 whence) {
     return file->position;
 }
 
-/* Nothing lies behind the memory. */
-SYSTEM_CALL(82, fsync, u64 descriptor) { return FILE_AT(descriptor)->object ? 0 : -EINVAL; }
+SYSTEM_CALL(82, fsync, u64 descriptor) {
+    struct file *file = FILE_AT(descriptor);
+    return file->kind->sync ? file->kind->sync(file) : file->object ? 0 : -EINVAL;
+}
 ALSO_SERVES(sys_fsync, 83, fdatasync);
 ALSO_SERVES(sys_fsync, 84, sync_file_range);
-ALSO_SERVES(sys_fsync, 223, fadvise64);
+SYSTEM_CALL(223, fadvise64, u64 descriptor) { return FILE_AT(descriptor)->object ? 0 : -EINVAL; }
 ALSO_SERVES(succeed, 81, sync);

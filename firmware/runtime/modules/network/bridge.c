@@ -1,5 +1,6 @@
 /* Carries connections between an enclave and a process of the host's, as messages on the monitor's
- * channels. Each side calls the other peer 0, and trusts nothing that it sends. */
+ * channels or a guest's network device. Each side calls the other peer 0, and trusts nothing that
+ * it sends. */
 #include "runtime/modules.h"
 #include "runtime/modules/network/sockets.h"
 #include "runtime/runtime.h"
@@ -15,6 +16,7 @@ static_assert(sizeof(struct message) + LARGEST_MESSAGE == 0x4000);
 
 static struct inbox *inbox;
 static struct message *outgoing;
+static bool by_device;
 
 /* Odd on one side and even on the other, so that both may open connections at once. */
 u32 bridge_new_link(void) {
@@ -24,14 +26,17 @@ u32 bridge_new_link(void) {
 
 static void receive(void);
 
+static long send(u64 size) {
+    return by_device ? adapter_send(outgoing, size)
+                     : monitor_call(CALL_CHANNEL_SEND, 0, physical_address((u64)outgoing), size).error;
+}
+
 bool bridge_send(enum message_kind kind, u32 link, u32 number, const void *data) {
     u64 size = data ? number : 0;
     for (;;) {
         *outgoing = (struct message){kind, link, number};
         memcpy(outgoing->data, data, size);
-        long error = monitor_call(CALL_CHANNEL_SEND, 0, physical_address((u64)outgoing),
-                                  sizeof *outgoing + size)
-                         .error;
+        long error = send(sizeof *outgoing + size);
         if (error != SBI_INVALID_STATE)
             return !error;
         receive(); /* the other side may be waiting for room too */
@@ -81,8 +86,15 @@ static void act_on(struct message message, struct socket *socket) {
     file_changed(&socket->file);
 }
 
+static bool has_message(void) {
+    while (__atomic_load_n(&inbox->added, __ATOMIC_ACQUIRE) <= inbox->taken)
+        if (!by_device || !adapter_receive(inbox, RING_SIZE))
+            return false;
+    return true;
+}
+
 static void receive(void) {
-    while (__atomic_load_n(&inbox->added, __ATOMIC_ACQUIRE) > inbox->taken) {
+    while (has_message()) {
         struct message message;
         take(sizeof message, NULL, (u8 *)&message);
         struct socket *socket = linked_by(message.link);
@@ -109,7 +121,10 @@ void bridge_start(void) {
                      2 * RING_SIZE >> 10);
     inbox = allocate(sizeof *inbox + RING_SIZE);
     outgoing = allocate(sizeof *outgoing + LARGEST_MESSAGE);
-    if (monitor_call(CALL_CHANNEL_LISTEN, 0, physical_address((u64)inbox), RING_SIZE).error)
+    by_device = monitor_call(CALL_OFFERS).value & OFFERS_VIRTIO;
+    if (by_device)
+        adapter_start();
+    else if (monitor_call(CALL_CHANNEL_LISTEN, 0, physical_address((u64)inbox), RING_SIZE).error)
         program_kill(SIGKILL, "the monitor refused it a channel to its peer");
     hooks.receive = receive;
     hooks.hang_up = hang_up;

@@ -44,6 +44,11 @@ bool bridge_send(enum message_kind kind, u32 link, u32 number, const void *data)
 u32 bridge_new_link(void);
 #define LARGEST_MESSAGE (0x4000 - 12)
 
+/* adapter.c */
+void adapter_start(void);
+long adapter_send(const void *frame, u64 size); /* fails as CALL_CHANNEL_SEND would */
+bool adapter_receive(struct inbox *inbox, u64 ring_size); /* what fits; says whether any had come */
+
 /* poll.c and epoll.c */
 u32 file_events(struct file *file);
 void wake_pollers(struct file *file);

@@ -161,6 +161,13 @@ void module_start(void) {
     provide(dev, "shm", S_IFDIR | 01777);
     for (unsigned index = 0; index < COUNT_OF(devices); index++)
         provide(dev, devices[index].name, S_IFCHR | 0666)->device = devices[index].device;
+    u64 offers = monitor_call(CALL_OFFERS).value;
+    if (offers & OFFERS_VIRTIO)
+        provide(dev, "vda", S_IFBLK | 0660)->device = DEVICE_DISK;
+    if (offers & OFFERS_TRUST) {
+        provide(dev, "hwrng", S_IFCHR | 0444)->device = DEVICE_ENTROPY;
+        provide(dev, "report", S_IFCHR | 0666)->device = DEVICE_REPORT;
+    }
     struct inode *self = provide(provide(root, "proc", S_IFDIR | 0555), "self", S_IFDIR | 0555);
     own_program_link = provide(self, "exe", S_IFLNK | 0777);
     object_hold(&own_program_link->object);

@@ -19,7 +19,10 @@ enum device {
     DEVICE_STDERR,
     DEVICE_NULL,
     DEVICE_ZERO,
-    DEVICE_RANDOM
+    DEVICE_RANDOM,
+    DEVICE_DISK,
+    DEVICE_ENTROPY,
+    DEVICE_REPORT,
 };
 
 struct inode {
@@ -80,6 +83,10 @@ long locate(struct place *place, u64 descriptor, u64 path, bool follow);
 long find_inode(struct inode **inode, u64 descriptor, u64 path, u64 flags); /* takes AT_ flags */
 long find_own_path(struct inode **inode, const char *path);                 /* the runtime's */
 long link_target(struct inode *link, char buffer[PATH_MAX]);                /* gives its length */
+
+/* disk.c */
+extern const struct file_kind disk_kind;
+long disk_start(struct inode *inode);
 
 /* files.c, locks.c and outputs.c */
 void describe_file(struct file *file, struct status *status);

@@ -1,0 +1,59 @@
+/* ZION: an enclave is a virtual machine that the monitor runs. PMP keeps the host out of the pool,
+ * and in there only the second stage, which the monitor builds, keeps guests apart. */
+#include "monitor/core/log.h"
+#include "monitor/core/pool.h"
+#include "monitor/designs/zion/zion.h"
+
+struct guest guests[MAX_GUESTS + 1] __attribute__((section(".bss.uncleared")));
+u64 guest_ram_size;
+
+static void init(void) {
+    guest_ram_size = setting("memory.region");
+    protection_init();
+    sharing_init();
+    vcpus_init();
+    traps_init();
+    calls_init();
+}
+
+static bool create(struct enclave *enclave) {
+    if (enclave->id > MAX_GUESTS || enclave->user_mode) {
+        log_unsupported("zion holds at most %lu guests, each with a supervisor", (u64)MAX_GUESTS);
+        return false;
+    }
+    enclave->pinned = (struct span){GUEST_RAM, pool.pinned_size};
+    guests[enclave->id].next_chunk = end_of(enclave->pinned);
+    guests[enclave->id].shared_vcpus = NULL;
+    return memory_begin(enclave);
+}
+
+/* Its frames come as it is touched. */
+static u64 grant(struct enclave *enclave) {
+    u64 *next = &guests[enclave->id].next_chunk;
+    return in_guest_ram(*next) ? (*next += pool.granted_size) - pool.granted_size : 0;
+}
+
+/* A guest can use none of the host's entries, and a switch drops all of its own. */
+static bool keeps_tlb(struct enclave *, bool) { return true; }
+
+static const struct hosting hosting = {
+    .load = load_image,
+    .call = serve_own_call,
+    .trap = serve_trap,
+    .copy = copy_guest_physical,
+    .scrub = zero_pages,
+    .guests = true,
+    .intercept = intercept,
+    .chunk_setting = "zion.block",
+};
+
+const struct design design = {
+    .init = init,
+    .create = create,
+    .enter = enter,
+    .leave = leave,
+    .grant = grant,
+    .keeps_tlb = keeps_tlb,
+    .hosting = &hosting,
+    .fewest_pmp_entries = 6,
+};

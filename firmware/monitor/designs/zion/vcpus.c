@@ -1,0 +1,88 @@
+/* The switch to and from a guest, and the little of a vCPU that the host sees and may set. */
+#include "monitor/core/harts.h"
+#include "monitor/core/log.h"
+#include "monitor/core/pool.h"
+#include "monitor/core/threads.h"
+#include "monitor/designs/zion/zion.h"
+
+COUNTER(refused_answers, "zion.refused_answers");
+
+static struct guest_csrs hosts_csrs[MAX_HARTS] __attribute__((aligned(64)));
+static bool shares;
+
+void vcpus_init(void) { shares = setting("zion.shared_vcpu"); }
+
+void vcpu_begin(const struct thread *thread, u64 satp) {
+    *vcpu_of(thread) = (struct vcpu){.csrs = guest_csrs_new(guests[thread->enclave->id].root, 0, satp),
+                                     .pages = new_page_cache(thread->enclave)};
+}
+
+/* The host can run guests of its own under any VMID, so a switch trusts no guest's entry. */
+void enter(struct enclave *) {
+    guest_csrs_save(&hosts_csrs[this_hart()->id]);
+    guest_csrs_load(&vcpu_of(this_hart()->thread)->csrs);
+    open_pool();
+    fence_guests();
+}
+
+void leave(void) {
+    close_pool();
+    if (!this_hart()->thread)
+        return;
+    fence_guests();
+    guest_csrs_save(&vcpu_of(this_hart()->thread)->csrs);
+    guest_csrs_load(&hosts_csrs[this_hart()->id]);
+}
+
+void ask_host(struct shared_vcpu need) {
+    const struct thread *thread = this_hart()->thread;
+    monitor_lock();
+    volatile struct shared_vcpu *shared = guests[thread->enclave->id].shared_vcpus;
+    vcpu_of(thread)->asked = vcpu_of(thread)->written = need;
+    if (shared)
+        shared[thread->number] = need;
+    thread_stop(STOP_ASKING);
+    monitor_unlock();
+}
+
+static bool may_hold_vcpus(u64 address, u64 count) {
+    return address % sizeof(u64) == 0 &&
+           below_pool((struct span){address, count * sizeof(struct shared_vcpu)});
+}
+
+long share_vcpus(const struct enclave *enclave, u64 address) {
+    if (!shares)
+        return SBI_NOT_SUPPORTED;
+    if (!may_hold_vcpus(address, MAX_HARTS))
+        return SBI_INVALID_ADDRESS;
+    guests[enclave->id].shared_vcpus = (struct shared_vcpu *)address;
+    return SBI_OK;
+}
+
+long vcpu_call(const struct thread *thread, u64 function, u64 address) {
+    if (!may_hold_vcpus(address, 1))
+        return SBI_INVALID_ADDRESS;
+    if (function == ZION_READ_VCPU)
+        *(struct shared_vcpu *)address = vcpu_of(thread)->asked;
+    else
+        vcpu_of(thread)->written = *(const struct shared_vcpu *)address;
+    return SBI_OK;
+}
+
+/* Check after load: the host may change its copy at any time, so only ours is judged and used. */
+bool take_answer(struct thread *thread) {
+    struct vcpu *vcpu = vcpu_of(thread);
+    const struct shared_vcpu *asked = &vcpu->asked;
+    if (asked->need != NEEDS_LOAD && asked->need != NEEDS_STORE)
+        return true;
+    volatile struct shared_vcpu *shared = guests[thread->enclave->id].shared_vcpus;
+    struct shared_vcpu answer = shared ? shared[thread->number] : vcpu->written;
+    if (answer.need != asked->need || answer.address != asked->address ||
+        answer.target != asked->target || answer.value >> 32) {
+        refused_answers.value++;
+        return false;
+    }
+    finish_access(&thread->context.frame, vcpu->access, answer.value);
+    vcpu->asked.need = NEEDS_NOTHING;
+    return true;
+}

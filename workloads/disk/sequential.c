@@ -1,0 +1,49 @@
+// Writes the start of the disk in records, and reads it back, as IOZone's first two tests do a file.
+#include "../common/driver.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define USAGE "sequential FILE_BYTES RECORD_BYTES SYNC"
+#define SECTOR_WORDS 64
+
+// One word a sector, so that the time is that of the calls.
+static bool stamp(uint64_t *record, size_t size, size_t offset, bool checks) {
+    for (size_t word = 0; word < size / sizeof *record; word += SECTOR_WORDS) {
+        uint64_t own = ~(offset + word);
+        if (checks && record[word] != own)
+            return false;
+        record[word] = own;
+    }
+    return true;
+}
+
+int main(int argc, char **argv) {
+    if (argc != 4)
+        exit_with_usage(USAGE);
+    size_t file = parse_size(argv[1], USAGE), size = parse_size(argv[2], USAGE);
+    bool syncs = strcmp(argv[3], "0") != 0;
+    size = size < file ? size : file;
+    require(file % size == 0, "param.file has to be a multiple of param.record");
+    int disk = open("/dev/vda", O_RDWR);
+    require(disk >= 0, "there is no /dev/vda; set tee=vm or tee=zion");
+    require(lseek(disk, 0, SEEK_END) >= (off_t)file, "param.file is larger than disk.size allows");
+    uint64_t *record = memset(allocate(size), 1, size);
+
+    double began = seconds();
+    for (size_t offset = 0; offset < file; offset += size) {
+        stamp(record, size, offset, false);
+        require(pwrite(disk, record, size, (off_t)offset) == (ssize_t)size, "a write failed");
+        require(!syncs || fsync(disk) == 0, "fsync failed");
+    }
+    double written = seconds();
+    for (size_t offset = 0; offset < file; offset += size)
+        require(pread(disk, record, size, (off_t)offset) == (ssize_t)size &&
+                    stamp(record, size, offset, true),
+                "a record did not come back");
+    double ended = seconds(), mebibytes = (double)file / (1 << 20);
+    report("work", "seconds", ended - began);
+    report("write", "mib_per_second", mebibytes / (written - began));
+    report("read", "mib_per_second", mebibytes / (ended - written));
+    return 0;
+}
