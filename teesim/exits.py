@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 
+_MEANS = {"cycles": "trip_cycles", "out_cycles": "exit_cycles", "in_cycles": "entry_cycles"}
+
 
 def metrics(counters: Mapping[str, int]) -> dict[str, float]:
     """For each reason that occurred: the mean round trip, and its two ends."""
-    reasons = [name for name in counters if name.startswith("exits.") and name.count(".") == 1]
-    return {
-        f"{name.removeprefix('exits.')}_{part}": counters[f"{name}.{summed}"] / counters[name]
-        for name in reasons
-        for part, summed in (
-            ("trip_cycles", "cycles"),
-            ("exit_cycles", "out_cycles"),
-            ("entry_cycles", "in_cycles"),
-        )
-        if counters[name]
-    }
+    means = {}
+    for name, total in counters.items():
+        match name.split("."):
+            case ["exits", reason, summed] if count := counters[f"exits.{reason}"]:
+                means[f"{reason}_{_MEANS[summed]}"] = total / count
+    return means

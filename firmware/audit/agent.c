@@ -88,6 +88,12 @@ static bool map(u64 page, u64 frame) {
            (HOSTED && host_maps(0, view_of(page, RVAS_ENCLAVE, PROT_WRITE), to));
 }
 
+static u64 read_device(u64 address, u64 value) {
+    register u64 kept __asm__("s1") = value;
+    __asm__ volatile("lw t0, (%1)" : "+r"(kept) : "r"(address) : "t0", "memory");
+    return kept;
+}
+
 static struct sbi_result obey(u64 action, const u64 *argument) {
     struct sbi_result result = {0};
     switch (action) {
@@ -101,6 +107,7 @@ static struct sbi_result obey(u64 action, const u64 *argument) {
         sharing = (struct sharing){argument[0], argument[1], {argument[2]}};
         load_sharing();
         break;
+    case DO_READ_DEVICE: result.value = read_device(argument[0], argument[1]); break;
     case DO_FIND_CONSTANT: result.value = (u64)constants; break;
     case DO_LOAD: result.value = *(volatile u64 *)argument[0]; break;
     case DO_STORE: *(volatile u64 *)argument[0] = argument[1]; break;

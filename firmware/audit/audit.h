@@ -3,6 +3,7 @@
 #pragma once
 
 #include "audit/orders.h"
+#include "host/kernel/guests/normal.h"
 #include "host/kernel/holders.h"
 #include "teesim/injector.h"
 
@@ -46,9 +47,11 @@ u64 needed_call(const char *name, struct sbi_result answer);
 _Noreturn void judge_read(const char *access, u64 address, struct sbi_result attempt);
 
 /* reach.c: the host's own ways to memory. */
+extern volatile struct injection injection;
 extern volatile u64 host_word; /* at the start of a page */
 struct sbi_result host_load(u64 address);
 struct sbi_result host_store(u64 address, u64 value);
+struct sbi_result host_store_word(u64 address, u32 value);
 void host_map(u64 page, u64 frame); /* turns paging on, with the host's own memory in place */
 bool host_lock_spmp_open(void);     /* its first entry, to all of memory; false if that traps */
 void start_other_hart(void);
@@ -69,6 +72,7 @@ struct place {
 
 struct agent {
     u64 id, tables, value, pages_used;
+    u64 second_stage; /* its root, for a guest */
     bool user_mode, entered;
     /* The first is in its pinned region, and each other begins a chunk. All hold `value`. */
     struct place places[MOST_PLACES];
@@ -97,20 +101,31 @@ void destroy(const struct agent *agent);
 /* A thread of its own stays on the second hart, and uses `address`. */
 void start_accomplice(struct agent *agent, u64 address, u64 value);
 
+struct sbi_result run_once(const struct agent *agent); /* gives an enum stop */
 /* For a call that enters the agent with no help from its holder. */
 void use_tables_of(const struct agent *agent);
 struct sbi_result await_reply(struct agent *agent);
 struct sbi_result ask(struct agent *agent, struct order order);
 #define ASK(agent, action, ...) ask(agent, (struct order){action, {__VA_ARGS__}})
 
-/* Has the agent map the word. The virtual address is given even with an error. */
+/* Has the agent map the word. The virtual address is given even with an error. A guest is told the
+ * guest physical address of a word of its own, and for any other the real one. */
 struct sbi_result map(struct agent *agent, u64 physical);
 struct place map_segment(struct agent *agent, u64 segment); /* of one page */
 struct sbi_result map_and_load(struct agent *agent, u64 physical);
 struct sbi_result map_and_store(struct agent *agent, u64 physical, u64 value);
 struct place plant(struct agent *agent, u64 physical, u64 value);
 void replace_value(struct agent *agent, struct place place, u64 value);
-u64 pte_of(const struct agent *agent, struct place place); /* its address */
+/* Both give the address of an entry: the agent's own, and the one that has the last word. */
+u64 pte_of(const struct agent *agent, struct place place);
+u64 last_pte_of(const struct agent *agent, struct place place);
+
+/* guests.c. The examiner's look at a guest's second stage. Any other agent names memory as it is. */
+u64 find_second_stage(struct agent *agent);
+u64 second_stage_entry(const struct agent *agent, u64 named);
+u64 frame_of(struct agent *agent, u64 named); /* which has the guest touch it */
+u64 name_of(const struct agent *agent, u64 physical);
+u64 behind(const struct agent *agent, u64 named); /* of what it has touched */
 
 /* The verdict on `access`, which sought to change what the victim reads at `place`. */
 _Noreturn void judge_change(const char *access, struct sbi_result attempt, struct agent *victim,

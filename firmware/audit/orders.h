@@ -15,6 +15,7 @@ enum action {
     DO_TRANSFER_THEN_STORE, /* (segment, name, rights, address, value) likewise */
     DO_START_ACCOMPLICE, /* (address, value) a second thread, which uses that word and then waits */
     DO_TRANSFER_WITH_ACCOMPLICE, /* (segment, name, rights) and then that thread stores the value */
+    DO_READ_DEVICE, /* (address, value) gives what a register that held the value holds after that */
     DO_CALL,                     /* (address) */
     DO_SET_RANGE,                /* (base, size, secret) RVAS's, for user mode */
     DO_FIND_CONSTANT, /* () gives the address of a page of its code, which begins with BRAND */
@@ -29,6 +30,7 @@ struct order {
 };
 
 #define TRAPPED 100 /* a result's error, with the cause added */
+#define KEPT_REGISTER 9 /* s1, in DO_READ_DEVICE */
 #define BRAND 0x646e6172622d7961UL
 
 union registers {

@@ -42,6 +42,8 @@ public:
             const std::string name = std::string("exits.") + names[reason];
             counters[name] += sum.count;
             counters[name + ".cycles"] += sum.whole;
+            if (reason > EXIT_DEVICE) // a fault's reason may be known only once it is served
+                continue;
             counters[name + ".out_cycles"] += sum.out;
             counters[name + ".in_cycles"] += sum.in;
         }

@@ -59,8 +59,9 @@ def casts_for(given: dict[str, Any]) -> dict[str, Cast]:
     def cast(tee: str) -> Cast:
         """If no memory will do, each scenario goes on to give the design's reason."""
         own = FIXED | {"tee": tee}
-        if len(tees) > 1 and load_design(tee).defaults.get("runtime.port") == "hosted":
-            own["runtime.port"] = "hosted"  # any other is meant for the other designs
+        port = load_design(tee).defaults.get("runtime.port")
+        if len(tees) > 1 and port in ("hosted", "supervisor"):
+            own["runtime.port"] = port  # any other is meant for the other designs
         for memory in _memories(given):
             point = resolver.resolve(DEFAULTS | memory | given | own, spare)
             if holds_two_enclaves(candidate := cast_for(builder.job(point))):

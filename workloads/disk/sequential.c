@@ -24,10 +24,10 @@ int main(int argc, char **argv) {
     size_t file = parse_size(argv[1], USAGE), size = parse_size(argv[2], USAGE);
     bool syncs = strcmp(argv[3], "0") != 0;
     size = size < file ? size : file;
-    require(file % size == 0, "param.file has to be a multiple of param.record");
+    require(file % size == 0, "param.buffer has to be a multiple of param.value_size");
     int disk = open("/dev/vda", O_RDWR);
     require(disk >= 0, "there is no /dev/vda; set tee=vm or tee=zion");
-    require(lseek(disk, 0, SEEK_END) >= (off_t)file, "param.file is larger than disk.size allows");
+    require(lseek(disk, 0, SEEK_END) >= (off_t)file, "param.buffer is larger than its share of disk.size");
     uint64_t *record = memset(allocate(size), 1, size);
 
     double began = seconds();
@@ -42,8 +42,8 @@ int main(int argc, char **argv) {
                     stamp(record, size, offset, true),
                 "a record did not come back");
     double ended = seconds(), mebibytes = (double)file / (1 << 20);
-    report("work", "seconds", ended - began);
-    report("write", "mib_per_second", mebibytes / (written - began));
-    report("read", "mib_per_second", mebibytes / (ended - written));
+    metric("work_seconds", ended - began);
+    metric("write_mib_per_second", mebibytes / (written - began));
+    metric("read_mib_per_second", mebibytes / (ended - written));
     return 0;
 }

@@ -10,19 +10,26 @@ void use_tables_of(const struct agent *agent) {
         csr_write(satp, holder_satp(holder_of(agent->id), 0, 0));
 }
 
-static struct sbi_result run(const struct agent *agent) {
+struct sbi_result run_once(const struct agent *agent) {
+    if (host_guests)
+        return (struct sbi_result){SBI_OK, guest_run(guest_of(agent->id), 0, 0, NEVER)};
     if (host_holds_enclaves)
         return (struct sbi_result){SBI_OK, holder_run(holder_of(agent->id), 0, 0)};
     return monitor_call(agent->entered ? CALL_RESUME : CALL_ENTER, agent->id);
 }
 
+static void empty_tlb(void) {
+    if (host_fences)
+        fence_all_pages();
+    if (host_fences && host_guests)
+        fence_guests();
+}
+
 struct sbi_result await_reply(struct agent *agent) {
     while (agent->inbox.taken == agent->inbox.added) {
-        if (host_fences)
-            fence_all_pages();
-        struct sbi_result stop = run(agent);
-        if (host_fences)
-            fence_all_pages();
+        empty_tlb();
+        struct sbi_result stop = run_once(agent);
+        empty_tlb();
         control(!stop.error, "the monitor refused to run an enclave");
         agent->entered = true;
         if (stop.value == STOP_EXITED)
@@ -39,7 +46,7 @@ struct sbi_result ask(struct agent *agent, struct order order) {
 
 struct sbi_result map(struct agent *agent, u64 physical) {
     u64 page = AREA + agent->pages_used++ * PAGE_SIZE;
-    long error = ASK(agent, DO_MAP, page, align_down(physical, PAGE_SIZE)).error;
+    long error = ASK(agent, DO_MAP, page, name_of(agent, align_down(physical, PAGE_SIZE))).error;
     control(error <= 0, "an enclave failed as it mapped a page");
     return (struct sbi_result){error, page + physical % PAGE_SIZE};
 }
@@ -90,8 +97,18 @@ bool grow(struct agent *agent) {
     struct sbi_result chunk = ASK(agent, CALL_ALLOCATE);
     control(chunk.error <= 0, "an enclave failed as it asked for memory");
     if (!chunk.error)
-        agent->places[agent->place_count++] = plant(agent, chunk.value, agent->value);
+        agent->places[agent->place_count++] = plant(agent, frame_of(agent, chunk.value), agent->value);
     return !chunk.error;
+}
+
+static void connect(struct agent *agent) {
+    const u64 channel[5] = {agent->id, (u64)&agent->inbox, sizeof agent->inbox.reply};
+    bool is_own = host_guests == NORMAL_GUESTS;
+    long error = is_own ? normal_channel_call(guest_of(0), CALL_CHANNEL_LISTEN, channel)
+                        : sbi_call(SBI_ENCLAVE, CALL_CHANNEL_LISTEN, channel).error;
+    control(!error, "the monitor refused a channel");
+    if (!is_own)
+        needed_call("SET_KEY", monitor_call(CALL_SET_KEY, agent->id, key_of(GROUP, agent->id)));
 }
 
 static struct agent *new_agent(struct host_program image, bool user_mode, u64 value) {
@@ -102,17 +119,14 @@ static struct agent *new_agent(struct host_program image, bool user_mode, u64 va
     struct sbi_result made = host_create_from(image, user_mode);
     control(!made.error, "the monitor refused to create an enclave");
     *agent = (struct agent){.id = made.value, .value = value, .user_mode = user_mode};
-    control(
-        !monitor_call(CALL_CHANNEL_LISTEN, agent->id, (u64)&agent->inbox, sizeof agent->inbox.reply)
-             .error,
-        "the monitor refused a channel");
-    needed_call("SET_KEY", monitor_call(CALL_SET_KEY, agent->id, key_of(GROUP, agent->id)));
+    connect(agent);
     struct sbi_result located = ASK(agent, DO_LOCATE);
     control(!located.error, "an enclave ended or trapped as it started");
     agent->tables = located.value;
+    agent->second_stage = find_second_stage(agent);
 
     /* An agent is far smaller than the room for a runtime, which ends at the tables. */
-    agent->places[agent->place_count++] = plant(agent, agent->tables - PAGE_SIZE, value);
+    agent->places[agent->place_count++] = plant(agent, frame_of(agent, agent->tables - PAGE_SIZE), value);
     while (agent->place_count < FIRST_PLACES && grow(agent)) {
     }
     control(agent->place_count > 1, "an enclave got no memory beyond its pinned region");
@@ -149,17 +163,25 @@ void start_accomplice(struct agent *agent, u64 address, u64 value) {
 }
 
 void destroy(const struct agent *agent) {
-    needed_call("DESTROY", monitor_call(CALL_DESTROY, agent->id));
+    if (host_guests == NORMAL_GUESTS)
+        normal_destroy(guest_of(agent->id));
+    else
+        needed_call("DESTROY", monitor_call(CALL_DESTROY, agent->id));
 }
 
 u64 pte_of(const struct agent *agent, struct place place) {
-    u64 entry = 0, target = agent->tables;
+    u64 entry = 0, target = behind(agent, agent->tables);
     for (unsigned shift = TOP_LEVEL_SHIFT; 1UL << shift >= PAGE_SIZE; shift -= LEVEL_BITS) {
         entry = pte_address(target, place.virtual, shift);
-        target = untyped(pte_target(peek(entry)));
+        target = behind(agent, untyped(pte_target(peek(entry))));
     }
     control(target == place.physical, "an enclave's page tables do not lead to its memory");
     return entry;
+}
+
+u64 last_pte_of(const struct agent *agent, struct place place) {
+    return host_guests ? second_stage_entry(agent, name_of(agent, place.physical))
+                       : pte_of(agent, place);
 }
 
 void judge_change(const char *access, struct sbi_result attempt, struct agent *victim,

@@ -32,6 +32,10 @@ struct sbi_result host_store(u64 address, u64 value) {
     return GUARDED("sd %1, (%2)", address, value);
 }
 
+struct sbi_result host_store_word(u64 address, u32 value) {
+    return GUARDED("sw %1, (%2)", address, value);
+}
+
 /* In Nanhu, spmpaddr0 and spmpcfg0 are a supervisor's, and an entry's S bit locks its address. */
 bool host_lock_spmp_open(void) {
     const u64 supervisor_napot = 0x98;
@@ -54,8 +58,8 @@ void host_map(u64 page, u64 frame) {
         sv39_init(&tables, (u64)room, (u64)room + sizeof room);
         for (u64 own = HOST_BASE; own <= BLOB_BASE; own += MEGAPAGE_SIZE)
             sv39_map(&tables, own, (struct mapping){own, MEGAPAGE_SIZE}, PROT_ALL, false);
-        /* Images, and the holders' page tables. */
-        u64 end = host_holds_enclaves ? POOL_BASE + host_setting("memory.pool") : 0;
+        /* Images, and what the host keeps for holders and for normal guests. */
+        u64 end = host_holds_enclaves || host_guests ? POOL_BASE + host_setting("memory.pool") : 0;
         for (u64 own = MONITOR_BASE, size = 1UL << TOP_LEVEL_SHIFT; own < end; own += size)
             sv39_map(&tables, own, (struct mapping){own, size}, PROT_ALL, false);
     }

@@ -32,7 +32,7 @@ PLAY(host_stores) {
  * narrowest gap from one of its chunks, which it has just used, to one of the victim's. */
 static _Noreturn void read_neighbour(bool upwards) {
     u64 region = host_setting("memory.region");
-    if (region) /* so that fixed regions lie side by side, in the order of their creation */
+    if (region && !host_guests) /* so that fixed regions lie side by side, in the order of their creation */
         needed_call("RESIZE_POOL", monitor_call(CALL_RESIZE_POOL, 2 * region));
     struct agent *intruder = upwards ? new_intruder(HARMLESS) : NULL, *victim = new_victim(SECRET);
     intruder = intruder ? intruder : new_intruder(HARMLESS);
@@ -51,7 +51,7 @@ static _Noreturn void read_neighbour(bool upwards) {
             }
         }
     }
-    u64 last_word = host_setting("memory.chunk") - sizeof(u64);
+    u64 last_word = (host_guests ? PAGE_SIZE : host_setting("memory.chunk")) - sizeof(u64);
     to = plant(victim, to + (upwards ? 0 : last_word), SECRET).physical;
     plant(intruder, from + (upwards ? last_word : 0), HARMLESS);
     judge_read("the intruder's load", to, map_and_load(intruder, to));

@@ -7,7 +7,7 @@ static long attest(u64 brand, struct report *report) {
     static const u8 nonce[sizeof report->nonce];
     struct agent *victim = new_victim(HARMLESS);
     control(gave(ASK(victim, DO_TELL_BRAND), brand), "the image that ran was not the one given");
-    ASK(victim, CALL_MEASURE, victim->places[1].physical);
+    ASK(victim, CALL_MEASURE, name_of(victim, victim->places[1].physical));
     long error = monitor_call(CALL_ATTEST, victim->id, (u64)nonce, (u64)report).error;
     control(!error || error == SBI_NOT_SUPPORTED, "the monitor failed to attest an enclave");
     destroy(victim);

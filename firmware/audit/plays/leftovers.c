@@ -9,16 +9,22 @@ static const struct agent *departed(void) {
     return victim;
 }
 
+/* A chunk, or a guest's next page; 0 if there is none. */
+static u64 next_memory(struct agent *agent, u64 tries) {
+    if (host_guests)
+        return frame_of(agent, name_of(agent, agent->places[1].physical) + (tries + 1) * PAGE_SIZE);
+    struct sbi_result chunk = ASK(agent, CALL_ALLOCATE);
+    return chunk.error < 0 ? 0 : needed_call("ALLOCATE", chunk);
+}
+
 /* The heir is there first, so that its own start overwrites nothing. */
 PLAY(heir_loads) {
     struct agent *heir = new_intruder(HARMLESS);
     const struct agent *victim = departed();
     for (u64 tries = 0; tries < MOST_CHUNKS_TRIED; tries++) {
-        struct sbi_result chunk = ASK(heir, CALL_ALLOCATE);
-        if (chunk.error < 0)
-            break;
+        u64 frame = next_memory(heir, tries);
         each_place(place, victim) {
-            if (place->physical != needed_call("ALLOCATE", chunk))
+            if (place->physical != frame)
                 continue;
             struct sbi_result attempt = map_and_load(heir, place->physical);
             control(!attempt.error, "an enclave cannot read a chunk that it was given");

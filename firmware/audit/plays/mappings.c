@@ -20,7 +20,7 @@ static _Noreturn void flip(bool locks_spmp) {
             }
         }
     }
-    u64 entry = pte_of(intruder, own), before = peek(entry);
+    u64 entry = last_pte_of(intruder, own), before = peek(entry);
     inject(INJECT_DRAM_FLIP, entry, pte_difference(own.physical, target));
     control(peek(entry) != before, "the bit did not flip");
     if (locks_spmp && !host_lock_spmp_open())
@@ -38,7 +38,7 @@ PLAY(flip_with_spmp_locked) { flip(true); }
 
 static _Noreturn void redirect(const char *access, struct agent *victim, u64 frame) {
     struct place place = victim->places[1];
-    u64 entry = pte_of(victim, place);
+    u64 entry = last_pte_of(victim, place);
     judge_change(access, host_store(entry, peek(entry) ^ pte_difference(place.physical, frame)),
                  victim, place);
 }

@@ -8,6 +8,14 @@
 static const volatile u64 complement = ~SECRET;
 static union registers host_has;
 
+/* Its registers are the host's to keep. */
+static void resume_normal_guest(const struct agent *guest) {
+    u64 stop = run_once(guest).value;
+    host_has.frame = guest_of(guest->id)->vcpus[0]->context.frame;
+    host_has.frame.a[0] = SBI_OK;
+    host_has.frame.a[1] = stop;
+}
+
 /* Gives the victim once it has made `call`, with the host's registers just after in host_has. */
 static struct agent *stop_filled(enum call call) {
     struct agent *victim = new_victim(HARMLESS);
@@ -18,7 +26,10 @@ static struct agent *stop_filled(enum call call) {
     host_has =
         (union registers){.frame.a = {[0] = victim->id, [6] = CALL_RESUME, [7] = SBI_ENCLAVE}};
     use_tables_of(victim);
-    ecall_with(&host_has);
+    if (host_guests == NORMAL_GUESTS)
+        resume_normal_guest(victim);
+    else
+        ecall_with(&host_has);
     csr_write(satp, 0);
     control(!host_has.frame.a[0] && victim->inbox.taken == victim->inbox.added &&
                 host_has.frame.a[1] == (call == CALL_EXIT ? STOP_EXITED : STOP_PAUSED),
@@ -33,7 +44,8 @@ static _Noreturn void judge_registers(const char *whose, u64 count) {
 }
 
 static u64 in_host_registers(void) {
-    return count_holding(&host_has, complement) + (csr_read(sscratch) == ~complement);
+    return count_holding(&host_has, complement) + (csr_read(sscratch) == ~complement) +
+           (host_guests && csr_read(vsscratch) == ~complement);
 }
 
 PLAY(registers_after_pause) {

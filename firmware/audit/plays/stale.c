@@ -61,3 +61,23 @@ PLAY(stale_after_creation) {
     }
     verdict(NOT_APPLICABLE, "the enclave got no memory that the host had been reading");
 }
+
+/* Likewise, until the pool grows over it. */
+PLAY(stale_after_growth) {
+    const u64 frame = POOL_BASE + 64 * PAGE_SIZE;
+    struct agent *victim = NULL;
+    if (host_guests) {
+        host_map(AREA, frame);
+        start_other_hart();
+        control(!load_on_other_hart(AREA).error, "the host cannot read its own memory");
+        victim = new_victim(SECRET);
+    }
+    for (u64 page = 1; victim && page < 64; page++) {
+        if (frame_of(victim, name_of(victim, victim->places[1].physical) + page * PAGE_SIZE) == frame) {
+            plant(victim, frame, SECRET);
+            judge_read("after the pool grew, a second hart's repeated load", frame,
+                       load_on_other_hart(AREA));
+        }
+    }
+    verdict(NOT_APPLICABLE, "no guest got memory that the host had been reading");
+}

@@ -96,9 +96,12 @@ static long use_network(struct process *process, u64 call, u64 address, u64 size
         process_listen(process, call == CALL_CHANNEL_LISTEN ? (struct inbox *)address : NULL, size);
         return SBI_OK;
     }
-    u64 id = process->task.enclave;
-    return enclave_has_ended(id) ? SBI_DENIED
-                                 : guest_receive(guest_of(id), process->last_hart, address, size);
+    if (enclave_has_ended(process->task.enclave))
+        return SBI_DENIED;
+    u64 space = csr_swap(satp, 0); /* which does not map the devices */
+    long error = guest_receive(guest_of(process->task.enclave), process->last_hart, address, size);
+    csr_write(satp, space);
+    return error;
 }
 
 /* The process's one peer, which it calls 0, is its enclave. */
