@@ -143,6 +143,16 @@ def count_bars(
     plot.yaxis.set_major_formatter(lambda value, _: f"{value:,g}")
 
 
+def cycle_bars(plot: Axes, cycles: pd.DataFrame) -> None:
+    """Its rows are the groups, and its columns the series."""
+    bars = cycles.rename_axis(index="group", columns="series").stack().reset_index(name="height")
+    positions = grouped_bars(plot, bars.assign(status="ok"))
+    for position, height in zip(positions, bars["height"], strict=True):
+        if pd.notna(height):
+            label_above(plot, f"{height:,.0f}", position, height)
+    plot.set(ylabel="cycles", ymargin=0.15)
+
+
 def published_line(plot: Axes, overhead: float, text: str) -> None:
     label = f"published:\n{text} {overhead:.0%}"
     line = plot.axhline(100 * overhead, color="#444444", linestyle="--", linewidth=1, label=label)

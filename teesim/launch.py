@@ -128,7 +128,7 @@ def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = Fa
         *(strings_digest, executable_digest, packer.tree({**own, **program.root})),
         *(packer.sealed(_strings([path])), packer.sealed(_strings(outputs))),
         settings.get("runtime.verify", False) and not on_host,
-        1 if on_host else settings["harts"],
+        1 if on_host else settings.get("vm.vcpus") or settings["harts"],
         HOST_PROCESS_MEMORY if on_host else _memory_limit(settings),
         on_host or program.client is not None,
         sum(1 << MODULES.index(name) for name in allowed),

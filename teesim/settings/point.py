@@ -219,6 +219,8 @@ def _check_memory(settings: dict[str, Any]) -> None:
             f"{_quote(settings, 'memory.pool')} has more than {most} blocks; "
             "lower it, or raise zion.block"
         )
+    if "vm.vcpus" in settings and settings["memory.reclaim"]:
+        raise InputError("memory.reclaim: the host keeps whatever its guests have not touched")
     if resident := settings.get("servas.resident"):
         if resident < LEAST_RESIDENT:
             raise InputError(f"{_quote(settings, 'servas.resident')} must be 0, or 64KiB or more")

@@ -17,11 +17,13 @@ void normal_init(void) {
 
 u64 normal_guest_count(void) { return count; }
 
+static u64 *link_in(u64 page) { return (u64 *)(page + PAGE_SIZE) - 1; }
+
 static u64 take_page(struct page_source *, bool) {
     spin_lock(&locked);
     u64 page = freed ? freed : fresh < end ? fresh : 0;
     if (freed)
-        freed = *(const u64 *)page;
+        freed = *link_in(page);
     else if (page)
         fresh += PAGE_SIZE;
     spin_unlock(&locked);
@@ -33,7 +35,7 @@ static u64 take_page(struct page_source *, bool) {
 struct page_source normal_pages = {take_page};
 
 static void free_page(u64 page) {
-    *(u64 *)page = freed;
+    *link_in(page) = freed;
     freed = page;
 }
 

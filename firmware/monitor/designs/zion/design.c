@@ -6,13 +6,14 @@
 
 struct guest guests[MAX_GUESTS + 1] __attribute__((section(".bss.uncleared")));
 u64 guest_ram_size;
+bool takes_long_path;
 
 static void init(void) {
     guest_ram_size = setting("memory.region");
+    takes_long_path = setting_is("zion.path", "long");
     protection_init();
     sharing_init();
     vcpus_init();
-    traps_init();
     calls_init();
 }
 
@@ -33,8 +34,8 @@ static u64 grant(struct enclave *enclave) {
     return in_guest_ram(*next) ? (*next += pool.granted_size) - pool.granted_size : 0;
 }
 
-/* A guest can use none of the host's entries, and a switch drops all of its own. */
-static bool keeps_tlb(struct enclave *, bool) { return true; }
+/* A guest can use none of the host's entries, but a secure hypervisor could. */
+static bool keeps_tlb(struct enclave *, bool) { return !takes_long_path; }
 
 static const struct hosting hosting = {
     .load = load_image,

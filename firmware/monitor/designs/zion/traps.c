@@ -1,18 +1,14 @@
 /* A trap that is not a guest's own comes here, and the host never sees one. */
 #include "monitor/designs/zion/zion.h"
 
-static bool long_path;
-
-void traps_init(void) { long_path = setting_is("zion.path", "long"); }
-
 void intercept(struct fault fault) {
-    if (this_hart()->thread && long_path && !relay_arrive(&fault))
+    if (this_hart()->thread && takes_long_path && !relay_arrive(&fault))
         return;
-    if (this_hart()->thread && !long_path && is_guest_fault(fault.cause))
+    if (this_hart()->thread && !takes_long_path && is_guest_fault(fault.cause))
         vcpu_of(this_hart()->thread)->fault_address =
             faulting_address(csr_read(mtval2), fault.address);
     monitor_trap(fault);
-    if (this_hart()->thread && long_path)
+    if (this_hart()->thread && takes_long_path)
         relay_depart();
 }
 

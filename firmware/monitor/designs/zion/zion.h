@@ -32,6 +32,7 @@ struct guest {
 
 extern struct guest guests[MAX_GUESTS + 1];
 extern u64 guest_ram_size;
+extern bool takes_long_path;
 
 static inline struct vcpu *vcpu_of(const struct thread *thread) {
     return &guests[thread->enclave->id].vcpus[thread->number];
@@ -76,7 +77,6 @@ bool relay_arrive(struct fault *fault);
 void relay_depart(void);
 
 /* traps.c and calls.c */
-void traps_init(void);
 void intercept(struct fault fault);
 void serve_trap(struct fault fault);
 void calls_init(void);

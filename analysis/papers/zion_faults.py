@@ -1,0 +1,71 @@
+"""ZION's §V-C: what a stage-2 fault costs, and what validating the shared table adds to one."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from teesim.analysis.claims import published
+from teesim.analysis.figures import cycle_bars, new_figure
+from teesim.analysis.judging import Rows
+from teesim.analysis.table import part
+
+NAME = "zion/faults"
+CLAIMS = published("zion")
+STAGES = ["page", "block", "pool"]
+TABLE = "zion.shared_table"
+LABELS = {
+    "normal": "normal guest",
+    "page": "1: page cache",
+    "block": "2: new block",
+    "pool": "3: pool grows",
+    "mean": "mean of 1 to 3",
+    "direct": "shared, direct",
+    "validated": "shared, validated",
+}
+
+
+def _cycles(table: pd.DataFrame) -> pd.Series:
+    """By the keys of LABELS."""
+    found = {}
+    for _, point in part(table, NAME).query("status == 'ok'").iterrows():
+        trips = point.reindex([f"{stage}_fault_trip_cycles" for stage in STAGES]).set_axis(STAGES)
+        counts = point.reindex([f"exits.{stage}_fault" for stage in STAGES]).set_axis(STAGES)
+        if point["tee"] == "vm":
+            found["normal"] = trips["page"]
+        else:
+            found |= trips.to_dict() | {"mean": (trips * counts).sum() / counts.sum()}
+    for _, point in part(table, f"{NAME}.shared").iterrows():
+        found[point[TABLE]] = point.get("shared_fault_trip_cycles")
+    return pd.Series(found, dtype=float).dropna()
+
+
+def _beside_published(table: pd.DataFrame) -> pd.DataFrame:
+    theirs = {name: CLAIMS[f"{NAME}/{name}"].value for name in ["normal", *STAGES, "mean"]}
+    both = pd.DataFrame({"simulated": _cycles(table), "published": theirs}, index=list(LABELS))
+    return both.rename(index=LABELS).rename_axis("fault")
+
+
+def grid(table: pd.DataFrame) -> pd.DataFrame:
+    cycles = _beside_published(table)
+    return cycles.map(lambda count: "" if pd.isna(count) else f"{count:,.0f}").reset_index()
+
+
+def draw(table: pd.DataFrame, note: str) -> Figure:
+    figure, plot = new_figure(
+        "ZION, §V-C: a stage-2 fault",
+        f"{note} Each is from the guest's trap until it runs again. The normal guest's host is the "
+        "built-in one, and in the paper KVM.",
+    )
+    cycle_bars(plot, _beside_published(table))
+    return figure
+
+
+def judge(table: pd.DataFrame) -> Rows:
+    cycles, rows = _cycles(table).to_dict(), []
+    for claim in (each for name, each in CLAIMS.items() if name.startswith(f"{NAME}/")):
+        ranked = claim.kind == "order"
+        names = claim.value if ranked else [claim.id.rpartition("/")[2]]
+        if all(name in cycles for name in names):
+            shown = ", ".join(f"{cycles[name]:,.0f}" for name in names)
+            agrees = claim.holds(cycles if ranked else cycles[names[0]])
+            rows.append(claim.row(f"{shown} cycles", agrees))
+    return rows
