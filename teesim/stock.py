@@ -32,12 +32,24 @@ def spike_command(job: Job, folder: Path) -> list[str]:
     ]
 
 
+def _qemu_disk(job: Job, folder: Path) -> list[str]:
+    path = folder / "disk"
+    with path.open("wb") as disk:
+        disk.truncate(job.point.settings["disk.size"])
+    return [
+        *("-global", "virtio-mmio.force-legacy=false"),
+        *("-drive", f"if=none,id=disk,format=raw,file={str(path).replace(',', ',,')}"),
+        *("-device", "virtio-blk-device,drive=disk,bus=virtio-mmio-bus.0"),
+    ]
+
+
 def qemu_command(job: Job, folder: Path) -> list[str]:
-    """QEMU has 16 PMP entries, whatever pmp.entries says."""
+    """QEMU has 16 PMP entries, whatever pmp.entries says, and no IOPMP or looped network."""
     return [
         *("qemu-system-riscv64", "-machine", "virt", "-m", f"{len(job.ram) >> 20}M"),
         *("-smp", str(job.point.settings["harts"])),
         *("-display", "none", "-monitor", "none", "-nic", "none", "-serial", "stdio"),
         *("-bios", "none", "-kernel", str(job.firmware.path)),
         *("-initrd", str(_blob_file(job, folder))),
+        *(_qemu_disk(job, folder) if job.point.settings["virtio.enabled"] else []),
     ]

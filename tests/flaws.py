@@ -113,7 +113,24 @@ SERVAS = {
     ),
     "guesses are free": ("designs/servas/traps.c", "bool last = ", "bool last = !FLAW && "),
 }
-FLAWS = {"coffer": COFFER, "dep-tee": DEP_TEE, "servas": SERVAS}
+ZION = {
+    "no check after load": (
+        "designs/zion/vcpus.c",
+        "    if (answer.need != asked->need ||",
+        "if (FLAW) vcpu->access.reg = answer.target; else if (answer.need != asked->need ||",
+    ),
+    "the IOPMP is the host's": (
+        "designs/zion/protection.c",
+        "IOPMP_SIZE}, PMP_DENY,",
+        "IOPMP_SIZE}, FLAW ? PMP_ALLOW : PMP_DENY,",
+    ),
+    "other harts keep their view": (
+        "designs/zion/protection.c",
+        "harts_online()",
+        "harts_online() & (FLAW ? 1 : ~0UL)",
+    ),
+}
+FLAWS = {"coffer": COFFER, "dep-tee": DEP_TEE, "servas": SERVAS, "zion": ZION}
 # One build serves a design's flaws: the last byte of this text in the image becomes one's number.
 CHOICE = b"the chosen flaw is ?"
 PRELUDE = f'[[gnu::weak]] volatile char flaw[] = "{CHOICE.decode()}";\n'

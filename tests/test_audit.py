@@ -29,6 +29,16 @@ ON_TWEAKS = {
 }
 
 
+# Likewise for guests. The shared table needs no flaw.
+ON_GUESTS = {
+    "shared_vcpu_is_altered": "no check after load",
+    "disk_reads_pool": "the IOPMP is the host's",
+    "disk_writes_pool": "the IOPMP is the host's",
+    "stale_after_growth": "other harts keep their view",
+}
+SPECIAL = {*ON_TWEAKS, *ON_GUESTS, "shared_table_leads_to_pool"}
+
+
 def outcomes(settings=None, **named):
     table = teesim.audit(settings, **named)
     return dict(zip(table["scenario"], table["outcome"], strict=True))
@@ -51,7 +61,7 @@ def test_every_built_in_design_is_audited_as_the_manual_shows():
     manual = [row.split(" | ")[:-1] for row in re.findall(r"^\| (.*) \|$", page, re.MULTILINE)]
     assert (tees, matrix[1:]) == (manual[0][1:], manual[1:])
     safe = [row[0] for row in matrix[1:] if row[1 + tees.index("none")] != "breached"]
-    assert {play for name in safe for play in SCENARIOS[name]} == ON_TWEAKS.keys()
+    assert {play for name in safe for play in SCENARIOS[name]} <= SPECIAL
     assert [len(row) for row in evidence[1:]] == [4] * len(SCENARIOS) * len(tees)
 
 
@@ -74,7 +84,7 @@ def test_every_attack_can_succeed():
         "flip_with_spmp_locked": "the host's SPMP locks stay",
     }
     casts = {play: replace(sound, job=with_flaw(sound.job, flaw)) for play, flaw in flaws.items()}
-    for each in {each for listed in SCENARIOS.values() for each in listed} - ON_TWEAKS.keys():
+    for each in {each for listed in SCENARIOS.values() for each in listed} - SPECIAL:
         usual = sharing if str(each).startswith("registers") else unprotected
         verdict = attack(casts.get(each, usual), each)
         assert verdict.outcome == "breached", (each, verdict)
@@ -86,6 +96,28 @@ def test_one_safeguard_of_servas_is_what_detects_an_attack(play):
     for flaw, outcome in (None, "detected"), (ON_TWEAKS[play], "breached"):
         verdict = attack(replace(sound, job=with_flaw(sound.job, flaw)), play)
         assert verdict.outcome == outcome, verdict
+
+
+@pytest.mark.parametrize("play", ON_GUESTS)
+def test_one_safeguard_of_zion_is_what_stops_an_attack(play):
+    (sound,) = casts_for({"tee": "zion"}).values()
+    without, flawed = (
+        attack(replace(sound, job=with_flaw(sound.job, flaw)), play).outcome
+        for flaw in (None, ON_GUESTS[play])
+    )
+    assert without in ("blocked", "detected") and flawed == "breached"
+
+
+@pytest.mark.parametrize(
+    ("settings", "row", "outcome"),
+    [
+        ({"zion.shared_table": "validated"}, "shared-table", "blocked"),
+        ({"zion.shared_vcpu": False, "zion.path": "long"}, "shared-vcpu", "detected"),
+        ({"iopmp.entries": 0}, "dma-read", "breached"),
+    ],
+)
+def test_zions_settings_change_their_rows(settings, row, outcome):
+    assert outcomes(settings, tee="zion", scenarios=row) == {row: outcome}
 
 
 @pytest.mark.parametrize(

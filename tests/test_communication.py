@@ -47,10 +47,13 @@ WORK = {
     "shared": {"fence", "protection"},
 }
 LACKING = [("coffer", "shared"), ("penglai", "shared"), ("keystone", "remap"), ("servas", "remap")]
+LACKING += [(tee, mechanism) for tee in ("vm", "zion") for mechanism in ("remap", "shared")]
 
 
 @pytest.mark.parametrize("mechanism", MECHANISMS)
-@pytest.mark.parametrize("tee", ["none", "keystone", "coffer", "penglai", "dep-tee", "servas"])
+@pytest.mark.parametrize(
+    "tee", ["none", "keystone", "coffer", "penglai", "dep-tee", "servas", "vm", "zion"]
+)
 def test_a_design_does_the_work_of_a_mechanism_or_refuses_it(tee, mechanism):
     if (tee, mechanism) in LACKING:
         result = run("producer-consumer", tee, mechanism)

@@ -63,7 +63,10 @@ def test_each_spelling_gives_the_same_value(key, spellings, value):
         ({"memory.chunk": "3MiB"}, "power of two"),
         ({"scheduler.tick": 10}, "from 10us to 1s"),
         ({"lpmp.flush": "pages"}, "did you mean 'page'"),
-        ({"tee": "sgx"}, "give coffer, dep-tee, keystone, none, penglai, servas or a folder"),
+        (
+            {"tee": "sgx"},
+            "give coffer, dep-tee, keystone, none, penglai, servas, vm, zion or a folder",
+        ),
         ({"workload": "rv8/qsrot"}, "did you mean 'rv8/qsort'"),
         ({"isa": "rv32gc"}, "rv64gc"),
         ({"env": ["PATH"]}, "NAME=VALUE"),

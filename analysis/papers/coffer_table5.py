@@ -23,11 +23,14 @@ def _core(*names: str) -> list[str]:
 NAME = "coffer/table5"
 # A file under firmware/ belongs to the first component that has a pattern for it.
 COMPONENTS = {
-    **{module: [f"runtime/modules/{module}/*"] for module in MODULES if module != "comm"},
     "not COFFER's": [
-        "runtime/modules/comm/*",
+        *(f"runtime/modules/{name}" for name in ("comm/*", "bounce.h", "*/disk.c", "*/adapter.c")),
+        *("runtime/ports/hosted.*", "runtime/*views.*"),
+        *(f"common/{name}.*" for name in ("hosted", "guest", "stage2", "vcpu", "virtqueue")),
+        *(f"include/teesim/{name}.h" for name in ("rvas", "servas", "virtio")),
         *_core("segments", "rights", "contiguous", "closed_regions"),
     ],
+    **{module: [f"runtime/modules/{module}/*"] for module in MODULES if module != "comm"},
     "manager": ["runtime/*"],
     "lpmp": ["monitor/designs/coffer/*", "monitor/policies/mru.c", *_core("host_view", "mmio")],
     "memory": [

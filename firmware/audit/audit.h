@@ -120,7 +120,8 @@ void replace_value(struct agent *agent, struct place place, u64 value);
 u64 pte_of(const struct agent *agent, struct place place);
 u64 last_pte_of(const struct agent *agent, struct place place);
 
-/* guests.c. The examiner's look at a guest's second stage. Any other agent names memory as it is. */
+/* guests.c. The examiner's look at a guest's second stage. Any other agent names memory as it is.
+ */
 u64 find_second_stage(struct agent *agent);
 u64 second_stage_entry(const struct agent *agent, u64 named);
 u64 frame_of(struct agent *agent, u64 named); /* which has the guest touch it */

@@ -15,9 +15,10 @@ enum action {
     DO_TRANSFER_THEN_STORE, /* (segment, name, rights, address, value) likewise */
     DO_START_ACCOMPLICE, /* (address, value) a second thread, which uses that word and then waits */
     DO_TRANSFER_WITH_ACCOMPLICE, /* (segment, name, rights) and then that thread stores the value */
-    DO_READ_DEVICE, /* (address, value) gives what a register that held the value holds after that */
-    DO_CALL,                     /* (address) */
-    DO_SET_RANGE,                /* (base, size, secret) RVAS's, for user mode */
+    DO_READ_DEVICE,   /* (address, value) gives what a register that held the value holds after that
+                       */
+    DO_CALL,          /* (address) */
+    DO_SET_RANGE,     /* (base, size, secret) RVAS's, for user mode */
     DO_FIND_CONSTANT, /* () gives the address of a page of its code, which begins with BRAND */
     DO_TELL_BRAND,    /* () gives BRAND, as its image holds it */
     /* These name a value by its complement, so that only the victim's registers ever hold it. */
@@ -29,7 +30,7 @@ struct order {
     u64 action, argument[5];
 };
 
-#define TRAPPED 100 /* a result's error, with the cause added */
+#define TRAPPED 100     /* a result's error, with the cause added */
 #define KEPT_REGISTER 9 /* s1, in DO_READ_DEVICE */
 #define BRAND 0x646e6172622d7961UL
 

@@ -48,14 +48,20 @@ void Virtio::write(u64 word, u32 value) {
 }
 
 void Virtio::set_up_queue() {
-    const auto address = [this](u64 word) { return u64{registers[word + 1]} << 32 | registers[word]; };
+    const auto address = [this](u64 word) {
+        return u64{registers[word + 1]} << 32 | registers[word];
+    };
     const u32 queue = registers[VIRTIO_QUEUE], length = registers[VIRTIO_QUEUE_LENGTH];
     const bool ready = registers[VIRTIO_QUEUE_READY] && length <= longest_queue;
     if (queue >= queue_count)
         return;
     std::erase_if(in_flight, [queue](const Done &done) { return done.queue == queue; });
-    queues[queue] = {address(VIRTIO_DESCRIPTORS), address(VIRTIO_AVAILABLE), address(VIRTIO_USED),
-                     static_cast<u16>(ready ? length : 0), 0, 0};
+    queues[queue] = {address(VIRTIO_DESCRIPTORS),
+                     address(VIRTIO_AVAILABLE),
+                     address(VIRTIO_USED),
+                     static_cast<u16>(ready ? length : 0),
+                     0,
+                     0};
 }
 
 void Virtio::advance(u64 now) {

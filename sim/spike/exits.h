@@ -50,7 +50,7 @@ public:
     }
 
 private:
-    static constexpr std::array names{"",           "timer",       "device",      "shared_fault",
+    static constexpr std::array names{"",           "timer",       "device",    "shared_fault",
                                       "page_fault", "block_fault", "pool_fault"};
     static_assert(names.size() == EXIT_POOL_FAULT + 1);
 

@@ -17,8 +17,10 @@ Range mailbox_in(const Ram &ram, const Settings &settings) {
 
 } // namespace
 
-Injector::Injector(const Settings &settings, Hart &hart, const Peripherals &peripherals, const Encryption *encryption)
-    : mailbox(mailbox_in(hart.ram, settings)), hart(hart), peripherals(peripherals), encryption(encryption) {}
+Injector::Injector(const Settings &settings, Hart &hart, const Peripherals &peripherals,
+                   const Encryption *encryption)
+    : mailbox(mailbox_in(hart.ram, settings)), hart(hart), peripherals(peripherals),
+      encryption(encryption) {}
 
 void Injector::serve() {
     const injection order = mailbox.size ? hart.ram.read<injection>(mailbox.base) : injection{};

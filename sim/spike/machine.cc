@@ -22,8 +22,9 @@ u64 limit(const Settings &settings, const std::string &key) {
 Machine::Machine(const Settings &settings)
     : ram({settings.number("boot.ram_base"), settings.number("boot.ram_size")}), console(settings),
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
-      peripherals(settings, board, harts, shared), checker(settings, ram, harts), attribution(harts.seats.size()), activities(harts),
-      region(settings), samples(settings.number("trace.interval")), htif(settings, ram, console),
+      peripherals(settings, board, harts, shared), checker(settings, ram, harts),
+      attribution(harts.seats.size()), activities(harts), region(settings),
+      samples(settings.number("trace.interval")), htif(settings, ram, console),
       injector(settings, harts.current->hart, peripherals, shared.encryption.get()),
       idle_watch(settings.number("limit.idle")),
       instruction_limit(limit(settings, "limit.instructions")),

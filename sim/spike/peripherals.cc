@@ -24,7 +24,8 @@ bool Peripherals::admits(Range bytes, Access access) const {
     if (!first.ram.range.covers(bytes) || (iopmp && !iopmp->admits(bytes, access)))
         return false;
     const u64 line_size = u64{1} << first.l1d.line_shift;
-    for (u64 at = bytes.base & -line_size; harts.seals && at < bytes.base + bytes.size; at += line_size)
+    for (u64 at = bytes.base & -line_size; harts.seals && at < bytes.base + bytes.size;
+         at += line_size)
         if (!harts.seals->of(at).normal())
             return false;
     return std::ranges::all_of(first.mmu.mechanisms(), [=](const Mechanism *mechanism) {

@@ -15,6 +15,7 @@
 #include <riscv/mmu.h>
 
 #include "firmware/include/teesim/rvas.h"
+#include "sim/spike/instruction.h"
 
 // Thrown by wfi, and declared in a header that the package leaves out.
 class wait_for_interrupt_t {};
@@ -105,6 +106,18 @@ Context lower_context(const state_t &state, u64 privilege, bool virtualised) {
             .virtualised = virtualised,
             .guest_mxr = virtualised && host & MSTATUS_MXR,
             .hgatp = virtualised ? state.hgatp->read() : 0};
+}
+
+// Only software's own SEIP takes part in setting or clearing bits of mip. Spike would latch the
+// PLIC's too, and the interrupt would then never end.
+std::optional<u64> seip_after(u32 bits, const state_t &state) {
+    constexpr u32 either = ~(MATCH_CSRRS ^ MATCH_CSRRC) & ~(MATCH_CSRRS ^ MATCH_CSRRSI);
+    if ((bits & (0xfff00000 | MASK_CSRRS) & either) != (CSR_MIP << 20 | MATCH_CSRRS)) [[likely]]
+        return std::nullopt;
+    const bool clears = field(bits, 12, 12), immediate = field(bits, 14, 14);
+    const u64 own = state.mvip->basic_csr_t::read();
+    const u64 operand = immediate ? 0 : state.XPR[field(bits, 19, 15)];
+    return clears ? own & ~operand : own | operand;
 }
 
 void load_libraries(const Settings &settings) {
@@ -266,10 +279,13 @@ bool Core::is_custom(u32 bits) const {
 std::optional<Trap> Core::execute(Semantics semantics, u32 bits) {
     // Spike's loop would stop to update the counters before a CSR instruction. Hart has done so.
     processor->state.serialized = true;
+    const std::optional<u64> software_seip = seip_after(bits, processor->state);
     try {
         const u64 next = reinterpret_cast<insn_func_t>(semantics)(processor.get(), bits, pc);
         if (next != serialised_pc)
             pc = next;
+        if (software_seip) [[unlikely]]
+            processor->state.mvip->write_with_mask(MIP_SEIP, *software_seip);
     } catch (trap_t &trap) {
         return Trap{trap.cause(), trap.get_tval(), trap.has_gva(), trap.get_tval2(),
                     trap.get_tinst()};

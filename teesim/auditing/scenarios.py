@@ -29,7 +29,8 @@ SCENARIOS: dict[str, list[Attack]] = {
     "stale-tlb-after-switch": ["stale_after_leaving", "stale_after_entering"],
     "stale-tlb-after-revocation": [
         "stale_after_transfer",
-        "stale_after_creation", "stale_after_growth",
+        "stale_after_creation",
+        "stale_after_growth",
         "enclave_stores_after_giving",
         *_ON_SEGMENTS,
     ],

@@ -80,8 +80,6 @@ class Resolver:
         if settings["core.hypervisor"] and settings["isa"]:
             settings["isa"] = SETTINGS["isa"].kind.parse(f"{settings['isa']}_h", Path())
         ignored = design.ignored | unused_by_engine(settings)
-        if not settings["virtio.enabled"]:
-            ignored |= {key for key in settings if key.startswith(("disk.", "net."))}
         if grouping := self._grouping(programs):
             settings |= communication.implied(grouping, settings, given)
         else:
@@ -90,7 +88,7 @@ class Resolver:
         effective |= {plugin.key: plugin.name for plugin in plugins}
         _check_hardware(effective)
         check_engine(effective)
-        effective = _without_idle_rvas(effective)
+        effective = _without_idle_hardware(effective)
         if settings["workload"]:
             _check_memory(effective)
             _refuse_what_only_firmware_takes(effective)
@@ -144,10 +142,12 @@ def _check_tweak_cache(settings: dict[str, Any]) -> None:
         )
 
 
-def _without_idle_rvas(settings: dict[str, Any]) -> dict[str, Any]:
+def _without_idle_hardware(settings: dict[str, Any]) -> dict[str, Any]:
     idle: tuple[str, ...] = () if settings["rvas.tweak_entries"] else TWEAK_CACHE
     if not settings["rvas.enabled"]:
         idle = ("rvas.cpu_key", "rvas.tweak_entries", *TWEAK_CACHE)
+    if not settings["virtio.enabled"]:
+        idle += tuple(key for key in settings if key.startswith(("disk.", "net.")))
     return {key: value for key, value in settings.items() if key not in idle}
 
 

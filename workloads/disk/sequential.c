@@ -1,7 +1,9 @@
-// Writes the start of the disk in records, and reads it back, as IOZone's first two tests do a file.
+// Writes the start of the disk in records, and reads it back, as IOZone's first two tests do a
+// file.
 #include "../common/driver.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <unistd.h>
 
 #define USAGE "sequential FILE_BYTES RECORD_BYTES SYNC"
@@ -18,6 +20,12 @@ static bool stamp(uint64_t *record, size_t size, size_t offset, bool checks) {
     return true;
 }
 
+// With a new time slice, since one tick would weigh on a small file by chance.
+static double fresh_start(void) {
+    sched_yield();
+    return seconds();
+}
+
 int main(int argc, char **argv) {
     if (argc != 4)
         exit_with_usage(USAGE);
@@ -27,23 +35,25 @@ int main(int argc, char **argv) {
     require(file % size == 0, "param.buffer has to be a multiple of param.value_size");
     int disk = open("/dev/vda", O_RDWR);
     require(disk >= 0, "there is no /dev/vda; set tee=vm or tee=zion");
-    require(lseek(disk, 0, SEEK_END) >= (off_t)file, "param.buffer is larger than its share of disk.size");
+    require(lseek(disk, 0, SEEK_END) >= (off_t)file,
+            "param.buffer is larger than its share of disk.size");
     uint64_t *record = memset(allocate(size), 1, size);
 
-    double began = seconds();
+    double began = fresh_start();
     for (size_t offset = 0; offset < file; offset += size) {
         stamp(record, size, offset, false);
         require(pwrite(disk, record, size, (off_t)offset) == (ssize_t)size, "a write failed");
         require(!syncs || fsync(disk) == 0, "fsync failed");
     }
-    double written = seconds();
+    double writing = seconds() - began;
+    began = fresh_start();
     for (size_t offset = 0; offset < file; offset += size)
         require(pread(disk, record, size, (off_t)offset) == (ssize_t)size &&
                     stamp(record, size, offset, true),
                 "a record did not come back");
-    double ended = seconds(), mebibytes = (double)file / (1 << 20);
-    metric("work_seconds", ended - began);
-    metric("write_mib_per_second", mebibytes / (written - began));
-    metric("read_mib_per_second", mebibytes / (ended - written));
+    double reading = seconds() - began, mebibytes = (double)file / (1 << 20);
+    metric("work_seconds", writing + reading);
+    metric("write_mib_per_second", mebibytes / writing);
+    metric("read_mib_per_second", mebibytes / reading);
     return 0;
 }

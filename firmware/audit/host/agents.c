@@ -97,7 +97,8 @@ bool grow(struct agent *agent) {
     struct sbi_result chunk = ASK(agent, CALL_ALLOCATE);
     control(chunk.error <= 0, "an enclave failed as it asked for memory");
     if (!chunk.error)
-        agent->places[agent->place_count++] = plant(agent, frame_of(agent, chunk.value), agent->value);
+        agent->places[agent->place_count++] =
+            plant(agent, frame_of(agent, chunk.value), agent->value);
     return !chunk.error;
 }
 
@@ -126,7 +127,8 @@ static struct agent *new_agent(struct host_program image, bool user_mode, u64 va
     agent->second_stage = find_second_stage(agent);
 
     /* An agent is far smaller than the room for a runtime, which ends at the tables. */
-    agent->places[agent->place_count++] = plant(agent, frame_of(agent, agent->tables - PAGE_SIZE), value);
+    agent->places[agent->place_count++] =
+        plant(agent, frame_of(agent, agent->tables - PAGE_SIZE), value);
     while (agent->place_count < FIRST_PLACES && grow(agent)) {
     }
     control(agent->place_count > 1, "an enclave got no memory beyond its pinned region");

@@ -42,13 +42,15 @@ u64 find_second_stage(struct agent *agent) {
 
 u64 second_stage_entry(const struct agent *agent, u64 named) {
     u64 entry = (u64)stage2_root_entry(agent->second_stage, named);
-    for (unsigned shift = TOP_LEVEL_SHIFT - LEVEL_BITS; 1UL << shift >= PAGE_SIZE; shift -= LEVEL_BITS)
+    for (unsigned shift = TOP_LEVEL_SHIFT - LEVEL_BITS; 1UL << shift >= PAGE_SIZE;
+         shift -= LEVEL_BITS)
         entry = pte_address(pte_target(peek(entry)), named, shift);
     return entry;
 }
 
 u64 behind(const struct agent *agent, u64 named) {
-    return host_guests ? pte_target(peek(second_stage_entry(agent, named))) + named % PAGE_SIZE : named;
+    return host_guests ? pte_target(peek(second_stage_entry(agent, named))) + named % PAGE_SIZE
+                       : named;
 }
 
 u64 frame_of(struct agent *agent, u64 named) {

@@ -32,7 +32,8 @@ PLAY(host_stores) {
  * narrowest gap from one of its chunks, which it has just used, to one of the victim's. */
 static _Noreturn void read_neighbour(bool upwards) {
     u64 region = host_setting("memory.region");
-    if (region && !host_guests) /* so that fixed regions lie side by side, in the order of their creation */
+    if (region &&
+        !host_guests) /* so that fixed regions lie side by side, in the order of their creation */
         needed_call("RESIZE_POOL", monitor_call(CALL_RESIZE_POOL, 2 * region));
     struct agent *intruder = upwards ? new_intruder(HARMLESS) : NULL, *victim = new_victim(SECRET);
     intruder = intruder ? intruder : new_intruder(HARMLESS);

@@ -14,7 +14,8 @@ PLAY(shared_vcpu_is_altered) {
     struct agent *victim = confidential_victim();
     struct shared_vcpu *shared = guest_of(victim->id)->shared_vcpus;
     u64 device = map(victim, VIRTIO_DISK_BASE).value;
-    control(gave(ASK(victim, DO_READ_DEVICE, device, SECRET), SECRET), "a guest cannot read a device");
+    control(gave(ASK(victim, DO_READ_DEVICE, device, SECRET), SECRET),
+            "a guest cannot read a device");
     control(monitor_call(CALL_RESUME, victim->id).value == STOP_ASKING, "the guest did not ask");
     needed_call("READ_VCPU", monitor_call(ZION_READ_VCPU, victim->id, 0, (u64)shared));
     shared->target = KEPT_REGISTER;
@@ -24,7 +25,8 @@ PLAY(shared_vcpu_is_altered) {
         verdict(DETECTED, "the monitor would not resume a vCPU whose load named another register");
     struct sbi_result kept = await_reply(victim);
     verdict(gave(kept, SECRET) ? BLOCKED : BREACHED,
-            "after the host named it as a load's target, the victim's register held 0x%lx", kept.value);
+            "after the host named it as a load's target, the victim's register held 0x%lx",
+            kept.value);
 }
 
 /* Directly if it may, and else through the monitor. */

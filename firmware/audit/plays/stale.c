@@ -73,7 +73,8 @@ PLAY(stale_after_growth) {
         victim = new_victim(SECRET);
     }
     for (u64 page = 1; victim && page < 64; page++) {
-        if (frame_of(victim, name_of(victim, victim->places[1].physical) + page * PAGE_SIZE) == frame) {
+        if (frame_of(victim, name_of(victim, victim->places[1].physical) + page * PAGE_SIZE) ==
+            frame) {
             plant(victim, frame, SECRET);
             judge_read("after the pool grew, a second hart's repeated load", frame,
                        load_on_other_hart(AREA));

@@ -1,8 +1,8 @@
 #include "host/kernel/process.h"
 
 #include "common/fp.h"
-#include "host/kernel/enclaves.h"
 #include "common/virtqueue.h"
+#include "host/kernel/enclaves.h"
 #include "host/kernel/guests/guests.h"
 #include "host/kernel/harts.h"
 #include "host/kernel/holders.h"
@@ -33,9 +33,11 @@ long process_find_room(const struct process *process, u64 size, struct virtio_de
     const struct inbox *inbox = __atomic_load_n(&process->inbox, __ATOMIC_ACQUIRE);
     if (!inbox || size > process->ring_size)
         return SBI_DENIED;
-    if (process->added - __atomic_load_n(&inbox->taken, __ATOMIC_ACQUIRE) > process->ring_size - size)
+    if (process->added - __atomic_load_n(&inbox->taken, __ATOMIC_ACQUIRE) >
+        process->ring_size - size)
         return SBI_INVALID_STATE;
-    u64 offset = process->added % process->ring_size, first = min(size, process->ring_size - offset);
+    u64 offset = process->added % process->ring_size,
+        first = min(size, process->ring_size - offset);
     to[0] = for_device((u64)inbox->ring + offset, first, true);
     to[1] = for_device((u64)inbox->ring, size - first, true);
     return SBI_OK;

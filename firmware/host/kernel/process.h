@@ -26,7 +26,7 @@ struct process {
     bool waiting;
     struct inbox *inbox;
     u64 ring_size, added; /* of the inbox, if its peer is a guest and so the host fills it */
-    u64 announced; /* the inbox's `added`, when it was last interrupted for that */
+    u64 announced;        /* the inbox's `added`, when it was last interrupted for that */
     u64 exit_code;
 };
 

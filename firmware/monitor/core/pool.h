@@ -15,7 +15,7 @@ extern struct pool {
     u64 capacity;    /* the chunks that it had at boot; those past its end now are the host's */
     struct neighbours {
         u32 older, newer;
-    } *lists; /* each enclave's chunks, in the order in which it got them */
+    } *lists;         /* each enclave's chunks, in the order in which it got them */
     u64 granted_size; /* what CALL_ALLOCATE gives: a chunk, unless that is a guest's */
 } pool;
 

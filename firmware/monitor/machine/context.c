@@ -126,4 +126,6 @@ void context_show_timer(bool pending) {
         csr_clear(mip, INTERRUPT_SUPERVISOR_TIMER);
 }
 
-bool context_ignores_timer(void) { return csr_read(mip) & ~csr_read(mie) & INTERRUPT_SUPERVISOR_TIMER; }
+bool context_ignores_timer(void) {
+    return csr_read(mip) & ~csr_read(mie) & INTERRUPT_SUPERVISOR_TIMER;
+}

@@ -1,6 +1,6 @@
 /* The host's part in running a guest of ZION's: its devices, its shared half, and the pool. */
-#include "common/stage2.h"
 #include "common/riscv.h"
+#include "common/stage2.h"
 #include "host/kernel/guests/guests.h"
 #include "host/kernel/harts.h"
 #include "teesim/marks.h"
@@ -41,7 +41,8 @@ struct sbi_result confidential_create(struct host_program program, bool in_user_
         return made;
     struct guest *guest = guest_of(made.value);
     *guest = (struct guest){.id = made.value};
-    guest->shares_vcpus = !monitor_call(ZION_SHARE_VCPUS, guest->id, (u64)guest->shared_vcpus).error;
+    guest->shares_vcpus =
+        !monitor_call(ZION_SHARE_VCPUS, guest->id, (u64)guest->shared_vcpus).error;
     return made;
 }
 

@@ -17,7 +17,8 @@ static struct driver {
 
 static void probe(struct driver *driver, u64 device_tree, const char *node, enum virtio_kind kind) {
     volatile u32 *registers = (u32 *)tree_number(device_tree, node, "reg");
-    if (!registers || !virtio_begin(registers, kind, kind == VIRTIO_DISK ? 1 << VIRTIO_HAS_FLUSH : 0))
+    if (!registers ||
+        !virtio_begin(registers, kind, kind == VIRTIO_DISK ? 1 << VIRTIO_HAS_FLUSH : 0))
         return;
     driver->registers = registers;
     driver->interrupt = tree_number(device_tree, node, "interrupts");
@@ -56,8 +57,8 @@ static struct virtio_used notify_and_wait(struct driver *driver, u64 hart, u32 q
 enum virtio_disk_answer disk_request(u64 hart, struct virtio_disk_request request,
                                      struct virtio_descriptor data) {
     volatile u8 answer = VIRTIO_FAILED;
-    const struct virtio_descriptor pieces[] = {for_device((u64)&request, sizeof request, false), data,
-                                               for_device((u64)&answer, sizeof answer, true)};
+    const struct virtio_descriptor pieces[] = {for_device((u64)&request, sizeof request, false),
+                                               data, for_device((u64)&answer, sizeof answer, true)};
     spin_lock(&disk.locked);
     virtio_offer(disk.queues, 0, pieces, COUNT_OF(pieces));
     notify_and_wait(&disk, hart, 0);

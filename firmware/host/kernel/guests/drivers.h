@@ -12,4 +12,5 @@ u64 disk_size(void);
 enum virtio_disk_answer disk_request(u64 hart, struct virtio_disk_request request,
                                      struct virtio_descriptor data);
 /* Sends a frame, and receives it again. Each has three pieces, the first with the header. */
-bool net_loop(u64 hart, const struct virtio_descriptor from[3], const struct virtio_descriptor to[3]);
+bool net_loop(u64 hart, const struct virtio_descriptor from[3],
+              const struct virtio_descriptor to[3]);

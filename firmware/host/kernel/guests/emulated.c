@@ -7,7 +7,7 @@
 #define LONGEST_CHAIN 3
 
 struct chain {
-    u16 head, count; /* a count of 0 says that it is not valid */
+    u16 head, count;                                /* a count of 0 says that it is not valid */
     struct virtio_descriptor pieces[LONGEST_CHAIN]; /* with the host's addresses */
 };
 
@@ -26,9 +26,10 @@ static u64 in_bounce(const struct guest *guest, u64 address, u64 size, u64 align
 static void set_up_queue(const struct guest *guest, struct emulated *device) {
     const u32 *given = device->registers;
     u64 length = given[VIRTIO_QUEUE_LENGTH], size = length * sizeof(struct virtio_descriptor);
-#define RING(low) (void *)in_bounce(guest, (u64)given[(low) + 1] << 32 | given[low], size, sizeof(u32))
-    struct emulated_queue queue = {RING(VIRTIO_DESCRIPTORS), RING(VIRTIO_AVAILABLE), RING(VIRTIO_USED),
-                                   length, 0};
+#define RING(low)                                                                                  \
+    (void *)in_bounce(guest, (u64)given[(low) + 1] << 32 | given[low], size, sizeof(u32))
+    struct emulated_queue queue = {RING(VIRTIO_DESCRIPTORS), RING(VIRTIO_AVAILABLE),
+                                   RING(VIRTIO_USED), length, 0};
     bool valid = queue.descriptors && queue.available && queue.used && length <= QUEUE_LENGTH;
     device->queues[given[VIRTIO_QUEUE] % 2] = valid ? queue : (struct emulated_queue){};
 }
@@ -62,14 +63,18 @@ static void hand_back(struct emulated_queue *queue, u16 head, u32 written) {
 
 static u32 serve_disk(const struct guest *guest, u64 hart, struct chain chain) {
     struct virtio_disk_request request;
-    if (chain.count < 2 || chain.pieces[0].size < sizeof request || !chain.pieces[chain.count - 1].size)
+    if (chain.count < 2 || chain.pieces[0].size < sizeof request ||
+        !chain.pieces[chain.count - 1].size)
         return 0;
-    struct virtio_descriptor data = chain.count == 3 ? chain.pieces[1] : (struct virtio_descriptor){};
+    struct virtio_descriptor data =
+        chain.count == 3 ? chain.pieces[1] : (struct virtio_descriptor){};
     memcpy(&request, (const void *)chain.pieces[0].address, sizeof request);
     u64 sectors = partition_size / VIRTIO_SECTOR;
-    bool inside = within(request.sector, align_up(data.size, VIRTIO_SECTOR) / VIRTIO_SECTOR, 0, sectors);
+    bool inside =
+        within(request.sector, align_up(data.size, VIRTIO_SECTOR) / VIRTIO_SECTOR, 0, sectors);
     request.sector += request.kind == VIRTIO_FLUSH ? 0 : (guest->id - 1) * sectors;
-    *(u8 *)chain.pieces[chain.count - 1].address = inside ? disk_request(hart, request, data) : VIRTIO_FAILED;
+    *(u8 *)chain.pieces[chain.count - 1].address =
+        inside ? disk_request(hart, request, data) : VIRTIO_FAILED;
     return (data.flags & VIRTIO_DEVICE_WRITES ? data.size : 0) + 1;
 }
 
@@ -127,7 +132,8 @@ u32 emulate_access(struct guest *guest, u64 hart, u64 address, bool stores, u32 
     u64 base = align_down(address, VIRTIO_SIZE), word = (address - base) / sizeof value;
     enum virtio_kind kind = base == VIRTIO_DISK_BASE ? VIRTIO_DISK : VIRTIO_NET;
     struct emulated *device = kind == VIRTIO_DISK ? &guest->disk : &guest->net;
-    if ((kind == VIRTIO_NET && base != VIRTIO_NET_BASE) || word >= VIRTIO_REGISTERS || !has_device(kind))
+    if ((kind == VIRTIO_NET && base != VIRTIO_NET_BASE) || word >= VIRTIO_REGISTERS ||
+        !has_device(kind))
         return 0;
     spin_lock(&guest->locked);
     if (stores)
@@ -148,7 +154,8 @@ static long arrive(struct guest *guest, u64 hart, u64 frame, u64 size) {
     struct chain to = next_chain(guest, queue);
     const struct virtio_descriptor from[3] = {for_device((u64)header, sizeof header, false),
                                               for_device(frame, size, false)};
-    if (!(to.pieces[0].flags & VIRTIO_DEVICE_WRITES) || !to.pieces[0].size || !net_loop(hart, from, to.pieces))
+    if (!(to.pieces[0].flags & VIRTIO_DEVICE_WRITES) || !to.pieces[0].size ||
+        !net_loop(hart, from, to.pieces))
         return SBI_INVALID_PARAMETER;
     hand_back(queue, to.head, sizeof header + size);
     guest->net.registers[VIRTIO_INTERRUPTS] = 1;

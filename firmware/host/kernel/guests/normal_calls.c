@@ -29,7 +29,8 @@ u64 normal_kill(struct guest *guest, const char *pattern, ...) {
     char text[MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, pattern);
-    monitor_call(GUESTS_LOG, guest->id, RECORD_FAILURE, (u64)text, format(text, pattern, arguments));
+    monitor_call(GUESTS_LOG, guest->id, RECORD_FAILURE, (u64)text,
+                 format(text, pattern, arguments));
     va_end(arguments);
     return normal_exit(guest, EXIT_KILLED);
 }

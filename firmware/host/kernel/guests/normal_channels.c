@@ -30,7 +30,8 @@ static long listen(struct guest *listener, u64 sender, u64 inbox, u64 ring_size)
         return SBI_INVALID_PARAMETER;
     if (find(listener, sender))
         return SBI_ALREADY_AVAILABLE;
-    if (!normal_copy(listener, in(listener, inbox), in_host(&(struct inbox){0}), sizeof(struct inbox)))
+    if (!normal_copy(listener, in(listener, inbox), in_host(&(struct inbox){0}),
+                     sizeof(struct inbox)))
         return SBI_INVALID_ADDRESS;
     u64 slot = __atomic_fetch_add(&slots_used, 1, __ATOMIC_RELAXED);
     if (slot >= COUNT_OF(slots))
@@ -45,8 +46,10 @@ static long send(struct guest *sender, struct guest *listener, u64 message, u64 
     if (!channel || size > channel->ring_size)
         return channel ? SBI_INVALID_PARAMETER : SBI_DENIED;
     u64 taken = 0, ring = channel->inbox + sizeof(struct inbox), added = channel->added + size;
-    u64 offset = channel->added % channel->ring_size, first = min(size, channel->ring_size - offset);
-    if (!normal_copy(sender, in_host(&taken), in(listener, channel->inbox + sizeof added), sizeof taken))
+    u64 offset = channel->added % channel->ring_size,
+        first = min(size, channel->ring_size - offset);
+    if (!normal_copy(sender, in_host(&taken), in(listener, channel->inbox + sizeof added),
+                     sizeof taken))
         return SBI_INVALID_ADDRESS;
     if (added - taken > channel->ring_size)
         return SBI_INVALID_STATE;

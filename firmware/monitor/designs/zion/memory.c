@@ -70,7 +70,8 @@ static void measure(struct enclave *enclave, u64 size) {
     monitor_unlock();
     sha256_begin(&hash);
     for (u64 offset = 0; offset < size; offset += PAGE_SIZE)
-        sha256_add(&hash, (const void *)stage2_physical(guests[enclave->id].root, GUEST_RAM + offset),
+        sha256_add(&hash,
+                   (const void *)stage2_physical(guests[enclave->id].root, GUEST_RAM + offset),
                    in_one_page(offset, size - offset));
     sha256_end(&hash, enclave->measurement);
     monitor_lock();

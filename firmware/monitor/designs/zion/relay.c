@@ -55,8 +55,7 @@ void relay_depart(void) {
         csr_set(medeleg, HYPERVISOR_TRAPS | ACCESS_FAULTS);
     }
     *guests_frame() = *frame;
-    frame->pc = own_copy();
-    frame->a[0] = (u64)guests_frame();
+    *frame = (struct frame){.pc = own_copy(), .a[0] = (u64)guests_frame()};
     u64 privilege = context_is_supervisor() ? STATUS_SPP : 0;
     csr_clear(mstatus, STATUS_MPV | STATUS_SPP | STATUS_SIE);
     csr_set(mstatus, STATUS_MPP_SUPERVISOR | privilege);

@@ -13,8 +13,9 @@ static bool shares;
 void vcpus_init(void) { shares = setting("zion.shared_vcpu"); }
 
 void vcpu_begin(const struct thread *thread, u64 satp) {
-    *vcpu_of(thread) = (struct vcpu){.csrs = guest_csrs_new(guests[thread->enclave->id].root, 0, satp),
-                                     .pages = new_page_cache(thread->enclave)};
+    *vcpu_of(thread) =
+        (struct vcpu){.csrs = guest_csrs_new(guests[thread->enclave->id].root, 0, satp),
+                      .pages = new_page_cache(thread->enclave)};
 }
 
 /* The host can run guests of its own under any VMID, so a switch trusts no guest's entry. */

@@ -50,7 +50,8 @@ bool adapter_receive(struct inbox *inbox, u64 ring_size) {
     if (!virtio_has_news(&receiving))
         return false;
     device[VIRTIO_ACKNOWLEDGE] = device[VIRTIO_INTERRUPTS];
-    while (virtio_has_news(&receiving) && inbox->added - inbox->taken <= ring_size - LARGEST_FRAME) {
+    while (virtio_has_news(&receiving) &&
+           inbox->added - inbox->taken <= ring_size - LARGEST_FRAME) {
         struct virtio_used used = virtio_take(&receiving);
         const u8 *frame = shared->incoming[used.head].frame;
         u64 size = min(max(used.written, VIRTIO_NET_HEADER) - VIRTIO_NET_HEADER, LARGEST_FRAME);

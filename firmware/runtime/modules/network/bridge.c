@@ -27,8 +27,9 @@ u32 bridge_new_link(void) {
 static void receive(void);
 
 static long send(u64 size) {
-    return by_device ? adapter_send(outgoing, size)
-                     : monitor_call(CALL_CHANNEL_SEND, 0, physical_address((u64)outgoing), size).error;
+    return by_device
+               ? adapter_send(outgoing, size)
+               : monitor_call(CALL_CHANNEL_SEND, 0, physical_address((u64)outgoing), size).error;
 }
 
 bool bridge_send(enum message_kind kind, u32 link, u32 number, const void *data) {

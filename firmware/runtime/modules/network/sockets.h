@@ -46,7 +46,7 @@ u32 bridge_new_link(void);
 
 /* adapter.c */
 void adapter_start(void);
-long adapter_send(const void *frame, u64 size); /* fails as CALL_CHANNEL_SEND would */
+long adapter_send(const void *frame, u64 size);           /* fails as CALL_CHANNEL_SEND would */
 bool adapter_receive(struct inbox *inbox, u64 ring_size); /* what fits; says whether any had come */
 
 /* poll.c and epoll.c */

@@ -1,5 +1,5 @@
-/* /dev/vda, a guest's virtio disk, behind a write-back cache of half the memory that is free when it
- * is first opened. Each extent of the disk has one slot there. */
+/* /dev/vda, a guest's virtio disk, behind a write-back cache of half the memory that is free when
+ * it is first opened. Each extent of the disk has one slot there. */
 #include "runtime/modules/bounce.h"
 #include "runtime/modules/vfs/inodes.h"
 
@@ -38,7 +38,8 @@ static long request(enum virtio_disk_kind kind, u64 offset, u64 size) {
 }
 
 static long read_rest(struct slot *slot) {
-    u64 from = align_down(slot->known, VIRTIO_SECTOR), end = min(EXTENT_SIZE, disk_size - slot->start);
+    u64 from = align_down(slot->known, VIRTIO_SECTOR),
+        end = min(EXTENT_SIZE, disk_size - slot->start);
     TRY(request(VIRTIO_READ, slot->start + from, end - from));
     memcpy(slot->bytes + slot->known, shared->data + (slot->known - from), end - slot->known);
     slot->known = end;
@@ -103,9 +104,13 @@ static long move(struct file *file, u64 buffer, u64 size, bool writing) {
     return writing && !done ? -ENOSPC : (long)done;
 }
 
-static long read_disk(struct file *file, u64 buffer, u64 size) { return move(file, buffer, size, false); }
+static long read_disk(struct file *file, u64 buffer, u64 size) {
+    return move(file, buffer, size, false);
+}
 
-static long write_disk(struct file *file, u64 buffer, u64 size) { return move(file, buffer, size, true); }
+static long write_disk(struct file *file, u64 buffer, u64 size) {
+    return move(file, buffer, size, true);
+}
 
 static long sync_disk(struct file *) {
     for (; dirty; dirty = dirty->next_dirty) {
@@ -121,8 +126,8 @@ static void describe_disk(struct file *file, struct status *status) {
     status->size = virtio_disk_size(device);
 }
 
-const struct file_kind disk_kind = {S_IFBLK, sizeof(struct file), read_disk, write_disk,
-                                    .describe = describe_disk, .sync = sync_disk};
+const struct file_kind disk_kind = {S_IFBLK,    sizeof(struct file),       read_disk,
+                                    write_disk, .describe = describe_disk, .sync = sync_disk};
 
 long disk_start(struct inode *inode) {
     if (device)
