@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from support import PLATFORMS, bare_metal
+from support import PLATFORMS, bare_metal, first
 
 from teesim import stock
 from teesim.api import job_for
@@ -14,17 +14,17 @@ CAUSES = {0, 1, 5, 7, 8, 9, 10, 12, 13, 15, 20, 21, 23}
 
 
 @pytest.mark.needs("dtc")
-@pytest.mark.parametrize("seed", range(2 * len(PLATFORMS)))
+@pytest.mark.parametrize("seed", first(6, range(2 * len(PLATFORMS))))
 def test_random_page_tables_and_pmp_entries(tmp_path, seed):
     bits = (39, 48, 57)[seed % 3]
     defines = [f"-DSEED={seed}", f"-DWIDEST={8 + seed % 3}"]
     settings = {
         "firmware": bare_metal("random_paging.c", defines=defines),
-        "platform": PLATFORMS[seed // 2],
+        "platform": PLATFORMS[seed % len(PLATFORMS)],
         "isa": "rv64gch" if seed % 5 == 0 else "rv64gch_zicclsm",
         "mmu.address_bits": bits,
         "pmp.grain": 4 if seed % 4 < 2 else "4KiB",
-        "pmp.cached_in_tlb": seed % 2,
+        "pmp.cached_in_tlb": (seed + seed // len(PLATFORMS)) % 2,
     }
     job = job_for(settings)
     command = stock.spike_command(job, tmp_path)

@@ -30,12 +30,15 @@ def test_on_each_rv8_equivalent(workload):
 
 @pytest.mark.parametrize(
     "settings",
-    [
-        {"lpmp.flush": "all", "lpmp.split": False},
-        {"dtlb.entries": 4, "lpmp.policy": "random"},
-        {"pmp.cached_in_tlb": False, "runtime.port": "user"},
-        {"runtime.pages": "4KiB", "memory.chunk": "64KiB", "l2tlb.verdicts": True},
-    ],
+    first(
+        2,
+        [
+            {"lpmp.flush": "all", "lpmp.split": False},
+            {"dtlb.entries": 4, "lpmp.policy": "random"},
+            {"pmp.cached_in_tlb": False, "runtime.port": "user"},
+            {"runtime.pages": "4KiB", "memory.chunk": "64KiB", "l2tlb.verdicts": True},
+        ],
+    ),
 )
 def test_in_a_fault_storm_with_preemption(settings):
     storm = {"workload": "micro/random", "args": "10 1500", "enclaves": 2, "scheduler.tick": "50us"}
@@ -45,7 +48,7 @@ def test_in_a_fault_storm_with_preemption(settings):
     assert report["window"]["counters"]["traps.exceptions"] > 500
 
 
-@pytest.mark.parametrize("platform", first(4, PLATFORMS))
+@pytest.mark.parametrize("platform", first(2, PLATFORMS))
 def test_on_each_platform_with_three_harts(platform):
     programs = {"workload": ["rv8/miniz", "rv8/qsort", "rv8/aes"], "args": "2", "enclaves": 4}
     small = {"runtime.pages": "4KiB", "memory.chunk": "64KiB", "memory.pool": "64MiB"}

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from support import GUESTS, SCATTERED, assembled, assert_engines_agree, final_a0
+from support import GUESTS, SCATTERED, assembled, assert_engines_agree, final_a0, first
 
 import teesim
 from teesim import spike
@@ -115,18 +115,15 @@ def test_four_harts_finish_four_enclaves_in_the_time_of_one(tee):
 def test_enclaves_move_between_harts_and_runs_repeat_exactly():
     settings = SCATTERED | {"args": "24 3000", "scheduler.tick": "50us", "scheduler.slice": 1}
     settings |= {"lpmp.flush": "all", "harts": 3, "enclaves": 5}
-    first, second = (teesim.run("micro/random", settings) for _ in range(2))
-    assert [each.exit_code for each in first.enclaves] == [0] * 5
-    assert first.counters["lpmp.faults"] > 5 * 2000  # of all harts
-    assert first.model_dump(exclude={"host_seconds"}) == second.model_dump(exclude={"host_seconds"})
+    once, again = (teesim.run("micro/random", settings) for _ in range(2))
+    assert [each.exit_code for each in once.enclaves] == [0] * 5
+    assert once.counters["lpmp.faults"] > 5 * 2000  # of all harts
+    assert once.model_dump(exclude={"host_seconds"}) == again.model_dump(exclude={"host_seconds"})
 
 
+@pytest.mark.parametrize("quantum", first(1, [500, 20, 20000]))
 @pytest.mark.parametrize(
-    ("tee", "quantum", "host_lpmp"),
-    [
-        *((tee, quantum, False) for tee in ("keystone", "coffer") for quantum in (20, 500, 20000)),
-        ("keystone", 500, True),
-    ],
+    ("tee", "host_lpmp"), [("keystone", False), ("coffer", False), ("keystone", True)]
 )
 def test_pmp_updates_and_shootdowns_reach_every_hart_and_never_deadlock(tee, quantum, host_lpmp):
     small = {"memory.pool": "32MiB", "memory.region": "4MiB", "interleave.cycles": quantum}

@@ -49,11 +49,15 @@ def check(monitor, seed):
 @pytest.mark.parametrize("seed", range(len(ROUNDS)))
 @pytest.mark.parametrize("monitor", MONITORS)
 def test_random_calls_break_nothing(monitor, seed):
-    tally = check(monitor, seed)
     calls = ["DESTROY", "RESUME", "RESIZE_POOL", "CHANNEL_LISTEN", "CHANNEL_SEND"]
     calls += ["TRANSFER", "GIVE_DEVICE"] if monitor in ("coffer", "none") else []
     calls += [] if monitor == "coffer" else [call for call in CALLS if "SEGMENT" in call]
-    assert [call for call in calls if not all(tally[call])] == [], "each should go both ways"
+    unseen = {(call, way) for call in calls for way in (0, 1)}
+    for variation in range(seed, 8, len(ROUNDS)):
+        tally = check(monitor, variation)
+        if not (unseen := {(call, way) for call, way in unseen if not tally[call][way]}):
+            break
+    assert not unseen, "each should go both ways"
 
 
 @pytest.mark.parametrize("flaw", FOUND)

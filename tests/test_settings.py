@@ -126,6 +126,7 @@ def test_a_preset_gives_every_hardware_value_and_its_source(name):
     unused |= set() if values["l2tlb.entries"] else {"l2tlb.*"}
     unused |= set() if values["pmp.cached_in_tlb"] else {"*verdicts"}
     unused |= {"spmp.*", "rvas.*"}  # which no platform has until a design adds it
+    unused |= {"core.hypervisor", "iopmp.*", "virtio.*", "disk.*", "net.*"}  # likewise
     unused |= {"mee.*"}  # whose values each engine gives
     hardware = {key for key, setting in SETTINGS.items() if setting.scope == "hardware"}
     missing = hardware - {key for key, source in preset.sources.items() if source}

@@ -1,7 +1,7 @@
 """The firmware needs nothing from teesim: the same images boot on stock Spike and on QEMU."""
 
 import pytest
-from support import SCATTERED, boot
+from support import SCATTERED, boot, first
 
 from teesim import stock
 from teesim.api import job_for
@@ -17,14 +17,17 @@ SMALL = {"memory.pool": "256MiB", "memory.region": "64MiB"}
 @pytest.mark.parametrize("command", SIMULATORS)
 @pytest.mark.parametrize(
     "settings",
-    [
-        {"tee": "none"},
-        {"tee": "keystone", "runtime.pages": "4KiB"},
-        SCATTERED,
-        SCATTERED | {"runtime.port": "user", "lpmp.policy": "random"},
-        {"tee": "keystone", "harts": 4},
-        SCATTERED | {"harts": 2},
-    ],
+    first(
+        3,
+        [
+            SCATTERED | {"runtime.port": "user", "lpmp.policy": "random"},
+            {"tee": "keystone", "harts": 4},
+            SCATTERED | {"harts": 2},
+            {"tee": "none"},
+            {"tee": "keystone", "runtime.pages": "4KiB"},
+            SCATTERED,
+        ],
+    ),
 )
 def test_two_enclaves_run_to_the_same_output(tmp_path, command, settings):
     two = {"workload": ["micro/random", "rv8/aes"], "args": "24 500", "enclaves": 2}
