@@ -200,6 +200,7 @@ def test_it_says_what_it_needs(settings, reason):
     [
         ({"memory.reclaim": "2MiB"}, "the host keeps whatever"),
         ({"zion.block": "32KiB", "memory.pool": "16GiB"}, "raise zion.block"),
+        ({"disk.bandwidth": 200}, "give a unit"),
     ],
 )
 def test_what_a_guest_cannot_take_is_refused(settings, message):

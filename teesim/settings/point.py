@@ -18,7 +18,7 @@ from teesim.sources import blaming, firmware_constant
 from teesim.workloads import Grouping, load_workload, members
 
 MEGAPAGE = 2 << 20
-LEAST_BANDWIDTH = 10**7
+LEAST_BANDWIDTH = {"dram.bandwidth": 10**7, "disk.bandwidth": 10**4, "net.bandwidth": 10**4}
 TWEAK_CACHE = ("rvas.tweak_ways", "rvas.low_offset_bits", "rvas.hashed_index")
 LEAST_RESIDENT = 64 << 10
 PLUGGABLE = [key for key, each in SETTINGS.items() if isinstance(each.kind, Pluggable)]
@@ -163,10 +163,9 @@ def _check_hardware(settings: dict[str, Any]) -> None:
             f"{_quote(settings, 'pmp.entries')} and {_quote(settings, 'spmp.entries')} must add up "
             "to 64 or fewer, since spmp.variant=sspmp makes one pool of them"
         )
-    if 0 < settings["dram.bandwidth"] < LEAST_BANDWIDTH:
-        raise InputError(
-            f"{_quote(settings, 'dram.bandwidth')} is too low; give a unit, as in 3.2GB/s"
-        )
+    for key, least in LEAST_BANDWIDTH.items():
+        if 0 < settings[key] < least:
+            raise InputError(f"{_quote(settings, key)} is too low; give a unit, as in 3.2GB/s")
     for tlb in ("itlb", "dtlb"):
         entries, apart = f"{tlb}.entries", f"{tlb}.superpage_entries"
         small = settings[entries] - settings[apart]
