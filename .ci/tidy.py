@@ -3,11 +3,12 @@
 import os
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from teesim.build.cache import sources
-from teesim.build.simulator import ADAPTER, LANGUAGE, flags_for, simulator_sources
+from teesim.build.simulator import ADAPTER, LANGUAGE, flags_for, write_units
 from teesim.commands import packages_of
 from teesim.compiling import header_flags
 from teesim.sources import ROOT
@@ -24,10 +25,11 @@ def with_headers_of(workload: str) -> list[str]:
 
 # A hook need not use all that it is given.
 PLUGIN = ["-Wno-unused-parameter"]
+UNITS = tempfile.TemporaryDirectory()
 FILES = {
+    **{file: flags_for(file) for file in write_units(Path(UNITS.name))},
     **dict.fromkeys(sources("teesim/templates/**/*.c", "examples/**/*.c"), BARE + PLUGIN),
     **dict.fromkeys(sources("teesim/templates/**/*.cc", "examples/**/*.cc"), LANGUAGE + PLUGIN),
-    **{file: flags_for(file) for file in simulator_sources()},
     **dict.fromkeys(sources("tests/guests/extension/*.cc"), flags_for(ADAPTER)),
     **dict.fromkeys(sources("firmware/**/*.c", "tests/guests/bare/*.c"), BARE),
     **dict.fromkeys(sources("tests/guests/firmware/*.c", "tests/guests/host/*.c"), BARE),
@@ -47,6 +49,7 @@ def complaints(file: str) -> str:
     command = [
         str(Path(sys.executable).with_name("clang-tidy")),
         "--quiet",
+        "--config-file=.clang-tidy",
         file,
         "--",
         *FILES[file],

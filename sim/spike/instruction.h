@@ -5,6 +5,8 @@
 
 namespace teesim {
 
+constexpr unsigned t0 = 5, a0 = 10, a1 = 11, a2 = 12, a7 = 17; // numbers of registers
+
 enum class Op : u8 {
     // The fast engine has code of its own for these.
     Lui,

@@ -7,7 +7,6 @@ namespace teesim {
 
 namespace {
 
-constexpr unsigned a0 = 10, a1 = 11, a2 = 12;
 // More than it takes to climb through every handler from user to machine mode.
 constexpr u64 longest_trap_row = 16;
 // An engine with this deadline returns at its first checkpoint; 0 is for Hart::interrupt_engine().

@@ -23,20 +23,32 @@ def simulator_sources() -> list[str]:
     return sources("models/**/*.cc", "sim/spike/**/*.cc")
 
 
+def write_units(folder: Path) -> list[str]:
+    """Each folder as one translation unit, since the standard headers take most of a file's time.
+    Clang's analyser looks into what a file includes only if that file is named so."""
+    units = []
+    for top in ("sim", "models"):
+        parts = [file for file in sources(f"{top}/**/*.cc") if file != ADAPTER]
+        unit = folder / f"UnifiedSource-{top}.cc"
+        unit.write_text("".join(f'#include "{file}" // NOLINT\n' for file in parts))
+        units.append(str(unit))
+    return [*units, ADAPTER]
+
+
 def build_simulator() -> Artefact:
     compiler, library = tools.host_compiler(), tools.spike_folder() / "lib"
 
     def make(target: Path) -> None:
         def compile_one(source: str) -> Path:
-            output = target.with_name(source.replace("/", "-") + ".o")
-            seed = f"-frandom-seed={source}"  # the same sources then give the same binary
+            output = target.with_name(f"{Path(source).stem}.o")
+            seed = f"-frandom-seed={output.name}"  # the same sources then give the same binary
             tools.run_tool(
                 [compiler, *flags_for(source), *OPTIMISE, seed, "-c", source, "-o", output]
             )
             return output
 
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            objects = list(pool.map(compile_one, simulator_sources()))
+            objects = list(pool.map(compile_one, write_units(target.parent)))
         tools.run_tool([compiler, *OPTIMISE, *objects, f"-L{library}", "-lriscv", "-o", target])
 
     headers = sources("models/**/*.h", "sim/spike/**/*.h", "firmware/include/**/*.h")

@@ -7,7 +7,7 @@ namespace teesim {
 
 namespace {
 
-constexpr unsigned a0 = 10, a1 = 11, a2 = 12, mark_length = 4;
+constexpr unsigned mark_length = 4;
 constexpr unsigned loan_rights_shift = 16;
 
 Range marked_span(const Hart &hart) {

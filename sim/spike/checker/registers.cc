@@ -1,10 +1,11 @@
 #include "sim/spike/checker/registers.h"
 
+#include "sim/spike/instruction.h"
+
 namespace teesim {
 
 namespace {
 
-constexpr unsigned t0 = 5, a0 = 10, a1 = 11, a7 = 17;
 constexpr unsigned sstatus = 0x100, medeleg = 0x302;
 constexpr u64 status_fs = 3 << 13;
 constexpr u64 single_precision_zero = ~low_bits(32);

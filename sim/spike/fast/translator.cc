@@ -15,8 +15,8 @@ namespace {
 
 // All are kept across calls.
 constexpr Register registers = rbx, frame_base = rbp, pages = r12, ram = r13, hart_base = r14,
-                   counters = r15;
-constexpr std::array kept{registers, frame_base, pages, ram, hart_base, counters};
+                   branch_counters = r15;
+constexpr std::array kept{registers, frame_base, pages, ram, hart_base, branch_counters};
 // `registers` points here, so that every integer register is a short displacement away.
 constexpr unsigned middle_register = 16;
 
@@ -63,7 +63,7 @@ void Translator::clear() {
     code.op(Move, Wide, pages, in_frame(offsetof(Frame, data_pages)));
     code.constant(ram, address_of(hart.ram.at(hart.ram.range.base)) - hart.ram.range.base);
     code.constant(hart_base, address_of(&hart));
-    code.constant(counters, address_of(hart.predictor.counters.entries.data()));
+    code.constant(branch_counters, address_of(hart.predictor.counters.entries.data()));
     code.op(Move, Wide, rax, rdi);
     load_copies();
     code.jump(rax);
@@ -310,7 +310,7 @@ void Translator::shortcut_exit(Block &block, bool taken) {
         code.op(Move, Wide, rdx, in_hart(&predictor.history));
         code.op(Move, Narrow, rcx, rdx);
         code.op_immediate(Xor, Narrow, rcx, predictor.counters.index(last.pc));
-        code.op(MoveUnsigned16, Narrow, rcx, Address{counters, 0, rcx, 1});
+        code.op(MoveUnsigned16, Narrow, rcx, Address{branch_counters, 0, rcx, 1});
         code.op_immediate(Cmp, Narrow, rcx,
                           taken ? Predictor::strongly_taken : Predictor::strongly_not_taken);
         unsettled.add(code.jump_if(NotEqual));
