@@ -143,10 +143,15 @@ def count_bars(
     plot.yaxis.set_major_formatter(lambda value, _: f"{value:,g}")
 
 
-def cycle_bars(plot: Axes, cycles: pd.DataFrame) -> None:
+def as_bars(heights: pd.DataFrame) -> pd.DataFrame:
     """Its rows are the groups, and its columns the series."""
-    bars = cycles.rename_axis(index="group", columns="series").stack().reset_index(name="height")
-    positions = grouped_bars(plot, bars.assign(status="ok"))
+    rows = heights.rename_axis(index="group").reset_index()
+    return rows.melt("group", var_name="series", value_name="height").assign(status="ok")
+
+
+def cycle_bars(plot: Axes, cycles: pd.DataFrame) -> None:
+    bars = as_bars(cycles)
+    positions = grouped_bars(plot, bars)
     for position, height in zip(positions, bars["height"], strict=True):
         if pd.notna(height):
             label_above(plot, f"{height:,.0f}", position, height)

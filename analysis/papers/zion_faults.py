@@ -1,5 +1,7 @@
 """ZION's §V-C: what a stage-2 fault costs, and what validating the shared table adds to one."""
 
+from collections.abc import Hashable
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -25,7 +27,7 @@ LABELS = {
 
 def _cycles(table: pd.DataFrame) -> pd.Series:
     """By the keys of LABELS."""
-    found = {}
+    found: dict[Hashable, float | None] = {}
     for _, point in part(table, NAME).query("status == 'ok'").iterrows():
         trips = point.reindex([f"{stage}_fault_trip_cycles" for stage in STAGES]).set_axis(STAGES)
         counts = point.reindex([f"exits.{stage}_fault" for stage in STAGES]).set_axis(STAGES)

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims import published
-from teesim.analysis.figures import grouped_bars, new_panels
+from teesim.analysis.figures import as_bars, grouped_bars, new_panels
 from teesim.analysis.judging import Rows
 from teesim.analysis.table import part
 
@@ -35,9 +35,9 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
         len(METRICS),
     )
     for plot, what in zip(plots, METRICS, strict=True):
-        tests = _by_test(table, what)[TEES].rename_axis(index="group", columns="series")
+        tests = _by_test(table, what)[TEES]
         if len(tests):
-            grouped_bars(plot, tests.stack().reset_index(name="height").assign(status="ok"))
+            grouped_bars(plot, as_bars(tests))
         plot.set_ylabel(UNITS[what])
     return figure
 

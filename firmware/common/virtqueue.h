@@ -62,12 +62,12 @@ static inline struct virtio_descriptor for_device(u64 address, u64 size, bool de
     return (struct virtio_descriptor){address, size, device_writes ? VIRTIO_DEVICE_WRITES : 0, 0};
 }
 
-/* As one request, in the descriptors from `head` on. Pieces without a size are left out. */
+/* As one request, in the descriptors from `head` on. Later pieces without a size are left out. */
 static inline void virtio_offer(struct virtqueue *queue, u16 head,
                                 const struct virtio_descriptor *pieces, u64 count) {
     u16 next = head;
     for (const struct virtio_descriptor *piece = pieces; piece < pieces + count; piece++) {
-        if (!piece->size)
+        if (piece > pieces && !piece->size)
             continue;
         queue->rings->descriptors[next] = (struct virtio_descriptor){
             piece->address, piece->size, piece->flags | VIRTIO_CONTINUES, next + 1};

@@ -119,8 +119,10 @@ std::optional<Virtio::Request> Virtio::take(unsigned number) {
     virtio_descriptor piece{0, 0, VIRTIO_CONTINUES, request.head};
     for (u64 pieces = 0, size = 0; piece.flags & VIRTIO_CONTINUES;) {
         if (piece.next >= queue.length || ++pieces > queue.length ||
-            !dma.load(queue.descriptors + piece.next * sizeof piece, piece) ||
-            (size += piece.size) > largest_request)
+            !dma.load(queue.descriptors + piece.next * sizeof piece, piece))
+            return break_down();
+        size += piece.size;
+        if (size > largest_request)
             return break_down();
         (piece.flags & VIRTIO_DEVICE_WRITES ? request.writable : request.readable)
             .push_back({piece.address, piece.size});

@@ -11,7 +11,7 @@
 
 // One word a sector, so that the time is that of the calls.
 static bool stamp(uint64_t *record, size_t size, size_t offset, bool checks) {
-    for (size_t word = 0; word < size / sizeof *record; word += SECTOR_WORDS) {
+    for (size_t word = 0; (word + 1) * sizeof *record <= size; word += SECTOR_WORDS) {
         uint64_t own = ~(offset + word);
         if (checks && record[word] != own)
             return false;

@@ -24,7 +24,8 @@ static void spin(size_t count) {
 }
 
 static void touch_pages(size_t count) {
-    volatile char *memory = allocate(count * PAGE);
+    static volatile char *memory; // kept until the exit
+    memory = allocate(count * PAGE);
     for (size_t page = 0; page < count; page++)
         memory[page * PAGE] = 1;
 }

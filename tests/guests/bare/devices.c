@@ -20,9 +20,11 @@ static void start_disk(void) {
     virtio_start(DISK);
 }
 
+static bool is_interrupted(void) { return csr_read(mip) & INTERRUPT_SUPERVISOR_EXTERNAL; }
+
 static void await(volatile u32 *device, u32 queue) {
     device[VIRTIO_NOTIFY] = queue;
-    while (!(csr_read(mip) & INTERRUPT_SUPERVISOR_EXTERNAL))
+    while (!is_interrupted())
         wait_for_interrupt();
     csr_set(mip, INTERRUPT_SUPERVISOR_TIMER); /* which must leave the PLIC's bit alone */
     device[VIRTIO_ACKNOWLEDGE] = device[VIRTIO_INTERRUPTS];

@@ -13,8 +13,9 @@ static unsigned char model[SPAN], buffer[0x30000];
 static void use_disk(void) {
     memset(model, 0, SPAN); // first, or the cache would count this memory as free
     int disk = open("/dev/vda", O_RDWR);
+    CHECK(disk >= 0);
     off_t end = lseek(disk, 0, SEEK_END);
-    CHECK(disk >= 0 && end >= SPAN);
+    CHECK(end >= SPAN);
     for (int round = 0; round < 200; round++) {
         size_t size = 1 + random() % (round % 2 ? 1000 : sizeof buffer);
         off_t offset = random() % (SPAN - size) & (round % 3 ? ~0L : ~0x1ffffL);

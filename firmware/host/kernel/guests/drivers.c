@@ -39,12 +39,14 @@ bool has_device(enum virtio_kind kind) { return (kind == VIRTIO_DISK ? &disk : &
 
 u64 disk_size(void) { return disk.registers ? virtio_disk_size(disk.registers) : 0; }
 
+static bool is_interrupted(void) { return csr_read(sip) & INTERRUPT_SUPERVISOR_EXTERNAL; }
+
 static struct virtio_used notify_and_wait(struct driver *driver, u64 hart, u32 queue) {
     u64 enabled = csr_swap(sie, INTERRUPT_SUPERVISOR_EXTERNAL);
     PLIC_THRESHOLD(hart) = 0;
     PLIC_ENABLES(hart) = 1U << driver->interrupt;
     driver->registers[VIRTIO_NOTIFY] = queue;
-    while (!(csr_read(sip) & INTERRUPT_SUPERVISOR_EXTERNAL))
+    while (!is_interrupted())
         wait_for_interrupt();
     u32 claimed = PLIC_CLAIM(hart);
     driver->registers[VIRTIO_ACKNOWLEDGE] = driver->registers[VIRTIO_INTERRUPTS];

@@ -9,7 +9,9 @@ static_assert(MAX_HARTS * sizeof(struct frame) <= RELAY_SIZE - PAGE_SIZE);
 
 extern const u8 relay_start[], relay_trap[], relay_end[];
 
-void relay_install(u64 address) { memcpy((void *)address, relay_start, relay_end - relay_start); }
+static u64 offset_of(const u8 *label) { return (u64)label - (u64)relay_start; }
+
+void relay_install(u64 address) { memcpy((void *)address, relay_start, offset_of(relay_end)); }
 
 static u64 own_copy(void) { return guests[this_hart()->enclave->id].relay; }
 
@@ -50,7 +52,7 @@ bool relay_arrive(struct fault *fault) {
 void relay_depart(void) {
     struct frame *frame = &this_hart()->frame;
     if (!csr_read(stvec)) {
-        csr_write(stvec, own_copy() + (relay_trap - relay_start));
+        csr_write(stvec, own_copy() + offset_of(relay_trap));
         csr_write(sie, INTERRUPT_SUPERVISOR_SOFTWARE);
         csr_set(medeleg, HYPERVISOR_TRAPS | ACCESS_FAULTS);
     }
