@@ -36,7 +36,8 @@ def test_every_pattern_works_on_several_harts(pattern, mechanism):
 
 @pytest.mark.parametrize("pattern", first(1, ["broadcast", "client-server", "proxy", "pairs"]))
 def test_shared_data_reaches_every_party_with_no_transfer(pattern):
-    assert metrics(pattern, "servas", "shared", {"harts": 3})["transfer_cycles"] == 0
+    machine = {"harts": 3, "mee.engine": "none"}
+    assert metrics(pattern, "servas", "shared", machine)["transfer_cycles"] == 0
 
 
 # By mechanism, the activities that its transfer consists of.

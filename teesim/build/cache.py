@@ -1,6 +1,7 @@
 """The cache of built files. An entry appears whole or not at all, and is never changed."""
 
 import functools
+import glob
 import hashlib
 import os
 import re
@@ -15,6 +16,8 @@ from filelock import FileLock
 
 from teesim.elf import Elf
 from teesim.sources import ROOT
+
+_parsed = functools.lru_cache(maxsize=32)(Elf)  # each run reads the same dozen images
 
 
 def cache_folder() -> Path:
@@ -34,13 +37,14 @@ class Artefact:
 
     @functools.cached_property
     def elf(self) -> Elf:
-        return Elf(self.content)
+        return _parsed(self.content)
 
 
 def sources(*patterns: str) -> list[str]:
     """The shipped files that match, relative to the top of the sources."""
-    found = {path for pattern in patterns for path in ROOT.glob(pattern)}
-    return sorted(str(path.relative_to(ROOT)) for path in found)
+    # Path.glob takes several times as long, and each run comes here some thirty times.
+    found = (glob.glob(each, root_dir=ROOT, recursive=True) for each in patterns)  # noqa: PTH207
+    return sorted({path for paths in found for path in paths})
 
 
 def built(
