@@ -39,7 +39,7 @@ int main(int argc, char **argv) {
     chase(count, 0);
     report("read", "cycles", chase(steps, 0));
     report("read_write", "cycles", chase(steps, 1));
-    require(at == &ring[(count - 2 * steps % count) % count], "the ring is broken");
+    require(((size_t)(at - ring) + 2 * steps) % count == 0, "the ring is broken");
     printf("chase: %zu steps over %zu links\n", steps, count);
     return 0;
 }

@@ -50,7 +50,7 @@ static u64 run_from(u64 frame, u64 most) {
 }
 
 #define each_run(run, length, frame, size)                                                         \
-    for (u64 run = (frame), end = (frame) + (size), length = run_from(run, size); (run) < end;     \
+    for (u64 run = (frame), end = (frame) + (size), (length) = run_from(run, size); (run) < end;   \
          (run) += (length), (length) = run_from(run, end - (run)))
 
 static void hide(u64 frame, u64 size) {
