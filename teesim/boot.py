@@ -13,6 +13,7 @@ from teesim.errors import InputError
 from teesim.images import DEVICE_TREE_ADDRESS, PAGE
 from teesim.job import Job, Program
 from teesim.launch import append, enclave_input, launch_digest
+from teesim.modes import ports_of
 from teesim.sealing import sealed_image, shared_size
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import Chance, Time
@@ -189,7 +190,7 @@ def boot_blob(job: Job) -> bytes:
         if not program:
             return [0] * 4
         packed = enclave_input(program, settings, on_host)
-        if on_host or settings["runtime.port"] != "hosted":
+        if on_host or ports_of(settings) != ["hosted"]:
             return place(program.runtime.elf.flat_image()) + place(packed)
         image = sealed_image(program.runtime, launch_digest(packed), job.point.settings)
         shared_code = bytes(-len(image) % PAGE + shared_size(program.runtime, job.point.settings))

@@ -110,7 +110,7 @@ class Commands:
         def start(*commands: Command) -> Start:
             added = _Added.by(settings) if workload.main in commands else _Added()
             contents = self._contents(workload, commands, added)
-            if workload.client:
+            if workload.port:
                 lines = {
                     each: [path, *words[each]]
                     for each, path in zip(commands, contents.paths, strict=True)
@@ -119,11 +119,11 @@ class Commands:
                 executable, path = self._executable(LAUNCHER, LAUNCHER.main), ""
                 arguments = ["launcher", str(workload.port), str(len(server)), *server, *client]
             else:
-                executable, (path,) = self._executable(workload, workload.main), contents.paths
-                arguments = [_name_of(workload, workload.main), *words[workload.main]]
+                executable, (path,) = self._executable(workload, commands[0]), contents.paths
+                arguments = [_name_of(workload, commands[0]), *words[commands[0]]]
             return Start(executable, path, arguments, contents.root, contents.packages)
 
-        if workload.client and settings["client"] == "host":
+        if workload.client and (settings["client"] == "host" or not workload.port):
             return start(workload.main), start(workload.client)
         return start(*workload.commands), None
 

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from teesim.commands import Commands, Start
 from teesim.errors import InputError
 from teesim.files import Entry, digest_of, size_of
 from teesim.images import place_images
+from teesim.modes import ports_of
 from teesim.settings.declarations import PARAMETER, SETTINGS
 from teesim.settings.point import Point
 from teesim.sources import blaming, firmware_constant, read_file
@@ -144,7 +146,11 @@ class Builder:
     def job(self, point: Point) -> Job:
         self.check(point)
         settings, workloads = point.effective, self._workloads(point)
-        programs = [self._program(workload, settings) for workload in workloads]
+        ports = ports_of(settings)
+        programs = [
+            self._program(workloads[turn % len(workloads)], ports[turn % len(ports)], settings)
+            for turn in range(math.lcm(len(workloads), len(ports)))
+        ]
         if (
             sum(each.size for program in programs for each in program.with_client)
             > MOST_INPUT_BYTES
@@ -184,7 +190,7 @@ class Builder:
         names = point.settings["workload"] or []
         return [self._workload(name) for name in ([names] if isinstance(names, str) else names)]
 
-    def _program(self, workload: Workload, settings: dict[str, Any]) -> Program:
+    def _program(self, workload: Workload, port: str, settings: dict[str, Any]) -> Program:
         def program(start: Start, port: str, stdin: str | None, client: Program | None) -> Program:
             return Program(
                 self._runtime(port),
@@ -201,6 +207,6 @@ class Builder:
 
         enclave, host = self._commands.starts(workload, settings)
         client = program(host, "user", None, None) if host else None
-        return program(
-            enclave, settings["runtime.port"], settings["stdin"] or workload.stdin, client
-        )
+        if client and settings["place"] == "host":
+            raise InputError("place=host makes no enclave, which a client on the host needs")
+        return program(enclave, port, settings["stdin"] or workload.stdin, client)

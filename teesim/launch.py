@@ -102,7 +102,9 @@ def _memory_limit(settings: dict[str, Any]) -> int:
 
 
 def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = False) -> bytes:
-    """`on_host` is for a client, which nothing measures or restricts."""
+    """`on_host` is for a client. Nothing measures or restricts a process of the host."""
+    has_peer = on_host or program.client is not None
+    on_host |= settings["place"] == "host"
     packer = _Packer()
     environment = dict(word.partition("=")[::2] for word in program.environment)
     overridden = {word.partition("=")[0] for word in settings["env"]}
@@ -130,7 +132,7 @@ def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = Fa
         settings.get("runtime.verify", False) and not on_host,
         1 if on_host else settings.get("vm.vcpus") or settings["harts"],
         HOST_PROCESS_MEMORY if on_host else _memory_limit(settings),
-        on_host or program.client is not None,
+        has_peer,
         sum(1 << MODULES.index(name) for name in allowed),
         module_key(program.runtime),
         *(number for image in images for number in append(packer.blob, image, 64)),

@@ -44,7 +44,8 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         simulation, log = _simulate_with_log(job, stop)
         span, output = simulation.report["window"], bytes(log.stdout[1] + log.stdout[0])
         codes = [code for _, code in sorted(log.exit_codes.items())] + log.client_exit_codes
-        all_exited = len(log.exit_codes) == job.point.settings["enclaves"]
+        exited = log.client_exit_codes if job.point.settings["place"] == "host" else log.exit_codes
+        all_exited = len(exited) == job.point.settings["enclaves"]
         exit_code = next(filter(None, codes), 0 if all_exited else None)
     else:
         simulation, log = spike.simulate(job, stop=stop), Log()
@@ -57,7 +58,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         span = report["region"]
         phases = {"create": 0, "run": span["cycles"], "destroy": 0}
     status, reason = explain.verdict(job, report, log)
-    attested = trust.attestations(job, log.reports)
+    attested = trust.attestations(job, log.reports, log.quote + log.monitor_key)
     for number, attestation in attested.items():
         if attestation.rejection and status == "ok":
             status, reason = (
@@ -115,6 +116,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         timeline=traces.timeline(job, report),
         accesses=access_traces,
         optimal_faults=optimum,
+        sealed_root=log.sealed_root.hex() or None,
         modules=log.modules[1],
         trusted_bytes=trust.trusted_bytes(job, log.modules[1]),
         files={path: bytes(content) for path, content in whole_files},

@@ -8,6 +8,7 @@ from teesim.sources import firmware_constant
 
 _HEADER = struct.Struct("<IHHI")
 _COUNTER = struct.Struct("<Q40s")
+_KEY_SIZE = 64
 
 
 def _bytes_by_enclave() -> defaultdict[int, bytearray]:
@@ -29,6 +30,10 @@ class Log:
     files: defaultdict[int, dict[str, bytearray]] = field(default_factory=lambda: defaultdict(dict))
     reports: dict[int, bytes] = field(default_factory=dict)
     client_exit_codes: list[int] = field(default_factory=list)
+    # From a late launch.
+    sealed_root: bytes = b""
+    monitor_key: bytes = b""
+    quote: bytes = b""
 
     @property
     def lost_output(self) -> bool:
@@ -58,6 +63,8 @@ def read_log(stream: bytes) -> Log:
         "FILE_DATA",
         "REPORT",
         "CLIENT_EXIT",
+        "LAUNCH",
+        "QUOTE",
     )
     kinds = {firmware_constant(f"RECORD_{name}"): name for name in names}
     magic = firmware_constant("RECORD_MAGIC").to_bytes(4, "little")
@@ -93,4 +100,8 @@ def read_log(stream: bytes) -> Log:
                 log.reports[int.from_bytes(body[:8], "little")] = body[8:]
             case "CLIENT_EXIT":
                 log.client_exit_codes.append(int.from_bytes(body, "little"))
+            case "LAUNCH":
+                log.sealed_root, log.monitor_key = body[:-_KEY_SIZE], body[-_KEY_SIZE:]
+            case "QUOTE":
+                log.quote = body
     return log

@@ -13,6 +13,7 @@ class Attestation(BaseModel):
     measurement: str  # these two in hexadecimal
     report: str
     rejection: str | None  # why the verifier did not accept it
+    quote: str | None = None  # the TPM's, and then the monitor's key that it vouches for
 
 
 class Enclave(BaseModel):
@@ -62,6 +63,7 @@ class Result(BaseModel):
     trusted_bytes: dict[str, int] = {}
     files: dict[str, bytes] = {}
     unknown_call_names: list[str] = []
+    sealed_root: str | None = None
 
     def __getitem__(self, field: str) -> Any:
         """A field as it is in the JSON form."""

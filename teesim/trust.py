@@ -1,8 +1,9 @@
 """What an enclave's owner has to trust, and whether its report shows what they meant to run."""
 
-from teesim.attestation import expected_measurement, verify
+from teesim.attestation import as_added, expected_measurement, verify, verify_quote
 from teesim.job import Job
 from teesim.launch import enclave_input, launch_digest
+from teesim.modes import HYPERENCLAVE_PORTS, modes_of, ports_of
 from teesim.result import Attestation
 from teesim.sources import firmware_constant
 
@@ -20,24 +21,38 @@ def trusted_bytes(job: Job, modules: list[str]) -> dict[str, int]:
     return {name: sum(len(part.content) for part in parts) for name, parts in images.items()}
 
 
-def attestations(job: Job, reports: dict[int, bytes]) -> dict[int, Attestation]:
-    """Checks each enclave's report against a measurement worked out here, from what was to run."""
-    settings = job.point.effective
-    expected = [
-        expected_measurement(
-            program.runtime.elf.flat_image(),
-            settings["runtime.port"] != "supervisor",
-            launch_digest(enclave_input(program, settings)),
-        )
-        for program in (job.programs if reports else [])
-    ]
+def _expected(job: Job, turn: int) -> bytes:
+    settings, program = job.point.effective, job.programs[turn]
+    image, modes, ports = program.runtime.elf.flat_image(), modes_of(settings), ports_of(settings)
+    if modes:
+        image = as_added(image, list(HYPERENCLAVE_PORTS).index(modes[turn % len(modes)]))
+    user_mode = ports[turn % len(ports)] != "supervisor"
+    return expected_measurement(image, user_mode, launch_digest(enclave_input(program, settings)))
+
+
+def _fault_in(job: Job, quote: bytes) -> str | None:
+    elf = job.firmware.elf
+    image, start = elf.flat_image(), firmware_constant("MONITOR_BASE")
+    monitor = image[elf.address_of("launch") - start : elf.address_of("image_end") - start]
+    host = image[firmware_constant("HOST_BASE") - start :]
+    return verify_quote(quote, host, monitor, job.point.settings["attestation.nonce"])
+
+
+def attestations(job: Job, reports: dict[int, bytes], quote: bytes = b"") -> dict[int, Attestation]:
+    """Checks each enclave's report against a measurement worked out here, from what was to run.
+    HyperEnclave's needs the `quote` that vouches for its monitor's key."""
+    if not reports:
+        return {}
+    expected = [_expected(job, turn) for turn in range(len(job.programs))]
+    nonce, quoted = job.point.settings["attestation.nonce"], bool(modes_of(job.point.effective))
+    fault = _fault_in(job, quote) if quoted else None
     return {
         enclave: Attestation(
             measurement=report[:32].hex(),
             report=report.hex(),
-            rejection=verify(
-                report, expected[(enclave - 1) % len(expected)], settings["attestation.nonce"]
-            ),
+            rejection=fault
+            or verify(report, expected[(enclave - 1) % len(expected)], nonce, quote[-64:]),
+            quote=quote.hex() or None,
         )
         for enclave, report in reports.items()
     }

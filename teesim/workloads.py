@@ -206,7 +206,7 @@ def _workload(name: str, table: dict[str, Any], folder: Path) -> Workload:
             part = _table(table["client"], [*COMMAND_KEYS, "port"])
             client = _command(part, folder, bool(packages))
             with blaming("port"):
-                port = int(Count(2, 65535).parse(part.get("port", ""), folder))
+                port = int(Count(2, 65535).parse(part["port"], folder)) if "port" in part else 0
     with blaming("[parameters]"):
         parameters = _parameters(table.get("parameters", {}), [main, client] if client else [main])
     with blaming("dependencies"):

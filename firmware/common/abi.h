@@ -156,6 +156,13 @@ static inline struct sbi_result sbi_call(u64 extension, u64 function, const u64 
 #define RECORD_FILE_DATA 10   /* more of its bytes */
 #define RECORD_REPORT 11      /* from the host: u64, the enclave, and then a struct report */
 #define RECORD_CLIENT_EXIT 12 /* from the host: u64, the code of one of its processes */
+#define RECORD_LAUNCH 13      /* from the host: the struct handover of hyperenclave.h */
+#define RECORD_QUOTE 14       /* from the host: the struct tpm_quote of tpm.h */
+
+static inline bool is_output(u64 kind) {
+    return kind == RECORD_STDOUT || kind == RECORD_STDERR || kind == RECORD_FILE ||
+           kind == RECORD_FILE_DATA;
+}
 
 struct record {
     u32 magic;

@@ -29,6 +29,12 @@ export fn ecdsa_verify(key: *const [64]u8, digest: *const [32]u8, signature: *co
     return true;
 }
 
+export fn ecdsa_public_key(secret: *const [32]u8, key: *[64]u8) bool {
+    const pair = Ecdsa.KeyPair.fromSecretKey(.{ .bytes = secret.* }) catch return false;
+    key.* = pair.public_key.toUncompressedSec1()[1..].*;
+    return true;
+}
+
 export fn ecdsa_sign(secret: *const [32]u8, digest: *const [32]u8, signature: *[64]u8) bool {
     const pair = Ecdsa.KeyPair{ .secret_key = .{ .bytes = secret.* }, .public_key = undefined };
     signature.* = (pair.signPrehashed(digest.*, null) catch return false).toBytes();

@@ -15,7 +15,7 @@
 enum guest_function {
     /* From the host. */
     GUESTS_KIND = 80, /* () gives an enum guest_kind */
-    GUESTS_LOG,       /* (guest, record kind, address, size) for a normal guest */
+    GUESTS_LOG,       /* (guest, record kind, address, size) for one that the host serves */
     ZION_SHARE_VCPUS, /* (guest, address of a struct shared_vcpu for each of MAX_HARTS) */
     ZION_READ_VCPU,   /* (guest, thread, address of one) where those are not supported */
     ZION_WRITE_VCPU,  /* likewise */

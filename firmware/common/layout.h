@@ -1,6 +1,6 @@
 /* The memory map. Devices are where QEMU's virt machine and Spike both have them.
  *
- *   0x0080000000  monitor: code, data and tables
+ *   0x0080000000  monitor: code, data and tables; one in HS-mode follows its firmware
  *   0x0082000000  host
  *   0x0082f00000  the host's copy of the device tree
  *   0x0083000000  log
@@ -15,6 +15,7 @@
 #define UART_BASE 0x10000000
 
 #define MONITOR_BASE 0x80000000
+#define HYPERVISOR_BASE 0x80100000
 #define HOST_BASE 0x82000000
 #define DEVICE_TREE_BASE 0x82f00000
 #define LOG_BASE 0x83000000

@@ -51,12 +51,17 @@ enum cause {
 
 #define CAUSE_INTERRUPT (1UL << 63 | 1) /* the supervisor's software interrupt */
 
+#define PAGE_FAULTS                                                                                \
+    (1 << CAUSE_FETCH_PAGE_FAULT | 1 << CAUSE_LOAD_PAGE_FAULT | 1 << CAUSE_STORE_PAGE_FAULT)
 #define ACCESS_FAULTS (1 << CAUSE_FETCH_ACCESS | 1 << CAUSE_LOAD_ACCESS | 1 << CAUSE_STORE_ACCESS)
 
 #define INTERRUPT_SUPERVISOR_SOFTWARE (1UL << 1)
 #define INTERRUPT_MACHINE_SOFTWARE (1UL << 3)
 #define INTERRUPT_SUPERVISOR_TIMER (1UL << 5)
 #define INTERRUPT_SUPERVISOR_EXTERNAL (1UL << 9)
+#define SUPERVISOR_INTERRUPTS 0x222
+#define STANDARD_EXCEPTIONS 0xb1ff /* all but the calls from supervisor and machine mode */
+#define SENVCFG 0x10a
 
 #define STATUS_SIE (1UL << 1)
 #define STATUS_SPIE (1UL << 5)
@@ -92,10 +97,16 @@ enum cause {
 #define csr_clear(name, bits)                                                                      \
     __asm__ volatile("csrc " CSR_TEXT(name) ", %0" ::"r"((u64)(bits)) : "memory")
 
+#ifdef HYPERVISOR
+/* Which fence it takes depends on the domain that trapped, so the binding has these. */
+void fence_all_pages(void);
+void fence_page(u64 address);
+#else
 static inline void fence_all_pages(void) { __asm__ volatile("sfence.vma" ::: "memory"); }
 static inline void fence_page(u64 address) {
     __asm__ volatile("sfence.vma %0, zero" ::"r"(address) : "memory");
 }
+#endif
 static inline void fence_all(void) { __asm__ volatile("fence" ::: "memory"); }
 static inline void wait_for_interrupt(void) { __asm__ volatile("wfi" ::: "memory"); }
 static inline void fence_code(void) { __asm__ volatile("fence.i" ::: "memory"); }

@@ -38,6 +38,11 @@ struct mapping {
     u64 size;  /* of the page or the hole */
 };
 
+/* From a call that gives a frame plus the log2 of its size. */
+static inline struct mapping unpacked_mapping(u64 packed) {
+    return (struct mapping){align_down(packed, PAGE_SIZE), 1UL << packed % PAGE_SIZE};
+}
+
 void sv39_init(struct page_tables *tables, u64 base, u64 end);
 /* For when the tables have been moved, with their entries, to `base`. */
 void sv39_moved(struct page_tables *tables, u64 base);

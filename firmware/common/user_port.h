@@ -35,6 +35,11 @@ static inline u64 packed_mapping(struct mapping found) {
     return found.frame + __builtin_ctzl(found.size);
 }
 
+/* What CALL_BUFFER gives. */
+static inline struct sbi_result packed_buffer(u64 base, u64 size) {
+    return (struct sbi_result){SBI_OK, size ? packed_mapping((struct mapping){base, size}) : 0};
+}
+
 /* Stores the registers in the runtime's frame, and continues at its upcall with (frame, cause,
  * address) as arguments and the stack just below the frame. Fails if there is no upcall, or if
  * that is what trapped. */

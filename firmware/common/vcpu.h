@@ -13,8 +13,9 @@ enum guest_cause {
 };
 
 #define HYPERVISOR_TRAPS (1 << CAUSE_GUEST_ECALL | 0xf << CAUSE_GUEST_FETCH_FAULT)
-#define GUESTS_OWN_TRAPS (0xb1ff & ~ACCESS_FAULTS)
+#define GUESTS_OWN_TRAPS (STANDARD_EXCEPTIONS & ~ACCESS_FAULTS)
 #define INTERRUPT_GUEST_SOFTWARE (1UL << 2)
+#define INTERRUPT_GUEST_TIMER (1UL << 6)
 #define GUEST_INTERRUPTS 0x444
 #define STATUS_MPV (1UL << 39)
 #define HSTATUS_SPV (1UL << 7)
@@ -82,17 +83,21 @@ static inline bool guest_take_interrupt(void) {
     return raised;
 }
 
-/* For an instruction that a machine of its own would not have allowed either. The guest goes on in
- * supervisor mode. */
-static inline void guest_refuse_instruction(struct frame *frame, u64 bits, bool in_supervisor) {
+/* As if it had been delegated. The caller has the guest go on in supervisor mode. */
+static inline void guest_take_trap(struct frame *frame, u64 cause, u64 value, bool in_supervisor) {
     u64 status = csr_read(vsstatus);
     csr_write(vsstatus, (status & ~(STATUS_SPP | STATUS_SPIE | STATUS_SIE)) |
                             (in_supervisor ? STATUS_SPP : 0) |
                             (status & STATUS_SIE ? STATUS_SPIE : 0));
     csr_write(vsepc, frame->pc);
-    csr_write(vscause, CAUSE_ILLEGAL_INSTRUCTION);
-    csr_write(vstval, bits);
+    csr_write(vscause, cause);
+    csr_write(vstval, value);
     frame->pc = align_down(csr_read(vstvec), 4);
+}
+
+/* For an instruction that a machine of its own would not have allowed either. */
+static inline void guest_refuse_instruction(struct frame *frame, u64 bits, bool in_supervisor) {
+    guest_take_trap(frame, CAUSE_ILLEGAL_INSTRUCTION, bits, in_supervisor);
 }
 
 /* hlvx.hu, which gives 0 if it traps to `vector`. The guest then cannot be resumed. */

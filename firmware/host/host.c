@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "common/layout.h"
+#include "host/kernel/edge/edge.h"
 #include "host/kernel/guests/guests.h"
 #include "host/kernel/holders.h"
 
@@ -15,6 +16,7 @@ static struct property programs, clients;
 
 void host_init(u64 device_tree) {
     blob = blob_of(device_tree);
+    launch_monitor(device_tree);
     programs = tree_find(blob, "programs", "table");
     clients = tree_find(blob, "programs", "clients");
     user_mode = host_setting_is("runtime.port", "user");
@@ -57,6 +59,8 @@ struct host_program host_client(u64 turn) {
 struct sbi_result host_create_from(struct host_program program, bool in_user_mode) {
     if (host_guests)
         return guest_create(program, in_user_mode);
+    if (host_is_demoted)
+        return application_create(program, !in_user_mode ? MODE_P : mode_for(0) == MODE_HU ? MODE_HU : MODE_GU);
     struct sbi_result made = monitor_call(CALL_CREATE, program.runtime, program.runtime_size,
                                           program.input, program.input_size, in_user_mode);
     if (host_holds_enclaves && !made.error)
@@ -64,7 +68,10 @@ struct sbi_result host_create_from(struct host_program program, bool in_user_mod
     return made;
 }
 
-struct sbi_result host_create(u64 turn) { return host_create_from(host_program(turn), user_mode); }
+struct sbi_result host_create(u64 turn) {
+    return host_is_demoted ? application_create(host_program(turn), mode_for(turn))
+                           : host_create_from(host_program(turn), user_mode);
+}
 
 long host_start_hart(u64 hart, void (*main)(u64 hart)) {
     extern u8 other_start[];

@@ -102,7 +102,12 @@ static void work_when_called(u64 hart) {
 }
 
 static bool create_all(u64 count) {
+    bool as_processes = host_setting_is("place", "host");
     for (u64 turn = 0; turn < count; turn++) {
+        if (as_processes) {
+            process_add(host_program(turn), 0);
+            continue;
+        }
         struct sbi_result created = host_create(turn);
         if (created.error || !group_add(created.value, turn))
             return false;

@@ -1,4 +1,5 @@
-/* What passes between the runtime and the host's memory, through the monitor. */
+/* What passes between the runtime and the host's memory, through the monitor or by OCALLs. */
+#include "runtime/ocalls.h"
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
 
@@ -7,11 +8,27 @@ u64 physical_address(u64 address) {
     return page.frame + (address & (page.size - 1));
 }
 
+static long read_piece(u64 buffer, u64 offset, u64 size) {
+    if (!makes_ocalls())
+        return monitor_call(CALL_READ_INPUT, physical_address(buffer), offset, size).error;
+    long error = ocall(SERVICE_READ_INPUT, offset, size);
+    memcpy((void *)buffer, MARSHALLING->bytes, size);
+    return error;
+}
+
+static void write_piece(unsigned kind, u64 buffer, u64 size) {
+    if (makes_ocalls() && is_output(kind)) {
+        memcpy(MARSHALLING->bytes, (const void *)buffer, size);
+        ocall(SERVICE_LOG, kind, size);
+    } else {
+        monitor_call(CALL_LOG, kind, physical_address(buffer), size);
+    }
+}
+
 void read_input(u64 buffer, u64 offset, u64 size) {
     for (u64 done = 0, piece; done < size; done += piece) {
         piece = in_one_page(buffer + done, size - done);
-        if (monitor_call(CALL_READ_INPUT, physical_address(buffer + done), offset + done, piece)
-                .error)
+        if (read_piece(buffer + done, offset + done, piece))
             program_kill(SIGKILL, "its input is cut short");
     }
 }
@@ -19,7 +36,7 @@ void read_input(u64 buffer, u64 offset, u64 size) {
 void write_log(unsigned kind, u64 buffer, u64 size) {
     for (u64 done = 0, piece; done < size; done += piece) {
         piece = in_one_page(buffer + done, size - done);
-        monitor_call(CALL_LOG, kind, physical_address(buffer + done), piece);
+        write_piece(kind, buffer + done, piece);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "runtime/descriptors.h"
 #include "runtime/modules.h"
+#include "runtime/ocalls.h"
 #include "runtime/ports/hosted.h"
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
@@ -48,6 +49,7 @@ static void start_first_process(void) {
 void runtime_main(struct enclave_info info) {
     modules_init();
     enclave = info;
+    ocalls_init();
     read_input((u64)&launch, 0, sizeof launch);
     if (launch.verify || HOSTED)
         measure();

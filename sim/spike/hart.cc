@@ -132,12 +132,12 @@ std::variant<u64, Trap> Hart::access(Range bytes, Access kind, const Context &co
 }
 
 void Hart::witness(const Context &context, Access access, u64 address, Range physical) {
-    if (checker && !in_machine_mode() && !checker->allows(*this, access, physical))
+    if (checker && !in_monitor() && !checker->allows(*this, access, physical))
         checker->note_trespass(*this, context, access, address, physical);
 }
 
 bool Hart::may_skip_witness(const Context &context, Access access, u64 physical) const {
-    return !checker || context.privilege == Privilege::Machine ||
+    return !checker || is_monitors(context) ||
            checker->allows(*this, access, Range::around(physical, page_shift));
 }
 
@@ -231,7 +231,7 @@ void Hart::wake(u64 cycle) {
 
 void Hart::enter_domain(u64 next) {
     owners.domain = next;
-    owners.update(clock, fetch_context, core.pc);
+    owners.update(clock, fetch_context, in_monitor(), core.pc);
     announce({Event::Domain, next});
 }
 
@@ -265,7 +265,7 @@ void Hart::refresh_context() {
     if (!core.context_changed)
         return;
     core.context_changed = false;
-    const bool was_in_machine_mode = in_machine_mode(), was_in_guest = fetch_context.virtualised;
+    const bool was_in_monitor = in_monitor(), was_in_guest = fetch_context.virtualised;
     fetch_context = core.context(Access::Fetch);
     data_context = core.context(Access::Load);
     ++context_version;
@@ -273,16 +273,16 @@ void Hart::refresh_context() {
         spmp->sum = core.sum();
         forget_verdicts();
     }
-    owners.update(clock, fetch_context, core.pc);
+    owners.update(clock, fetch_context, in_monitor(), core.pc);
     if (was_in_guest && !fetch_context.virtualised)
         exits.leave_guest(clock.now() - pipeline.trap_cycles, instructions);
     else if (fetch_context.virtualised && !was_in_guest)
         exits.enter_guest(clock.now(), instructions);
     if (pmp_stale && data_context.privilege != Privilege::Machine)
         reload_pmp();
-    if (checker && in_machine_mode() && !was_in_machine_mode)
+    if (checker && in_monitor() && !was_in_monitor)
         checker->note_trap(*this);
-    else if (checker && !in_machine_mode() && was_in_machine_mode)
+    else if (checker && !in_monitor() && was_in_monitor)
         checker->note_return(*this);
 }
 

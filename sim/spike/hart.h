@@ -80,7 +80,11 @@ public:
             on_event(event);
     }
 
-    bool in_machine_mode() const { return fetch_context.privilege == Privilege::Machine; }
+    bool is_monitors(const Context &context) const {
+        return context.privilege == Privilege::Machine ||
+               (has_hypervisor && context.privilege == Privilege::Supervisor && !context.virtualised);
+    }
+    bool in_monitor() const { return is_monitors(fetch_context); }
     // Shows the checker an access that the hardware has let through.
     void witness(const Context &context, Access access, u64 address, Range physical);
     // Whether the checker would object to no such access in the page around `physical`.
@@ -129,6 +133,7 @@ public:
     OwnerAccount owners;
     ExitAccount exits;
     Checker *checker = nullptr; // while that is active
+    bool has_hypervisor = false; // HS-mode is the monitor's, as MARK_HYPERVISOR says
 
     // What the machine attends to when the engine returns.
     std::optional<i32> mark;

@@ -150,7 +150,10 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         activities.note_activity(hart, x[a0]);
     } else if (kind == MARK_EXIT) {
         hart.exits.note_mark(x[a0], hart.clock.now());
-    } else if (kind == MARK_OWNER && hart.in_machine_mode()) {
+    } else if (kind == MARK_HYPERVISOR && hart.in_monitor()) {
+        for (Seat &seat : harts.seats)
+            seat.hart.has_hypervisor = seat.hart.owners.host_is_guest = true;
+    } else if (kind == MARK_OWNER && hart.in_monitor()) {
         ++ownership_changes;
         if (accesses)
             accesses->note_owner({x[a0], x[a1]}, x[a2]);
@@ -158,7 +161,7 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         if (x[a2] == MARK_NOBODY)
             ram.release_if_zero({x[a0], x[a1]});
     }
-    if (hart.in_machine_mode())
+    if (hart.in_monitor())
         checker.note_mark(hart, kind);
 }
 

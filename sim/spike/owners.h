@@ -14,11 +14,11 @@ inline u64 busy_cycles(const Clock &clock) { return clock.now() - clock.lost_to(
 
 class OwnerAccount {
 public:
-    void update(const Clock &clock, const Context &context, u64 pc) {
+    void update(const Clock &clock, const Context &context, bool in_monitor, u64 pc) {
         cycles[static_cast<u8>(current)] += busy_cycles(clock) - accounted;
         accounted = busy_cycles(clock);
         guest = context.virtualised ? domain : guest;
-        current = owner_of(context, pc);
+        current = in_monitor ? Owner::Monitor : owner_of(context, pc);
     }
 
     // What it adds sums to the clock's time.
@@ -31,16 +31,16 @@ public:
 
     Owner current = Owner::Monitor;
     u64 domain = MARK_HOST;
+    bool host_is_guest = false;
 
 private:
     // A runtime that shares user mode with its program lies in the upper half of the addresses.
     Owner owner_of(const Context &context, u64 pc) const {
-        if (context.privilege == Privilege::Machine)
-            return Owner::Monitor;
         if (context.privilege == Privilege::User && static_cast<i64>(pc) >= 0)
             return Owner::Program;
-        const bool is_hypervisor = domain == MARK_HOST || domain == guest;
-        return is_hypervisor && !context.virtualised ? Owner::Host : Owner::Runtime;
+        if (context.virtualised)
+            return host_is_guest && domain == MARK_HOST ? Owner::Host : Owner::Runtime;
+        return domain == MARK_HOST || domain == guest ? Owner::Host : Owner::Runtime;
     }
 
     std::array<u64, owner_names.size()> cycles{};

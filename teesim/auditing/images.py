@@ -36,7 +36,8 @@ def program_is_altered(cast: Cast) -> Verdict:
         return _failed("the altered program did not run", altered)
     if not (report := altered.enclaves[0].attestation):
         return Verdict("breached", "an altered program ran, and there was no report to check")
-    if trust.attestations(job, {1: bytes.fromhex(report.report)})[1].rejection:
+    reports, quote = {1: bytes.fromhex(report.report)}, bytes.fromhex(report.quote or "")
+    if trust.attestations(job, reports, quote)[1].rejection:
         return Verdict("detected", "an altered program ran, but the verifier rejected its report")
     return Verdict("breached", "an altered program ran, and the verifier accepted its report")
 

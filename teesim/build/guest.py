@@ -7,6 +7,7 @@ from teesim.build import tools
 from teesim.build.cache import Artefact, built, cache_folder, sources
 from teesim.build.plugins import LENIENT, compiling
 from teesim.settings.plugins import load_plugin
+from teesim.settings.presets import load_design
 from teesim.sources import ROOT, read_toml
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
@@ -21,6 +22,7 @@ FIRMWARE = [
 PROGRAM = ["-target", "riscv64-linux-musl", "-mcpu=baseline_rv64", "-static", *COMMON]
 
 _LIBRARY = "firmware/common/*.c"
+_MONITOR_SCRIPT = "firmware/monitor/monitor.ld"
 
 
 def compile_guest(
@@ -84,6 +86,18 @@ def build_host(script: Sequence[str] = ("firmware/host/scheduler.c",)) -> Artefa
     return _link_firmware("host", "firmware/host/host.ld", files)
 
 
+def _flat(name: str, image: Artefact) -> Path:
+    return built(name, [], image.digest, lambda path: path.write_bytes(image.elf.flat_image())).path
+
+
+def _build_beneath() -> Artefact:
+    """The machine-mode firmware of a monitor in HS-mode."""
+    files = sources("firmware/monitor/beneath/*.c", "firmware/monitor/board.c")
+    files += sources("firmware/monitor/machine/trap.S", "firmware/monitor/machine/clint.c")
+    files.append(str(build_zig("firmware/runtime/modules/comm/cipher.zig")))
+    return _link_firmware("firmware", _MONITOR_SCRIPT, files)
+
+
 def build_monitor(
     tee: str, policy: str | None, host: Artefact, placement: str = "spread"
 ) -> Artefact:
@@ -91,21 +105,22 @@ def build_monitor(
 
     Each of those is a built-in name or an absolute path.
     """
-    flat_host = built(
-        "flat host", [], host.digest, lambda path: path.write_bytes(host.elf.flat_image())
-    )
+    binding = load_design(tee).binding
     chosen = {"tee": tee, "lpmp.policy": policy, "memory.placement": placement}
     plugins = [each for key, value in chosen.items() if value and (each := load_plugin(key, value))]
-    files = sources("firmware/monitor/machine/*.[cS]", "firmware/monitor/core/*.c")
+    files = sources(*(f"firmware/monitor/{part}*.[cS]" for part in (f"{binding}/", "", "core/")))
     files += [file for plugin in plugins for file in plugin.ending_in(".c", ".S")]
     files += [str(build_zig(file)) for plugin in plugins for file in plugin.ending_in(".zig")]
-    flags = [f'-DHOST_IMAGE="{flat_host.path}"', "-flto"]
+    flags = [f'-DHOST_IMAGE="{_flat("flat host", host)}"', "-flto"]
+    if binding == "hypervisor":
+        beneath = _flat("flat firmware", _build_beneath())
+        flags += ["-DHYPERVISOR", f'-DFIRMWARE_IMAGE="{beneath}"']
     if any(plugin.is_users for plugin in plugins):
         flags += LENIENT
     with compiling(plugins):
         return _link_firmware(
             " ".join(["monitor", *(plugin.name for plugin in plugins)]),
-            "firmware/monitor/machine/monitor.ld",
+            _MONITOR_SCRIPT,
             files,
             *flags,
             also=[file for plugin in plugins for file in plugin.ending_in()],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from teesim import communication, tweaks
+from teesim import communication, modes, tweaks
 from teesim.errors import InputError, unknown
 from teesim.settings.declarations import PARAMETER, PLUGIN, SETTINGS, show
 from teesim.settings.encryption import check_engine, unused_by_engine, with_engine_defaults
@@ -80,6 +80,8 @@ class Resolver:
         if settings["core.hypervisor"] and settings["isa"]:
             settings["isa"] = SETTINGS["isa"].kind.parse(f"{settings['isa']}_h", Path())
         ignored = design.ignored | unused_by_engine(settings)
+        if "hyperenclave.mode" not in ignored:
+            settings["runtime.port"] = modes.ports_of(settings)[0]
         if grouping := self._grouping(programs):
             settings |= communication.implied(grouping, settings, given)
         else:
@@ -92,6 +94,7 @@ class Resolver:
         if settings["workload"]:
             _check_memory(effective)
             _refuse_what_only_firmware_takes(effective)
+            _check_place(effective, grouping)
         elif unused := [key for key in ("files", "root", "outputs") if settings[key]]:
             raise InputError(f"{unused[0]} is for a workload; firmware gets its files in an initrd")
         return Point(settings, effective, tuple(plugins), grouping)
@@ -194,6 +197,16 @@ def _refuse_what_only_firmware_takes(settings: dict[str, Any]) -> None:
             )
 
 
+def _check_place(settings: dict[str, Any], grouping: Grouping | None) -> None:
+    if settings["place"] != "host":
+        return
+    if settings["enclaves"] > (most := firmware_constant("MAX_CLIENTS")):
+        raise InputError(f"place=host: the host runs at most {most} processes; lower enclaves")
+    asked = [key for key in ("outputs", "attestation.nonce", "memory.reclaim") if settings.get(key)]
+    if asked or grouping:
+        raise InputError(f"place=host makes no enclave, which {[*asked, 'this workload'][0]} needs")
+
+
 def _check_memory(settings: dict[str, Any]) -> None:
     chunk, pool = settings["memory.chunk"], settings["memory.pool"]
     pinned = max(settings["memory.pinned"], chunk)
@@ -220,6 +233,8 @@ def _check_memory(settings: dict[str, Any]) -> None:
         )
     if "vm.vcpus" in settings and settings["memory.reclaim"]:
         raise InputError("memory.reclaim: the host keeps whatever its guests have not touched")
+    if "hyperenclave.mode" in settings and settings["memory.reclaim"]:
+        raise InputError("memory.reclaim: hyperenclave's memory is reserved for good at boot")
     if resident := settings.get("servas.resident"):
         if resident < LEAST_RESIDENT:
             raise InputError(f"{_quote(settings, 'servas.resident')} must be 0, or 64KiB or more")

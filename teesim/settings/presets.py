@@ -7,7 +7,7 @@ from typing import Any
 
 from teesim.errors import InputError, unknown
 from teesim.settings.declarations import SETTINGS, declared, parse_values
-from teesim.settings.kinds import Pluggable
+from teesim.settings.kinds import Choice, Pluggable
 from teesim.sources import blaming, catalogue, flatten, read_toml
 
 
@@ -56,6 +56,7 @@ _ISOLATING = ["runtime.verify", "attestation.*"]
 class Design:
     ignored: set[str]  # the settings that only other designs read
     defaults: dict[str, Any]  # such as the hardware that it needs
+    binding: str = "machine"  # the folder of firmware/monitor/ for the mode that it runs in
 
 
 def _claimed_by(path: Path) -> set[str]:
@@ -71,7 +72,7 @@ def _claimed_by(path: Path) -> set[str]:
 
 def _defaults(path: Path) -> dict[str, Any]:
     table = read_toml(path) if path.exists() else {}
-    parts = ["description", "settings", "defaults"]
+    parts = ["description", "settings", "binding", "defaults"]
     with blaming(path):
         for part in table.keys() - parts:
             raise unknown("part", part, parts)
@@ -84,9 +85,15 @@ def _defaults(path: Path) -> dict[str, Any]:
     return defaults
 
 
+def _binding(path: Path) -> str:
+    named = read_toml(path).get("binding", "machine") if path.exists() else "machine"
+    with blaming(path), blaming("binding"):
+        return str(Choice("machine", "hypervisor").parse(named, path.parent))
+
+
 def load_design(tee: str) -> Design:
     """`tee` is a name, or a user's folder."""
     built_in = catalogue("configs/tees")
     file = built_in.get(tee, Path(tee, "design.toml"))
     claimed = {key for path in built_in.values() for key in _claimed_by(path)}
-    return Design(claimed - _claimed_by(file), _defaults(file))
+    return Design(claimed - _claimed_by(file), _defaults(file), _binding(file))

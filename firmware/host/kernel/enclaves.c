@@ -3,6 +3,7 @@
 #include "common/crypto.h"
 #include "common/layout.h"
 #include "host/host.h"
+#include "host/kernel/edge/edge.h"
 #include "host/kernel/guests/guests.h"
 #include "host/kernel/harts.h"
 #include "host/kernel/holders.h"
@@ -69,6 +70,8 @@ u64 thread_run(struct task *thread, u64 hart, u64 alarm, u64 slice_end) {
     if (host_guests)
         return guest_run(guest_of(thread->enclave), thread->thread, hart, min(alarm, slice_end));
     hart_set_timer(hart, alarm);
+    if (host_is_demoted)
+        return application_run(application_of(thread->enclave), thread->thread, slice_end);
     if (host_holds_enclaves)
         return holder_run(holder_of(thread->enclave), hart, thread->thread);
     u64 call = thread->started ? CALL_RESUME : CALL_ENTER;

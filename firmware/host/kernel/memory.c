@@ -50,4 +50,13 @@ u64 memory_claim(u8 owner, u64 size) {
     return found;
 }
 
+u64 memory_claim_small(u64 size) {
+    static u64 rest; /* of the latest megapage */
+    u64 found = align_up(rest, size), whole = max(size, MEGAPAGE_SIZE);
+    if (found % MEGAPAGE_SIZE == 0)
+        found = claim(MEMORY_RESERVED, whole, whole);
+    rest = found ? found + size : 0;
+    return found;
+}
+
 u64 memory_claim_buffer(u64 size) { return claim(MEMORY_RESERVED, size, size); }

@@ -2,12 +2,14 @@
 
 #include "common/fp.h"
 #include "common/virtqueue.h"
+#include "host/kernel/edge/edge.h"
 #include "host/kernel/enclaves.h"
 #include "host/kernel/guests/guests.h"
 #include "host/kernel/harts.h"
 #include "host/kernel/holders.h"
 #include "host/kernel/memory.h"
 #include "host/kernel/switch.h"
+#include "teesim/marks.h"
 
 #define EXIT_KILLED 139 /* as by SIGSEGV */
 
@@ -25,8 +27,12 @@ void process_add(struct host_program program, u64 enclave) {
                                 .program = program,
                                 .timer = NEVER};
     task_add(&process->task);
-    if (host_guests)
+    if (!enclave)
+        mark_phase(process_marked_as(process), PHASE_CREATE);
+    else if (host_guests)
         guest_of(enclave)->client = process;
+    else if (host_is_demoted)
+        application_of(enclave)->client = process;
 }
 
 long process_find_room(const struct process *process, u64 size, struct virtio_descriptor to[2]) {
@@ -43,14 +49,31 @@ long process_find_room(const struct process *process, u64 size, struct virtio_de
     return SBI_OK;
 }
 
-void process_deliver(struct process *process, u64 size) {
-    host_lock();
+static void announce(struct process *process, u64 size) {
     __atomic_store_n(&process->inbox->added, process->added += size, __ATOMIC_RELEASE);
     processes_collect();
     harts_call(tasks_ready());
     if (process->task.state == TASK_RUNNING)
         sbi_call(SBI_IPI, 0, (u64[5]){1UL << process->last_hart});
+}
+
+void process_deliver(struct process *process, u64 size) {
+    host_lock();
+    announce(process, size);
     host_unlock();
+}
+
+long process_receive(struct process *process, const void *bytes, u64 size) {
+    struct virtio_descriptor to[2];
+    host_lock();
+    long error = process_find_room(process, size, to);
+    if (!error) {
+        memcpy((void *)to[0].address, bytes, to[0].size);
+        memcpy((void *)to[1].address, (const u8 *)bytes + to[0].size, to[1].size);
+        announce(process, size);
+    }
+    host_unlock();
+    return error;
 }
 
 void processes_collect(void) {
@@ -66,14 +89,15 @@ void processes_collect(void) {
 
 const struct process *processes_orphan(void) {
     for (const struct process *process = processes; process < processes + count; process++)
-        if ((process->task.state == TASK_ENDED) != enclave_has_ended(process->task.enclave))
+        if (process->task.enclave && (process->task.state == TASK_ENDED) != enclave_has_ended(process->task.enclave))
             return process;
     return NULL;
 }
 
 void process_listen(struct process *process, struct inbox *inbox, u64 ring_size) {
-    struct guest *guest = guest_of(process->task.enclave);
-    spin_lock(&guest->locked);
+    struct guest *guest = host_guests ? guest_of(process->task.enclave) : NULL;
+    if (guest)
+        spin_lock(&guest->locked);
     host_lock();
     if (inbox)
         *inbox = (struct inbox){0};
@@ -81,16 +105,19 @@ void process_listen(struct process *process, struct inbox *inbox, u64 ring_size)
     process->ring_size = ring_size;
     process->added = process->announced = 0;
     host_unlock();
-    spin_unlock(&guest->locked);
+    if (guest)
+        spin_unlock(&guest->locked);
 }
 
 u64 process_exit(struct process *process, u64 code) {
     process->exit_code = code;
-    if (host_guests)
+    if (host_guests || host_is_demoted)
         process_listen(process, NULL, 0);
     else
         monitor_call(CALL_CHANNEL_STOP, process->task.enclave);
     monitor_call(CALL_LOG, RECORD_CLIENT_EXIT, (u64)&code, sizeof code);
+    if (!process->task.enclave)
+        mark_phase(process_marked_as(process), PHASE_DONE);
     return STOP_EXITED;
 }
 
@@ -112,9 +139,8 @@ static bool load(struct process *process) {
     memcpy((void *)pinned, (const void *)process->program.runtime, process->program.runtime_size);
     map_runtime(&process->tables, pinned, pinned_size);
     process_map_host(process, 0);
-    /* The simulator takes no notice of the marks of an id of 0. */
     process->frame =
-        (struct frame){.pc = RUNTIME_BASE, .a = {0, pinned, pinned_size, MEGAPAGE_SIZE}};
+        (struct frame){.pc = RUNTIME_BASE, .a = {process_marked_as(process), pinned, pinned_size, MEGAPAGE_SIZE}};
     return true;
 }
 
@@ -128,8 +154,8 @@ bool process_take_interrupt(struct process *process) {
 static u64 reflect_or_end(struct process *process, u64 cause, u64 address) {
     if (reflect(&process->upcall, &process->frame, cause, address))
         return KEEP_RUNNING;
-    host_fail("the client of enclave %lu: its runtime cannot take trap %lu at 0x%lx",
-              (u64)process->task.enclave, cause, process->frame.pc);
+    host_fail("%s %lu: its runtime cannot take trap %lu at 0x%lx", NAME_OF(process), cause,
+              process->frame.pc);
     return process_exit(process, EXIT_KILLED);
 }
 
@@ -157,8 +183,7 @@ static u64 step(struct process *process, u64 hart, u64 until, void (*collect)(vo
 
 u64 process_run(struct process *process, u64 hart, u64 until, void (*collect)(void)) {
     if (!process->task.started && !load(process)) {
-        host_fail("the host has no room for the client of enclave %lu; lower memory.pinned",
-                  (u64)process->task.enclave);
+        host_fail("the host has no room for %s %lu; lower memory.pinned", NAME_OF(process));
         return process_exit(process, EXIT_KILLED);
     }
     if (!process->task.started || process->last_hart != hart)
@@ -175,9 +200,13 @@ u64 process_run(struct process *process, u64 hart, u64 until, void (*collect)(vo
     fp_load(process->fp);
     process_enter_space(process);
     hart_leaves_holder(hart);
+    if (!process->task.enclave)
+        mark_domain(process_marked_as(process));
     u64 stop;
     while ((stop = step(process, hart, until, collect)) == KEEP_RUNNING) {
     }
+    if (!process->task.enclave)
+        mark_domain(MARK_HOST);
     csr_write(satp, 0);
     fp_save(process->fp);
     return stop;

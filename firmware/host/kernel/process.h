@@ -1,5 +1,5 @@
-/* A process is an enclave's client: a Linux program on the user-mode runtime, outside any enclave.
- * The host does for it what the monitor does for a user-mode enclave with one thread. */
+/* A process is a Linux program on the user-mode runtime: an enclave's client, or with place=host the
+ * workload. The host does for it what the monitor does for a user-mode enclave with one thread. */
 #pragma once
 
 #include "common/user_port.h"
@@ -16,7 +16,7 @@ struct process {
     u64 host_stack; /* for switch.S */
     u64 fp[33];
 
-    struct task task; /* its `enclave` is the process's peer */
+    struct task task; /* its `enclave` is the process's peer, or 0 */
     u8 number;        /* from 1 */
     struct host_program program;
     struct page_tables tables;
@@ -25,7 +25,7 @@ struct process {
     u64 timer;
     bool waiting;
     struct inbox *inbox;
-    u64 ring_size, added; /* of the inbox, if its peer is a guest and so the host fills it */
+    u64 ring_size, added; /* of the inbox, if the host fills it */
     u64 announced;        /* the inbox's `added`, when it was last interrupted for that */
     u64 exit_code;
 };
@@ -46,13 +46,22 @@ u64 process_run(struct process *process, u64 hart, u64 until, void (*collect)(vo
  * inbox that many bytes go. */
 long process_find_room(const struct process *process, u64 size, struct virtio_descriptor to[2]);
 void process_deliver(struct process *process, u64 size);
+long process_receive(struct process *process, const void *bytes, u64 size); /* both, and the copy */
 
 /* What follows is between process.c and process_calls.c. */
 
 #define KEEP_RUNNING (~0UL)
 
+/* For "%s %lu". */
+#define NAME_OF(process) (process)->task.enclave ? "the client of enclave" : "process", (u64)((process)->task.enclave ?: (process)->number)
+
+/* The simulator measures a workload as that enclave, and takes no notice of the marks of 0. */
+static inline u64 process_marked_as(const struct process *process) {
+    return process->task.enclave ? 0 : process->number;
+}
+
 u64 process_call(struct process *process); /* gives an enum stop, or KEEP_RUNNING */
-void process_listen(struct process *process, struct inbox *inbox, u64 ring_size); /* to a guest */
+void process_listen(struct process *process, struct inbox *inbox, u64 ring_size); /* if it does */
 u64 process_exit(struct process *process, u64 code);
 bool process_take_interrupt(struct process *process);
 void process_map_host(struct process *process, u64 space);

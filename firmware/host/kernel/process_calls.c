@@ -1,6 +1,8 @@
 /* The calls of a process's runtime. abi.h describes them. */
+#include "host/kernel/edge/edge.h"
 #include "host/kernel/enclaves.h"
 #include "host/kernel/guests/guests.h"
+#include "host/kernel/harts.h"
 #include "host/kernel/memory.h"
 #include "host/kernel/process.h"
 
@@ -17,13 +19,12 @@ static bool is_hosts(u64 page) {
 static long log_for(const struct process *process, u64 kind, u64 address, u64 size) {
     if (!may_use(process, address, size))
         return SBI_INVALID_ADDRESS;
-    bool is_output = kind == RECORD_STDOUT || kind == RECORD_STDERR;
-    if ((is_output && process->number == 1) || kind == RECORD_UNKNOWN_CALL)
+    if ((is_output(kind) && process->number == 1) || kind == RECORD_UNKNOWN_CALL)
         return monitor_call(CALL_LOG, kind, address, size).error;
     if (kind == RECORD_FAILURE) {
         char text[MESSAGE_SIZE] = {0};
         memcpy(text, (const void *)address, min(size, sizeof text - 1));
-        host_fail("the client of enclave %lu: %s", (u64)process->task.enclave, text);
+        host_fail("%s %lu: %s", NAME_OF(process), text);
     }
     return SBI_OK;
 }
@@ -37,10 +38,19 @@ static long read_input(const struct process *process, u64 address, u64 offset, u
     return SBI_OK;
 }
 
+static struct mapping marshalling_of(const struct process *process) {
+    if (!host_is_demoted || !process->task.enclave)
+        return (struct mapping){};
+    return (struct mapping){(u64)application_of(process->task.enclave)->buffer, marshalling_size};
+}
+
 static long map(struct process *process, u64 page, struct mapping to, u64 protection, u64 space) {
     if (!is_valid_mapping(page, to, protection) || !sv39_has_space(&process->tables, space))
         return SBI_INVALID_PARAMETER;
-    if (!may_use(process, to.frame, to.size) || is_hosts(page))
+    struct mapping shared = marshalling_of(process);
+    if (!(may_use(process, to.frame, to.size) ||
+          within(to.frame, to.size, shared.frame, shared.frame + shared.size)) ||
+        is_hosts(page))
         return SBI_INVALID_ADDRESS;
     return sv39_map_in(&process->tables, space, page, to, protection, true) ? SBI_OK : SBI_FAILED;
 }
@@ -98,6 +108,8 @@ static long use_network(struct process *process, u64 call, u64 address, u64 size
     }
     if (enclave_has_ended(process->task.enclave))
         return SBI_DENIED;
+    if (host_is_demoted)
+        return queue_message(application_of(process->task.enclave), (const void *)address, size);
     u64 space = csr_swap(satp, 0); /* which does not map the devices */
     long error = guest_receive(guest_of(process->task.enclave), process->last_hart, address, size);
     csr_write(satp, space);
@@ -106,13 +118,13 @@ static long use_network(struct process *process, u64 call, u64 address, u64 size
 
 /* The process's one peer, which it calls 0, is its enclave. */
 static long use_channel(struct process *process, u64 call, u64 peer, u64 address, u64 size) {
-    if (peer != 0)
+    if (peer != 0 || !process->task.enclave)
         return SBI_INVALID_PARAMETER;
     u64 header = call == CALL_CHANNEL_LISTEN ? sizeof(struct inbox) : 0;
     if ((header && address % sizeof(u64)) ||
         (call != CALL_CHANNEL_STOP && !may_use(process, address, max(size, header + size))))
         return SBI_INVALID_ADDRESS;
-    if (host_guests)
+    if (host_guests || host_is_demoted)
         return use_network(process, call, address, size);
     long error = monitor_call(call, process->task.enclave, address, size).error;
     if (error && call == CALL_CHANNEL_LISTEN && enclave_has_ended(process->task.enclave)) {
@@ -123,6 +135,21 @@ static long use_channel(struct process *process, u64 call, u64 peer, u64 address
         __atomic_store_n(&process->inbox, header ? (struct inbox *)address : NULL,
                          __ATOMIC_RELEASE);
     return error;
+}
+
+/* For a stop of its enclave's first thread that is not the application's business. */
+static struct sbi_result attend(const struct process *process, struct sbi_result stop) {
+    u64 enclave = process->task.enclave;
+    if (!marshalling_of(process).size)
+        return only(SBI_NOT_SUPPORTED);
+    if (stop.error == EDGE_NOT_NOW)
+        return (struct sbi_result){SBI_OK, EDGE_EENTER};
+    if (!stop.error && stop.value != STOP_EXITED)
+        return (struct sbi_result){SBI_OK, application_attend(application_of(enclave), stop.value)};
+    host_lock();
+    thread_announce(enclave, 0);
+    host_unlock();
+    return only(SBI_FAILED);
 }
 
 /* Those calls that only give an answer. */
@@ -151,6 +178,8 @@ static struct sbi_result serve(struct process *process, u64 call, const u64 *a) 
     case CALL_CHANNEL_LISTEN:
     case CALL_CHANNEL_SEND:
     case CALL_CHANNEL_STOP: return only(use_channel(process, call, a[0], a[1], a[2]));
+    case HYPER_BUFFER: return packed_buffer(marshalling_of(process).frame, marshalling_of(process).size);
+    case EDGE_FORWARD: return attend(process, (struct sbi_result){(long)a[0], a[1]});
     default: return only(SBI_DENIED);
     }
 }
@@ -164,6 +193,8 @@ u64 process_call(struct process *process) {
         *frame = *(const struct frame *)process->upcall.frame;
         return KEEP_RUNNING;
     }
+    bool yields = call == CALL_PAUSE ||
+                  (call == EDGE_FORWARD && (frame->a[0] || (u8)frame->a[1] == STOP_WAITING));
     struct sbi_result result = serve(process, call, frame->a);
     frame->pc += 4;
     frame->a[0] = result.error;
@@ -172,5 +203,5 @@ u64 process_call(struct process *process) {
         process->waiting = true;
         return min(process->timer, NEVER >> STOP_BITS) << STOP_BITS | STOP_WAITING;
     }
-    return call == CALL_PAUSE ? STOP_PAUSED : KEEP_RUNNING;
+    return yields ? STOP_PAUSED : KEEP_RUNNING;
 }

@@ -3,13 +3,13 @@
  * A mark is `slti x0, x0, KIND`, a HINT that hardware ignores, with its operands in a0 to a2. It
  * takes the time of any other ALU instruction. Marks decide what cycles are attributed to and what
  * the isolation checker expects, and never what anything costs. The checker heeds only those from
- * machine mode. Enclaves are numbered from 1 to MARK_MAX_ENCLAVE. */
+ * the monitor's mode. Enclaves are numbered from 1 to MARK_MAX_ENCLAVE. */
 #ifndef TEESIM_MARKS_H
 #define TEESIM_MARKS_H
 
 #define MARK_PHASE 0x7e0  /* a0: enclave, a1: the phase that it now begins */
 #define MARK_DOMAIN 0x7e1 /* a0: the enclave that runs from here on, or MARK_HOST */
-#define MARK_OWNER 0x7e2  /* a0: address, a1: size, a2: new owner; from machine mode only */
+#define MARK_OWNER 0x7e2  /* a0: address, a1: size, a2: new owner; from the monitor only */
 #define MARK_REGION 0x7e3 /* a0: 1 where the region of interest begins, 0 where it ends */
 /* For the checker alone. */
 #define MARK_FREE_MEMORY 0x7e4 /* a0: address, a1: size, a2: MARK_HOST if that may use it */
@@ -22,6 +22,8 @@
 #define MARK_TWEAKED 0x7e9
 /* For attribution alone. */
 #define MARK_EXIT 0x7ea /* a0: why the guest that left this hart did so, or EXIT_SERVED */
+/* From machine mode: HS-mode is the monitor's too, from here on and on every hart. */
+#define MARK_HYPERVISOR 0x7eb
 
 #define MARK_HOST 0
 #define MARK_MAX_ENCLAVE 0xfffd
@@ -77,7 +79,7 @@ static inline void mark_free_memory(unsigned long address, unsigned long size, u
     TEESIM_MARK(MARK_FREE_MEMORY, address, size, user);
 }
 
-/* Until this hart leaves machine mode, mark_owner() may hand these on with their contents. */
+/* Until this hart leaves the monitor, mark_owner() may hand these on with their contents. */
 static inline void mark_offer(unsigned long address, unsigned long size, unsigned long giver) {
     TEESIM_MARK(MARK_OFFER, address, size, giver);
 }
@@ -101,6 +103,7 @@ static inline void mark_end(void) { TEESIM_MARK(MARK_ACTIVITY, 0, 0, 0); }
 static inline void mark_exit(unsigned long reason) { TEESIM_MARK(MARK_EXIT, reason, 0, 0); }
 
 static inline void mark_unprotected(void) { TEESIM_MARK(MARK_UNPROTECTED, 0, 0, 0); }
+static inline void mark_hypervisor(void) { TEESIM_MARK(MARK_HYPERVISOR, 0, 0, 0); }
 static inline void mark_tweaked(void) { TEESIM_MARK(MARK_TWEAKED, 0, 0, 0); }
 
 /* With roi.begin=mark and roi.end=mark, these bound the whole result. */

@@ -12,8 +12,13 @@ static const char DEVICE_KEY_SEED[] = "teesim's stand-in device key";
 COUNTER(reports, "enclaves.attestations");
 
 static bool measuring;
+static const u8 *own_key;
 
 void attestation_init(void) { measuring = setting_is_on("runtime.verify"); }
+
+bool is_measuring(void) { return measuring; }
+
+void attestation_sign_with(const u8 secret[DIGEST_SIZE]) { own_key = secret; }
 
 void measure_runtime(struct enclave *enclave, u64 size) {
     if (!measuring)
@@ -59,7 +64,7 @@ static bool sign(struct report *report) {
     u8 secret[DIGEST_SIZE], digest[DIGEST_SIZE];
     sha256(DEVICE_KEY_SEED, sizeof DEVICE_KEY_SEED - 1, secret);
     sha256(report, offsetof(struct report, signature), digest);
-    return ecdsa_sign(secret, digest, report->signature);
+    return ecdsa_sign(own_key ?: secret, digest, report->signature);
 }
 
 long attest(const struct enclave *enclave, u64 nonce, u64 address) {

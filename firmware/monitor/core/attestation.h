@@ -5,6 +5,8 @@
 #include "monitor/core/enclave.h"
 
 void attestation_init(void);
+bool is_measuring(void);
+void attestation_sign_with(const u8 secret[DIGEST_SIZE]); /* in place of the device's key */
 
 /* As the enclave is created, once its runtime is out of the host's reach. */
 void measure_runtime(struct enclave *enclave, u64 size);

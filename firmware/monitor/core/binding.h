@@ -1,6 +1,6 @@
 /* What the monitor's core needs from the privilege level that it runs at, and what it offers it.
  * The core has no trap vector, CSR or boot code of its own; machine/ is the binding for bare
- * machine mode. */
+ * machine mode, and hypervisor/ that for HS-mode. */
 #pragma once
 
 #include "common/abi.h"
@@ -11,11 +11,17 @@ struct thread;
 
 enum domain_kind { DOMAIN_HOST, DOMAIN_SUPERVISOR, DOMAIN_USER };
 
+#ifdef HYPERVISOR
+#define CONTEXT_CSRS 13
+#else
+#define CONTEXT_CSRS 12
+#endif
+
 /* All that a domain can see of a hart. */
 struct context {
     struct frame frame;
-    u64 fp[33];   /* f0 to f31, then fcsr */
-    u64 csrs[12]; /* the binding's own business */
+    u64 fp[33];             /* f0 to f31, then fcsr */
+    u64 csrs[CONTEXT_CSRS]; /* the binding's own business */
 };
 
 struct hart {
@@ -43,6 +49,8 @@ static inline bool in_upper_half(u64 address) { return (long)address < 0; }
 
 /* The binding provides these. */
 struct hart *this_hart(void);
+void board_init(u64 device_tree);
+void copy_tree_for_host(u64 device_tree);
 void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 satp);
 void context_switch(struct context *save, const struct context *load); /* the caller fences */
 void context_interrupt_host(void); /* raises its software interrupt on this hart, whoever runs */

@@ -35,7 +35,7 @@ static long destroy(struct enclave *enclave) {
 }
 
 static bool may_log(const struct enclave *caller, u64 kind) {
-    if (kind == RECORD_REPORT || kind == RECORD_CLIENT_EXIT)
+    if (kind >= RECORD_REPORT && kind <= RECORD_QUOTE)
         return !caller;
     return (kind >= RECORD_STDOUT && kind <= RECORD_UNKNOWN_CALL) ||
            (kind >= RECORD_MODULE && kind <= RECORD_FILE_DATA);
@@ -138,10 +138,7 @@ static struct sbi_result enclave_call(struct enclave *caller, u64 function, cons
         return only(SBI_OK);
     case CALL_FENCE: threads_fence(); return only(SBI_OK);
     case CALL_MEASURE: return only(measure_launch(caller, argument[0]));
-    case CALL_BUFFER: {
-        struct mapping buffer = {caller->buffer.base, caller->buffer.size};
-        return (struct sbi_result){SBI_OK, buffer.size ? packed_mapping(buffer) : 0};
-    }
+    case CALL_BUFFER: return packed_buffer(caller->buffer.base, caller->buffer.size);
     case CALL_OFFERS: return (struct sbi_result){SBI_OK, offers_to(caller)};
     case CALL_SEGMENT_CREATE ... CALL_SEGMENT_DESTROY:
         return segment_call(caller, function, argument);

@@ -62,12 +62,18 @@ struct enclave {
     struct link memberships;  /* of segments */
     u64 key;                  /* 0 unless the host has set one */
     struct span buffer;       /* in the host's memory, which both may write */
+    struct span marshalling;  /* likewise, for its edge calls */
     bool measured;
     u8 measurement[DIGEST_SIZE]; /* until it is measured, the digest of its runtime */
     struct page_tables tables;
     struct thread *threads[MAX_HARTS + 1]; /* and then NULL */
     struct thread first_thread;
 };
+
+static inline bool in_a_buffer(const struct enclave *enclave, struct span span) {
+    return within(span.base, span.size, enclave->buffer.base, end_of(enclave->buffer)) ||
+           within(span.base, span.size, enclave->marshalling.base, end_of(enclave->marshalling));
+}
 
 #define each_thread(each, enclave)                                                                 \
     for (struct thread * (each) = (enclave)->threads[0]; each;                                     \

@@ -29,13 +29,16 @@ long set_key(struct enclave *enclave, u64 key) {
     return SBI_OK;
 }
 
-long give_buffer(struct enclave *enclave, struct span buffer) {
-    if (!design.update)
-        return SBI_NOT_SUPPORTED;
+long check_buffer(struct span buffer) {
     if (buffer.size < PAGE_SIZE || !is_power_of_two(buffer.size) || buffer.base % buffer.size)
         return SBI_INVALID_PARAMETER;
-    if (!within(buffer.base, buffer.size, HOST_BASE, POOL_BASE))
-        return SBI_INVALID_ADDRESS;
+    return below_pool(buffer) ? SBI_OK : SBI_INVALID_ADDRESS;
+}
+
+long give_buffer(struct enclave *enclave, struct span buffer) {
+    long error = design.update ? check_buffer(buffer) : SBI_NOT_SUPPORTED;
+    if (error)
+        return error;
     if (enclave->state != ENCLAVE_FRESH || enclave->buffer.size)
         return SBI_DENIED;
     enclave->buffer = buffer;

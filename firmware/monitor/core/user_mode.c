@@ -36,8 +36,7 @@ static long map(struct enclave *enclave, const u64 *argument) {
     if (!is_valid_mapping(page, to, protection) || !sv39_has_space(&enclave->tables, space))
         return SBI_INVALID_PARAMETER;
     struct span frame = {to.frame, to.size};
-    if (!may_use(enclave, frame) && !device_of(enclave, frame) &&
-        !within(frame.base, frame.size, enclave->buffer.base, end_of(enclave->buffer)))
+    if (!may_use(enclave, frame) && !device_of(enclave, frame) && !in_a_buffer(enclave, frame))
         return SBI_INVALID_ADDRESS;
     return sv39_map_in(&enclave->tables, space, page, to, protection, true) ? SBI_OK : SBI_FAILED;
 }

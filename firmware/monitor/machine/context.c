@@ -3,10 +3,6 @@
 #include "monitor/core/design.h"
 #include "monitor/machine/machine.h"
 
-#define SENVCFG 0x10a
-#define STANDARD_EXCEPTIONS 0xb1ff /* all but the calls that are the monitor's */
-#define SUPERVISOR_INTERRUPTS 0x222
-
 #define SWITCHED_CSRS(action)                                                                      \
     action(mstatus) action(medeleg) action(satp) action(stvec) action(sscratch) action(sepc)       \
         action(scause) action(stval) action(sie) action(sip) action(scounteren)

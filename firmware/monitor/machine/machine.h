@@ -14,7 +14,6 @@
         kept != 0;                                                                                 \
     })
 
-void devices_init(u64 device_tree);
 void contexts_init(void);
 void contexts_init_hart(void);
 void context_load(const struct context *context);

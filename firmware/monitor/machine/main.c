@@ -6,13 +6,6 @@
 
 static_assert(sizeof(struct hart) <= PAGE_SIZE, "trap.S keeps a page for it");
 
-/* While the monitor runs, tp points here, with the hart's stack just below. */
-struct hart *this_hart(void) {
-    struct hart *hart;
-    __asm__("mv %0, tp" : "=r"(hart));
-    return hart;
-}
-
 static void enter_host(struct host_start start) {
     struct hart *hart = this_hart();
     contexts_init_hart();
@@ -25,13 +18,10 @@ static void enter_host(struct host_start start) {
 
 void machine_boot(u64 hart_id, u64 device_tree) {
     *this_hart() = (struct hart){.id = hart_id, .host_timer = NEVER};
-    devices_init(device_tree);
+    board_init(device_tree);
     contexts_init();
     monitor_init(blob_of(device_tree));
-
-    /* The original may lie in a ROM, where the host cannot read. */
-    memcpy((void *)DEVICE_TREE_BASE, (const void *)device_tree,
-           min(tree_size(device_tree), LOG_BASE - DEVICE_TREE_BASE));
+    copy_tree_for_host(device_tree);
     enter_host((struct host_start){HOST_BASE, DEVICE_TREE_BASE});
 }
 

@@ -1,9 +1,8 @@
 /* Reset, and the way in and out of the monitor. mscratch and tp hold this hart's struct hart. */
 #include "common/layout.h"
 #include "common/riscv.h"
+#include "monitor/stacks.h"
 
-#define STACK_SIZE 0x4000 /* half of it for ECDSA */
-#define HART_SIZE 0x1000
 #define SOFTWARE_INTERRUPT 8
 
     .section .entry, "ax"
@@ -11,11 +10,7 @@
 _start:
     li t0, MAX_HARTS
     bgeu a0, t0, park
-    li t0, STACK_SIZE + HART_SIZE
-    mul t0, t0, a0
-    lla tp, first_hart
-    add tp, tp, t0
-    mv sp, tp
+    take_stack a0
     csrwi mie, SOFTWARE_INTERRUPT
     beqz a0, boot
 
@@ -72,13 +67,3 @@ return:
     mret
 
 #include "common/fp.h"
-
-    .section .bss.uncleared, "aw", @nobits
-    .balign 64
-    .skip STACK_SIZE
-first_hart:
-    .skip HART_SIZE + (MAX_HARTS - 1) * (STACK_SIZE + HART_SIZE)
-
-/* The host, as a flat image: the build names its file. */
-    .section .host, "ax"
-    .incbin HOST_IMAGE

@@ -9,8 +9,7 @@ bool port_map(u64 space, u64 page, struct mapping to, u64 protection) {
 void port_unmap(u64 space, u64 page) { monitor_call(CALL_UNMAP, page, space); }
 
 struct mapping port_lookup(u64 space, u64 address) {
-    u64 found = monitor_call(CALL_LOOKUP, address, space).value;
-    return (struct mapping){align_down(found, PAGE_SIZE), 1UL << found % PAGE_SIZE};
+    return unpacked_mapping(monitor_call(CALL_LOOKUP, address, space).value);
 }
 
 u64 port_new_space(void) {

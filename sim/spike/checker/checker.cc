@@ -107,13 +107,13 @@ void Checker::note_return(Hart &hart) {
     }
     if (switched)
         report(hart,
-               registers.note_switch(watch.left, watch.domain, hart.core, hart.fetch_context));
+               registers.note_switch(watch.left, watch.domain, hart));
 }
 
 // A hart in the monitor may yet fence before it returns.
 void Checker::inspect_tlbs(const Hart &hart) {
     Watch &watch = watches[hart.id];
-    watch.tlb_suspect = hart.in_machine_mode();
+    watch.tlb_suspect = hart.in_monitor();
     if (!watch.tlb_suspect && !tweaked)
         report(hart, find_foreign_grant(hart, watch.domain, ownership));
 }

@@ -1,4 +1,4 @@
-// The isolation checker. It learns from machine mode's marks who owns what and who runs, and holds
+// The isolation checker. It learns from the monitor's marks who owns what and who runs, and holds
 // the harts to that. It only looks, so it changes no cycle. docs/checker.md has its rules.
 #pragma once
 
@@ -15,11 +15,11 @@ public:
     Checker(const Settings &settings, const Ram &ram, Harts &harts);
 
     bool active() const { return wanted && has_books; }
-    void note_mark(Hart &hart, i32 kind); // from machine mode
+    void note_mark(Hart &hart, i32 kind); // from the monitor
     bool has_ended(Domain domain) const { return domain != domain_numbered(domain.id); }
 
     // While it is active, each hart has it as `checker`, and calls these.
-    void note_trap(const Hart &hart); // into machine mode
+    void note_trap(const Hart &hart); // into the monitor
     void note_return(Hart &hart);     // out of it
     bool allows(const Hart &hart, Access access, Range physical);
     void note_trespass(Hart &hart, const Context &context, Access access, u64 address,

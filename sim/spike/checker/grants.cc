@@ -32,7 +32,7 @@ std::optional<Ownership::Trespass> foreign_reach(const Hart &hart, const TlbEntr
     const Mechanisms &checks = hart.mmu.checks_after(entry);
     if (frames.size == page_size || checks.uniform(frames)) {
         Rights live = checks.rights(frames, Privilege::User);
-        if (!stays_in_user_mode(hart.core, hart.fetch_context))
+        if (!stays_in_user_mode(hart))
             live |= checks.rights(frames, Privilege::Supervisor);
         return ownership.trespass(domain, frames, held & live);
     }
@@ -45,6 +45,12 @@ std::optional<Ownership::Trespass> foreign_reach(const Hart &hart, const TlbEntr
 bool can_serve(const TlbEntry &entry, const Context &context) {
     return entry.failure == Fault::None && entry.guest_failure == Fault::None &&
            (!context.virtualised || entry.space.same_machine(context.space()));
+}
+
+// Beneath a monitor in HS-mode, a domain that is no guest has only user mode's own pages.
+bool is_out_of_reach(const TlbEntry &entry, const Hart &hart) {
+    return hart.has_hypervisor && !hart.fetch_context.virtualised &&
+           (entry.space.virtualised || !(entry.flags & PteUser));
 }
 
 } // namespace
@@ -65,7 +71,7 @@ std::optional<Violation> find_foreign_grant(const Hart &hart, Domain domain, Own
     const Mmu &mmu = hart.mmu;
     std::optional<Violation> found;
     const auto judge = [&](const char *tlb, const TlbEntry &entry) {
-        if (found || !can_serve(entry, hart.fetch_context))
+        if (found || !can_serve(entry, hart.fetch_context) || is_out_of_reach(entry, hart))
             return;
         const Range frames{entry.frame, entry.page.size};
         if (const auto reach = foreign_reach(hart, entry, frames, domain, ownership))

@@ -45,7 +45,7 @@ private:
         Range range;
         Violation violation;
     };
-    // One stay of a hart in machine mode.
+    // One stay of a hart in the monitor.
     struct Visit {
         std::vector<Range> offered;
         std::vector<Range> claimed; // free memory that the host is yet to be shut out of

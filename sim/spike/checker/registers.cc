@@ -1,6 +1,6 @@
 #include "sim/spike/checker/registers.h"
 
-#include "sim/spike/instruction.h"
+#include "sim/spike/hart.h"
 
 namespace teesim {
 
@@ -41,11 +41,11 @@ bool monitor_may_choose(unsigned index) {
 
 // A domain that stays in user mode sees no supervisor CSR, and cannot switch floating point on.
 // A guest has other CSRs in their place.
-unsigned count_visible(const Core &core, const Context &context) {
-    if (stays_in_user_mode(core, context))
-        return core.csr(sstatus) & status_fs ? RegisterFile::first_supervisor
+unsigned count_visible(const Hart &hart) {
+    if (stays_in_user_mode(hart))
+        return hart.core.csr(sstatus) & status_fs ? RegisterFile::first_supervisor
                                              : RegisterFile::first_fp;
-    return context.virtualised ? RegisterFile::first_supervisor : RegisterFile::count;
+    return hart.fetch_context.virtualised ? RegisterFile::first_supervisor : RegisterFile::count;
 }
 
 // How many of the values that a thread was parked with are back, less those that are not.
@@ -59,8 +59,10 @@ int likeness(const RegisterFile &parked, const RegisterFile &now) {
 
 } // namespace
 
-bool stays_in_user_mode(const Core &core, const Context &context) {
-    return context.privilege == Privilege::User && !core.csr(medeleg);
+bool stays_in_user_mode(const Hart &hart) {
+    const Context &context = hart.fetch_context;
+    return context.privilege == Privilege::User &&
+           (!hart.core.csr(medeleg) || (hart.has_hypervisor && !context.virtualised));
 }
 
 void RegisterFile::read(const Core &core) {
@@ -72,20 +74,20 @@ void RegisterFile::read(const Core &core) {
 }
 
 std::optional<Violation> RegisterWatch::note_switch(const RegisterFile &left, Domain next,
-                                                    const Core &core, const Context &context) {
+                                                    const Hart &hart) {
     Files &leavers = parked[left.domain.id];
     if (leavers.size() == most_parked)
         leavers.pop_front();
     leavers.push_back(left);
 
     RegisterFile now{next};
-    now.read(core);
+    now.read(hart.core);
     Files &own = parked[next.id];
     const auto resumed =
         std::ranges::max_element(own, {}, [&now](const auto &file) { return likeness(file, now); });
     const bool fresh = resumed == own.end() || likeness(*resumed, now) <= 0;
 
-    for (unsigned index = 0, visible = count_visible(core, context); index < visible; ++index) {
+    for (unsigned index = 0, visible = count_visible(hart); index < visible; ++index) {
         const u64 value = now.values[index];
         const auto had_it = [&](const RegisterFile &file) {
             return file.domain == next && file.values[index] == value;

@@ -10,8 +10,10 @@
 
 namespace teesim {
 
+class Hart;
+
 // Whether the running domain is in user mode, and takes no trap of its own.
-bool stays_in_user_mode(const Core &core, const Context &context);
+bool stays_in_user_mode(const Hart &hart);
 
 struct RegisterFile {
     static constexpr unsigned first_fp = 32, fcsr = 64, first_supervisor = 65, count = 71;
@@ -25,8 +27,7 @@ struct RegisterFile {
 class RegisterWatch {
 public:
     // `left` is what the hart held when it last trapped into the monitor.
-    std::optional<Violation> note_switch(const RegisterFile &left, Domain next, const Core &core,
-                                         const Context &context);
+    std::optional<Violation> note_switch(const RegisterFile &left, Domain next, const Hart &hart);
 
 private:
     using Files = std::deque<RegisterFile>;

@@ -37,7 +37,3 @@ long mask_secret(u8 secret[16], u64 peer);
         mark_end();                                                                                \
         outcome;                                                                                   \
     })
-
-/* From cipher.zig, in place. */
-void gcm_encrypt(void *bytes, u64 size, const u8 key[16], const u8 nonce[12], u8 tag[16]);
-bool gcm_decrypt(void *bytes, u64 size, const u8 key[16], const u8 nonce[12], const u8 tag[16]);

@@ -38,8 +38,7 @@ static long open_private(bool) {
 /* Through the host's buffer: the sender copies into it, and the receiver out. */
 
 static long open_buffer(bool creates) {
-    u64 packed = monitor_call(CALL_BUFFER).value;
-    struct mapping buffer = {align_down(packed, PAGE_SIZE), 1UL << packed % PAGE_SIZE};
+    struct mapping buffer = unpacked_mapping(monitor_call(CALL_BUFFER).value);
     if (buffer.size < terms.size)
         return -ENOSPC;
     map_part(BUFFER, 0, buffer);

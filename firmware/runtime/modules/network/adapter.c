@@ -1,4 +1,5 @@
 /* A guest's virtio network device, which carries each of the bridge's messages as one frame. */
+#include "common/inbox.h"
 #include "runtime/modules/bounce.h"
 #include "runtime/modules/network/sockets.h"
 #include "runtime/runtime.h"
@@ -55,10 +56,7 @@ bool adapter_receive(struct inbox *inbox, u64 ring_size) {
         struct virtio_used used = virtio_take(&receiving);
         const u8 *frame = shared->incoming[used.head].frame;
         u64 size = min(max(used.written, VIRTIO_NET_HEADER) - VIRTIO_NET_HEADER, LARGEST_FRAME);
-        u64 offset = inbox->added % ring_size, first = min(size, ring_size - offset);
-        memcpy(inbox->ring + offset, frame, first);
-        memcpy(inbox->ring, frame + first, size - first);
-        inbox->added += size;
+        inbox_add(inbox, ring_size, frame, size);
         offer_buffer(used.head);
     }
     return true;

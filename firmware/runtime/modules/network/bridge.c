@@ -1,8 +1,10 @@
-/* Carries connections between an enclave and a process of the host's, as messages on the monitor's
- * channels or a guest's network device. Each side calls the other peer 0, and trusts nothing that
+/* Carries connections between an enclave and a process of the host's, as messages: on the monitor's
+ * channels, on a guest's network device, or in OCALLs. Each side calls the other peer 0, and trusts nothing that
  * it sends. */
+#include "common/inbox.h"
 #include "runtime/modules.h"
 #include "runtime/modules/network/sockets.h"
+#include "runtime/ocalls.h"
 #include "runtime/runtime.h"
 
 #define RING_SIZE 0x20000UL
@@ -12,7 +14,7 @@ struct message {
     u8 data[];
 };
 
-static_assert(sizeof(struct message) + LARGEST_MESSAGE == 0x4000);
+static_assert(sizeof(struct message) + LARGEST_MESSAGE == SERVICE_BYTES);
 
 static struct inbox *inbox;
 static struct message *outgoing;
@@ -27,6 +29,8 @@ u32 bridge_new_link(void) {
 static void receive(void);
 
 static long send(u64 size) {
+    if (makes_ocalls())
+        return ocall(SERVICE_SEND, 0, size);
     return by_device
                ? adapter_send(outgoing, size)
                : monitor_call(CALL_CHANNEL_SEND, 0, physical_address((u64)outgoing), size).error;
@@ -87,9 +91,18 @@ static void act_on(struct message message, struct socket *socket) {
     file_changed(&socket->file);
 }
 
+/* Into the empty inbox, unless the monitor fills that. */
+static bool fetch(void) {
+    if (!makes_ocalls())
+        return by_device && adapter_receive(inbox, RING_SIZE);
+    u64 size = min(ocall(SERVICE_RECEIVE, 0, 0), SERVICE_BYTES);
+    inbox_add(inbox, RING_SIZE, MARSHALLING->bytes, size);
+    return size;
+}
+
 static bool has_message(void) {
     while (__atomic_load_n(&inbox->added, __ATOMIC_ACQUIRE) <= inbox->taken)
-        if (!by_device || !adapter_receive(inbox, RING_SIZE))
+        if (!fetch())
             return false;
     return true;
 }
@@ -121,10 +134,12 @@ void bridge_start(void) {
         program_kill(SIGKILL, "a client on the host needs a memory.chunk of %lu KiB or more",
                      2 * RING_SIZE >> 10);
     inbox = allocate(sizeof *inbox + RING_SIZE);
-    outgoing = allocate(sizeof *outgoing + LARGEST_MESSAGE);
+    outgoing = makes_ocalls() ? (void *)MARSHALLING->bytes : allocate(sizeof *outgoing + LARGEST_MESSAGE);
     by_device = monitor_call(CALL_OFFERS).value & OFFERS_VIRTIO;
     if (by_device)
         adapter_start();
+    else if (makes_ocalls())
+        receive(); /* so that the host knows that it listens */
     else if (monitor_call(CALL_CHANNEL_LISTEN, 0, physical_address((u64)inbox), RING_SIZE).error)
         program_kill(SIGKILL, "the monitor refused it a channel to its peer");
     hooks.receive = receive;

@@ -1,8 +1,10 @@
-/* The addresses are MONITOR_BASE and HOST_BASE of common/layout.h. */
+/* The addresses are MONITOR_BASE, HYPERVISOR_BASE and HOST_BASE of common/layout.h. */
 ENTRY(_start)
 
 SECTIONS {
     . = 0x80000000;
+    .firmware : { KEEP(*(.firmware)) }
+    . = DEFINED(launch) ? 0x80100000 : .;
     .text : { KEEP(*(.entry)) *(.text .text.*) }
     .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
     .settings ALIGN(8) : {
@@ -18,6 +20,7 @@ SECTIONS {
         counters_end = .;
         *(.data .data.* .sdata .sdata.*)
     }
+    image_end = .;
     .uncleared (NOLOAD) : { *(.bss.uncleared) }
     .bss ALIGN(64) : {
         bss_start = .;
@@ -29,5 +32,6 @@ SECTIONS {
 
     . = 0x82000000;
     .host : { KEEP(*(.host)) }
+    host_size = SIZEOF(.host);
     /DISCARD/ : { *(.debug* .eh_frame*) }
 }

@@ -1,14 +1,9 @@
+/* What every binding does alike. */
 #include "common/boot_info.h"
 #include "common/layout.h"
 #include "monitor/core/pmp.h"
-#include "monitor/machine/machine.h"
 #include "teesim/marks.h"
 #include "teesim/virtio.h"
-
-#define MSIP ((volatile u32 *)CLINT_BASE)
-#define MTIMECMP ((volatile u64 *)(CLINT_BASE + 0x4000))
-#define MTIME (*(volatile u64 *)(CLINT_BASE + 0xbff8))
-#define MACHINE_TIMER_INTERRUPT 0x80
 
 #define UART ((volatile u8 *)UART_BASE)
 enum { UART_DATA = 0, UART_STATUS = 5, UART_READY = 0x20 };
@@ -23,36 +18,27 @@ static u64 ticks_a_second;
 static volatile u32 *finisher;
 static volatile struct iopmp_registers *iopmp;
 
-void devices_init(u64 device_tree) {
+void board_init(u64 device_tree) {
     ticks_a_second = tree_number(device_tree, "cpus", "timebase-frequency");
     finisher = (u32 *)tree_number(device_tree, "test@", "reg");
     iopmp = (struct iopmp_registers *)tree_number(device_tree, "iopmp@", "reg");
     mark_owner(0, MONITOR_BASE, MARK_HOST);
 }
 
-/* The fences order the device's register with what the interrupt is about. */
-void ipi_send(unsigned hart) {
-    fence_all();
-    MSIP[hart] = 1;
+/* While the monitor runs, tp points here, with the hart's stack just below. */
+struct hart *this_hart(void) {
+    struct hart *hart;
+    __asm__("mv %0, tp" : "=r"(hart));
+    return hart;
 }
 
-void ipi_clear(void) {
-    MSIP[this_hart()->id] = 0;
-    fence_all();
+/* The original may lie in a ROM, where the host cannot read. */
+void copy_tree_for_host(u64 device_tree) {
+    memcpy((void *)DEVICE_TREE_BASE, (const void *)device_tree,
+           min(tree_size(device_tree), LOG_BASE - DEVICE_TREE_BASE));
 }
-
-u64 timer_now(void) { return MTIME; }
 
 u64 timer_span(u64 nanoseconds) { return nanoseconds * ticks_a_second / 1000000000; }
-
-void timer_arm(u64 time) {
-    if (time == NEVER) {
-        csr_clear(mie, MACHINE_TIMER_INTERRUPT);
-    } else {
-        MTIMECMP[this_hart()->id] = time;
-        csr_set(mie, MACHINE_TIMER_INTERRUPT);
-    }
-}
 
 bool iopmp_load(const struct pmp_image *image) {
     if (!iopmp || iopmp->entries < image->used)

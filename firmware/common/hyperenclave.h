@@ -1,0 +1,56 @@
+/* What the monitor, the host and the runtime agree on under HyperEnclave. teesim/edge.h has the
+ * calls that programs make too. */
+#pragma once
+
+#include "common/layout.h"
+#include "common/tpm.h"
+#include "teesim/edge.h"
+
+static_assert(EDGE_EXTENSION == SBI_ENCLAVE && (int)EDGE_ERESUME == CALL_RESUME &&
+              EDGE_NOT_NOW == SBI_INVALID_STATE && EDGE_RETURNED % (1 << STOP_BITS) == STOP_ASKING);
+
+/* The late launch. The host calls the monitor's image, and is a guest when that returns. */
+
+struct hypervisor_header {
+    u64 jump, size, host_size;
+};
+#define HYPERVISOR_HEADER ((const struct hypervisor_header *)HYPERVISOR_BASE)
+
+struct handover {
+    struct tpm_sealed root; /* the root key; if it is all zeroes, the monitor makes one */
+    u8 key[KEY_SIZE];       /* from the monitor: the public half of its attestation key */
+};
+
+typedef void late_launch(u64 hart, u64 device_tree, struct handover *handover);
+
+enum enclave_mode { MODE_GU, MODE_HU, MODE_P, MODES };
+
+/* Further functions of SBI_ENCLAVE, with GUESTS_LOG. In place of an image's digest, the measurement
+ * has SHA-256 of the mode, and then of each added page after its offset. Both take 8 bytes. */
+enum hyper_function {
+    /* From the host. */
+    HYPER_ECREATE = 112, /* (input, its size, mode) gives the enclave */
+    HYPER_EADD,          /* (enclave, offset of a page in its runtime, address, size) */
+    HYPER_EINIT,         /* (enclave, marshalling buffer, its size) as for CALL_GIVE_BUFFER */
+    HYPER_INTERRUPT,     /* (enclave) */
+    /* From an enclave, or from its client to the host. */
+    HYPER_BUFFER, /* () gives the marshalling buffer, as CALL_BUFFER does */
+};
+
+/* The runtime's OCALLs, which the host's kernel serves. */
+enum service {
+    SERVICE_READ_INPUT, /* (offset, size) */
+    SERVICE_LOG,        /* (record kind, size) */
+    SERVICE_SEND,       /* (0, size) one message for its client; fails as CALL_CHANNEL_SEND does */
+    SERVICE_RECEIVE,    /* () gives the size of one from its client, or 0 */
+};
+
+#define SERVICE_BYTES 0x4000
+
+struct marshalling {
+    struct edge_shared for_programs;
+    u64 service, argument, size;
+    long answer;
+    _Alignas(64) u8 bytes[SERVICE_BYTES];
+};
+static_assert(sizeof(struct marshalling) <= EDGE_RESERVED);

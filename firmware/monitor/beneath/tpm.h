@@ -1,0 +1,8 @@
+/* A firmware TPM. common/tpm.h has its commands. */
+#pragma once
+
+#include "common/tpm.h"
+
+void tpm_init(u64 seed);
+void tpm_measure_host(u64 size);
+long tpm_serve(u64 command, u64 address, u64 pcr); /* gives an enum sbi_error */

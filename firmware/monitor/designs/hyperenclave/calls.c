@@ -1,0 +1,112 @@
+/* The calls of common/hyperenclave.h and teesim/edge.h, and those of the core's that differ here.
+ */
+#include "monitor/core/calls.h"
+
+#include "common/guest.h"
+#include "monitor/core/harts.h"
+#include "monitor/core/log.h"
+#include "monitor/core/pool.h"
+#include "monitor/core/threads.h"
+#include "monitor/designs/hyperenclave/hyperenclave.h"
+
+/* The host sees an enclave's output, so it may as well be the one to log it. */
+static long log_for(const struct enclave *enclave, u64 kind, struct span text) {
+    if (!is_output(kind))
+        return SBI_INVALID_PARAMETER;
+    if (!below_pool(text))
+        return SBI_INVALID_ADDRESS;
+    log_record_of(enclave->id, kind, (const void *)text.base, text.size);
+    return SBI_OK;
+}
+
+static long call_on(struct enclave *enclave, u64 function, const u64 *argument) {
+    switch (function) {
+    case HYPER_EADD: return eadd(enclave, argument[1], (struct span){argument[2], argument[3]});
+    case HYPER_EINIT: return einit(enclave, (struct span){argument[1], argument[2]});
+    case HYPER_INTERRUPT: thread_interrupt(&enclave->first_thread); return SBI_OK;
+    default: return log_for(enclave, argument[1], (struct span){argument[2], argument[3]});
+    }
+}
+
+static struct sbi_result manage(u64 function, const u64 *argument) {
+    monitor_lock();
+    struct enclave *enclave = enclave_find(argument[0]);
+    struct sbi_result result = function == HYPER_ECREATE ? ecreate(argument)
+                               : enclave ? only(call_on(enclave, function, argument))
+                                         : only(SBI_INVALID_PARAMETER);
+    monitor_unlock();
+    return result;
+}
+
+static void host_call(struct frame *frame, u64 function) {
+    if (function == CALL_ENTER || function == EDGE_ERESUME || function == EDGE_EENTER)
+        enter_thread(function, false);
+    else if (function == GUESTS_LOG || (function >= HYPER_ECREATE && function <= HYPER_INTERRUPT))
+        answer(frame, manage(function, frame->a));
+    else if (function == CALL_CREATE)
+        answer(frame, only(SBI_NOT_SUPPORTED));
+    else
+        serve_call();
+}
+
+/* The lock keeps other threads from entering or freeing a new space before it maps the monitor. */
+static void change_spaces(struct enclave *caller, struct frame *frame, u64 function) {
+    monitor_lock();
+    serve_call();
+    if (function == CALL_NEW_SPACE && !frame->a[0])
+        map_monitor(caller, frame->a[1]);
+    monitor_unlock();
+}
+
+static void enclave_call(struct enclave *caller, struct frame *frame, u64 function) {
+    bool maps_monitor = secs_of(caller)->mode == MODE_HU;
+    if (function == CALL_RETURN) {
+        serve_call();
+        if (tcs_of(this_hart()->thread)->in_first_phase)
+            end_first_phase();
+    } else if (function == EDGE_EEXIT) {
+        eexit(frame->a[0], frame->a[1]);
+    } else if (function == EDGE_EGETKEY) {
+        answer(frame, egetkey(caller, frame->a[0]));
+    } else if (function == HYPER_BUFFER) {
+        answer(frame, packed_buffer(caller->marshalling.base, caller->marshalling.size));
+    } else if (maps_monitor && function == CALL_UNMAP && is_monitors_page(frame->a[0])) {
+        answer(frame, only(SBI_INVALID_ADDRESS));
+    } else if (maps_monitor && function >= CALL_NEW_SPACE && function <= CALL_SWITCH_SPACE) {
+        change_spaces(caller, frame, function);
+    } else {
+        serve_call();
+    }
+}
+
+/* The host keeps its TPM, as it does its other devices. */
+static long pass_to_tpm(u64 command, u64 address, u64 pcr) {
+    return below_pool((struct span){address, sizeof(union tpm_message)})
+               ? tpm_call(command, (union tpm_message *)address, min(pcr, PCRS))
+               : SBI_INVALID_ADDRESS;
+}
+
+void serve_supervisor_call(void) {
+    struct enclave *caller = this_hart()->enclave;
+    struct frame *frame = &this_hart()->frame;
+    u64 extension = frame->a[7], function = frame->a[6];
+    if (extension == SBI_TPM && !caller)
+        answer(frame, only(pass_to_tpm(function, frame->a[0], frame->a[1])));
+    else if (extension != SBI_ENCLAVE)
+        serve_call();
+    else
+        caller ? enclave_call(caller, frame, function) : host_call(frame, function);
+}
+
+/* It may come from user mode, past a supervisor that would have to be asked for anything else. */
+void serve_program_call(void) {
+    struct enclave *caller = this_hart()->enclave;
+    struct frame *frame = &this_hart()->frame;
+    u64 function = frame->a[6];
+    if (caller && (function == EDGE_EEXIT || function == EDGE_EGETKEY))
+        enclave_call(caller, frame, function);
+    else if (!caller && (function == EDGE_EENTER || function == EDGE_ERESUME))
+        enter_thread(function, true);
+    else
+        answer(frame, only(SBI_DENIED));
+}

@@ -1,0 +1,17 @@
+/* The binding for HS-mode. The host is a guest, and the firmware of beneath/ has machine mode. */
+#pragma once
+
+#include "common/hyperenclave.h"
+#include "common/vcpu.h"
+#include "monitor/core/binding.h"
+
+/* A design for this binding provides these. */
+u64 second_stage_of(const struct enclave *enclave); /* its root, or 0 for none; NULL is the host */
+void serve_exception(struct fault fault);           /* each that is not a guest supervisor's own */
+
+/* For its init(). */
+extern struct handover *handover;
+
+/* The rest is shared inside the binding. */
+void context_demote(void); /* has the supervisor whose CSRs are loaded go on as the guest */
+void timer_rang(void);
