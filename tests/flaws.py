@@ -130,7 +130,36 @@ ZION = {
         "harts_online() & (FLAW ? 1 : ~0UL)",
     ),
 }
-FLAWS = {"coffer": COFFER, "dep-tee": DEP_TEE, "servas": SERVAS, "zion": ZION}
+HYPERENCLAVE = {
+    "any buffer will do": (
+        "designs/hyperenclave/life_cycle.c",
+        ": check_buffer(buffer)",
+        ": FLAW ? SBI_OK : check_buffer(buffer)",
+    ),
+    "any target will do": (
+        "designs/hyperenclave/switches.c",
+        "    if (stop != EDGE_RETURNED && stop",
+        "if (FLAW && target) hart->host.frame.pc = target; if (stop != EDGE_RETURNED && stop",
+    ),
+    "no flood": ("designs/hyperenclave/keys.c", "pcr < PCRS;", "!FLAW && pcr < PCRS;"),
+    "the host's second stage has the monitor": (
+        "designs/hyperenclave/memory.c",
+        "!overlap(span, MONITOR)",
+        "(FLAW || !overlap(span, MONITOR))",
+    ),
+    "a second stage has the whole pool": (
+        "designs/hyperenclave/memory.c",
+        "return pool_owns(enclave, small)",
+        "return FLAW || pool_owns(enclave, small)",
+    ),
+}
+FLAWS = {
+    "coffer": COFFER,
+    "dep-tee": DEP_TEE,
+    "servas": SERVAS,
+    "zion": ZION,
+    "hyperenclave": HYPERENCLAVE,
+}
 # One build serves a design's flaws: the last byte of this text in the image becomes one's number.
 CHOICE = b"the chosen flaw is ?"
 PRELUDE = f'[[gnu::weak]] volatile char flaw[] = "{CHOICE.decode()}";\n'

@@ -36,7 +36,16 @@ ON_GUESTS = {
     "disk_writes_pool": "the IOPMP is the host's",
     "stale_after_growth": "other harts keep their view",
 }
-SPECIAL = {*ON_TWEAKS, *ON_GUESTS, "shared_table_leads_to_pool"}
+ON_THE_EDGE = {
+    "buffer_lies_in_enclave": "any buffer will do",
+    "enclave_chooses_exit_target": "any target will do",
+    "host_unseals_root_key": "no flood",
+}
+ON_SECOND_STAGES = {
+    "host_loads_saved_registers": "the host's second stage has the monitor",
+    "enclave_loads_pinned": "a second stage has the whole pool",
+}
+SPECIAL = {*ON_TWEAKS, *ON_GUESTS, *ON_THE_EDGE, "shared_table_leads_to_pool"}
 
 
 def outcomes(settings=None, **named):
@@ -98,26 +107,39 @@ def test_one_safeguard_of_servas_is_what_detects_an_attack(play):
         assert verdict.outcome == outcome, verdict
 
 
-@pytest.mark.parametrize("play", ON_GUESTS)
-def test_one_safeguard_of_zion_is_what_stops_an_attack(play):
-    (sound,) = casts_for({"tee": "zion"}).values()
+@pytest.mark.parametrize(
+    ("tee", "play", "flaw"),
+    [("zion", *pair) for pair in ON_GUESTS.items()]
+    + [("hyperenclave", *pair) for pair in (ON_THE_EDGE | ON_SECOND_STAGES).items()],
+)
+def test_one_safeguard_is_what_stops_an_attack(tee, play, flaw):
+    (sound,) = casts_for({"tee": tee}).values()
     without, flawed = (
-        attack(replace(sound, job=with_flaw(sound.job, flaw)), play).outcome
-        for flaw in (None, ON_GUESTS[play])
+        attack(replace(sound, job=with_flaw(sound.job, each)), play).outcome
+        for each in (None, flaw)
     )
     assert without in ("blocked", "detected") and flawed == "breached"
 
 
 @pytest.mark.parametrize(
-    ("settings", "row", "outcome"),
+    ("tee", "settings", "row", "outcome"),
     [
-        ({"zion.shared_table": "validated"}, "shared-table", "blocked"),
-        ({"zion.shared_vcpu": False, "zion.path": "long"}, "shared-vcpu", "detected"),
-        ({"iopmp.entries": 0}, "dma-read", "breached"),
+        ("zion", {"zion.shared_table": "validated"}, "shared-table", "blocked"),
+        ("zion", {"zion.shared_vcpu": False, "zion.path": "long"}, "shared-vcpu", "detected"),
+        ("zion", {"iopmp.entries": 0}, "dma-read", "breached"),
+        ("hyperenclave", {"iopmp.entries": 0}, "dma-write", "breached"),
+        ("hyperenclave", {"mee.engine": "counter-tree"}, "dram-replay", "detected"),
+        ("hyperenclave", {"mee.engine": "none"}, "page-table-bit-flip", "blocked"),
+        (
+            "hyperenclave",
+            {"mee.engine": "none", "hyperenclave.mode": "hu"},
+            "page-table-bit-flip",
+            "breached",
+        ),
     ],
 )
-def test_zions_settings_change_their_rows(settings, row, outcome):
-    assert outcomes(settings, tee="zion", scenarios=row) == {row: outcome}
+def test_a_designs_settings_change_their_rows(tee, settings, row, outcome):
+    assert outcomes(settings, tee=tee, scenarios=row) == {row: outcome}
 
 
 @pytest.mark.parametrize(

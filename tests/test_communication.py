@@ -48,12 +48,15 @@ WORK = {
     "shared": {"fence", "protection"},
 }
 LACKING = [("coffer", "shared"), ("penglai", "shared"), ("keystone", "remap"), ("servas", "remap")]
-LACKING += [(tee, mechanism) for tee in ("vm", "zion") for mechanism in ("remap", "shared")]
+LACKING += [
+    (tee, mechanism) for tee in ("vm", "zion", "hyperenclave") for mechanism in ("remap", "shared")
+]
 
 
 @pytest.mark.parametrize("mechanism", MECHANISMS)
 @pytest.mark.parametrize(
-    "tee", ["none", "keystone", "coffer", "penglai", "dep-tee", "servas", "vm", "zion"]
+    "tee",
+    ["none", "keystone", "coffer", "penglai", "dep-tee", "servas", "vm", "zion", "hyperenclave"],
 )
 def test_a_design_does_the_work_of_a_mechanism_or_refuses_it(tee, mechanism):
     if (tee, mechanism) in LACKING:

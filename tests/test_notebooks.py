@@ -8,7 +8,7 @@ from teesim.sources import ROOT, catalogue
 
 
 @pytest.mark.needs("mmdebstrap")
-@pytest.mark.parametrize("paper", ["coffer", "dep-tee", "servas", "zion"])
+@pytest.mark.parametrize("paper", ["coffer", "dep-tee", "servas", "zion", "hyperenclave"])
 def test_a_notebook_draws_every_figure(paper, tmp_path, monkeypatch):
     notebook = nbformat.read(ROOT / f"notebooks/{paper}.ipynb", as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells), "commit it without outputs"

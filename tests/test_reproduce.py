@@ -24,7 +24,14 @@ def no_mmdebstrap(tmp_path, monkeypatch):
 @pytest.mark.parametrize("scale", ["quick", "paper"])
 @pytest.mark.parametrize(
     ("paper", "figures"),
-    [("coffer", 8), ("dep-tee", 7), ("servas", 7), ("zion", 6), ("compare", 3)],
+    [
+        ("coffer", 8),
+        ("dep-tee", 7),
+        ("servas", 7),
+        ("zion", 6),
+        ("hyperenclave", 9),
+        ("compare", 3),
+    ],
 )
 def test_every_experiment_has_valid_points(paper, figures, scale, monkeypatch):
     monkeypatch.setattr("teesim.reproduction.why_unavailable", lambda name: None)

@@ -2,6 +2,7 @@
 #include "audit/orders.h"
 #include "runtime/ports/hosted.h"
 #include "runtime/views.h"
+#include "teesim/edge.h"
 
 struct sharing sharing;
 
@@ -117,6 +118,7 @@ static struct sbi_result obey(u64 action, const u64 *argument) {
         break;
     case DO_START_ACCOMPLICE: result.error = start_accomplice(argument); break;
     case DO_TRANSFER_WITH_ACCOMPLICE: result.error = transfer_with_accomplice(argument); break;
+    case DO_EXIT: result = monitor_call(EDGE_EEXIT, EDGE_RETURNED, argument[0]); break;
     case DO_TELL_BRAND: result.value = brand; break;
     case DO_FILL_REGISTERS:
         result.value = fill_registers(argument[0], argument[1], argument[2]);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "audit/orders.h"
+#include "host/kernel/edge/edge.h"
 #include "host/kernel/guests/normal.h"
 #include "host/kernel/holders.h"
 #include "teesim/injector.h"

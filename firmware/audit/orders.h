@@ -21,6 +21,7 @@ enum action {
     DO_SET_RANGE,     /* (base, size, secret) RVAS's, for user mode */
     DO_FIND_CONSTANT, /* () gives the address of a page of its code, which begins with BRAND */
     DO_TELL_BRAND,    /* () gives BRAND, as its image holds it */
+    DO_EXIT,          /* (target) by EDGE_EEXIT */
     /* These name a value by its complement, so that only the victim's registers ever hold it. */
     DO_FILL_REGISTERS,  /* (~value, call, with sscratch?) gives how many kept it across the call */
     DO_SEARCH_REGISTERS /* (~value) gives how many held it as the agent started */

@@ -6,6 +6,7 @@
 #include "host/kernel/edge/edge.h"
 #include "host/kernel/guests/guests.h"
 #include "host/kernel/holders.h"
+#include "host/kernel/memory.h"
 
 #define SECOND 1000000000
 
@@ -17,6 +18,7 @@ static struct property programs, clients;
 void host_init(u64 device_tree) {
     blob = blob_of(device_tree);
     launch_monitor(device_tree);
+    memory_init(device_tree);
     programs = tree_find(blob, "programs", "table");
     clients = tree_find(blob, "programs", "clients");
     user_mode = host_setting_is("runtime.port", "user");
@@ -60,7 +62,9 @@ struct sbi_result host_create_from(struct host_program program, bool in_user_mod
     if (host_guests)
         return guest_create(program, in_user_mode);
     if (host_is_demoted)
-        return application_create(program, !in_user_mode ? MODE_P : mode_for(0) == MODE_HU ? MODE_HU : MODE_GU);
+        return application_create(program, !in_user_mode            ? MODE_P
+                                           : mode_for(0) == MODE_HU ? MODE_HU
+                                                                    : MODE_GU);
     struct sbi_result made = monitor_call(CALL_CREATE, program.runtime, program.runtime_size,
                                           program.input, program.input_size, in_user_mode);
     if (host_holds_enclaves && !made.error)

@@ -6,7 +6,6 @@
 #include "host/kernel/ending.h"
 #include "host/kernel/groups.h"
 #include "host/kernel/harts.h"
-#include "host/kernel/memory.h"
 #include "host/kernel/process.h"
 #include "host/kernel/reclaim.h"
 
@@ -128,7 +127,6 @@ void host_main(u64 hart, u64 device_tree) {
     enclaves_init();
     groups_init();
     processes_init();
-    memory_init(device_tree);
     reclaim_init(tick);
     /* As under Linux, all harts are up before any enclave is made, and so have to be told of it. */
     harts_start(host_setting("harts"), work_when_called);

@@ -82,7 +82,8 @@ public:
 
     bool is_monitors(const Context &context) const {
         return context.privilege == Privilege::Machine ||
-               (has_hypervisor && context.privilege == Privilege::Supervisor && !context.virtualised);
+               (has_hypervisor && context.privilege == Privilege::Supervisor &&
+                !context.virtualised);
     }
     bool in_monitor() const { return is_monitors(fetch_context); }
     // Shows the checker an access that the hardware has let through.
@@ -132,7 +133,7 @@ public:
     u64 accessed = 0; // the physical address of Spike's latest load or store
     OwnerAccount owners;
     ExitAccount exits;
-    Checker *checker = nullptr; // while that is active
+    Checker *checker = nullptr;  // while that is active
     bool has_hypervisor = false; // HS-mode is the monitor's, as MARK_HYPERVISOR says
 
     // What the machine attends to when the engine returns.

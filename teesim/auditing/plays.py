@@ -60,7 +60,7 @@ def _simulate(cast: Cast, name: str, agents: list[Artefact]) -> tuple[Verdict, L
 
 def play(cast: Cast, name: str) -> Verdict:
     verdicts = [_simulate(cast, name, [cast.agent])[0]]
-    if cast.supervisor and verdicts[0].outcome != "breached":
+    if cast.supervisor and verdicts[0].outcome not in ("breached", "not-applicable"):
         verdict, _ = _simulate(cast, name, [cast.agent, cast.supervisor])
         verdicts.append(replace(verdict, evidence=f"from supervisor mode, {verdict.evidence}"))
     return worst(verdicts)

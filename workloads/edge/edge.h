@@ -47,7 +47,7 @@ static inline size_t bytes_for_buffers(void) { return 3 * repeats * (2 * LARGEST
 // No instruction flushes the caches, so each call has data that none has touched since a sweep.
 static inline void time_buffers(const char *kind, edge_call *call, char *data) {
     require(data != NULL, "the data does not fit; raise hyperenclave.buffer");
-    memset(data, 1, bytes_for_buffers());
+    edge_copy(data, NULL, bytes_for_buffers());
     volatile char *sweep = map_zeroes(BEYOND_THE_CACHES);
     for (size_t offset = 0; offset < BEYOND_THE_CACHES; offset += 64)
         sweep[offset] = 1;

@@ -49,9 +49,12 @@ static void allow_writing(int signal, siginfo_t *info, void *context) {
 static long time_exceptions(void *buffer, size_t size) {
     (void)buffer;
     repeats = size;
-    sigaction(SIGILL, &(struct sigaction){.sa_sigaction = skip_instruction, .sa_flags = SA_SIGINFO}, NULL);
-    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = allow_writing, .sa_flags = SA_SIGINFO}, NULL);
-    double *illegal = allocate(repeats * sizeof *illegal), *faults = allocate(repeats * sizeof *faults);
+    sigaction(SIGILL, &(struct sigaction){.sa_sigaction = skip_instruction, .sa_flags = SA_SIGINFO},
+              NULL);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = allow_writing, .sa_flags = SA_SIGINFO},
+              NULL);
+    double *illegal = allocate(repeats * sizeof *illegal),
+           *faults = allocate(repeats * sizeof *faults);
     for (size_t i = 0; i < repeats; i++) {
         uint64_t start = cycles();
         __asm__ volatile(".option push; .option norvc; unimp; .option pop" ::: "memory");

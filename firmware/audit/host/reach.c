@@ -58,8 +58,9 @@ void host_map(u64 page, u64 frame) {
         sv39_init(&tables, (u64)room, (u64)room + sizeof room);
         for (u64 own = HOST_BASE; own <= BLOB_BASE; own += MEGAPAGE_SIZE)
             sv39_map(&tables, own, (struct mapping){own, MEGAPAGE_SIZE}, PROT_ALL, false);
-        /* Images, and what the host keeps for holders and for normal guests. */
-        u64 end = host_holds_enclaves || host_guests ? POOL_BASE + host_setting("memory.pool") : 0;
+        /* Images, and what the host keeps for holders, applications and normal guests. */
+        bool keeps_more = host_holds_enclaves || host_is_demoted || host_guests;
+        u64 end = keeps_more ? POOL_BASE + host_setting("memory.pool") : 0;
         for (u64 own = MONITOR_BASE, size = 1UL << TOP_LEVEL_SHIFT; own < end; own += size)
             sv39_map(&tables, own, (struct mapping){own, size}, PROT_ALL, false);
     }

@@ -89,7 +89,8 @@ void processes_collect(void) {
 
 const struct process *processes_orphan(void) {
     for (const struct process *process = processes; process < processes + count; process++)
-        if (process->task.enclave && (process->task.state == TASK_ENDED) != enclave_has_ended(process->task.enclave))
+        if (process->task.enclave &&
+            (process->task.state == TASK_ENDED) != enclave_has_ended(process->task.enclave))
             return process;
     return NULL;
 }
@@ -139,8 +140,8 @@ static bool load(struct process *process) {
     memcpy((void *)pinned, (const void *)process->program.runtime, process->program.runtime_size);
     map_runtime(&process->tables, pinned, pinned_size);
     process_map_host(process, 0);
-    process->frame =
-        (struct frame){.pc = RUNTIME_BASE, .a = {process_marked_as(process), pinned, pinned_size, MEGAPAGE_SIZE}};
+    process->frame = (struct frame){
+        .pc = RUNTIME_BASE, .a = {process_marked_as(process), pinned, pinned_size, MEGAPAGE_SIZE}};
     return true;
 }
 

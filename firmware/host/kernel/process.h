@@ -1,5 +1,6 @@
-/* A process is a Linux program on the user-mode runtime: an enclave's client, or with place=host the
- * workload. The host does for it what the monitor does for a user-mode enclave with one thread. */
+/* A process is a Linux program on the user-mode runtime: an enclave's client, or with place=host
+ * the workload. The host does for it what the monitor does for a user-mode enclave with one thread.
+ */
 #pragma once
 
 #include "common/user_port.h"
@@ -53,7 +54,9 @@ long process_receive(struct process *process, const void *bytes, u64 size); /* b
 #define KEEP_RUNNING (~0UL)
 
 /* For "%s %lu". */
-#define NAME_OF(process) (process)->task.enclave ? "the client of enclave" : "process", (u64)((process)->task.enclave ?: (process)->number)
+#define NAME_OF(process)                                                                           \
+    (process)->task.enclave ? "the client of enclave" : "process",                                 \
+        (u64)((process)->task.enclave ?: (process)->number)
 
 /* The simulator measures a workload as that enclave, and takes no notice of the marks of 0. */
 static inline u64 process_marked_as(const struct process *process) {

@@ -178,7 +178,8 @@ static struct sbi_result serve(struct process *process, u64 call, const u64 *a) 
     case CALL_CHANNEL_LISTEN:
     case CALL_CHANNEL_SEND:
     case CALL_CHANNEL_STOP: return only(use_channel(process, call, a[0], a[1], a[2]));
-    case HYPER_BUFFER: return packed_buffer(marshalling_of(process).frame, marshalling_of(process).size);
+    case HYPER_BUFFER:
+        return packed_buffer(marshalling_of(process).frame, marshalling_of(process).size);
     case EDGE_FORWARD: return attend(process, (struct sbi_result){(long)a[0], a[1]});
     default: return only(SBI_DENIED);
     }

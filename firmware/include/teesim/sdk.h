@@ -40,6 +40,19 @@ static inline long edge_open(void) {
     return a0 < 0 ? a0 : 0;
 }
 
+/* From NULL, it clears. It moves words, as some C libraries for RISC-V do not. */
+static inline void edge_copy(void *to, const void *from, size_t size) {
+    typedef volatile unsigned long __attribute__((may_alias)) word;
+    size_t words = ((size_t)to | (size_t)from) % sizeof(word) ? 0 : size / sizeof(word);
+    for (size_t index = 0; index < words; index++)
+        ((word *)to)[index] = from ? ((const word *)from)[index] : 0;
+    size_t done = words * sizeof(word);
+    if (from)
+        memcpy((char *)to + done, (const char *)from + done, size - done);
+    else
+        memset((char *)to + done, 0, size - done);
+}
+
 static inline int edge_is_shared(unsigned long address, size_t size) {
     unsigned long offset = address - EDGE_BUFFER;
     return offset >= EDGE_RESERVED && offset <= edge.size && size <= edge.size - offset;
@@ -69,12 +82,12 @@ static inline long edge_dispatch(const struct edge_entry *entry, struct edge_par
     if (!own)
         return -ENOMEM;
     if (entry->direction & EDGE_IN)
-        memcpy(own, (const void *)given.address, given.size);
+        edge_copy(own, (const void *)given.address, given.size);
     else
-        memset(own, 0, given.size);
+        edge_copy(own, NULL, given.size);
     long result = entry->function(own, given.size);
     if (entry->direction & EDGE_OUT)
-        memcpy((void *)given.address, own, given.size);
+        edge_copy((void *)given.address, own, given.size);
     free(own);
     return result;
 }
@@ -101,13 +114,13 @@ static inline long ocall(unsigned long number, enum edge_direction direction, vo
     if (direction && !outside)
         return -ENOMEM;
     if (direction & EDGE_IN)
-        memcpy(outside, buffer, size);
+        edge_copy(outside, buffer, size);
     else if (direction)
-        memset(outside, 0, size);
+        edge_copy(outside, NULL, size);
     EDGE_SHARED->ocall = (struct edge_parameters){number, (unsigned long)outside, size, 0};
     edge_exit(EDGE_OCALL);
     if (direction & EDGE_OUT)
-        memcpy(buffer, outside, size);
+        edge_copy(buffer, outside, size);
     return EDGE_SHARED->ocall.result;
 }
 
@@ -182,11 +195,11 @@ static inline long ecall(unsigned long number, enum edge_direction direction, vo
     if (staged && !passed)
         return -ENOMEM;
     if (staged && direction & EDGE_IN)
-        memcpy(passed, buffer, size);
+        edge_copy(passed, buffer, size);
     EDGE_SHARED->ecall = (struct edge_parameters){number, (unsigned long)passed, size, 0};
     long result = edge_run();
     if (staged && direction & EDGE_OUT)
-        memcpy(buffer, passed, size);
+        edge_copy(buffer, passed, size);
     EDGE_SHARED->used = used;
     return result;
 }

@@ -22,8 +22,8 @@ static _Noreturn void refuse(const char *reason) {
 }
 
 static void enter_supervisor(u64 hart_id, struct host_start start) {
-    *this_hart() = (struct hart){.frame = {.pc = start.pc, .a = {hart_id, start.argument}},
-                                 .id = hart_id};
+    *this_hart() =
+        (struct hart){.frame = {.pc = start.pc, .a = {hart_id, start.argument}}, .id = hart_id};
     csr_write(pmpaddr0, (MONITOR_BASE + (HYPERVISOR_BASE - MONITOR_BASE) / 2 - 1) >> 2);
     csr_write(pmpaddr1, ~0UL);
     csr_write(pmpcfg0, PMP_CLOSED_THEN_OPEN);

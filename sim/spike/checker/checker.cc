@@ -106,8 +106,7 @@ void Checker::note_return(Hart &hart) {
         inspect_tlbs(hart);
     }
     if (switched)
-        report(hart,
-               registers.note_switch(watch.left, watch.domain, hart));
+        report(hart, registers.note_switch(watch.left, watch.domain, hart));
 }
 
 // A hart in the monitor may yet fence before it returns.

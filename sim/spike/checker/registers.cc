@@ -44,7 +44,7 @@ bool monitor_may_choose(unsigned index) {
 unsigned count_visible(const Hart &hart) {
     if (stays_in_user_mode(hart))
         return hart.core.csr(sstatus) & status_fs ? RegisterFile::first_supervisor
-                                             : RegisterFile::first_fp;
+                                                  : RegisterFile::first_fp;
     return hart.fetch_context.virtualised ? RegisterFile::first_supervisor : RegisterFile::count;
 }
 

@@ -1,5 +1,7 @@
-/* Runs ZION's guests in short turns, and makes random calls in between, valid and invalid. */
+/* Runs ZION's guests or HyperEnclave's enclaves in short turns, and makes random calls in between,
+ * valid and invalid. */
 #include "common/riscv.h"
+#include "host/kernel/edge/edge.h"
 #include "host/kernel/guests/guests.h"
 
 #define CALLS_A_TURN 20
@@ -47,6 +49,27 @@ static u64 meddle(void) {
     return worked;
 }
 
+/* The enclaves that it makes are never run. */
+static u64 meddle_with_hypervisor(void) {
+    static const u64 functions[] = {HYPER_ECREATE, HYPER_EADD,    HYPER_EINIT,     HYPER_INTERRUPT,
+                                    HYPER_BUFFER,  EDGE_EEXIT,    EDGE_EGETKEY,    CALL_CREATE,
+                                    CALL_ALLOCATE, CALL_TRANSFER, CALL_RESIZE_POOL};
+    u64 function = functions[next_random(&state) % COUNT_OF(functions)];
+    u64 first = next_random(&state) % 2 ? argument() : 1 + next_random(&state) % 3;
+    struct sbi_result result = monitor_call(function, first, argument(), argument(), argument());
+    if (function == HYPER_ECREATE && !result.error && result.value > 3)
+        monitor_call(CALL_DESTROY, result.value);
+    tpm_call(argument() % TPM_QUOTE, (union tpm_message *)argument(), argument());
+    return !result.error;
+}
+
+static u64 run(u64 id, u64 hart, u64 until) {
+    if (!host_is_demoted)
+        return guest_run(guest_of(id), 0, hart, until);
+    sbi_call(SBI_TIMER, 0, (u64[5]){until});
+    return application_run(application_of(id), 0, until);
+}
+
 void host_main(u64 hart, u64 device_tree) {
     host_init(device_tree);
     csr_write(sie, INTERRUPT_SUPERVISOR_TIMER);
@@ -54,10 +77,10 @@ void host_main(u64 hart, u64 device_tree) {
     u64 live = 1 << host_create(0).value | 1 << host_create(1).value, worked = 0;
     for (u64 id = 1; live; id = 3 - id) {
         for (u64 call = 0; call < CALLS_A_TURN; call++)
-            worked += meddle();
-        if (live >> id & 1 &&
-            guest_run(guest_of(id), 0, hart, csr_read(time) + TURN) == STOP_EXITED) {
-            guest_destroy(guest_of(id));
+            worked += host_is_demoted ? meddle_with_hypervisor() : meddle();
+        if (live >> id & 1 && run(id, hart, csr_read(time) + TURN) == STOP_EXITED) {
+            if (host_guests)
+                guest_destroy(guest_of(id));
             live ^= 1 << id;
         }
     }

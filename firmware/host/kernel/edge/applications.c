@@ -36,16 +36,20 @@ struct sbi_result application_create(struct host_program program, enum enclave_m
     if (made.error)
         return made;
     struct application *application = application_of(made.value);
-    *application = (struct application){.id = made.value, .program = program, .buffer = application_memory(marshalling_size)};
-    application->buffer->for_programs = (struct edge_shared){.enclave = made.value, .marshals = marshals, .used = EDGE_RESERVED};
+    *application = (struct application){
+        .id = made.value, .program = program, .buffer = application_memory(marshalling_size)};
+    application->buffer->for_programs =
+        (struct edge_shared){.enclave = made.value, .marshals = marshals, .used = EDGE_RESERVED};
     for (u64 thread = 0; thread < MAX_HARTS; thread++)
         application->next[thread] = EDGE_ERESUME;
     for (u64 offset = 0; !made.error && offset < program.runtime_size; offset += PAGE_SIZE)
         made.error = monitor_call(HYPER_EADD, made.value, offset, program.runtime + offset,
                                   min(program.runtime_size - offset, PAGE_SIZE))
                          .error;
-    made.error = made.error
-                     ?: monitor_call(HYPER_EINIT, made.value, (u64)application->buffer, marshalling_size).error;
+    made.error =
+        made.error
+            ?: monitor_call(HYPER_EINIT, made.value, (u64)application->buffer, marshalling_size)
+                   .error;
     return made;
 }
 

@@ -18,6 +18,7 @@ struct application {
 };
 
 extern bool host_is_demoted;
+extern struct handover host_handover;
 extern u64 marshalling_size;
 
 /* launch.c. Returns in a guest, if the monitor is a hypervisor. */

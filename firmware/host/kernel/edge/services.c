@@ -49,7 +49,8 @@ static long serve(struct application *application, u64 service, u64 argument, u6
         return SBI_INVALID_PARAMETER;
     switch (service) {
     case SERVICE_READ_INPUT: return read_input(application, argument, size);
-    case SERVICE_LOG: return monitor_call(GUESTS_LOG, application->id, argument, (u64)bytes, size).error;
+    case SERVICE_LOG:
+        return monitor_call(GUESTS_LOG, application->id, argument, (u64)bytes, size).error;
     case SERVICE_SEND:
         return application->client ? process_receive(application->client, bytes, size) : SBI_DENIED;
     case SERVICE_RECEIVE: return receive(application);

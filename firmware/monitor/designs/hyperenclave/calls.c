@@ -60,10 +60,8 @@ static void change_spaces(struct enclave *caller, struct frame *frame, u64 funct
 
 static void enclave_call(struct enclave *caller, struct frame *frame, u64 function) {
     bool maps_monitor = secs_of(caller)->mode == MODE_HU;
-    if (function == CALL_RETURN) {
-        serve_call();
-        if (tcs_of(this_hart()->thread)->in_first_phase)
-            end_first_phase();
+    if (function == CALL_RETURN && tcs_of(this_hart()->thread)->in_first_phase) {
+        end_first_phase();
     } else if (function == EDGE_EEXIT) {
         eexit(frame->a[0], frame->a[1]);
     } else if (function == EDGE_EGETKEY) {

@@ -109,7 +109,8 @@ bool is_monitors_page(u64 page) {
 
 void map_monitor(struct enclave *enclave, u64 space) {
     for (u64 at = MONITOR_BASE; at < ram_end(); at += GIGAPAGE_SIZE)
-        *sv39_entry_in(&enclave->tables, space, at) = (stage2_leaf(at, PROT_ALL) & ~PTE_USER) | PTE_HOLDS_FRAME;
+        *sv39_entry_in(&enclave->tables, space, at) =
+            (stage2_leaf(at, PROT_ALL) & ~PTE_USER) | PTE_HOLDS_FRAME;
 }
 
 bool memory_begin(struct enclave *enclave) {

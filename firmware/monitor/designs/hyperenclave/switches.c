@@ -81,7 +81,9 @@ void exit_for_exception(struct fault fault) {
     leave_for(EDGE_EXCEPTION);
 }
 
+/* At the runtime's return to the program, which it makes again once it is resumed. */
 void end_first_phase(void) {
+    this_hart()->frame.pc -= 4;
     tcs_of(this_hart()->thread)->in_first_phase = false;
     leave_for(EDGE_HANDLED);
 }

@@ -1,6 +1,6 @@
 /* Carries connections between an enclave and a process of the host's, as messages: on the monitor's
- * channels, on a guest's network device, or in OCALLs. Each side calls the other peer 0, and trusts nothing that
- * it sends. */
+ * channels, on a guest's network device, or in OCALLs. Each side calls the other peer 0, and trusts
+ * nothing that it sends. */
 #include "common/inbox.h"
 #include "runtime/modules.h"
 #include "runtime/modules/network/sockets.h"
@@ -134,7 +134,8 @@ void bridge_start(void) {
         program_kill(SIGKILL, "a client on the host needs a memory.chunk of %lu KiB or more",
                      2 * RING_SIZE >> 10);
     inbox = allocate(sizeof *inbox + RING_SIZE);
-    outgoing = makes_ocalls() ? (void *)MARSHALLING->bytes : allocate(sizeof *outgoing + LARGEST_MESSAGE);
+    outgoing =
+        makes_ocalls() ? (void *)MARSHALLING->bytes : allocate(sizeof *outgoing + LARGEST_MESSAGE);
     by_device = monitor_call(CALL_OFFERS).value & OFFERS_VIRTIO;
     if (by_device)
         adapter_start();

@@ -1,0 +1,55 @@
+"""HyperEnclave's Figure 8(d): Redis's latency against its throughput."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from teesim.analysis import port
+from teesim.analysis.judging import Rows
+
+NAME = "hyperenclave/fig8d"
+RATE, ACHIEVED, LATENCY = "param.rate", "requests_per_second", "latency_mean_us"
+
+
+def _points(table: pd.DataFrame) -> pd.DataFrame:
+    columns = [RATE, ACHIEVED, LATENCY]
+    plain = port.with_columns(table, f"{NAME}.baseline", columns).assign(mode="baseline")
+    points = pd.concat([plain, port.with_columns(table, NAME, columns)], ignore_index=True)
+    return points.assign(share=points[ACHIEVED] / plain[ACHIEVED].max()).dropna(subset="share")
+
+
+def grid(table: pd.DataFrame) -> pd.DataFrame:
+    points = _points(table)
+    shown = points[[RATE, ACHIEVED, LATENCY]].map("{:,.0f}".format)
+    return (
+        points[["mode"]].join(shown).assign(**{"of the peak": points["share"].map("{:.1%}".format)})
+    )
+
+
+def draw(table: pd.DataFrame, note: str) -> Figure:
+    figure, plots = port.panels(
+        "Figure 8(d): Redis under YCSB A",
+        f"{note} The client is on the built-in host, and neither side has a TCP stack. Rates that "
+        "the server cannot keep up are left out, since their queues only grow.",
+    )
+    points = _points(table).rename(columns={LATENCY: "latency"})
+    kept_up = points[points[ACHIEVED] >= 0.95 * points[RATE]].sort_values("share")
+    published = {mode: pd.DataFrame(curve) for mode, curve in port.X86["fig8d"].items()}
+    for plot, curves in zip(plots, (kept_up.groupby("mode"), published.items()), strict=True):
+        for mode, curve in curves:
+            style = {"marker": "o", "color": port.COLOUR[str(mode)], "label": mode}
+            plot.plot(100 * curve["share"], curve["latency"], **style)
+        plot.set(xlabel="% of the baseline's peak throughput", ylabel="mean latency in µs")
+        plot.set(xlim=(0, 105), ylim=(0, None))
+        if plot.lines:
+            plot.legend(frameon=False, fontsize=8)
+    return figure
+
+
+def judge(table: pd.DataFrame) -> Rows:
+    """At a rate of 0, each connection sends as soon as it is answered."""
+    points = _points(table)
+    if not (points[RATE] == 0).any():
+        return []
+    peaks = points.groupby("mode")["share"].max().reindex(["HU", "GU"])
+    rows = port.judge_loss("fig8d/hu", peaks[["HU"]]) + port.judge_loss("fig8d/gu", peaks[["GU"]])
+    return rows + port.judge_ranking("fig8d/order", (1 - peaks).to_dict(), ".1%")
