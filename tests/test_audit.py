@@ -17,7 +17,7 @@ from teesim.sources import ROOT, catalogue
 
 FLAWED, HASTY = ROOT / GUESTS / "audit/flawed", ROOT / GUESTS / "audit/hasty.c"
 FLAWS = ["", "no fence in", "no fence out", "no shootdown", "shared fp", "too wide", "dead", "loop"]
-PHYSICAL = {"dma-read", "dma-write", "dram-read", "dram-write", "dram-replay"}
+PHYSICAL = {"dma-read", "dma-reads-monitor", "dma-write", "dram-read", "dram-write", "dram-replay"}
 # The attacks on what only SERVAS has, and the flaw that lets each through.
 ON_TWEAKS = {
     "older_page_is_put_back": "edestroy leaves the page",

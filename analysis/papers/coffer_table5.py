@@ -39,7 +39,7 @@ COMPONENTS = {
     ],
     "channels": _core("channels"),
     "enclaves": ["monitor/core/*"],
-    "base": ["monitor/machine/*"],
+    "base": ["monitor/machine/*", "monitor/*.*"],
     "common": ["common/*", "include/*"],
 }
 STRING_OR_COMMENT = re.compile(

@@ -25,8 +25,8 @@ static bool owns_supervisor_csrs(void) {
 void context_demote(void) {
 #define DEMOTE(name) csr_write(v##name, csr_read(name));
     DEMOTE(sstatus)
-    DEMOTE(stvec) DEMOTE(sscratch) DEMOTE(sepc) DEMOTE(scause) DEMOTE(stval)
-        csr_write(vsatp, csr_swap(satp, 0));
+    DEMOTE(stvec)
+    DEMOTE(sscratch) DEMOTE(sepc) DEMOTE(scause) DEMOTE(stval) csr_write(vsatp, csr_swap(satp, 0));
     csr_write(hstatus, WIDE);
     csr_write(hedeleg, GUESTS_OWN_TRAPS);
     csr_write(hideleg, GUEST_INTERRUPTS);
