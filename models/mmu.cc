@@ -54,10 +54,10 @@ bool failed(const TlbEntry &entry) {
 
 } // namespace
 
-Mmu::Mmu(const Settings &settings, Clock &clock, FirstLevel &l1d, ReadWord read_word)
+Mmu::Mmu(const Settings &settings, Clock &clock, Walker::TimeRead time_read, ReadWord read_word)
     : itlb(first_level(settings, "itlb")), dtlb(first_level(settings, "dtlb")),
       l2tlb(settings.number("l2tlb.entries"), settings.number("l2tlb.ways")), clock(clock),
-      walker(settings, clock, l1d, all, std::move(read_word)),
+      walker(settings, clock, std::move(time_read), all, std::move(read_word)),
       has_asids(settings.flag("tlb.asids")), keeps_failures(settings.flag("tlb.failures")),
       l1_superpages(settings.flag("tlb.superpages")),
       l2_superpages(settings.flag("l2tlb.superpages")),

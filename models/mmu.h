@@ -14,7 +14,7 @@ class Mmu {
 public:
     using ReadWord = Walker::ReadWord;
 
-    Mmu(const Settings &settings, Clock &clock, FirstLevel &l1d, ReadWord read_word);
+    Mmu(const Settings &settings, Clock &clock, Walker::TimeRead time_read, ReadWord read_word);
     void attach(const Mechanism &mechanism);
     void attach_with_refill_hook(Mechanism &mechanism); // at most one
     // At most one. It checks the host's accesses while paging is off, and raises page faults.

@@ -1,8 +1,10 @@
 // What the TLBs, the walker and the MMU share: page-table entries, contexts and translations.
 #pragma once
 
+#include <array>
 #include <optional>
 
+#include "firmware/include/teesim/rvas.h"
 #include "models/types.h"
 
 namespace teesim {
@@ -40,6 +42,16 @@ enum class Fault : u8 {
 // Whether memory refused, and no page table did.
 constexpr bool is_of_memory(Fault fault) {
     return fault == Fault::Access || fault == Fault::Authentication;
+}
+
+// The exception that a fault raises, as mcause numbers it.
+constexpr u64 cause_of(Fault fault, Access access) {
+    constexpr std::array<u64, 3> denied{5, 7, 1}, page{13, 15, 12}, guest{21, 23, 20};
+    if (fault == Fault::Authentication)
+        return RVAS_EXCEPTION;
+    return (fault == Fault::Access ? denied
+            : fault == Fault::Page ? page
+                                   : guest)[static_cast<u8>(access)];
 }
 
 struct AddressSpace {

@@ -28,6 +28,7 @@ public:
 
     // Devices have the normal tweak, and keep it.
     Tweak of(u64 address) const;
+    bool covers(Range bytes) const { return ram.covers(bytes); }
     bool page_is_uniform(u64 address) const;
     void reseal(u64 address, const Tweak &tweak);
 

@@ -26,10 +26,10 @@ TlbEntry untranslated(u64 address) {
 
 } // namespace
 
-Walker::Walker(const Settings &settings, Clock &clock, FirstLevel &l1d,
+Walker::Walker(const Settings &settings, Clock &clock, TimeRead time_read,
                const Mechanisms &mechanisms, ReadWord read_word)
-    : clock(clock), l1d(l1d), mechanisms(mechanisms), read_word(std::move(read_word)),
-      level_cycles(settings.number("walker.cycles")),
+    : clock(clock), time_read(std::move(time_read)), mechanisms(mechanisms),
+      read_word(std::move(read_word)), level_cycles(settings.number("walker.cycles")),
       cache_entries(settings.number("walker.cache_entries")),
       type_bits(settings.flag("rvas.enabled") ? low_bits(3) << type_shift : 0) {}
 
@@ -124,7 +124,7 @@ std::optional<u64> Walker::read_entry(u64 address) {
     if (!pte)
         return std::nullopt;
     ++reads;
-    clock.stall(Stall::Tlb, level_cycles + l1d.access(slot, false));
+    clock.stall(Stall::Tlb, level_cycles + time_read(slot));
     if (cache_entries && !(*pte & leaf_flags) && is_well_formed(*pte, 0, top_level_shift)) {
         cache.resize(std::min<u64>(cache.size(), cache_entries - 1));
         cache.insert(cache.begin(), {address, *pte});
@@ -135,7 +135,7 @@ std::optional<u64> Walker::read_entry(u64 address) {
 u64 Walker::read(u64 address) {
     const Range slot = Range::around(address, 3);
     const std::optional<u64> word = read_word(slot.base);
-    stall(level_cycles + (word ? l1d.access(slot, false) : 0));
+    stall(level_cycles + (word ? time_read(slot) : 0));
     return word.value_or(0);
 }
 

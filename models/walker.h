@@ -4,10 +4,11 @@
 
 #include <functional>
 
-#include "models/hierarchy.h"
+#include "models/clock.h"
 #include "models/mechanism.h"
 #include "models/paging.h"
 #include "models/seals.h"
+#include "models/settings.h"
 
 namespace teesim {
 
@@ -15,8 +16,10 @@ class Walker final : public Port {
 public:
     // Gives the doubleword at a physical address, or nothing where there is no RAM.
     using ReadWord = std::function<std::optional<u64>(u64)>;
+    // Has the caches see that read, and gives the cycles that it adds to a hit.
+    using TimeRead = std::function<u32(Range)>;
 
-    Walker(const Settings &settings, Clock &clock, FirstLevel &l1d, const Mechanisms &mechanisms,
+    Walker(const Settings &settings, Clock &clock, TimeRead time_read, const Mechanisms &mechanisms,
            ReadWord read_word);
 
     TlbEntry walk(const Context &context, u64 address);
@@ -44,7 +47,7 @@ private:
     std::optional<u64> read_entry(u64 address);
 
     Clock &clock;
-    FirstLevel &l1d;
+    TimeRead time_read;
     const Mechanisms &mechanisms;
     ReadWord read_word;
     u32 level_cycles, cache_entries;

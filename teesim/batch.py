@@ -51,13 +51,13 @@ def _plan(experiments: Sequence[Experiment], builder: Builder) -> list[_Planned]
     return plan
 
 
-def _run_jobs(jobs: dict[str, Job], store: Store, workers: int) -> dict[str, str]:
+def _run_jobs(jobs: dict[str, Job], store: Store, out: Path, workers: int) -> dict[str, str]:
     """Gives, by key, the failures of this computer. Those are never stored as results."""
     stored, stop, failures = store.keys(), threading.Event(), {}
     missing = [job for key, job in jobs.items() if key not in stored]
     with progress_bar(len(missing), len(jobs)) as advance, ThreadPoolExecutor(workers) as pool:
         try:
-            running = {pool.submit(measure, job, stop): job.key for job in missing}
+            running = {pool.submit(measure, job, stop, out): job.key for job in missing}
             for future in as_completed(running):
                 key = running.pop(future)
                 try:
@@ -94,7 +94,7 @@ def run_experiments(experiments: Sequence[Experiment], out: Path, workers: int |
             for each in plan
         ]
         store.replace_points(points)
-        failures = _run_jobs(jobs, store, workers or len(os.sched_getaffinity(0)))
+        failures = _run_jobs(jobs, store, out, workers or len(os.sched_getaffinity(0)))
         store.replace_points(
             replace(
                 point, failure=failures.get(point.key) or failures.get(point.baseline_key or "")

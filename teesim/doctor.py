@@ -1,5 +1,6 @@
 """Checks that this computer can build and run simulations."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -9,6 +10,8 @@ from teesim import debian
 from teesim.build import tools
 from teesim.build.cache import cache_folder
 from teesim.errors import HostError
+from teesim.gem5.installation import MEND, VARIABLE, find_gem5
+from teesim.gem5.support import DESIGNS
 
 OLDEST_GCC = 11
 OPTIONAL = {
@@ -48,6 +51,11 @@ def _cache() -> str:
         return f"{cache_folder()} (TEESIM_CACHE moves it)"
 
 
+def _gem5() -> str:
+    gem5 = find_gem5()
+    return f"{gem5.version} in {gem5.binary}; runs {DESIGNS} on its Minor, O3 and timing cores"
+
+
 def examine() -> Iterator[Finding]:
     required: dict[str, Callable[[], str]] = {
         "g++": _host_compiler,
@@ -55,11 +63,15 @@ def examine() -> Iterator[Finding]:
         "RISC-V compiler": _guest_compiler,
         "build cache": _cache,
     }
+    if os.environ.get(VARIABLE):
+        required["gem5"] = _gem5
     for name, check in required.items():
         try:
             yield Finding(name, "ok", check())
         except (HostError, OSError) as error:
             yield Finding(name, "FAILED", str(error))
+    if "gem5" not in required:
+        yield Finding("gem5", "absent", f"optional: for backend=gem5, {MEND}")
     for program, use in OPTIONAL.items():
         path = shutil.which(program)
         yield Finding(program, "ok" if path else "absent", path or f"optional: {use}")

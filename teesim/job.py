@@ -11,17 +11,20 @@ from typing import Any
 
 from teesim.build import guest, tools
 from teesim.build.cache import Artefact
+from teesim.build.gem5_plugin import build_plugin
 from teesim.build.plugins import build_library
 from teesim.build.runtime import Module, build_modules
 from teesim.build.simulator import build_simulator
 from teesim.commands import Commands, Start
 from teesim.errors import InputError
 from teesim.files import Entry, digest_of, size_of
+from teesim.gem5.description import describe
+from teesim.gem5.installation import Gem5, find_gem5
 from teesim.images import place_images
 from teesim.modes import ports_of
 from teesim.settings.declarations import PARAMETER, SETTINGS
 from teesim.settings.point import Point
-from teesim.sources import blaming, firmware_constant, read_file
+from teesim.sources import ROOT, blaming, firmware_constant, read_file
 from teesim.symbols import region_bound
 from teesim.workloads import Workload, load_workload
 
@@ -77,6 +80,8 @@ class Job:
     files: dict[str, list[Artefact]] = field(default_factory=dict)  # by setting; see FILE_SETTINGS
     libraries: dict[str, Artefact] = field(default_factory=dict)  # C++ plug-ins, by setting
     auditor: Artefact | None = None  # a host that is loaded over that one, and may inject faults
+    gem5: Gem5 | None = None  # into which `simulator` is then the plug-in
+    gem5_script: Artefact | None = None
 
     @property
     def ram(self) -> range:
@@ -93,6 +98,8 @@ class Job:
             "packages": dict(sorted(pair for each in every for pair in each.packages.items())),
             **{key: [file.digest for file in files] for key, files in self.files.items()},
             **{key: library.digest for key, library in self.libraries.items()},
+            **({"gem5": self.gem5.digest} if self.gem5 else {}),
+            **({"gem5_script": self.gem5_script.digest} if self.gem5_script else {}),
         }
 
     @functools.cached_property
@@ -102,6 +109,7 @@ class Job:
         settings = {key: effective[key] for key in effective if SETTINGS[key].scope != "input"}
         words = [effective[key] for key in ("env", "bootargs", "extension", "outputs", "modules")]
         inputs = [tools.version("teesim"), self.artefacts, settings, words]
+        inputs += [describe(effective, 0)] if self.gem5 else []
         return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 
 
@@ -115,6 +123,8 @@ class Builder:
 
     def __init__(self) -> None:
         self._simulator = functools.cache(build_simulator)
+        self._gem5 = functools.cache(find_gem5)
+        self._plugin = functools.cache(build_plugin)
         self._host = functools.cache(guest.build_host)
         self._monitor = functools.cache(guest.build_monitor)
         self._library = functools.cache(build_library)
@@ -127,6 +137,8 @@ class Builder:
     def check(self, point: Point) -> None:
         """Refuses the user's own files, if need be, before any time goes into building."""
         settings = point.settings
+        if settings["backend"] == "gem5":
+            self._gem5()
         for workload in self._workloads(point):
             self._commands.check(workload, settings)
         files = self._files(point)
@@ -172,9 +184,13 @@ class Builder:
             )
         else:
             firmware = self._file(settings["firmware"])
-        libraries = {each.key: built for each in point.plugins if (built := self._library(each))}
-        files = self._files(point)
-        job = Job(point, self._simulator(), firmware, programs, host, files, libraries)
+        compiled = {each.key: self._library(each, settings["backend"]) for each in point.plugins}
+        libraries = {key: library for key, library in compiled.items() if library}
+        gem5 = self._gem5() if settings["backend"] == "gem5" else None
+        simulator = self._plugin(gem5) if gem5 else self._simulator()
+        job = Job(point, simulator, firmware, programs, host, self._files(point), libraries)
+        if gem5:
+            job = replace(job, gem5=gem5, gem5_script=self._file(ROOT / "sim/gem5/system.py"))
         for key in ("roi.begin", "roi.end"):
             region_bound(job, key)
         return job

@@ -4,9 +4,13 @@ import functools
 import re
 import threading
 from pathlib import Path
+from typing import Any
 
 from teesim import accesses, communication, encryption, exits, explain, spike, traces, trust, tweaks
 from teesim.build import tools
+from teesim.build.cache import cache_folder
+from teesim.gem5 import backend as gem5
+from teesim.gem5.support import obstacle
 from teesim.job import Job
 from teesim.records import Log, read_counters, read_log
 from teesim.result import Enclave, Result
@@ -14,15 +18,21 @@ from teesim.sources import firmware_constant
 
 # Every result has these, so that designs line up in one table.
 ALWAYS_COUNTED = dict.fromkeys(("lpmp.faults", "enclaves.completed", "enclaves.peak_live"), 0)
+PHASES = ("create", "run", "destroy")
 METRIC = re.compile(r"^metric ([a-z][\w.]*) (-?\d{1,30}(?:\.\d+)?)$", re.MULTILINE | re.ASCII)
 
 
-def _simulate_with_log(job: Job, stop: threading.Event | None) -> tuple[spike.Simulation, Log]:
+def _simulate_with_log(
+    job: Job, stop: threading.Event | None, statistics_file: Path
+) -> tuple[spike.Simulation, Log]:
     """A run that is cut short never sends its log, which is then taken from RAM."""
     elf, log_base = job.firmware.elf, firmware_constant("LOG_BASE")
     counters = range(elf.address_of("counters_start"), elf.address_of("counters_end"))
     log_range = range(log_base, log_base + firmware_constant("LOG_SIZE"))
-    simulation = spike.simulate(job, [log_range, counters], stop)
+    if job.gem5:
+        simulation = gem5.simulate(job, [log_range, counters], stop, statistics_file)
+    else:
+        simulation = spike.simulate(job, [log_range, counters], stop)
     if not simulation.dumps:
         return simulation, read_log(simulation.console)
     log = read_log(simulation.dumps[0])
@@ -39,9 +49,36 @@ def _call_names() -> dict[int, str]:
     }
 
 
-def measure(job: Job, stop: threading.Event | None = None) -> Result:
+def _provenance(job: Job) -> dict[str, Any]:
+    versions = {package: tools.version(package) for package in ("teesim", "spike", "ziglang")}
+    versions |= {"gem5": job.gem5.version} if job.gem5 else {}
+    return {"key": job.key, "versions": versions, **job.artefacts}
+
+
+def _not_run(job: Job, reason: str) -> Result:
+    nothing: dict[str, Any] = dict.fromkeys(
+        ("cycles", "instructions", "seconds", "host_seconds"), 0
+    )
+    nothing |= {"stdout": "", "stderr": "", "exit_code": None, "checker": "inactive"}
+    nothing |= {"enclaves": [], "unknown_calls": [], "breakdown": {}, "metrics": {}}
+    return Result(
+        status="unsupported",
+        reason=reason,
+        phases=dict.fromkeys(PHASES, 0),
+        counters=ALWAYS_COUNTED,
+        settings=job.point.settings,
+        provenance=_provenance(job),
+        **nothing,
+    )
+
+
+def measure(job: Job, stop: threading.Event | None = None, out: Path | None = None) -> Result:
+    """gem5's own statistics are kept in `out`, or else in the cache."""
+    if job.gem5 and (reason := obstacle(job.point)):
+        return _not_run(job, reason)
+    statistics_file = (out or cache_folder()).resolve() / "gem5" / f"{job.key}.txt"
     if job.programs:
-        simulation, log = _simulate_with_log(job, stop)
+        simulation, log = _simulate_with_log(job, stop, statistics_file)
         span, output = simulation.report["window"], bytes(log.stdout[1] + log.stdout[0])
         codes = [code for _, code in sorted(log.exit_codes.items())] + log.client_exit_codes
         exited = log.client_exit_codes if job.point.settings["place"] == "host" else log.exit_codes
@@ -83,7 +120,6 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         counters["mechanism.storage_bits"] = report["storage_bits"]
     counters |= tweaks.counters(job.point.settings)
     whole_files = list(log.files[1].items())[: -1 if log.lost_output else None]
-    versions = {package: tools.version(package) for package in ("teesim", "spike", "ziglang")}
     metrics = {name: float(value) for name, value in METRIC.findall(f"{stdout}\n{stderr}")}
     if status == "ok":  # or else the last end of the region may be missing
         metrics |= communication.metrics(report["activities"])
@@ -100,7 +136,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         cycles=span["cycles"],
         instructions=span["instructions"],
         seconds=span["cycles"] / frequency,
-        phases={phase: phases[phase] for phase in ("create", "run", "destroy")},
+        phases={phase: phases[phase] for phase in PHASES},
         enclaves=enclaves,
         breakdown=span["breakdown"],
         checker=report["checker"],
@@ -109,7 +145,7 @@ def measure(job: Job, stop: threading.Event | None = None) -> Result:
         unknown_calls=sorted(log.unknown_calls),
         host_seconds=simulation.host_seconds,
         settings=job.point.settings,
-        provenance={"key": job.key, "versions": versions, **job.artefacts},
+        provenance=_provenance(job) | ({"gem5_stats": str(statistics_file)} if job.gem5 else {}),
         owners=span["owners"],
         profile=traces.profile(job, report),
         samples=traces.samples(job, report),

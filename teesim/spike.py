@@ -1,4 +1,4 @@
-"""The Spike back end: runs the simulator's process on a job. See sim/spike/main.cc."""
+"""The Spike back end: runs the simulator's process on a job. See sim/common/folder.h."""
 
 import json
 import os
@@ -120,6 +120,26 @@ def _finish(job: Job, process: subprocess.Popen[bytes], stop: threading.Event | 
     raise HostError("the simulation was stopped")
 
 
+def collect(
+    job: Job,
+    folder: Path,
+    process: subprocess.Popen[bytes],
+    stop: threading.Event | None,
+    began: float,
+) -> Simulation:
+    """Waits for either back end's process, which started at `began`."""
+    try:
+        console = _finish(job, process, stop)
+    finally:
+        process.kill()
+    return Simulation(
+        report=json.loads((folder / "report.json").read_text()),
+        console=console,
+        dumps=[path.read_bytes() for path in sorted(folder.glob("dump.*"))],
+        host_seconds=time.perf_counter() - began,
+    )
+
+
 def simulate(
     job: Job, dumps: Sequence[range] = (), stop: threading.Event | None = None
 ) -> Simulation:
@@ -129,13 +149,4 @@ def simulate(
         prepare(job, folder, dumps)
         began = time.perf_counter()
         with start(job, folder) as process:
-            try:
-                console = _finish(job, process, stop)
-            finally:
-                process.kill()
-        return Simulation(
-            report=json.loads((folder / "report.json").read_text()),
-            console=console,
-            dumps=[path.read_bytes() for path in sorted(folder.glob("dump.*"))],
-            host_seconds=time.perf_counter() - began,
-        )
+            return collect(job, folder, process, stop, began)

@@ -57,7 +57,8 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
       passes_misses(!window && !settings.flag("l1d.blocking_loads")), ram(ram),
       l1i(settings, "l1i", shared, access_clock), l1d(settings, "l1d", shared, access_clock),
       pmp(settings), spmp(Spmp::make(settings)), mechanism(load_mechanism(settings)),
-      mmu(settings, access_clock, l1d,
+      mmu(
+          settings, access_clock, [this](Range slot) { return l1d.access(slot, false); },
           [&ram](u64 address) {
               return ram.range.holds(address) ? std::optional(ram.read<u64>(address))
                                               : std::nullopt;
@@ -95,7 +96,13 @@ void Hart::attach_mechanism() {
 }
 
 void Hart::add_shield(const Settings &settings, Seals &seals) {
-    shield = std::make_unique<Shield>(settings, *this, seals);
+    shield = std::make_unique<Shield>(settings, seals, [this](Range line) {
+        std::memset(ram.at(line.base), 0, line.size);
+        on_store(line);
+    });
+    mmu.authenticate_walks(seals);
+    if (rvas() && settings.number("rvas.tweak_entries"))
+        tweak_cache.emplace(settings, seals, l1i, l1d);
     if (const auto taken = rvas() ? core.add_csrs(*rvas(), pmp_version, false) : std::nullopt)
         throw std::invalid_argument("RVAS needs " + csr_named(*taken) + ", which is taken");
 }
@@ -309,6 +316,8 @@ Counters Hart::counters() const {
     exits.report(counters);
     if (rvas())
         shield->report(counters);
+    if (tweak_cache)
+        tweak_cache->report(counters);
     return counters;
 }
 

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "models/pending_loads.h"
+#include "models/rvas/tweak_cache.h"
+#include "models/shield.h"
 #include "models/spmp/spmp.h"
 #include "models/window.h"
+#include "sim/common/owners.h"
 #include "sim/spike/exits.h"
 #include "sim/spike/instruction.h"
-#include "sim/spike/owners.h"
-#include "sim/spike/shield.h"
 #include "sim/spike/spike.h"
 
 namespace teesim {
@@ -127,6 +128,7 @@ public:
     Mmu mmu;
     Core core;
     std::unique_ptr<Shield> shield; // null unless an access can fail authentication
+    std::optional<TweakCache> tweak_cache;
 
     Context fetch_context, data_context;
     u64 context_version = 0, pmp_version = 0; // the second follows every mechanism

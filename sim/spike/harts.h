@@ -4,8 +4,8 @@
 
 #include <deque>
 
+#include "sim/common/totals.h"
 #include "sim/spike/engine.h"
-#include "sim/spike/totals.h"
 #include "sim/spike/watchdog.h"
 
 namespace teesim {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/settings.h"
-#include "sim/spike/console.h"
+#include "sim/common/console.h"
 #include "sim/spike/ram.h"
 
 namespace teesim {

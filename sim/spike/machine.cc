@@ -22,8 +22,8 @@ Machine::Machine(const Settings &settings)
     : ram({settings.number("boot.ram_base"), settings.number("boot.ram_size")}), console(settings),
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
       peripherals(settings, board, harts, shared), checker(settings, ram, harts),
-      attribution(harts.seats.size()), activities(harts), region(settings),
-      samples(settings.number("trace.interval")), htif(settings, ram, console),
+      attribution(harts.seats.size()), region(settings), samples(settings.number("trace.interval")),
+      htif(settings, ram, console),
       injector(settings, harts.current->hart, peripherals, shared.encryption.get()),
       idle_watch(settings.number("limit.idle")),
       instruction_limit(limit(settings, "limit.instructions")),
@@ -40,6 +40,7 @@ Machine::Machine(const Settings &settings)
     console.on_print = [this](char character) { region.note_character(character); };
     for (Seat &seat : harts.seats) {
         Hart &hart = seat.hart;
+        activities.add_hart(hart.clock, hart.owners);
         hart.core.pc = settings.number("boot.entry");
         hart.core.x[a0] = hart.id;
         hart.core.x[a1] = settings.number("boot.device_tree");
@@ -141,13 +142,13 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         hart.announce({Event::Phase, x[a0], x[a1]});
     } else if (kind == MARK_DOMAIN) {
         attribution.switch_domain(hart.id, hart.clock.now(), x[a0], now());
-        activities.account(hart);
+        activities.account(hart.id);
         hart.enter_domain(x[a0]);
     } else if (kind == MARK_REGION) {
         region.note_mark(x[a0] != 0);
         activities.note_region(x[a0] != 0, now());
     } else if (kind == MARK_ACTIVITY) {
-        activities.note_activity(hart, x[a0]);
+        activities.note_activity(hart.id, x[a0]);
     } else if (kind == MARK_EXIT) {
         hart.exits.note_mark(x[a0], hart.clock.now());
     } else if (kind == MARK_HYPERVISOR && hart.in_monitor()) {

@@ -2,15 +2,15 @@
 // timer, interrupts, and the ways in which a run ends.
 #pragma once
 
+#include "sim/common/activities.h"
+#include "sim/common/attribution.h"
+#include "sim/common/region.h"
 #include "sim/spike/accesses.h"
-#include "sim/spike/activities.h"
-#include "sim/spike/attribution.h"
 #include "sim/spike/checker/checker.h"
 #include "sim/spike/harts.h"
 #include "sim/spike/htif.h"
 #include "sim/spike/injector.h"
 #include "sim/spike/recorders.h"
-#include "sim/spike/region.h"
 
 namespace teesim {
 

@@ -3,8 +3,8 @@
 
 #include <unordered_map>
 
+#include "sim/common/totals.h"
 #include "sim/spike/hart.h"
-#include "sim/spike/totals.h"
 
 namespace teesim {
 

@@ -1,56 +1,11 @@
 #include "sim/spike/report.h"
 
+#include "sim/common/measured.h"
 #include "sim/spike/optimum.h"
 
 namespace teesim {
 
 namespace {
-
-// Every name and word is our own, so none needs escaping.
-using Json = std::string;
-
-Json json(u64 number) { return std::to_string(number); }
-Json word(const std::string &text) { return '"' + text + '"'; }
-
-template <typename Items, typename Write> Json joined(const Items &items, Write write) {
-    Json text;
-    for (const auto &item : items)
-        text += (text.empty() ? "" : ",") + write(item);
-    return text;
-}
-
-template <typename Items, typename Write> Json array(const Items &items, Write write) {
-    return "[" + joined(items, write) + "]";
-}
-
-Json row(std::initializer_list<u64> numbers) { return array(numbers, json); }
-
-Json object(const std::map<std::string, Json> &members) {
-    const auto write = [](const auto &member) { return word(member.first) + ":" + member.second; };
-    return "{" + joined(members, write) + "}";
-}
-
-Json counters(const Counters &values) {
-    std::map<std::string, Json> members;
-    for (const auto &[name, value] : values)
-        members[name] = json(value);
-    return object(members);
-}
-
-Json totals(const Totals &totals) {
-    return object({{"cycles", json(totals.cycles)},
-                   {"instructions", json(totals.instructions)},
-                   {"breakdown", counters(totals.breakdown)},
-                   {"owners", counters(totals.owners)},
-                   {"counters", counters(totals.counters)}});
-}
-
-Json enclave(const std::pair<const u64, Attribution::Enclave> &entry) {
-    Counters values{{"id", entry.first}, {"cpu_cycles", entry.second.cpu_cycles}};
-    if (const std::optional<u64> completed = entry.second.completed)
-        values["completed"] = *completed;
-    return counters(values);
-}
 
 Json profile(const Profile &profile) {
     return array(profile.costs, [](const auto &group) {
@@ -129,28 +84,17 @@ Json violation(const Violation &found, const Checker &checker) {
 void write_report(std::ostream &out, Machine &machine, const std::string &ending) {
     Hart &hart = machine.harts.current->hart;
     hart.settle_counters();
-    const Totals whole = machine.totals(), window = machine.attribution.close_window(whole);
-    const auto &phases = machine.attribution.phases;
     const auto &traps = hart.trap_row;
     const Checker &checker = machine.checker;
-    const Region &region = machine.region;
     const std::optional<u64> storage_bits = hart.storage_bits();
     const Encryption *encryption = machine.shared.encryption.get();
-    const char *unreached = !region.begun() ? "roi.begin" : region.lacks_end() ? "roi.end" : "";
-    out << object({
+    Members members =
+        measured(machine.totals(), machine.attribution, machine.activities, machine.region);
+    members.insert({
         {"ending", word(ending)},
         {"exit_code", machine.exit_code ? json(*machine.exit_code) : "null"},
         {"checker", word(checker.active() ? "active" : "inactive")},
         {"violation", checker.violation ? violation(*checker.violation, checker) : "null"},
-        {"whole", totals(whole)},
-        {"window", totals(window)},
-        {"region", region.wanted() ? totals(region.span(whole)) : "null"},
-        {"unreached", word(unreached)},
-        {"phases", counters({{"create", phases[PHASE_CREATE]},
-                             {"run", phases[PHASE_RUN]},
-                             {"destroy", phases[PHASE_DESTROY]}})},
-        {"activities", counters(machine.activities.totals)},
-        {"enclaves", array(machine.attribution.enclaves, enclave)},
         {"last_trap",
          counters({{"cause", traps.first.cause}, {"value", traps.first.value}, {"pc", traps.pc}})},
         {"storage_bits", storage_bits ? json(*storage_bits) : "null"},
@@ -163,6 +107,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
         {"accesses", machine.accesses ? accesses(*machine.accesses) : "[]"},
         {"samples", array(machine.samples.taken, totals)},
     });
+    out << object(members);
 }
 
 } // namespace teesim

@@ -14,7 +14,6 @@
 #include <riscv/extension.h>
 #include <riscv/mmu.h>
 
-#include "firmware/include/teesim/rvas.h"
 #include "sim/spike/instruction.h"
 
 // Thrown by wfi, and declared in a header that the package leaves out.
@@ -129,18 +128,11 @@ void load_libraries(const Settings &settings) {
 } // namespace
 
 Trap Trap::of(Translation failed, const Context &context, Access access, u64 address) {
-    using ByAccess = std::array<u64, 3>;
-    constexpr ByAccess page{CAUSE_LOAD_PAGE_FAULT, CAUSE_STORE_PAGE_FAULT, CAUSE_FETCH_PAGE_FAULT};
-    constexpr ByAccess denied{CAUSE_LOAD_ACCESS, CAUSE_STORE_ACCESS, CAUSE_FETCH_ACCESS};
-    constexpr ByAccess guest{CAUSE_LOAD_GUEST_PAGE_FAULT, CAUSE_STORE_GUEST_PAGE_FAULT,
-                             CAUSE_FETCH_GUEST_PAGE_FAULT};
     constexpr u64 walker_read = 0x3000; // the pseudoinstruction for it
-    const u8 index = static_cast<u8>(access);
-    if (failed.fault == Fault::Authentication)
-        return {RVAS_EXCEPTION, address, context.virtualised};
-    if (failed.fault == Fault::Page || failed.fault == Fault::Access)
-        return {(failed.fault == Fault::Page ? page : denied)[index], address, context.virtualised};
-    return {guest[index], address, true, failed.address >> 2,
+    const u64 cause = cause_of(failed.fault, access);
+    if (failed.fault != Fault::GuestPage && failed.fault != Fault::GuestTable)
+        return {cause, address, context.virtualised};
+    return {cause, address, true, failed.address >> 2,
             failed.fault == Fault::GuestTable ? walker_read : 0};
 }
 

@@ -7,7 +7,7 @@
 #include "models/devices/device.h"
 #include "models/mmu.h"
 #include "models/pmp.h"
-#include "sim/spike/console.h"
+#include "sim/common/console.h"
 #include "sim/spike/ram.h"
 
 namespace teesim {

@@ -52,6 +52,8 @@ def casts_for(given: dict[str, Any]) -> dict[str, Cast]:
     """By design: the one given, or else every built-in one."""
     if refused := [key for key in REFUSED if key in given]:
         raise InputError(f"{refused[0]}: an audit decides that itself; leave it out")
+    if given.get("backend") == "gem5":
+        raise InputError("backend: an audit injects its faults only on Spike; leave it out")
     resolver, builder = Resolver(), Builder()
     tees = [given["tee"]] if "tee" in given else list(catalogue("configs/tees"))
     spare = {key for tee in tees for key in declared_by(resolver.plugins(given | {"tee": tee}))}

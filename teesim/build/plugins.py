@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from teesim.build import tools
+from teesim.build import gem5_plugin, tools
 from teesim.build.cache import Artefact, built, sources
 from teesim.build.simulator import LANGUAGE
 from teesim.errors import HostError, InputError
@@ -26,11 +26,12 @@ def compiling(plugins: Sequence[Plugin]) -> Iterator[None]:
         raise InputError(f"{', '.join(own)}: {error}") from None
 
 
-def build_library(plugin: Plugin) -> Artefact | None:
+def build_library(plugin: Plugin, backend: str = "spike") -> Artefact | None:
     """Its C++ files, if it has any. The simulator stays as it is."""
     if not (files := plugin.ending_in(*CPP)):
         return None
-    flags = [*LANGUAGE, "-Werror", *LENIENT, "-O2", "-shared", "-fPIC", "-fvisibility=hidden"]
+    language = gem5_plugin.LANGUAGE if backend == "gem5" else LANGUAGE
+    flags = [*language, "-Werror", *LENIENT, "-O2", "-shared", "-fPIC", "-fvisibility=hidden"]
     flags += ["-D_GLIBCXX_ASSERTIONS", "-Wl,--no-undefined"]
 
     def make(target: Path) -> None:

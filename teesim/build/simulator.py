@@ -8,6 +8,8 @@ from teesim.build import tools
 from teesim.build.cache import Artefact, built, sources
 
 ADAPTER = "sim/spike/spike.cc"
+UNITS = {"sim": ["sim/common/*.cc", "sim/spike/**/*.cc"], "models": ["models/**/*.cc"]}
+SHARED_HEADERS = ["models/**/*.h", "sim/common/*.h", "firmware/include/**/*.h"]
 # libriscv was built with the old std::string.
 LANGUAGE = ["-std=c++20", "-D_GLIBCXX_USE_CXX11_ABI=0", "-I.", "-Wall", "-Wextra"]
 OPTIMISE = ["-O2", "-ftree-vectorize", "-flto=auto", "-fno-stack-protector", "-fcf-protection=none"]
@@ -20,18 +22,22 @@ def flags_for(source: str) -> list[str]:
 
 
 def simulator_sources() -> list[str]:
-    return sources("models/**/*.cc", "sim/spike/**/*.cc")
+    return sources(*(pattern for patterns in UNITS.values() for pattern in patterns))
+
+
+def write_unit(folder: Path, name: str, parts: list[str]) -> str:
+    """As one translation unit, since the standard headers take most of a file's time.
+    Clang's analyser looks into what a file includes only if that file is named so."""
+    unit = folder / f"UnifiedSource-{name}.cc"
+    unit.write_text("".join(f'#include "{file}" // NOLINT\n' for file in parts))
+    return str(unit)
 
 
 def write_units(folder: Path) -> list[str]:
-    """Each folder as one translation unit, since the standard headers take most of a file's time.
-    Clang's analyser looks into what a file includes only if that file is named so."""
-    units = []
-    for top in ("sim", "models"):
-        parts = [file for file in sources(f"{top}/**/*.cc") if file != ADAPTER]
-        unit = folder / f"UnifiedSource-{top}.cc"
-        unit.write_text("".join(f'#include "{file}" // NOLINT\n' for file in parts))
-        units.append(str(unit))
+    units = (
+        write_unit(folder, name, [file for file in sources(*patterns) if file != ADAPTER])
+        for name, patterns in UNITS.items()
+    )
     return [*units, ADAPTER]
 
 
@@ -51,6 +57,6 @@ def build_simulator() -> Artefact:
             objects = list(pool.map(compile_one, write_units(target.parent)))
         tools.run_tool([compiler, *OPTIMISE, *objects, f"-L{library}", "-lriscv", "-o", target])
 
-    headers = sources("models/**/*.h", "sim/spike/**/*.h", "firmware/include/**/*.h")
+    headers = sources(*SHARED_HEADERS, "sim/spike/**/*.h")
     recipe = (LANGUAGE, OPTIMISE, tools.host_compiler_version(), tools.SPIKE_VERSION)
     return built("simulator", simulator_sources() + headers, recipe, make)

@@ -20,6 +20,8 @@ from teesim.workloads import Grouping, load_workload, members
 MEGAPAGE = 2 << 20
 LEAST_BANDWIDTH = {"dram.bandwidth": 10**7, "disk.bandwidth": 10**4, "net.bandwidth": 10**4}
 TWEAK_CACHE = ("rvas.tweak_ways", "rvas.low_offset_bits", "rvas.hashed_index")
+ONLY_FOR_GEM5 = {"gem5.core", "gem5.setup"}
+ONLY_FOR_SPIKE = {"engine", "checker", "interleave.cycles", "limit.stuck"}
 LEAST_RESIDENT = 64 << 10
 PLUGGABLE = [key for key, each in SETTINGS.items() if isinstance(each.kind, Pluggable)]
 
@@ -80,6 +82,7 @@ class Resolver:
         if settings["core.hypervisor"] and settings["isa"]:
             settings["isa"] = SETTINGS["isa"].kind.parse(f"{settings['isa']}_h", Path())
         ignored = design.ignored | unused_by_engine(settings)
+        ignored |= ONLY_FOR_SPIKE if settings["backend"] == "gem5" else ONLY_FOR_GEM5
         if "hyperenclave.mode" not in ignored:
             settings["runtime.port"] = modes.ports_of(settings)[0]
         if grouping := self._grouping(programs):

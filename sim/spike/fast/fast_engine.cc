@@ -21,9 +21,8 @@ u64 ecall_cause(const Context &context) {
 } // namespace
 
 FastEngine::FastEngine(Hart &hart, SharedCode &shared)
-    : hart(hart),
-      tweak_cache(hart.shield && hart.shield->tweak_cache ? &*hart.shield->tweak_cache : nullptr),
-      reference(hart), timing(hart.pipeline), drained(timing.node_of({})), node(drained),
+    : hart(hart), tweak_cache(hart.tweak_cache ? &*hart.tweak_cache : nullptr), reference(hart),
+      timing(hart.pipeline), drained(timing.node_of({})), node(drained),
       frame{&machine_pages, false, {}, {}, {}}, code(hart, shared, frame, timing, slow_paths()) {
     hart.l1i.cache.settled = &frame.fetch_lines;
     hart.l1d.cache.settled = &frame.data_lines;

@@ -2,30 +2,36 @@
 // interest to its last end. The host is always switching.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
-#include "sim/spike/harts.h"
+#include "sim/common/owners.h"
 
 namespace teesim {
 
 class Activities {
 public:
-    explicit Activities(const Harts &harts) : harts(harts), accounted(harts.seats.size()) {}
+    // In the order of their numbers.
+    void add_hart(const Clock &clock, const OwnerAccount &owners) {
+        harts.push_back({clock, owners});
+    }
 
     // Before the hart's domain changes, too.
-    void account(const Hart &hart) {
+    void account(unsigned id) {
+        Timesheet &hart = harts[id];
         const u64 busy = busy_cycles(hart.clock), domain = hart.owners.domain;
-        const u64 spent = busy - std::exchange(accounted[hart.id], busy);
+        const u64 spent = busy - std::exchange(hart.accounted, busy);
         if (!began)
             return;
         const std::vector<u8> &open = nested[domain];
         cycles[domain == MARK_HOST ? ACTIVITY_SWITCH : open.empty() ? 0 : open.back()] += spent;
     }
 
-    void note_activity(const Hart &hart, u64 activity) {
+    void note_activity(unsigned hart, u64 activity) {
         account(hart);
-        std::vector<u8> &open = nested[hart.owners.domain];
+        std::vector<u8> &open = nested[harts[hart].owners.domain];
         if (activity == 0 && !open.empty())
             open.pop_back();
         else if (activity != 0 && open.size() < deepest)
@@ -33,8 +39,8 @@ public:
     }
 
     void note_region(bool begins, u64 now) {
-        for (const Seat &seat : harts.seats)
-            account(seat.hart);
+        for (unsigned hart = 0; hart < harts.size(); ++hart)
+            account(hart);
         if (begins && !began)
             began = now;
         // A region in which nothing was marked has nothing to tell.
@@ -54,8 +60,13 @@ private:
     static_assert(names.size() == ACTIVITY_SWITCH + 1);
     static constexpr size_t deepest = 64;
 
-    const Harts &harts;
-    std::vector<u64> accounted;            // by hart
+    struct Timesheet {
+        const Clock &clock;
+        const OwnerAccount &owners;
+        u64 accounted = 0;
+    };
+
+    std::vector<Timesheet> harts;
     std::map<u64, std::vector<u8>> nested; // by domain
     std::array<u64, names.size()> cycles{};
     std::optional<u64> began;

@@ -1,4 +1,4 @@
-#include "sim/spike/attribution.h"
+#include "sim/common/attribution.h"
 
 #include <algorithm>
 

@@ -1,15 +1,11 @@
-#include "sim/spike/shield.h"
-
-#include "sim/spike/hart.h"
+#include "models/shield.h"
 
 namespace teesim {
 
-Shield::Shield(const Settings &settings, Hart &hart, Seals &seals) : seals(seals), hart(hart) {
-    hart.mmu.authenticate_walks(seals);
+Shield::Shield(const Settings &settings, Seals &seals, std::function<void(Range)> clear)
+    : seals(seals), clear(std::move(clear)) {
     if (settings.flag("rvas.enabled"))
         rvas.emplace(settings);
-    if (rvas && settings.number("rvas.tweak_entries"))
-        tweak_cache.emplace(settings, seals, hart.l1i, hart.l1d);
 }
 
 Translation Shield::authenticate(Translation found, Privilege privilege, Range bytes,
@@ -31,21 +27,18 @@ Translation Shield::authenticate(Translation found, Privilege privilege, Range b
 bool Shield::open(Range line, const Tweak &tweak, Access access) {
     if (seals.of(line.base) == tweak)
         return true;
-    if (access != Access::Store || !rvas || !rvas->initialises() || !hart.ram.range.covers(line))
+    if (!reseals(access) || !seals.covers(line))
         return false;
     ++initialised_lines;
     seals.reseal(line.base, tweak);
     // What the store leaves of the line would be noise under the new tweak.
-    std::memset(hart.ram.at(line.base), 0, line.size);
-    hart.on_store(line);
+    clear(line);
     return true;
 }
 
 void Shield::report(Counters &counters) const {
     counters["rvas.exceptions"] += exceptions;
     counters["rvas.initialised_lines"] += initialised_lines;
-    if (tweak_cache)
-        tweak_cache->report(counters);
 }
 
 } // namespace teesim

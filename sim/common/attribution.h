@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "firmware/include/teesim/marks.h"
-#include "sim/spike/totals.h"
+#include "sim/common/totals.h"
 
 namespace teesim {
 

@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "sim/spike/console.h"
-#include "sim/spike/totals.h"
+#include "sim/common/console.h"
+#include "sim/common/totals.h"
 
 namespace teesim {
 

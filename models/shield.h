@@ -3,30 +3,31 @@
 #pragma once
 
 #include "models/rvas/rvas.h"
-#include "models/rvas/tweak_cache.h"
 
 namespace teesim {
 
-class Hart;
-
 class Shield {
 public:
-    Shield(const Settings &settings, Hart &hart, Seals &seals);
+    // `clear` zeroes a line of RAM.
+    Shield(const Settings &settings, Seals &seals, std::function<void(Range)> clear);
 
     // What becomes of an access to the virtual `bytes` that the MMU has allowed. Asking again
     // changes nothing more.
     Translation authenticate(Translation found, Privilege privilege, Range bytes, Access access);
+    // Whether such an access gives its line a tweak, and so must not be made on speculation.
+    bool reseals(Access access) const {
+        return access == Access::Store && rvas && rvas->initialises();
+    }
     void report(Counters &counters) const;
 
     Seals &seals;
     std::optional<Rvas> rvas;
-    std::optional<TweakCache> tweak_cache;
     u64 exceptions = 0;
 
 private:
     bool open(Range line, const Tweak &tweak, Access access);
 
-    Hart &hart;
+    std::function<void(Range)> clear;
     u64 initialised_lines = 0;
 };
 

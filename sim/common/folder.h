@@ -1,0 +1,58 @@
+// The folder that the harness has prepared, in which a back end runs:
+//
+//   settings      read: see models/settings.h
+//   load.N        read: bytes for RAM at the setting load.N.address
+//   input         read, if it is there: what is typed at the console
+//   report.json   written: how the run ended, and what was measured
+//   dump.N        written, unless the guest exited: the RAM at dump.N.address and dump.N.size
+//
+// The guest's console is standard output.
+#pragma once
+
+#include <fstream>
+
+#include "models/settings.h"
+
+namespace teesim {
+
+constexpr int wrong_input = 255; // the exit status, as when Spike cannot find an extension
+
+inline Settings read_settings() {
+    std::ifstream lines("settings");
+    return Settings(lines);
+}
+
+inline std::ofstream create(const std::string &name) {
+    std::ofstream file(name, std::ios::binary);
+    file.exceptions(std::ios::failbit | std::ios::badbit);
+    return file;
+}
+
+// In both, `bytes` holds all of `ram`.
+inline void load_files(const Settings &settings, Range ram, u8 *bytes) {
+    for (unsigned index = 0;; ++index) {
+        const std::string name = "load." + std::to_string(index);
+        if (!settings.has(name + ".address"))
+            return;
+        std::ifstream file(name, std::ios::binary | std::ios::ate);
+        const Range target{settings.number(name + ".address"), static_cast<u64>(file.tellg())};
+        if (!ram.covers(target))
+            throw std::runtime_error(name + " does not fit in RAM");
+        file.seekg(0).read(reinterpret_cast<char *>(bytes + (target.base - ram.base)), target.size);
+    }
+}
+
+inline void dump_files(const Settings &settings, Range ram, const u8 *bytes) {
+    for (unsigned index = 0;; ++index) {
+        const std::string name = "dump." + std::to_string(index);
+        if (!settings.has(name + ".address"))
+            return;
+        const Range source{settings.number(name + ".address"), settings.number(name + ".size")};
+        if (!ram.covers(source))
+            throw std::runtime_error(name + " is not in RAM");
+        const char *start = reinterpret_cast<const char *>(bytes + (source.base - ram.base));
+        create(name).write(start, source.size).flush();
+    }
+}
+
+} // namespace teesim

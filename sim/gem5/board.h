@@ -1,0 +1,84 @@
+// The devices that the firmware needs: the finisher, the CLINT, and a UART that only prints.
+#pragma once
+
+#include "arch/riscv/faults.hh"
+#include "dev/io_device.hh"
+#include "mem/packet_access.hh"
+
+#include "firmware/common/layout.h"
+#include "sim/gem5/machine.h"
+
+namespace teesim {
+
+class Board final : public gem5::BasicPioDevice {
+public:
+    Board(const Params &params, Machine &machine)
+        : BasicPioDevice(params, machine.ram.base), machine(machine) {
+        machine.system = params.system;
+        for (unsigned hart = 0; hart < machine.harts.size(); ++hart)
+            alarms.emplace_back([this, hart] { set_line(hart, timer_line, true); }, "alarm");
+    }
+
+    static bool has(u64 address) {
+        return Range{finisher, page_size}.holds(address) ||
+               Range{CLINT_BASE, 0xc000}.holds(address) || Range{UART_BASE, 8}.holds(address);
+    }
+
+    void initState() override { machine.power_on(); }
+
+    gem5::Tick read(gem5::PacketPtr packet) override {
+        constexpr u64 uart_status = UART_BASE + 5, uart_is_empty = 0x60;
+        const u64 address = packet->getAddr();
+        packet->setUintX(address == time          ? machine.timer()
+                         : address == uart_status ? uart_is_empty
+                                                  : 0,
+                         gem5::ByteOrder::little);
+        packet->makeResponse();
+        return pioDelay;
+    }
+
+    gem5::Tick write(gem5::PacketPtr packet) override {
+        const u64 address = packet->getAddr(), value = packet->getUintX(gem5::ByteOrder::little);
+        if (address == UART_BASE)
+            machine.console.print(static_cast<char>(value));
+        else if (address == finisher)
+            power_off(value);
+        else if (const u64 hart = (address - CLINT_BASE) / sizeof(u32); hart < alarms.size())
+            set_line(hart, software_line, value & 1);
+        else if (const u64 hart = (address - comparators) / sizeof(u64); hart < alarms.size())
+            set_alarm(hart, value);
+        packet->makeResponse();
+        return pioDelay;
+    }
+
+private:
+    static constexpr u64 finisher = 0x100000, comparators = CLINT_BASE + 0x4000,
+                         time = CLINT_BASE + 0xbff8;
+    static constexpr int software_line = gem5::RiscvISA::INT_SOFTWARE_MACHINE,
+                         timer_line = gem5::RiscvISA::INT_TIMER_MACHINE;
+
+    void set_line(unsigned hart, int line, bool raised) {
+        gem5::BaseCPU *core = machine.harts[hart].thread()->getCpuPtr();
+        raised ? core->postInterrupt(0, line, 0) : core->clearInterrupt(0, line, 0);
+    }
+
+    void set_alarm(unsigned hart, u64 due) {
+        const u64 cycle = machine.cycle_of_timer(due);
+        set_line(hart, timer_line, cycle <= machine.now());
+        if (alarms[hart].scheduled())
+            deschedule(alarms[hart]);
+        if (cycle > machine.now() && cycle != Machine::never)
+            schedule(alarms[hart], cycle * machine.period);
+    }
+
+    void power_off(u64 command) {
+        constexpr u64 failure = 0x3333;
+        machine.exit_code = (command & 0xffff) == failure ? command >> 16 : 0;
+        machine.end("exit");
+    }
+
+    Machine &machine;
+    std::deque<gem5::EventFunctionWrapper> alarms;
+};
+
+} // namespace teesim

@@ -1,0 +1,159 @@
+// The other parts of a gem5 core that we change: its CSRs, its fences, and what it tells of
+// commits.
+#pragma once
+
+#include "arch/riscv/decoder.hh"
+#include "arch/riscv/faults.hh"
+#include "arch/riscv/insts/amo.hh"
+
+#include "sim/gem5/machine.h"
+
+namespace teesim {
+
+namespace riscv = gem5::RiscvISA;
+
+class Registers final : public riscv::ISA {
+public:
+    Registers(const Params &params, Hart &hart) : ISA(params), hart(hart), known(riscv::CSRData) {
+        for (const auto &[number, mechanism] : hart.csrs) {
+            known.erase(number);
+            known.emplace(number,
+                          riscv::CSRMetadata{"modelled", ours + number, 1 << riscv::RV64, 0});
+        }
+    }
+
+    const std::unordered_map<int, riscv::CSRMetadata> &getCSRDataMap() const override {
+        return known;
+    }
+
+    // As its core starts, and as that takes over from the other.
+    void setThreadContext(gem5::ThreadContext *thread) override {
+        ISA::setThreadContext(thread);
+        if (!thread->getCpuPtr()->switchedOut())
+            hart.isa = this;
+    }
+
+    gem5::RegVal readMiscReg(gem5::RegIndex index) override {
+        if (index >= ours)
+            return hart.csrs.at(index - ours)->read_csr(index - ours);
+        if (index == riscv::MISCREG_TIME)
+            return hart.machine.timer();
+        return index == riscv::MISCREG_INSTRET ? hart.instructions() : ISA::readMiscReg(index);
+    }
+
+    // gem5 would let software write every pending bit, and so lose a device's.
+    void setMiscReg(gem5::RegIndex index, gem5::RegVal value) override {
+        if (index >= ours)
+            return hart.write_csr(index - ours, value);
+        if (index != riscv::MISCREG_IP && index != riscv::MISCREG_SIP)
+            return ISA::setMiscReg(index, value);
+        const u64 writable = index == riscv::MISCREG_IP ? 0x222 : 0x2;
+        ISA::setMiscReg(riscv::MISCREG_IP,
+                        (value & writable) | (readMiscReg(riscv::MISCREG_IP) & ~writable));
+    }
+
+    // Each trap asks, once it has set its CSRs.
+    gem5::Addr getFaultHandlerAddr(gem5::RegIndex vector, u64 cause,
+                                   bool interrupt) const override {
+        const bool to_machine = vector == riscv::MISCREG_MTVEC;
+        hart.note_trap(cause | u64{interrupt} << 63,
+                       miscRegFile[to_machine ? riscv::MISCREG_MEPC : riscv::MISCREG_SEPC],
+                       miscRegFile[to_machine ? riscv::MISCREG_MTVAL : riscv::MISCREG_STVAL]);
+        return ISA::getFaultHandlerAddr(vector, cause, interrupt);
+    }
+
+private:
+    static constexpr int ours = 0x1000; // plus a CSR's number, as an index of gem5's
+
+    Hart &hart;
+    std::unordered_map<int, riscv::CSRMetadata> known;
+};
+
+// sfence.vma and fence.i. gem5's wait for no earlier store, and take a register of 0 for x0.
+class FenceInstruction final : public riscv::RiscvMacroInst {
+public:
+    static bool is_of_tlb(u32 bits) { return (bits & 0xfe007fff) == 0x12000073; }
+    static bool is_of_code(u32 bits) { return (bits & 0x707f) == 0x100f; }
+
+    FenceInstruction(riscv::ExtMachInst bits, Hart &hart)
+        : RiscvMacroInst("fence", bits, gem5::No_OpClass) {
+        microops = {new riscv::MemFenceMicro(bits, gem5::No_OpClass), new Action(bits, hart)};
+        for (const Flags flag : {IsFirstMicroop, IsDelayedCommit, IsReadBarrier, IsWriteBarrier})
+            microops[0]->setFlag(flag);
+        for (const Flags flag : {IsLastMicroop, IsNonSpeculative, IsSerializeAfter, IsSquashAfter})
+            microops[1]->setFlag(flag);
+    }
+
+    std::string generateDisassembly(gem5::Addr, const gem5::loader::SymbolTable *) const override {
+        return mnemonic;
+    }
+
+private:
+    struct Action final : riscv::RiscvMicroInst {
+        Action(riscv::ExtMachInst bits, Hart &hart)
+            : RiscvMicroInst("fence", bits, gem5::No_OpClass), hart(hart) {}
+
+        // All before it has retired, so the thread's own registers are its operands.
+        gem5::Fault execute(gem5::ExecContext *, gem5::trace::InstRecord *) const override {
+            if (!is_of_tlb(machInst.instBits))
+                return gem5::NoFault;
+            const Privilege mode = hart.context(Access::Fetch).privilege;
+            const riscv::STATUS status = hart.isa->miscRegFile[riscv::MISCREG_STATUS];
+            if (mode == Privilege::User || (mode == Privilege::Supervisor && status.tvm))
+                return std::make_shared<riscv::IllegalInstFault>("sfence.vma", machInst);
+            Fence fence;
+            if (machInst.rs1)
+                fence.address = hart.thread()->getReg(riscv::intRegClass[machInst.rs1]);
+            if (machInst.rs2)
+                fence.asid = hart.thread()->getReg(riscv::intRegClass[machInst.rs2]);
+            hart.mmu.fence(fence);
+            return gem5::NoFault;
+        }
+
+        std::string generateDisassembly(gem5::Addr,
+                                        const gem5::loader::SymbolTable *) const override {
+            return mnemonic;
+        }
+
+        Hart &hart;
+    };
+};
+
+class Decoder final : public riscv::Decoder {
+public:
+    Decoder(const gem5::RiscvDecoderParams &params, Hart &hart)
+        : riscv::Decoder(params), hart(hart) {}
+
+private:
+    gem5::StaticInstPtr decodeInst(riscv::ExtMachInst instruction) override {
+        constexpr u32 mret = 0x30200073, sret = 0x10200073;
+        const u32 bits = instruction.instBits;
+        if (FenceInstruction::is_of_tlb(bits) || FenceInstruction::is_of_code(bits))
+            return new FenceInstruction(instruction, hart);
+        gem5::StaticInstPtr decoded = riscv::Decoder::decodeInst(instruction);
+        if (bits == mret || bits == sret) // what follows may have been fetched in the old mode
+            decoded->setFlag(gem5::StaticInst::IsSquashAfter);
+        return decoded;
+    }
+
+    Hart &hart;
+};
+
+template <typename Stock> class Core final : public Stock {
+public:
+    template <typename Params>
+    Core(const Params &params, Hart &hart, bool speculates)
+        : Stock(params), hart(hart), speculates(speculates) {
+        hart.cores.push_back(this);
+    }
+
+    void probeInstCommit(const gem5::StaticInstPtr &instruction, gem5::Addr pc) override {
+        hart.retire(*instruction, pc, speculates);
+    }
+
+private:
+    Hart &hart;
+    const bool speculates;
+};
+
+} // namespace teesim

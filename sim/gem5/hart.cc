@@ -1,0 +1,187 @@
+#include "sim/gem5/hart.h"
+
+#include <numeric>
+
+#include "arch/riscv/insts/mem.hh"
+
+#include "models/plugins.h"
+#include "sim/gem5/machine.h"
+
+namespace teesim {
+
+namespace riscv = gem5::RiscvISA;
+
+Hart::Hart(Machine &machine, unsigned id)
+    : machine(machine), id(id), mmu(
+                                    machine.settings, walk_clock,
+                                    [this](Range slot) {
+                                        delay.reads.push_back(slot.base);
+                                        return 0;
+                                    },
+                                    [this](u64 address) { return read_word(address); }),
+      pmp_registers(machine.settings), pmp(machine.settings), spmp(Spmp::make(machine.settings)),
+      mechanism(load_mechanism(machine.settings)) {
+    mmu.attach(pmp);
+    if (!spmp || !spmp->pmp_entries())
+        add_csrs(pmp_registers, "PMP");
+    if (spmp) {
+        spmp->attach_to(mmu);
+        add_csrs(*spmp, "SPMP");
+    }
+    if (machine.seals) {
+        shield.emplace(machine.settings, *machine.seals, [&machine](Range line) {
+            machine.system->physProxy.memsetBlob(line.base, 0, line.size);
+        });
+        mmu.authenticate_walks(*machine.seals);
+        add_csrs(*shield->rvas, "RVAS");
+    }
+    if (mechanism) {
+        mmu.attach_with_refill_hook(*mechanism);
+        add_csrs(*mechanism, "tee");
+    }
+}
+
+void Hart::add_csrs(Mechanism &mechanism, const std::string &whose) {
+    for (const u16 number : mechanism.csrs()) {
+        const bool is_pmps =
+            number >= Pmp::first_config_csr && number < Pmp::first_address_csr + Pmp::most_entries;
+        if (number >> 12 || (riscv::CSRData.contains(number) && !is_pmps) ||
+            !csrs.emplace(number, &mechanism).second)
+            throw std::invalid_argument(gem5::csprintf(
+                "%s has CSR %#x, whose number is taken; use 0x7c0 to 0x7ff", whose, number));
+    }
+}
+
+void Hart::write_csr(u16 number, u64 value) {
+    Mechanism *owner = csrs.at(number);
+    owner->write_csr(number, value);
+    pmp_stale |= owner == &pmp_registers || (owner == spmp.get() && spmp->pmp_entries());
+}
+
+gem5::ThreadContext *Hart::thread() const { return machine.system->threads[id]; }
+
+// It sees what the caches hold, and takes no time.
+std::optional<u64> Hart::read_word(u64 address) const {
+    if (!machine.ram.holds(address))
+        return std::nullopt;
+    return machine.system->physProxy.read<u64>(address);
+}
+
+Context Hart::context(Access access) const {
+    const riscv::STATUS status = isa->miscRegFile[riscv::MISCREG_STATUS];
+    const bool borrowed = access != Access::Fetch && status.mprv;
+    const u64 mode = borrowed ? u64{status.mpp} : isa->miscRegFile[riscv::MISCREG_PRV];
+    if (mode == riscv::PRV_M)
+        return {};
+    return {.privilege = static_cast<Privilege>(mode),
+            .satp = isa->miscRegFile[riscv::MISCREG_SATP],
+            .sum = status.sum != 0,
+            .mxr = status.mxr != 0};
+}
+
+Translation Hart::look_up(const Context &context, Range bytes, Access access) {
+    if (std::exchange(pmp_stale, false))
+        pmp.program(spmp && spmp->pmp_entries() ? *spmp->pmp_entries() : pmp_registers.entries());
+    if (spmp)
+        spmp->sum = riscv::STATUS(isa->miscRegFile[riscv::MISCREG_STATUS]).sum;
+    const u64 before = walk_clock.now();
+    delay.reads.clear();
+    const Translation found = mmu.translate(context, bytes, access);
+    delay.cycles = walk_clock.now() - before;
+    return found;
+}
+
+Translation Hart::translate(Range bytes, Access access, bool speculates) {
+    const Context now = context(access);
+    const Translation found = look_up(now, bytes, access);
+    if (!shield || found.fault != Fault::None || (speculates && shield->reseals(access)))
+        return found;
+    return shield->authenticate(found, now.privilege, bytes, access);
+}
+
+// The store has yet to leave the core, so its bytes land on the cleared line.
+void Hart::reseal_for(const gem5::StaticInst &store) {
+    if (const auto *plain = dynamic_cast<const riscv::MemInst *>(&store))
+        translate({thread()->getReg(store.srcRegIdx(0)) + plain->offset, 1}, Access::Store, false);
+}
+
+void Hart::retire(const gem5::StaticInst &instruction, u64 its_pc, bool speculates) {
+    constexpr u32 slti_of_zero = 0x2013, wfi = 0x10500073;
+    if (instruction.isMicroop() && !instruction.isLastMicroop())
+        return;
+    const u32 bits = static_cast<const riscv::RiscvStaticInst &>(instruction).machInst.instBits;
+    const u64 mode = isa->miscRegFile[riscv::MISCREG_PRV];
+    const bool crossed =
+        std::exchange(privilege, mode) != mode || static_cast<i64>(pc ^ its_pc) < 0;
+    pc = its_pc;
+    if (crossed || asleep || bits == wfi) {
+        settle_clock();
+        asleep = bits == wfi;
+        enter_domain(owners.domain);
+    }
+    if (speculates && shield && instruction.isStore() && shield->reseals(Access::Store))
+        reseal_for(instruction);
+    machine.note_instruction(*this, pc);
+    if (const i32 kind = bits >> 20; (bits & low_bits(20)) == slti_of_zero && kind >= MARK_PHASE)
+        machine.note_mark(*this, kind);
+}
+
+void Hart::enter_domain(u64 domain) {
+    const Context now = context(Access::Fetch);
+    owners.domain = domain;
+    owners.update(clock, now, now.privilege == Privilege::Machine, pc);
+}
+
+void Hart::note_trap(u64 cause, u64 its_pc, u64 value) {
+    // More than it takes to climb through every handler from user to machine mode.
+    constexpr u64 longest_row = 16, machine_software_interrupt = u64{1} << 63 | 3;
+    ++(static_cast<i64>(cause) < 0 ? interrupts : exceptions);
+    ipis += cause == machine_software_interrupt;
+    if (shield && cause == RVAS_EXCEPTION)
+        ++shield->exceptions;
+    if (const u64 count = instructions(); std::exchange(instructions_at_trap, count) != count)
+        traps_in_row = 0;
+    if (traps_in_row++ == 0)
+        last_trap = {{"cause", cause}, {"value", value}, {"pc", its_pc}};
+    if (traps_in_row > longest_row) {
+        pc = its_pc;
+        machine.end("trap-loop");
+    }
+}
+
+void Hart::settle_clock() {
+    const u64 passed = machine.now() - clock.now();
+    if (asleep)
+        return clock.stall(Stall::Idle, passed);
+    clock.tick(passed);
+    on_fast_core += machine.detailed ? 0 : passed;
+}
+
+u64 Hart::instructions() const {
+    return std::transform_reduce(cores.begin(), cores.end(), u64{0}, std::plus(),
+                                 [](const gem5::BaseCPU *core) { return core->totalInsts(); });
+}
+
+void Hart::report(Totals &totals) {
+    settle_clock();
+    totals.instructions += instructions();
+    totals.breakdown["idle"] += clock.lost_to(Stall::Idle);
+    totals.breakdown["fast_core"] += on_fast_core;
+    totals.breakdown["detailed_core"] += busy_cycles(clock) - on_fast_core;
+    owners.report(clock, totals.owners);
+    totals.counters["traps.exceptions"] += exceptions;
+    totals.counters["traps.interrupts"] += interrupts;
+    totals.counters["traps.ipis"] += ipis;
+    mmu.report(totals.counters);
+    if (shield)
+        shield->report(totals.counters);
+}
+
+std::optional<u64> Hart::storage_bits() const {
+    if (!spmp && !mechanism && !shield)
+        return std::nullopt;
+    return (spmp ? spmp->storage_bits() : 0) + (mechanism ? mechanism->storage_bits() : 0) +
+           (shield ? shield->rvas->storage_bits() : 0);
+}
+
+} // namespace teesim

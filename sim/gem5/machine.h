@@ -1,0 +1,63 @@
+// What gem5's objects of ours share: the marks, which core should run, and how the run ends.
+#pragma once
+
+#include <deque>
+
+#include "sim/system.hh"
+
+#include "models/encryption/encryption.h"
+#include "sim/common/activities.h"
+#include "sim/common/attribution.h"
+#include "sim/common/region.h"
+#include "sim/gem5/hart.h"
+
+namespace teesim {
+
+class Machine {
+public:
+    explicit Machine(Settings settings);
+
+    u64 now() const { return gem5::curTick() / period; }
+    u64 timer() const;
+    u64 cycle_of_timer(u64 time) const; // the first at which it shows that, or `never`
+
+    void power_on();
+    void note_instruction(Hart &hart, u64 pc);
+    void note_mark(Hart &hart, i32 kind);
+    void end(const std::string &reason); // the first reason stands
+    void note_switch();
+    void write_report(); // the caches have been written back
+
+    static constexpr u64 never = u64{1} << 44;
+
+    const Settings settings;
+    const Range ram;
+    const u64 period; // in gem5's ticks
+    gem5::System *system = nullptr;
+    Console console;
+    std::optional<Seals> seals;
+    Dram engines_dram; // times an engine's own requests, which gem5's memory could not answer at
+                       // once
+    std::optional<Encryption> encryption;
+    std::deque<Hart> harts;
+
+    bool detailed = false, wants_detail = false;
+    std::string ending;
+    std::optional<u64> exit_code;
+
+private:
+    u8 *bytes() const;
+    Totals totals();
+    void choose_core();
+
+    Attribution attribution;
+    Activities activities;
+    Region region;
+    const bool times_setup;
+    const u64 frequency, timer_frequency;
+    u64 instructions_left;
+    const Hart *latest = nullptr;
+    u64 ownership_changes = 0;
+};
+
+} // namespace teesim

@@ -1,0 +1,37 @@
+"""The plug-in that puts models/ into the user's gem5."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from teesim.build import tools
+from teesim.build.cache import Artefact, built, sources
+from teesim.build.simulator import SHARED_HEADERS, write_unit
+from teesim.gem5.installation import Gem5
+
+# Unlike libriscv, gem5 has today's std::string.
+LANGUAGE = ["-std=c++20", "-I.", "-Wall", "-Wextra"]
+OPTIMISE = ["-O2", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"]
+
+
+def adapter_flags(gem5: Gem5) -> list[str]:
+    return [*LANGUAGE, *gem5.flags, "-fno-access-control"]
+
+
+def build_plugin(gem5: Gem5) -> Artefact:
+    compiler = tools.host_compiler()
+    models, adapter = sources("models/**/*.cc", "sim/common/*.cc"), sources("sim/gem5/*.cc")
+
+    def make(target: Path) -> None:
+        def compile_unit(name: str, parts: list[str], flags: list[str]) -> Path:
+            unit, output = write_unit(target.parent, name, parts), target.with_name(f"{name}.o")
+            tools.run_tool([compiler, *flags, *OPTIMISE, "-c", unit, "-o", output])
+            return output
+
+        with ThreadPoolExecutor() as pool:
+            units = [("models", models, LANGUAGE), ("gem5", adapter, adapter_flags(gem5))]
+            objects = list(pool.map(lambda unit: compile_unit(*unit), units))
+        tools.run_tool([compiler, "-shared", *objects, "-o", target])
+
+    headers = sources(*SHARED_HEADERS, "sim/gem5/*.h", "firmware/common/layout.h")
+    recipe = (LANGUAGE, OPTIMISE, gem5.flags, gem5.digest, tools.host_compiler_version())
+    return built("gem5 plug-in", models + adapter + headers, recipe, make)
