@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test test-all lint format benchmark docs accuracy
+.PHONY: quickstart test test-all lint format benchmark docs accuracy crosscheck
 
 quickstart: .venv/.teesim
 	$(BIN)/teesim reproduce coffer/fig8 --no-packages
@@ -35,7 +35,13 @@ docs: .venv/.teesim
 
 accuracy: .venv/.teesim
 	$(BIN)/teesim reproduce validation
-	cp results/validation/accuracy.md docs/
+	sed -n '/^## Against gem5/,$$p' docs/accuracy.md > results/validation/crosscheck.md
+	cat results/validation/accuracy.md results/validation/crosscheck.md > docs/accuracy.md
+
+crosscheck: .venv/.teesim
+	$(BIN)/teesim reproduce crosscheck
+	sed -i '/^## Against gem5/,$$d' docs/accuracy.md
+	cat results/crosscheck/crosscheck.md >> docs/accuracy.md
 
 C_FILES = $(shell find examples firmware models sim teesim tests workloads -name '*.[ch]' -o -name '*.cc')
 

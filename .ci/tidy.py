@@ -8,9 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from teesim.build.cache import sources
+from teesim.build.gem5_plugin import adapter_flags
 from teesim.build.simulator import ADAPTER, LANGUAGE, flags_for, write_units
 from teesim.commands import packages_of
 from teesim.compiling import header_flags
+from teesim.gem5.installation import VARIABLE, find_gem5
 from teesim.sources import ROOT
 from teesim.workloads import load_workload
 
@@ -25,6 +27,7 @@ def with_headers_of(workload: str) -> list[str]:
 
 # A hook need not use all that it is given.
 PLUGIN = ["-Wno-unused-parameter"]
+HYPERVISOR = ["firmware/monitor/hypervisor/*.c", "firmware/monitor/designs/hyperenclave/*.c"]
 UNITS = tempfile.TemporaryDirectory()
 FILES = {
     **{file: flags_for(file) for file in write_units(Path(UNITS.name))},
@@ -32,6 +35,7 @@ FILES = {
     **dict.fromkeys(sources("teesim/templates/**/*.cc", "examples/**/*.cc"), LANGUAGE + PLUGIN),
     **dict.fromkeys(sources("tests/guests/extension/*.cc"), flags_for(ADAPTER)),
     **dict.fromkeys(sources("firmware/**/*.c", "tests/guests/bare/*.c"), BARE),
+    **dict.fromkeys(sources(*HYPERVISOR), [*BARE, "-DHYPERVISOR"]),
     **dict.fromkeys(sources("tests/guests/firmware/*.c", "tests/guests/host/*.c"), BARE),
     **dict.fromkeys(
         sources("tests/guests/audit/**/*.c", "tests/guests/policies/*.c"), BARE + PLUGIN
@@ -41,6 +45,8 @@ FILES = {
     **dict.fromkeys(sources("workloads/sqlite/*.c"), with_headers_of("sqlite/ycsb-a")),
     **dict.fromkeys(sources("workloads/darknet/*.c"), with_headers_of("darknet")),
 }
+if os.environ.get(VARIABLE):
+    FILES |= dict.fromkeys(sources("sim/gem5/*.cc"), adapter_flags(find_gem5()))
 # The analyser's budget for each function. Its default of 225,000 takes several times as long.
 BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=5000"]
 

@@ -12,6 +12,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis import claims, policies
+from teesim.analysis.crosscheck import page as crosscheck_page
+from teesim.analysis.crosscheck import parts as crosscheck_parts
 from teesim.analysis.figures import sweep_figure
 from teesim.analysis.table import part, read_table, summary, write_csv
 from teesim.analysis.validation import page, parts
@@ -94,6 +96,8 @@ def _analysis_of(experiment: str) -> Analysis | None:
         return None
     if experiment.startswith("validation/"):
         return parts.Part(experiment)
+    if experiment.startswith("crosscheck/"):
+        return crosscheck_parts.Part(experiment)
     module = experiment.replace("/", "_").replace("-", "_")
     return cast(Analysis, importlib.import_module(f"teesim.analysis.papers.{module}"))
 
@@ -135,6 +139,9 @@ def write_reproduction(
     write_csv(verdicts, folder / "claims.csv")
     if any(experiment.name.startswith("validation/") for experiment in experiments):
         (folder / "accuracy.md").write_text(page.render(table, verdicts, caveat), encoding="utf-8")
+    if checks := [each for each in experiments if each.name.startswith("crosscheck/")]:
+        section = crosscheck_page.render(checks, table, verdicts, caveat)
+        (folder / "crosscheck.md").write_text(section, encoding="utf-8")
     figures = ", ".join(section.experiment.name for section in sections if section.figure)
     _write_report(folder, figures, sections, verdicts, omissions.values())
     return verdicts

@@ -1,5 +1,6 @@
 """A result store as a table, with a row for each point."""
 
+import hashlib
 import statistics
 from pathlib import Path
 from typing import Any
@@ -82,6 +83,9 @@ def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> 
     row |= {f"trusted_bytes.{name}": size for name, size in result.trusted_bytes.items()}
     row |= {f"optimal_faults.{entries}": count for entries, count in result.optimal_faults.items()}
     row |= result.counters | {"host_seconds": result.host_seconds, "key": point.key}
+    row["stdout_hash"] = "sha256:" + hashlib.sha256(result.stdout.encode()).hexdigest()[:16]
+    if version := result.provenance["versions"].get("gem5"):
+        row["gem5_version"] = version
     return row | {name: value for name, value in _metrics(result).items() if name not in row}
 
 

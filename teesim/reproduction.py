@@ -6,6 +6,7 @@ from typing import Any
 from teesim.commands import why_unavailable
 from teesim.errors import HostError, InputError, unknown
 from teesim.experiment import Experiment, load_experiment
+from teesim.gem5.installation import find_gem5
 from teesim.sources import catalogue
 from teesim.workloads import check_parameters, load_workload, members
 
@@ -27,6 +28,11 @@ def _packaged(experiment: Experiment) -> list[str]:
 
 
 def _obstacle(experiment: Experiment, packages: bool) -> str | None:
+    if "gem5" in experiment.values_of("backend"):
+        try:
+            find_gem5()
+        except HostError as error:
+            return str(error)
     if (names := _packaged(experiment)) and not packages:
         return "Debian's packages are needed, and --no-packages was given"
     return next(filter(None, map(why_unavailable, names)), None)
@@ -73,5 +79,6 @@ def select(target: str, overrides: dict[str, Any], packages: bool = True) -> Sel
     for (figure, obstacle), names in left_out.items():
         selection.omissions[figure] = f"Not run: {', '.join(names)}. {obstacle}."
     if not selection.experiments:
-        raise (HostError if packages else InputError)(" ".join(selection.omissions.values()))
+        reasons = ". ".join(dict.fromkeys(obstacle for _, obstacle in left_out))
+        raise (HostError if packages else InputError)(f"Not run: {target}. {reasons}.")
     return selection

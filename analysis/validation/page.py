@@ -1,10 +1,8 @@
 """accuracy.md: the model's error, on one page."""
 
-from pathlib import Path
-
-import jinja2
 import pandas as pd
 
+from teesim.analysis.markdown import fill
 from teesim.analysis.validation.compare import SERIES, as_text, compare
 from teesim.analysis.validation.parts import TARGETS
 from teesim.settings.declarations import show
@@ -41,9 +39,8 @@ def _errors(points: pd.DataFrame) -> list[list[str]]:
 
 def render(table: pd.DataFrame, verdicts: pd.DataFrame, caveat: str) -> str:
     points = compare(table)
-    template = Path(__file__).with_name("accuracy.md.jinja").read_text(encoding="utf-8")
-    page: jinja2.Template = jinja2.Template(template, trim_blocks=True, keep_trailing_newline=True)
-    return page.render(
+    return fill(
+        "validation/accuracy.md.jinja",
         caveat=caveat,
         targets=verdicts[verdicts["id"].isin(list(TARGETS))],
         errors=_errors(points),

@@ -1,0 +1,1 @@
+"""The same points on Spike and on gem5."""
