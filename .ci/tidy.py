@@ -28,6 +28,7 @@ def with_headers_of(workload: str) -> list[str]:
 # A hook need not use all that it is given.
 PLUGIN = ["-Wno-unused-parameter"]
 HYPERVISOR = ["firmware/monitor/hypervisor/*.c", "firmware/monitor/designs/hyperenclave/*.c"]
+IN_HS_MODE = ["-DHYPERVISOR"]
 UNITS = tempfile.TemporaryDirectory()
 FILES = {
     **{file: flags_for(file) for file in write_units(Path(UNITS.name))},
@@ -35,7 +36,7 @@ FILES = {
     **dict.fromkeys(sources("teesim/templates/**/*.cc", "examples/**/*.cc"), LANGUAGE + PLUGIN),
     **dict.fromkeys(sources("tests/guests/extension/*.cc"), flags_for(ADAPTER)),
     **dict.fromkeys(sources("firmware/**/*.c", "tests/guests/bare/*.c"), BARE),
-    **dict.fromkeys(sources(*HYPERVISOR), [*BARE, "-DHYPERVISOR"]),
+    **dict.fromkeys(sources(*HYPERVISOR), BARE + IN_HS_MODE),
     **dict.fromkeys(sources("tests/guests/firmware/*.c", "tests/guests/host/*.c"), BARE),
     **dict.fromkeys(
         sources("tests/guests/audit/**/*.c", "tests/guests/policies/*.c"), BARE + PLUGIN

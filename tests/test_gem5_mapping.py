@@ -31,7 +31,8 @@ def test_every_preset_keeps_its_caches_and_its_clock(platform):
     period = int(system["system"]["clk_domain"]["clock"].removesuffix("ps"))
     assert period * settings["core.frequency"] == pytest.approx(1e12, rel=0.002)
     for level in ("l1i", "l1d", "l2", "l3"):
-        assert (level in system) == bool(size := settings[f"{level}.size"])
+        size = settings[f"{level}.size"]
+        assert (level in system) == bool(size)
         if size:
             assert system[level]["size"] == f"{size}B"
             assert (size // settings["cache.line"] // system[level]["assoc"]).bit_count() == 1

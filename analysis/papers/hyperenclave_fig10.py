@@ -33,7 +33,8 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
 def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plots = port.panels(
         "Figure 10 and Table 3: the primary OS as a guest",
-        f"{note} RV8 stands in for SPEC, micro/kernel for LMbench, and the built-in host for Linux.",
+        f"{note} RV8 stands in for SPEC, micro/kernel for LMbench, "
+        "and the built-in host for Linux.",
         ["programs; on x86, mostly under 1%", "services"],
     )
     for plot, found in zip(

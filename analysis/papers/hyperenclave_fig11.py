@@ -64,7 +64,10 @@ def _judge_beyond(cycles: pd.DataFrame, order: str) -> Rows:
     beyond = factors[factors.index > REGION].tail(1).max()
     paged = port.CLAIMS[f"{NAME}/paged-{order}"]
     explained = paged.holds(beyond[FAULTS]) or beyond[TREE] < paged.value < beyond[FAULTS]
-    cause = f"SGX's paging in software: at 40,000 cycles a page, {NAME}.faults gives {beyond[FAULTS]:,.0f}×"
+    cause = (
+        "SGX's paging in software: at 40,000 cycles a page, "
+        f"{NAME}.faults gives {beyond[FAULTS]:,.0f}×"
+    )
     return [
         *port.judge_factor(f"fig11/xts-{order}", inside[XTS]),
         *port.judge_factor(f"fig11/tree-{order}", inside[TREE]),

@@ -34,9 +34,10 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     points = _points(table).rename(columns={LATENCY: "latency"})
     kept_up = points[points[ACHIEVED] >= 0.95 * points[RATE]].sort_values("share")
     published = {mode: pd.DataFrame(curve) for mode, curve in port.X86["fig8d"].items()}
-    for plot, curves in zip(plots, (kept_up.groupby("mode"), published.items()), strict=True):
-        for mode, curve in curves:
-            style = {"marker": "o", "color": port.COLOUR[str(mode)], "label": mode}
+    simulated = {str(mode): curve for mode, curve in kept_up.groupby("mode")}
+    for plot, curves in zip(plots, (simulated, published), strict=True):
+        for mode, curve in curves.items():
+            style = {"marker": "o", "color": port.COLOUR[mode], "label": mode}
             plot.plot(100 * curve["share"], curve["latency"], **style)
         plot.set(xlabel="% of the baseline's peak throughput", ylabel="mean latency in µs")
         plot.set(xlim=(0, 105), ylim=(0, None))

@@ -1,6 +1,7 @@
 #include "sim/gem5/machine.h"
 
 #include "arch/riscv/faults.hh"
+#include "arch/riscv/regs/int.hh"
 #include "sim/sim_exit.hh"
 
 #include "models/plugins.h"

@@ -17,6 +17,13 @@ def adapter_flags(gem5: Gem5) -> list[str]:
     return [*LANGUAGE, *gem5.flags, "-fno-access-control"]
 
 
+def _mended_units(gem5: Gem5, folder: Path) -> str:
+    """One of gem5's headers names a constructor as C++20 forbids. We read a copy in its place."""
+    header = (gem5.top / "src/base/stats/units.hh").read_text(encoding="utf-8")
+    (copy := folder / "units.hh").write_text(header.replace("Rate<T1,T2>(", "Rate("), "utf-8")
+    return f"-include{copy}"
+
+
 def build_plugin(gem5: Gem5) -> Artefact:
     compiler = tools.host_compiler()
     models, adapter = sources("models/**/*.cc", "sim/common/*.cc"), sources("sim/gem5/*.cc")
@@ -27,8 +34,9 @@ def build_plugin(gem5: Gem5) -> Artefact:
             tools.run_tool([compiler, *flags, *OPTIMISE, "-c", unit, "-o", output])
             return output
 
+        flags = [*adapter_flags(gem5), _mended_units(gem5, target.parent)]
         with ThreadPoolExecutor() as pool:
-            units = [("models", models, LANGUAGE), ("gem5", adapter, adapter_flags(gem5))]
+            units = [("models", models, LANGUAGE), ("gem5", adapter, flags)]
             objects = list(pool.map(lambda unit: compile_unit(*unit), units))
         tools.run_tool([compiler, "-shared", *objects, "-o", target])
 

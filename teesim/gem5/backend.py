@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from teesim import spike
 from teesim.gem5 import statistics
@@ -14,7 +15,7 @@ from teesim.gem5.description import describe, period_of
 from teesim.job import Job
 
 # What only the Spike back end records.
-UNRECORDED = {
+UNRECORDED: dict[str, Any] = {
     "checker": "inactive",
     **dict.fromkeys(("violation", "timeline")),
     **{key: [] for key in ("profile", "accesses", "samples")},

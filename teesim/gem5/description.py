@@ -18,7 +18,7 @@ _MEMORY_OPERATIONS = ["MemRead", "MemWrite", "FloatMemRead", "FloatMemWrite"]
 
 
 def period_of(settings: Settings) -> int:
-    return int(round(TICKS_A_SECOND / settings["core.frequency"]))
+    return round(TICKS_A_SECOND / float(settings["core.frequency"]))
 
 
 def core_of(settings: Settings) -> str:

@@ -13,7 +13,7 @@ from teesim.build.cache import built
 from teesim.errors import HostError
 
 VARIABLE, RELEASE = "TEESIM_GEM5", "24.0"
-MEND = f"set {VARIABLE} to a RISC-V gem5 {RELEASE} in its build tree, such as gem5/build/RISCV/gem5.opt"
+MEND = f"set {VARIABLE} to a RISC-V gem5 {RELEASE} in its build tree, as in build/RISCV/gem5.opt"
 # What each variant of the binary was compiled with, which its headers depend on.
 MACROS = {
     ".fast": ["-DNDEBUG", "-DTRACING_ON=0"],
@@ -35,9 +35,13 @@ class Gem5:
     python_headers: Path  # of the Python that it embeds
 
     @property
+    def top(self) -> Path:
+        return self.binary.parents[2]
+
+    @property
     def flags(self) -> list[str]:
         """For compiling against it."""
-        build, top = self.binary.parent, self.binary.parents[2]
+        build, top = self.binary.parent, self.top
         folders = [build, top / "src", top / "include", top / "ext", top / "ext/pybind11/include"]
         folders += [top / "ext/softfloat", self.python_headers]
         return [*MACROS[self.binary.suffix], *(f"-isystem{each}" for each in folders)]
