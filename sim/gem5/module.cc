@@ -6,6 +6,8 @@
 
 #include "cpu/minor/cpu.hh"
 #include "cpu/o3/cpu.hh"
+#include "cpu/o3/dyn_inst.hh"
+#include "cpu/o3/lsq_unit.hh"
 #include "cpu/simple/atomic.hh"
 #include "cpu/simple/timing.hh"
 #include "params/BaseAtomicSimpleCPU.hh"

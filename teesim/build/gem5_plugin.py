@@ -10,7 +10,8 @@ from teesim.gem5.installation import Gem5
 
 # Unlike libriscv, gem5 has today's std::string.
 LANGUAGE = ["-std=c++20", "-I.", "-Wall", "-Wextra"]
-OPTIMISE = ["-O2", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"]
+# Variables stay visible, since each of gem5's inline ones must be the one in its binary.
+OPTIMISE = ["-O1", "-fPIC", "-fno-semantic-interposition", "-fvisibility-inlines-hidden"]
 
 
 def adapter_flags(gem5: Gem5) -> list[str]:
