@@ -52,7 +52,7 @@ def print_result(result: Result) -> None:
     print(result.stdout, end="\n\n" if result.stdout[-1:] not in ("", "\n") else "\n")
     counters = result.counters
     speed = (
-        f" ({result.instructions / result.host_seconds / 1e6:,.0f} million instructions a second)"
+        f" ({result.instructions / result.host_seconds / 1e6:,.1f} million instructions a second)"
     )
     whole_run = not (result.settings["roi.begin"] or result.settings["roi.end"])
     attestation = result.enclaves[0].attestation if result.enclaves else None

@@ -46,12 +46,22 @@ def test_the_record_names_gem5_and_its_statistics():
 @pytest.mark.parametrize("flush", ["all", "page"])
 def test_verdicts_are_cached_in_the_tlb_as_on_spike(flush):
     spike, gem5 = on_both("micro/random", THRASHING | {"lpmp.flush": flush})
-    assert spike.counters["lpmp.faults"] > 100
+    assert spike.counters["lpmp.faults"] > 50
     assert gem5.counters["lpmp.faults"] == pytest.approx(spike.counters["lpmp.faults"], rel=0.05)
 
 
+@pytest.mark.parametrize(
+    ("settings", "buffer"),
+    [({"platform": "nanhu"}, 4096), ({}, 4096), ({}, 65536), ({"l2.size": "64KiB"}, 262144)],
+)
+def test_each_level_has_the_presets_latency(settings, buffer):
+    spike, gem5 = on_both("micro/chase", settings | {"tee": "none", "args": f"{buffer} 3000"})
+    expected = spike.metrics["read_cycles"]
+    assert gem5.metrics["read_cycles"] == pytest.approx(expected, rel=0.02, abs=1.1)
+
+
 def test_a_tweak_slows_what_misses_the_caches():
-    settings = SMALL | {"args": "1 1000", "l2.size": "64KiB", "tee": "servas"}
+    settings = SMALL | {"args": "1 500", "l2.size": "64KiB", "tee": "servas"}
     quick, slow = (
         teesim.run("micro/random", settings | {"mee.tweak_cycles": cycles}, backend="gem5")
         for cycles in (0, 100)

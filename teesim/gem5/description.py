@@ -183,8 +183,8 @@ def describe(settings: Settings, entry: int) -> Described:
     """`entry` is the firmware's."""
     core = core_of(settings)
     parameters = {"minor": _minor, "o3": _o3}.get(core, lambda _: {})(settings)
-    # The pipeline adds this much to a hit.
-    hit_cycles = settings["core.load_cycles"] - {"minor": 2, "o3": 3, "timing": 0}[core]
+    # What the core adds to a hit. Minor adds only one to a cache of one cycle.
+    hit_cycles = settings["core.load_cycles"] - (2 if core == "minor" else 1)
     levels = {
         name: _cache(settings[f"{name}.cycles"] - LEVEL_OVERHEAD, 64) | _geometry(settings, name)
         for name in ("l2", "l3")
