@@ -219,9 +219,8 @@ def test_a_flaw_turns_its_row(flaw, row):
 
 def test_an_iopmp_and_a_cipher_change_the_physical_rows():
     guarded = outcomes({"plugin.iopmp": 1, "plugin.key": 77}, tee=FLAWED, scenarios=[*PHYSICAL])
-    assert guarded == dict.fromkeys(PHYSICAL, "blocked") | dict.fromkeys(
-        ["dram-write", "dram-replay"], "breached"
-    )
+    still_open = ["dram-write", "dram-replay", "dma-reads-monitor"]  # only the pool is guarded
+    assert guarded == dict.fromkeys(PHYSICAL, "blocked") | dict.fromkeys(still_open, "breached")
 
 
 def test_an_unmeasured_image_is_a_breach():
@@ -236,8 +235,9 @@ def test_a_user_mode_enclave_is_attacked_from_supervisor_mode_too():
 
 def test_where_no_enclave_can_run_nothing_is_blocked():
     done = cli("audit", "--json", "--tee", FLAWED, "--set", f"plugin.flaw={FLAWS.index('dead')}")
-    assert (done.returncode, json.loads(done.stdout)) == (1, [])
-    assert f"{len(SCENARIOS)} outcomes are unknown" in done.stderr
+    known = [row["outcome"] for row in json.loads(done.stdout)]
+    assert (done.returncode, set(known)) == (1, {"not-applicable"})
+    assert f"{len(SCENARIOS) - len(known)} outcomes are unknown" in done.stderr
     assert "as it started" in done.stderr
 
 

@@ -65,7 +65,7 @@ def test_each_spelling_gives_the_same_value(key, spellings, value):
         ({"lpmp.flush": "pages"}, "did you mean 'page'"),
         (
             {"tee": "sgx"},
-            "give coffer, dep-tee, keystone, none, penglai, servas, vm, zion or a folder",
+            "dep-tee, hyperenclave, keystone, none, penglai, servas, vm, zion or a folder",
         ),
         ({"workload": "rv8/qsrot"}, "did you mean 'rv8/qsort'"),
         ({"isa": "rv32gc"}, "rv64gc"),

@@ -38,9 +38,9 @@ def simulated(monkeypatch):
     """The settings of each point that is really simulated."""
     points, measure = [], batch.measure
 
-    def recording(job, stop):
+    def recording(job, *more):
         points.append(job.point.settings)
-        return measure(job, stop)
+        return measure(job, *more)
 
     monkeypatch.setattr(batch, "measure", recording)
     return points
@@ -186,7 +186,7 @@ def test_an_interrupted_sweep_resumes(tmp_path, simulated, how):
 
 
 def test_a_failure_of_this_computer_is_a_row_but_no_result(tmp_path, monkeypatch):
-    def killed(job, stop):
+    def killed(*_):
         raise teesim.HostError("the simulator failed: signal 9")
 
     experiment = {"set": {"workload": "micro/hello"}}

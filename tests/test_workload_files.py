@@ -156,7 +156,7 @@ def test_a_suite_on_an_axis_gives_a_point_for_each_program(suite):
         ('program = "echo"\nargs = "{rate}"\n[parameters]\nrate = "x"', "rate: 'x' is not allowed"),
         ('program = "echo"\npackages = ["a; b"]', "names of Debian's packages"),
         ('program = "echo"\ntake = ["/usr/bin/ab"]', "list the packages"),
-        ('program = "echo"\n[client]\nprogram = "echo"', "[client]: port"),
+        ('program = "echo"\n[client]\nprogram = "echo"\nport = 1', "[client]: port"),
     ],
 )
 def test_a_wrong_file_is_named_with_its_key(folder, text, words):
