@@ -35,8 +35,8 @@ docs: .venv/.teesim
 
 accuracy: .venv/.teesim
 	$(BIN)/teesim reproduce validation
-	sed -n '/^## Against gem5/,$$p' docs/accuracy.md > results/validation/crosscheck.md
-	cat results/validation/accuracy.md results/validation/crosscheck.md > docs/accuracy.md
+	(echo; sed -n '/^## Against gem5/,$$p' docs/accuracy.md) >> results/validation/accuracy.md
+	cp results/validation/accuracy.md docs/
 
 crosscheck: .venv/.teesim
 	$(BIN)/teesim reproduce crosscheck

@@ -237,7 +237,7 @@ def test_where_no_enclave_can_run_nothing_is_blocked():
     done = cli("audit", "--json", "--tee", FLAWED, "--set", f"plugin.flaw={FLAWS.index('dead')}")
     known = [row["outcome"] for row in json.loads(done.stdout)]
     assert (done.returncode, set(known)) == (1, {"not-applicable"})
-    assert f"{len(SCENARIOS) - len(known)} outcomes are unknown" in done.stderr
+    assert f"{len(SCENARIOS) - len(known)} of {len(SCENARIOS)} outcomes are unknown" in done.stderr
     assert "as it started" in done.stderr
 
 
