@@ -6,7 +6,7 @@
 #include "common/tpm.h"
 #include "teesim/edge.h"
 
-static_assert(EDGE_EXTENSION == SBI_ENCLAVE && (int)EDGE_ERESUME == CALL_RESUME &&
+static_assert(EDGE_EXTENSION == SBI_ENCLAVE && +EDGE_ERESUME == +CALL_RESUME &&
               EDGE_NOT_NOW == SBI_INVALID_STATE && EDGE_RETURNED % (1 << STOP_BITS) == STOP_ASKING);
 
 /* The late launch. The host calls the monitor's image, and is a guest when that returns. */

@@ -11,7 +11,9 @@ namespace teesim {
 class Engine final : public gem5::MemDelay {
 public:
     Engine(const gem5::MemDelayParams &params, Machine &machine)
-        : MemDelay(params), machine(machine), line_size(machine.settings.number("cache.line")) {
+        // NOLINTNEXTLINE(bugprone-unchecked-optional-access): system.py makes none without one
+        : MemDelay(params), machine(machine), encryption(*machine.encryption),
+          line_size(machine.settings.number("cache.line")) {
         reqQueue.disableSanityCheck();
         respQueue.disableSanityCheck();
     }
@@ -24,9 +26,9 @@ private:
         const Line line = packet->getAddr() / line_size;
         u64 done = now();
         if (packet->isWrite())
-            done = writes_taken = machine.encryption->write(line, std::max(now(), writes_taken));
+            done = writes_taken = encryption.write(line, std::max(now(), writes_taken));
         else if (packet->isRead())
-            done = std::max(machine.encryption->read(line, now()), writes_taken);
+            done = std::max(encryption.read(line, now()), writes_taken);
         if (!machine.system->isTimingMode())
             skipped += done - now();
         else if (packet->isRead())
@@ -40,6 +42,7 @@ private:
     }
 
     Machine &machine;
+    Encryption &encryption;
     const u64 line_size;
     u64 skipped = 0; // cycles that the fast core has not waited, and that must leave no backlog
     u64 writes_taken = 0;

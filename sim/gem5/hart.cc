@@ -33,8 +33,9 @@ Hart::Hart(Machine &machine, unsigned id)
             machine.system->physProxy.memsetBlob(line.base, 0, line.size);
         });
         mmu.authenticate_walks(*machine.seals);
-        add_csrs(*shield->rvas, "RVAS");
     }
+    if (shield && shield->rvas)
+        add_csrs(*shield->rvas, "RVAS");
     if (mechanism) {
         mmu.attach_with_refill_hook(*mechanism);
         add_csrs(*mechanism, "tee");
@@ -181,7 +182,7 @@ std::optional<u64> Hart::storage_bits() const {
     if (!spmp && !mechanism && !shield)
         return std::nullopt;
     return (spmp ? spmp->storage_bits() : 0) + (mechanism ? mechanism->storage_bits() : 0) +
-           (shield ? shield->rvas->storage_bits() : 0);
+           (shield && shield->rvas ? shield->rvas->storage_bits() : 0);
 }
 
 } // namespace teesim

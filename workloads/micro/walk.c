@@ -34,6 +34,7 @@ int main(int argc, char **argv) {
     for (uint64_t index = 0, state = 0; index < count; state = ++index) {
         next_random(&state);
         lines[index].next[SEQUENTIAL] = &lines[(index + 1) % count];
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a remainder of `count`
         lines[index].next[RANDOM] = &lines[state % count];
     }
 

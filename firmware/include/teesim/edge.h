@@ -23,6 +23,7 @@ enum edge_function {
 };
 
 enum edge_stop {
+    EDGE_NO_STOP,
     EDGE_RETURNED = 0x103,  /* it waits for an ECALL */
     EDGE_OCALL = 0x203,     /* for its application */
     EDGE_SERVICE = 0x303,   /* an OCALL of its runtime, for the kernel */

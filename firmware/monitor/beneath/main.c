@@ -14,8 +14,10 @@ static volatile struct host_start starts[MAX_HARTS];
 /* There is no log yet, so this is the whole of one. */
 static _Noreturn void refuse(const char *reason) {
     struct record header = {RECORD_MAGIC, RECORD_UNSUPPORTED, 0, strlen(reason)};
-    for (u64 offset = 0; offset < sizeof header; offset++)
-        console_put(((const char *)&header)[offset]);
+    char bytes[sizeof header];
+    memcpy(bytes, &header, sizeof header);
+    for (u64 offset = 0; offset < sizeof bytes; offset++)
+        console_put(bytes[offset]);
     while (*reason)
         console_put(*reason++);
     power_off(0);

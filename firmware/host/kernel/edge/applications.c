@@ -62,7 +62,7 @@ enum edge_function application_attend(struct application *application, u64 stop)
 /* A thread that waits for an ECALL, or is in one, sleeps here until its client says that it has
  * ended. */
 u64 application_run(struct application *application, u64 thread, u64 until) {
-    enum edge_function *next = &application->next[thread];
+    u32 *next = &application->next[thread];
     do {
         struct sbi_result stop = monitor_call(*next, application->id, thread);
         if (stop.error)

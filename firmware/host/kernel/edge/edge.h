@@ -11,7 +11,7 @@ struct application {
     u64 id;
     struct host_program program;
     struct marshalling *buffer;
-    enum edge_function next[MAX_HARTS]; /* with which each thread goes on */
+    u32 next[MAX_HARTS]; /* the edge_function with which each thread goes on */
     /* What the client has sent, and the enclave has yet to fetch. The host's lock guards it. */
     struct process *client;
     struct inbox *messages; /* NULL until the enclave has first asked */

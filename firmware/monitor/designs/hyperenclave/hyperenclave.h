@@ -6,7 +6,7 @@
 
 /* SGX's thread control structure, and the part of its save area that the core's thread lacks. */
 struct tcs {
-    enum edge_stop stop; /* why it is out, if it waits for EDGE_EENTER; or 0 */
+    enum edge_stop stop; /* why it is out, if it waits for EDGE_EENTER */
     bool for_application, in_first_phase;
     struct fault exception;
 };

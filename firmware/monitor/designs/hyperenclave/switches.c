@@ -27,7 +27,7 @@ static bool may_enter(const struct thread *thread, u64 function, bool for_applic
     if (thread->state == THREAD_RUNNING ||
         (tcs->stop != EDGE_RETURNED && tcs->for_application != for_application))
         return false;
-    return tcs->stop == EDGE_EXCEPTION || (function == EDGE_EENTER) == (tcs->stop != 0);
+    return tcs->stop == EDGE_EXCEPTION || (function == EDGE_EENTER) == (tcs->stop != EDGE_NO_STOP);
 }
 
 void enter_thread(u64 function, bool for_application) {
@@ -43,7 +43,7 @@ void enter_thread(u64 function, bool for_application) {
     bool handles = tcs->stop == EDGE_EXCEPTION && function == EDGE_EENTER;
     if (tcs->stop && tcs->stop != EDGE_EXCEPTION)
         answer(&thread->context.frame, (struct sbi_result){SBI_OK, frame->pc});
-    tcs->stop = 0;
+    tcs->stop = EDGE_NO_STOP;
     tcs->for_application = for_application;
     tcs->in_first_phase |= handles;
     answer(frame, only(SBI_OK));
@@ -55,9 +55,10 @@ void enter_thread(u64 function, bool for_application) {
 
 static void leave_for(enum edge_stop stop) {
     monitor_lock();
-    tcs_of(this_hart()->thread)->stop = stop == EDGE_HANDLED ? 0 : stop;
+    tcs_of(this_hart()->thread)->stop = stop == EDGE_HANDLED ? EDGE_NO_STOP : stop;
     ocalls.value += stop == EDGE_OCALL || stop == EDGE_SERVICE;
     exceptions.value += stop == EDGE_EXCEPTION;
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): STOP_ASKING, and what for
     thread_stop((enum stop)stop);
     monitor_unlock();
 }
