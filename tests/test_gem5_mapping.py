@@ -3,9 +3,11 @@
 import json
 import os
 
+import pandas as pd
 import pytest
 from support import PLATFORMS, cli
 
+from teesim.analysis.crosscheck.parts import Part
 from teesim.gem5 import statistics
 from teesim.gem5.description import describe
 from teesim.gem5.support import obstacle
@@ -97,3 +99,21 @@ def test_without_gem5_a_whole_reproduction_leaves_the_cross_check_out(monkeypatc
     selection = select("all", {}, packages=False)
     assert "TEESIM_GEM5" in selection.omissions["crosscheck/encryption"]
     assert not any("crosscheck" in each.name for each in selection.experiments)
+
+
+@pytest.mark.parametrize(
+    ("changed", "verdicts"),
+    [
+        ({"lpmp.faults": 104}, ["agrees", "agrees"]),
+        ({"lpmp.faults": 106}, ["agrees", "differs"]),
+        ({"traps.exceptions": 180}, ["agrees", "differs"]),
+        ({"stdout_hash": "b"}, ["differs", "agrees"]),
+        ({"overhead": None}, []),
+    ],
+)
+def test_the_cross_check_judges_outputs_and_faults(changed, verdicts):
+    part = Part("crosscheck/fragmentation")
+    spike = {"experiment": part.name, "lpmp.flush": "all", "backend": "spike", "overhead": 0.1}
+    spike |= {"stdout_hash": "a", "lpmp.faults": 100, "traps.exceptions": 200}
+    table = pd.DataFrame([spike, spike | {"backend": "gem5"} | changed])
+    assert [row["verdict"] for row in part.judge(table)] == verdicts
