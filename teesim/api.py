@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teesim.auditing import matrix
+from teesim.axes import parse_axes
 from teesim.batch import run_experiments
 from teesim.errors import InputError
-from teesim.experiment import Experiment, load_experiment, parse_axes, parse_experiment
+from teesim.experiment import Experiment, load_experiment, parse_experiment
 from teesim.job import Builder, Job
 from teesim.measure import measure
 from teesim.outputs import write_files
-from teesim.reproduction import select
+from teesim.preview import Preview, preview
+from teesim.reproduction import Selection, select
 from teesim.result import Result
 from teesim.settings.declarations import parse_values
 from teesim.settings.point import Resolver
@@ -95,6 +97,34 @@ def _write_outputs(folder: Path) -> None:
                 write_files(result, folder / "files" / key)
 
 
+def study_of(
+    experiment: str | Path | Mapping[str, Any], settings: Settings, axes: Settings
+) -> Experiment:
+    if isinstance(experiment, Mapping):
+        loaded = parse_experiment("sweep", experiment, Path.cwd())
+    else:
+        loaded = load_experiment(Path(experiment))
+    loaded = loaded.overridden(_parsed(settings), parse_axes(axes or {}, Path.cwd()))
+    loaded = _with_suites(loaded)
+    _check_parameters(loaded)
+    return loaded
+
+
+def selection_of(
+    target: str, scale: str | None, settings: Settings, packages: bool
+) -> tuple[Selection, dict[str, Any]]:
+    """With the settings that override the experiments' own."""
+    overrides = _parsed(settings, {"scale": scale} if scale else None)
+    selection = select(target.lower().strip("/"), overrides, packages)
+    for omission in selection.omissions.values():
+        print(omission, file=sys.stderr)
+    return selection, overrides
+
+
+def preview_of(experiments: Sequence[Experiment], out: Path, jobs: int | None) -> Preview:
+    return preview(experiments, out, _check_jobs(jobs))
+
+
 def sweep(
     experiment: str | Path | Mapping[str, Any],
     out: str | Path | None = None,
@@ -109,13 +139,7 @@ def sweep(
     """
     from teesim.analysis.outputs import write_sweep
 
-    if isinstance(experiment, Mapping):
-        loaded = parse_experiment("sweep", experiment, Path.cwd())
-    else:
-        loaded = load_experiment(Path(experiment))
-    loaded = loaded.overridden(_parsed(settings), parse_axes(axes or {}, Path.cwd()))
-    loaded = _with_suites(loaded)
-    _check_parameters(loaded)
+    loaded = study_of(experiment, settings, axes)
     folder = Path(out or default_folder(Path(loaded.name).stem))
     run_experiments([loaded], folder, _check_jobs(jobs))
     if any(loaded.values_of("outputs")):
@@ -138,11 +162,8 @@ def reproduce(
     """
     from teesim.analysis.outputs import write_reproduction
 
-    target = target.lower().strip("/")
-    overrides = _parsed(settings, {"scale": scale} if scale else None)
-    workers, selection = _check_jobs(jobs), select(target, overrides, packages)
-    for omission in selection.omissions.values():
-        print(omission, file=sys.stderr)
+    workers = _check_jobs(jobs)
+    selection, overrides = selection_of(target, scale, settings, packages)
     folder = Path(out or default_folder(target))
     run_experiments(selection.experiments, folder, workers)
     return write_reproduction(selection.experiments, overrides, folder, selection.omissions)

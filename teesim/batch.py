@@ -73,28 +73,37 @@ def _run_jobs(jobs: dict[str, Job], store: Store, out: Path, workers: int) -> di
     return failures
 
 
-def run_experiments(experiments: Sequence[Experiment], out: Path, workers: int | None) -> None:
+def jobs_of(experiments: Sequence[Experiment]) -> tuple[list[StoredPoint], dict[str, Job]]:
+    """The points, and by key the runs that they need. Equal ones are the same run."""
     builder = Builder()
-    plan = _plan(experiments, builder)
     jobs: dict[str, Job] = {}
 
     def key_of(point: Point) -> str:
         job = builder.job(point)
         return jobs.setdefault(job.key, job).key
 
+    points = [
+        StoredPoint(
+            each.experiment.name,
+            each.axes,
+            key_of(each.point),
+            key_of(each.baseline) if each.baseline else None,
+            each.experiment.metric,
+        )
+        for each in _plan(experiments, builder)
+    ]
+    return points, jobs
+
+
+def workers_or_cores(workers: int | None) -> int:
+    return workers or len(os.sched_getaffinity(0))
+
+
+def run_experiments(experiments: Sequence[Experiment], out: Path, workers: int | None) -> None:
+    points, jobs = jobs_of(experiments)
     with open_store(out, create=True) as store:
-        points = [
-            StoredPoint(
-                each.experiment.name,
-                each.axes,
-                key_of(each.point),
-                key_of(each.baseline) if each.baseline else None,
-                each.experiment.metric,
-            )
-            for each in plan
-        ]
         store.replace_points(points)
-        failures = _run_jobs(jobs, store, out, workers or len(os.sched_getaffinity(0)))
+        failures = _run_jobs(jobs, store, out, workers_or_cores(workers))
         store.replace_points(
             replace(
                 point, failure=failures.get(point.key) or failures.get(point.baseline_key or "")

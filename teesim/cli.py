@@ -17,7 +17,9 @@ from teesim.doctor import examine
 from teesim.errors import HostError, InputError
 from teesim.measure import measure
 from teesim.outputs import destinations, write_files
+from teesim.preview import Preview
 from teesim.result import Result
+from teesim.settings.declarations import show
 from teesim.sources import ROOT
 
 INCOMPLETE, WRONG_INPUT = 1, 2
@@ -46,6 +48,7 @@ Timeline = Annotated[Path | None, Option(metavar="FILE", help="Write a timeline 
 Samples = Annotated[Path | None, Option(metavar="FILE", help="Write counters over time, as CSV.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="For results (default: results/NAME).")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Runs at once (default: one a core).")]
+DryRun = Annotated[bool, Option("--dry-run", help="List the points, and simulate nothing.")]
 
 
 def _pairs(option: str, words: list[str] | None) -> dict[str, str]:
@@ -155,6 +158,19 @@ def execute(
     _conclude(api.exec(firmware, values, **named), as_json, timeline, samples)
 
 
+def _print_preview(preview: Preview) -> None:
+    rows = [
+        (
+            point.experiment,
+            ", ".join(f"{key}={show(key, value)}" for key, value in point.axes.items()),
+            "stored" if stored else "to run",
+        )
+        for point, stored in preview.points
+    ]
+    print_table(["experiment", "point", "state"], rows)
+    print(f"\n{preview.summary()}")
+
+
 def _conclude_batch(folder: Path) -> None:
     from teesim.analysis.table import host_failures
 
@@ -170,15 +186,18 @@ def sweep(
     jobs: Jobs = None,
     settings: Set = None,
     axis: Annotated[list[str] | None, Option(metavar="KEY=V1,V2", help="One more axis.")] = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Run every point of an experiment, reusing those stored in --out."""
     from teesim.analysis.table import summary
 
     axes = {key: values.split(",") for key, values in _pairs("--axis", axis).items()}
     folder = out or api.default_folder(file.stem)
-    shown = summary(
-        api.sweep(file, folder, jobs=jobs, settings=_pairs("--set", settings), axes=axes)
-    )
+    overrides = _pairs("--set", settings)
+    if dry_run:
+        _print_preview(api.preview_of([api.study_of(file, overrides, axes)], folder, jobs))
+        return
+    shown = summary(api.sweep(file, folder, jobs=jobs, settings=overrides, axes=axes))
     print_table(list(shown.columns), shown.head(MOST_ROWS_SHOWN).itertuples(index=False))
     if len(shown) > MOST_ROWS_SHOWN:
         print(f"... and {len(shown) - MOST_ROWS_SHOWN} more in results.csv")
@@ -193,12 +212,17 @@ def reproduce(
     settings: Set = None,
     scale: Annotated[str | None, Option(metavar="quick|paper", help="Default: quick.")] = None,
     packages: Annotated[bool, Option(help="Run what needs Debian's packages too.")] = True,
+    dry_run: DryRun = False,
 ) -> None:
     """Simulate a paper's experiments, and judge its claims."""
     from teesim.analysis.outputs import figure_tables
 
     folder = out or api.default_folder(target)
     overrides = _pairs("--set", settings)
+    if dry_run:
+        selection, _ = api.selection_of(target, scale, overrides, packages)
+        _print_preview(api.preview_of(selection.experiments, folder, jobs))
+        return
     claims = api.reproduce(
         target, folder, scale=scale, jobs=jobs, settings=overrides, packages=packages
     )

@@ -2,17 +2,18 @@
 
 import itertools
 import math
+from collections import ChainMap, Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from teesim.axes import MOST_POINTS, parse_axes
 from teesim.errors import InputError, unknown
 from teesim.settings.declarations import declared, parse_values
 from teesim.sources import blaming, flatten, read_toml
 
-MOST_POINTS = 100_000
-PARTS = ("description", "metric", "set", "paper", "axes", "baseline")
+PARTS = ("description", "metric", "set", "paper", "axes", "baseline", "together", "exclude")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Experiment:
     axes: dict[str, list[Any]] = field(default_factory=dict)
     baseline: dict[str, Any] | None = None
     paper_axes: dict[str, list[Any]] = field(default_factory=dict)  # replace some of `axes`
+    together: list[list[str]] = field(default_factory=list)  # axes that take their values in step
+    exclusions: list[dict[str, list[Any]]] = field(default_factory=list)
 
     def overridden(self, settings: dict[str, Any], axes: dict[str, list[Any]]) -> "Experiment":
         """A setting for an axis holds that axis at one value."""
@@ -61,24 +64,55 @@ class Experiment:
         """Those that an input or firmware setting takes."""
         return self.axes_at_scale.get(key, [self.fixed.get(key, declared(key).default)])
 
+    def _steps(self, keys: list[str]) -> list[dict[str, Any]]:
+        """Of axes that move together. One that is held at a single value stays there."""
+        axes = {key: self.axes_at_scale[key] for key in keys}
+        if len({len(values) for values in axes.values()} - {1}) > 1:
+            counts = ", ".join(f"{key} has {len(values)}" for key, values in axes.items())
+            raise InputError(f"together: these axes need equally many values, but {counts}")
+        return [
+            {key: values[step % len(values)] for key, values in axes.items()}
+            for step in range(max(map(len, axes.values())))
+        ]
+
+    def _excludes(self, point: dict[str, Any]) -> bool:
+        return any(
+            all(point[key] in values for key, values in each.items()) for each in self.exclusions
+        )
+
     def points(self) -> Iterator[dict[str, Any]]:
         """The values of the axes at each point, with the last axis moving fastest."""
         axes = self.axes_at_scale
-        if (count := math.prod(map(len, axes.values()))) > MOST_POINTS:
+        for part, named in (("together", self.together), ("exclude", self.exclusions)):
+            for key in sorted(set(itertools.chain(*named)) - axes.keys()):
+                raise InputError(f"{part}: {key} is not an axis; put it under [axes]")
+        group_of = {key: group for group in self.together for key in group}
+        groups = dict.fromkeys(tuple(group_of.get(key, [key])) for key in axes)
+        steps = [self._steps(list(group)) for group in groups]
+        if (count := math.prod(map(len, steps))) > MOST_POINTS:
             raise InputError(f"its axes make {count:,} points; the limit is {MOST_POINTS:,}")
-        for values in itertools.product(*axes.values()):
-            yield dict(zip(axes, values, strict=True))
+        merged = (ChainMap(*parts) for parts in itertools.product(*steps))
+        points = ({key: each[key] for key in axes} for each in merged)
+        if not (kept := list(itertools.filterfalse(self._excludes, points))):
+            raise InputError("exclude: it leaves no point")
+        yield from kept
 
 
-def parse_axes(given: Mapping[str, Any], folder: Path) -> dict[str, list[Any]]:
-    axes = {}
-    for name, listed in flatten(given).items():
-        key = declared(name).key
-        values = listed if isinstance(listed, list | tuple | range) else [listed]
-        if not values:
-            raise InputError(f"{key}: an axis needs at least one value")
-        axes[key] = [parse_values({key: value}, folder)[key] for value in values]
-    return axes
+def _parse_together(given: Any) -> list[list[str]]:
+    """One list of names, or a list of such lists."""
+    nested = isinstance(given, list | tuple) and all(isinstance(x, list | tuple) for x in given)
+    groups = given if nested else [given]
+    if not all(isinstance(group, list | tuple) and len(group) > 1 for group in groups):
+        raise InputError('give two axes or more, as in ["l2.size", "l2.cycles"]')
+    keys = [[declared(str(name)).key for name in group] for group in groups]
+    for key, count in Counter(itertools.chain(*keys)).items():
+        if count > 1:
+            raise InputError(f"{key} is given twice; keep one")
+    return keys
+
+
+def _parse_exclusions(given: Any, folder: Path) -> list[dict[str, list[Any]]]:
+    return [parse_axes(each, folder) for each in (given if isinstance(given, list) else [given])]
 
 
 def parse_experiment(name: str, table: Mapping[str, Any], folder: Path) -> Experiment:
@@ -101,11 +135,16 @@ def parse_experiment(name: str, table: Mapping[str, Any], folder: Path) -> Exper
             raise InputError(f"{min(strays)} is not under [axes]; give its quick values there")
     if both := fixed.keys() & axes.keys():
         raise InputError(f"{min(both)} is under both [set] and [axes]; keep one")
+    with blaming("together"):
+        together = _parse_together(table.get("together", []))
+    with blaming("exclude"):
+        exclusions = _parse_exclusions(table.get("exclude", []), folder)
     metric = table.get("metric")
     if metric is not None and not (isinstance(metric, str) and baseline):
         raise InputError("metric must be the name of one metric, and needs a [baseline]")
     description = str(table.get("description", ""))
-    return Experiment(name, description, metric, fixed, paper, axes, baseline or None, paper_axes)
+    parts = (fixed, paper, axes, baseline or None, paper_axes, together, exclusions)
+    return Experiment(name, description, metric, *parts)
 
 
 def load_experiment(path: Path, name: str | None = None) -> Experiment:
