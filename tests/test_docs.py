@@ -5,8 +5,10 @@ import re
 import shlex
 import subprocess
 import sys
+import tomllib
 
 import teesim
+from teesim.experiment import parse_experiment
 from teesim.sources import ROOT
 
 
@@ -21,8 +23,14 @@ def test_the_experiment_and_the_python_example(tmp_path):
     assert list(teesim.load(tmp_path / "results/study")["status"]) == ["ok"] * 6
 
 
+def test_the_axes_example():
+    experiment = parse_experiment("example", tomllib.loads(examples("toml")[1]), ROOT)
+    kept = [(each["l2.cycles"], each["tee"]) for each in experiment.points()]
+    assert kept == [(12, "keystone"), (12, "coffer"), (14, "coffer"), (17, "coffer")]
+
+
 def test_the_platform_example(tmp_path):
-    (tmp_path / "mine.toml").write_text(examples("toml")[1])
+    (tmp_path / "mine.toml").write_text(examples("toml")[2])
     assert teesim.run("micro/hello", platform=tmp_path / "mine.toml").settings["dtlb.entries"] == 64
 
 
