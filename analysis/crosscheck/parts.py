@@ -64,14 +64,16 @@ class Part:
 
     def draw(self, table: pd.DataFrame, note: str) -> Figure:
         rows = labelled(table, self.name)
-        rows["point"] = rows["point"].str.replace(r"[\w.]+=", "", regex=True)
-        figure, (cycles, overheads) = new_panels(f"{self.name}: the run phase", note, 2)
+        figure, (cycles, overheads) = new_panels(
+            f"{self.name}: Spike beside gem5", note, 2, columns=1
+        )
         measured = rows.reindex(columns=["point", "backend", CYCLES])
         measured[CYCLES] = measured[CYCLES].where(rows["status"] == "ok")
         cycle_bars(
             cycles, measured.groupby(["point", "backend"], sort=False)[CYCLES].first().unstack()
         )
         overhead_bars(overheads, rows, rows["point"], rows["backend"])
+        cycles.set_ylabel("cycles of the run phase")
         overheads.set_ylabel("overhead")
         return figure
 
