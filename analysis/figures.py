@@ -1,6 +1,8 @@
-"""The look that all figures share, and the figure of a sweep that has none of its own."""
+"""The look that all figures share."""
 
+import itertools
 import math
+import re
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,12 +14,43 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from teesim.analysis.table import axes_of, show_axis, show_overhead
+from teesim.analysis.table import show_overhead, show_value, shown_values
+from teesim.display import printable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#F0E442", "#000000"]
+DESIGN_COLOURS = dict(
+    zip(
+        [
+            "coffer",
+            "keystone",
+            "dep-tee",
+            "zion",
+            "penglai",
+            "servas",
+            "hyperenclave",
+            "vm",
+            "none",
+        ],
+        [*COLOURS, "#999999"],
+        strict=True,
+    )
+)
+MARKERS = "osDvP*Xh"
+PAPER_WIDTH = 7  # inches, across two columns
 LOWER_BOUND_HATCH = "///"
 MOST_GROUPS = 40
+
+
+def colours_for(names: Sequence[str]) -> dict[str, str]:
+    """A series that is named after a design has that design's colour, in every figure."""
+    colours: dict[str, str] = {}
+    for name in names:
+        design = re.split("[ ,]", name.lower().removeprefix("tee="))[0]
+        if design in DESIGN_COLOURS and DESIGN_COLOURS[design] not in colours.values():
+            colours[name] = DESIGN_COLOURS[design]
+    free = itertools.cycle([each for each in COLOURS if each not in colours.values()] or COLOURS)
+    return {name: colours.get(name) or next(free) for name in names}
 
 
 def new_figure(title: str, note: str) -> tuple[Figure, Axes]:
@@ -25,11 +58,15 @@ def new_figure(title: str, note: str) -> tuple[Figure, Axes]:
     return figure, plot
 
 
-def new_panels(title: str, note: str, count: int, columns: int = 3) -> tuple[Figure, list[Axes]]:
+def new_panels(
+    title: str, note: str, count: int, columns: int = 3, width: int = 11, height: float = 3.5
+) -> tuple[Figure, list[Axes]]:
+    """`width` is the figure's and `height` a panel's, in inches."""
     rows = math.ceil(count / columns)
-    figure = Figure(figsize=(11, 1.7 + 3.5 * rows), layout="constrained")
-    figure.suptitle(textwrap.fill(title, 120), fontsize=11, parse_math=False)
-    figure.supxlabel(textwrap.fill(note, 150), fontsize=8, color="#444444", parse_math=False)
+    figure = Figure(figsize=(width, 0.155 * width + height * rows), layout="constrained")
+    title, note = printable(title), printable(note)
+    figure.suptitle(textwrap.fill(title, 12 * width), fontsize=10, parse_math=False)
+    figure.supxlabel(textwrap.fill(note, 14 * width), fontsize=8, color="#444444", parse_math=False)
     plots = [figure.add_subplot(rows, min(count, columns), index + 1) for index in range(count)]
     for plot in plots:
         plot.spines[["top", "right"]].set_visible(False)
@@ -51,32 +88,47 @@ def side_legend(plot: Axes, keys: Sequence[Artist]) -> None:
         text.set_parse_math(False)
 
 
+def legend_beside(figure: Figure, keys: Sequence[Artist]) -> None:
+    """One for all its panels."""
+    if keys:
+        legend = figure.legend(handles=keys, loc="outside right center", frameon=False, fontsize=8)
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+
+
+def scale_for(plot: Axes, column: str, values: pd.Series, from_zero: bool = False) -> None:
+    """Of the vertical axis: logarithmic where `values` span decades, and linear near zero."""
+    floor = 0.01 if column.startswith("overhead") else 1
+    if values.max() > 100 * (least := max(values.min(), floor)):
+        plot.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(least)), linscale=0.7)
+    elif from_zero:
+        plot.axhline(0, color="black", linewidth=0.8)
+    plot.yaxis.set_major_formatter(lambda value, _: show_value(column, value, short=True))
+    plot.set_ylabel(column)
+
+
 def grouped_bars(
     plot: Axes, bars: pd.DataFrame, hatched: str = "stopped at a limit:\na lower bound"
 ) -> pd.Series:
     """`bars` has a group, a series, a height and a status for each. Gives their positions."""
     group_index, groups = pd.factorize(bars["group"])
     series_index, series = pd.factorize(bars["series"])
-    width = 0.8 / len(series)
+    width, colours = 0.8 / len(series), colours_for(list(map(str, series)))
     positions = pd.Series(group_index + (series_index + 0.5) * width - 0.4, index=bars.index)
-    for position, index, (_, bar) in zip(positions, series_index, bars.iterrows(), strict=True):
+    for position, (_, bar) in zip(positions, bars.iterrows(), strict=True):
         if pd.isna(bar["height"]):
             label = "no value" if bar["status"] in ("ok", "limit") else bar["status"]
             label_above(plot, label, position, 0)
             continue
         hatch = LOWER_BOUND_HATCH if bar["status"] == "limit" else None
-        colour = COLOURS[index % len(COLOURS)]
+        colour = colours[str(bar["series"])]
         plot.bar(position, bar["height"], width, color=colour, hatch=hatch, edgecolor="white")
     crowded = len(groups) * max(map(len, groups)) > 110
     slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if crowded else {}
     plot.set_xticks(range(len(groups)), list(groups), parse_math=False, **slant)
     plot.set_xlim(-0.5, len(groups) - 0.5)
 
-    keys = [
-        Patch(color=colour, label=name)
-        for name, colour in zip(series, COLOURS, strict=False)
-        if name
-    ]
+    keys = [Patch(color=colour, label=name) for name, colour in colours.items() if name]
     if (bars["status"] == "limit").any():
         keys.append(
             Patch(facecolor="#888888", edgecolor="white", hatch=LOWER_BOUND_HATCH, label=hatched)
@@ -166,41 +218,14 @@ def published_line(plot: Axes, overhead: float, text: str) -> None:
 
 
 def axis_labels(table: pd.DataFrame, axes: list[str], named: bool) -> list[str]:
-    def label(axis: str, value: object) -> str:
-        text = show_axis(axis, value)
-        text = Path(text).name if text.startswith("/") else text
-        return f"{axis}={text}" if named else text
+    """A file goes by its name, unless another on its axis has the same."""
 
-    return [", ".join(label(axis, row[axis]) for axis in axes) for _, row in table.iterrows()]
+    def labels(axis: str) -> list[str]:
+        texts = shown_values(table, axis)
+        short = {text: Path(text).name if text.startswith("/") else text for text in set(texts)}
+        if len(set(short.values())) == len(short):
+            texts = [short[text] for text in texts]
+        return [f"{axis}={text}" for text in texts] if named else texts
 
-
-def sweep_figure(table: pd.DataFrame, title: str, note: str) -> Figure:
-    """The last axes become series, while the colours last, and the first become groups."""
-    groups = [axis for axis in axes_of(table) if table[axis].nunique(dropna=False) > 1]
-    series: list[str] = []
-    while len(groups) > 1 and math.prod(
-        table[axis].nunique() for axis in [groups[-1], *series]
-    ) <= len(COLOURS):
-        series.insert(0, groups.pop())
-    most = MOST_GROUPS * math.prod(table[axis].nunique() for axis in series)
-    if len(table) > most:
-        note = f"{note} Only the first {most} of {len(table)} points are drawn."
-        table = table.head(most)
-
-    relative = "overhead" in table
-    measured = table["cycles"].where(table["status"].isin(["ok", "limit"])).astype(float)
-    bars = pd.DataFrame(
-        {
-            "group": axis_labels(table, groups, named=False),
-            "series": axis_labels(table, series, named=True),
-            "height": 100 * table["overhead"] if relative else measured,
-            "status": table["status"],
-        }
-    )
-    figure, plot = new_figure(title, note)
-    grouped_bars(plot, bars)
-    plot.set_xlabel(", ".join(groups))
-    plot.set_ylabel("overhead against the baseline" if relative else "cycles")
-    if relative:
-        overhead_scale(plot, bars["height"])
-    return figure
+    joined = [printable(", ".join(row)) for row in zip(*map(labels, axes), strict=True)]
+    return joined if axes else [""] * len(table)

@@ -1,27 +1,35 @@
-"""What a sweep or a reproduction leaves in its folder."""
+"""What a study leaves in its folder."""
 
-import base64
 import importlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import io
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, cast
 
-import jinja2
+import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
-from teesim.analysis import claims, policies
+from teesim.analysis import charts, claims, front, front_charts, means, policies
 from teesim.analysis.crosscheck import page as crosscheck_page
 from teesim.analysis.crosscheck import parts as crosscheck_parts
-from teesim.analysis.figures import sweep_figure
-from teesim.analysis.table import part, read_table, summary, write_csv
+from teesim.analysis.importance import importances
+from teesim.analysis.report import Section, Table, render
+from teesim.analysis.table import csv_text, part, summary, table_of, varied_axes
 from teesim.analysis.validation import page, parts
-from teesim.build.tools import version
 from teesim.experiment import Experiment
 from teesim.settings.declarations import show
+from teesim.store import Store, StoredPoint
+from teesim.study import Study
 
-MOST_ROWS_IN_REPORT = 2000
+# Publishers refuse Type 3 fonts. With no date and a fixed salt, equal figures are equal files.
+_SAVING: Any = {"pdf.fonttype": 42, "svg.hashsalt": "teesim"}
+_FORMATS: dict[str, dict[str, None]] = {
+    "pdf": {"CreationDate": None},
+    "svg": {"Date": None},
+    "png": {},
+}
 
 
 class Analysis(Protocol):
@@ -32,11 +40,14 @@ class Analysis(Protocol):
     def judge(self, table: pd.DataFrame) -> list[dict[str, str]]: ...
 
 
-@dataclass(frozen=True)
-class Section:
-    experiment: Experiment
-    tables: list[pd.DataFrame]
-    figure: str = ""  # a PNG, in base 64
+@dataclass
+class Outputs:
+    table: pd.DataFrame
+    failures: list[str] = field(default_factory=list)  # of a computer, for each point that had one
+    claims: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=claims.COLUMNS))
+    front: pd.DataFrame = field(default_factory=pd.DataFrame)
+    highlights: list[pd.DataFrame] = field(default_factory=list)  # for a terminal
+    remarks: list[str] = field(default_factory=list)
 
 
 def _assignments(settings: dict[str, Any]) -> str:
@@ -47,47 +58,26 @@ def _note(experiment: Experiment, *parts: Experiment) -> str:
     def named(key: str) -> str:
         return " and ".join(Path(value).name for value in experiment.values_of(key))
 
+    if not (experiment.fixed or experiment.axes):  # a store of format 1 does not say
+        return ""
     rv8 = any("rv8/" in str(each.values_of("workload")) for each in (experiment, *parts))
     stand_in = " The RV8 programs are equivalents, not the originals." if rv8 else ""
     return f"Simulated on {named('platform')} at {named('scale')} scale.{stand_in}"
 
 
-def _save(figure: Figure, path: Path) -> str:
-    figure.savefig(path.with_suffix(".pdf"))
-    figure.savefig(path.with_suffix(".png"), dpi=150)
-    return base64.b64encode(path.with_suffix(".png").read_bytes()).decode()
-
-
-def _write_report(
-    folder: Path,
-    title: str,
-    sections: list[Section],
-    verdicts: pd.DataFrame | None,
-    omissions: Iterable[str] = (),
-) -> None:
-    template = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
-    html = jinja2.Template(template, autoescape=True).render(
-        title=title,
-        sections=sections,
-        verdicts=verdicts,
-        omissions=omissions,
-        assignments=_assignments,
-        note=_note,
-        most_rows=MOST_ROWS_IN_REPORT,
-        version=version("teesim"),
-    )
-    (folder / "report.html").write_text(html, encoding="utf-8")
-
-
-def write_sweep(experiment: Experiment, folder: Path) -> pd.DataFrame:
-    table = read_table(folder)
-    write_csv(table, folder / "results.csv")
-    title = Path(experiment.name).name
-    draw = policies.sweep_figure if policies.OPTIMUM in table else sweep_figure
-    figure = draw(table, experiment.description or title, _note(experiment))
-    section = Section(experiment, [summary(table)], _save(figure, folder / "figure"))
-    _write_report(folder, title, [section], None)
-    return table
+def _section(experiment: Experiment) -> Section:
+    remarks = [_note(experiment)]
+    if experiment.fixed:
+        remarks.append(f"At every point: {_assignments(experiment.fixed_at_scale)}.")
+    if experiment.baseline:
+        remarks.append(
+            f"Overhead compares {experiment.metric or 'the run phase'} with the same point under "
+            f"{_assignments(experiment.baseline)}. ≥ marks a run that was stopped at a limit, "
+            "and so gives a lower bound."
+        )
+    if (goal := experiment.goal) and goal.constraints:
+        remarks.append(f"Constraints: {', '.join(each.text for each in goal.constraints)}.")
+    return Section(experiment.description or Path(experiment.name).name, remarks)
 
 
 def _analysis_of(experiment: str) -> Analysis | None:
@@ -108,40 +98,139 @@ def figure_tables(table: pd.DataFrame) -> list[pd.DataFrame]:
     return [analysis.grid(table) for analysis in analyses if analysis]
 
 
-def write_reproduction(
-    experiments: Sequence[Experiment],
-    overrides: dict[str, Any],
-    folder: Path,
-    omissions: Mapping[str, str] | None = None,
-) -> pd.DataFrame:
-    """`omissions` says, by figure, what of it was not run and why."""
-    omissions = omissions or {}
-    table = read_table(folder)
-    write_csv(table, folder / "results.csv")
-    changes = _assignments({key: value for key, value in overrides.items() if key != "scale"})
-    caveat = f"Changed from the paper's set-up: {changes}." if changes else ""
-    sections, rows = [], []
-    for experiment in experiments:
-        points = summary(part(table, experiment.name))
-        if analysis := _analysis_of(experiment.name):
-            own = (each for each in experiments if each.figure == experiment.name)
-            notes = [_note(experiment, *own), caveat, omissions.get(experiment.name)]
-            figure = analysis.draw(table, " ".join(filter(None, notes)))
-            image = _save(figure, folder / experiment.name.replace("/", "-"))
-            sections.append(Section(experiment, [analysis.grid(table), points], image))
-            rows += analysis.judge(table)
-        else:
-            sections.append(Section(experiment, [points]))
-    verdicts = pd.DataFrame(
-        [row | {"cause": claims.sentences(row["cause"], caveat)} for row in rows],
-        columns=claims.COLUMNS,
-    )
-    write_csv(verdicts, folder / "claims.csv")
-    if any(experiment.name.startswith("validation/") for experiment in experiments):
-        (folder / "accuracy.md").write_text(page.render(table, verdicts, caveat), encoding="utf-8")
-    if checks := [each for each in experiments if each.name.startswith("crosscheck/")]:
-        section = crosscheck_page.render(checks, table, verdicts, caveat)
-        (folder / "crosscheck.md").write_text(section, encoding="utf-8")
-    figures = ", ".join(section.experiment.name for section in sections if section.figure)
-    _write_report(folder, figures, sections, verdicts, omissions.values())
-    return verdicts
+class _Writer:
+    def __init__(self, study: Study, table: pd.DataFrame, folder: Path, bare: bool) -> None:
+        self._study, self._folder, self._bare = study, folder, bare
+        self.outputs = Outputs(table, remarks=study.caveats)
+        changes = _assignments({k: v for k, v in study.overrides.items() if k != "scale"})
+        self._caveat = f"Changed from the paper's set-up: {changes}." if changes else ""
+
+    def write(self, name: str, content: str | bytes) -> None:
+        """Whole or not at all."""
+        partial = self._folder / f".{name}.partial"
+        try:
+            partial.write_bytes(content.encode() if isinstance(content, str) else content)
+            partial.replace(self._folder / name)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _save(self, figure: Figure, name: str) -> bytes:
+        """Gives the SVG."""
+        if self._bare:
+            for text in figure.texts:
+                text.set_text("")
+        saved = {}
+        for form, metadata in _FORMATS.items():
+            with matplotlib.rc_context(_SAVING), io.BytesIO() as file:
+                figure.savefig(file, format=form, dpi=150, metadata=metadata)
+                saved[form] = file.getvalue()
+            figure.set_layout_engine("none")  # laying it out takes as long as drawing it
+            self.write(f"{name}.{form}", saved[form])
+        return saved["svg"]
+
+    def _front(
+        self, experiment: Experiment, rows: pd.DataFrame, section: Section, stem: str
+    ) -> None:
+        assert experiment.goal
+        goal, title, note = experiment.goal, section.heading, _note(experiment)
+        tried = front.candidates(rows, goal)
+        best = front.front_of(tried, goal)
+        shares = importances(tried[tried["measured"]], list(goal.objectives), varied_axes(tried))
+        self.outputs.front = best
+        self.write(f"{stem}front.csv", csv_text(best))
+        figure = front_charts.front_figure(tried, goal, title, note)
+        section.figures["The Pareto front"] = self._save(figure, f"{stem}front")
+        shown = front.summary(best, goal)
+        tables = [Table("The Pareto front", shown, best.assign(front=best.index))]
+        if not shares.empty:
+            self.write(f"{stem}importance.csv", csv_text(shares.reset_index()))
+            figure = front_charts.importance_figure(shares, title, note)
+            section.figures["Which settings matter"] = self._save(figure, f"{stem}importance")
+            shown = shares.map("{:.1%}".format).reset_index()
+            tables.append(Table("Which settings matter", shown, shares.reset_index()))
+        section.tables += tables
+        self.outputs.highlights += [each.shown for each in tables]
+
+    def sweep(
+        self, experiment: Experiment, rows: pd.DataFrame, section: Section, stem: str
+    ) -> None:
+        title, note = section.heading, _note(experiment)
+        if self._study.verb != "explore":
+            self.outputs.highlights.append(summary(rows))
+            draw = policies.sweep_figure if policies.OPTIMUM in rows else charts.sweep_figure
+            section.figures["A chart of the points"] = self._save(
+                draw(rows, title, note), f"{stem}figure"
+            )
+        if means.has_repeats(rows):
+            averaged = means.over_seeds(rows)
+            self.write(f"{stem}means.csv", csv_text(averaged))
+            shown = means.summary(averaged)
+            section.tables.append(Table("Means, with 95% confidence intervals", shown, averaged))
+            self.outputs.highlights += [shown] * (self._study.verb != "explore")
+        if experiment.goal:
+            self._front(experiment, rows, section, stem)
+            rows, note = self.outputs.front, f"{note} These are the candidates on the front."
+        if len(rows) and (stacks := charts.cycle_stacks(rows, title, note)):
+            section.figures["Cycles by cause and by owner"] = self._save(stacks, f"{stem}cycles")
+
+    def figure(self, experiment: Experiment, section: Section) -> list[dict[str, str]]:
+        """One of a paper's. Gives its claims."""
+        if not (analysis := _analysis_of(experiment.name)):
+            return []
+        table, name = self.outputs.table, experiment.name
+        own = (each for each in self._study.experiments if each.figure == name)
+        notes = [_note(experiment, *own), self._caveat, self._study.omissions.get(name)]
+        figure = analysis.draw(table, " ".join(filter(None, notes)))
+        section.figures["A chart of the table below"] = self._save(figure, name.replace("/", "-"))
+        section.tables.append(Table("The figure's numbers", grid := analysis.grid(table)))
+        self.outputs.highlights.append(grid)
+        return analysis.judge(table)
+
+    def verdicts(self, rows: list[dict[str, str]]) -> Table:
+        table, experiments, caveat = self.outputs.table, self._study.experiments, self._caveat
+        verdicts = self.outputs.claims = pd.DataFrame(
+            [row | {"cause": claims.sentences(row["cause"], caveat)} for row in rows],
+            columns=claims.COLUMNS,
+        )
+        self.write("claims.csv", csv_text(verdicts))
+        if any(experiment.name.startswith("validation/") for experiment in experiments):
+            self.write("accuracy.md", page.render(table, verdicts, caveat))
+        if checks := [each for each in experiments if each.name.startswith("crosscheck/")]:
+            self.write("crosscheck.md", crosscheck_page.render(checks, table, verdicts, caveat))
+        self.outputs.highlights.append(verdicts.drop(columns="cause"))
+        return Table("Claims", verdicts)
+
+
+def write_outputs(
+    study: Study, points: list[StoredPoint], store: Store, folder: Path, bare: bool = False
+) -> Outputs:
+    """A `bare` figure has no title and no note, which a paper puts in its caption."""
+    table = table_of(store, points)
+    writer = _Writer(study, table, folder, bare)
+    writer.outputs.failures = [point.failure for point in points if point.failure]
+    writer.write("results.csv", csv_text(table))
+    judged = study.verb == "reproduce" and not study.shards.missing
+    sections, verdicts = [], []
+    for number, experiment in enumerate(study.experiments, 1):
+        if (rows := part(table, experiment.name)).empty:
+            continue
+        sections.append(section := _section(experiment))
+        if judged:
+            verdicts += writer.figure(experiment, section)
+        elif study.verb != "reproduce":
+            label = re.sub(r"\W+", "-", Path(experiment.name).name)[:60]
+            writer.sweep(
+                experiment, rows, section, f"{number}-{label}-" * bool(study.experiments[1:])
+            )
+        columns = experiment.goal.columns if experiment.goal else []
+        section.add_points(
+            rows, points, store, folder, [*columns, *filter(None, [experiment.metric])]
+        )
+    names = [
+        each.figure if study.verb == "reproduce" else Path(each.name).name
+        for each in study.experiments
+    ]
+    remarks = [*study.caveats, *study.omissions.values()]
+    claimed = writer.verdicts(verdicts) if judged else None
+    writer.write("report.html", render(", ".join(dict.fromkeys(names)), remarks, claimed, sections))
+    return writer.outputs

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.figures import (
     COLOURS,
+    MARKERS,
     MOST_GROUPS,
     axis_labels,
     grouped_bars,
@@ -21,7 +22,6 @@ from teesim.analysis.table import axes_of
 POLICY, ENTRIES = "lpmp.policy", "pmp.entries"
 FAULTS, OPTIMUM = "lpmp.faults", "lpmp.optimal_faults"
 OPTIMUM_LABEL = "offline optimum"
-MARKERS = "osD^vP*X"
 
 
 def names(points: pd.DataFrame) -> pd.Series:

@@ -1,15 +1,19 @@
 """A result store as a table, with a row for each point."""
 
+import functools
 import hashlib
 import statistics
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from teesim.analysis.costs import costs
+from teesim.display import printable
 from teesim.result import Result
 from teesim.settings.declarations import SETTINGS, show
-from teesim.store import StoredPoint, open_store
+from teesim.store import Store, StoredPoint, id_of, open_store
 
 FIELDS = ("status", "reason", "exit_code", "cycles", "instructions", "seconds")
 
@@ -67,7 +71,7 @@ def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> 
         key: show(key, value) if isinstance(value, list) else value
         for key, value in point.axes.items()
     }
-    row = {"experiment": point.experiment, **axes, **dict.fromkeys(FIELDS)}
+    row = {"experiment": point.experiment, **axes, "id": id_of(point.key), **dict.fromkeys(FIELDS)}
     if point.baseline_key:
         row |= {"overhead": None, "overhead_total": None}
     if not result:
@@ -86,16 +90,14 @@ def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> 
     row["stdout_hash"] = "sha256:" + hashlib.sha256(result.stdout.encode()).hexdigest()[:16]
     if version := result.provenance["versions"].get("gem5"):
         row["gem5_version"] = version
-    return row | {name: value for name, value in _metrics(result).items() if name not in row}
+    more = costs(result, baseline) | _metrics(result)
+    return row | {name: value for name, value in more.items() if name not in row}
 
 
-def read_table(folder: Path) -> pd.DataFrame:
-    with open_store(folder) as store:
-        rows = [
-            _row(point, store.result(point.key), store.result(point.baseline_key))
-            for point in store.points()
-        ]
-    table = pd.DataFrame(rows)
+def table_of(store: Store, points: Sequence[StoredPoint]) -> pd.DataFrame:
+    baseline = functools.lru_cache(maxsize=1000)(store.result)
+    rows = (_row(each, store.result(each.key), baseline(each.baseline_key)) for each in points)
+    table = pd.DataFrame(rows) if points else pd.DataFrame(columns=["experiment", *FIELDS])
     first = ["experiment", *axes_of(table)]
     table = table.reindex(columns=first + [column for column in table if column not in first])
     types = {"exit_code": "Int64", "overhead": "float", "overhead_total": "float"}
@@ -103,13 +105,30 @@ def read_table(folder: Path) -> pd.DataFrame:
     return typed.copy()  # astype() leaves a block for each column, which pandas then warns of
 
 
-def host_failures(folder: Path) -> list[str]:
+def read_table(folder: Path) -> pd.DataFrame:
     with open_store(folder) as store:
-        return [point.failure for point in store.points() if point.failure]
+        return table_of(store, store.points())
+
+
+def finished(table: pd.DataFrame) -> pd.Series:
+    return (table["status"] == "ok") & table["exit_code"].eq(0).fillna(False).astype(bool)
 
 
 def axes_of(table: pd.DataFrame) -> list[str]:
     return [column for column in table.columns if column in SETTINGS]
+
+
+def varied_axes(table: pd.DataFrame) -> list[str]:
+    """Of axes that move together, only the first."""
+    steps: dict[bytes, str] = {}
+    for axis in axes_of(table):
+        if (codes := pd.factorize(table[axis], use_na_sentinel=False)[0]).any():
+            steps.setdefault(codes.tobytes(), axis)
+    return list(steps.values())
+
+
+def is_ordered(values: pd.Series) -> bool:
+    return values.dtype.kind in "iuf"
 
 
 def part(table: pd.DataFrame, experiment: str) -> pd.DataFrame:
@@ -120,6 +139,33 @@ def part(table: pd.DataFrame, experiment: str) -> pd.DataFrame:
 
 def show_axis(key: str, value: Any) -> str:
     return value if isinstance(value, str) else "" if pd.isna(value) else show(key, value)
+
+
+def shown_values(table: pd.DataFrame, axis: str) -> list[str]:
+    codes, values = pd.factorize(table[axis], use_na_sentinel=False)
+    texts = [show_axis(axis, value) for value in values.tolist()]
+    return [texts[code] for code in codes]
+
+
+def show_value(column: str, value: float, status: str = "ok", short: bool = False) -> str:
+    """A `short` one has three digits, for a figure."""
+    if pd.isna(value):
+        return ""
+    bound = "≥ " if status == "limit" else ""
+    if column.startswith("overhead"):
+        percent = float(f"{100 * value:.3g}")
+        return f"{bound}{percent:z,g}%" if short else show_overhead(value, status)
+    if short:
+        return bound + _with_prefix(value)
+    return bound + (f"{value:,.0f}" if value % 1 == 0 or abs(value) >= 1000 else f"{value:.4g}")
+
+
+def _with_prefix(value: float) -> str:
+    rounded = float(f"{value:.3g}")
+    for prefix, factor in (("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if abs(rounded) >= factor:
+            return f"{rounded / factor:g}{prefix}"
+    return f"{rounded:g}"
 
 
 def show_overhead(overhead: float, status: str = "ok") -> str:
@@ -159,14 +205,15 @@ def with_both_spans(points: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(both, ignore_index=True)
 
 
-def summary(table: pd.DataFrame) -> pd.DataFrame:
-    """The columns worth a first look, as text."""
-    shown = {axis: [show_axis(axis, value) for value in table[axis]] for axis in axes_of(table)}
+def summary(table: pd.DataFrame, more: Sequence[str] = ()) -> pd.DataFrame:
+    """The columns worth a first look, and any `more`, as text."""
+    shown = {"id": list(table["id"])}
+    shown |= {axis: shown_values(table, axis) for axis in axes_of(table)}
     shown["status"] = list(table["status"])
     ran = table["status"] != "unsupported"
-    for column in ("cycles", "lpmp.faults", "lpmp.optimal_faults", "exit_code"):
-        if column in table and (counts := table[column].where(ran)).any():
-            shown[column] = ["" if pd.isna(count) else f"{count:,.0f}" for count in counts]
+    for column in ("cycles", "lpmp.faults", "lpmp.optimal_faults", "exit_code", *more):
+        if column in table and column not in shown and (counts := table[column].where(ran)).any():
+            shown[column] = [show_value(column, count) for count in counts]
     if "overhead" in table:
         shown["overhead"] = list(map(show_overhead, table["overhead"], table["status"]))
     if table["reason"].notna().any():
@@ -174,11 +221,13 @@ def summary(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(shown)
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
+def csv_text(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
 
     def inert(cell: Any) -> Any:
-        formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{cell}" if formula else cell
+        if not isinstance(cell, str):
+            return cell
+        return printable(f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell)
 
-    table.astype(object).map(inert).convert_dtypes().to_csv(path, index=False)
+    texts = table.select_dtypes(exclude="number").astype(object).map(inert)
+    return table.assign(**dict(texts)).convert_dtypes().to_csv(index=False)

@@ -1,6 +1,19 @@
 """A simulator and design-space explorer for RISC-V trusted execution environments."""
 
-from teesim.api import audit, exec, load, reproduce, run, sweep
+from teesim.api import (
+    audit,
+    compare,
+    exec,
+    explore,
+    load,
+    means,
+    merge,
+    report,
+    reproduce,
+    rerun,
+    run,
+    sweep,
+)
 from teesim.auditing.matrix import AuditError
 from teesim.errors import HostError, InputError
 from teesim.outputs import write_files
@@ -14,10 +27,16 @@ __all__ = [
     "InputError",
     "Result",
     "audit",
+    "compare",
     "exec",
+    "explore",
     "load",
+    "means",
+    "merge",
     "new",
+    "report",
     "reproduce",
+    "rerun",
     "run",
     "sweep",
     "write_files",

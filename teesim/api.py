@@ -1,45 +1,39 @@
 """The verbs of the command line, for Python. pandas and matplotlib load only when needed."""
 
-import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teesim.auditing import matrix
-from teesim.axes import parse_axes
-from teesim.batch import run_experiments
-from teesim.errors import InputError
-from teesim.experiment import Experiment, load_experiment, parse_experiment
+from teesim.batch import check_jobs, parse_batch
 from teesim.job import Builder, Job
 from teesim.measure import measure
-from teesim.outputs import write_files
-from teesim.preview import Preview, preview
-from teesim.reproduction import Selection, select
+from teesim.merging import merge_stores
+from teesim.recall import recall
 from teesim.result import Result
-from teesim.settings.declarations import parse_values
+from teesim.settings.declarations import Settings, parse_layers
 from teesim.settings.point import Resolver
-from teesim.sources import blaming, flatten
-from teesim.store import open_store
+from teesim.studies import (
+    Given,
+    carry_out,
+    default_folder,
+    experiment_of,
+    publish,
+    reproduction_of,
+    search_of,
+)
+from teesim.study import Study
 from teesim.workloads import check_parameters, members
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Settings = Mapping[str, Any] | None
-
-
-def _parsed(*layers: Settings) -> dict[str, Any]:
-    """A later layer overrides an earlier one."""
-    values: dict[str, Any] = {}
-    for layer in layers:
-        values |= parse_values(flatten(layer or {}), Path.cwd())
-    return values
+MERGED = Path("results/merged")
 
 
 def job_for(*layers: Settings) -> Job:
     """One point, checked and built."""
-    point = Resolver().resolve(given := _parsed(*layers))
+    point = Resolver().resolve(given := parse_layers(*layers))
     check_parameters(given, members(point.settings["workload"]), given.get("args") is not None)
     return Builder().job(point)
 
@@ -58,93 +52,48 @@ def exec(firmware: str | Path, settings: Settings = None, **named: Any) -> Resul
     return measure(job_for({"firmware": firmware}, settings, named))
 
 
-def default_folder(name: str) -> Path:
-    return Path("results", name.lower().strip("/").replace("/", "-"))
-
-
-def _check_jobs(jobs: int | None) -> int | None:
-    if jobs is not None and jobs < 1:
-        raise InputError(f"jobs: {jobs} is not allowed; give 1 or more")
-    return jobs
-
-
-def _with_suites(experiment: Experiment) -> Experiment:
-    """On an axis, a suite gives a point for each of its programs."""
-    if "workload" not in experiment.axes:
-        return experiment
-    values = [
-        each
-        for value in experiment.axes["workload"]
-        for each in (members(value) if isinstance(value, str) else [value])
-    ]
-    return replace(experiment, axes=experiment.axes | {"workload": values})
-
-
-def _check_parameters(experiment: Experiment) -> None:
-    """A workload ignores the parameters of others, but one that none has is a mistake."""
-    tables = [experiment.fixed, experiment.at_paper_scale, experiment.baseline or {}]
-    named = [*experiment.values_of("workload"), *(table.get("workload") for table in tables)]
-    keys = [*experiment.axes, *(key for table in tables for key in table)]
-    with blaming(experiment.name):
-        replaced = None not in experiment.values_of("args")
-        check_parameters(keys, {name for each in named for name in members(each)}, replaced)
-
-
-def _write_outputs(folder: Path) -> None:
-    with open_store(folder) as store:
-        for key in {point.key for point in store.points()}:
-            if (result := store.result(key)) and result.files:
-                write_files(result, folder / "files" / key)
-
-
-def study_of(
-    experiment: str | Path | Mapping[str, Any], settings: Settings, axes: Settings
-) -> Experiment:
-    if isinstance(experiment, Mapping):
-        loaded = parse_experiment("sweep", experiment, Path.cwd())
-    else:
-        loaded = load_experiment(Path(experiment))
-    loaded = loaded.overridden(_parsed(settings), parse_axes(axes or {}, Path.cwd()))
-    loaded = _with_suites(loaded)
-    _check_parameters(loaded)
-    return loaded
-
-
-def selection_of(
-    target: str, scale: str | None, settings: Settings, packages: bool
-) -> tuple[Selection, dict[str, Any]]:
-    """With the settings that override the experiments' own."""
-    overrides = _parsed(settings, {"scale": scale} if scale else None)
-    selection = select(target.lower().strip("/"), overrides, packages)
-    for omission in selection.omissions.values():
-        print(omission, file=sys.stderr)
-    return selection, overrides
-
-
-def preview_of(experiments: Sequence[Experiment], out: Path, jobs: int | None) -> Preview:
-    return preview(experiments, out, _check_jobs(jobs))
+def rerun(point: str, settings: Settings = None, **named: Any) -> Result:
+    """Simulates one point of a study again. `point` is DIR:ID, and settings are as for run()."""
+    return measure(job_for(recall(point).settings, settings, named))
 
 
 def sweep(
-    experiment: str | Path | Mapping[str, Any],
+    experiment: Given,
     out: str | Path | None = None,
     *,
     jobs: int | None = None,
     settings: Settings = None,
     axes: Settings = None,
+    repeats: int | None = None,
+    scheduler: str | None = None,
+    shard: str | None = None,
+    memory: str | int | None = None,
 ) -> "DataFrame":
     """Runs an experiment file, or a mapping of the same shape, and gives a row for each point.
 
-    The store, table, figure and report go to `out`, by default results/NAME.
+    The store, table, figures and report go to `out`, by default results/NAME.
     """
-    from teesim.analysis.outputs import write_sweep
-
-    loaded = study_of(experiment, settings, axes)
+    loaded = experiment_of(experiment, settings, axes, repeats)
     folder = Path(out or default_folder(Path(loaded.name).stem))
-    run_experiments([loaded], folder, _check_jobs(jobs))
-    if any(loaded.values_of("outputs")):
-        _write_outputs(folder)
-    return write_sweep(loaded, folder)
+    return carry_out(Study([loaded]), parse_batch(folder, jobs, scheduler, shard, memory)).table
+
+
+def explore(
+    experiment: Given,
+    out: str | Path | None = None,
+    *,
+    jobs: int | None = None,
+    settings: Settings = None,
+    axes: Settings = None,
+    repeats: int | None = None,
+    scheduler: str | None = None,
+    shard: str | None = None,
+    memory: str | int | None = None,
+) -> "DataFrame":
+    """As sweep(), but runs only what its [explore] table leads to, and gives the Pareto front."""
+    loaded = experiment_of(experiment, settings, axes, repeats)
+    folder = Path(out or default_folder(Path(loaded.name).stem))
+    return carry_out(search_of(loaded), parse_batch(folder, jobs, scheduler, shard, memory)).front
 
 
 def reproduce(
@@ -155,25 +104,24 @@ def reproduce(
     jobs: int | None = None,
     settings: Settings = None,
     packages: bool = True,
+    scheduler: str | None = None,
+    shard: str | None = None,
+    memory: str | int | None = None,
 ) -> "DataFrame":
     """Runs `all`, a paper or one of its figures, and gives a row for each published claim.
 
     What needs Debian's packages is left out if they cannot be had, or `packages` is false.
+    A shard judges no claim.
     """
-    from teesim.analysis.outputs import write_reproduction
-
-    workers = _check_jobs(jobs)
-    selection, overrides = selection_of(target, scale, settings, packages)
-    folder = Path(out or default_folder(target))
-    run_experiments(selection.experiments, folder, workers)
-    return write_reproduction(selection.experiments, overrides, folder, selection.omissions)
+    batch = parse_batch(Path(out or default_folder(target)), jobs, scheduler, shard, memory)
+    return carry_out(reproduction_of(target, scale, settings, packages), batch).claims
 
 
 def findings_for(
     scenarios: Sequence[str], jobs: int | None, *layers: Settings
 ) -> list[matrix.Finding]:
     """An audit, with any scenario that did not run to an outcome among the rest."""
-    return matrix.audit(_parsed(*layers), scenarios, _check_jobs(jobs))
+    return matrix.audit(parse_layers(*layers), scenarios, check_jobs(jobs))
 
 
 def audit(
@@ -201,3 +149,28 @@ def load(folder: str | Path) -> "DataFrame":
     from teesim.analysis.table import read_table
 
     return read_table(Path(folder))
+
+
+def means(table: "DataFrame") -> "DataFrame":
+    """A sweep's table with its seeds averaged. Each NAME.ci95 is half of a 95% interval."""
+    from teesim.analysis.means import over_seeds
+
+    return over_seeds(table)
+
+
+def report(folder: str | Path, *, bare: bool = False) -> Path:
+    """Writes the tables, figures and report in `folder` again, and gives the report's path."""
+    publish(Path(folder), bare=bare)
+    return Path(folder, "report.html")
+
+
+def compare(a: Result | str | Path, b: Result | str | Path) -> "DataFrame":
+    """Each is a result, its JSON file or DIR:ID; or both are the folders of studies."""
+    from teesim.analysis import comparison
+
+    return comparison.compare(comparison.side_of(a), comparison.side_of(b))
+
+
+def merge(*folders: str | Path, out: str | Path = MERGED) -> "DataFrame":
+    """Joins shards, or whole studies, and gives a row for each point."""
+    return publish(Path(out), merge_stores(list(map(Path, folders)), Path(out))).table

@@ -1,112 +1,137 @@
-"""Runs the points of experiments in parallel, into a store, skipping those that it has."""
+"""Runs points in parallel, here or on a cluster, into a store."""
 
 import os
 import threading
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from queue import SimpleQueue
 
-from teesim.errors import HostError
-from teesim.experiment import Experiment
-from teesim.job import Builder, Job
+from teesim.errors import HostError, InputError, needing_extra
+from teesim.job import Job
 from teesim.measure import measure
+from teesim.memory import Gate, usable_memory
+from teesim.planning import (
+    Planner,
+    Runs,
+    fingerprint_of,
+    places_of,
+    runs_of,
+    share_of,
+    with_failures,
+)
+from teesim.pools import Finish, Pool
 from teesim.progress import progress_bar
-from teesim.settings.plugins import declared_by
-from teesim.settings.point import Point, Resolver
+from teesim.settings.kinds import Size
 from teesim.sources import blaming
 from teesim.store import Store, StoredPoint, open_store
+from teesim.study import Shards, Study, parse_shard
 
 
 @dataclass(frozen=True)
-class _Planned:
-    experiment: Experiment
-    axes: dict[str, Any]
-    point: Point
-    baseline: Point | None
+class Batch:
+    """Where and how a study runs, none of which bears on a result."""
+
+    out: Path
+    jobs: int | None = None
+    scheduler: str | None = None
+    shards: Shards = field(default_factory=Shards)
+    memory: int | None = None
+
+    @property
+    def workers(self) -> int:
+        return self.jobs or len(os.sched_getaffinity(0))
 
 
-def _plan(experiments: Sequence[Experiment], builder: Builder) -> list[_Planned]:
-    """Finds every fault in the input before anything is built or run."""
-    resolver, plan = Resolver(), []
-
-    def checked(given: dict[str, Any]) -> Point:
-        point = resolver.resolve(given, declared)
-        builder.check(point)
-        return point
-
-    declared: set[str] = set()
-    for experiment in experiments:
-        with blaming(experiment.name):
-            for given in map(experiment.settings_at, experiment.points()):
-                for each in (given, given | (experiment.baseline or {})):
-                    declared.update(declared_by(resolver.plugins(each)))
-    for experiment in experiments:
-        with blaming(experiment.name):
-            for axes in experiment.points():
-                given = experiment.settings_at(axes)
-                baseline = checked(given | experiment.baseline) if experiment.baseline else None
-                plan.append(_Planned(experiment, axes, checked(given), baseline))
-    return plan
+def check_jobs(jobs: int | None) -> int | None:
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs: {jobs} is not allowed; give 1 or more")
+    return jobs
 
 
-def _run_jobs(jobs: dict[str, Job], store: Store, out: Path, workers: int) -> dict[str, str]:
-    """Gives, by key, the failures of this computer. Those are never stored as results."""
-    stored, stop, failures = store.keys(), threading.Event(), {}
-    missing = [job for key, job in jobs.items() if key not in stored]
-    with progress_bar(len(missing), len(jobs)) as advance, ThreadPoolExecutor(workers) as pool:
+def parse_batch(
+    out: Path, jobs: int | None, scheduler: str | None, shard: str | None, memory: str | int | None
+) -> Batch:
+    with blaming("memory"):
+        size = None if memory is None else int(Size(1 << 20, 1 << 46).parse(memory, Path()))
+        if size and scheduler:
+            raise InputError("it is for local runs; give each worker its --memory-limit")
+    return Batch(out, check_jobs(jobs), scheduler, parse_shard(shard), size)
+
+
+@contextmanager
+def _local_pool(batch: Batch) -> Iterator[Pool]:
+    gate, stop = Gate(batch.memory or usable_memory()), threading.Event()
+
+    def check_wanted() -> None:
+        if stop.is_set():
+            raise HostError("the simulation was stopped")
+
+    def start(job: Job, ended: Callable[[Finish], None]) -> None:
+        run = threads.submit(gate.run, lambda watch: measure(job, watch, batch.out), check_wanted)
+        run.add_done_callback(lambda done: ended(done.result))
+
+    with ThreadPoolExecutor(batch.workers) as threads:
         try:
-            running = {pool.submit(measure, job, stop, out): job.key for job in missing}
-            for future in as_completed(running):
-                key = running.pop(future)
-                try:
-                    result = future.result()
-                except (HostError, OSError) as error:
-                    failures[key] = str(error)
-                else:
-                    store.add(key, result)
-                advance()
+            yield Pool(start, 2 * batch.workers)
         finally:
             stop.set()
-            pool.shutdown(cancel_futures=True)
+
+
+def open_pool(batch: Batch) -> AbstractContextManager[Pool]:
+    if not batch.scheduler:
+        return _local_pool(batch)
+    with needing_extra("cluster", "--scheduler"):
+        from teesim.cluster import cluster_pool
+    return cluster_pool(batch.scheduler, batch.jobs, batch.out)
+
+
+def simulate(
+    runs: Runs, planner: Planner, pool: Pool, store: Store, advance: Callable[[], None]
+) -> dict[str, str]:
+    """Gives, by key, the failures of a computer. Those are never stored as results."""
+    ended: SimpleQueue[tuple[str, Finish]] = SimpleQueue()
+    waiting, failures = iter(runs), {}
+
+    def start(key: str) -> None:
+        pool.start(planner.job(runs[key]), lambda finish: ended.put((key, finish)))
+
+    for key in islice(waiting, pool.backlog):
+        start(key)
+    for _ in runs:
+        key, finish = ended.get()
+        try:
+            result = finish()
+        except (HostError, OSError) as error:
+            failures[key] = str(error)
+        else:
+            store.add(key, result)
+        advance()
+        if following := next(waiting, None):
+            start(following)
     return failures
 
 
-def jobs_of(experiments: Sequence[Experiment]) -> tuple[list[StoredPoint], dict[str, Job]]:
-    """The points, and by key the runs that they need. Equal ones are the same run."""
-    builder = Builder()
-    jobs: dict[str, Job] = {}
-
-    def key_of(point: Point) -> str:
-        job = builder.job(point)
-        return jobs.setdefault(job.key, job).key
-
-    points = [
-        StoredPoint(
-            each.experiment.name,
-            each.axes,
-            key_of(each.point),
-            key_of(each.baseline) if each.baseline else None,
-            each.experiment.metric,
-        )
-        for each in _plan(experiments, builder)
-    ]
-    return points, jobs
+def plan_study(study: Study, shards: Shards) -> tuple[Planner, Study, list[StoredPoint]]:
+    places = places_of(study.experiments)
+    planner = Planner(study.experiments)
+    points = planner.plan(places)
+    whole = replace(study, shards=shards, fingerprint=fingerprint_of(points))
+    return planner, whole, share_of(points, shards)
 
 
-def workers_or_cores(workers: int | None) -> int:
-    return workers or len(os.sched_getaffinity(0))
-
-
-def run_experiments(experiments: Sequence[Experiment], out: Path, workers: int | None) -> None:
-    points, jobs = jobs_of(experiments)
-    with open_store(out, create=True) as store:
-        store.replace_points(points)
-        failures = _run_jobs(jobs, store, out, workers_or_cores(workers))
-        store.replace_points(
-            replace(
-                point, failure=failures.get(point.key) or failures.get(point.baseline_key or "")
-            )
-            for point in points
-        )
+def run_study(study: Study, batch: Batch) -> tuple[Study, list[StoredPoint]]:
+    """Every point of its experiments, or of this shard, but for those that are stored."""
+    planner, study, points = plan_study(study, batch.shards)
+    runs = runs_of(points)
+    with open_pool(batch) as pool, open_store(batch.out, create=True) as store:
+        store.record(study, points)
+        stored = store.keys()
+        missing = {key: settings for key, settings in runs.items() if key not in stored}
+        counts = f"{len(runs) - len(missing)} already stored, {len(missing)} to simulate"
+        with progress_bar(f"{len(runs)} runs: {counts}", len(missing)) as advance:
+            failures = simulate(missing, planner, pool, store, advance)
+    return study, with_failures(points, failures)

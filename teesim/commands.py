@@ -255,6 +255,7 @@ class Commands:
         return path
 
 
+@functools.lru_cache
 def _name_of(workload: Workload, command: Command) -> str:
     role = "-client" if command is workload.client else ""
     return command.name or Path(workload.name).stem + role

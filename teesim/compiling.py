@@ -11,6 +11,7 @@ from teesim.errors import HostError, InputError
 from teesim.sources import ROOT
 
 GLIBC = ["-target", "riscv64-linux-gnu.2.41", "-mcpu=baseline_rv64", *guest.COMMON]
+_SCRIPT = "workloads/common/program.ld"
 
 
 def header_flags(packages: Packages) -> list[str]:
@@ -33,7 +34,8 @@ def compile_program(
     flags = [*flags, "-Ifirmware/include"]
     # By name, since a library without a soname would be recorded by its path here.
     linking = [flag for path in libraries for flag in (f"-L{path.parent}", f"-l:{path.name}")]
-    also = [str(path) for path in libraries]
+    linking.append(f"-Wl,-T,{_SCRIPT}")
+    also = [_SCRIPT, *map(str, libraries)]
     if shipped:
         files = [os.path.relpath(file, ROOT.resolve()) for file in files]
         also += sources("workloads/**/*.h", "firmware/include/**/*.h")

@@ -1,5 +1,6 @@
 """Results on a terminal. Nothing from a guest or a user is read as markup."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -10,14 +11,22 @@ from rich.text import Text
 from teesim.result import Function, Result
 
 MOST_FUNCTIONS_SHOWN = 25
+_CONTROL = re.compile(
+    r"\r(?!\n)|[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    """With an escape in place of each character that would move a cursor or turn text round."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     table = Table(box=None, pad_edge=False, show_header=any(headings))
     for heading in headings:
-        table.add_column(Text(heading), overflow="fold")
+        table.add_column(Text(printable(heading)), overflow="fold")
     for row in rows:
-        table.add_row(*(Text(str(cell)) for cell in row))
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
     # In a pipe, a row stays on one line.
     console = Console(width=None if sys.stdout.isatty() else 10_000)
     with console.capture() as captured:
@@ -48,8 +57,8 @@ def _print_profile(functions: list[Function]) -> None:
 
 def print_result(result: Result) -> None:
     """The guest's own streams, and then a summary."""
-    sys.stderr.write(result.stderr)
-    print(result.stdout, end="\n\n" if result.stdout[-1:] not in ("", "\n") else "\n")
+    sys.stderr.write(printable(result.stderr))
+    print(printable(result.stdout), end="\n\n" if result.stdout[-1:] not in ("", "\n") else "\n")
     counters = result.counters
     speed = (
         f" ({result.instructions / result.host_seconds / 1e6:,.1f} million instructions a second)"

@@ -1,7 +1,8 @@
 """The two ways in which a command fails without a result."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -10,6 +11,17 @@ class InputError(ValueError):
 
 class HostError(RuntimeError):
     """This computer failed: a tool is missing, a build broke, or the simulator was killed."""
+
+
+@contextmanager
+def needing_extra(extra: str, feature: str) -> Iterator[None]:
+    """Around the import of what only an optional extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise HostError(
+            f"{feature} needs {error.name}; in teesim's folder, run `pip install '.[{extra}]'`"
+        ) from None
 
 
 def unknown(what: str, name: str, known: Iterable[str], listing: str = "") -> InputError:

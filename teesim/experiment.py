@@ -2,18 +2,27 @@
 
 import itertools
 import math
-from collections import ChainMap, Counter
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from teesim.axes import MOST_POINTS, parse_axes
 from teesim.errors import InputError, unknown
-from teesim.settings.declarations import declared, parse_values
+from teesim.goals import Goal, parse_goal
+from teesim.settings.declarations import SETTINGS, declared, parse_values
+from teesim.settings.kinds import Count
 from teesim.sources import blaming, flatten, read_toml
 
-PARTS = ("description", "metric", "set", "paper", "axes", "baseline", "together", "exclude")
+PARTS = (
+    *("description", "metric", "repeats", "together"),
+    *("set", "paper", "axes", "baseline", "exclude", "explore"),
+)
+_NEED_A_BASELINE = ("overhead", "overhead_total", "added_bits")
+
+# An axis, or several that move together: their values at each step.
+Dimension = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,8 @@ class Experiment:
     paper_axes: dict[str, list[Any]] = field(default_factory=dict)  # replace some of `axes`
     together: list[list[str]] = field(default_factory=list)  # axes that take their values in step
     exclusions: list[dict[str, list[Any]]] = field(default_factory=list)
+    repeats: int = 1
+    goal: Goal | None = None
 
     def overridden(self, settings: dict[str, Any], axes: dict[str, list[Any]]) -> "Experiment":
         """A setting for an axis holds that axis at one value."""
@@ -50,7 +61,13 @@ class Experiment:
     @property
     def axes_at_scale(self) -> dict[str, list[Any]]:
         paper = self.axes.get("scale", [self.fixed.get("scale")]) == ["paper"]
-        return self.axes | self.paper_axes if paper else self.axes
+        axes = self.axes | self.paper_axes if paper else self.axes
+        if self.repeats == 1:
+            return axes
+        first, *others = axes.get("seed", [self.fixed.get("seed", SETTINGS["seed"].default)])
+        if others:
+            raise InputError("repeats makes an axis of seed, and there is one; keep one of them")
+        return axes | {"seed": list(range(first, first + self.repeats))}
 
     @property
     def fixed_at_scale(self) -> dict[str, Any]:
@@ -60,11 +77,16 @@ class Experiment:
         paper = (self.fixed | axes).get("scale") == "paper"
         return self.fixed | (self.at_paper_scale if paper else {}) | axes
 
+    def runs_at(self, axes: dict[str, Any]) -> list[dict[str, Any]]:
+        """The point's settings, and then those of its baseline, if it has one."""
+        given = self.settings_at(axes)
+        return [given, given | self.baseline] if self.baseline else [given]
+
     def values_of(self, key: str) -> list[Any]:
         """Those that an input or firmware setting takes."""
         return self.axes_at_scale.get(key, [self.fixed.get(key, declared(key).default)])
 
-    def _steps(self, keys: list[str]) -> list[dict[str, Any]]:
+    def _steps(self, keys: list[str]) -> Dimension:
         """Of axes that move together. One that is held at a single value stays there."""
         axes = {key: self.axes_at_scale[key] for key in keys}
         if len({len(values) for values in axes.values()} - {1}) > 1:
@@ -80,22 +102,40 @@ class Experiment:
             all(point[key] in values for key, values in each.items()) for each in self.exclusions
         )
 
-    def points(self) -> Iterator[dict[str, Any]]:
-        """The values of the axes at each point, with the last axis moving fastest."""
+    def dimensions(self) -> list[Dimension]:
         axes = self.axes_at_scale
         for part, named in (("together", self.together), ("exclude", self.exclusions)):
             for key in sorted(set(itertools.chain(*named)) - axes.keys()):
                 raise InputError(f"{part}: {key} is not an axis; put it under [axes]")
         group_of = {key: group for group in self.together for key in group}
         groups = dict.fromkeys(tuple(group_of.get(key, [key])) for key in axes)
-        steps = [self._steps(list(group)) for group in groups]
-        if (count := math.prod(map(len, steps))) > MOST_POINTS:
-            raise InputError(f"its axes make {count:,} points; the limit is {MOST_POINTS:,}")
-        merged = (ChainMap(*parts) for parts in itertools.product(*steps))
-        points = ({key: each[key] for key in axes} for each in merged)
-        if not (kept := list(itertools.filterfalse(self._excludes, points))):
+        return [self._steps(list(group)) for group in groups]
+
+    def points_among(self, dimensions: list[Dimension]) -> list[dict[str, Any]]:
+        """The values of the axes at each point, with the last axis moving fastest."""
+        axes = self.axes_at_scale
+        points = ({key: each[key] for key in axes} for each in _combinations(dimensions))
+        return list(itertools.filterfalse(self._excludes, points))
+
+    def points(self) -> Iterator[dict[str, Any]]:
+        if not (kept := self.points_among(self.dimensions())):
             raise InputError("exclude: it leaves no point")
         yield from kept
+
+    def variants(self, keys: Collection[str]) -> Iterator[dict[str, Any]]:
+        """The settings of some runs, among which these `keys` take all their combinations."""
+        dimensions = [
+            each if each[0].keys() & set(keys) else each[:1] for each in self.dimensions()
+        ]
+        for axes in _combinations(dimensions):
+            yield from self.runs_at(axes)
+
+
+def _combinations(dimensions: list[Dimension]) -> Iterator[dict[str, Any]]:
+    if (count := math.prod(map(len, dimensions))) > MOST_POINTS:
+        raise InputError(f"its axes make {count:,} points; the limit is {MOST_POINTS:,}")
+    for steps in itertools.product(*dimensions):
+        yield {key: value for step in steps for key, value in step.items()}
 
 
 def _parse_together(given: Any) -> list[list[str]]:
@@ -113,6 +153,11 @@ def _parse_together(given: Any) -> list[list[str]]:
 
 def _parse_exclusions(given: Any, folder: Path) -> list[dict[str, list[Any]]]:
     return [parse_axes(each, folder) for each in (given if isinstance(given, list) else [given])]
+
+
+def parse_repeats(given: object) -> int:
+    with blaming("repeats"):
+        return int(Count(1, MOST_POINTS).parse(given, Path()))
 
 
 def parse_experiment(name: str, table: Mapping[str, Any], folder: Path) -> Experiment:
@@ -144,7 +189,13 @@ def parse_experiment(name: str, table: Mapping[str, Any], folder: Path) -> Exper
         raise InputError("metric must be the name of one metric, and needs a [baseline]")
     description = str(table.get("description", ""))
     parts = (fixed, paper, axes, baseline or None, paper_axes, together, exclusions)
-    return Experiment(name, description, metric, *parts)
+    with blaming("[explore]"):
+        goal = parse_goal(table["explore"]) if "explore" in table else None
+        for column in goal.columns if goal and not baseline else ():
+            if column in _NEED_A_BASELINE:
+                raise InputError(f"{column} needs a [baseline]")
+    repeats = parse_repeats(table.get("repeats", 1))
+    return Experiment(name, description, metric, *parts, repeats, goal)
 
 
 def load_experiment(path: Path, name: str | None = None) -> Experiment:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 from teesim.build import guest, tools
 from teesim.build.cache import Artefact
 from teesim.build.gem5_plugin import build_plugin
@@ -23,7 +25,7 @@ from teesim.gem5.installation import Gem5, find_gem5
 from teesim.images import place_images
 from teesim.modes import ports_of
 from teesim.settings.declarations import PARAMETER, SETTINGS
-from teesim.settings.point import Point
+from teesim.settings.point import DEFAULTS, Point, without
 from teesim.sources import ROOT, blaming, firmware_constant, read_file
 from teesim.symbols import region_bound
 from teesim.workloads import Workload, load_workload
@@ -31,6 +33,7 @@ from teesim.workloads import Workload, load_workload
 MOST_ARGUMENT_BYTES = 1 << 20
 MOST_INPUT_BYTES = 768 << 20  # what the boot blob has room for
 FILE_SETTINGS = ("kernel", "initrd", "stdin", "symbols", "extlib")
+_INPUTS = [key for key, each in SETTINGS.items() if each.scope == "input"]
 
 
 @dataclass(frozen=True)
@@ -106,11 +109,12 @@ class Job:
     def key(self) -> str:
         """Names and paths are left out: what they stand for is in the artefacts."""
         effective = self.point.effective
-        settings = {key: effective[key] for key in effective if SETTINGS[key].scope != "input"}
+        parameters = [key for key in effective.keys() - DEFAULTS.keys() if key.startswith(PARAMETER)]
+        settings = to_json(without(effective, _INPUTS + parameters))  # in their declared order
         words = [effective[key] for key in ("env", "bootargs", "extension", "outputs", "modules")]
-        inputs = [tools.version("teesim"), self.artefacts, settings, words]
+        inputs = [tools.version("teesim"), self.artefacts, words]
         inputs += [describe(effective, 0)] if self.gem5 else []
-        return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
+        return hashlib.sha256(settings + json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 
 
 def ram_of(point: Point) -> range:
@@ -157,6 +161,10 @@ class Builder:
 
     def job(self, point: Point) -> Job:
         self.check(point)
+        return self.build(point)
+
+    def build(self, point: Point) -> Job:
+        """Of a point that has been checked."""
         settings, workloads = point.effective, self._workloads(point)
         ports = ports_of(settings)
         programs = [

@@ -1,5 +1,6 @@
 """An enclave's input, as firmware/runtime/launch.h describes it."""
 
+import functools
 import hashlib
 import io
 import math
@@ -74,6 +75,7 @@ class _Packer:
         return self.sealed(bytes(listings["/"]))
 
 
+@functools.lru_cache(maxsize=16)
 def _loaded_part(executable: Artefact) -> bytes:
     """Without the symbols and debugging data at its end, which would only be hashed."""
     file = ELFFile(io.BytesIO(executable.content))

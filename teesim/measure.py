@@ -2,7 +2,6 @@
 
 import functools
 import re
-import threading
 from pathlib import Path
 from typing import Any
 
@@ -23,16 +22,16 @@ METRIC = re.compile(r"^metric ([a-z][\w.]*) (-?\d{1,30}(?:\.\d+)?)$", re.MULTILI
 
 
 def _simulate_with_log(
-    job: Job, stop: threading.Event | None, statistics_file: Path
+    job: Job, watch: spike.Watch | None, statistics_file: Path
 ) -> tuple[spike.Simulation, Log]:
     """A run that is cut short never sends its log, which is then taken from RAM."""
     elf, log_base = job.firmware.elf, firmware_constant("LOG_BASE")
     counters = range(elf.address_of("counters_start"), elf.address_of("counters_end"))
     log_range = range(log_base, log_base + firmware_constant("LOG_SIZE"))
     if job.gem5:
-        simulation = gem5.simulate(job, [log_range, counters], stop, statistics_file)
+        simulation = gem5.simulate(job, [log_range, counters], watch, statistics_file)
     else:
-        simulation = spike.simulate(job, [log_range, counters], stop)
+        simulation = spike.simulate(job, [log_range, counters], watch)
     if not simulation.dumps:
         return simulation, read_log(simulation.console)
     log = read_log(simulation.dumps[0])
@@ -72,20 +71,24 @@ def _not_run(job: Job, reason: str) -> Result:
     )
 
 
-def measure(job: Job, stop: threading.Event | None = None, out: Path | None = None) -> Result:
+def statistics_path(out: Path, key: str) -> Path:
+    return out.resolve() / "gem5" / f"{key}.txt"
+
+
+def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None) -> Result:
     """gem5's own statistics are kept in `out`, or else in the cache."""
     if job.gem5 and (reason := obstacle(job.point)):
         return _not_run(job, reason)
-    statistics_file = (out or cache_folder()).resolve() / "gem5" / f"{job.key}.txt"
+    statistics_file = statistics_path(out or cache_folder(), job.key)
     if job.programs:
-        simulation, log = _simulate_with_log(job, stop, statistics_file)
+        simulation, log = _simulate_with_log(job, watch, statistics_file)
         span, output = simulation.report["window"], bytes(log.stdout[1] + log.stdout[0])
         codes = [code for _, code in sorted(log.exit_codes.items())] + log.client_exit_codes
         exited = log.client_exit_codes if job.point.settings["place"] == "host" else log.exit_codes
         all_exited = len(exited) == job.point.settings["enclaves"]
         exit_code = next(filter(None, codes), 0 if all_exited else None)
     else:
-        simulation, log = spike.simulate(job, stop=stop), Log()
+        simulation, log = spike.simulate(job, watch=watch), Log()
         span, output = simulation.report["whole"], simulation.console
         exit_code = simulation.report["exit_code"]
 

@@ -2,14 +2,23 @@
 
 import datetime
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from teesim.batch import jobs_of, workers_or_cores
-from teesim.experiment import Experiment
-from teesim.job import Job
-from teesim.store import FILE_NAME, StoredPoint, open_store
+from teesim.batch import Batch, plan_study
+from teesim.planning import Runs, runs_of
+from teesim.settings.point import DEFAULTS
+from teesim.store import FILE_NAME, Store, StoredPoint, open_store
+from teesim.study import Study
+
+if TYPE_CHECKING:
+    from teesim.search import Search
+
+# A run takes about as long as those that agree with it on these; the finest likeness first.
+_ALIKE = (("backend", "engine", "scale", "workload"), ("backend", "engine", "scale"))
 
 
 @dataclass(frozen=True)
@@ -18,46 +27,62 @@ class Preview:
     runs: int
     missing: int
     seconds: float | None  # unknown if nothing is stored to judge by
+    remark: str = ""
 
     def summary(self) -> str:
-        counts = f"{len(self.points)} points need {self.runs} runs: "
-        counts += f"{self.runs - self.missing} already stored, {self.missing} to simulate."
-        if not self.missing:
-            return counts
-        if self.seconds is None:
-            return f"{counts} There is no estimate until one of them is stored."
-        estimate = datetime.timedelta(seconds=round(self.seconds))
-        return f"{counts} Going by the stored ones, that takes about {estimate}."
+        text = f"{len(self.points)} points need {self.runs} runs: "
+        text += f"{self.runs - self.missing} already stored, {self.missing} to simulate."
+        if self.missing and self.seconds is None:
+            text += " There is no estimate until runs like them are stored."
+        elif self.missing and self.seconds is not None:
+            estimate = datetime.timedelta(seconds=round(self.seconds))
+            text += f" Going by the stored ones, that takes about {estimate}."
+        return f"{text} {self.remark}".strip()
 
 
-def _host_seconds(jobs: dict[str, Job], out: Path) -> dict[str, float]:
-    if not (out / FILE_NAME).is_file():
-        return {}
-    with open_store(out) as store:
-        return {key: result.host_seconds for key in jobs if (result := store.result(key))}
+@contextmanager
+def _store_if_any(out: Path) -> Iterator[Store | None]:
+    if (out / FILE_NAME).is_file():
+        with open_store(out) as store:
+            yield store
+    else:
+        yield None
 
 
-def _estimates(jobs: dict[str, Job], stored: dict[str, float]) -> list[float]:
-    """For each missing run, the mean of those that are like it, or else of all."""
-
-    def likeness(key: str) -> str:
-        return str([jobs[key].point.settings[name] for name in ("workload", "scale", "backend")])
+def _estimates(runs: Runs, stored: dict[str, float]) -> list[float] | None:
+    def kinds(key: str) -> list[str]:
+        return [str([runs[key].get(name, DEFAULTS[name]) for name in names]) for names in _ALIKE]
 
     alike: dict[str, list[float]] = {}
     for key, seconds in stored.items():
-        alike.setdefault(likeness(key), []).append(seconds)
-    means = {name: statistics.fmean(times) for name, times in alike.items()}
-    overall = statistics.fmean(stored.values())
-    return [means.get(likeness(key), overall) for key in jobs.keys() - stored.keys()]
+        for kind in kinds(key):
+            alike.setdefault(kind, []).append(seconds)
+    means = {kind: statistics.fmean(times) for kind, times in alike.items()}
+    known = [[means[kind] for kind in kinds(key) if kind in means] for key in runs.keys() - stored]
+    return [each[0] for each in known] if known and all(known) else None
 
 
-def preview(experiments: Sequence[Experiment], out: Path, workers: int | None) -> Preview:
+def _preview(points: list[StoredPoint], batch: Batch, remark: str = "") -> Preview:
+    runs, seconds = runs_of(points), None
+    with _store_if_any(batch.out) as store:
+        stored = {key: each.host_seconds for key in runs if store and (each := store.result(key))}
+    if times := _estimates(runs, stored):
+        seconds = max(sum(times) / batch.workers, *times)
+    marked = [(each, runs_of([each]).keys() <= stored.keys()) for each in points]
+    return Preview(marked, len(runs), len(runs) - len(stored), seconds, remark)
+
+
+def preview(study: Study, batch: Batch) -> Preview:
     """It builds, since a result is stored under the hash of what ran, but leaves `out` alone."""
-    points, jobs = jobs_of(experiments)
-    stored, seconds = _host_seconds(jobs, out), None
-    if stored and (times := _estimates(jobs, stored)):
-        seconds = max(sum(times) / workers_or_cores(workers), *times)
-    marked = [
-        (each, each.key in stored and (each.baseline_key or each.key) in stored) for each in points
-    ]
-    return Preview(marked, len(jobs), len(jobs) - len(stored), seconds)
+    _, _, points = plan_study(study, batch.shards)
+    return _preview(points, batch)
+
+
+def preview_search(search: "Search", batch: Batch) -> Preview:
+    """As far as the stored results decide its path."""
+    with _store_if_any(batch.out) as store:
+        stored = store.keys() if store else set()
+        while (proposed := search.propose()) and store and runs_of(proposed).keys() <= stored:
+            search.learn(store)
+    more = f"Their results then choose up to {search.budget - len(search.runs)} more runs."
+    return _preview(search.points, batch, more if proposed else "")

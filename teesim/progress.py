@@ -19,10 +19,10 @@ SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
-def progress_bar(to_run: int, total: int) -> Iterator[Callable[[], None]]:
+def progress_bar(title: str, to_run: int) -> Iterator[Callable[[], None]]:
     """Gives the function to call as each run ends."""
     console = Console(stderr=True, highlight=False)
-    console.print(f"{total} runs: {total - to_run} already stored, {to_run} to simulate")
+    console.print(title, markup=False)
     live = to_run > 0 and (console.is_terminal or console.is_jupyter)
     columns = (
         BarColumn(),

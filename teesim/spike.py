@@ -4,9 +4,8 @@ import json
 import os
 import subprocess
 import tempfile
-import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,10 @@ from teesim.sources import firmware_constant
 from teesim.symbols import region_bound
 
 WRONG_INPUT = 255  # the simulator's exit status
+SECONDS_BETWEEN_LOOKS = 0.1
+
+# Is given the simulator's process id while it runs, and ends the run by raising.
+Watch = Callable[[int], None]
 
 
 @dataclass(frozen=True)
@@ -102,11 +105,13 @@ def start(job: Job, folder: Path) -> subprocess.Popen[bytes]:
     )
 
 
-def _finish(job: Job, process: subprocess.Popen[bytes], stop: threading.Event | None) -> bytes:
-    while not (stop and stop.is_set()):
+def _finish(job: Job, process: subprocess.Popen[bytes], watch: Watch | None) -> bytes:
+    while True:
         try:
-            console, complaint = process.communicate(timeout=0.2)
+            console, complaint = process.communicate(timeout=SECONDS_BETWEEN_LOOKS)
         except subprocess.TimeoutExpired:
+            if watch:
+                watch(process.pid)
             continue
         if process.returncode:
             why = complaint.decode(errors="replace").strip()
@@ -117,19 +122,18 @@ def _finish(job: Job, process: subprocess.Popen[bytes], stop: threading.Event | 
                 raise InputError(f"{why}; check extlib and extension")
             raise HostError(f"the simulator failed: {why or f'signal {-process.returncode}'}")
         return console
-    raise HostError("the simulation was stopped")
 
 
 def collect(
     job: Job,
     folder: Path,
     process: subprocess.Popen[bytes],
-    stop: threading.Event | None,
+    watch: Watch | None,
     began: float,
 ) -> Simulation:
     """Waits for either back end's process, which started at `began`."""
     try:
-        console = _finish(job, process, stop)
+        console = _finish(job, process, watch)
     finally:
         process.kill()
     return Simulation(
@@ -140,13 +144,11 @@ def collect(
     )
 
 
-def simulate(
-    job: Job, dumps: Sequence[range] = (), stop: threading.Event | None = None
-) -> Simulation:
+def simulate(job: Job, dumps: Sequence[range] = (), watch: Watch | None = None) -> Simulation:
     """`dumps` are ranges of RAM to bring back if the guest does not exit."""
     with tempfile.TemporaryDirectory(prefix="teesim-") as scratch:
         folder = Path(scratch)
         prepare(job, folder, dumps)
         began = time.perf_counter()
         with start(job, folder) as process:
-            return collect(job, folder, process, stop, began)
+            return collect(job, folder, process, watch, began)

@@ -298,15 +298,20 @@ def load_workload(name: str) -> Workload:
         return _workload(name, table, path.parent)
 
 
-def check_parameters(keys: Iterable[str], names: Iterable[str], args_replaced: bool) -> None:
-    """Refuses a parameter among the settings `keys` that none of these workloads would use."""
-    given = [key for key in keys if key.startswith(PARAMETER)]
-    offered = {
+def parameters_of(names: Iterable[str], args_replaced: bool) -> set[str]:
+    """The settings that some of these workloads would put in their arguments."""
+    return {
         PARAMETER + parameter
-        for workload in map(load_workload, names if given else ())
+        for workload in map(load_workload, names)
         for command in workload.commands[args_replaced:]
         for parameter in command.fields() & workload.parameters.keys()
     }
+
+
+def check_parameters(keys: Iterable[str], names: Iterable[str], args_replaced: bool) -> None:
+    """Refuses a parameter among the settings `keys` that none of these workloads would use."""
+    given = [key for key in keys if key.startswith(PARAMETER)]
+    offered = parameters_of(names if given else (), args_replaced)
     for key in given:
         if key not in offered:
             none = "args takes their place" if args_replaced else "this workload has none"

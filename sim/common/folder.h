@@ -9,13 +9,25 @@
 // The guest's console is standard output.
 #pragma once
 
+#include <csignal>
 #include <fstream>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "models/settings.h"
 
 namespace teesim {
 
 constexpr int wrong_input = 255; // the exit status, as when Spike cannot find an extension
+
+inline void end_with_the_harness() {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // It may have died while this program was loading, and then nobody reads the console.
+    pollfd console{STDOUT_FILENO, 0, 0};
+    if (poll(&console, 1, 0) > 0)
+        std::raise(SIGKILL);
+}
 
 inline Settings read_settings() {
     std::ifstream lines("settings");

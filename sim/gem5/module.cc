@@ -1,8 +1,6 @@
 // The Python module that system.py imports inside gem5. Each of its makers takes the parameters of
 // a stock object, and gives ours to stand in its place.
-#include <csignal>
 #include <iostream>
-#include <sys/prctl.h>
 
 #include "cpu/minor/cpu.hh"
 #include "cpu/o3/cpu.hh"
@@ -69,7 +67,7 @@ template <typename Ours, typename Params> gem5::SimObject *for_machine(const Par
 
 PYBIND11_MODULE(teesim_gem5, module) {
     using namespace gem5;
-    prctl(PR_SET_PDEATHSIG, SIGKILL); // never outlive the harness
+    end_with_the_harness();
     build_machine();
     const auto maker = [&module](const char *name, auto make) {
         module.def(name, make, pybind11::return_value_policy::reference);

@@ -1,7 +1,5 @@
 // The simulator's process. It runs in the folder of sim/common/folder.h.
-#include <csignal>
 #include <iostream>
-#include <sys/prctl.h>
 
 #include "models/plugin_guard.h"
 #include "sim/common/folder.h"
@@ -36,7 +34,7 @@ void report_on(Machine &machine, const std::string &ending) {
 } // namespace
 
 int main() try {
-    prctl(PR_SET_PDEATHSIG, SIGKILL); // never outlive the harness
+    end_with_the_harness();
     const Settings settings = read_settings();
     // It is never destroyed, since a plug-in that has crashed may do so again.
     static Machine *const machine = build_machine(settings);

@@ -39,6 +39,10 @@ class Artefact:
     def elf(self) -> Elf:
         return _parsed(self.content)
 
+    def __getstate__(self) -> dict[str, object]:
+        """The same file always pickles to the same bytes, whatever has been worked out from it."""
+        return {"path": self.path, "content": self.content, "digest": self.digest}
+
 
 def sources(*patterns: str) -> list[str]:
     """The shipped files that match, relative to the top of the sources."""

@@ -8,7 +8,6 @@ from teesim.build.cache import Artefact, built, cache_folder, sources
 from teesim.build.plugins import LENIENT, compiling
 from teesim.settings.plugins import load_plugin
 from teesim.settings.presets import load_design
-from teesim.sources import ROOT, read_toml
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 COMMON = ["-O2", "-g0", "-fomit-frame-pointer", "-fno-stack-protector", *WARNINGS]
@@ -148,10 +147,3 @@ def build_runtime(port: str) -> Artefact:
     files = sources("firmware/runtime/*.c", "firmware/runtime/services/*.c")
     files += port_sources(port) + (["firmware/runtime/ports/views.c"] if port == "hosted" else [])
     return link_runtime(f"runtime {port}", files, *port_defines(port))
-
-
-def build_workload(name: str) -> Artefact:
-    folder = Path("workloads", name).parent
-    listed = read_toml(ROOT / "workloads" / f"{name}.toml")["sources"]
-    files = [str(folder / file) for file in listed]
-    return compile_guest(name, [*PROGRAM, "-std=c17"], files, sources("workloads/**/*.h"))

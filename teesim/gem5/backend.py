@@ -3,7 +3,6 @@
 import json
 import subprocess
 import tempfile
-import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,7 +33,7 @@ def _prepare(job: Job, folder: Path, dumps: Sequence[range]) -> None:
 
 
 def simulate(
-    job: Job, dumps: Sequence[range], stop: threading.Event | None, statistics_file: Path
+    job: Job, dumps: Sequence[range], watch: spike.Watch | None, statistics_file: Path
 ) -> spike.Simulation:
     """As spike.simulate()."""
     assert job.gem5
@@ -49,7 +48,7 @@ def simulate(
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
         ) as process:
-            simulation = spike.collect(job, folder, process, stop, began)
+            simulation = spike.collect(job, folder, process, watch, began)
         text = (folder / "stats.txt").read_text()
     statistics_file.parent.mkdir(parents=True, exist_ok=True)
     statistics_file.write_text(text)

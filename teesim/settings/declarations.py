@@ -1,6 +1,7 @@
 """Every setting, declared once. Validation, `teesim list` and the reference all come from here."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -27,7 +28,7 @@ from teesim.settings.kinds import (
     Workloads,
 )
 from teesim.settings.placements import Folder, Placements
-from teesim.sources import blaming, firmware_constant
+from teesim.sources import blaming, firmware_constant, flatten
 
 # Who reads a setting: the harness, the firmware or the simulator. A platform gives the hardware's.
 Scope = Literal["input", "firmware", "simulator", "hardware"]
@@ -222,6 +223,17 @@ def parse_values(given: dict[str, Any], folder: Path) -> dict[str, Any]:
         with blaming(setting.key):
             parsed[setting.key] = setting.kind.parse(value, folder)
     return parsed
+
+
+Settings = Mapping[str, Any] | None  # as a caller gives them
+
+
+def parse_layers(*layers: Settings) -> dict[str, Any]:
+    """A later layer overrides an earlier one. Paths are relative to the working folder."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        values |= parse_values(flatten(layer or {}), Path.cwd())
+    return values
 
 
 def show(key: str, value: Any) -> str:

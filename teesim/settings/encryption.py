@@ -78,20 +78,21 @@ ENCRYPTION: list[tuple[str, Kind, Any, str]] = [
     ("mee.cache_ways", Count(1, 32), None, "Its associativity"),
 ]
 # fmt: on
+_KINDS = {key: kind for key, kind, *_ in ENCRYPTION}
+_DEFAULTS = {
+    engine: {key: _KINDS[key].parse(value, Path()) for key, (value, _) in own.items()}
+    for engine, own in ENGINES.items()
+}
 
 
 def with_engine_defaults(settings: dict[str, Any]) -> dict[str, Any]:
-    own = ENGINES.get(settings["mee.engine"], {})
-    return settings | {
-        key: kind.parse(own[key][0], Path())
-        for key, kind, *_ in ENCRYPTION
-        if key in own and settings[key] is None
-    }
+    own = _DEFAULTS.get(settings["mee.engine"], {})
+    return settings | {key: value for key, value in own.items() if settings[key] is None}
 
 
 def unused_by_engine(settings: dict[str, Any]) -> set[str]:
     if settings["mee.engine"] == "none":
-        return {key for key, *_ in ENCRYPTION} - {"mee.engine"}
+        return _KINDS.keys() - {"mee.engine"}
     unused = {key for key, _, default, _ in ENCRYPTION if default is None}
     unused -= ENGINES[settings["mee.engine"]].keys()
     return unused if settings["mee.region"] else unused | {"mee.fault_cycles"}

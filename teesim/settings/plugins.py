@@ -1,5 +1,6 @@
 """Policies and designs as source files, and the settings that they declare."""
 
+import functools
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +36,7 @@ class Plugin:
     def is_users(self) -> bool:
         return not self.path.is_relative_to(ROOT / "firmware")
 
-    @property
+    @functools.cached_property
     def name(self) -> str:
         """All that firmware learns of its path, which must not bear on a result."""
         return self.path.stem.encode(errors="replace").decode()

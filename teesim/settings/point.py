@@ -1,7 +1,7 @@
 """One point of the design space: every setting resolved, and the whole checked."""
 
 import functools
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,15 @@ LEAST_RESIDENT = 64 << 10
 PLUGGABLE = [key for key, each in SETTINGS.items() if isinstance(each.kind, Pluggable)]
 
 
+def _keys_under(*prefixes: str) -> set[str]:
+    return {key for key in SETTINGS if key.startswith(prefixes)}
+
+
+DEFAULTS = {key: each.default for key, each in SETTINGS.items() if not key.startswith(PARAMETER)}
+ONLY_FOR_GROUPS, ONLY_FOR_VIRTIO = _keys_under("comm."), _keys_under("disk.", "net.")
+WITHOUT_DEFAULT = [key for key, _, default, _ in HARDWARE if default is None]
+
+
 @dataclass(frozen=True)
 class Point:
     settings: dict[str, Any]
@@ -44,6 +53,12 @@ class Resolver:
         self._design = functools.cache(load_design)
         self._plugin = functools.cache(load_plugin)
         self._workload = functools.cache(load_workload)
+        self._beneath = functools.cache(self._defaults_of)
+
+    def _defaults_of(self, platform: str, tee: str) -> dict[str, Any]:
+        preset = self._platform(platform).values
+        chosen = {key: value for key, value in preset.items() if value != DEFAULTS[key]}
+        return DEFAULTS | self._design(tee).defaults | chosen
 
     def _grouping(self, programs: list[str]) -> Grouping | None:
         grouped = [name for name in programs if self._workload(name).grouping]
@@ -52,10 +67,8 @@ class Resolver:
         return self._workload(grouped[0]).grouping if grouped else None
 
     def plugins(self, given: dict[str, Any]) -> list[Plugin]:
-        preset = self._platform(given.get("platform", SETTINGS["platform"].default))
-        chosen = {
-            key: given.get(key, preset.values.get(key, SETTINGS[key].default)) for key in PLUGGABLE
-        }
+        preset = self._platform(given.get("platform", DEFAULTS["platform"])).values
+        chosen = {key: given.get(key, preset.get(key, DEFAULTS[key])) for key in PLUGGABLE}
         ignored = self._design(chosen["tee"]).ignored
         found = (self._plugin(key, value) for key, value in chosen.items() if key not in ignored)
         return [plugin for plugin in found if plugin]
@@ -63,19 +76,14 @@ class Resolver:
     def resolve(self, given: dict[str, Any], spare: Collection[str] = ()) -> Point:
         """`given` is as parse_values() leaves it. `spare` are the settings of the plug-ins at a
         sweep's other points, which this one ignores."""
-        defaults = {
-            key: each.default for key, each in SETTINGS.items() if not key.startswith(PARAMETER)
-        }
         named = given.get("workload") or []
         named = [named] if isinstance(named, str) else named
         if (programs := [each for name in named for each in self._members(name)]) != named:
             # A suite runs whole, with an enclave for each of its programs.
             given = {"enclaves": len(programs)} | given | {"workload": programs}
-        preset = self._platform(given.get("platform", defaults["platform"]))
-        plugins = self.plugins(given)
-        design = self._design(given.get("tee", defaults["tee"]))
-        chosen = {key: value for key, value in preset.values.items() if value != defaults[key]}
-        settings = _with_own_settings(defaults | design.defaults | chosen | given, plugins, spare)
+        platform, tee = (given.get(key, DEFAULTS[key]) for key in ("platform", "tee"))
+        plugins, design = self.plugins(given), self._design(tee)
+        settings = _with_own_settings(self._beneath(platform, tee) | given, plugins, spare)
         if (settings["workload"] is None) == (settings["firmware"] is None):
             raise InputError("set either workload or firmware, to say what is to run")
         settings = with_engine_defaults(settings)
@@ -88,8 +96,8 @@ class Resolver:
         if grouping := self._grouping(programs):
             settings |= communication.implied(grouping, settings, given)
         else:
-            ignored = ignored | {key for key in settings if key.startswith("comm.")}
-        effective = {key: value for key, value in settings.items() if key not in ignored}
+            ignored |= ONLY_FOR_GROUPS
+        effective = without(settings, ignored)
         effective |= {plugin.key: plugin.name for plugin in plugins}
         _check_hardware(effective)
         check_engine(effective)
@@ -103,12 +111,21 @@ class Resolver:
         return Point(settings, effective, tuple(plugins), grouping)
 
 
+def without(settings: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    """Many times quicker than a comprehension, which tells over 100,000 points."""
+    kept = settings.copy()
+    for key in keys:
+        kept.pop(key, None)
+    return kept
+
+
 def _with_own_settings(
     settings: dict[str, Any], plugins: list[Plugin], spare: Collection[str]
 ) -> dict[str, Any]:
     declared = declared_by(plugins)
-    resolved = {key: value for key, value in settings.items() if not key.startswith(PLUGIN)}
-    if strays := settings.keys() - {*resolved, *declared, *spare}:
+    own = {key for key in settings.keys() - DEFAULTS.keys() if key.startswith(PLUGIN)}
+    resolved = without(settings, own)
+    if strays := own - {*declared, *spare}:
         known = sorted({*declared, *spare})
         listing = f"the plug-ins in use declare {', '.join(known) or 'none'}"
         raise unknown("setting", min(strays), known, listing)
@@ -153,12 +170,12 @@ def _without_idle_hardware(settings: dict[str, Any]) -> dict[str, Any]:
     if not settings["rvas.enabled"]:
         idle = ("rvas.cpu_key", "rvas.tweak_entries", *TWEAK_CACHE)
     if not settings["virtio.enabled"]:
-        idle += tuple(key for key in settings if key.startswith(("disk.", "net.")))
-    return {key: value for key, value in settings.items() if key not in idle}
+        idle += tuple(ONLY_FOR_VIRTIO)
+    return without(settings, idle)
 
 
 def _check_hardware(settings: dict[str, Any]) -> None:
-    if lacking := [key for key, *_ in HARDWARE if settings[key] is None]:
+    if lacking := [key for key in WITHOUT_DEFAULT if settings[key] is None]:
         raise InputError(f"{settings['platform']}: it lacks {lacking[0]}; have it extend a preset")
     _check_caches(settings)
     if settings["rvas.enabled"] and settings["rvas.tweak_entries"]:

@@ -26,5 +26,5 @@ SECTIONS {
     .dynamic : { *(.dynamic) }
     .bss ALIGN(8) : { *(.bss .bss.* .sbss .sbss.*) }
     ASSERT(. + 64 <= slot_end, "the module and its signature outgrew their slot")
-    /DISCARD/ : { *(.eh_frame* .interp) }
+    /DISCARD/ : { *(.debug* .eh_frame* .interp) }
 }

@@ -1,0 +1,48 @@
+"""The command line."""
+
+import signal
+import sys
+from collections.abc import Callable
+
+import typer
+
+from teesim.auditing.matrix import AuditError
+from teesim.cli import audit, results, runs, setup, studies
+from teesim.cli.options import INCOMPLETE, WRONG_INPUT
+from teesim.display import printable
+from teesim.errors import HostError, InputError
+
+app = typer.Typer(
+    help="Simulate RISC-V trusted execution environments, and sweep their design space.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "run": runs.run,
+    "exec": runs.execute,
+    "sweep": studies.sweep,
+    "explore": studies.explore,
+    "reproduce": studies.reproduce,
+    "audit": audit.audit,
+    "rerun": runs.rerun,
+    "report": results.report,
+    "compare": results.compare,
+    "merge": results.merge,
+    "new": setup.new,
+    "build": setup.build,
+    "list": setup.list_,
+    "doctor": setup.doctor,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as at a batch job's time limit
+    try:
+        app(prog_name="teesim")
+    except (InputError, HostError, AuditError, OSError) as error:
+        print(printable(f"teesim: {error}"), file=sys.stderr)
+        sys.exit(WRONG_INPUT if isinstance(error, InputError) else INCOMPLETE)

@@ -1,0 +1,34 @@
+"""What several commands share."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from teesim.errors import InputError
+
+INCOMPLETE, WRONG_INPUT = 1, 2
+
+Tee = Annotated[str | None, Option(metavar="NAME|DIR", help="The design (default: coffer).")]
+Platform = Annotated[str | None, Option(metavar="NAME|FILE", help="The hardware preset.")]
+Backend = Annotated[str | None, Option(metavar="NAME", help="The simulator (default: spike).")]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="A setting; see `teesim list settings`."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Packages = Annotated[bool, Option(help="Include what needs Debian's packages.")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Runs at once (default: one a core).")]
+
+
+def pairs(option: str, words: list[str] | None) -> dict[str, str]:
+    found = {}
+    for word in words or []:
+        key, equals, value = word.partition("=")
+        if not equals:
+            raise InputError(f"{option} {word}: write it as KEY=VALUE")
+        found[key.strip()] = value
+    return found
+
+
+def given(**options: object) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value}

@@ -1,0 +1,61 @@
+"""The commands that show or prepare what there is to run."""
+
+import json
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument
+
+from teesim import listing, starting_points
+from teesim.build.cache import cache_folder
+from teesim.cli.options import INCOMPLETE, Json, Packages, Platform, Set, pairs
+from teesim.display import print_table
+from teesim.doctor import examine
+from teesim.prebuild import prebuild
+from teesim.sources import ROOT
+
+
+def list_(
+    what: Literal["platforms", "tees", "workloads", "experiments", "settings"],
+    as_json: Json = False,
+    platform: Platform = None,
+) -> None:
+    """Show what is built in. With --platform, settings show its values and their sources."""
+    if what == "settings":
+        rows = listing.settings(platform)
+    else:
+        rows = listing.described(listing.FOLDERS[what])
+    if as_json:
+        print(json.dumps(rows, indent=2))
+    else:
+        columns = [column for column in rows[0] if column != ("values" if platform else "source")]
+        print_table(columns, ([row[column] or "" for column in columns] for row in rows))
+
+
+def new(
+    kind: Annotated[str, Argument(help="policy, placement, replacement or tee.")],
+    name: Annotated[str, Argument(help="Of the file or folder to write.")],
+) -> None:
+    """Write a working plug-in to start from."""
+    path = starting_points.new(kind, name)
+    print(f"Wrote {path}. To try it:\n  {starting_points.command_to_try(kind, path)}")
+    print(f"The headers that it includes are under {ROOT}")
+
+
+def doctor() -> None:
+    """Check that this computer has what teesim needs."""
+    findings = list(examine())
+    print_table(["", "", ""], ((each.name, each.state, each.detail) for each in findings))
+    raise typer.Exit(INCOMPLETE if any(each.state == "FAILED" for each in findings) else 0)
+
+
+def build(
+    targets: Annotated[
+        list[str] | None, Argument(help="Experiment files, papers or all (default: all built in).")
+    ] = None,
+    settings: Set = None,
+    packages: Packages = True,
+) -> None:
+    """Build and fetch beforehand, for nodes without a network."""
+    prebuild(targets or [], pairs("--set", settings), packages)
+    print(f"It is all in {cache_folder()}. Give that to the nodes as TEESIM_CACHE.")

@@ -1,0 +1,114 @@
+"""The commands that run many points."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from teesim import studies
+from teesim.batch import Batch, parse_batch
+from teesim.cli.options import Jobs, Packages, Set, pairs
+from teesim.cli.results import conclude
+from teesim.display import print_table
+from teesim.experiment import Experiment
+from teesim.preview import Preview
+from teesim.settings.declarations import show
+from teesim.store import id_of
+from teesim.study import Study
+
+File = Annotated[Path, Argument(help="An experiment file.")]
+Axis = Annotated[list[str] | None, Option(metavar="KEY=V1,V2", help="One more axis.")]
+Repeats = Annotated[int | None, Option(metavar="N", help="Run each point with this many seeds.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="For results (default: results/NAME).")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+Shard = Annotated[str | None, Option(metavar="I/N", help="Run one part of N, counted from 1.")]
+Memory = Annotated[
+    str | None, Option(metavar="SIZE", help="For all runs at once (default: what is free).")
+]
+DryRun = Annotated[bool, Option("--dry-run", help="List the points, and simulate nothing.")]
+
+
+def _print_preview(preview: Preview) -> None:
+    rows = [
+        (
+            id_of(point.key),
+            point.experiment,
+            ", ".join(f"{key}={show(key, value)}" for key, value in point.axes.items()),
+            "stored" if stored else "to run",
+        )
+        for point, stored in preview.points
+    ]
+    print_table(["id", "experiment", "point", "state"], rows)
+    print(f"\n{preview.summary()}")
+
+
+def _carry_out(study: Study, batch: Batch, dry_run: bool) -> None:
+    if dry_run:
+        _print_preview(studies.preview_of(study, batch))
+        return
+    try:
+        outputs = studies.carry_out(study, batch)
+    except KeyboardInterrupt:
+        print("Stopped. What has finished is stored; run it again to go on.", file=sys.stderr)
+        raise
+    conclude(outputs, batch.out)
+
+
+def _experiment(
+    file: Path, settings: list[str] | None, axis: list[str] | None, repeats: int | None
+) -> Experiment:
+    axes = {key: values.split(",") for key, values in pairs("--axis", axis).items()}
+    return studies.experiment_of(file, pairs("--set", settings), axes, repeats)
+
+
+def sweep(
+    file: File,
+    out: Out = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    shard: Shard = None,
+    memory: Memory = None,
+    settings: Set = None,
+    axis: Axis = None,
+    repeats: Repeats = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Run every point of an experiment, reusing those stored in --out."""
+    batch = parse_batch(out or studies.default_folder(file.stem), jobs, scheduler, shard, memory)
+    _carry_out(Study([_experiment(file, settings, axis, repeats)]), batch, dry_run)
+
+
+def explore(
+    file: File,
+    out: Out = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    shard: Shard = None,
+    memory: Memory = None,
+    settings: Set = None,
+    axis: Axis = None,
+    repeats: Repeats = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Search an experiment's axes for its Pareto front, within a budget of runs."""
+    batch = parse_batch(out or studies.default_folder(file.stem), jobs, scheduler, shard, memory)
+    _carry_out(studies.search_of(_experiment(file, settings, axis, repeats)), batch, dry_run)
+
+
+def reproduce(
+    target: Annotated[str, Argument(help="all, a paper, or PAPER/FIGURE.")],
+    out: Out = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    shard: Shard = None,
+    memory: Memory = None,
+    settings: Set = None,
+    scale: Annotated[str | None, Option(metavar="quick|paper", help="Default: quick.")] = None,
+    packages: Packages = True,
+    dry_run: DryRun = False,
+) -> None:
+    """Simulate a paper's experiments, and judge its claims."""
+    batch = parse_batch(out or studies.default_folder(target), jobs, scheduler, shard, memory)
+    study = studies.reproduction_of(target, scale, pairs("--set", settings), packages)
+    _carry_out(study, batch, dry_run)

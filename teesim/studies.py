@@ -1,0 +1,132 @@
+"""From what a user names to a study, and from its points to the files in its folder."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock
+
+from teesim.axes import parse_axes
+from teesim.batch import Batch, run_study
+from teesim.errors import InputError, needing_extra
+from teesim.experiment import Experiment, load_experiment, parse_experiment, parse_repeats
+from teesim.outputs import write_files
+from teesim.preview import Preview, preview, preview_search
+from teesim.reproduction import select
+from teesim.settings.declarations import Settings, parse_layers
+from teesim.sources import blaming
+from teesim.store import StoredPoint, open_store
+from teesim.study import Study
+from teesim.workloads import check_parameters, members
+
+if TYPE_CHECKING:
+    from teesim.analysis.outputs import Outputs
+
+Given = str | Path | Mapping[str, Any]  # an experiment file, or a mapping of the same shape
+
+
+def default_folder(name: str) -> Path:
+    return Path("results", name.lower().strip("/").replace("/", "-"))
+
+
+def _with_suites(experiment: Experiment) -> Experiment:
+    """On an axis, a suite gives a point for each of its programs."""
+    if "workload" not in experiment.axes:
+        return experiment
+    values = [
+        each
+        for value in experiment.axes["workload"]
+        for each in (members(value) if isinstance(value, str) else [value])
+    ]
+    return replace(experiment, axes=experiment.axes | {"workload": values})
+
+
+def _check_parameters(experiment: Experiment) -> None:
+    """A workload ignores the parameters of others, but one that none has is a mistake."""
+    tables = [experiment.fixed, experiment.at_paper_scale, experiment.baseline or {}]
+    named = [*experiment.values_of("workload"), *(table.get("workload") for table in tables)]
+    keys = [*experiment.axes, *(key for table in tables for key in table)]
+    with blaming(experiment.name):
+        replaced = None not in experiment.values_of("args")
+        check_parameters(keys, {name for each in named for name in members(each)}, replaced)
+
+
+def experiment_of(
+    given: Given, settings: Settings = None, axes: Settings = None, repeats: int | None = None
+) -> Experiment:
+    if isinstance(given, Mapping):
+        loaded = parse_experiment("sweep", given, Path.cwd())
+    else:
+        loaded = load_experiment(Path(given))
+    loaded = loaded.overridden(parse_layers(settings), parse_axes(axes or {}, Path.cwd()))
+    if repeats is not None:
+        loaded = replace(loaded, repeats=parse_repeats(repeats))
+    with blaming(loaded.name):
+        loaded.dimensions()
+    loaded = _with_suites(loaded)
+    _check_parameters(loaded)
+    return loaded
+
+
+def search_of(experiment: Experiment) -> Study:
+    if not experiment.goal:
+        raise InputError(
+            f'{experiment.name}: it has no [explore]; add one, with minimise = ["overhead", ...]'
+        )
+    with needing_extra("explore", "a search"):
+        import teesim.search  # noqa: F401
+    return Study([experiment], "explore")
+
+
+def reproduction_of(target: str, scale: str | None, settings: Settings, packages: bool) -> Study:
+    overrides = parse_layers(settings, {"scale": scale} if scale else None)
+    selection = select(target.lower().strip("/"), overrides, packages)
+    for omission in selection.omissions.values():
+        print(omission, file=sys.stderr)
+    return Study(selection.experiments, "reproduce", overrides, selection.omissions)
+
+
+def preview_of(study: Study, batch: Batch) -> Preview:
+    if study.verb != "explore":
+        return preview(study, batch)
+    from teesim.search import Search
+
+    return preview_search(Search(study.experiments[0], batch.shards), batch)
+
+
+def publish(
+    folder: Path, contents: tuple[Study, list[StoredPoint]] | None = None, bare: bool = False
+) -> "Outputs":
+    """Writes the tables, figures and report: of `contents`, which it records, or of the store's.
+    Of two studies that end at once, the folder then has all of one's."""
+    from teesim.analysis.outputs import write_outputs
+
+    with open_store(folder, create=bool(contents)) as store, FileLock(folder / ".lock"):
+        if contents:
+            store.record(*contents)
+        return write_outputs(*(contents or store.contents()), store, folder, bare)
+
+
+def _give_files_back(points: list[StoredPoint], folder: Path) -> None:
+    with open_store(folder) as store:
+        for key in {each.key for each in points if (each.settings or {}).get("outputs")}:
+            if result := store.result(key):
+                write_files(result, folder / "files" / key)
+
+
+def carry_out(study: Study, batch: Batch) -> "Outputs":
+    from teesim.analysis.front import check_columns
+
+    if study.verb == "explore":
+        from teesim.search import run_search
+
+        study, points = run_search(study.experiments[0], batch)
+    else:
+        study, points = run_study(study, batch)
+    _give_files_back(points, batch.out)
+    outputs = publish(batch.out, (study, points))
+    if study.experiments[0].goal:
+        check_columns(outputs.table, study.experiments[0])
+    return outputs

@@ -1,0 +1,74 @@
+"""A job on a Dask worker, which has teesim installed and none of the user's files."""
+
+import functools
+import hashlib
+import tempfile
+import threading
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from distributed import get_worker
+
+from teesim.build import tools
+from teesim.build.cache import Artefact, built, sources
+from teesim.errors import HostError
+from teesim.gem5.installation import VARIABLE, find_gem5
+from teesim.job import Job
+from teesim.measure import measure, statistics_path
+from teesim.memory import USABLE_SHARE, Gate, usable_memory
+from teesim.parcels import unpack
+from teesim.result import Result
+from teesim.sources import ROOT
+
+_one_gate = threading.Lock()
+
+
+@functools.cache
+def harness_digest() -> str:
+    """Of all that a worker brings to a run."""
+    headers = [ROOT / each for each in sources("firmware/common/*.h", "firmware/include/**/*.h")]
+    code = [path for path in Path(__file__).parent.rglob("*.py") if "analysis" not in path.parts]
+    parts = [path.read_bytes() for path in sorted(code) + headers]
+    parts += [tools.version(package).encode() for package in ("teesim", "spike", "ziglang")]
+    return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+@functools.cache
+def _gate(limit: int | None) -> Gate:
+    return Gate(min(usable_memory(), int(USABLE_SHARE * limit)) if limit else usable_memory())
+
+
+def _installed(program: Artefact) -> Artefact:
+    def write(target: Path) -> None:
+        target.write_bytes(program.content)
+        target.chmod(0o755)
+
+    return built("sent simulator", [], program.digest, write, quiet=True)
+
+
+def _at_home(job: Job) -> Job:
+    gem5 = find_gem5() if job.gem5 else None
+    if gem5 and job.gem5 and gem5.digest != job.gem5.digest:
+        raise HostError(f"a worker's {VARIABLE} is another build than yours; give it a copy")
+    return replace(job, simulator=_installed(job.simulator), gem5=gem5)
+
+
+def run(digest: str, note: bytes, parcels: Mapping[str, bytes]) -> tuple[Result, str | None]:
+    """With gem5's statistics, if it has any."""
+    worker = get_worker()
+    if digest != harness_digest():
+        raise HostError(f"the worker at {worker.address} has another teesim; install yours there")
+    job, task = _at_home(unpack(note, parcels)), worker.state.tasks[worker.get_current_task()]
+    with _one_gate:
+        gate = _gate(worker.memory_manager.memory_limit)
+
+    def check_wanted() -> None:
+        """Dask cannot stop a thread. It marks the task, also when its client has gone."""
+        if task.state == "cancelled":
+            raise HostError("the simulation was stopped")
+
+    with tempfile.TemporaryDirectory(prefix="teesim-") as scratch:
+        result = gate.run(lambda watch: measure(job, watch, Path(scratch)), check_wanted)
+        statistics = statistics_path(Path(scratch), job.key)
+        return result, statistics.read_text() if statistics.exists() else None
