@@ -24,11 +24,13 @@ format: .venv/.lint
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(C_FILES)
 
-benchmark: .venv/.teesim
+benchmark: .venv/.test
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/enclaves.py
 	$(BIN)/python benchmarks/checker.py
 	$(BIN)/python benchmarks/encryption.py
+	$(BIN)/python benchmarks/sweeps.py
+	$(BIN)/python benchmarks/search.py
 
 docs: .venv/.teesim
 	$(BIN)/python -c 'from teesim.listing import settings_page; print(settings_page(), end="")' > docs/settings.md

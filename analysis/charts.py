@@ -27,7 +27,7 @@ from teesim.analysis.means import INTERVAL, has_repeats, over_seeds
 from teesim.analysis.table import finished, is_ordered, show_value, varied_axes
 
 MOST_PANELS, MOST_TICKS, MOST_DRAWN_CELLS = 12, 12, 1000
-LEAST_FOR_A_LINE = 3
+LEAST_FOR_A_LINE, MOST_STACKS = 3, 24
 # Paul Tol's muted palette, which has room for every cause, and is safe for colour-blind readers.
 _MUTED = [
     "#332288",
@@ -245,10 +245,13 @@ def cycle_stacks(table: pd.DataFrame, title: str, note: str) -> Figure | None:
     points = chart.points[chart.points.filter(like="breakdown.").sum(axis="columns") > 0]
     if points.empty:
         return None
-    notes = [note, "Repeats are averaged." * bool("repeats" in points and points["repeats"].max() > 1)]
-    if len(points) > MOST_GROUPS:
-        notes.append(f"{MOST_GROUPS} of {len(points)} points are drawn, evenly spread.")
-        points = points.iloc[np.linspace(0, len(points) - 1, MOST_GROUPS, dtype=int)]
+    notes = [
+        note,
+        "Repeats are averaged." * bool("repeats" in points and points["repeats"].max() > 1),
+    ]
+    if len(points) > MOST_STACKS:
+        notes.append(f"{MOST_STACKS} of {len(points)} points are drawn, evenly spread.")
+        points = points.iloc[np.linspace(0, len(points) - 1, MOST_STACKS, dtype=int)]
     height = 1.3 + 0.16 * len(points)
     figure, plots = new_panels(title, " ".join(notes), 2, 2, PAPER_WIDTH, height)
     for plot, (group, names) in zip(plots, _PARTS.items(), strict=True):

@@ -17,8 +17,8 @@ from teesim.store import open_store
 from teesim.studies import experiment_of, publish
 from teesim.study import Shards, Study
 
-BUSY = {"set": {"workload": "rv8/qsort"}, "axes": {"seed": "1..24"}}
-BRIEF = {"set": {"workload": "micro/hello"}, "axes": {"seed": "1..200"}}
+BUSY = {"set": {"workload": "rv8/qsort"}, "axes": {"seed": "1..48"}}
+BRIEF = {"set": {"workload": "micro/hello"}, "axes": {"seed": "1..500"}}
 
 
 def seconds_for(work: Callable[..., object], *arguments: Any, **named: Any) -> float:

@@ -109,7 +109,9 @@ class Job:
     def key(self) -> str:
         """Names and paths are left out: what they stand for is in the artefacts."""
         effective = self.point.effective
-        parameters = [key for key in effective.keys() - DEFAULTS.keys() if key.startswith(PARAMETER)]
+        parameters = [
+            key for key in effective.keys() - DEFAULTS.keys() if key.startswith(PARAMETER)
+        ]
         settings = to_json(without(effective, _INPUTS + parameters))  # in their declared order
         words = [effective[key] for key in ("env", "bootargs", "extension", "outputs", "modules")]
         inputs = [tools.version("teesim"), self.artefacts, words]

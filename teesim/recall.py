@@ -1,5 +1,6 @@
 """Finds a stored run by its id, and says how to run it alone."""
 
+import os
 import re
 import shlex
 from dataclasses import dataclass
@@ -46,6 +47,16 @@ def recall(reference: str) -> Recalled:
     return Recalled(keys[0], {k: v for k, v in settings.items() if v is not None}, result)
 
 
+def _quoted(word: str) -> str:
+    """A control character would not survive being shown and copied."""
+    if word.isprintable():
+        return shlex.quote(word)
+    escaped = (
+        chr(byte) if bytes([byte]).isalnum() else f"\\x{byte:02x}" for byte in os.fsencode(word)
+    )
+    return f"$'{''.join(escaped)}'"
+
+
 def command_for(point: StoredPoint, folder: Path) -> str:
     if not (settings := point.settings):
         return shlex.join(["teesim", "rerun", f"{folder}:{id_of(point.key)}"])
@@ -56,4 +67,4 @@ def command_for(point: StoredPoint, folder: Path) -> str:
             words += [f"--{key}", show(key, value)]
         elif key != subject and value is not None:
             words += ["--set", f"{key}={show(key, value)}"]
-    return shlex.join(words)
+    return " ".join(map(_quoted, words))

@@ -2,10 +2,16 @@
 
 import hashlib
 import os
+import signal
+import sqlite3
 import subprocess
 import sys
+import time
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import pandas as pd
+import psutil
 import pytest
 
 import teesim
@@ -121,6 +127,58 @@ def boot(stock_command, job, folder):
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
     assert done.returncode == 0, done.stderr
     return read_log(done.stdout)
+
+
+def wait_until(happened, seconds=120):
+    """The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (found := happened()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
+
+
+def stored_results(folder):
+    if not (folder / "results.sqlite").exists():
+        return 0
+    with closing(sqlite3.connect(folder / "results.sqlite", timeout=60)) as connection:
+        ready = connection.execute("PRAGMA user_version").fetchone()[0]
+        return ready and connection.execute("SELECT count(*) FROM results").fetchone()[0]
+
+
+def simulators_of(process):
+    found = []
+    for child in psutil.Process(process.pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            found += [child] * ("simulator" in child.name())
+    return found
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def same_results(one, other):
+    pd.testing.assert_frame_equal(*(each.drop(columns="host_seconds") for each in (one, other)))
+
+
+@contextmanager
+def started(*words, module="teesim", env=None, **options):
+    """In a process group of its own, which takes Ctrl-C even if this one ignores it."""
+    with subprocess.Popen(
+        [sys.executable, "-m", module, *map(str, words)],
+        env=os.environ | {"PYTHONPATH": str(ROOT)} | (env or {}),
+        process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **{"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "text": True} | options,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def cli(*words, **options):

@@ -93,3 +93,14 @@ def test_a_dry_run_says_what_is_stored_and_writes_nothing(tmp_path):
     assert states == ["to run", "stored", "to run"]
     assert "2 already stored, 2 to simulate" in text and "takes about 0:00:0" in text
     assert len(teesim.load(out)) == 1
+    done = cli(
+        "sweep",
+        "study.toml",
+        "--axis",
+        "enclaves=2",
+        "--axis",
+        "engine=fast,reference",
+        "--dry-run",
+        cwd=tmp_path,
+    )
+    assert "2 already stored, 2 to simulate. There is no estimate" in done.stdout

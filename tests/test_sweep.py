@@ -1,13 +1,8 @@
 """Sweeps: their table, their store, and what runs again."""
 
-import os
 import re
 import shutil
-import signal
 import sqlite3
-import subprocess
-import sys
-import time
 from contextlib import closing
 
 import pandas as pd
@@ -31,19 +26,6 @@ lpmp.flush = ["all", "page"]
 [baseline]
 tee = "none"
 """
-
-
-@pytest.fixture
-def simulated(monkeypatch):
-    """The settings of each point that is really simulated."""
-    points, measure = [], batch.measure
-
-    def recording(job, *more):
-        points.append(job.point.settings)
-        return measure(job, *more)
-
-    monkeypatch.setattr(batch, "measure", recording)
-    return points
 
 
 def test_a_sweep_leaves_a_table_a_figure_and_a_report(tmp_path):
@@ -152,39 +134,6 @@ def test_an_edited_policy_reruns_only_its_own_points(tmp_path):
     assert to_simulate() == 1
 
 
-def stored_results(folder):
-    if not (folder / "results.sqlite").exists():
-        return 0
-    with closing(sqlite3.connect(folder / "results.sqlite", timeout=60)) as connection:
-        ready = connection.execute("PRAGMA user_version").fetchone()[0]
-        return ready and connection.execute("SELECT count(*) FROM results").fetchone()[0]
-
-
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_sweep_resumes(tmp_path, simulated, how):
-    study = tmp_path / "study.toml"
-    text = (
-        f'[set]\nworkload = "{musl_program("misbehave")}"\n[axes]\nargs = ["a", "b", "count", "c"]'
-    )
-    study.write_text(text)
-    command = [sys.executable, "-m", "teesim", "sweep", study, "--out", tmp_path, "--jobs", "1"]
-    with subprocess.Popen(
-        command,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"TMPDIR": str(tmp_path)},
-        # A test run in the background inherits an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        while stored_results(tmp_path) < 2 and process.poll() is None:
-            time.sleep(0.05)
-        process.send_signal(how)
-    assert list(teesim.load(tmp_path)["status"]) == ["ok", "ok", "error", "error"]
-
-    study.write_text(text.replace('"count", ', ""))
-    assert list(teesim.sweep(study, tmp_path)["status"]) == ["ok"] * 3
-    assert [point["args"] for point in simulated] == [["c"]]
-
-
 def test_a_failure_of_this_computer_is_a_row_but_no_result(tmp_path, monkeypatch):
     def killed(*_):
         raise teesim.HostError("the simulator failed: signal 9")
@@ -267,6 +216,23 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     assert list(table["enclaves"]) == [1, 7]
     assert list(table["status"]) == ["ok", "unsupported"]
     assert table["enclaves.completed"][0] == 1 and table["overhead_total"][0] > 10
+
+    assert f"teesim rerun {tmp_path}:{table['id'][0]}" in teesim.report(tmp_path).read_text()
+    assert teesim.rerun(f"{tmp_path}:{table['id'][1]}").status == "unsupported"
+    teesim.sweep({"set": {"workload": "micro/hello"}}, tmp_path)
+    assert (
+        teesim.compare(*(f"{tmp_path}:{each}" for each in table["id"]))["a"][0]
+        == table["cycles"][0]
+    )
+
+
+def test_a_store_of_format_2_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "results.sqlite")) as connection:
+        connection.executescript((ROOT / "tests/stores/format2.sql").read_text())
+    assert list(teesim.load(tmp_path)["status"]) == ["ok", "unsupported"]
+    page = teesim.report(tmp_path).read_text()
+    assert "teesim run micro/hello --tee keystone" in page and "overhead &lt;= 50" in page
+    assert list(pd.read_csv(tmp_path / "front.csv")["enclaves"]) == [1]
 
 
 def test_a_foreign_or_newer_store_is_refused_and_left_alone(tmp_path):

@@ -1,0 +1,171 @@
+"""A real Dask scheduler and two workers, on loopback."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pytest
+from distributed import Client
+from support import (
+    has_ended,
+    musl_program,
+    same_results,
+    simulators_of,
+    started,
+    stored_results,
+    wait_until,
+)
+
+import teesim
+from teesim import worker
+from teesim.api import job_for
+from teesim.build.cache import cache_folder
+from teesim.parcels import Packer, unpack
+from teesim.sources import ROOT
+
+# So that a worker is as far from the user's files as it would be on another computer.
+WITHOUT_THESE_FOLDERS = """
+import sys
+
+def refuse(event, details):
+    if event in ("open", "subprocess.Popen", "os.scandir") and str(details[0]).startswith({!r}):
+        raise PermissionError(f"a worker reached for {{details[0]}}")
+
+sys.addaudithook(refuse)
+"""
+
+
+@dataclass
+class Cluster:
+    address: str
+    workers: list[subprocess.Popen]
+    home: Path  # the user's
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    (home := tmp_path / "home").mkdir()
+    guard, contact = tmp_path / "guard.py", tmp_path / "scheduler.json"
+    guard.write_text(WITHOUT_THESE_FOLDERS.format((str(home), str(cache_folder()))))
+    loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    with ExitStack() as stack:
+
+        def dask(*words, **options):
+            return stack.enter_context(started(*words, *loopback, module="dask", **options))
+
+        dask("scheduler", "--port", 0, "--scheduler-file", contact)
+        workers = [
+            dask(
+                *("worker", "--scheduler-file", contact, "--nthreads", 1, "--no-nanny"),
+                *("--preload", guard),
+                env={"TEESIM_CACHE": str(tmp_path / name), "TMPDIR": str(tmp_path)},
+            )
+            for name in ("one", "other")
+        ]
+        wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+        address = json.loads(contact.read_text())["address"]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield Cluster(address, workers, home)
+
+
+STUDY = """
+[set]
+workload = "random"
+args = "16 20000"
+files = "notes.txt"
+memory.fragmentation = 1
+lpmp.policy = "mine.c"
+l1d.replacement = "theirs.cc"
+
+[axes]
+pmp.entries = "6..15"
+
+[explore]
+minimise = ["cycles", "hardware_bits"]
+budget = 6
+"""
+
+
+def test_results_equal_local_ones_though_a_worker_dies(cluster, monkeypatch, simulated):
+    monkeypatch.chdir(cluster.home)
+    teesim.new("policy", "mine")
+    teesim.new("replacement", "theirs")
+    shutil.copy(job_for({"workload": "micro/random"}).programs[0].executable.path, "random")
+    Path("notes.txt").write_text("sent along")
+    Path("study.toml").write_text(STUDY)
+    local = teesim.sweep("study.toml", "local")
+    assert set(local["status"]) == {"ok"} and local["cycles"].nunique() > 5
+
+    with started("sweep", "study.toml", "--out", "far", "--scheduler", cluster.address) as sweep:
+        wait_until(lambda: stored_results(Path("far")) >= 2)
+        doomed = cluster.workers[0]
+        (simulator,) = wait_until(lambda: simulators_of(doomed))
+        doomed.kill()
+        assert stored_results(Path("far")) < len(local) and sweep.wait() == 0
+    assert has_ended(simulator)
+    same_results(teesim.load("far"), local)
+
+    simulated.clear()
+    found = teesim.explore("study.toml", "searched", scheduler=cluster.address)
+    same_results(found, teesim.explore("study.toml", "local"))
+    assert not simulated
+
+
+def test_a_worker_stops_with_its_sweep_and_refuses_another_teesim(cluster, monkeypatch):
+    study = cluster.home / "study.toml"
+    study.write_text(f'[set]\nworkload = "{musl_program("misbehave")}"\nargs = "count"')
+    for how in (signal.SIGINT, signal.SIGKILL):
+        with started(
+            "sweep", study, "--out", cluster.home, "--scheduler", cluster.address
+        ) as sweep:
+            (simulator,) = wait_until(
+                lambda: [s for w in cluster.workers for s in simulators_of(w)]
+            )
+            sweep.send_signal(how)
+            sweep.wait()
+        wait_until(lambda: has_ended(simulator), 30)  # noqa: B023
+
+    monkeypatch.setattr(worker, "harness_digest", lambda: "edited")
+    table = teesim.sweep(study, cluster.home, scheduler=cluster.address)
+    assert "has another teesim" in table["reason"][0] and stored_results(cluster.home) == 0
+
+
+def test_a_file_travels_once_however_many_jobs_have_it():
+    packer, job = Packer(), job_for({"workload": "micro/hello"})
+    note, names = packer.pack(job)
+    other = replace(job, point=job_for({"workload": "micro/hello", "seed": 2}).point)
+    assert packer.pack(other)[1] == names == packer.parcels.keys()
+    assert len(note) < 20_000 < len(job.simulator.content)
+    assert unpack(note, packer.parcels).key == job.key
+
+
+def test_an_address_that_is_none_is_refused_before_anything_is_written(tmp_path):
+    with pytest.raises(teesim.InputError, match="give tcp://HOST:PORT"):
+        teesim.sweep({"set": {"workload": "micro/hello"}}, tmp_path / "out", scheduler="nfs://x:1")
+    assert not (tmp_path / "out").exists()
+
+
+def test_local_runs_need_no_extra(tmp_path):
+    (tmp_path / "study.toml").write_text('[set]\nworkload = "micro/hello"\n')
+    example = str(ROOT / "examples/searches/pmp.toml")
+    script = f"""
+import sys
+sys.modules.update(dict.fromkeys(["dask", "distributed", "optuna"]))
+import teesim
+teesim.sweep("study.toml")
+for verb, more in ((teesim.sweep, {{"scheduler": "127.0.0.1:1"}}), (teesim.explore, {{}})):
+    try:
+        verb({example!r}, settings={{"lpmp.policy": "mru"}}, **more)
+    except teesim.HostError as error:
+        print(error)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "'.[cluster]'" in done.stdout and "'.[explore]'" in done.stdout, done.stderr
