@@ -17,6 +17,7 @@ from teesim.analysis.figures import (
     MOST_GROUPS,
     PAPER_WIDTH,
     axis_labels,
+    brief,
     colours_for,
     grouped_bars,
     legend_beside,
@@ -24,7 +25,7 @@ from teesim.analysis.figures import (
     scale_for,
 )
 from teesim.analysis.means import INTERVAL, has_repeats, over_seeds
-from teesim.analysis.table import finished, is_ordered, show_value, varied_axes
+from teesim.analysis.table import finished, is_ordered, varied_axes
 
 MOST_PANELS, MOST_TICKS, MOST_DRAWN_CELLS = 12, 12, 1000
 LEAST_FOR_A_LINE, MOST_STACKS = 3, 24
@@ -162,13 +163,14 @@ def _lines(chart: _Chart, x: str, others: list[str]) -> Figure:
             plot.vlines(own[x], low, high, color=colour)
             bounds, lacking = own[own["status"] == "limit"], own[own["height"].isna()]
             plot.plot(bounds[x], bounds["height"], "^", color=colour, fillstyle="none", ms=10)
-            foot = [0.03 * (index + 1)] * len(lacking)
-            plot.plot(lacking[x], foot, "x", color=colour, transform=plot.get_xaxis_transform())
+            foot, upward = [0.02 * (index + 1)] * len(lacking), plot.get_xaxis_transform()
+            plot.plot(lacking[x], foot, "x", color=colour, transform=upward)
         _numeric_x(plot, x, sorted(chart.points[x].unique()))
         _slant(plot, 70 // min(len(panels), 3))
     for plot, _ in panels[1:]:
         plot.sharey(panels[0][0])
     for plot, _ in panels:
+        plot.set_ymargin(0.12)
         scale_for(plot, chart.measure, chart.points["height"])
         plot.set_ylabel(chart.measure if _is_leftmost(plot) else "")
     marks = {"a lower bound": ("^", chart.points["status"] == "limit")}
@@ -180,6 +182,12 @@ def _lines(chart: _Chart, x: str, others: list[str]) -> Figure:
             )
     legend_beside(figure, [key for name, key in keys.items() if name])
     return figure
+
+
+def _cell_text(measure: str, height: float, status: str) -> str:
+    if pd.isna(height):
+        return "no value" if status in ("ok", "limit") else status
+    return "≥ " * (status == "limit") + brief(measure, height, digits=3)
 
 
 def _heat_maps(chart: _Chart, x: str, y: str, others: list[str]) -> Figure:
@@ -196,18 +204,21 @@ def _heat_maps(chart: _Chart, x: str, y: str, others: list[str]) -> Figure:
         mesh.set_rasterized(grid.size > MOST_DRAWN_CELLS)
         if max(len(up), len(across) * min(len(panels), 3)) <= MOST_TICKS:
             for _, point in points.iterrows():
-                text = show_value(chart.measure, point["height"], point["status"], short=True)
-                colour = "white" if text and norm(point["height"]) < 0.55 else "black"
-                place = (across.index(point[x]), up.index(point[y]))
-                size = 7 if len(panels) == 1 else 5
-                plot.text(*place, text or "none", ha="center", va="center", c=colour, size=size)
+                dark = pd.notna(point["height"]) and norm(point["height"]) < 0.55
+                plot.text(
+                    across.index(point[x]),
+                    up.index(point[y]),
+                    _cell_text(chart.measure, point["height"], point["status"]),
+                    {"ha": "center", "va": "center", "color": "white" if dark else "black"},
+                    size=7 if len(panels) == 1 else 5,
+                )
         _ticks(plot.set_xticks, x, across, list(range(len(across))))
         _ticks(plot.set_yticks, y, up, list(range(len(up))))
         _slant(plot, 70 // min(len(panels), 3))
         plot.set(xlabel=x, ylabel=y if _is_leftmost(plot) else "")
         plot.grid(False)
     bar = figure.colorbar(mesh, ax=[plot for plot, _ in panels], label=chart.measure, aspect=30)
-    bar.ax.yaxis.set_major_formatter(lambda value, _: show_value(chart.measure, value, short=True))
+    bar.ax.yaxis.set_major_formatter(lambda value, _: brief(chart.measure, value))
     bar.ax.tick_params(labelsize=8)
     return figure
 
@@ -264,11 +275,12 @@ def cycle_stacks(table: pd.DataFrame, title: str, note: str) -> Figure | None:
                 rows = range(len(parts))
                 plot.barh(rows, parts[column], left=starts[column], color=colour, label=name)
         plot.set(ylim=(len(points) - 0.5, -0.5), yticks=[], xlabel="cycles")
-        plot.xaxis.set_major_formatter(lambda value, _: show_value("cycles", value, short=True))
+        plot.xaxis.set_major_formatter(lambda value, _: brief("cycles", value))
         plot.locator_params(axis="x", nbins=4)
         plot.tick_params(labelsize=8)
         plot.grid(False)
-        plot.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=7)
+        if plot.containers:  # an old result has no owners
+            plot.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=7)
     stopped = points["status"].map(lambda status: "" if status == "ok" else f" ({status})")
     labels = _labels(points, axes) + stopped
     plots[0].set_yticks(range(len(points)), labels, parse_math=False, fontsize=7)

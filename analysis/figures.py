@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from teesim.analysis.table import show_overhead, show_value, shown_values
+from teesim.analysis.table import show_overhead, shown_values
 from teesim.display import printable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -96,14 +96,24 @@ def legend_beside(figure: Figure, keys: Sequence[Artist]) -> None:
             text.set_parse_math(False)
 
 
+def brief(column: str, value: float, digits: int = 9) -> str:
+    """A percentage, or a number with a prefix such as M."""
+    rounded = float(f"{value:.{digits}g}")
+    if column.startswith("overhead"):
+        return f"{round(100 * rounded, 9):z,.9g}%"
+    power = min(int(math.log10(max(abs(rounded), 1))) // 3, 4)
+    return f"{rounded / 1000**power:z.9g}{['', 'k', 'M', 'G', 'T'][power]}"
+
+
 def scale_for(plot: Axes, column: str, values: pd.Series, from_zero: bool = False) -> None:
     """Of the vertical axis: logarithmic where `values` span decades, and linear near zero."""
     floor = 0.01 if column.startswith("overhead") else 1
     if values.max() > 100 * (least := max(values.min(), floor)):
         plot.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(least)), linscale=0.7)
+        plot.autoscale_view()
     elif from_zero:
         plot.axhline(0, color="black", linewidth=0.8)
-    plot.yaxis.set_major_formatter(lambda value, _: show_value(column, value, short=True))
+    plot.yaxis.set_major_formatter(lambda value, _: brief(column, value))
     plot.set_ylabel(column)
 
 

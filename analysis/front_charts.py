@@ -11,13 +11,13 @@ from teesim.analysis.figures import (
     COLOURS,
     PAPER_WIDTH,
     axis_labels,
+    brief,
     colours_for,
     legend_beside,
     new_panels,
     scale_for,
 )
 from teesim.analysis.front import front_of
-from teesim.analysis.table import show_value
 from teesim.goals import Goal
 
 MOST_NUMBERED = 30
@@ -45,7 +45,7 @@ def _scatter(plot: Axes, rows: pd.DataFrame, goal: Goal, x: str, y: str) -> None
         plot.annotate(str(number), place, (-3, -7), textcoords="offset points", size=6, ha="right")
     scale_for(plot, y, rows[y])
     if x != _ORDER:
-        plot.xaxis.set_major_formatter(lambda value, _: show_value(x, value, short=True))
+        plot.xaxis.set_major_formatter(lambda value, _: brief(x, value))
     plot.locator_params(axis="x", nbins=5)
     plot.tick_params(labelsize=8)
     plot.set_xlabel(x)

@@ -147,25 +147,10 @@ def shown_values(table: pd.DataFrame, axis: str) -> list[str]:
     return [texts[code] for code in codes]
 
 
-def show_value(column: str, value: float, status: str = "ok", short: bool = False) -> str:
-    """A `short` one has three digits, for a figure."""
-    if pd.isna(value):
-        return ""
-    bound = "≥ " if status == "limit" else ""
-    if column.startswith("overhead"):
-        percent = float(f"{100 * value:.3g}")
-        return f"{bound}{percent:z,g}%" if short else show_overhead(value, status)
-    if short:
-        return bound + _with_prefix(value)
-    return bound + (f"{value:,.0f}" if value % 1 == 0 or abs(value) >= 1000 else f"{value:.4g}")
-
-
-def _with_prefix(value: float) -> str:
-    rounded = float(f"{value:.3g}")
-    for prefix, factor in (("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):
-        if abs(rounded) >= factor:
-            return f"{rounded / factor:g}{prefix}"
-    return f"{rounded:g}"
+def show_value(column: str, value: float) -> str:
+    if column.startswith("overhead") or pd.isna(value):
+        return show_overhead(value)
+    return f"{value:,.0f}" if value % 1 == 0 or abs(value) >= 1000 else f"{value:.4g}"
 
 
 def show_overhead(overhead: float, status: str = "ok") -> str:

@@ -72,7 +72,7 @@ def main() -> None:
                 rows = searched(experiment, own, out)
                 found = costs_of(rows[rows["front"]], goal)
                 shares.append(hypervolume(found, true) / hypervolume(true, true))
-                errors.append((importances_in(rows, goal) - ranking).abs().max(axis=None))
+                errors.append((importances_in(rows, goal) - ranking).abs().to_numpy().max())
             print_row(
                 f"`{file.stem}`",
                 f"{len(whole) // 4} of {len(whole)}",

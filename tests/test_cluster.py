@@ -8,6 +8,7 @@ import sys
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from distributed import Client
@@ -25,6 +26,7 @@ import teesim
 from teesim import worker
 from teesim.api import job_for
 from teesim.build.cache import cache_folder
+from teesim.cluster import _finish
 from teesim.parcels import Packer, unpack
 from teesim.sources import ROOT
 
@@ -43,6 +45,7 @@ sys.addaudithook(refuse)
 @dataclass
 class Cluster:
     address: str
+    scheduler: subprocess.Popen
     workers: list[subprocess.Popen]
     home: Path  # the user's
 
@@ -58,7 +61,7 @@ def cluster(tmp_path):
         def dask(*words, **options):
             return stack.enter_context(started(*words, *loopback, module="dask", **options))
 
-        dask("scheduler", "--port", 0, "--scheduler-file", contact)
+        scheduler = dask("scheduler", "--port", 0, "--scheduler-file", contact)
         workers = [
             dask(
                 *("worker", "--scheduler-file", contact, "--nthreads", 1, "--no-nanny"),
@@ -71,7 +74,7 @@ def cluster(tmp_path):
         address = json.loads(contact.read_text())["address"]
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield Cluster(address, workers, home)
+        yield Cluster(address, scheduler, workers, home)
 
 
 STUDY = """
@@ -117,6 +120,22 @@ def test_results_equal_local_ones_though_a_worker_dies(cluster, monkeypatch, sim
     assert not simulated
 
 
+@pytest.mark.thorough
+def test_a_sweep_ends_when_its_scheduler_dies(cluster):
+    study = cluster.home / "study.toml"
+    study.write_text(
+        f'[set]\nworkload = "{musl_program("misbehave")}"\n[axes]\nargs = ["a", "count"]'
+    )
+    words = ("sweep", study, "--out", cluster.home, "--scheduler", cluster.address)
+    with started(*words, stderr=subprocess.PIPE) as sweep:
+        wait_until(lambda: stored_results(cluster.home))
+        (simulator,) = wait_until(lambda: [s for w in cluster.workers for s in simulators_of(w)])
+        cluster.scheduler.kill()
+        assert "teesim: 1 points did not run" in sweep.communicate(timeout=120)[1]
+    assert list(teesim.load(cluster.home)["status"]) == ["ok", "error"]
+    wait_until(lambda: has_ended(simulator), 60)
+
+
 def test_a_worker_stops_with_its_sweep_and_refuses_another_teesim(cluster, monkeypatch):
     study = cluster.home / "study.toml"
     study.write_text(f'[set]\nworkload = "{musl_program("misbehave")}"\nargs = "count"')
@@ -134,6 +153,13 @@ def test_a_worker_stops_with_its_sweep_and_refuses_another_teesim(cluster, monke
     monkeypatch.setattr(worker, "harness_digest", lambda: "edited")
     table = teesim.sweep(study, cluster.home, scheduler=cluster.address)
     assert "has another teesim" in table["reason"][0] and stored_results(cluster.home) == 0
+
+
+def test_gem5s_statistics_come_back_with_a_result(tmp_path):
+    """The worker's answer is a stand-in, so that this needs no gem5."""
+    answer = (teesim.run("micro/hello"), "simTicks 5")
+    result = _finish(SimpleNamespace(result=lambda: answer), tmp_path / "gem5/key.txt")
+    assert Path(result.provenance["gem5_stats"]).read_text() == "simTicks 5"
 
 
 def test_a_file_travels_once_however_many_jobs_have_it():

@@ -18,7 +18,7 @@ from support import cli, musl_program
 
 import teesim
 from teesim.analysis.charts import cycle_stacks, sweep_figure
-from teesim.analysis.figures import DESIGN_COLOURS
+from teesim.analysis.figures import DESIGN_COLOURS, brief
 from teesim.experiment import load_experiment
 from teesim.settings.declarations import SETTINGS, show
 from teesim.sources import catalogue
@@ -209,6 +209,15 @@ def test_a_design_keeps_its_colour():
     lines = sweep_figure(grid(tee=["none", "zion"], harts=[1, 2, 3]), "", "").axes[0]
     zion = next(each for each in lines.get_lines() if each.get_label() == "tee=zion")
     assert to_hex(bars.patches[0].get_facecolor()) == to_hex(zion.get_color()) == "#d55e00"
+
+
+def test_ticks_that_lie_close_keep_their_digits():
+    assert [brief("cycles", each) for each in (17_250_000, 17_255_000, 999)] == [
+        "17.25M",
+        "17.255M",
+        "999",
+    ]
+    assert [brief("overhead", each) for each in (0.07, -1e-18, 12.345)] == ["7%", "0%", "1,234.5%"]
 
 
 def test_a_stack_is_as_long_as_its_run():

@@ -1,5 +1,6 @@
 """The command line."""
 
+import io
 import signal
 import sys
 from collections.abc import Callable
@@ -40,6 +41,8 @@ for name, command in COMMANDS.items():
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a job's locale may be ASCII
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as at a batch job's time limit
     try:
         app(prog_name="teesim")
