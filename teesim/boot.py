@@ -1,6 +1,7 @@
 """What firmware finds at power-on, on any simulator: a device tree and the boot blob."""
 
 import functools
+import hashlib
 import struct
 from collections.abc import Sequence
 from itertools import cycle, islice
@@ -13,6 +14,8 @@ from teesim.errors import InputError
 from teesim.images import DEVICE_TREE_ADDRESS, PAGE
 from teesim.job import Job, Program
 from teesim.launch import append, enclave_input, launch_digest
+from teesim.linux.processes import process_input
+from teesim.linux.support import BOOTARGS, as_processes
 from teesim.modes import ports_of
 from teesim.sealing import sealed_image, shared_size
 from teesim.settings.declarations import SETTINGS
@@ -116,8 +119,10 @@ def device_tree(job: Job, blob: range | None) -> bytes:
     chosen: dict[str, Any] = {"stdout-path": f"/soc/serial@{uart:x}"}
     if blob:
         chosen |= {"linux,initrd-start": [blob.start], "linux,initrd-end": [blob.stop]}
-    if settings["bootargs"] or not job.programs:
-        chosen["bootargs"] = settings["bootargs"] or "console=ttyS0 earlycon"
+    if settings["bootargs"] or job.linux or not job.programs:
+        chosen["bootargs"] = settings["bootargs"] or (
+            BOOTARGS if job.linux else "console=ttyS0 earlycon"
+        )
     power_off = {"compatible": "syscon-poweroff", "regmap": finisher, "offset": 0, "value": 0x5555}
     cpus = {
         "#address-cells": 1,
@@ -167,12 +172,22 @@ def boot_blob(job: Job) -> bytes:
         for_host = communication.for_host(job.point.grouping, settings)
         values |= {key: [number] for key, number in for_host.items()}
 
+    for_linux: dict[str, Any] = {}
+    if job.linux:
+        values["linux.has_pool"] = [job.linux.has_pool]
+        values["linux.processes"] = [as_processes(settings)]
+        values["timer.frequency"] = [settings["timer.frequency"]]
+        if nonce := settings.get("attestation.nonce"):
+            for_linux["nonce"] = list(struct.unpack(">4Q", hashlib.sha256(nonce.encode()).digest()))
+        for_linux |= {} if job.linux.boot else {"initramfs": [0, 0]}
+
     programs: dict[str, Sequence[Program | None]] = {"table": job.programs}
     if any(program.client for program in job.programs):
         programs["clients"] = [program.client for program in job.programs]
 
     def header(tables: dict[str, list[int]]) -> bytes:
-        return _tree(_node("/", {}, _node("settings", values), _node("programs", tables)))
+        nodes = [_node("settings", values), _node("programs", tables)]
+        return _tree(_node("/", {}, *nodes, *([_node("linux", for_linux)] if job.linux else [])))
 
     blob = bytearray(header({name: [0] * 4 * len(job.programs) for name in programs}))
     room = DEVICE_TREE_ADDRESS - firmware_constant("BLOB_BASE")
@@ -189,6 +204,8 @@ def boot_blob(job: Job) -> bytes:
     def row(program: Program | None, on_host: bool) -> list[int]:
         if not program:
             return [0] * 4
+        if job.linux and as_processes(settings):
+            return [0, 0, *place(process_input(program, settings))]
         packed = enclave_input(program, settings, on_host)
         if on_host or ports_of(settings) != ["hosted"]:
             return place(program.runtime.elf.flat_image()) + place(packed)
@@ -200,5 +217,7 @@ def boot_blob(job: Job) -> bytes:
         name: [number for program in listed for number in row(program, name == "clients")]
         for name, listed in programs.items()
     }
+    if job.linux and not job.linux.boot:
+        for_linux["initramfs"] = place(job.linux.initramfs.content)
     blob[: len(header(tables))] = header(tables)
     return bytes(blob)

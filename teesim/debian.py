@@ -1,5 +1,6 @@
 """Debian 13's riscv64 packages, fetched and unpacked into the cache on first use."""
 
+import functools
 import hashlib
 import json
 import os
@@ -23,6 +24,11 @@ SUITE = "trixie"
 INSTALL = "apt install mmdebstrap debian-archive-keyring"
 # Of the progress bar: the index, then the packages, and the rest for unpacking.
 INDEX_SHARE, DOWNLOAD_SHARE = 0.2, 0.5
+_WITH_DEPENDENCIES = "install --yes --download-only -o Dir::Cache::Archives=$PWD"
+_WITH_SOURCES = (
+    '--setup-hook=cd "$1/etc/apt" && sed -n "s/^deb /deb-src /p" sources.list'
+    " > sources.list.d/sources.list"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +38,9 @@ class Packages:
 
 
 def _download(
-    names: list[str], dependencies: bool, into: Path, show: Callable[[float], None]
+    verb: str, names: list[str], into: Path, show: Callable[[float], None], *more: str
 ) -> None:
     """mmdebstrap knows the mirrors and their keys, and lends its apt to a hook."""
-    verb = (
-        "install --yes --download-only -o Dir::Cache::Archives=$PWD" if dependencies else "download"
-    )
     hook = (
         f"IFS=; cd {shlex.quote(str(into))} && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG "
         f"apt-get -q -o APT::Status-Fd=1 {verb} {shlex.join(names)}"
@@ -46,7 +49,7 @@ def _download(
     mode = "chrootless" if os.geteuid() else "root"
     options = [f"--mode={mode}", "--arch=riscv64", "--variant=extract", f"--extract-hook={hook}"]
     with subprocess.Popen(
-        ["mmdebstrap", *options, SUITE, into / "apt"],
+        ["mmdebstrap", *options, *more, SUITE, into / "apt"],
         env=os.environ | {"LC_ALL": "C"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -79,7 +82,7 @@ def _make(names: list[str], dependencies: bool, target: Path) -> None:
         tempfile.TemporaryDirectory(dir=target.parent) as scratch,
         share_bar(f"Fetching {names[0]}{more} from Debian") as show,
     ):
-        _download(names, dependencies, Path(scratch), show)
+        _download(_WITH_DEPENDENCIES if dependencies else "download", names, Path(scratch), show)
         unpacked, versions = Path(scratch, "unpacked"), {}
         unpacked.mkdir()
         archives = sorted(Path(scratch).glob("*.deb"))
@@ -90,6 +93,18 @@ def _make(names: list[str], dependencies: bool, target: Path) -> None:
             show(1 - (1 - INDEX_SHARE - DOWNLOAD_SHARE) * (1 - (index + 1) / len(archives)))
         (unpacked / "versions.json").write_text(json.dumps(versions))
         unpacked.rename(target)
+
+
+def _make_source(name: str, target: Path) -> None:
+    with (
+        tempfile.TemporaryDirectory(dir=target.parent) as scratch,
+        share_bar(f"Fetching {name}'s source from Debian") as show,
+    ):
+        _download("source --download-only", [name], Path(scratch), show, _WITH_SOURCES)
+        (unpacked := Path(scratch, "unpacked")).mkdir()
+        tools.run_tool(["tar", "-C", unpacked, "-xf", next(Path(scratch).glob("*.orig.tar.?z"))])
+        unpacked.rename(target)
+        show(1)
 
 
 def _folder(names: list[str], dependencies: bool) -> Path:
@@ -104,12 +119,24 @@ def obstacle(names: list[str], dependencies: bool = False) -> str | None:
     return f"Debian's {names[0]} is needed, and mmdebstrap to fetch it; run `{INSTALL}`"
 
 
-def fetch(names: list[str], dependencies: bool = False) -> Packages:
+def _fetched(names: list[str], dependencies: bool, make: Callable[[Path], None]) -> Path:
     if reason := obstacle(names, dependencies):
         raise HostError(reason)
     if not (folder := _folder(names, dependencies)).exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not folder.exists():
-                _make(names, dependencies, folder)
+                make(folder)
+    return folder
+
+
+def fetch(names: list[str], dependencies: bool = False) -> Packages:
+    folder = _fetched(names, dependencies, functools.partial(_make, names, dependencies))
     return Packages(folder / "root", json.loads((folder / "versions.json").read_text()))
+
+
+def fetch_source(name: str) -> Path:
+    """The upstream archive of a source package, unpacked, without any patch of Debian's."""
+    return next(
+        _fetched([f"{name}-source"], False, functools.partial(_make_source, name)).iterdir()
+    )

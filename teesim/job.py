@@ -14,6 +14,7 @@ from pydantic_core import to_json
 from teesim.build import guest, tools
 from teesim.build.cache import Artefact
 from teesim.build.gem5_plugin import build_plugin
+from teesim.build.linux import build_initramfs, build_monitor_on_opensbi, fetch_kernel
 from teesim.build.plugins import build_library
 from teesim.build.runtime import Module, build_modules
 from teesim.build.simulator import build_simulator
@@ -23,9 +24,10 @@ from teesim.files import Entry, digest_of, size_of
 from teesim.gem5.description import describe
 from teesim.gem5.installation import Gem5, find_gem5
 from teesim.images import place_images
+from teesim.linux.support import SEEN_AT_BOOT, obstacle, under_linux
 from teesim.modes import ports_of
-from teesim.settings.declarations import PARAMETER, SETTINGS
-from teesim.settings.point import DEFAULTS, Point, without
+from teesim.settings.declarations import MOST_POOL, PARAMETER, SETTINGS
+from teesim.settings.point import DEFAULTS, Point, Resolver, without
 from teesim.sources import ROOT, blaming, firmware_constant, read_file
 from teesim.symbols import region_bound
 from teesim.workloads import Workload, load_workload
@@ -74,6 +76,19 @@ class Program:
 
 
 @dataclass(frozen=True)
+class Linux:
+    initramfs: Artefact
+    has_pool: bool  # as its own memory, since there are no enclaves
+    packages: Mapping[str, str]
+    boot: "Job | None" = None  # which saves the machine that this one wakes; or else it boots
+
+    @property
+    def artefacts(self) -> dict[str, Any]:
+        boot = self.boot and {"key": self.boot.key, **self.boot.artefacts}
+        return {"initramfs": self.initramfs.digest, "has_pool": self.has_pool, "boot": boot}
+
+
+@dataclass(frozen=True)
 class Job:
     point: Point
     simulator: Artefact
@@ -85,6 +100,7 @@ class Job:
     auditor: Artefact | None = None  # a host that is loaded over that one, and may inject faults
     gem5: Gem5 | None = None  # into which `simulator` is then the plug-in
     gem5_script: Artefact | None = None
+    linux: Linux | None = None
 
     @property
     def ram(self) -> range:
@@ -94,15 +110,17 @@ class Job:
     def artefacts(self) -> dict[str, Any]:
         """The SHA-256 of all that runs, and the versions of Debian's packages in it."""
         every = [each for program in self.programs for each in program.with_client]
+        packages = [each.packages for each in (*every, self.linux) if each]
         return {
             "simulator": self.simulator.digest,
             "firmware": self.firmware.digest,
             "programs": [program.artefacts for program in self.programs],
-            "packages": dict(sorted(pair for each in every for pair in each.packages.items())),
+            "packages": dict(sorted(pair for each in packages for pair in each.items())),
             **{key: [file.digest for file in files] for key, files in self.files.items()},
             **{key: library.digest for key, library in self.libraries.items()},
             **({"gem5": self.gem5.digest} if self.gem5 else {}),
             **({"gem5_script": self.gem5_script.digest} if self.gem5_script else {}),
+            **({"linux": self.linux.artefacts} if self.linux else {}),
         }
 
     @functools.cached_property
@@ -133,6 +151,8 @@ class Builder:
         self._plugin = functools.cache(build_plugin)
         self._host = functools.cache(guest.build_host)
         self._monitor = functools.cache(guest.build_monitor)
+        self._on_opensbi = functools.cache(build_monitor_on_opensbi)
+        self._linux = functools.cache(self._make_linux)
         self._library = functools.cache(build_library)
         self._runtime = functools.cache(guest.build_runtime)
         self._modules = functools.cache(build_modules)
@@ -184,14 +204,15 @@ class Builder:
             values = workloads[0].values(settings)
             used = {PARAMETER + name: value for name, value in values.items()}
             point = replace(point, settings=point.settings | used)
-        host = None if settings["firmware"] else self._host()
-        if host:
-            firmware = self._monitor(
-                point.settings["tee"],
-                settings.get("lpmp.policy") and point.settings["lpmp.policy"],
-                host,
-                point.settings["memory.placement"],
-            )
+        tee, placement = point.settings["tee"], point.settings["memory.placement"]
+        policy = settings.get("lpmp.policy") and point.settings["lpmp.policy"]
+        has_client = any(program.client for program in programs)
+        with_linux = under_linux(settings) and not obstacle(point, has_client)
+        host = None if settings["firmware"] or with_linux else self._host()
+        if with_linux:
+            firmware = self._on_opensbi(tee, policy, placement)
+        elif host:
+            firmware = self._monitor(tee, policy, host, placement)
         else:
             firmware = self._file(settings["firmware"])
         compiled = {each.key: self._library(each, settings["backend"]) for each in point.plugins}
@@ -201,9 +222,22 @@ class Builder:
         job = Job(point, simulator, firmware, programs, host, self._files(point), libraries)
         if gem5:
             job = replace(job, gem5=gem5, gem5_script=self._file(ROOT / "sim/gem5/system.py"))
+        if with_linux:
+            shape = {key: settings[key] for key in SEEN_AT_BOOT}
+            pool = settings["memory.pool"] if tee == "none" else None
+            job = replace(job, linux=self._linux(pool, **shape))
         for key in ("roi.begin", "roi.end"):
             region_bound(job, key)
         return job
+
+    def _make_linux(self, pool: int | None, **shape: Any) -> Linux:
+        """It boots on the default platform with no design, so that many points share one boot."""
+        firmware, (kernel, packages) = self._on_opensbi("none", None, "spread"), fetch_kernel()
+        given = shape | {"firmware": str(firmware.path), "tee": "none", "host": "linux"}
+        point = Resolver().resolve(given | {"memory.pool": pool or MOST_POOL})
+        cold = Linux(build_initramfs(), bool(pool), packages)
+        boot = Job(point, self._simulator(), firmware, [], files={"kernel": [kernel]}, linux=cold)
+        return replace(cold, boot=boot)
 
     def _files(self, point: Point) -> dict[str, list[Artefact]]:
         given = {key: paths for key in FILE_SETTINGS if (paths := point.settings[key])}

@@ -34,7 +34,7 @@ def append(blob: bytearray, content: bytes, alignment: int) -> list[int]:
     return [len(blob) - len(content), len(content)]
 
 
-def _strings(words: Iterable[str]) -> bytes:
+def nul_terminated(words: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(word) + b"\0" for word in words)
 
 
@@ -103,34 +103,44 @@ def _memory_limit(settings: dict[str, Any]) -> int:
     return int(room)
 
 
+def environment_of(program: Program, settings: dict[str, Any]) -> list[str]:
+    own = dict(word.partition("=")[::2] for word in program.environment)
+    overridden = {word.partition("=")[0] for word in settings["env"]}
+    return [
+        *(f"{key}={text}" for key, text in own.items() if key not in overridden),
+        *settings["env"],
+    ]
+
+
+def path_of(program: Program) -> str:
+    """Where /proc/self/exe leads."""
+    return program.path or f"/{posixpath.basename(program.arguments[0])}"
+
+
+def outputs_of(settings: dict[str, Any]) -> list[str]:
+    return [f"/{posixpath.normpath(each).lstrip('/')}" for each in settings["outputs"]]
+
+
 def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = False) -> bytes:
     """`on_host` is for a client. Nothing measures or restricts a process of the host."""
     has_peer = on_host or program.client is not None
     on_host |= settings["place"] == "host"
     packer = _Packer()
-    environment = dict(word.partition("=")[::2] for word in program.environment)
-    overridden = {word.partition("=")[0] for word in settings["env"]}
-    variables = [f"{key}={text}" for key, text in environment.items() if key not in overridden]
-    variables += settings["env"]
-    *strings, strings_digest = packer.add(_strings([*program.arguments, *variables]))
+    variables = environment_of(program, settings)
+    *strings, strings_digest = packer.add(nul_terminated([*program.arguments, *variables]))
     *executable, executable_digest = packer.add(_loaded_part(program.executable))
     *standard_input, _ = packer.add(program.stdin or b"")
-    # Where /proc/self/exe leads.
-    path = program.path or f"/{posixpath.basename(program.arguments[0])}"
+    path = path_of(program)
     taken = any(f"{each}/".startswith(f"{path}/") for each in program.root)
     own = {} if taken else {path: program_entry(program.executable)}
-    outputs = (
-        []
-        if on_host
-        else [f"/{posixpath.normpath(each).lstrip('/')}" for each in settings["outputs"]]
-    )
+    outputs = [] if on_host else outputs_of(settings)
     allowed = MODULES if on_host else settings["modules"]
     images = [module.image for module in program.modules] or [b""] * len(MODULES)
     header = _LAUNCH.pack(
         *(settings["runtime.pages"] == "2MiB", settings["seed"], settings["timer.frequency"]),
         *(len(program.arguments), len(variables), *strings, *executable, *standard_input),
         *(strings_digest, executable_digest, packer.tree({**own, **program.root})),
-        *(packer.sealed(_strings([path])), packer.sealed(_strings(outputs))),
+        *(packer.sealed(nul_terminated([path])), packer.sealed(nul_terminated(outputs))),
         settings.get("runtime.verify", False) and not on_host,
         1 if on_host else settings.get("vm.vcpus") or settings["harts"],
         HOST_PROCESS_MEMORY if on_host else _memory_limit(settings),

@@ -11,6 +11,8 @@ from teesim.build.cache import cache_folder
 from teesim.gem5 import backend as gem5
 from teesim.gem5.support import obstacle
 from teesim.job import Job
+from teesim.linux import support as linux
+from teesim.linux.saving import panic_in, with_saved_machine
 from teesim.records import Log, read_counters, read_log
 from teesim.result import Enclave, Result
 from teesim.sources import firmware_constant
@@ -31,11 +33,13 @@ def _simulate_with_log(
     if job.gem5:
         simulation = gem5.simulate(job, [log_range, counters], watch, statistics_file)
     else:
-        simulation = spike.simulate(job, [log_range, counters], watch)
+        simulation = spike.simulate(with_saved_machine(job, watch), [log_range, counters], watch)
     if not simulation.dumps:
         return simulation, read_log(simulation.console)
     log = read_log(simulation.dumps[0])
     log.counters = read_counters(simulation.dumps[1])
+    if job.linux and (panic := panic_in(simulation.console)):
+        log.failures.append((0, f"Linux has stopped: {panic}"))
     return simulation, log
 
 
@@ -77,14 +81,15 @@ def statistics_path(out: Path, key: str) -> Path:
 
 def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None) -> Result:
     """gem5's own statistics are kept in `out`, or else in the cache."""
-    if job.gem5 and (reason := obstacle(job.point)):
+    reason = linux.obstacle(job.point, any(program.client for program in job.programs))
+    if reason := reason or (obstacle(job.point) if job.gem5 else None):
         return _not_run(job, reason)
     statistics_file = statistics_path(out or cache_folder(), job.key)
     if job.programs:
         simulation, log = _simulate_with_log(job, watch, statistics_file)
         span, output = simulation.report["window"], bytes(log.stdout[1] + log.stdout[0])
         codes = [code for _, code in sorted(log.exit_codes.items())] + log.client_exit_codes
-        exited = log.client_exit_codes if job.point.settings["place"] == "host" else log.exit_codes
+        exited = log.client_exit_codes if linux.as_processes(job.point.settings) else log.exit_codes
         all_exited = len(exited) == job.point.settings["enclaves"]
         exit_code = next(filter(None, codes), 0 if all_exited else None)
     else:
@@ -118,11 +123,15 @@ def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None)
         )
         for each in report["enclaves"]
     ]
+    for enclave, seconds, code in zip(
+        enclaves, log.cpu_seconds, log.client_exit_codes, strict=False
+    ):
+        enclave.cpu_cycles, enclave.exit_code = round(seconds * frequency), code
     counters = ALWAYS_COUNTED | log.counters | span["counters"] | report["encryption"]
     if report["storage_bits"] is not None:
         counters["mechanism.storage_bits"] = report["storage_bits"]
     counters |= tweaks.counters(job.point.settings)
-    whole_files = list(log.files[1].items())[: -1 if log.lost_output else None]
+    whole_files = list((log.files[1] | log.files[0]).items())[: -1 if log.lost_output else None]
     metrics = {name: float(value) for name, value in METRIC.findall(f"{stdout}\n{stderr}")}
     if status == "ok":  # or else the last end of the region may be missing
         metrics |= communication.metrics(report["activities"])

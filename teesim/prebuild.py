@@ -8,6 +8,8 @@ from teesim.boot import boot_blob
 from teesim.commands import why_unavailable
 from teesim.errors import InputError
 from teesim.experiment import Experiment, parse_experiment
+from teesim.linux.saving import with_saved_machine
+from teesim.linux.support import SEEN_AT_BOOT
 from teesim.planning import Planner
 from teesim.settings.declarations import SETTINGS, Settings, parse_layers
 from teesim.settings.kinds import Choice
@@ -20,7 +22,7 @@ from teesim.workloads import load_workload
 _BUILT_BY = [
     *PLUGGABLE,
     *(key for key, each in SETTINGS.items() if each.scope == "input" and key != "args"),
-    *("place", "runtime.port", "hyperenclave.mode"),
+    *("place", "runtime.port", "hyperenclave.mode", *SEEN_AT_BOOT),
 ]
 
 
@@ -67,6 +69,7 @@ def _build(experiment: Experiment) -> None:
             continue  # as a search would
         if (job := planner.job(given)).programs:
             boot_blob(job)  # a sealed image needs its cipher
+            with_saved_machine(job)
 
 
 def prebuild(targets: Sequence[str], settings: Settings, packages: bool) -> None:

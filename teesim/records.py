@@ -30,6 +30,7 @@ class Log:
     files: defaultdict[int, dict[str, bytearray]] = field(default_factory=lambda: defaultdict(dict))
     reports: dict[int, bytes] = field(default_factory=dict)
     client_exit_codes: list[int] = field(default_factory=list)
+    cpu_seconds: list[float] = field(default_factory=list)  # of Linux's processes, by its account
     # From a late launch.
     sealed_root: bytes = b""
     monitor_key: bytes = b""
@@ -65,6 +66,7 @@ def read_log(stream: bytes) -> Log:
         "CLIENT_EXIT",
         "LAUNCH",
         "QUOTE",
+        "CPU_TIME",
     )
     kinds = {firmware_constant(f"RECORD_{name}"): name for name in names}
     magic = firmware_constant("RECORD_MAGIC").to_bytes(4, "little")
@@ -100,6 +102,8 @@ def read_log(stream: bytes) -> Log:
                 log.reports[int.from_bytes(body[:8], "little")] = body[8:]
             case "CLIENT_EXIT":
                 log.client_exit_codes.append(int.from_bytes(body, "little"))
+            case "CPU_TIME":
+                log.cpu_seconds.append(int.from_bytes(body, "little") / 1e6)
             case "LAUNCH":
                 log.sealed_root, log.monitor_key = body[:-_KEY_SIZE], body[-_KEY_SIZE:]
             case "QUOTE":

@@ -49,7 +49,7 @@ def _machine_settings(job: Job) -> dict[str, Any]:
     return values | {
         **{key: region_bound(job, key) for key in ("roi.begin", "roi.end")},
         **{f"extension.{index}": name for index, name in enumerate(settings["extension"] or [])},
-        "limit.idle": values["limit.idle"] if settings["kernel"] else 0,
+        "limit.idle": values["limit.idle"] if settings["kernel"] or job.linux else 0,
         "boot.injector": job.auditor.elf.address_of("injection") if job.auditor else 0,
         "trace.accesses": int(values["trace.accesses"] and has_lpmp),
         "boot.keeps_tlb": int(settings.get("lpmp.flush") == "page"),
@@ -65,9 +65,10 @@ def _machine_settings(job: Job) -> dict[str, Any]:
     }
 
 
-def prepare(job: Job, folder: Path, dumps: Sequence[range] = ()) -> None:
+def prepare(job: Job, folder: Path, dumps: Sequence[range] = (), saved: range = range(0)) -> None:
+    """The RAM in `saved` is written to a file of that name at the end."""
     loads, initrd = place_images(job.ram, job.firmware, job.files)
-    if job.programs:
+    if job.programs or job.linux:
         blob, start = boot.boot_blob(job), firmware_constant("BLOB_BASE")
         initrd = range(start, start + len(blob))
         loads.append((start, blob))
@@ -77,7 +78,9 @@ def prepare(job: Job, folder: Path, dumps: Sequence[range] = ()) -> None:
         loads.append((firmware_constant("HOST_BASE"), job.auditor.elf.flat_image()))
     loads.insert(0, (DEVICE_TREE_ADDRESS, boot.device_tree(job, initrd)))
 
-    values = _machine_settings(job)
+    for machine in job.files.get("saved", []):
+        (folder / "restored").symlink_to(machine.path)
+    values = _machine_settings(job) | {"saved.address": saved.start, "saved.size": len(saved)}
     for index, (address, content) in enumerate(loads):
         (folder / f"load.{index}").write_bytes(content)
         values[f"load.{index}.address"] = address

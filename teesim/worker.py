@@ -51,6 +51,8 @@ def _at_home(job: Job) -> Job:
     gem5 = find_gem5() if job.gem5 else None
     if gem5 and job.gem5 and gem5.digest != job.gem5.digest:
         raise HostError(f"a worker's {VARIABLE} is another build than yours; give it a copy")
+    if job.linux and job.linux.boot:
+        job = replace(job, linux=replace(job.linux, boot=_at_home(job.linux.boot)))
     return replace(job, simulator=_installed(job.simulator), gem5=gem5)
 
 

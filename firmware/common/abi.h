@@ -129,16 +129,21 @@ struct sbi_result {
     u64 value;
 };
 
+#define SBI_CALL_BY(instruction, extension, function, arguments)                                   \
+    ({                                                                                             \
+        register u64 a0 __asm__("a0") = (arguments)[0], a1 __asm__("a1") = (arguments)[1];         \
+        register u64 a2 __asm__("a2") = (arguments)[2], a3 __asm__("a3") = (arguments)[3];         \
+        register u64 a4 __asm__("a4") = (arguments)[4];                                            \
+        register u64 a6 __asm__("a6") = (function), a7 __asm__("a7") = (extension);                \
+        __asm__ volatile(instruction                                                               \
+                         : "+r"(a0), "+r"(a1)                                                      \
+                         : "r"(a2), "r"(a3), "r"(a4), "r"(a6), "r"(a7)                             \
+                         : "memory");                                                              \
+        (struct sbi_result){(long)a0, a1};                                                         \
+    })
+
 static inline struct sbi_result sbi_call(u64 extension, u64 function, const u64 arguments[5]) {
-    register u64 a0 __asm__("a0") = arguments[0], a1 __asm__("a1") = arguments[1];
-    register u64 a2 __asm__("a2") = arguments[2], a3 __asm__("a3") = arguments[3];
-    register u64 a4 __asm__("a4") = arguments[4];
-    register u64 a6 __asm__("a6") = function, a7 __asm__("a7") = extension;
-    __asm__ volatile("ecall"
-                     : "+r"(a0), "+r"(a1)
-                     : "r"(a2), "r"(a3), "r"(a4), "r"(a6), "r"(a7)
-                     : "memory");
-    return (struct sbi_result){(long)a0, a1};
+    return SBI_CALL_BY("ecall", extension, function, arguments);
 }
 #define monitor_call(function, ...) sbi_call(SBI_ENCLAVE, function, (u64[5]){__VA_ARGS__})
 
@@ -158,6 +163,7 @@ static inline struct sbi_result sbi_call(u64 extension, u64 function, const u64 
 #define RECORD_CLIENT_EXIT 12 /* from the host: u64, the code of one of its processes */
 #define RECORD_LAUNCH 13      /* from the host: the struct handover of hyperenclave.h */
 #define RECORD_QUOTE 14       /* from the host: the struct tpm_quote of tpm.h */
+#define RECORD_CPU_TIME 15    /* from the host: u64, the microseconds that a process ran */
 
 static inline bool is_output(u64 kind) {
     return kind == RECORD_STDOUT || kind == RECORD_STDERR || kind == RECORD_FILE ||

@@ -5,6 +5,7 @@
  *   0x0082f00000  the host's copy of the device tree
  *   0x0083000000  log
  *   0x0088000000  boot blob, or wherever else in the host's RAM the device tree says
+ *   0x00c0000000  Linux's RAM, with host=linux; see linux.h
  *   0x0100000000  enclave pool
  *
  * The harness reads the plain numbers in this file. */
@@ -22,6 +23,10 @@
 #define LOG_SIZE 0x1200000
 #define LOG_OUTPUT_SIZE 0x1000000 /* the rest is kept for records of how enclaves ended */
 #define BLOB_BASE 0x88000000
+#define HANDOVER_BASE 0xbffff000
+#define LINUX_BASE 0xc0000000
+#define LINUX_TREE_BASE 0xc8000000
+#define INITRAMFS_BASE 0xc8200000
 #define POOL_BASE 0x100000000
 
 #define MAX_HARTS 16

@@ -15,6 +15,18 @@
     mv sp, tp
 .endm
 
+/* For probing CSRs. It borrows mscratch to keep t0. */
+.macro skipping_handler
+    .balign 4
+skip_instruction:
+    csrw mscratch, t0
+    csrr t0, mepc
+    addi t0, t0, 4
+    csrw mepc, t0
+    csrr t0, mscratch
+    mret
+.endm
+
     .section .bss.uncleared, "aw", @nobits
     .balign 64
     .skip STACK_SIZE

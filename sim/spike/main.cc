@@ -4,6 +4,7 @@
 #include "models/plugin_guard.h"
 #include "sim/common/folder.h"
 #include "sim/spike/report.h"
+#include "sim/spike/saved_ram.h"
 
 namespace {
 
@@ -40,7 +41,9 @@ int main() try {
     static Machine *const machine = build_machine(settings);
     const Range ram = machine->ram.range;
     load_files(settings, ram, machine->ram.at(ram.base));
+    restore_ram(machine->ram);
     report_on(*machine, run(*machine));
+    save_ram(settings, machine->ram);
     if (!machine->exit_code)
         dump_files(settings, ram, machine->ram.at(ram.base));
     if (std::fflush(stdout) != 0 || std::ferror(stdout))

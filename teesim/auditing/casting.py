@@ -16,7 +16,7 @@ from teesim.sources import catalogue, firmware_constant
 
 # The checker would end a run before its outcome showed.
 FIXED = {"workload": WORKLOAD, "checker": False}
-REFUSED = ("workload", "firmware", "args", "enclaves")
+REFUSED = ("workload", "firmware", "args", "enclaves", "host")
 DEFAULTS = {
     "harts": 2,
     "attestation.nonce": "audit",

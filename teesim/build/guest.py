@@ -1,6 +1,7 @@
 """What runs inside the machine: the monitor with its host, the runtime, and workloads."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from teesim.build import tools
@@ -12,9 +13,9 @@ from teesim.settings.presets import load_design
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 COMMON = ["-O2", "-g0", "-fomit-frame-pointer", "-fno-stack-protector", *WARNINGS]
 # Without floating point, so that firmware never disturbs a program's registers.
-_BARE = ["-target", "riscv64-freestanding-none", "-mcpu=generic_rv64+m+a+c+zicsr+zifencei"]
+BARE = ["-target", "riscv64-freestanding-none", "-mcpu=generic_rv64+m+a+c+zicsr+zifencei"]
 FIRMWARE = [
-    *_BARE,
+    *BARE,
     *("-std=gnu23", "-mcmodel=medany", "-ffreestanding", "-nostdlib", "-fno-unwind-tables"),
     *("-Ifirmware", "-Ifirmware/include", "-ffunction-sections", "-Wl,--gc-sections", *COMMON),
 ]
@@ -39,7 +40,7 @@ def compile_guest(
 def build_zig(source: str) -> Path:
     """An object file for firmware."""
     flags = [
-        *_BARE,
+        *BARE,
         "-mcmodel=medany",
         "-OReleaseFast",
         "-fPIE",
@@ -97,33 +98,49 @@ def _build_beneath() -> Artefact:
     return _link_firmware("firmware", _MONITOR_SCRIPT, files)
 
 
-def build_monitor(
-    tee: str, policy: str | None, host: Artefact, placement: str = "spread"
+@dataclass(frozen=True)
+class Binding:
+    """What puts the monitor's core at a level of privilege."""
+
+    script: str
+    files: list[str]
+    flags: list[str]
+
+
+def link_monitor(
+    name: str, binding: Binding, tee: str, policy: str | None, placement: str
 ) -> Artefact:
     """One image for each design and policy, so that editing one moves no code in another.
 
     Each of those is a built-in name or an absolute path.
     """
-    binding = load_design(tee).binding
     chosen = {"tee": tee, "lpmp.policy": policy, "memory.placement": placement}
     plugins = [each for key, value in chosen.items() if value and (each := load_plugin(key, value))]
-    files = sources(*(f"firmware/monitor/{part}*.[cS]" for part in (f"{binding}/", "", "core/")))
+    files = sorted(binding.files + sources("firmware/monitor/core/*.[cS]"))
     files += [file for plugin in plugins for file in plugin.ending_in(".c", ".S")]
     files += [str(build_zig(file)) for plugin in plugins for file in plugin.ending_in(".zig")]
-    flags = [f'-DHOST_IMAGE="{_flat("flat host", host)}"', "-flto"]
-    if binding == "hypervisor":
-        beneath = _flat("flat firmware", _build_beneath())
-        flags += ["-DHYPERVISOR", f'-DFIRMWARE_IMAGE="{beneath}"']
-    if any(plugin.is_users for plugin in plugins):
-        flags += LENIENT
+    flags = [*binding.flags, "-flto", *(LENIENT if any(each.is_users for each in plugins) else [])]
     with compiling(plugins):
         return _link_firmware(
-            " ".join(["monitor", *(plugin.name for plugin in plugins)]),
-            _MONITOR_SCRIPT,
+            " ".join([name, *(plugin.name for plugin in plugins)]),
+            binding.script,
             files,
             *flags,
             also=[file for plugin in plugins for file in plugin.ending_in()],
         )
+
+
+def build_monitor(
+    tee: str, policy: str | None, host: Artefact, placement: str = "spread"
+) -> Artefact:
+    """With the built-in host inside it."""
+    mode = load_design(tee).binding
+    files = sources(f"firmware/monitor/{mode}/*.[cS]", "firmware/monitor/*.[cS]")
+    flags = [f'-DHOST_IMAGE="{_flat("flat host", host)}"']
+    if mode == "hypervisor":
+        beneath = _flat("flat firmware", _build_beneath())
+        flags += ["-DHYPERVISOR", f'-DFIRMWARE_IMAGE="{beneath}"']
+    return link_monitor("monitor", Binding(_MONITOR_SCRIPT, files, flags), tee, policy, placement)
 
 
 def link_runtime(name: str, files: Sequence[str], *defines: str) -> Artefact:

@@ -32,6 +32,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "compare": results.compare,
     "merge": results.merge,
     "new": setup.new,
+    "firmware": setup.firmware,
     "build": setup.build,
     "list": setup.list_,
     "doctor": setup.doctor,

@@ -1,18 +1,22 @@
 """The commands that show or prepare what there is to run."""
 
 import json
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
-from teesim import listing, starting_points
+from teesim import api, listing, starting_points
 from teesim.build.cache import cache_folder
-from teesim.cli.options import INCOMPLETE, Json, Packages, Platform, Set, pairs
-from teesim.display import print_table
+from teesim.cli.options import INCOMPLETE, Backend, Json, Packages, Platform, Set, Tee, given, pairs
+from teesim.display import print_table, printable
 from teesim.doctor import examine
+from teesim.linux.images import write_images
 from teesim.prebuild import prebuild
 from teesim.sources import ROOT
+
+FIRMWARE_FOLDER = Path("results/firmware")
 
 
 def list_(
@@ -47,6 +51,21 @@ def doctor() -> None:
     findings = list(examine())
     print_table(["", "", ""], ((each.name, each.state, each.detail) for each in findings))
     raise typer.Exit(INCOMPLETE if any(each.state == "FAILED" for each in findings) else 0)
+
+
+def firmware(
+    tee: Tee = None,
+    platform: Platform = None,
+    backend: Backend = None,
+    settings: Set = None,
+    as_json: Json = False,
+    out: Annotated[Path, Option(metavar="DIR", help="For the files.")] = FIRMWARE_FOLDER,
+) -> None:
+    """Write OpenSBI with the monitor, a kernel and an initrd that runs the workload."""
+    named = given(tee=tee, platform=platform, backend=backend)
+    job = api.job_for({"host": "linux", "workload": "micro/hello"}, pairs("--set", settings), named)
+    paths = list(map(str, write_images(job, out)))
+    print(json.dumps(paths) if as_json else printable(f"Wrote {', '.join(paths)}"))
 
 
 def build(

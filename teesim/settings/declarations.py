@@ -104,6 +104,8 @@ SETTINGS = _Settings(_declare(
     ("tee", Pluggable(shipped="firmware/monitor/designs"), "coffer", "The isolation design"),
     ("platform", NameOrFile("platform", "configs/platforms"), "unmatched", "The hardware preset"),
     ("backend", Choice("spike", "gem5"), "spike", "The simulator"),
+    ("host", Choice("builtin", "linux"), "builtin",
+     "The small built-in kernel, or Debian's Linux with the monitor on OpenSBI"),
 ) | _declare(
     "firmware",
     ("seed", Count(0, 2**53), 1, "The source of all randomness"),
@@ -137,6 +139,8 @@ SETTINGS = _Settings(_declare(
     ("attestation.nonce", Line(), "", "If set, the host has each enclave attested with this text"),
     ("scheduler.tick", Time(10e-6, 1), 0.01, "The timer's period"),
     ("scheduler.slice", Count(1, 10**9), 100, "Ticks before an enclave yields to the host"),
+    ("linux.intercept", Switch(), False,
+     "The monitor sees every system call of Linux's, so that a process can call it by ecall"),
     ("pmp.enforce", Switch(), True, "If false, one PMP entry allows everything"),
     ("keystone.host_lpmp", Switch(), False,
      "Load the host's view on demand, so that PMP entries do not limit the enclaves"),

@@ -91,6 +91,10 @@ class Resolver:
             settings["isa"] = SETTINGS["isa"].kind.parse(f"{settings['isa']}_h", Path())
         ignored = design.ignored | unused_by_engine(settings)
         ignored |= ONLY_FOR_SPIKE if settings["backend"] == "gem5" else ONLY_FOR_GEM5
+        if settings["host"] != "linux":
+            ignored |= {"linux.intercept"}
+        elif settings["tee"] == "none":
+            settings["client"] = "enclave"  # all are processes, side by side
         if "hyperenclave.mode" not in ignored:
             settings["runtime.port"] = modes.ports_of(settings)[0]
         if grouping := self._grouping(programs):

@@ -35,7 +35,7 @@ static long destroy(struct enclave *enclave) {
 }
 
 static bool may_log(const struct enclave *caller, u64 kind) {
-    if (kind >= RECORD_REPORT && kind <= RECORD_QUOTE)
+    if (kind >= RECORD_REPORT && kind <= RECORD_CPU_TIME)
         return !caller;
     return (kind >= RECORD_STDOUT && kind <= RECORD_UNKNOWN_CALL) ||
            (kind >= RECORD_MODULE && kind <= RECORD_FILE_DATA);

@@ -60,6 +60,7 @@ static void carry_out(u64 requests) {
 static u64 serve_mailbox(void) {
     unsigned id = this_hart()->id;
     struct mailbox *mailbox = &mailboxes[id];
+    ipi_poll();
     u64 sent = LOAD(mailbox->sent);
     if (sent == mailbox->answered)
         return 0;

@@ -134,9 +134,13 @@ void thread_enter(struct thread *thread) {
     fence_at_switch(enclave, true);
 }
 
+bool host_is_called(void) {
+    return __atomic_load_n(&host_interrupts, __ATOMIC_RELAXED) & 1UL << this_hart()->id;
+}
+
 static void deliver_to_host(void) {
     u64 self = 1UL << this_hart()->id;
-    if (__atomic_load_n(&host_interrupts, __ATOMIC_RELAXED) & self) {
+    if (host_is_called()) {
         __atomic_fetch_and(&host_interrupts, ~self, __ATOMIC_ACQ_REL);
         context_interrupt();
     }

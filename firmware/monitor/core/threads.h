@@ -20,5 +20,7 @@ void thread_stop(enum stop stop);
 void thread_wait(void);
 void threads_fence(void);
 
+bool host_is_called(void); /* on this hart, and has not heard of it */
+
 /* Before returning from a call or an interrupt: gives the running domain what is pending for it. */
 void deliver_pending(void);

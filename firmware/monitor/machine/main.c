@@ -32,20 +32,6 @@ void machine_join(u64 hart_id) {
     enter_host(monitor_join());
 }
 
-void monitor_trap(struct fault fault) {
-    u64 cause = fault.cause;
-    if (__builtin_expect(cause <= CAUSE_STORE_ACCESS && ACCESS_FAULTS >> cause & 1, true))
-        monitor_access_fault(fault);
-    else if ((long)cause < 0 && 1UL << (cause & 63) == INTERRUPT_MACHINE_SOFTWARE)
-        monitor_ipi();
-    else if ((long)cause < 0) /* the timer is the only other that it enables */
-        monitor_tick();
-    else if (cause == CAUSE_SUPERVISOR_ECALL)
-        monitor_ecall();
-    else
-        monitor_other_trap(fault);
-}
-
 void machine_trap(u64 cause, u64 address) {
     if (this_hart()->frame.pc - MONITOR_BASE < HOST_BASE - MONITOR_BASE &&
         (csr_read(mstatus) & STATUS_MPP) == STATUS_MPP)

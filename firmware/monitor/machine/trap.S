@@ -37,15 +37,7 @@ park:
     wfi
     j park
 
-/* For probing CSRs. It borrows mscratch to keep t0. */
-    .balign 4
-skip_instruction:
-    csrw mscratch, t0
-    csrr t0, mepc
-    addi t0, t0, 4
-    csrw mepc, t0
-    csrr t0, mscratch
-    mret
+    skipping_handler
 
     .balign 64
 trap:

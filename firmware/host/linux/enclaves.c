@@ -1,0 +1,165 @@
+/* Each thread of an enclave runs inside a thread of the launcher, which Linux schedules. */
+#include <pthread.h>
+#include <semaphore.h>
+#include <time.h>
+
+#include "host/linux/launcher.h"
+
+#include "common/riscv.h"
+
+#define STACK_SIZE 0x10000
+#define SECOND 1000000000UL
+
+struct thread {
+    u16 enclave, number;
+    bool started;
+    sem_t woken;
+};
+
+static struct enclave {
+    struct thread threads[MAX_HARTS];
+    unsigned live;
+    bool exited;
+} enclaves[MAX_ENCLAVES + 1];
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of `enclaves` */
+static sem_t ended;
+static u64 ticks_a_second, live_threads;
+static struct property nonce;
+
+static void *run_thread(void *argument);
+
+/* With the lock. */
+static void start_or_wake(u64 id, u64 number) {
+    struct thread *thread = &enclaves[id].threads[number];
+    if (thread->started) {
+        sem_post(&thread->woken);
+    } else if (!enclaves[id].exited) {
+        *thread = (struct thread){.enclave = id, .number = number, .started = true};
+        sem_init(&thread->woken, 0, 0);
+        enclaves[id].live++;
+        live_threads++;
+        pthread_attr_t attributes;
+        pthread_attr_init(&attributes);
+        pthread_attr_setstacksize(&attributes, STACK_SIZE);
+        pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+        pthread_t unused;
+        errno = pthread_create(&unused, &attributes, run_thread, thread);
+        require(!errno, "a thread for an enclave");
+    }
+}
+
+static void collect(void) {
+    for (u64 named; (named = call(CALL_NEXT_READY).value);) {
+        pthread_mutex_lock(&lock);
+        start_or_wake(named >> 16, named & 0xffff);
+        pthread_mutex_unlock(&lock);
+    }
+}
+
+static void sleep_until(struct thread *thread, u64 due) {
+    u64 now = csr_read(time);
+    if (due == NEVER >> STOP_BITS) {
+        sem_wait(&thread->woken);
+    } else if (due > now) {
+        struct timespec time;
+        clock_gettime(CLOCK_REALTIME, &time);
+        u64 nanoseconds = time.tv_nsec + (due - now) % ticks_a_second * SECOND / ticks_a_second;
+        time.tv_sec += (time_t)((due - now) / ticks_a_second + nanoseconds / SECOND);
+        time.tv_nsec = (long)(nanoseconds % SECOND);
+        sem_timedwait(&thread->woken, &time);
+    }
+}
+
+static void attest(u64 id) {
+    struct {
+        u64 enclave;
+        struct report report;
+    } *record = (void *)(HOST_BASE + MEGAPAGE_SIZE + 256 * id);
+    record->enclave = id;
+    long error = call(CALL_ATTEST, id, (u64)nonce.bytes, (u64)&record->report).error;
+    if (error == SBI_NOT_SUPPORTED)
+        log_failure("attestation.nonce needs a measured enclave; set runtime.verify=true");
+    else if (error)
+        log_failure("enclave %lu cannot be attested: it ended before it was measured", id);
+    else
+        call(CALL_LOG, RECORD_REPORT, (u64)record, sizeof *record);
+}
+
+/* The others end in their turn, as the monitor refuses to resume them. */
+static void end_thread(u64 id) {
+    pthread_mutex_lock(&lock);
+    enclaves[id].exited = true;
+    for (u64 number = 0; number < MAX_HARTS; number++)
+        start_or_wake(id, number);
+    bool last = --enclaves[id].live == 0;
+    live_threads--;
+    pthread_mutex_unlock(&lock);
+    if (!last)
+        return;
+    if (nonce.size)
+        attest(id);
+    call(CALL_DESTROY, id);
+    sem_post(&ended);
+}
+
+static void *run_thread(void *argument) {
+    struct thread *thread = argument;
+    for (u64 function = thread->number ? CALL_RESUME : CALL_ENTER;; function = CALL_RESUME) {
+        /* The monitor knows of every interrupt so far, and will not let it sleep through one. */
+        while (!sem_trywait(&thread->woken)) {
+        }
+        struct sbi_result stop = call(function, thread->enclave, thread->number);
+        collect();
+        if (stop.error || stop.value == STOP_EXITED)
+            break;
+        if ((u8)stop.value == STOP_WAITING)
+            sleep_until(thread, stop.value >> STOP_BITS);
+        else if (__atomic_load_n(&live_threads, __ATOMIC_RELAXED) > 1)
+            sched_yield(); /* it may have paused for another's sake */
+    }
+    end_thread(thread->enclave);
+    return NULL;
+}
+
+/* The enclaves of a group get one key, and for copies one buffer, if the design takes one. */
+static bool join_group(u64 id, u64 turn) {
+    static void *buffer;
+    u64 members = setting("comm.group"), size = setting("comm.buffer");
+    if (members)
+        call(CALL_SET_KEY, id, key_of(turn / members + 1, turn));
+    if (!members || !size)
+        return true;
+    size = max(size, MEGAPAGE_SIZE);
+    if (turn % members == 0)
+        buffer = shared_memory(size);
+    long error = call(CALL_GIVE_BUFFER, id, (u64)buffer, size).error;
+    if (!buffer && error != SBI_NOT_SUPPORTED)
+        log_failure("the host has room for only %lu buffers of %lu MiB; lower comm.parties or "
+                    "comm.size",
+                    turn / members, size >> 20);
+    return !error || error == SBI_NOT_SUPPORTED;
+}
+
+void run_enclaves(void) {
+    u64 count = setting("enclaves");
+    bool user_mode = property_is(from_blob("settings", "runtime.port"), "user");
+    bool grouped = setting("comm.group");
+    ticks_a_second = setting("timer.frequency");
+    nonce = from_blob("linux", "nonce");
+    sem_init(&ended, 0, 0);
+    for (u64 turn = 0; turn < count; turn++) {
+        struct program its = program_for(turn);
+        struct sbi_result made =
+            call(CALL_CREATE, its.runtime, its.runtime_size, its.input, its.input_size, user_mode);
+        /* The monitor has explained a refusal in the log. */
+        if (made.error || (grouped && !join_group(made.value, turn)))
+            return;
+    }
+    pthread_mutex_lock(&lock);
+    for (u64 id = 1; id <= count; id++)
+        start_or_wake(id, 0);
+    pthread_mutex_unlock(&lock);
+    for (u64 left = count; left; left--)
+        sem_wait(&ended);
+}

@@ -1,0 +1,46 @@
+/* Linux's init: it runs the boot blob's programs, in enclaves or as processes. */
+#pragma once
+
+/* The C library's headers come first, since ours make what follows them hidden. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/abi.h"
+#include "common/boot_info.h"
+#include "common/linux.h"
+
+/* Of the host's RAM outside Linux, where an address in the launcher is also the physical one. */
+void *shared_memory(u64 size); /* aligned to `size`, a power of two; or NULL */
+
+struct program {
+    u64 runtime, runtime_size, input, input_size;
+};
+
+u64 setting(const char *key);
+struct property from_blob(const char *node, const char *name);
+struct program program_for(u64 turn);
+
+struct sbi_result call_with(u64 function, const u64 arguments[5]);
+#define call(function, ...) call_with(function, (u64[5]){__VA_ARGS__})
+
+void log_bytes(u64 kind, const void *bytes, u64 size);
+void log_failure(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void finish(void);
+/* Ends the run, with errno's message, unless it `holds`. */
+void require(bool holds, const char *what);
+
+void run_enclaves(void);
+void run_processes(void);
+
+/* Unpacks an archive in Linux's cpio format into the working folder. */
+void unpack(const char *archive);
+/* The strings of a file in which each ends in a NUL, and then NULL. */
+char **read_strings(const char *path);
+void log_file(u64 kind, const char *path);
+/* Gives back a file, or all below a folder. */
+void give_back(const char *path);

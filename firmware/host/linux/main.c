@@ -1,0 +1,131 @@
+#include <linux/random.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
+
+#include "host/linux/launcher.h"
+
+#define SHARED_END 0xbfe00000UL /* the device tree follows */
+#define SECONDS_TO_SETTLE 1 /* for the work that booting or waking has left for later */
+
+static bool by_ecall;
+static u64 next_shared, shared_end;
+static u8 *log_buffer = (u8 *)HOST_BASE;
+static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* For boot_info.c. The rest of common/string.c is in the C library. */
+bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* An illegal instruction reaches machine mode anyway. An ecall does so only if all of them do. */
+struct sbi_result call_with(u64 function, const u64 arguments[5]) {
+    if (by_ecall)
+        return sbi_call(SBI_ENCLAVE, function, arguments);
+    return SBI_CALL_BY(".option push; .option norvc; unimp; .option pop", SBI_ENCLAVE, function,
+                       arguments);
+}
+
+void log_bytes(u64 kind, const void *bytes, u64 size) {
+    pthread_mutex_lock(&log_lock);
+    memcpy(log_buffer, bytes, size);
+    call(CALL_LOG, kind, (u64)log_buffer, size);
+    pthread_mutex_unlock(&log_lock);
+}
+
+void log_failure(const char *pattern, ...) {
+    char text[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, pattern);
+    vsnprintf(text, sizeof text, pattern, arguments);
+    va_end(arguments);
+    log_bytes(RECORD_FAILURE, text, strlen(text));
+}
+
+void finish(void) {
+    for (;;)
+        call(CALL_FINISH);
+}
+
+void require(bool holds, const char *what) {
+    if (!holds) {
+        log_failure("under Linux, %s: %s", what, strerror(errno));
+        finish();
+    }
+}
+
+struct property from_blob(const char *node, const char *name) {
+    return tree_find(HANDOVER->blob, node, name);
+}
+
+u64 setting(const char *key) { return tree_number(HANDOVER->blob, "settings", key); }
+
+struct program program_for(u64 turn) {
+    struct property table = from_blob("programs", "table");
+    const u8 *row = table.bytes + turn * sizeof(struct program) % table.size;
+    return (struct program){HANDOVER->blob + big_endian(row, 8), big_endian(row + 8, 8),
+                            HANDOVER->blob + big_endian(row + 16, 8), big_endian(row + 24, 8)};
+}
+
+void *shared_memory(u64 size) {
+    u64 start = align_up(next_shared, size);
+    if (start + size > shared_end)
+        return NULL;
+    next_shared = start + size;
+    return (void *)start;
+}
+
+/* Nothing can be logged until this has worked. Linux panics when its init exits, and says so. */
+static void map_shared_memory(void) {
+    mkdir("/dev", 0755);
+    mkdir("/proc", 0755);
+    mkdir("/sys", 0755);
+    mount("", "/dev", "devtmpfs", 0, NULL);
+    mount("", "/proc", "proc", 0, NULL);
+    mount("", "/sys", "sysfs", 0, NULL);
+    u64 size = LINUX_BASE - HOST_BASE;
+    void *mapped = mmap((void *)HOST_BASE, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                        open("/dev/mem", O_RDWR | O_CLOEXEC), HOST_BASE);
+    if (mapped == MAP_FAILED) {
+        perror("the launcher cannot map /dev/mem");
+        exit(1);
+    }
+    madvise(mapped, size, MADV_DONTFORK);
+}
+
+static void write_text(const char *path, const char *text) {
+    int file = open(path, O_WRONLY);
+    require(write(file, text, strlen(text)) > 0, path);
+    close(file);
+}
+
+/* Or else a program's first getrandom() would wait for Linux to gather entropy. */
+static void seed_linux(void) {
+    struct {
+        int bits, size;
+        u64 seed[4];
+    } entropy = {256, sizeof entropy.seed, {setting("seed")}};
+    int random = open("/dev/random", O_RDWR);
+    require(!ioctl(random, RNDADDENTROPY, &entropy) && !ioctl(random, RNDRESEEDCRNG), "seeding");
+    close(random);
+}
+
+int main(void) {
+    map_shared_memory();
+    /* A blob with no programs is for saving the machine. Linux wakes beside another. */
+    if (!from_blob("programs", "table").size)
+        write_text("/sys/power/state", "mem");
+    by_ecall = setting("linux.intercept");
+    bool room_after = SHARED_END - HANDOVER->blob_end > HANDOVER->blob - BLOB_BASE;
+    next_shared = room_after ? HANDOVER->blob_end : BLOB_BASE;
+    shared_end = room_after ? SHARED_END : HANDOVER->blob;
+    seed_linux();
+    sleep(SECONDS_TO_SETTLE);
+    if (setting("linux.processes"))
+        run_processes();
+    else
+        run_enclaves();
+    finish();
+}

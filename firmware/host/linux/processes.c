@@ -1,0 +1,152 @@
+/* Runs each program as an ordinary process, in a root and a network of its own. They are traced, so
+ * that the launcher can mark a program's first instruction and its exit. */
+#include <net/if.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "host/linux/launcher.h"
+#include "teesim/marks.h"
+
+#define MICROSECONDS 1000000
+
+static struct process {
+    char folder[16];
+    char **arguments, **environment, **path;
+    int network;
+    pid_t id; /* 0 once it has ended */
+    u64 cpu_time, exit_code;
+} processes[MAX_ENCLAVES + 1];
+static u64 count;
+
+static int new_network(void) {
+    require(!unshare(CLONE_NEWNET), "a network for a process");
+    int any = socket(AF_INET, SOCK_DGRAM, 0);
+    struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
+    require(!ioctl(any, SIOCSIFFLAGS, &loopback), "its loopback device");
+    close(any);
+    return open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+}
+
+/* teesim/linux/processes.py packs the folder. */
+static void prepare(u64 number) {
+    struct process *process = &processes[number];
+    snprintf(process->folder, sizeof process->folder, "/%lu", number);
+    require(!mkdir(process->folder, 0755) && !chdir(process->folder), "a folder for a process");
+    unpack((const char *)program_for(number - 1).input);
+    require(!mount("/dev", "root/dev", NULL, MS_BIND, NULL), "its /dev");
+    require(!mount("/proc", "root/proc", NULL, MS_BIND, NULL), "its /proc");
+    process->arguments = read_strings("arguments");
+    process->environment = read_strings("environment");
+    process->path = read_strings("path");
+    process->network = new_network();
+}
+
+static _Noreturn void become(const struct process *process) {
+    int appending = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC;
+    setns(process->network, CLONE_NEWNET);
+    if (!chdir(process->folder) && dup2(open("stdin", O_RDONLY | O_CLOEXEC), 0) == 0 &&
+        dup2(open("stdout", appending, 0644), 1) == 1 &&
+        dup2(open("stderr", appending, 0644), 2) == 2 && !chroot("root") && !chdir("/") &&
+        !ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+        execve(process->path[0], process->arguments, process->environment);
+    _exit(errno);
+}
+
+static u64 microseconds_in(const struct rusage *usage) {
+    return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * MICROSECONDS +
+           usage->ru_utime.tv_usec + usage->ru_stime.tv_usec;
+}
+
+/* It is left stopped at its first instruction. */
+static void create(u64 number) {
+    struct process *process = &processes[number];
+    mark_phase(number, PHASE_CREATE);
+    process->id = fork();
+    require(process->id >= 0, "a process");
+    if (!process->id)
+        become(process);
+    int status;
+    struct rusage usage;
+    wait4(process->id, &status, 0, &usage);
+    errno = WEXITSTATUS(status);
+    require(WIFSTOPPED(status), "starting the program");
+    process->cpu_time = microseconds_in(&usage);
+    ptrace(PTRACE_SETOPTIONS, process->id, NULL, PTRACE_O_TRACEEXIT | PTRACE_O_TRACEEXEC);
+}
+
+static u64 number_of(pid_t id) {
+    u64 number = count;
+    while (number && processes[number].id != id)
+        number--;
+    return number;
+}
+
+static void note_end(u64 number, int status) {
+    mark_phase(number, PHASE_DONE);
+    processes[number].id = 0;
+    processes[number].exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    if (WIFSIGNALED(status))
+        log_failure("process %lu was killed: %s", number, strsignal(WTERMSIG(status)));
+    /* Linux marks no switch, so the time from here on would count as destruction. */
+    for (u64 other = 1; other <= count; other++) {
+        if (processes[other].id) {
+            mark_domain(other);
+            return mark_domain(MARK_HOST);
+        }
+    }
+}
+
+static void await_all(void) {
+    for (u64 left = count; left;) {
+        int status;
+        struct rusage usage;
+        pid_t id = wait4(-1, &status, 0, &usage);
+        u64 number = number_of(id), event = status >> 16;
+        if (!number) /* an orphan */
+            continue;
+        if (!WIFSTOPPED(status)) {
+            note_end(number, status);
+            left--;
+            continue;
+        }
+        if (event == PTRACE_EVENT_EXIT) {
+            mark_phase(number, PHASE_DESTROY);
+            processes[number].cpu_time = microseconds_in(&usage) - processes[number].cpu_time;
+        }
+        ptrace(PTRACE_CONT, id, NULL, (long)(event ? 0 : WSTOPSIG(status)));
+    }
+}
+
+static void report(void) {
+    for (u64 number = 1; number <= count; number++) {
+        log_bytes(RECORD_CLIENT_EXIT, &processes[number].exit_code, sizeof(u64));
+        log_bytes(RECORD_CPU_TIME, &processes[number].cpu_time, sizeof(u64));
+    }
+    require(!chdir(processes[1].folder), "the first process's folder");
+    log_file(RECORD_STDOUT, "stdout");
+    log_file(RECORD_STDERR, "stderr");
+    char **outputs = read_strings("outputs");
+    require(!chroot("root") && !chdir("/"), "its root");
+    for (; *outputs; outputs++)
+        give_back(*outputs);
+}
+
+void run_processes(void) {
+    count = setting("enclaves");
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){2UL * MAX_ENCLAVES, 2UL * MAX_ENCLAVES});
+    for (u64 number = 1; number <= count; number++)
+        prepare(number);
+    for (u64 number = 1; number <= count; number++)
+        create(number);
+    for (u64 number = 1; number <= count; number++) {
+        mark_phase(number, PHASE_RUN);
+        ptrace(PTRACE_CONT, processes[number].id, NULL, NULL);
+    }
+    await_all();
+    report();
+}

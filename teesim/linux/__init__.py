@@ -1,0 +1,1 @@
+"""host=linux: the monitor on OpenSBI, under Debian's kernel."""
