@@ -1,8 +1,6 @@
 """What firmware finds at power-on, on any simulator: a device tree and the boot blob."""
 
 import functools
-import hashlib
-import struct
 from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import Any
@@ -14,6 +12,8 @@ from teesim.errors import InputError
 from teesim.images import DEVICE_TREE_ADDRESS, PAGE
 from teesim.job import Job, Program
 from teesim.launch import append, enclave_input, launch_digest
+from teesim.linux.blob import more_settings, nonce_of
+from teesim.linux.guests import guest_input
 from teesim.linux.processes import process_input
 from teesim.linux.support import BOOTARGS, as_processes
 from teesim.modes import ports_of
@@ -21,30 +21,10 @@ from teesim.sealing import sealed_image, shared_size
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import Chance, Time
 from teesim.sources import firmware_constant
+from teesim.trees import CONTROLLER, WIDE, cpus_node, flattened, node
 
 FINISHER_BASE, PLIC_BASE = 0x100000, firmware_constant("PLIC_BASE")
 _ALSO_FOR_FIRMWARE = ("harts", "tee", "spmp.entries", "spmp.variant")
-
-
-def _node(name: str, properties: dict[str, Any], *children: fdt.Node) -> fdt.Node:
-    """An int is one cell, a list is of two-cell numbers, and a tuple is of single cells."""
-    node = fdt.Node(name, *children)
-    for key, value in properties.items():
-        if isinstance(value, str):
-            data = value.encode() + b"\0"
-        elif isinstance(value, list):
-            data = struct.pack(f">{len(value)}Q", *value)
-        else:
-            cells = value if isinstance(value, tuple) else (value,)
-            data = struct.pack(f">{len(cells)}I", *cells)
-        node.append(fdt.PropBytes(key, data=data))
-    return node
-
-
-def _tree(root: fdt.Node) -> bytes:
-    tree = fdt.FDT()
-    tree.root = root
-    return bytes(tree.to_dtb(version=17))
 
 
 def device_tree(job: Job, blob: range | None) -> bytes:
@@ -52,37 +32,18 @@ def device_tree(job: Job, blob: range | None) -> bytes:
     settings = job.point.settings
     harts = range(settings["harts"])
     plic, finisher, first_hart = 1, 2, 3  # phandles
-    controller = {"#interrupt-cells": 1, "interrupt-controller": ()}
-    wide = {"#address-cells": 2, "#size-cells": 2}
 
     def device(name: str, base: int, size: int, compatible: str, more: dict[str, Any]) -> fdt.Node:
-        return _node(f"{name}@{base:x}", {"compatible": compatible, "reg": [base, size]} | more)
-
-    def cpu(hart: int) -> fdt.Node:
-        return _node(
-            f"cpu@{hart:x}",
-            {
-                "device_type": "cpu",
-                "reg": hart,
-                "status": "okay",
-                "compatible": "riscv",
-                "riscv,isa": settings["isa"],
-                "mmu-type": f"riscv,sv{settings['mmu.address_bits']}",
-            },
-            _node(
-                "interrupt-controller",
-                controller | {"compatible": "riscv,cpu-intc", "phandle": first_hart + hart},
-            ),
-        )
+        return node(f"{name}@{base:x}", {"compatible": compatible, "reg": [base, size]} | more)
 
     def wired_to_each_hart(*interrupts: int) -> dict[str, Any]:
         pairs = [(first_hart + hart, number) for hart in harts for number in interrupts]
         return {"interrupts-extended": tuple(cell for pair in pairs for cell in pair)}
 
     uart = firmware_constant("UART_BASE")
-    soc = _node(
+    soc = node(
         "soc",
-        wide | {"compatible": "simple-bus", "ranges": ()},
+        WIDE | {"compatible": "simple-bus", "ranges": ()},
         device(
             "test", FINISHER_BASE, PAGE, "sifive,test1\0sifive,test0\0syscon", {"phandle": finisher}
         ),
@@ -98,7 +59,7 @@ def device_tree(job: Job, blob: range | None) -> bytes:
             PLIC_BASE,
             0x1000000,
             "riscv,plic0",
-            controller
+            CONTROLLER
             | wired_to_each_hart(11, 9)
             | {"riscv,ndev": 31, "#address-cells": 0, "phandle": plic},
         ),
@@ -124,20 +85,15 @@ def device_tree(job: Job, blob: range | None) -> bytes:
             BOOTARGS if job.linux else "console=ttyS0 earlycon"
         )
     power_off = {"compatible": "syscon-poweroff", "regmap": finisher, "offset": 0, "value": 0x5555}
-    cpus = {
-        "#address-cells": 1,
-        "#size-cells": 0,
-        "timebase-frequency": settings["timer.frequency"],
-    }
     memory = {"device_type": "memory", "reg": [job.ram.start, len(job.ram)]}
-    return _tree(
-        _node(
+    return flattened(
+        node(
             "/",
-            wide | {"compatible": "teesim,virt", "model": "teesim"},
-            _node("chosen", chosen),
-            _node("cpus", cpus, *map(cpu, harts)),
-            _node(f"memory@{job.ram.start:x}", memory),
-            _node("poweroff", power_off),
+            WIDE | {"compatible": "teesim,virt", "model": "teesim"},
+            node("chosen", chosen),
+            cpus_node(settings, first_hart),
+            node(f"memory@{job.ram.start:x}", memory),
+            node("poweroff", power_off),
             soc,
         )
     )
@@ -172,22 +128,18 @@ def boot_blob(job: Job) -> bytes:
         for_host = communication.for_host(job.point.grouping, settings)
         values |= {key: [number] for key, number in for_host.items()}
 
-    for_linux: dict[str, Any] = {}
-    if job.linux:
-        values["linux.has_pool"] = [job.linux.has_pool]
-        values["linux.processes"] = [as_processes(settings)]
-        values["timer.frequency"] = [settings["timer.frequency"]]
-        if nonce := settings.get("attestation.nonce"):
-            for_linux["nonce"] = list(struct.unpack(">4Q", hashlib.sha256(nonce.encode()).digest()))
-        for_linux |= {} if job.linux.boot else {"initramfs": [0, 0]}
+    linux, for_linux = job.linux, nonce_of(settings)
+    values |= more_settings(linux, settings) if linux else {}
+    for_linux |= {"initramfs": [0, 0]} if linux and linux.boots else {}
+    for_linux |= {"ports": [each.client_port for each in job.programs]} if job.client_ports else {}
 
     programs: dict[str, Sequence[Program | None]] = {"table": job.programs}
     if any(program.client for program in job.programs):
         programs["clients"] = [program.client for program in job.programs]
 
     def header(tables: dict[str, list[int]]) -> bytes:
-        nodes = [_node("settings", values), _node("programs", tables)]
-        return _tree(_node("/", {}, *nodes, *([_node("linux", for_linux)] if job.linux else [])))
+        nodes = [node("settings", values), node("programs", tables)]
+        return flattened(node("/", {}, *nodes, *([node("linux", for_linux)] if job.linux else [])))
 
     blob = bytearray(header({name: [0] * 4 * len(job.programs) for name in programs}))
     room = DEVICE_TREE_ADDRESS - firmware_constant("BLOB_BASE")
@@ -204,8 +156,13 @@ def boot_blob(job: Job) -> bytes:
     def row(program: Program | None, on_host: bool) -> list[int]:
         if not program:
             return [0] * 4
-        if job.linux and as_processes(settings):
-            return [0, 0, *place(process_input(program, settings))]
+        if linux and linux.loader:
+            return place(linux.loader.elf.flat_image()) + place(
+                guest_input(linux, program, settings)
+            )
+        if linux and (on_host or as_processes(settings)):
+            own = settings | {"outputs": []} if on_host else settings
+            return [0, 0, *place(process_input(program, own))]
         packed = enclave_input(program, settings, on_host)
         if on_host or ports_of(settings) != ["hosted"]:
             return place(program.runtime.elf.flat_image()) + place(packed)
@@ -217,7 +174,7 @@ def boot_blob(job: Job) -> bytes:
         name: [number for program in listed for number in row(program, name == "clients")]
         for name, listed in programs.items()
     }
-    if job.linux and not job.linux.boot:
-        for_linux["initramfs"] = place(job.linux.initramfs.content)
+    if linux and linux.boots:
+        for_linux["initramfs"] = place(linux.initramfs.content)
     blob[: len(header(tables))] = header(tables)
     return bytes(blob)

@@ -11,10 +11,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from teesim.build import guest, tools
+from teesim.build import guest, linux, tools
 from teesim.build.cache import Artefact
 from teesim.build.gem5_plugin import build_plugin
-from teesim.build.linux import build_initramfs, build_monitor_on_opensbi, fetch_kernel
 from teesim.build.plugins import build_library
 from teesim.build.runtime import Module, build_modules
 from teesim.build.simulator import build_simulator
@@ -24,7 +23,13 @@ from teesim.files import Entry, digest_of, size_of
 from teesim.gem5.description import describe
 from teesim.gem5.installation import Gem5, find_gem5
 from teesim.images import place_images
-from teesim.linux.support import SEEN_AT_BOOT, obstacle, under_linux
+from teesim.linux.support import (
+    SEEN_AT_BOOT,
+    WITH_LINUX_AS_GUEST,
+    obstacle,
+    under_linux,
+    without_hypervisor,
+)
 from teesim.modes import ports_of
 from teesim.settings.declarations import MOST_POOL, PARAMETER, SETTINGS
 from teesim.settings.point import DEFAULTS, Point, Resolver, without
@@ -50,6 +55,7 @@ class Program:
     client: "Program | None" = None  # runs on the host, and reaches this one's ports
     packages: Mapping[str, str] = field(default_factory=dict)  # Debian's in `root`, with versions
     modules: list[Module] = field(default_factory=list)  # of `runtime`
+    client_port: int = 0  # at which `client` finds it
 
     @property
     def with_client(self) -> list["Program"]:
@@ -77,15 +83,23 @@ class Program:
 
 @dataclass(frozen=True)
 class Linux:
+    kernel: Artefact
     initramfs: Artefact
-    has_pool: bool  # as its own memory, since there are no enclaves
     packages: Mapping[str, str]
-    boot: "Job | None" = None  # which saves the machine that this one wakes; or else it boots
+    has_pool: bool = False  # as its own memory, since there are no enclaves
+    boot: "Job | None" = None  # which saves the machine that this one wakes
+    loader: Artefact | None = None  # if each program has a Linux of its own, in a guest
+
+    @property
+    def boots(self) -> bool:
+        """As the host, from cold."""
+        return not (self.boot or self.loader)
 
     @property
     def artefacts(self) -> dict[str, Any]:
-        boot = self.boot and {"key": self.boot.key, **self.boot.artefacts}
-        return {"initramfs": self.initramfs.digest, "has_pool": self.has_pool, "boot": boot}
+        files = {"kernel": self.kernel, "initramfs": self.initramfs, "loader": self.loader}
+        digests = {name: file.digest for name, file in files.items() if file}
+        return digests | {"has_pool": self.has_pool, "boot": self.boot and self.boot.key}
 
 
 @dataclass(frozen=True)
@@ -105,6 +119,14 @@ class Job:
     @property
     def ram(self) -> range:
         return ram_of(self.point)
+
+    @property
+    def client_ports(self) -> list[int]:
+        return [each.client_port for each in self.programs if each.client]
+
+    @property
+    def why_not_with_linux(self) -> str | None:
+        return obstacle(self.point.settings, bool(self.point.grouping), self.client_ports)
 
     @functools.cached_property
     def artefacts(self) -> dict[str, Any]:
@@ -151,8 +173,11 @@ class Builder:
         self._plugin = functools.cache(build_plugin)
         self._host = functools.cache(guest.build_host)
         self._monitor = functools.cache(guest.build_monitor)
-        self._on_opensbi = functools.cache(build_monitor_on_opensbi)
-        self._linux = functools.cache(self._make_linux)
+        self._on_opensbi = functools.cache(linux.build_monitor_on_opensbi)
+        self._kernel = functools.cache(linux.fetch_kernel)
+        self._initramfs = functools.cache(linux.build_initramfs)
+        self._loader = functools.cache(linux.build_loader)
+        self._host_linux = functools.cache(self._make_host_linux)
         self._library = functools.cache(build_library)
         self._runtime = functools.cache(guest.build_runtime)
         self._modules = functools.cache(build_modules)
@@ -204,17 +229,11 @@ class Builder:
             values = workloads[0].values(settings)
             used = {PARAMETER + name: value for name, value in values.items()}
             point = replace(point, settings=point.settings | used)
-        tee, placement = point.settings["tee"], point.settings["memory.placement"]
-        policy = settings.get("lpmp.policy") and point.settings["lpmp.policy"]
-        has_client = any(program.client for program in programs)
-        with_linux = under_linux(settings) and not obstacle(point, has_client)
-        host = None if settings["firmware"] or with_linux else self._host()
-        if with_linux:
-            firmware = self._on_opensbi(tee, policy, placement)
-        elif host:
-            firmware = self._monitor(tee, policy, host, placement)
-        else:
-            firmware = self._file(settings["firmware"])
+        clients = [each.client_port for each in programs if each.client]
+        with_linux = under_linux(settings) and not obstacle(
+            point.settings, bool(point.grouping), clients
+        )
+        firmware, host = self._firmware(point, with_linux)
         compiled = {each.key: self._library(each, settings["backend"]) for each in point.plugins}
         libraries = {key: library for key, library in compiled.items() if library}
         gem5 = self._gem5() if settings["backend"] == "gem5" else None
@@ -223,19 +242,41 @@ class Builder:
         if gem5:
             job = replace(job, gem5=gem5, gem5_script=self._file(ROOT / "sim/gem5/system.py"))
         if with_linux:
-            shape = {key: settings[key] for key in SEEN_AT_BOOT}
-            pool = settings["memory.pool"] if tee == "none" else None
-            job = replace(job, linux=self._linux(pool, **shape))
+            job = replace(job, linux=self._linux_for(point.settings))
         for key in ("roi.begin", "roi.end"):
             region_bound(job, key)
         return job
 
-    def _make_linux(self, pool: int | None, **shape: Any) -> Linux:
+    def _firmware(self, point: Point, with_linux: bool) -> tuple[Artefact, Artefact | None]:
+        """With the host that is inside it, if one is."""
+        settings = point.settings
+        if settings["firmware"]:
+            return self._file(settings["firmware"]), None
+        tee, placement = settings["tee"], settings["memory.placement"]
+        policy = point.effective.get("lpmp.policy") and settings["lpmp.policy"]
+        if with_linux and tee == "hyperenclave":
+            host = self._host((linux.DEMOTER,))
+        elif with_linux and tee not in WITH_LINUX_AS_GUEST:
+            return self._on_opensbi(tee, policy, placement), None
+        else:
+            host = self._host()
+        return self._monitor(tee, policy, host, placement), host
+
+    def _linux_for(self, settings: dict[str, Any]) -> Linux:
+        if (tee := settings["tee"]) in WITH_LINUX_AS_GUEST:
+            kernel, packages = self._kernel()
+            return Linux(kernel, self._initramfs(False), packages, loader=self._loader())
+        shape = {key: settings[key] for key in SEEN_AT_BOOT}
+        shape |= {"isa": without_hypervisor(shape["isa"])} if tee == "hyperenclave" else {}
+        return self._host_linux(settings["memory.pool"] if tee == "none" else None, **shape)
+
+    def _make_host_linux(self, pool: int | None, **shape: Any) -> Linux:
         """It boots on the default platform with no design, so that many points share one boot."""
-        firmware, (kernel, packages) = self._on_opensbi("none", None, "spread"), fetch_kernel()
+        firmware, (kernel, packages) = self._on_opensbi("none", None, "spread"), self._kernel()
         given = shape | {"firmware": str(firmware.path), "tee": "none", "host": "linux"}
         point = Resolver().resolve(given | {"memory.pool": pool or MOST_POOL})
-        cold = Linux(build_initramfs(), bool(pool), packages)
+        with_kvm = shape["isa"] != without_hypervisor(shape["isa"])
+        cold = Linux(kernel, self._initramfs(with_kvm), packages, bool(pool))
         boot = Job(point, self._simulator(), firmware, [], files={"kernel": [kernel]}, linux=cold)
         return replace(cold, boot=boot)
 
@@ -263,6 +304,7 @@ class Builder:
                 client=client,
                 packages=start.packages,
                 modules=self._modules(self._runtime(port)),
+                client_port=workload.port if client else 0,
             )
 
         enclave, host = self._commands.starts(workload, settings)

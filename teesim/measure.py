@@ -11,8 +11,8 @@ from teesim.build.cache import cache_folder
 from teesim.gem5 import backend as gem5
 from teesim.gem5.support import obstacle
 from teesim.job import Job
-from teesim.linux import support as linux
 from teesim.linux.saving import panic_in, with_saved_machine
+from teesim.linux.support import as_processes
 from teesim.records import Log, read_counters, read_log
 from teesim.result import Enclave, Result
 from teesim.sources import firmware_constant
@@ -81,15 +81,14 @@ def statistics_path(out: Path, key: str) -> Path:
 
 def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None) -> Result:
     """gem5's own statistics are kept in `out`, or else in the cache."""
-    reason = linux.obstacle(job.point, any(program.client for program in job.programs))
-    if reason := reason or (obstacle(job.point) if job.gem5 else None):
+    if reason := job.why_not_with_linux or (obstacle(job.point) if job.gem5 else None):
         return _not_run(job, reason)
     statistics_file = statistics_path(out or cache_folder(), job.key)
     if job.programs:
         simulation, log = _simulate_with_log(job, watch, statistics_file)
         span, output = simulation.report["window"], bytes(log.stdout[1] + log.stdout[0])
         codes = [code for _, code in sorted(log.exit_codes.items())] + log.client_exit_codes
-        exited = log.client_exit_codes if linux.as_processes(job.point.settings) else log.exit_codes
+        exited = log.client_exit_codes if as_processes(job.point.settings) else log.exit_codes
         all_exited = len(exited) == job.point.settings["enclaves"]
         exit_code = next(filter(None, codes), 0 if all_exited else None)
     else:

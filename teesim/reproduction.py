@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from teesim.build.linux import why_no_linux
 from teesim.commands import why_unavailable
 from teesim.errors import HostError, InputError, unknown
 from teesim.experiment import Experiment, load_experiment
@@ -33,9 +34,12 @@ def _obstacle(experiment: Experiment, packages: bool) -> str | None:
             find_gem5()
         except HostError as error:
             return str(error)
-    if (names := _packaged(experiment)) and not packages:
+    names = _packaged(experiment)
+    with_linux = "linux" in [*experiment.values_of("host"), (experiment.baseline or {}).get("host")]
+    if (names or with_linux) and not packages:
         return "Debian's packages are needed, and --no-packages was given"
-    return next(filter(None, map(why_unavailable, names)), None)
+    reasons = [*map(why_unavailable, names), why_no_linux() if with_linux else None]
+    return next(filter(None, reasons), None)
 
 
 def _overridden(experiment: Experiment, overrides: dict[str, Any]) -> Experiment:
@@ -56,12 +60,14 @@ def _experiments_of(target: str, overrides: dict[str, Any]) -> list[Experiment]:
         raise unknown("experiment", target, ["all", *known])
     loaded = [load_experiment(files[name], name) for name in sorted(files)]
     # A part that only brings packaged programs has no purpose once the user has chosen another.
+    # Nor has one that brings Linux, once they have chosen the host.
     replaced = overrides.keys() & {"workload", "args"}
     return [
         _overridden(each, overrides)
         for each in loaded
         if each.figure in figures
         and not (replaced and each.name != each.figure and _packaged(each))
+        and not ("host" in overrides and each.name.endswith(".linux"))
     ]
 
 

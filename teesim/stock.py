@@ -6,6 +6,7 @@ from pathlib import Path
 from teesim.boot import boot_blob
 from teesim.build.tools import spike_folder
 from teesim.job import Job
+from teesim.linux.images import booting_from_cold
 from teesim.sources import firmware_constant
 
 
@@ -43,13 +44,22 @@ def _qemu_disk(job: Job, folder: Path) -> list[str]:
     ]
 
 
+def _qemu_images(job: Job) -> list[str]:
+    if not (job.linux and job.linux.boots):
+        return ["-bios", "none", "-kernel", str(job.firmware.path)]
+    # With Sstc, Linux would set its timer where the monitor does not see it.
+    cpu = ["-cpu", "rv64,sstc=false"]
+    return [*cpu, "-bios", str(job.firmware.path), "-kernel", str(job.linux.kernel.path)]
+
+
 def qemu_command(job: Job, folder: Path) -> list[str]:
     """QEMU has 16 PMP entries, whatever pmp.entries says, and no IOPMP or looped network."""
+    job = booting_from_cold(job)
     return [
         *("qemu-system-riscv64", "-machine", "virt", "-m", f"{len(job.ram) >> 20}M"),
         *("-smp", str(job.point.settings["harts"])),
         *("-display", "none", "-monitor", "none", "-nic", "none", "-serial", "stdio"),
-        *("-bios", "none", "-kernel", str(job.firmware.path)),
+        *_qemu_images(job),
         *("-initrd", str(_blob_file(job, folder))),
         *(_qemu_disk(job, folder) if job.point.settings["virtio.enabled"] else []),
     ]

@@ -3,6 +3,7 @@
 from teesim.attestation import as_added, expected_measurement, verify, verify_quote
 from teesim.job import Job
 from teesim.launch import enclave_input, launch_digest
+from teesim.linux.support import as_processes
 from teesim.modes import HYPERENCLAVE_PORTS, modes_of, ports_of
 from teesim.result import Attestation
 from teesim.sources import firmware_constant
@@ -15,6 +16,9 @@ def trusted_bytes(job: Job, modules: list[str]) -> dict[str, int]:
     program, host_base = job.programs[0], firmware_constant("HOST_BASE")
     monitor = [part for part in job.firmware.elf.segments if part.physical < host_base]
     images = {"monitor": monitor, "manager": program.runtime.elf.segments}
+    if job.linux and (job.linux.loader or as_processes(job.point.settings)):
+        size = sum(len(part.content) for part in monitor)
+        return {"monitor": size, "linux": len(job.linux.kernel.content)}
     images |= {
         each.name: each.program.elf.segments for each in program.modules if each.name in modules
     }

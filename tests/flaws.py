@@ -175,7 +175,7 @@ def _flawed_monitor(tee):
         texts[path] = text.replace(
             old, new.replace("FLAW", f"!(flaw[{len(CHOICE) - 1}] - {number})")
         )
-    host, link = puppeteer(), guest._link_firmware
+    host, link = puppeteer(), guest.link_firmware
     with tempfile.TemporaryDirectory() as folder:
         copies = {path: str(Path(folder, Path(path).name)) for path in texts}
         for path, copy in copies.items():
@@ -184,7 +184,7 @@ def _flawed_monitor(tee):
         def link_copies(name, script, files, *flags, **named):
             return link(name, script, [copies.get(file, file) for file in files], *flags, **named)
 
-        with mock.patch.object(guest, "_link_firmware", link_copies):
+        with mock.patch.object(guest, "link_firmware", link_copies):
             return guest.build_monitor(tee, "mru" if tee == "coffer" else None, host)
 
 

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims import published
 from teesim.analysis.figures import new_figure, overhead_bars, published_line, short_names
+from teesim.analysis.hosts import LINUX, judged_host, naming
 from teesim.analysis.judging import Rows, cut_off, judge_each, show_range, whole
 from teesim.analysis.table import overhead_grid, part, show_overhead, with_all_phases
 
@@ -16,11 +17,14 @@ CLAIMS = published("coffer")
 
 def _points(table: pd.DataFrame) -> pd.DataFrame:
     points, unverified = part(table, NAME), part(table, UNVERIFIED)
+    on_linux = part(table, f"{NAME}.linux")
     spans = {
         "all phases": with_all_phases(points),
         "all phases, unverified": with_all_phases(unverified),
         "run phase": points,
         "run phase, unverified": unverified,
+        "all phases, Linux": with_all_phases(on_linux),
+        "run phase, Linux": on_linux,
     }
     return pd.concat([rows.assign(span=span) for span, rows in spans.items()], ignore_index=True)
 
@@ -35,7 +39,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plot = new_figure(
         "COFFER, Figure 9(a): RV8 in an enclave",
         f"{note} All phases includes creation and scrubbing, and is what is judged. Unverified is "
-        "with runtime.verify=false. The paper's baseline is Linux.",
+        "with runtime.verify=false. The paper's baseline is Linux, which is judged where it is drawn; the rest is on the built-in host.",
     )
     overhead_bars(plot, points, short_names(points["workload"]), points["span"])
     published_line(plot, CLAIMS[f"{NAME}/overhead"].value, "under")
@@ -45,15 +49,21 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
 
 def _judge_faster(program: str, table: pd.DataFrame) -> Rows:
     runs = table[table["workload"] == f"rv8/{program}"]
-    points, same_pages = part(runs, SMALL_PAGES), part(runs, NAME)
+    host, on_linux = judged_host(runs, NAME)
+    points, same_pages = on_linux if host == LINUX else part(runs, SMALL_PAGES), part(runs, NAME)
     if not whole(points):
         return []
     claim, overhead = CLAIMS[f"{NAME}/{program}"], points["overhead"].item()
     agrees = claim.holds({"coffer": overhead, "baseline": 0}, cut_off(points))
     cause = ""
-    if not agrees and whole(same_pages) and same_pages["overhead"].item() < overhead / 2:
+    if (
+        not agrees
+        and host != LINUX
+        and whole(same_pages)
+        and same_pages["overhead"].item() < overhead / 2
+    ):
         cause = f"the page size: with the same pages, {NAME} gives {show_range(same_pages)}"
-    return [claim.row(f"{show_overhead(overhead)} in the run phase", agrees, cause)]
+    return naming(host, [claim.row(f"{show_overhead(overhead)} in the run phase", agrees, cause)])
 
 
 def judge(table: pd.DataFrame) -> Rows:
@@ -62,8 +72,11 @@ def judge(table: pd.DataFrame) -> Rows:
         "verifying the program and its modules: without that": with_all_phases(unverified),
         "verifying and scrubbing: in the run phase alone": unverified,
     }
+    host, points = judged_host(table, NAME)
+    if host == LINUX:
+        suspects = {"creation and scrubbing: in the run phase alone": points}
     return [
-        *judge_each(CLAIMS[f"{NAME}/overhead"], with_all_phases(part(table, NAME)), suspects),
+        *naming(host, judge_each(CLAIMS[f"{NAME}/overhead"], with_all_phases(points), suspects)),
         *_judge_faster("primes", table),
         *_judge_faster("qsort", table),
     ]

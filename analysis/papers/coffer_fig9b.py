@@ -5,8 +5,9 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims import published
 from teesim.analysis.figures import new_figure, overhead_bars, published_line
+from teesim.analysis.hosts import by_host, judged_host, naming
 from teesim.analysis.judging import Rows, judge_each
-from teesim.analysis.table import overhead_grid, part, with_both_spans
+from teesim.analysis.table import overhead_grid, with_both_spans
 
 NAME = "coffer/fig9b"
 # How the names of each claim's workloads begin.
@@ -19,16 +20,22 @@ WORKLOADS = {
 CLAIMS = published("coffer")
 
 
+def _points(table: pd.DataFrame) -> pd.DataFrame:
+    spanned = {host: with_both_spans(points) for host, points in by_host(table, NAME).items()}
+    labelled = (each.assign(span=each["span"] + f", {host}") for host, each in spanned.items())
+    return pd.concat(labelled, ignore_index=True)
+
+
 def grid(table: pd.DataFrame) -> pd.DataFrame:
-    return overhead_grid(with_both_spans(part(table, NAME)), ["workload"], "span")
+    return overhead_grid(_points(table), ["workload"], "span")
 
 
 def draw(table: pd.DataFrame, note: str) -> Figure:
-    points = with_both_spans(part(table, NAME))
+    points = _points(table)
     figure, plot = new_figure(
         "COFFER, Figure 9(b): DarkNet and SQLite in an enclave",
         f"{note} DarkNet has seeded weights. The work is judged; all phases adds creation, "
-        "start-up and scrubbing. The paper's baseline is Linux.",
+        "start-up and scrubbing. The paper's baseline is Linux, which is judged where it is drawn.",
     )
     overhead_bars(plot, points, points["workload"], points["span"])
     published_line(plot, CLAIMS[f"{NAME}/sqlite-writes"].value, "writes ≤")
@@ -37,11 +44,12 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
 
 
 def judge(table: pd.DataFrame) -> Rows:
-    points = part(table, NAME)
-    return [
+    host, points = judged_host(table, NAME)
+    rows = [
         row
         for name, start in WORKLOADS.items()
         for row in judge_each(
             CLAIMS[f"{NAME}/{name}"], points[points["workload"].str.startswith(start)]
         )
     ]
+    return naming(host, rows)

@@ -5,11 +5,13 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims import published
 from teesim.analysis.figures import count_bars, new_figure
+from teesim.analysis.hosts import judged_host, naming
 from teesim.analysis.judging import Rows
 from teesim.analysis.table import part
 
 NAME = "servas/table2"
 ENGINE, JUDGED = "mee.engine", "tec-tree"
+OF_THE_KERNEL = ("getpid", "process-switch")
 CLAIMS = published("servas")
 COLUMNS = {
     "getpid": "system_call_cycles",
@@ -23,7 +25,10 @@ COLUMNS = {
 
 def _cycles(table: pd.DataFrame) -> pd.DataFrame:
     """A row for each call, and a column for each engine."""
-    points = part(table, NAME).set_index(ENGINE).reindex(columns=list(COLUMNS.values())).dropna()
+    points = part(table, NAME).set_index(ENGINE).reindex(columns=list(COLUMNS.values()))
+    kernels = [COLUMNS[call] for call in OF_THE_KERNEL]
+    points[kernels] = judged_host(table, NAME)[1].set_index(ENGINE).reindex(columns=kernels)
+    points = points.dropna()
     return points.set_axis(list(COLUMNS), axis="columns").T.rename_axis("call")
 
 
@@ -38,8 +43,8 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
 def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plot = new_figure(
         "SERVAS, Table 2: median cycles, with each encryption engine and as published",
-        f"{note} The system call and the process switch are the built-in host's, and in the paper "
-        "Linux's. Creation is measured once.",
+        f"{note} The system call and the process switch are with: {judged_host(table, NAME)[0]}. "
+        "Creation is measured once.",
     )
     bars = _with_published(table).melt(ignore_index=False, var_name="series").reset_index()
     count_bars(plot, bars["value"], bars["call"], bars["series"])
@@ -54,6 +59,8 @@ def judge(table: pd.DataFrame) -> Rows:
     ratio = (cycles["enter"] + cycles["exit"]) / cycles["getpid"]
     shown["round-trip"] = (ratio, f"{ratio:.1f}×")
     claims = {name: CLAIMS[f"{NAME}/{name}"] for name in shown}
-    return [
-        claims[name].row(text, claims[name].holds(value)) for name, (value, text) in shown.items()
-    ]
+    host, rows = judged_host(table, NAME)[0], []
+    for name, (value, text) in shown.items():
+        row = [claims[name].row(text, claims[name].holds(value))]
+        rows += naming(host, row) if name in (*OF_THE_KERNEL, "round-trip") else row
+    return rows

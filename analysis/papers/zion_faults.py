@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims import published
 from teesim.analysis.figures import cycle_bars, new_figure
+from teesim.analysis.hosts import LINUX, judged_host, naming
 from teesim.analysis.judging import Rows
 from teesim.analysis.table import part
 
@@ -16,6 +17,7 @@ STAGES = ["page", "block", "pool"]
 TABLE = "zion.shared_table"
 LABELS = {
     "normal": "normal guest",
+    "built-in": "the same, built-in host",
     "page": "1: page cache",
     "block": "2: new block",
     "pool": "3: pool grows",
@@ -23,6 +25,10 @@ LABELS = {
     "direct": "shared, direct",
     "validated": "shared, validated",
 }
+
+
+def _by_kvm(table: pd.DataFrame) -> bool:
+    return judged_host(table, NAME)[0] == LINUX
 
 
 def _cycles(table: pd.DataFrame) -> pd.Series:
@@ -35,6 +41,9 @@ def _cycles(table: pd.DataFrame) -> pd.Series:
             found["normal"] = trips["page"]
         else:
             found |= trips.to_dict() | {"mean": (trips * counts).sum() / counts.sum()}
+    if _by_kvm(table):
+        by_kvm = part(table, f"{NAME}.linux").iloc[0].get("kvm_fault_cycles")
+        found |= {"built-in": found.get("normal"), "normal": by_kvm}
     for _, point in part(table, f"{NAME}.shared").iterrows():
         found[point[TABLE]] = point.get("shared_fault_trip_cycles")
     return pd.Series(found, dtype=float).dropna()
@@ -43,7 +52,7 @@ def _cycles(table: pd.DataFrame) -> pd.Series:
 def _beside_published(table: pd.DataFrame) -> pd.DataFrame:
     theirs = {name: CLAIMS[f"{NAME}/{name}"].value for name in ["normal", *STAGES, "mean"]}
     both = pd.DataFrame({"simulated": _cycles(table), "published": theirs}, index=list(LABELS))
-    return both.rename(index=LABELS).rename_axis("fault")
+    return both.dropna(how="all").rename(index=LABELS).rename_axis("fault")
 
 
 def grid(table: pd.DataFrame) -> pd.DataFrame:
@@ -54,8 +63,8 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
 def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plot = new_figure(
         "ZION, §V-C: a stage-2 fault",
-        f"{note} Each is from the guest's trap until it runs again. The normal guest's host is the "
-        "built-in one, and in the paper KVM.",
+        f"{note} Each is from the guest's trap until it runs again. The normal guest's host is "
+        f"KVM in the paper, and here {'too' if _by_kvm(table) else 'the built-in one'}.",
     )
     cycle_bars(plot, _beside_published(table))
     return figure
@@ -69,5 +78,6 @@ def judge(table: pd.DataFrame) -> Rows:
         if all(name in cycles for name in names):
             shown = ", ".join(f"{cycles[name]:,.0f}" for name in names)
             agrees = claim.holds(cycles if ranked else cycles[names[0]])
-            rows.append(claim.row(f"{shown} cycles", agrees))
+            row = [claim.row(f"{shown} cycles", agrees)]
+            rows += naming(judged_host(table, NAME)[0], row) if "normal" in names else row
     return rows

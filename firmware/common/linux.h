@@ -1,11 +1,12 @@
-/* What the monitor on OpenSBI and the launcher under Linux agree on.
+/* What the launcher under Linux and the firmware beneath it agree on.
  *
  * Linux has the RAM from LINUX_BASE to the pool, or with `linux.has_pool` to the pool's end. The
  * rest of the host's RAM is no part of its memory, so the launcher can map that from /dev/mem. */
 #pragma once
 
-#include "common/base.h"
+#include "common/abi.h"
 #include "common/layout.h"
+#include "common/riscv.h"
 
 /* Beside those of enum call, from the launcher: () prints the log, and powers off. */
 #define CALL_FINISH 0x100
@@ -13,9 +14,16 @@
 #define SUSPENDED 0x646e6570737573
 
 /* At HANDOVER_BASE. It is saved with Linux's memory. */
-struct handover {
+struct linux_handover {
     u64 state, resume_pc, resume_argument;
     u64 blob, blob_end;
+    u64 guest; /* its number, if this Linux is one */
 };
 
-#define HANDOVER ((volatile struct handover *)HANDOVER_BASE)
+#define HANDOVER ((volatile struct linux_handover *)HANDOVER_BASE)
+
+/* At a process's illegal instruction. Linux closes the cycle counter, by which workloads time
+ * themselves. Says whether the instruction is worth trying again. */
+static inline bool open_counters(void) {
+    return csr_swap(scounteren, ALL_COUNTERS) != ALL_COUNTERS;
+}

@@ -70,7 +70,7 @@ def build_zig_library(source: str) -> Path:
     return built(name, [source], (flags, tools.version("ziglang")), make, ".so").path
 
 
-def _link_firmware(
+def link_firmware(
     name: str, script: str, files: Sequence[str], *flags: str, also: Sequence[str] = ()
 ) -> Artefact:
     also = [script, *sources("firmware/**/*.h"), *also]
@@ -83,7 +83,7 @@ def build_host(script: Sequence[str] = ("firmware/host/scheduler.c",)) -> Artefa
     """`script` holds host_main()."""
     kernel = sources("firmware/host/kernel/**/*.[cS]")
     files = ["firmware/host/start.S", "firmware/host/host.c", *kernel, *script]
-    return _link_firmware("host", "firmware/host/host.ld", files)
+    return link_firmware("host", "firmware/host/host.ld", files)
 
 
 def _flat(name: str, image: Artefact) -> Path:
@@ -95,7 +95,7 @@ def _build_beneath() -> Artefact:
     files = sources("firmware/monitor/beneath/*.c", "firmware/monitor/board.c")
     files += sources("firmware/monitor/machine/trap.S", "firmware/monitor/machine/clint.c")
     files.append(str(build_zig("firmware/runtime/modules/comm/cipher.zig")))
-    return _link_firmware("firmware", _MONITOR_SCRIPT, files)
+    return link_firmware("firmware", _MONITOR_SCRIPT, files)
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def link_monitor(
     files += [str(build_zig(file)) for plugin in plugins for file in plugin.ending_in(".zig")]
     flags = [*binding.flags, "-flto", *(LENIENT if any(each.is_users for each in plugins) else [])]
     with compiling(plugins):
-        return _link_firmware(
+        return link_firmware(
             " ".join([name, *(plugin.name for plugin in plugins)]),
             binding.script,
             files,
@@ -147,7 +147,7 @@ def link_runtime(name: str, files: Sequence[str], *defines: str) -> Artefact:
     """Each file stays whole, since modules use functions that the manager does not."""
     files = ["firmware/runtime/start.S", *files]
     flags = ["-fPIE", "-pie", "-fno-function-sections", *defines]
-    return _link_firmware(name, "firmware/runtime/runtime.ld", files, *flags)
+    return link_firmware(name, "firmware/runtime/runtime.ld", files, *flags)
 
 
 def port_sources(port: str) -> list[str]:

@@ -1,5 +1,6 @@
 """What host=linux runs: the monitor on OpenSBI, Debian's kernel, and the launcher."""
 
+import lzma
 import stat
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from teesim.build.opensbi import WRAPPED, build_opensbi
 from teesim.linux.cpio import cpio
 
 KERNEL_PACKAGE = "linux-image-riscv64"
+DEMOTER = "firmware/host/linux/before/demoter.c"
 _SHARED_WITH_BARE_MACHINE_MODE = ("context.c", "pmp.c", "dispatch.c")
 
 
@@ -23,14 +25,23 @@ def build_monitor_on_opensbi(tee: str, policy: str | None, placement: str) -> Ar
     return guest.link_monitor("OpenSBI with monitor", binding, tee, policy, placement)
 
 
+def why_no_linux() -> str | None:
+    """What this computer lacks to fetch it. Nothing is fetched."""
+    return debian.obstacle([KERNEL_PACKAGE], dependencies=True)
+
+
+def _kernel_package() -> debian.Packages:
+    return debian.fetch([KERNEL_PACKAGE], dependencies=True)
+
+
 def fetch_kernel() -> tuple[Artefact, dict[str, str]]:
     """With the version of its package."""
-    packages = debian.fetch([KERNEL_PACKAGE], dependencies=True)
+    packages = _kernel_package()
     image = next(packages.folder.glob("boot/vmlinux-*"))
     return Artefact(image, image.read_bytes()), {KERNEL_PACKAGE: packages.versions[KERNEL_PACKAGE]}
 
 
-def build_initramfs() -> Artefact:
+def build_initramfs(with_kvm: bool) -> Artefact:
     flags = [
         *guest.PROGRAM,
         "-std=gnu23",
@@ -41,4 +52,15 @@ def build_initramfs() -> Artefact:
     ]
     files = sources("firmware/host/linux/*.c", "firmware/common/boot_info.c")
     launcher = guest.compile_guest("launcher for Linux", flags, files, sources("firmware/**/*.h"))
-    return Artefact(Path("initramfs"), cpio([("init", stat.S_IFREG | 0o755, launcher.content)]))
+    entries = [("init", stat.S_IFREG | 0o755, launcher.content)]
+    if with_kvm:
+        module = next(
+            _kernel_package().folder.glob("usr/lib/modules/*/kernel/arch/*/kvm/kvm.ko.xz")
+        )
+        entries.append(("kvm.ko", stat.S_IFREG | 0o644, lzma.decompress(module.read_bytes())))
+    return Artefact(Path("initramfs"), cpio(entries))
+
+
+def build_loader() -> Artefact:
+    files = ["firmware/host/linux/before/loader.c"]
+    return guest.link_firmware("loader of Linux", "firmware/host/host.ld", files)

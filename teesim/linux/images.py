@@ -6,7 +6,6 @@ from pathlib import Path
 from teesim.boot import boot_blob
 from teesim.errors import InputError
 from teesim.job import Job
-from teesim.linux.support import obstacle
 
 
 def booting_from_cold(job: Job) -> Job:
@@ -17,12 +16,14 @@ def booting_from_cold(job: Job) -> Job:
 
 
 def write_images(job: Job, folder: Path) -> list[Path]:
-    if reason := obstacle(job.point, any(program.client for program in job.programs)):
+    if reason := job.why_not_with_linux:
         raise InputError(reason)
+    if job.linux and job.linux.boot and job.host:
+        raise InputError("hyperenclave can only wake a saved Linux; set host=builtin")
     job = booting_from_cold(job)
     contents = {"firmware.elf": job.firmware.content, "initrd": boot_blob(job)}
-    if job.linux:
-        contents["Image"] = job.files["kernel"][0].content
+    if job.linux and job.linux.boots:
+        contents["Image"] = job.linux.kernel.content
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

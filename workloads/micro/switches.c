@@ -5,12 +5,13 @@
 #include <netinet/in.h>
 #include <semaphore.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "teesim/servas.h"
 
-#define USAGE "switches enclave|host REPEATS"
+#define USAGE "switches enclave|host|process REPEATS"
 #define PORT 7000
 
 static size_t repeats;
@@ -49,6 +50,8 @@ static void measure_exit_and_enter(void) {
 // A process's ecall goes to the host's kernel, which has no such call and says so at once.
 static long kernel_answer;
 static void call_kernel(void) { kernel_answer = servas_call(SERVAS_NULL, 0, &(unsigned long){0}); }
+
+static void ask_for_id(void) { syscall(SYS_getpid); }
 
 static void call_monitor(void) {
     register unsigned long a6 __asm__("a6") = SERVAS_NULL, a7 __asm__("a7") = SERVAS_EXTENSION;
@@ -94,6 +97,11 @@ int main(int argc, char **argv) {
     if (strcmp(argv[1], "enclave") == 0) {
         measure_exit_and_enter();
         let_client_start();
+        return 0;
+    }
+    if (strcmp(argv[1], "process") == 0) {
+        measure("system_call", ask_for_id);
+        measure_processes();
         return 0;
     }
     measure("system_call", call_kernel);

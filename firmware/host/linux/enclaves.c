@@ -5,9 +5,6 @@
 
 #include "host/linux/launcher.h"
 
-#include "common/riscv.h"
-
-#define STACK_SIZE 0x10000
 #define SECOND 1000000000UL
 
 struct thread {
@@ -39,17 +36,11 @@ static void start_or_wake(u64 id, u64 number) {
         sem_init(&thread->woken, 0, 0);
         enclaves[id].live++;
         live_threads++;
-        pthread_attr_t attributes;
-        pthread_attr_init(&attributes);
-        pthread_attr_setstacksize(&attributes, STACK_SIZE);
-        pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-        pthread_t unused;
-        errno = pthread_create(&unused, &attributes, run_thread, thread);
-        require(!errno, "a thread for an enclave");
+        start_thread(run_thread, thread);
     }
 }
 
-static void collect(void) {
+void wake_ready_threads(void) {
     for (u64 named; (named = call(CALL_NEXT_READY).value);) {
         pthread_mutex_lock(&lock);
         start_or_wake(named >> 16, named & 0xffff);
@@ -110,7 +101,8 @@ static void *run_thread(void *argument) {
         while (!sem_trywait(&thread->woken)) {
         }
         struct sbi_result stop = call(function, thread->enclave, thread->number);
-        collect();
+        wake_ready_threads();
+        bridge_notify(thread->enclave);
         if (stop.error || stop.value == STOP_EXITED)
             break;
         if ((u8)stop.value == STOP_WAITING)
@@ -148,13 +140,19 @@ void run_enclaves(void) {
     ticks_a_second = setting("timer.frequency");
     nonce = from_blob("linux", "nonce");
     sem_init(&ended, 0, 0);
+    for (u64 turn = 0; turn < count; turn++)
+        if (program_for("clients", turn).input_size)
+            prepare_process(turn + 1, program_for("clients", turn));
+    struct property ports = from_blob("linux", "ports");
     for (u64 turn = 0; turn < count; turn++) {
-        struct program its = program_for(turn);
+        struct program its = program_for("table", turn);
         struct sbi_result made =
             call(CALL_CREATE, its.runtime, its.runtime_size, its.input, its.input_size, user_mode);
         /* The monitor has explained a refusal in the log. */
         if (made.error || (grouped && !join_group(made.value, turn)))
             return;
+        if (ports.size)
+            start_client(made.value, big_endian(ports.bytes + 8 * turn % ports.size, 8));
     }
     pthread_mutex_lock(&lock);
     for (u64 id = 1; id <= count; id++)
@@ -162,4 +160,5 @@ void run_enclaves(void) {
     pthread_mutex_unlock(&lock);
     for (u64 left = count; left; left--)
         sem_wait(&ended);
+    finish_clients();
 }

@@ -4,7 +4,6 @@
 #include "host/linux/launcher.h"
 
 #define HEADER_SIZE 110
-#define PIECE_SIZE 0x10000
 #define OPEN_FOLDERS 32
 
 enum field { MODE = 1, SIZE = 6, NAME_SIZE = 11 };
@@ -56,7 +55,7 @@ char **read_strings(const char *path) {
 }
 
 void log_file(u64 kind, const char *path) {
-    static char piece[PIECE_SIZE];
+    static char piece[PAGE_SIZE];
     int file = open(path, O_RDONLY);
     for (ssize_t size; (size = read(file, piece, sizeof piece)) > 0;)
         log_bytes(kind, piece, size);

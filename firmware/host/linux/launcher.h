@@ -23,7 +23,7 @@ struct program {
 
 u64 setting(const char *key);
 struct property from_blob(const char *node, const char *name);
-struct program program_for(u64 turn);
+struct program program_for(const char *table, u64 turn); /* its sizes are 0 if there is none */
 
 struct sbi_result call_with(u64 function, const u64 arguments[5]);
 #define call(function, ...) call_with(function, (u64[5]){__VA_ARGS__})
@@ -34,10 +34,23 @@ _Noreturn void finish(void);
 /* Ends the run, with errno's message, unless it `holds`. */
 void require(bool holds, const char *what);
 
-void run_enclaves(void);
-void run_processes(void);
+void start_thread(void *(*run)(void *), void *argument);
 
-/* Unpacks an archive in Linux's cpio format into the working folder. */
+/* enclaves.c */
+void run_enclaves(void);
+void wake_ready_threads(void);
+
+/* processes.c. A client has its enclave's number. */
+void run_processes(void);
+void prepare_process(u64 number, struct program program);
+void start_client(u64 number, u16 port);
+void finish_clients(void);
+
+/* bridge.c */
+void bridge_start(u64 enclave, u16 port); /* in this thread's network */
+void bridge_notify(u64 enclave);          /* after the enclave has run */
+
+/* files.c. Unpacks an archive in Linux's cpio format into the working folder. */
 void unpack(const char *archive);
 /* The strings of a file in which each ends in a NUL, and then NULL. */
 char **read_strings(const char *path);

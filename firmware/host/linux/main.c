@@ -4,11 +4,17 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "host/linux/launcher.h"
+#include "teesim/edge.h"
 
+#define QUOTED(value) CSR_TEXT(value)
+#define STACK_SIZE 0x10000
+#define MOST_FILES 0x10000
 #define SHARED_END 0xbfe00000UL /* the device tree follows */
-#define SECONDS_TO_SETTLE 1 /* for the work that booting or waking has left for later */
+#define SECONDS_TO_SETTLE 1     /* for the work that booting or waking has left for later */
 
 static bool by_ecall;
 static u64 next_shared, shared_end;
@@ -20,12 +26,11 @@ bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* An illegal instruction reaches machine mode anyway. An ecall does so only if all of them do. */
+/* An ecall gets past Linux only if all of them do. A hypervisor's instruction does so anyway. */
 struct sbi_result call_with(u64 function, const u64 arguments[5]) {
     if (by_ecall)
         return sbi_call(SBI_ENCLAVE, function, arguments);
-    return SBI_CALL_BY(".option push; .option norvc; unimp; .option pop", SBI_ENCLAVE, function,
-                       arguments);
+    return SBI_CALL_BY(".word " QUOTED(EDGE_INSTRUCTION), SBI_ENCLAVE, function, arguments);
 }
 
 void log_bytes(u64 kind, const void *bytes, u64 size) {
@@ -46,7 +51,7 @@ void log_failure(const char *pattern, ...) {
 
 void finish(void) {
     for (;;)
-        call(CALL_FINISH);
+        call(HANDOVER->guest ? CALL_EXIT : CALL_FINISH, 1);
 }
 
 void require(bool holds, const char *what) {
@@ -62,8 +67,10 @@ struct property from_blob(const char *node, const char *name) {
 
 u64 setting(const char *key) { return tree_number(HANDOVER->blob, "settings", key); }
 
-struct program program_for(u64 turn) {
-    struct property table = from_blob("programs", "table");
+struct program program_for(const char *name, u64 turn) {
+    struct property table = from_blob("programs", name);
+    if (!table.size)
+        return (struct program){0};
     const u8 *row = table.bytes + turn * sizeof(struct program) % table.size;
     return (struct program){HANDOVER->blob + big_endian(row, 8), big_endian(row + 8, 8),
                             HANDOVER->blob + big_endian(row + 16, 8), big_endian(row + 24, 8)};
@@ -75,6 +82,16 @@ void *shared_memory(u64 size) {
         return NULL;
     next_shared = start + size;
     return (void *)start;
+}
+
+void start_thread(void *(*run)(void *), void *argument) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_t unused;
+    errno = pthread_create(&unused, &attributes, run, argument);
+    require(!errno, "one more thread");
 }
 
 /* Nothing can be logged until this has worked. Linux panics when its init exits, and says so. */
@@ -114,6 +131,8 @@ static void seed_linux(void) {
 
 int main(void) {
     map_shared_memory();
+    int kvm = open("/kvm.ko", O_RDONLY | O_CLOEXEC);
+    require(kvm < 0 || !syscall(SYS_finit_module, kvm, "", 0), "loading KVM");
     /* A blob with no programs is for saving the machine. Linux wakes beside another. */
     if (!from_blob("programs", "table").size)
         write_text("/sys/power/state", "mem");
@@ -122,7 +141,8 @@ int main(void) {
     next_shared = room_after ? HANDOVER->blob_end : BLOB_BASE;
     shared_end = room_after ? SHARED_END : HANDOVER->blob;
     seed_linux();
-    sleep(SECONDS_TO_SETTLE);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_FILES, MOST_FILES});
+    sleep(HANDOVER->guest ? 0 : SECONDS_TO_SETTLE);
     if (setting("linux.processes"))
         run_processes();
     else

@@ -13,6 +13,7 @@
 #include "teesim/marks.h"
 
 #define MICROSECONDS 1000000
+#define PATIENCE_SECONDS 10
 
 static struct process {
     char folder[16];
@@ -22,6 +23,12 @@ static struct process {
     u64 cpu_time, exit_code;
 } processes[MAX_ENCLAVES + 1];
 static u64 count;
+
+/* In a guest, Linux's boot is part of the creation, and the guest's end that of the destruction. */
+static void mark(u64 number, u64 phase) {
+    if (!HANDOVER->guest || phase != PHASE_DONE)
+        mark_phase(HANDOVER->guest ?: number, phase);
+}
 
 static int new_network(void) {
     require(!unshare(CLONE_NEWNET), "a network for a process");
@@ -33,11 +40,12 @@ static int new_network(void) {
 }
 
 /* teesim/linux/processes.py packs the folder. */
-static void prepare(u64 number) {
+void prepare_process(u64 number, struct program program) {
+    count = number;
     struct process *process = &processes[number];
     snprintf(process->folder, sizeof process->folder, "/%lu", number);
     require(!mkdir(process->folder, 0755) && !chdir(process->folder), "a folder for a process");
-    unpack((const char *)program_for(number - 1).input);
+    unpack((const char *)program.input);
     require(!mount("/dev", "root/dev", NULL, MS_BIND, NULL), "its /dev");
     require(!mount("/proc", "root/proc", NULL, MS_BIND, NULL), "its /proc");
     process->arguments = read_strings("arguments");
@@ -46,13 +54,13 @@ static void prepare(u64 number) {
     process->network = new_network();
 }
 
-static _Noreturn void become(const struct process *process) {
+static _Noreturn void become(const struct process *process, bool traced) {
     int appending = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC;
     setns(process->network, CLONE_NEWNET);
     if (!chdir(process->folder) && dup2(open("stdin", O_RDONLY | O_CLOEXEC), 0) == 0 &&
         dup2(open("stdout", appending, 0644), 1) == 1 &&
         dup2(open("stderr", appending, 0644), 2) == 2 && !chroot("root") && !chdir("/") &&
-        !ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+        !(traced && ptrace(PTRACE_TRACEME, 0, NULL, NULL)))
         execve(process->path[0], process->arguments, process->environment);
     _exit(errno);
 }
@@ -62,14 +70,18 @@ static u64 microseconds_in(const struct rusage *usage) {
            usage->ru_utime.tv_usec + usage->ru_stime.tv_usec;
 }
 
-/* It is left stopped at its first instruction. */
-static void create(u64 number) {
-    struct process *process = &processes[number];
-    mark_phase(number, PHASE_CREATE);
+static void start(struct process *process, bool traced) {
     process->id = fork();
     require(process->id >= 0, "a process");
     if (!process->id)
-        become(process);
+        become(process, traced);
+}
+
+/* It is left stopped at its first instruction. */
+static void create(u64 number) {
+    struct process *process = &processes[number];
+    mark(number, PHASE_CREATE);
+    start(process, true);
     int status;
     struct rusage usage;
     wait4(process->id, &status, 0, &usage);
@@ -86,12 +98,16 @@ static u64 number_of(pid_t id) {
     return number;
 }
 
-static void note_end(u64 number, int status) {
-    mark_phase(number, PHASE_DONE);
+static void note_exit_code(u64 number, int status) {
     processes[number].id = 0;
     processes[number].exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     if (WIFSIGNALED(status))
         log_failure("process %lu was killed: %s", number, strsignal(WTERMSIG(status)));
+}
+
+static void note_end(u64 number, int status) {
+    mark(number, PHASE_DONE);
+    note_exit_code(number, status);
     /* Linux marks no switch, so the time from here on would count as destruction. */
     for (u64 other = 1; other <= count; other++) {
         if (processes[other].id) {
@@ -115,19 +131,15 @@ static void await_all(void) {
             continue;
         }
         if (event == PTRACE_EVENT_EXIT) {
-            mark_phase(number, PHASE_DESTROY);
+            mark(number, PHASE_DESTROY);
             processes[number].cpu_time = microseconds_in(&usage) - processes[number].cpu_time;
         }
         ptrace(PTRACE_CONT, id, NULL, (long)(event ? 0 : WSTOPSIG(status)));
     }
 }
 
-static void report(void) {
-    for (u64 number = 1; number <= count; number++) {
-        log_bytes(RECORD_CLIENT_EXIT, &processes[number].exit_code, sizeof(u64));
-        log_bytes(RECORD_CPU_TIME, &processes[number].cpu_time, sizeof(u64));
-    }
-    require(!chdir(processes[1].folder), "the first process's folder");
+static void log_output(const struct process *process) {
+    require(!chdir(process->folder), "the first process's folder");
     log_file(RECORD_STDOUT, "stdout");
     log_file(RECORD_STDERR, "stderr");
     char **outputs = read_strings("outputs");
@@ -137,16 +149,51 @@ static void report(void) {
 }
 
 void run_processes(void) {
-    count = setting("enclaves");
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){2UL * MAX_ENCLAVES, 2UL * MAX_ENCLAVES});
-    for (u64 number = 1; number <= count; number++)
-        prepare(number);
+    for (u64 turn = 0, wanted = setting("enclaves"); turn < wanted; turn++)
+        prepare_process(turn + 1, program_for("table", turn));
     for (u64 number = 1; number <= count; number++)
         create(number);
     for (u64 number = 1; number <= count; number++) {
-        mark_phase(number, PHASE_RUN);
+        mark(number, PHASE_RUN);
         ptrace(PTRACE_CONT, processes[number].id, NULL, NULL);
     }
     await_all();
-    report();
+    for (u64 number = 1; number <= count && !HANDOVER->guest; number++) {
+        log_bytes(RECORD_CLIENT_EXIT, &processes[number].exit_code, sizeof(u64));
+        log_bytes(RECORD_CPU_TIME, &processes[number].cpu_time, sizeof(u64));
+    }
+    log_output(&processes[1]);
+    if (HANDOVER->guest)
+        call(CALL_EXIT, processes[1].exit_code);
+}
+
+void start_client(u64 number, u16 port) {
+    if (!port)
+        return;
+    setns(processes[number].network, CLONE_NEWNET);
+    bridge_start(number, port);
+    start(&processes[number], false);
+}
+
+static void give_up(int) {
+    log_failure("the enclaves have ended, and a client would wait for over %d s more",
+                PATIENCE_SECONDS);
+    finish();
+}
+
+void finish_clients(void) {
+    const struct process *first = NULL;
+    signal(SIGALRM, give_up);
+    alarm(PATIENCE_SECONDS);
+    for (u64 number = 1; number <= count; number++) {
+        int status;
+        if (!processes[number].id || waitpid(processes[number].id, &status, 0) < 0)
+            continue;
+        first = first ?: &processes[number];
+        note_exit_code(number, status);
+        log_bytes(RECORD_CLIENT_EXIT, &processes[number].exit_code, sizeof(u64));
+    }
+    alarm(0);
+    if (first)
+        log_output(first);
 }

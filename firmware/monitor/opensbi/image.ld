@@ -2,10 +2,12 @@
  * kernel, which is moved before they are touched. */
 ENTRY(_start)
 
+PHDRS { image PT_LOAD; } /* of which the tables are no part, or a loader would avoid them */
+
 SECTIONS {
     . = 0x80000000;
     _fw_start = .;
-    .text : { KEEP(*(.entry)) *(.text .text.*) }
+    .text : { KEEP(*(.entry)) *(.text .text.*) } :image
     .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
     .settings ALIGN(8) : {
         settings_start = .;

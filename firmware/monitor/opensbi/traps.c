@@ -103,6 +103,8 @@ static long serve_host(struct saved_registers *saved, u64 cause) {
     bool from_process = cause == CAUSE_USER_ECALL || cause == CAUSE_ILLEGAL_INSTRUCTION;
     if (from_process && saved->x[A7] == SBI_ENCLAVE)
         return hook_call(saved) == SBI_OK;
+    if (cause == CAUSE_ILLEGAL_INSTRUCTION)
+        return open_counters();
     if (cause == CAUSE_SUPERVISOR_ECALL && saved->x[A7] == SBI_TIMER && saved->x[A6] == 0)
         this_hart()->host_timer = saved->x[A0];
     return false;

@@ -20,6 +20,7 @@ struct vcpu {
 /* normal_memory.c. Frames come from what would be the pool. */
 extern struct page_source normal_pages;
 extern u64 normal_ram_size, normal_chunk_size;
+extern bool guests_run_linux;
 void normal_init(void);
 struct sbi_result normal_create(struct host_program program);
 void normal_destroy(struct guest *guest);

@@ -3,6 +3,7 @@
 #include "teesim/marks.h"
 
 u64 normal_ram_size, normal_chunk_size;
+bool guests_run_linux;
 
 static u64 count, pinned_size;
 static u64 fresh = POOL_BASE, end, freed; /* roots are cut from the end; `freed` is a list */
@@ -11,6 +12,7 @@ static u32 locked;
 void normal_init(void) {
     end = POOL_BASE + host_setting("memory.pool");
     normal_ram_size = host_setting("memory.region");
+    guests_run_linux = host_setting("linux.guests");
     normal_chunk_size = host_setting("memory.chunk");
     pinned_size = align_up(host_setting("memory.pinned"), normal_chunk_size);
 }

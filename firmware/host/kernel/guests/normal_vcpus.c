@@ -1,6 +1,7 @@
 /* Runs a normal guest's vCPUs. While the hypervisor serves an exit, only the integer registers are
  * switched, and the TLB is kept. */
 #include "common/fp.h"
+#include "common/guest_sbi.h"
 #include "host/kernel/enclaves.h"
 #include "host/kernel/guests/normal.h"
 #include "host/kernel/harts.h"
@@ -102,10 +103,21 @@ static u64 serve_guest_fault(struct guest *guest, struct vcpu *vcpu, u64 hart, u
     return STAYS;
 }
 
+static u64 serve_linux(struct guest *guest, struct vcpu *vcpu) {
+    struct frame *frame = &vcpu->context.frame;
+    u64 time = frame->a[0];
+    if (frame->a[7] == SBI_RESET)
+        return normal_kill(guest, RESET_MESSAGE);
+    if (answer_standard_call(frame))
+        vcpu->timer = time;
+    return STAYS;
+}
+
 static u64 serve_trap(struct guest *guest, struct vcpu *vcpu, u64 hart, u64 until) {
     u64 cause = csr_read(scause);
+    bool is_ours = vcpu->context.frame.a[7] == SBI_ENCLAVE;
     if (cause == CAUSE_GUEST_ECALL)
-        return normal_call(guest, vcpu);
+        return guests_run_linux && !is_ours ? serve_linux(guest, vcpu) : normal_call(guest, vcpu);
     if (is_guest_fault(cause))
         return serve_guest_fault(guest, vcpu, hart, cause);
     if (cause == CAUSE_TIMER)
@@ -116,6 +128,8 @@ static u64 serve_trap(struct guest *guest, struct vcpu *vcpu, u64 hart, u64 unti
     }
     if (cause != CAUSE_VIRTUAL_INSTRUCTION)
         return forbid(guest, vcpu, csr_read(stval));
+    if (guests_run_linux && (is_ours || open_counters()))
+        return is_ours ? normal_call(guest, vcpu) : STAYS;
     guest_refuse_instruction(&vcpu->context.frame, csr_read(stval), vcpu->in_supervisor);
     vcpu->in_supervisor = true;
     return STAYS;
@@ -125,7 +139,7 @@ static u64 step(struct guest *guest, struct vcpu *vcpu, u64 hart, u64 until) {
     if (__atomic_load_n(&guest->exited, __ATOMIC_SEQ_CST))
         return STOP_EXITED;
     if (vcpu_take_interrupt(vcpu) && !vcpu->waiting)
-        csr_set(hvip, INTERRUPT_GUEST_SOFTWARE);
+        csr_set(hvip, guests_run_linux ? INTERRUPT_GUEST_TIMER : INTERRUPT_GUEST_SOFTWARE);
     vcpu->waiting = false;
     hart_set_timer(hart, min(until, vcpu->timer));
     if (vcpu->in_supervisor)

@@ -3,6 +3,7 @@
 #include "monitor/core/calls.h"
 
 #include "common/guest.h"
+#include "common/linux.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "monitor/core/pool.h"
@@ -105,6 +106,10 @@ void serve_program_call(void) {
         enclave_call(caller, frame, function);
     else if (!caller && (function == EDGE_EENTER || function == EDGE_ERESUME))
         enter_thread(function, true);
+    else if (!caller && host_is_linux && function == CALL_LOG)
+        serve_call();
+    else if (!caller && host_is_linux && function == CALL_FINISH)
+        log_counters(), log_and_power_off(0);
     else
         answer(frame, only(SBI_DENIED));
 }

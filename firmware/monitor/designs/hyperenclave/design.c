@@ -1,12 +1,15 @@
 /* HyperEnclave: the monitor is a hypervisor, and page tables that it alone keeps do the isolating.
  */
+#include "common/linux.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/threads.h"
 #include "monitor/designs/hyperenclave/hyperenclave.h"
 
 struct secs controls[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
+bool host_is_linux;
 
 static void init(void) {
+    host_is_linux = setting_is_on("linux.processes");
     memory_init();
     keys_init();
 }
@@ -61,7 +64,7 @@ void serve_exception(struct fault fault) {
         serve_guest_fault(fault);
     } else if (hart->enclave) {
         serve_enclave_exception(hart->enclave, fault);
-    } else {
+    } else if (!(host_is_linux && fault.cause == CAUSE_ILLEGAL_INSTRUCTION && open_counters())) {
         context_pass_on(fault);
     }
 }

@@ -53,3 +53,4 @@ struct sbi_result egetkey(const struct enclave *enclave, u64 word);
 /* calls.c */
 void serve_supervisor_call(void);
 void serve_program_call(void);
+extern bool host_is_linux;

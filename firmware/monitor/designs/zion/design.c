@@ -6,11 +6,12 @@
 
 struct guest guests[MAX_GUESTS + 1] __attribute__((section(".bss.uncleared")));
 u64 guest_ram_size;
-bool takes_long_path;
+bool takes_long_path, guests_run_linux;
 
 static void init(void) {
     guest_ram_size = setting("memory.region");
     takes_long_path = setting_is("zion.path", "long");
+    guests_run_linux = setting_is_on("linux.guests");
     protection_init();
     sharing_init();
     vcpus_init();

@@ -1,4 +1,8 @@
 /* A trap that is not a guest's own comes here, and the host never sees one. */
+#include "common/guest_sbi.h"
+#include "monitor/core/log.h"
+#include "monitor/core/threads.h"
+#include "monitor/core/timers.h"
 #include "monitor/designs/zion/zion.h"
 
 void intercept(struct fault fault) {
@@ -8,6 +12,9 @@ void intercept(struct fault fault) {
         vcpu_of(this_hart()->thread)->fault_address =
             faulting_address(csr_read(mtval2), fault.address);
     monitor_trap(fault);
+    /* A thread's one interrupt is for Linux its timer's. */
+    if (guests_run_linux && this_hart()->thread && guest_take_interrupt())
+        csr_set(hvip, INTERRUPT_GUEST_TIMER);
     if (this_hart()->thread && takes_long_path)
         relay_depart();
 }
@@ -35,9 +42,31 @@ static void serve_guest_fault(struct fault fault) {
         serve_device(vcpu, fault);
 }
 
+/* Says whether it has served the trap. The launcher calls by a virtual instruction. */
+static bool serve_linux(u64 cause) {
+    struct frame *frame = &this_hart()->frame;
+    u64 extension = frame->a[7], time = frame->a[0];
+    if (cause == CAUSE_VIRTUAL_INSTRUCTION && extension != SBI_ENCLAVE)
+        return open_counters();
+    if (cause != CAUSE_VIRTUAL_INSTRUCTION && cause != CAUSE_GUEST_ECALL)
+        return false;
+    if (extension == SBI_ENCLAVE) {
+        monitor_ecall();
+    } else if (extension == SBI_RESET) {
+        log_failure(RESET_MESSAGE);
+        enclave_exit(EXIT_KILLED);
+    } else if (answer_standard_call(frame)) {
+        timer_set_for_thread(time);
+        deliver_pending();
+    }
+    return true;
+}
+
 void serve_trap(struct fault fault) {
     if (!this_hart()->enclave) {
         context_pass_on(fault);
+    } else if (guests_run_linux && serve_linux(fault.cause)) {
+        return;
     } else if (fault.cause == CAUSE_GUEST_ECALL) {
         monitor_ecall();
     } else if (is_guest_fault(fault.cause)) {

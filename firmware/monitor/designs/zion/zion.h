@@ -32,7 +32,7 @@ struct guest {
 
 extern struct guest guests[MAX_GUESTS + 1];
 extern u64 guest_ram_size;
-extern bool takes_long_path;
+extern bool takes_long_path, guests_run_linux;
 
 static inline struct vcpu *vcpu_of(const struct thread *thread) {
     return &guests[thread->enclave->id].vcpus[thread->number];

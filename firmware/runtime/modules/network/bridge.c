@@ -7,13 +7,6 @@
 #include "runtime/ocalls.h"
 #include "runtime/runtime.h"
 
-#define RING_SIZE 0x20000UL
-
-struct message {
-    u32 kind, link, number;
-    u8 data[];
-};
-
 static_assert(sizeof(struct message) + LARGEST_MESSAGE == SERVICE_BYTES);
 
 static struct inbox *inbox;

@@ -2,10 +2,9 @@
  */
 #pragma once
 
+#include "common/bridge.h"
 #include "runtime/descriptors.h"
 #include "runtime/modules/queue.h"
-
-#define SOCKET_CAPACITY 0x40000
 
 enum socket_state { UNCONNECTED, LISTENING, CONNECTING, CONNECTED };
 
@@ -37,12 +36,10 @@ void socket_end_sending(struct socket *socket);
 void socket_end_receiving(struct socket *socket, bool peer_gone);
 
 /* bridge.c: connections across the boundary. */
-enum message_kind { OPEN, ACCEPTED, REFUSED, DATA, TAKEN, FINISHED, CLOSED };
 void bridge_start(void);
-/* Fails if the other side is not listening. `number` is a count of bytes, or two ports. */
+/* Fails if the other side is not listening. */
 bool bridge_send(enum message_kind kind, u32 link, u32 number, const void *data);
 u32 bridge_new_link(void);
-#define LARGEST_MESSAGE (0x4000 - 12)
 
 /* adapter.c */
 void adapter_start(void);

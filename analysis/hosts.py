@@ -1,0 +1,24 @@
+"""A paper's baseline is Linux. So an experiment's part NAME.linux is judged, wherever it has run."""
+
+import pandas as pd
+
+from teesim.analysis.claims import sentences
+from teesim.analysis.judging import Rows
+from teesim.analysis.table import part
+
+BUILT_IN, LINUX = "built-in host", "Linux"
+
+
+def by_host(table: pd.DataFrame, name: str) -> dict[str, pd.DataFrame]:
+    """The one to judge comes last."""
+    on_linux = part(table, f"{name}.linux")
+    return {BUILT_IN: part(table, name)} | ({LINUX: on_linux} if len(on_linux) else {})
+
+
+def judged_host(table: pd.DataFrame, name: str) -> tuple[str, pd.DataFrame]:
+    return by_host(table, name).popitem()
+
+
+def naming(host: str, rows: Rows) -> Rows:
+    words = "Ours is with Linux too" if host == LINUX else f"Ours is with the {BUILT_IN}"
+    return [row | {"cause": sentences(row["cause"], words)} for row in rows]

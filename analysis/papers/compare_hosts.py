@@ -1,0 +1,32 @@
+"""Our runtime with no TEE, against a process of Linux."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from teesim.analysis.figures import axis_labels, new_figure, overhead_bars
+from teesim.analysis.judging import Rows
+from teesim.analysis.table import overhead_grid, part
+
+NAME = "compare/hosts"
+
+
+def _points(table: pd.DataFrame) -> pd.DataFrame:
+    points = part(table, NAME)
+    return points.assign(pages=axis_labels(points, ["runtime.pages"], named=True))
+
+
+def grid(table: pd.DataFrame) -> pd.DataFrame:
+    return overhead_grid(_points(table), ["workload"], "pages")
+
+
+def draw(table: pd.DataFrame, note: str) -> Figure:
+    points = _points(table)
+    figure, plot = new_figure("The runtime with no TEE, against a process of Linux", note)
+    overhead_bars(plot, points, points["workload"], points["pages"])
+    plot.set_ylabel("the run phase, against Linux's")
+    return figure
+
+
+def judge(table: pd.DataFrame) -> Rows:
+    """No paper makes a claim about it."""
+    return []
