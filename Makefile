@@ -37,7 +37,7 @@ docs: .venv/.teesim
 
 accuracy: .venv/.teesim
 	$(BIN)/teesim reproduce validation
-	(echo; sed -n '/^## Against gem5/,$$p' docs/accuracy.md) >> results/validation/accuracy.md
+	(echo; sed -n '/^## Against Linux/,$$p' docs/accuracy.md) >> results/validation/accuracy.md
 	cp results/validation/accuracy.md docs/
 
 crosscheck: .venv/.teesim

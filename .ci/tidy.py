@@ -7,6 +7,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from teesim.build import opensbi
 from teesim.build.cache import sources
 from teesim.build.gem5_plugin import adapter_flags
 from teesim.build.simulator import ADAPTER, LANGUAGE, flags_for, write_units
@@ -29,6 +30,8 @@ def with_headers_of(workload: str) -> list[str]:
 PLUGIN = ["-Wno-unused-parameter"]
 HYPERVISOR = ["firmware/monitor/hypervisor/*.c", "firmware/monitor/designs/hyperenclave/*.c"]
 IN_HS_MODE = ["-DHYPERVISOR"]
+ON_OPENSBI, AS_INIT = ["-DOPENSBI"], ["-std=gnu23", "-D_GNU_SOURCE"]
+IN_OPENSBI = ["-std=gnu11", *opensbi.header_flags(opensbi.source_folder())]
 UNITS = tempfile.TemporaryDirectory()
 FILES = {
     **{file: flags_for(file) for file in write_units(Path(UNITS.name))},
@@ -37,6 +40,9 @@ FILES = {
     **dict.fromkeys(sources("tests/guests/extension/*.cc"), flags_for(ADAPTER)),
     **dict.fromkeys(sources("firmware/**/*.c", "tests/guests/bare/*.c"), BARE),
     **dict.fromkeys(sources(*HYPERVISOR), BARE + IN_HS_MODE),
+    **dict.fromkeys(sources("firmware/monitor/opensbi/*.c"), BARE + ON_OPENSBI),
+    **dict.fromkeys(sources(opensbi.INSIDE), BARE + IN_OPENSBI),
+    **dict.fromkeys(sources("firmware/host/linux/*.c"), LINUX + AS_INIT),
     **dict.fromkeys(sources("tests/guests/firmware/*.c", "tests/guests/host/*.c"), BARE),
     **dict.fromkeys(
         sources("tests/guests/audit/**/*.c", "tests/guests/policies/*.c"), BARE + PLUGIN

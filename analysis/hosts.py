@@ -1,4 +1,4 @@
-"""A paper's baseline is Linux. So an experiment's part NAME.linux is judged, wherever it has run."""
+"""A paper's baseline is Linux. So the part NAME.linux is what is judged, if it has run."""
 
 import pandas as pd
 
@@ -7,6 +7,7 @@ from teesim.analysis.judging import Rows
 from teesim.analysis.table import part
 
 BUILT_IN, LINUX = "built-in host", "Linux"
+NOT_LINUX = "our runtime in place of Linux: against the same runtime"
 
 
 def by_host(table: pd.DataFrame, name: str) -> dict[str, pd.DataFrame]:

@@ -24,6 +24,7 @@ ANALYSES = {
         *(coffer_fig9a, coffer_fig9b, coffer_table5, coffer_table6),
     )
 }
+BUILT_IN = {"host": "builtin"}
 FINE = {
     **{"status": "ok", "exit_code": 0, "overhead": 0.001, "overhead_total": 0.002},
     **{"enclaves.mean_cpu_cycles": 1000, "enclaves.most_cpu_cycles": 1001},
@@ -34,13 +35,14 @@ FINE = {
 @pytest.fixture(autouse=True)
 def packages_at_hand(monkeypatch):
     monkeypatch.setattr("teesim.reproduction.why_unavailable", lambda name: None)
+    monkeypatch.setattr("teesim.reproduction.why_no_linux", lambda: None)
 
 
-def made_up(figure, *changes):
+def made_up(figure, *changes, overrides=BUILT_IN):
     """The figure's real points, all FINE but for `changes`: pairs of a query and its values."""
     table = pd.DataFrame(
         {"experiment": each.name, "enclaves.peak_live": axes.get("enclaves", 1)} | axes | FINE
-        for each in select(f"coffer/{figure}", {}).experiments
+        for each in select(f"coffer/{figure}", overrides).experiments
         for axes in each.points()
     )
     if "args" in table:
@@ -167,3 +169,13 @@ def test_all_of_the_privileged_code_is_counted():
     for file in (file for file, owner in owners.items() if not owner):
         others = ("host", "audit", "monitor/designs", "monitor/policies")
         assert file.removeprefix("firmware/").startswith(others)
+
+
+def test_where_linux_has_run_it_is_what_is_judged():
+    slow = (of("fig9b.linux", "workload == 'darknet'"), {"overhead": 0.2})
+    table = made_up("fig9b", slow, overrides={})
+    row = coffer_fig9b.judge(table)[0]
+    assert row["verdict"] == "differs" and "coffer/fig9b gives 0.10%" in row["cause"]
+    assert row["cause"].endswith("with Linux too")
+    assert list(coffer_fig9b.grid(table).iloc[0, 1:]) == ["0.10%", "0.20%", "20.00%", "0.20%"]
+    assert judged("fig9b")["darknet"]["cause"].endswith("with the built-in host")

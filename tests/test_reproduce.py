@@ -30,7 +30,7 @@ def no_mmdebstrap(tmp_path, monkeypatch):
         ("servas", 7),
         ("zion", 6),
         ("hyperenclave", 9),
-        ("compare", 3),
+        ("compare", 4),
     ],
 )
 def test_every_experiment_has_valid_points(paper, figures, scale, monkeypatch):
@@ -51,7 +51,12 @@ def test_what_needs_a_missing_tool_is_left_out_with_the_mend(no_mmdebstrap):
     selection = select("coffer", {})
     names = [each.name for each in selection.experiments]
     assert [name for name in names if "fig8" in name] == WITHOUT_PACKAGES
-    assert list(selection.omissions) == ["coffer/fig6b", "coffer/fig8", "coffer/fig9b"]
+    assert list(selection.omissions) == [
+        "coffer/fig6b",
+        "coffer/fig8",
+        "coffer/fig9a",
+        "coffer/fig9b",
+    ]
     assert all("apt install mmdebstrap" in note for note in selection.omissions.values())
     with pytest.raises(teesim.HostError, match="apt install mmdebstrap"):
         teesim.reproduce("coffer/fig9b")

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims import published
 from teesim.analysis.figures import new_figure, overhead_bars, published_line, short_names
-from teesim.analysis.hosts import LINUX, judged_host, naming
+from teesim.analysis.hosts import LINUX, NOT_LINUX, judged_host, naming
 from teesim.analysis.judging import Rows, cut_off, judge_each, show_range, whole
 from teesim.analysis.table import overhead_grid, part, show_overhead, with_all_phases
 
@@ -39,7 +39,8 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plot = new_figure(
         "COFFER, Figure 9(a): RV8 in an enclave",
         f"{note} All phases includes creation and scrubbing, and is what is judged. Unverified is "
-        "with runtime.verify=false. The paper's baseline is Linux, which is judged where it is drawn; the rest is on the built-in host.",
+        "with runtime.verify=false. The paper's baseline is Linux, which is judged where "
+        "it is drawn; the rest is on the built-in host.",
     )
     overhead_bars(plot, points, short_names(points["workload"]), points["span"])
     published_line(plot, CLAIMS[f"{NAME}/overhead"].value, "under")
@@ -75,6 +76,7 @@ def judge(table: pd.DataFrame) -> Rows:
     host, points = judged_host(table, NAME)
     if host == LINUX:
         suspects = {"creation and scrubbing: in the run phase alone": points}
+        suspects[f"those, and {NOT_LINUX}"] = part(table, NAME)
     return [
         *naming(host, judge_each(CLAIMS[f"{NAME}/overhead"], with_all_phases(points), suspects)),
         *_judge_faster("primes", table),

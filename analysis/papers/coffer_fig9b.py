@@ -5,9 +5,9 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims import published
 from teesim.analysis.figures import new_figure, overhead_bars, published_line
-from teesim.analysis.hosts import by_host, judged_host, naming
+from teesim.analysis.hosts import NOT_LINUX, by_host, judged_host, naming
 from teesim.analysis.judging import Rows, judge_each
-from teesim.analysis.table import overhead_grid, with_both_spans
+from teesim.analysis.table import overhead_grid, part, with_both_spans
 
 NAME = "coffer/fig9b"
 # How the names of each claim's workloads begin.
@@ -44,12 +44,17 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
 
 
 def judge(table: pd.DataFrame) -> Rows:
+    def among(points: pd.DataFrame, start: str) -> pd.DataFrame:
+        return points[points["workload"].str.startswith(start)]
+
     host, points = judged_host(table, NAME)
     rows = [
         row
         for name, start in WORKLOADS.items()
         for row in judge_each(
-            CLAIMS[f"{NAME}/{name}"], points[points["workload"].str.startswith(start)]
+            CLAIMS[f"{NAME}/{name}"],
+            among(points, start),
+            {NOT_LINUX: among(part(table, NAME), start)},
         )
     ]
     return naming(host, rows)

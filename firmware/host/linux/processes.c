@@ -20,6 +20,7 @@ static struct process {
     char **arguments, **environment, **path;
     int network;
     pid_t id; /* 0 once it has ended */
+    bool is_ending;
     u64 cpu_time, exit_code;
 } processes[MAX_ENCLAVES + 1];
 static u64 count;
@@ -105,12 +106,12 @@ static void note_exit_code(u64 number, int status) {
         log_failure("process %lu was killed: %s", number, strsignal(WTERMSIG(status)));
 }
 
-static void note_end(u64 number, int status) {
-    mark(number, PHASE_DONE);
-    note_exit_code(number, status);
-    /* Linux marks no switch, so the time from here on would count as destruction. */
+/* Linux marks no switch, so while any process runs on, all time is to count as its phase. */
+static void mark_ending(u64 number, u64 phase) {
+    mark(number, phase);
+    processes[number].is_ending = true;
     for (u64 other = 1; other <= count; other++) {
-        if (processes[other].id) {
+        if (!processes[other].is_ending) {
             mark_domain(other);
             return mark_domain(MARK_HOST);
         }
@@ -126,12 +127,13 @@ static void await_all(void) {
         if (!number) /* an orphan */
             continue;
         if (!WIFSTOPPED(status)) {
-            note_end(number, status);
+            mark_ending(number, PHASE_DONE);
+            note_exit_code(number, status);
             left--;
             continue;
         }
         if (event == PTRACE_EVENT_EXIT) {
-            mark(number, PHASE_DESTROY);
+            mark_ending(number, PHASE_DESTROY);
             processes[number].cpu_time = microseconds_in(&usage) - processes[number].cpu_time;
         }
         ptrace(PTRACE_CONT, id, NULL, (long)(event ? 0 : WSTOPSIG(status)));
