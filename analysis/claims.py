@@ -44,6 +44,15 @@ class Claim:
         cells = [self.id, self.kind, self.published, simulated, verdict]
         return dict(zip(COLUMNS, [*cells, sentences(cause, self.note)], strict=True))
 
+    def judged(self, value: float, simulated: str, cause: str = "") -> dict[str, str]:
+        """The row of one number. It also says on which `side` of the published one that lies."""
+        agrees, low = (
+            self.holds(value),
+            self.value[0] if isinstance(self.value, list) else self.value,
+        )
+        row = self.row(simulated, agrees, "" if agrees else cause)
+        return row | {"side": "below" if value < low else "above"}
+
 
 def sentences(*texts: str) -> str:
     return ". ".join(filter(None, texts))

@@ -43,10 +43,13 @@ def cause_among(claim: Claim, points: pd.DataFrame, suspects: Suspects) -> str:
     """For a claim that `points` contradict: the first suspect without which it holds."""
     if cut_off(points):
         return "unexplained: a run was cut off at a limit"
+    tried = []
     for suspect, without in suspects.items():
-        if whole(without) and all_hold(claim, without):
-            return f"{suspect}, {without['experiment'].iloc[0]} gives {show_range(without)}"
-    return "unexplained"
+        if whole(without):
+            tried.append(f"{without['experiment'].iloc[0]} gives {show_range(without)}")
+            if all_hold(claim, without):
+                return f"{suspect}, {tried[-1]}"
+    return f"unexplained: {tried[-1]}" if tried else "unexplained"
 
 
 def judge_each(

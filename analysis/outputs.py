@@ -11,7 +11,8 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
-from teesim.analysis import charts, claims, front, front_charts, means, policies
+from teesim.analysis import charts, claims, front, front_charts, means, policies, scoreboard
+from teesim.analysis.causes import judge_with_causes
 from teesim.analysis.crosscheck import page as crosscheck_page
 from teesim.analysis.crosscheck import parts as crosscheck_parts
 from teesim.analysis.importance import importances
@@ -178,13 +179,23 @@ class _Writer:
         if not (analysis := _analysis_of(experiment.name)):
             return []
         table, name = self.outputs.table, experiment.name
-        own = (each for each in self._study.experiments if each.figure == name)
+        own = [each for each in self._study.experiments if each.figure == name]
         notes = [_note(experiment, *own), self._caveat, self._study.omissions.get(name)]
         figure = analysis.draw(table, " ".join(filter(None, notes)))
         section.figures["A chart of the table below"] = self._save(figure, name.replace("/", "-"))
         section.tables.append(Table("The figure's numbers", grid := analysis.grid(table)))
         self.outputs.highlights.append(grid)
-        return analysis.judge(table)
+        return judge_with_causes(analysis.judge, table, own)
+
+    def scoreboard(self) -> Section:
+        tally = scoreboard.tally(self.outputs.claims)
+        self.write("scoreboard.csv", csv_text(tally))
+        self.outputs.highlights.append(tally)
+        scales = {scale for each in self._study.experiments for scale in each.values_of("scale")}
+        note = f"At {' and '.join(sorted(scales))} scale. {self._caveat}"
+        figure = self._save(scoreboard.draw(tally, note), "scoreboard")
+        table = Table("Verdicts by paper", tally)
+        return Section("Scoreboard", [], {"A chart of the table below": figure}, [table])
 
     def verdicts(self, rows: list[dict[str, str]]) -> Table:
         table, experiments, caveat = self.outputs.table, self._study.experiments, self._caveat
@@ -232,5 +243,8 @@ def write_outputs(
     ]
     remarks = [*study.caveats, *study.omissions.values()]
     claimed = writer.verdicts(verdicts) if judged else None
-    writer.write("report.html", render(", ".join(dict.fromkeys(names)), remarks, claimed, sections))
+    title, first = ", ".join(dict.fromkeys(names)), None
+    if len(papers := scoreboard.papers_of(writer.outputs.claims)) > 1:
+        title, first = f"the claims of {', '.join(papers)}", writer.scoreboard()
+    writer.write("report.html", render(title, remarks, claimed, sections, first))
     return writer.outputs

@@ -94,9 +94,8 @@ def judge_loss(name: str, found: pd.Series, cause: str = "") -> Rows:
 
 def judge_factor(name: str, factor: float, cause: str = "") -> Rows:
     claim = CLAIMS[f"hyperenclave/{name}"]
-    agrees = claim.holds(factor)
     shown = f"{factor:,.2f}×" if factor < 10 else f"{factor:,.0f}×"
-    return [claim.row(shown, agrees, "" if agrees else cause)] if pd.notna(factor) else []
+    return [claim.judged(factor, shown, cause)] if pd.notna(factor) else []
 
 
 def judge_ranking(name: str, costs: Mapping[Any, float], form: str) -> Rows:

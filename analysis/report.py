@@ -88,7 +88,14 @@ class Section:
             )
 
 
-def render(title: str, remarks: list[str], claims: Table | None, sections: list[Section]) -> str:
+def render(
+    title: str,
+    remarks: list[str],
+    claims: Table | None,
+    sections: list[Section],
+    first: Section | None = None,
+) -> str:
+    """`first` comes before the claims, and `sections` after."""
     environment = jinja2.Environment(
         autoescape=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
@@ -96,5 +103,10 @@ def render(title: str, remarks: list[str], claims: Table | None, sections: list[
     )
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     return environment.get_template("report.html.jinja").render(
-        title=title, remarks=remarks, claims=claims, sections=sections, version=version("teesim")
+        title=title,
+        remarks=remarks,
+        first=first,
+        claims=claims,
+        sections=sections,
+        version=version("teesim"),
     )

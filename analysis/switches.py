@@ -57,5 +57,5 @@ class Comparison:
             for what, value in found.items():
                 claim = claims[f"{self.name}/{end}-{what}"]
                 shown = f"{value:.1%}" if what == "saving" else f"{value:,.0f} cycles"
-                rows += [claim.row(shown, claim.holds(value))] if pd.notna(value) else []
+                rows += [claim.judged(value, shown)] if pd.notna(value) else []
         return rows

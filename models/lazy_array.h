@@ -25,7 +25,13 @@ public:
     LazyArray(const LazyArray &) = delete;
     LazyArray &operator=(const LazyArray &) = delete;
 
-    Element &operator[](u64 index) const { return elements[index]; }
+    Element &operator[](u64 index) const {
+#ifdef __SANITIZE_ADDRESS__ // which does not see the bounds of a mapping
+        if (index >= bytes / sizeof(Element))
+            throw std::out_of_range("an index past the end of a lazy array");
+#endif
+        return elements[index];
+    }
 
 private:
     u64 bytes;

@@ -12,6 +12,7 @@ from teesim.merging import merge_stores
 from teesim.recall import recall
 from teesim.result import Result
 from teesim.settings.declarations import Settings, parse_layers
+from teesim.settings.ignoring import warn_of
 from teesim.settings.point import Resolver
 from teesim.studies import (
     Given,
@@ -35,6 +36,7 @@ def job_for(*layers: Settings) -> Job:
     """One point, checked and built."""
     point = Resolver().resolve(given := parse_layers(*layers))
     check_parameters(given, members(point.settings["workload"]), given.get("args") is not None)
+    warn_of({key: point.why_ignored(key) for key in given})
     return Builder().job(point)
 
 

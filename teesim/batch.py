@@ -25,6 +25,7 @@ from teesim.planning import (
 )
 from teesim.pools import Finish, Pool
 from teesim.progress import progress_bar
+from teesim.settings.ignoring import warn_of
 from teesim.settings.kinds import Size
 from teesim.sources import blaming
 from teesim.store import Store, StoredPoint, open_store
@@ -119,6 +120,8 @@ def plan_study(study: Study, shards: Shards) -> tuple[Planner, Study, list[Store
     places = places_of(study.experiments)
     planner = Planner(study.experiments)
     points = planner.plan(places)
+    given = study.overrides if study.verb == "reproduce" else planner.ignored
+    warn_of({key: planner.ignored.get(key) for key in given})
     whole = replace(study, shards=shards, fingerprint=fingerprint_of(points))
     return planner, whole, share_of(points, shards)
 

@@ -10,13 +10,14 @@ import fdt
 from teesim import communication
 from teesim.errors import InputError
 from teesim.images import DEVICE_TREE_ADDRESS, PAGE
-from teesim.job import Job, Program
+from teesim.job import Job
 from teesim.launch import append, enclave_input, launch_digest
 from teesim.linux.blob import more_settings, nonce_of
 from teesim.linux.guests import guest_input
 from teesim.linux.processes import process_input
 from teesim.linux.support import BOOTARGS, as_processes
 from teesim.modes import ports_of
+from teesim.program import Program
 from teesim.sealing import sealed_image, shared_size
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import Chance, Time

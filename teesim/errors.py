@@ -20,7 +20,8 @@ def needing_extra(extra: str, feature: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise HostError(
-            f"{feature} needs {error.name}; in teesim's folder, run `pip install '.[{extra}]'`"
+            f"{feature} needs {error.name}; install teesim again with its extra, "
+            f"as `pip install '.[{extra}]'` does in a checkout"
         ) from None
 
 

@@ -2,18 +2,17 @@
 
 import itertools
 import math
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from teesim.axes import MOST_POINTS, parse_axes
-from teesim.errors import InputError, unknown
+from teesim.errors import InputError
 from teesim.goals import Goal, parse_goal
 from teesim.settings.declarations import SETTINGS, declared, parse_values
 from teesim.settings.kinds import Count
-from teesim.sources import blaming, flatten, read_toml
+from teesim.sources import blaming, flatten, read_toml, refuse_repeats, with_known_keys
 
 PARTS = (
     *("description", "metric", "repeats", "together"),
@@ -145,14 +144,19 @@ def _parse_together(given: Any) -> list[list[str]]:
     if not all(isinstance(group, list | tuple) and len(group) > 1 for group in groups):
         raise InputError('give two axes or more, as in ["l2.size", "l2.cycles"]')
     keys = [[declared(str(name)).key for name in group] for group in groups]
-    for key, count in Counter(itertools.chain(*keys)).items():
-        if count > 1:
-            raise InputError(f"{key} is given twice; keep one")
+    refuse_repeats(itertools.chain(*keys))
     return keys
 
 
 def _parse_exclusions(given: Any, folder: Path) -> list[dict[str, list[Any]]]:
     return [parse_axes(each, folder) for each in (given if isinstance(given, list) else [given])]
+
+
+def _split_axes(paper: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings of [paper], and the axes of [paper.axes]."""
+    axes = {key: value for key, value in paper.items() if key.lower().startswith("axes.")}
+    settings = {key: value for key, value in paper.items() if key not in axes}
+    return settings, {key.partition(".")[2]: values for key, values in axes.items()}
 
 
 def parse_repeats(given: object) -> int:
@@ -161,21 +165,19 @@ def parse_repeats(given: object) -> int:
 
 
 def parse_experiment(name: str, table: Mapping[str, Any], folder: Path) -> Experiment:
-    for part in table.keys() - set(PARTS):
-        raise unknown("part", part, PARTS, "settings go under [set], [axes] or [baseline]")
+    table = with_known_keys(table, "part", PARTS, "settings go under [set], [axes] or [baseline]")
+    with blaming("[paper]"):
+        table["paper"], at_paper_scale = _split_axes(flatten(table.get("paper", {})))
 
     def settings_under(part: str) -> dict[str, Any]:
         with blaming(f"[{part}]"):
-            given = table.get(part, {})
-            if part == "paper" and isinstance(given, Mapping):
-                given = {key: value for key, value in given.items() if key != "axes"}
-            return parse_values(flatten(given), folder)
+            return parse_values(flatten(table.get(part, {})), folder)
 
     fixed, paper, baseline = map(settings_under, ("set", "paper", "baseline"))
     with blaming("[axes]"):
         axes = parse_axes(table.get("axes", {}), folder)
     with blaming("[paper.axes]"):
-        paper_axes = parse_axes(table.get("paper", {}).get("axes", {}), folder)
+        paper_axes = parse_axes(at_paper_scale, folder)
         if strays := paper_axes.keys() - axes.keys():
             raise InputError(f"{min(strays)} is not under [axes]; give its quick values there")
     if both := fixed.keys() & axes.keys():

@@ -15,11 +15,10 @@ from teesim.build import guest, linux, tools
 from teesim.build.cache import Artefact
 from teesim.build.gem5_plugin import build_plugin
 from teesim.build.plugins import build_library
-from teesim.build.runtime import Module, build_modules
+from teesim.build.runtime import build_modules
 from teesim.build.simulator import build_simulator
 from teesim.commands import Commands, Start
 from teesim.errors import InputError
-from teesim.files import Entry, digest_of, size_of
 from teesim.gem5.description import describe
 from teesim.gem5.installation import Gem5, find_gem5
 from teesim.images import place_images
@@ -31,6 +30,7 @@ from teesim.linux.support import (
     without_hypervisor,
 )
 from teesim.modes import ports_of
+from teesim.program import Program
 from teesim.settings.declarations import MOST_POOL, PARAMETER, SETTINGS
 from teesim.settings.point import DEFAULTS, Point, Resolver, without
 from teesim.sources import ROOT, blaming, firmware_constant, read_file
@@ -41,44 +41,6 @@ MOST_ARGUMENT_BYTES = 1 << 20
 MOST_INPUT_BYTES = 768 << 20  # what the boot blob has room for
 FILE_SETTINGS = ("kernel", "initrd", "stdin", "symbols", "extlib")
 _INPUTS = [key for key, each in SETTINGS.items() if each.scope == "input"]
-
-
-@dataclass(frozen=True)
-class Program:
-    runtime: Artefact
-    executable: Artefact
-    arguments: list[str]  # with argv[0]
-    stdin: Artefact | None
-    root: Mapping[str, Entry] = field(default_factory=dict)  # its file system, by absolute path
-    path: str = ""  # of the executable, if it lies in `root`
-    environment: list[str] = field(default_factory=list)  # before the setting `env`
-    client: "Program | None" = None  # runs on the host, and reaches this one's ports
-    packages: Mapping[str, str] = field(default_factory=dict)  # Debian's in `root`, with versions
-    modules: list[Module] = field(default_factory=list)  # of `runtime`
-    client_port: int = 0  # at which `client` finds it
-
-    @property
-    def with_client(self) -> list["Program"]:
-        return [self, self.client] if self.client else [self]
-
-    @property
-    def size(self) -> int:
-        files = (self.executable, self.stdin)
-        return size_of(self.root) + sum(len(file.content) for file in files if file)
-
-    @property
-    def artefacts(self) -> dict[str, Any]:
-        return {
-            "runtime": self.runtime.digest,
-            "modules": {module.name: module.program.digest for module in self.modules},
-            "executable": self.executable.digest,
-            "arguments": self.arguments,
-            "stdin": self.stdin and self.stdin.digest,
-            "root": digest_of(self.root) if self.root else None,
-            "path": self.path,
-            "environment": self.environment,
-            "client": self.client and self.client.artefacts,
-        }
 
 
 @dataclass(frozen=True)
@@ -164,10 +126,15 @@ def ram_of(point: Point) -> range:
     return range(firmware_constant("MONITOR_BASE"), end)
 
 
+def _defines(settings: dict[str, Any]) -> list[str]:
+    return ["-DBYTEWISE=1"] if settings.get("firmware.bytewise") else []
+
+
 class Builder:
     """Builds or reads each artefact once. A new builder sees any edit made since the last."""
 
     def __init__(self) -> None:
+        tools.check_system()
         self._simulator = functools.cache(build_simulator)
         self._gem5 = functools.cache(find_gem5)
         self._plugin = functools.cache(build_plugin)
@@ -260,7 +227,7 @@ class Builder:
             return self._on_opensbi(tee, policy, placement), None
         else:
             host = self._host()
-        return self._monitor(tee, policy, host, placement), host
+        return self._monitor(tee, policy, host, placement, *_defines(point.effective)), host
 
     def _linux_for(self, settings: dict[str, Any]) -> Linux:
         if (tee := settings["tee"]) in WITH_LINUX_AS_GUEST:
@@ -293,8 +260,9 @@ class Builder:
 
     def _program(self, workload: Workload, port: str, settings: dict[str, Any]) -> Program:
         def program(start: Start, port: str, stdin: str | None, client: Program | None) -> Program:
+            runtime = self._runtime(port, *_defines(settings))
             return Program(
-                self._runtime(port),
+                runtime,
                 start.executable,
                 start.arguments,
                 self._file(stdin) if stdin else None,
@@ -303,7 +271,7 @@ class Builder:
                 environment=workload.env,
                 client=client,
                 packages=start.packages,
-                modules=self._modules(self._runtime(port)),
+                modules=self._modules(runtime),
                 client_port=workload.port if client else 0,
             )
 

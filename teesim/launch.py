@@ -17,7 +17,7 @@ from teesim.build.cache import Artefact
 from teesim.build.runtime import module_key
 from teesim.files import FOLDER, Entry, program_entry
 from teesim.images import PAGE
-from teesim.job import Program
+from teesim.program import Program
 from teesim.settings.declarations import MODULES
 
 SYSTEM_CALLS = 448

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from ctypes import c_int64
 from pathlib import Path
 from typing import Any
 
@@ -141,7 +142,7 @@ def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None)
     return Result(
         status=status,
         reason=reason,
-        exit_code=exit_code,
+        exit_code=exit_code and c_int64(exit_code).value,  # a table holds no unsigned word
         stdout=stdout,
         stderr=stderr,
         cycles=span["cycles"],

@@ -31,6 +31,7 @@ class Planner:
         self._resolver, self._builder = Resolver(), Builder()
         self._parameters = functools.cache(parameters_of)
         self._plugin_settings: set[str] = set()
+        self.ignored: dict[str, str | None] = {}  # why, for a setting that no run so far heeds
         for experiment in experiments:
             with blaming(experiment.name):
                 for given in experiment.variants(["platform", "scale", *PLUGGABLE]):
@@ -54,6 +55,11 @@ class Planner:
             and (key in point.settings or not key.startswith(PLUGIN))
         }
 
+    def _note_ignored(self, given: dict[str, Any], point: Point) -> None:
+        for key in given:
+            if self.ignored.get(key, True):
+                self.ignored[key] = point.why_ignored(key)
+
     def _plan(self, places: list[Place], first: int) -> list[StoredPoint]:
         checked: dict[str, Point] = {}
         for experiment, axes in places:
@@ -62,6 +68,7 @@ class Planner:
                     if (name := repr(given)) not in checked:
                         checked[name] = self.resolve(given)
                         self._builder.check(checked[name])
+                        self._note_ignored(given, checked[name])
         keys = {name: self._builder.build(point).key for name, point in checked.items()}
 
         def run(given: dict[str, Any]) -> tuple[str, dict[str, Any]]:

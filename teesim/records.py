@@ -44,8 +44,8 @@ class Log:
 def read_counters(table: bytes) -> dict[str, int]:
     """A counter that each hart keeps for itself comes once for each."""
     totals: Counter[str] = Counter()
-    for value, name in _COUNTER.iter_unpack(table):
-        totals[name.rstrip(b"\0").decode()] += value
+    for value, name in _COUNTER.iter_unpack(table[: len(table) - len(table) % _COUNTER.size]):
+        totals[name.rstrip(b"\0").decode(errors="replace")] += value
     return dict(totals)
 
 
@@ -76,6 +76,7 @@ def read_log(stream: bytes) -> Log:
         _, kind, enclave, size = _HEADER.unpack_from(stream, position)
         position += _HEADER.size + size
         body = stream[position - size : position]
+        number = int.from_bytes(body[:8], "little")
         match kinds.get(kind):
             case "STDOUT":
                 log.stdout[enclave] += body
@@ -86,24 +87,24 @@ def read_log(stream: bytes) -> Log:
             case "UNSUPPORTED":
                 log.unsupported.append((enclave, body.decode(errors="replace")))
             case "UNKNOWN_CALL":
-                log.unknown_calls.add(int.from_bytes(body, "little"))
+                log.unknown_calls.add(number)
             case "EXIT":
-                log.exit_codes[enclave] = int.from_bytes(body, "little")
+                log.exit_codes[enclave] = number
             case "COUNTERS":
                 log.counters = read_counters(body)
             case "MODULE":
                 log.modules[enclave].append(body.decode(errors="replace"))
             case "FILE":
-                path = body.decode(errors="replace")
+                path = body.decode(errors="replace").replace("\0", "\ufffd")
                 open_files[enclave] = log.files[enclave][path] = bytearray()
             case "FILE_DATA":
                 open_files[enclave] += body
             case "REPORT":
-                log.reports[int.from_bytes(body[:8], "little")] = body[8:]
+                log.reports[number] = body[8:]
             case "CLIENT_EXIT":
-                log.client_exit_codes.append(int.from_bytes(body, "little"))
+                log.client_exit_codes.append(number)
             case "CPU_TIME":
-                log.cpu_seconds.append(int.from_bytes(body, "little") / 1e6)
+                log.cpu_seconds.append(number / 1e6)
             case "LAUNCH":
                 log.sealed_root, log.monitor_key = body[:-_KEY_SIZE], body[-_KEY_SIZE:]
             case "QUOTE":

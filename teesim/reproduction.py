@@ -12,6 +12,7 @@ from teesim.sources import catalogue
 from teesim.workloads import check_parameters, load_workload, members
 
 POLICY = "lpmp.policy"
+CHECKS_OF_THE_MODEL = ("validation/", "crosscheck/")  # which `all` leaves out
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ def _experiments_of(target: str, overrides: dict[str, Any]) -> list[Experiment]:
     """Each figure's own, followed by its parts."""
     files = catalogue("configs/experiments")
     known = [name for name in files if "." not in name]
-    figures = [name for name in known if target in ("all", name, name.partition("/")[0])]
+    figures = [name for name in known if target in (name, name.partition("/")[0])]
+    if target == "all":
+        figures = [name for name in known if not name.startswith(CHECKS_OF_THE_MODEL)]
     if not figures:
         raise unknown("experiment", target, ["all", *known])
     loaded = [load_experiment(files[name], name) for name in sorted(files)]
@@ -67,7 +70,7 @@ def _experiments_of(target: str, overrides: dict[str, Any]) -> list[Experiment]:
         for each in loaded
         if each.figure in figures
         and not (replaced and each.name != each.figure and _packaged(each))
-        and not ("host" in overrides and each.name.endswith(".linux"))
+        and not ("host" in overrides and "linux" in each.name.split("."))
     ]
 
 

@@ -1,14 +1,16 @@
 """The files that ship with teesim, and how any input file is read."""
 
 import functools
+import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from teesim.errors import InputError
+from teesim.errors import InputError, unknown
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the sources inside the package; a checkout has them beside it.
@@ -31,6 +33,15 @@ def blaming(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def locate(given: object, folder: Path) -> Path:
+    """The path that a user gave, from `folder`."""
+    path = folder / os.path.expanduser(str(given))  # noqa: PTH111 (Path's refuses ~nobody)
+    # In TOML's double quotes, a backslash before some letters makes a control character.
+    if re.search(r"[\\\0-\x1f]", str(given)) and not os.path.lexists(path):
+        raise InputError(f"there is no {str(given)!r}; write paths with /, and not with \\")
+    return path
 
 
 def read_file(path: Path) -> bytes:
@@ -60,18 +71,40 @@ def read_toml(path: Path) -> dict[str, Any]:
         ) from None
 
 
+def refuse_repeats(keys: Iterable[str]) -> None:
+    for key, count in Counter(key.strip().lower() for key in keys).items():
+        if count > 1:
+            raise InputError(f"{key} is given twice; keep one")
+
+
+def with_known_keys(
+    table: object, what: str, known: Collection[str], listing: str = ""
+) -> dict[str, Any]:
+    """The table, with its keys in small letters."""
+    if not isinstance(table, Mapping):
+        raise InputError(f"{table!r} is not allowed; give a table")
+    refuse_repeats(table)
+    for key in table:
+        if key.lower() not in known:
+            raise unknown(what, key, known, listing)
+    return {key.lower(): value for key, value in table.items()}
+
+
+def _leaves(table: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, item in table.items():
+        if isinstance(item, Mapping) and "value" not in map(str.lower, item):
+            yield from _leaves(item, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", item
+
+
 def flatten(table: object, prefix: str = "") -> dict[str, Any]:
     """Nested tables as dotted keys. A table with a `value` is itself a value."""
     if not isinstance(table, Mapping):
         raise InputError(f"expected a table of settings, not {table!r}")
-    flat: dict[str, Any] = {}
-    for name, item in table.items():
-        nested = isinstance(item, Mapping) and "value" not in item
-        entries = flatten(item, f"{prefix}{name}.") if nested else {f"{prefix}{name}": item}
-        if twice := flat.keys() & entries.keys():
-            raise InputError(f"{min(twice)} is given twice; keep one")
-        flat |= entries
-    return flat
+    leaves = list(_leaves(table, prefix))
+    refuse_repeats(key for key, _ in leaves)
+    return dict(leaves)
 
 
 @functools.cache

@@ -101,7 +101,10 @@ def start(job: Job, folder: Path) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [job.simulator.path],
         cwd=folder,
-        env={"LD_LIBRARY_PATH": os.pathsep.join(filter(None, search))},
+        env={
+            "LD_LIBRARY_PATH": os.pathsep.join(filter(None, search)),
+            "ASAN_OPTIONS": "detect_leaks=0",  # the machine lives until the process ends
+        },
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -125,8 +125,8 @@ def carry_out(study: Study, batch: Batch) -> "Outputs":
         study, points = run_search(study.experiments[0], batch)
     else:
         study, points = run_study(study, batch)
-    _give_files_back(points, batch.out)
     outputs = publish(batch.out, (study, points))
+    _give_files_back(points, batch.out)
     if study.experiments[0].goal:
         check_columns(outputs.table, study.experiments[0])
     return outputs

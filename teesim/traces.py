@@ -12,7 +12,7 @@ from typing import Any
 from teesim.explain import CAUSES
 from teesim.job import Job
 from teesim.result import Function, Result
-from teesim.settings.point import MEGAPAGE
+from teesim.settings.checks import MEGAPAGE
 from teesim.sources import firmware_constant
 from teesim.symbols import symbol_at
 

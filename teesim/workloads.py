@@ -11,7 +11,7 @@ from typing import Any
 from teesim.errors import InputError, unknown
 from teesim.settings.declarations import PARAMETER, SETTINGS
 from teesim.settings.kinds import Count, File, Switch, Words, split_member
-from teesim.sources import blaming, catalogue, read_toml
+from teesim.sources import blaming, catalogue, locate, read_toml, with_known_keys
 
 SCALES = ("quick", "paper")
 COMMAND_KEYS = ("program", "sources", "libraries", "args", "files", "take")
@@ -105,7 +105,8 @@ class Workload:
         }
 
 
-def _table(given: object, keys: Iterable[str] | None = None) -> dict[str, Any]:
+def _named(given: object, keys: Iterable[str] | None = None) -> dict[str, Any]:
+    """A table whose keys are the user's own names, and so keep their case."""
     if not isinstance(given, dict):
         raise InputError(f"{given!r} is not allowed; give a table")
     for key in given:
@@ -126,9 +127,9 @@ def _texts(table: dict[str, Any], key: str, what: str, pattern: str = r"[^\0]+")
 def _by_scale(given: object) -> dict[str, Any]:
     if not isinstance(given, dict):
         return dict.fromkeys(SCALES, given)
-    if len(_table(given, SCALES)) < len(SCALES):
+    if len(scales := with_known_keys(given, "key", SCALES)) < len(SCALES):
         raise InputError("give both quick and paper, or one value for both")
-    return given
+    return scales
 
 
 def _words(given: object) -> list[str]:
@@ -172,7 +173,7 @@ def _command(table: dict[str, Any], folder: Path, has_packages: bool) -> Command
 
 def _parameters(given: object, commands: list[Command]) -> dict[str, dict[str, Any]]:
     used, parameters = set().union(*(command.fields() for command in commands)), {}
-    for name, values in _table(given).items():
+    for name, values in _named(given).items():
         with blaming(name):
             # Settings would read a table with a `value` as that value.
             if PARAMETER + name not in SETTINGS or name in ("seed", "value"):
@@ -189,7 +190,7 @@ def _parameters(given: object, commands: list[Command]) -> dict[str, dict[str, A
 
 
 def _grouping(given: object) -> Grouping:
-    table = _table(given, ["group", "parties"])
+    table = with_known_keys(given, "key", ["group", "parties"])
     with blaming("group"):
         group = table.get("group", 2)
         size = None if group == "all" else int(Count(2, 16).parse(group, Path()))
@@ -198,12 +199,12 @@ def _grouping(given: object) -> Grouping:
 
 
 def _workload(name: str, table: dict[str, Any], folder: Path) -> Workload:
-    _table(table, [*WORKLOAD_KEYS, "programs"])
+    table = with_known_keys(table, "key", [*WORKLOAD_KEYS, "programs"])
     packages = _texts(table, "packages", "names of Debian's packages", r"[a-z0-9][a-z0-9+.-]+")
     main, client, port = _command(table, folder, bool(packages)), None, 0
     if "client" in table:
         with blaming("[client]"):
-            part = _table(table["client"], [*COMMAND_KEYS, "port"])
+            part = with_known_keys(table["client"], "key", [*COMMAND_KEYS, "port"])
             client = _command(part, folder, bool(packages))
             with blaming("port"):
                 port = int(Count(2, 65535).parse(part["port"], folder)) if "port" in part else 0
@@ -244,7 +245,7 @@ def _suite(table: dict[str, Any], folder: Path) -> dict[str, dict[str, Any]]:
         raise InputError("give programs for a suite, or else program or sources; not both")
     found: dict[str, Path] = {}
     for pattern in _texts(table, "programs", "folders or patterns"):
-        path = folder / Path(pattern).expanduser()
+        path = locate(pattern, folder)
         names = glob.glob(str(Path(pattern).expanduser()), root_dir=folder)  # noqa: PTH207 (it may be absolute)
         paths = path.iterdir() if path.is_dir() else (folder / name for name in names)
         if not (programs := sorted(filter(_is_program, paths))):
@@ -256,11 +257,19 @@ def _suite(table: dict[str, Any], folder: Path) -> dict[str, dict[str, Any]]:
         raise InputError("programs: give a folder, or a pattern such as bin/*")
     shared = {key: value for key, value in table.items() if key not in ("programs", "each")}
     with blaming("[each]"):
-        own = _table(table.get("each", {}), found)
+        own = _named(table.get("each", {}), found)
         return {
-            name: shared | _table(own.get(name, {})) | {"program": os.path.relpath(path, folder)}
+            name: shared
+            | with_known_keys(own.get(name, {}), "key", WORKLOAD_KEYS)
+            | {"program": os.path.relpath(path, folder)}
             for name, path in found.items()
         }
+
+
+def _read(path: Path) -> dict[str, Any]:
+    table = read_toml(path)
+    with blaming(path):
+        return with_known_keys(table, "key", [*WORKLOAD_KEYS, "programs", "each"])
 
 
 def _file_of(name: str) -> Path | None:
@@ -274,7 +283,7 @@ def members(given: str | list[str] | None) -> list[str]:
     names = []
     for name in [given] if isinstance(given, str) else given or []:
         path = _file_of(name) if Path(name).is_absolute() else None
-        if path and "programs" in (table := read_toml(path)):
+        if path and "programs" in (table := _read(path)):
             with blaming(path):
                 names += [f"{name}:{member}" for member in _suite(table, path.parent)]
         else:
@@ -287,7 +296,7 @@ def load_workload(name: str) -> Workload:
     file, member = split_member(name)
     if not (path := _file_of(file)):
         return Workload(name, Command(name, name=Path(name).name))
-    table = read_toml(path)
+    table = _read(path)
     with blaming(path):
         if member is not None:
             if "programs" not in table:

@@ -30,7 +30,7 @@ def no_mmdebstrap(tmp_path, monkeypatch):
         ("servas", 7),
         ("zion", 6),
         ("hyperenclave", 9),
-        ("compare", 4),
+        ("compare", 6),
     ],
 )
 def test_every_experiment_has_valid_points(paper, figures, scale, monkeypatch):

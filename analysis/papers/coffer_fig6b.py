@@ -5,8 +5,9 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims import published
 from teesim.analysis.figures import new_figure, overhead_bars, published_line
+from teesim.analysis.hosts import NOT_LINUX, judged_host, naming, spans_by_host
 from teesim.analysis.judging import Rows, cut_off, judge_each, whole
-from teesim.analysis.table import overhead_grid, part, show_axis, show_overhead, with_both_spans
+from teesim.analysis.table import overhead_grid, part, show_axis, show_overhead
 
 NAME = "coffer/fig6b"
 BUFFER = "param.buffer"
@@ -14,15 +15,16 @@ CLAIMS = published("coffer")
 
 
 def grid(table: pd.DataFrame) -> pd.DataFrame:
-    return overhead_grid(with_both_spans(part(table, NAME)), [BUFFER], "span")
+    return overhead_grid(spans_by_host(table, NAME), [BUFFER], "span")
 
 
 def draw(table: pd.DataFrame, note: str) -> Figure:
-    points = with_both_spans(part(table, NAME))
+    points = spans_by_host(table, NAME)
     figure, plot = new_figure(
         "COFFER, Figure 6(b): stress-ng memrate by the size of its buffer",
         f"{note} It runs memrate's method `{points['param.method'].iloc[0]}`. The work is judged; "
-        "all phases adds creation, start-up and scrubbing. The paper's baseline is Linux.",
+        "all phases adds creation, start-up and scrubbing. The paper's baseline is Linux, "
+        "which is judged where it is drawn.",
     )
     sizes = points[BUFFER].map(lambda size: show_axis(BUFFER, size))
     overhead_bars(plot, points, sizes, points["span"])
@@ -32,13 +34,10 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
 
 
 def judge(table: pd.DataFrame) -> Rows:
-    points, claim = part(table, NAME), CLAIMS[f"{NAME}/typical"]
+    (host, points), claim = judged_host(table, NAME), CLAIMS[f"{NAME}/typical"]
     if not whole(points):
         return []
     mean = points["overhead"].mean()
-    agrees = claim.holds(mean, cut_off(points))
-    cause = "unexplained: the paper suspects its allocator, and our baseline shares ours"
-    return [
-        claim.row(f"{show_overhead(mean)} on average", agrees, "" if agrees else cause),
-        *judge_each(CLAIMS[f"{NAME}/most"], points, axis=BUFFER),
-    ]
+    typical = claim.row(f"{show_overhead(mean)} on average", claim.holds(mean, cut_off(points)))
+    most = judge_each(CLAIMS[f"{NAME}/most"], points, {NOT_LINUX: part(table, NAME)}, BUFFER)
+    return naming(host, [typical, *most])

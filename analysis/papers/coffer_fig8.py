@@ -1,5 +1,6 @@
 """COFFER's Figure 8: LPMP's two optimisations under the worst fragmentation."""
 
+import functools
 from collections.abc import Callable
 
 import pandas as pd
@@ -21,7 +22,7 @@ from teesim.analysis.table import overhead_grid, part, show_axis, show_overhead
 NAME = "coffer/fig8"
 ASSUMPTIONS = f"{NAME}.assumptions"
 STRESS_NG = [f"{NAME}.{each}" for each in ("write64", "swap", "swap-flushed")]
-REACH = f"{NAME}.reach"
+REACH, ON_OPENSBI = f"{NAME}.reach", f"{NAME}.opensbi.linux"
 # By lpmp.flush and lpmp.split.
 VARIANTS = {
     ("all", False): "plain",
@@ -101,17 +102,22 @@ def _judge_plain(claim: Claim, points: pd.DataFrame, explain: Callable[[pd.Serie
     return [claim.row(simulated, False, explain(finished.sort_values("overhead").iloc[0]))]
 
 
-def _cost_of_faults(point: pd.Series) -> str:
-    claim = CLAIMS[f"{NAME}/plain"]
-    baseline = point["phases.run"] / (1 + point["overhead"])
-    cost, needed = (
-        excess * baseline / point["lpmp.faults"] for excess in (point["overhead"], claim.value - 1)
-    )
-    return (
+def _cycles_a_fault(point: pd.Series) -> float:
+    added = point["phases.run"] * point["overhead"] / (1 + point["overhead"])
+    return float(added / point["lpmp.faults"])
+
+
+def _cost_of_faults(table: pd.DataFrame, point: pd.Series) -> str:
+    factor, cost = CLAIMS[f"{NAME}/plain"].value, _cycles_a_fault(point)
+    cause = (
         f"unexplained: {point['workload']} takes {point['lpmp.faults']:,.0f} faults at {cost:,.0f} "
-        f"cycles each in our lean monitor, and {claim.value}× would need {needed:,.0f} cycles "
-        "a fault in the paper's, which is built on OpenSBI"
+        f"cycles each, and {factor}× would need {cost * (factor - 1) / point['overhead']:,.0f}"
     )
+    hosts = part(table, ON_OPENSBI).dropna(subset="overhead")
+    if len(hosts) < 2 or not hosts["lpmp.faults"].all():
+        return cause
+    lean, opensbi = (_cycles_a_fault(each) for _, each in hosts.iterrows())
+    return f"{cause}. In {ON_OPENSBI}, OpenSBI's trap path makes it {opensbi:,.0f} for {lean:,.0f}"
 
 
 def _diluted(point: pd.Series) -> str:
@@ -136,7 +142,7 @@ def judge(table: pd.DataFrame) -> Rows:
 
     return [
         *_judge_both(claim("both"), rv8["both"], part(table, ASSUMPTIONS), assumed),
-        *_judge_plain(claim("plain"), large, _cost_of_faults),
+        *_judge_plain(claim("plain"), large, functools.partial(_cost_of_faults, table)),
         *judge_order(claim("tlb-beats-split"), rv8),
         *_judge_both(
             claim("both-stress-ng"), stress_ng["both"], part(table, REACH), ["param.buffer"]

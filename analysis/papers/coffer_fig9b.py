@@ -5,9 +5,9 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims import published
 from teesim.analysis.figures import new_figure, overhead_bars, published_line
-from teesim.analysis.hosts import NOT_LINUX, by_host, judged_host, naming
+from teesim.analysis.hosts import NOT_LINUX, judged_host, naming, spans_by_host
 from teesim.analysis.judging import Rows, judge_each
-from teesim.analysis.table import overhead_grid, part, with_both_spans
+from teesim.analysis.table import overhead_grid, part
 
 NAME = "coffer/fig9b"
 # How the names of each claim's workloads begin.
@@ -20,18 +20,12 @@ WORKLOADS = {
 CLAIMS = published("coffer")
 
 
-def _points(table: pd.DataFrame) -> pd.DataFrame:
-    spanned = {host: with_both_spans(points) for host, points in by_host(table, NAME).items()}
-    labelled = (each.assign(span=each["span"] + f", {host}") for host, each in spanned.items())
-    return pd.concat(labelled, ignore_index=True)
-
-
 def grid(table: pd.DataFrame) -> pd.DataFrame:
-    return overhead_grid(_points(table), ["workload"], "span")
+    return overhead_grid(spans_by_host(table, NAME), ["workload"], "span")
 
 
 def draw(table: pd.DataFrame, note: str) -> Figure:
-    points = _points(table)
+    points = spans_by_host(table, NAME)
     figure, plot = new_figure(
         "COFFER, Figure 9(b): DarkNet and SQLite in an enclave",
         f"{note} DarkNet has seeded weights. The work is judged; all phases adds creation, "

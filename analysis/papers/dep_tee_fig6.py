@@ -69,7 +69,8 @@ def _judge_factor(table: pd.DataFrame, claim: Claim, other: str, size: int) -> R
         for factor in _factors(_with_slow_traps(table), other, size)
         if claim.holds(factor) != agrees
     ]
-    return [claim.row(simulated, agrees, sentences(*flips))]
+    row = claim.judged(mean, simulated)
+    return [row | {"cause": sentences(row["cause"], *flips)}]
 
 
 def judge(table: pd.DataFrame) -> Rows:

@@ -34,5 +34,5 @@ def judge(table: pd.DataFrame) -> Rows:
     wide, rows = messages.side_by_side(points, [PARTIES], TRANSFER, ["shared", "copy"]), []
     if len(wide):
         best = (wide["copy"] / wide["shared"]).max()
-        rows = [claim.row(f"up to {messages.show_factor(best)}", claim.holds(best))]
+        rows = [claim.judged(best, f"up to {messages.show_factor(best)}")]
     return rows + messages.judge_capacity(table, NAME, CLAIMS)

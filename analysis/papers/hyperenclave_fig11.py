@@ -55,6 +55,13 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     return figure
 
 
+def _slow_memory(order: str, plain: float) -> str:
+    """The cause, if the platform passes the published factor by itself."""
+    if not plain > port.CLAIMS[f"{NAME}/tree-{order}"].value:
+        return ""
+    return f"the platform's DRAM against its caches: with no engine, {NAME} gives {plain:,.1f}×"
+
+
 def _judge_beyond(cycles: pd.DataFrame, order: str) -> Rows:
     """At the largest size of each range."""
     if cycles.index[0] >= CACHE:
@@ -70,7 +77,7 @@ def _judge_beyond(cycles: pd.DataFrame, order: str) -> Rows:
     )
     return [
         *port.judge_factor(f"fig11/xts-{order}", inside[XTS]),
-        *port.judge_factor(f"fig11/tree-{order}", inside[TREE]),
+        *port.judge_factor(f"fig11/tree-{order}", inside[TREE], _slow_memory(order, inside[PLAIN])),
         *port.judge_factor(f"fig11/paged-{order}", beyond[TREE], cause if explained else ""),
     ]
 

@@ -54,6 +54,4 @@ def judge(table: pd.DataFrame) -> Rows:
     found = {f"ecall-{each}": added["ecall", each] for each in DIRECTIONS}
     found["ocall"] = added["ocall"].max()
     claims = {name: port.CLAIMS[f"{NAME}/{name}"] for name in found if pd.notna(found[name])}
-    return [
-        claim.row(f"{found[name]:.1%}", claim.holds(found[name])) for name, claim in claims.items()
-    ]
+    return [claim.judged(found[name], f"{found[name]:.1%}") for name, claim in claims.items()]

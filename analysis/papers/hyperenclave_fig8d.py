@@ -4,9 +4,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis import port
+from teesim.analysis.hosts import lacking_tcp
 from teesim.analysis.judging import Rows
 
 NAME = "hyperenclave/fig8d"
+ON_LINUX = f"{NAME}.baseline.linux"
 RATE, ACHIEVED, LATENCY = "param.rate", "requests_per_second", "latency_mean_us"
 
 
@@ -52,5 +54,11 @@ def judge(table: pd.DataFrame) -> Rows:
     if not (points[RATE] == 0).any():
         return []
     peaks = points.groupby("mode")["share"].max().reindex(["HU", "GU"])
-    rows = port.judge_loss("fig8d/hu", peaks[["HU"]]) + port.judge_loss("fig8d/gu", peaks[["GU"]])
+    plain = 1 / points[ACHIEVED][points["mode"] == "baseline"].max()
+    linux = 1 / port.with_columns(table, ON_LINUX, [ACHIEVED])[ACHIEVED].mean()
+    rows = []
+    for mode in peaks.index:
+        name, added = f"fig8d/{mode.lower()}", plain / peaks[mode] - plain
+        cause = lacking_tcp(port.CLAIMS[f"hyperenclave/{name}"], added, linux, ON_LINUX)
+        rows += port.judge_loss(name, peaks[[mode]], cause)
     return rows + port.judge_ranking("fig8d/order", (1 - peaks).to_dict(), ".1%")

@@ -1,9 +1,11 @@
 """SERVAS's Table 2: the cycles of each way from one party to another."""
 
+import math
+
 import pandas as pd
 from matplotlib.figure import Figure
 
-from teesim.analysis.claims import published
+from teesim.analysis.claims import Claim, published
 from teesim.analysis.figures import count_bars, new_figure
 from teesim.analysis.hosts import judged_host, naming
 from teesim.analysis.judging import Rows
@@ -12,6 +14,7 @@ from teesim.analysis.table import part
 NAME = "servas/table2"
 ENGINE, JUDGED = "mee.engine", "tec-tree"
 OF_THE_KERNEL = ("getpid", "process-switch")
+OF_THE_MONITOR = ("null", "enter", "exit")
 CLAIMS = published("servas")
 COLUMNS = {
     "getpid": "system_call_cycles",
@@ -52,6 +55,20 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     return figure
 
 
+def _through_opensbi(table: pd.DataFrame, claim: Claim, beyond_trap: float) -> str:
+    """The cause, if the claim holds with OpenSBI's trap in place of our null call's."""
+    name = f"{NAME}.opensbi.linux"
+    points = part(table, name).reindex(columns=["linux.intercept", COLUMNS["getpid"]])
+    getpid = points.set_index("linux.intercept")[COLUMNS["getpid"]].to_dict()
+    trap = getpid.get(True, math.nan) - getpid.get(False, math.nan)
+    if not claim.holds(trap + beyond_trap):
+        return ""
+    return (
+        f"our lean trap path: OpenSBI's takes {trap:,.0f} cycles in {name}, "
+        f"which would make this {trap + beyond_trap:,.0f}"
+    )
+
+
 def judge(table: pd.DataFrame) -> Rows:
     if (cycles := _cycles(table).get(JUDGED)) is None:
         return []
@@ -61,6 +78,7 @@ def judge(table: pd.DataFrame) -> Rows:
     claims = {name: CLAIMS[f"{NAME}/{name}"] for name in shown}
     host, rows = judged_host(table, NAME)[0], []
     for name, (value, text) in shown.items():
-        row = [claims[name].row(text, claims[name].holds(value))]
+        cause = _through_opensbi(table, claims[name], value - cycles["null"])
+        row = [claims[name].judged(value, text, cause if name in OF_THE_MONITOR else "")]
         rows += naming(host, row) if name in (*OF_THE_KERNEL, "round-trip") else row
     return rows

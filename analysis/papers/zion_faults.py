@@ -77,7 +77,9 @@ def judge(table: pd.DataFrame) -> Rows:
         names = claim.value if ranked else [claim.id.rpartition("/")[2]]
         if all(name in cycles for name in names):
             shown = ", ".join(f"{cycles[name]:,.0f}" for name in names)
-            agrees = claim.holds(cycles if ranked else cycles[names[0]])
-            row = [claim.row(f"{shown} cycles", agrees)]
+            if ranked:
+                row = [claim.row(f"{shown} cycles", claim.holds(cycles))]
+            else:
+                row = [claim.judged(cycles[names[0]], f"{shown} cycles")]
             rows += naming(judged_host(table, NAME)[0], row) if "normal" in names else row
     return rows

@@ -5,10 +5,12 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims import published
 from teesim.analysis.figures import as_bars, grouped_bars, new_panels
+from teesim.analysis.hosts import lacking_tcp
 from teesim.analysis.judging import Rows
 from teesim.analysis.table import part
 
 NAME = "zion/fig3"
+ON_LINUX = f"{NAME}.baseline.linux"
 TEES = ["vm", "zion"]
 METRICS = {"throughput": "_requests_per_second", "latency": "_latency_mean_us"}
 UNITS = {"throughput": "requests a second", "latency": "mean latency in µs"}
@@ -42,11 +44,20 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     return figure
 
 
+def _times(table: pd.DataFrame, what: str) -> tuple[float, float]:
+    """Of the mean request: what the confidential guest adds, and all of it under Linux."""
+    power = -1 if what == "throughput" else 1
+    guests = _by_test(table, what)[TEES].astype(float) ** power
+    linux = part(table, ON_LINUX).filter(regex=f"{METRICS[what]}$").astype(float) ** power
+    return (guests["zion"] - guests["vm"]).mean(), linux.mean().mean()
+
+
 def judge(table: pd.DataFrame) -> Rows:
     rows = []
     for what in METRICS:
         costs, claim = _by_test(table, what)["cost"].dropna(), published("zion")[f"{NAME}/{what}"]
         if len(costs):
             shown = f"{costs.mean():.1%} ({costs.min():.1%} to {costs.max():.1%})"
-            rows.append(claim.row(shown, claim.holds(costs.mean())))
+            cause = lacking_tcp(claim, *_times(table, what), ON_LINUX)
+            rows.append(claim.judged(costs.mean(), shown, cause))
     return rows

@@ -2,11 +2,15 @@
 
 typedef u64 __attribute__((may_alias)) word;
 
+#ifndef BYTEWISE /* see the setting firmware.bytewise */
+#define BYTEWISE 0
+#endif
+
 /* No word is read that holds none of the bytes, and none is accessed out of line. */
 void *memcpy(void *to, const void *from, size_t size) {
     u8 *out = to;
     const u8 *in = from;
-    for (; size && (u64)out % sizeof(word); size--)
+    for (; size && (BYTEWISE || (u64)out % sizeof(word)); size--)
         *out++ = *in++;
     unsigned shift = (u64)in % sizeof(word) * 8;
     const word *source = (const word *)align_down((u64)in, sizeof(word));
@@ -39,7 +43,7 @@ void *memmove(void *to, const void *from, size_t size) {
 
 void *memset(void *to, int byte, size_t size) {
     u8 *out = to;
-    for (; size && (u64)out % sizeof(word); size--)
+    for (; size && (BYTEWISE || (u64)out % sizeof(word)); size--)
         *out++ = byte;
     for (; size >= sizeof(word); size -= sizeof(word), out += sizeof(word))
         *(word *)out = (u8)byte * 0x0101010101010101UL;
@@ -70,6 +74,10 @@ bool starts_with(const char *text, const char *prefix) {
 }
 
 void zero_pages(u64 address, u64 size) {
+    if (BYTEWISE) {
+        memset((void *)address, 0, size);
+        return;
+    }
     for (word *line = (word *)address; line != (word *)(address + size); line += 8)
         line[0] = line[1] = line[2] = line[3] = line[4] = line[5] = line[6] = line[7] = 0;
 }

@@ -108,8 +108,10 @@ std::optional<Virtio::Request> Virtio::take(unsigned number) {
     Request request{number, 0, {}, {}};
     if (state != VIRTIO_DRIVEN || !queue.length)
         return std::nullopt;
+    // Without this bound, a request could go on offering others by DMA for ever.
+    const int room = queue.length - static_cast<u16>(queue.taken - queue.handed_back);
     if (!dma.load(queue.available + ring_count, offered) ||
-        static_cast<u16>(offered - queue.taken) > queue.length)
+        static_cast<u16>(offered - queue.taken) > room)
         return break_down();
     if (offered == queue.taken)
         return std::nullopt;

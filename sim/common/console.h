@@ -35,12 +35,13 @@ public:
     }
 
     void print(char character) {
-        constexpr u64 limit = u64{80} << 20;
         if (printed++ < limit)
             std::putchar(character);
         prompt.see(character);
         on_print(character);
     }
+
+    u64 room() const { return excess(limit, printed); }
 
     // Drivers empty the UART as they start, so input is held back until the prompt.
     std::optional<u8> read() {
@@ -53,6 +54,8 @@ public:
     u64 printed = 0;
 
 private:
+    static constexpr u64 limit = u64{80} << 20;
+
     TextWatch prompt;
     std::string input;
     u64 typed = 0;

@@ -22,7 +22,9 @@ AccessRecorder::AccessRecorder(const Settings &settings, Harts &harts)
 
 // An enclave's first memory is its pinned region.
 void AccessRecorder::note_owner(Range memory, u64 owner) {
-    if (owner == MARK_HOST || owner > MARK_MAX_ENCLAVE)
+    constexpr Range numbered{0, page_size << 8 * sizeof(Page)};
+    if (owner == MARK_HOST || owner > MARK_MAX_ENCLAVE || memory.base % page_size ||
+        !numbered.covers(memory))
         return;
     streams.resize(std::max<u64>(streams.size(), owner + 1));
     if (Stream &stream = streams[owner]; stream.pinned.size)

@@ -54,7 +54,7 @@ std::optional<u64> Htif::system_call(u64 block) {
     } else if (number == sys_write && !ram.range.covers({address, size})) {
         result = -EFAULT;
     } else if (number == sys_write) {
-        for (u64 offset = 0; offset < size; ++offset)
+        for (u64 offset = 0; offset < size && console.room(); ++offset)
             console.print(ram.read<char>(address + offset));
         result = size;
     }

@@ -140,7 +140,7 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         attribution.begin_phase(hart.id, hart.clock.now(), x[a0], x[a1], now(),
                                 [this] { return totals(); });
         hart.announce({Event::Phase, x[a0], x[a1]});
-    } else if (kind == MARK_DOMAIN) {
+    } else if (kind == MARK_DOMAIN && x[a0] <= MARK_MONITOR) {
         attribution.switch_domain(hart.id, hart.clock.now(), x[a0], now());
         activities.account(hart.id);
         hart.enter_domain(x[a0]);

@@ -7,8 +7,9 @@ from teesim import trust
 from teesim.auditing.plays import Cast
 from teesim.auditing.verdicts import Verdict
 from teesim.build.cache import Artefact
-from teesim.job import Job, Program
+from teesim.job import Job
 from teesim.measure import measure
+from teesim.program import Program
 from teesim.result import Result
 
 WORKLOAD, HONEST, ALTERED = "micro/hello", "hello", "jello"

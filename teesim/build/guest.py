@@ -131,12 +131,12 @@ def link_monitor(
 
 
 def build_monitor(
-    tee: str, policy: str | None, host: Artefact, placement: str = "spread"
+    tee: str, policy: str | None, host: Artefact, placement: str = "spread", *defines: str
 ) -> Artefact:
     """With the built-in host inside it."""
     mode = load_design(tee).binding
     files = sources(f"firmware/monitor/{mode}/*.[cS]", "firmware/monitor/*.[cS]")
-    flags = [f'-DHOST_IMAGE="{_flat("flat host", host)}"']
+    flags = [f'-DHOST_IMAGE="{_flat("flat host", host)}"', *defines]
     if mode == "hypervisor":
         beneath = _flat("flat firmware", _build_beneath())
         flags += ["-DHYPERVISOR", f'-DFIRMWARE_IMAGE="{beneath}"']
@@ -159,8 +159,8 @@ def port_defines(port: str) -> list[str]:
     return ["-DHOSTED=1"] if port == "hosted" else []
 
 
-def build_runtime(port: str) -> Artefact:
+def build_runtime(port: str, *defines: str) -> Artefact:
     """The manager; build/runtime.py builds its modules."""
     files = sources("firmware/runtime/*.c", "firmware/runtime/services/*.c")
     files += port_sources(port) + (["firmware/runtime/ports/views.c"] if port == "hosted" else [])
-    return link_runtime(f"runtime {port}", files, *port_defines(port))
+    return link_runtime(f"runtime {port}", files, *port_defines(port), *defines)

@@ -13,6 +13,8 @@ SHARED_HEADERS = ["models/**/*.h", "sim/common/*.h", "firmware/include/**/*.h"]
 # libriscv was built with the old std::string.
 LANGUAGE = ["-std=c++20", "-D_GLIBCXX_USE_CXX11_ABI=0", "-I.", "-Wall", "-Wextra"]
 OPTIMISE = ["-O2", "-ftree-vectorize", "-flto=auto", "-fno-stack-protector", "-fcf-protection=none"]
+SANITISE = ["-O1", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+SANITISE += ["-D_GLIBCXX_ASSERTIONS"]
 
 
 def flags_for(source: str) -> list[str]:
@@ -43,20 +45,19 @@ def write_units(folder: Path) -> list[str]:
 
 def build_simulator() -> Artefact:
     compiler, library = tools.host_compiler(), tools.spike_folder() / "lib"
+    mode = SANITISE if os.environ.get("TEESIM_SANITISE") else OPTIMISE
 
     def make(target: Path) -> None:
         def compile_one(source: str) -> Path:
             output = target.with_name(f"{Path(source).stem}.o")
             seed = f"-frandom-seed={output.name}"  # the same sources then give the same binary
-            tools.run_tool(
-                [compiler, *flags_for(source), *OPTIMISE, seed, "-c", source, "-o", output]
-            )
+            tools.run_tool([compiler, *flags_for(source), *mode, seed, "-c", source, "-o", output])
             return output
 
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             objects = list(pool.map(compile_one, write_units(target.parent)))
-        tools.run_tool([compiler, *OPTIMISE, *objects, f"-L{library}", "-lriscv", "-o", target])
+        tools.run_tool([compiler, *mode, *objects, f"-L{library}", "-lriscv", "-o", target])
 
     headers = sources(*SHARED_HEADERS, "sim/spike/**/*.h")
-    recipe = (LANGUAGE, OPTIMISE, tools.host_compiler_version(), tools.SPIKE_VERSION)
+    recipe = (LANGUAGE, mode, tools.host_compiler_version(), tools.SPIKE_VERSION)
     return built("simulator", simulator_sources() + headers, recipe, make)

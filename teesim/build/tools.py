@@ -27,11 +27,18 @@ def version(package: str) -> str:
     return importlib.metadata.version(package)
 
 
+def check_system() -> None:
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        raise HostError(
+            f"simulating needs Linux on x86-64, and this is {platform.system()} on "
+            f"{platform.machine()}; use a virtual machine or a container of that kind"
+        )
+
+
 @functools.cache
 def spike_folder() -> Path:
     """Holds Spike's bin/, lib/ and include/."""
-    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
-        raise HostError("teesim needs Linux on x86-64")
+    check_system()
     folder = _packaged("spike", "riscv/data")
     if version("spike") != SPIKE_VERSION:
         raise HostError(

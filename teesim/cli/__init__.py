@@ -15,7 +15,6 @@ from teesim.errors import HostError, InputError
 
 app = typer.Typer(
     help="Simulate RISC-V trusted execution environments, and sweep their design space.",
-    add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

@@ -4,10 +4,11 @@ import struct
 from typing import Any
 
 from teesim.images import PAGE
-from teesim.job import Linux, Program
+from teesim.job import Linux
 from teesim.launch import append
 from teesim.linux.processes import process_input
 from teesim.linux.support import without_hypervisor
+from teesim.program import Program
 from teesim.sources import firmware_constant
 from teesim.trees import WIDE, cpus_node, flattened, node
 

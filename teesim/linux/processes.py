@@ -5,9 +5,9 @@ import stat
 from typing import Any
 
 from teesim.files import FOLDER, place, program_entry
-from teesim.job import Program
 from teesim.launch import environment_of, nul_terminated, outputs_of, path_of
 from teesim.linux.cpio import cpio
+from teesim.program import Program
 
 
 def process_input(program: Program, settings: dict[str, Any]) -> bytes:

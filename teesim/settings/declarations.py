@@ -106,6 +106,8 @@ SETTINGS = _Settings(_declare(
     ("backend", Choice("spike", "gem5"), "spike", "The simulator"),
     ("host", Choice("builtin", "linux"), "builtin",
      "The small built-in kernel, or Debian's Linux with the monitor on OpenSBI"),
+    ("firmware.bytewise", Switch(), False,
+     "To ask what if the monitor and the runtime copied and cleared a byte at a time"),
 ) | _declare(
     "firmware",
     ("seed", Count(0, 2**53), 1, "The source of all randomness"),

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from teesim.errors import InputError, unknown
-from teesim.sources import ROOT, catalogue
+from teesim.sources import ROOT, catalogue, locate
 
 CPP = (".cc", ".cpp")
 
@@ -167,7 +167,7 @@ class File(Kind):
     def parse(self, given: object, folder: Path) -> str | None:
         if given is None or given == "":
             return None
-        path = (folder / Path(str(given)).expanduser()).resolve()
+        path = locate(given, folder).resolve()
         if not self.exists(path):
             raise InputError(f"there is no {self.noun} {path}")
         return str(path)
@@ -240,7 +240,7 @@ class NameOrFile(Choice):
         self.what = what
 
     def parse(self, given: object, folder: Path) -> str:
-        path = (folder / Path(str(given)).expanduser()).resolve()
+        path = locate(given, folder).resolve()
         if name := self.find(given):
             return name
         if path.is_file():
@@ -266,7 +266,7 @@ class Pluggable(Choice):
     def parse(self, given: object, folder: Path) -> str:
         if not isinstance(given, Path) and (name := self.find(given)):
             return name
-        path = (folder / Path(str(given)).expanduser()).resolve()
+        path = locate(given, folder).resolve()
         if not given or not path.exists():
             listing = f"give {self.describe()} (there is no {path})"
             raise unknown("value", str(given), self.names(), listing)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from teesim.errors import InputError
 from teesim.settings.kinds import File, Files, listed_paths
+from teesim.sources import locate
 
 LONGEST_NAME, LONGEST_PATH = 255, 4095  # in bytes, as in Linux
 
@@ -22,7 +23,7 @@ def split_placement(placement: str) -> tuple[str, str]:
 
 def _placement(text: str, folder: Path) -> tuple[Path, str]:
     name, target = split_placement(text) if "=/" in text else (text, "/")
-    path = folder / Path(name).expanduser()
+    path = locate(name, folder)
     if not (name and (path.is_file() or path.is_dir())):
         hint = "; the path after = must start with /" if "=" in name else ""
         raise InputError(f"there is no plain file or folder {path}{hint}")

@@ -1,14 +1,14 @@
 """Platform presets and TEE designs, as their TOML files give them."""
 
 import fnmatch
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from teesim.errors import InputError, unknown
 from teesim.settings.declarations import SETTINGS, declared, parse_values
 from teesim.settings.kinds import Choice, Pluggable
-from teesim.sources import blaming, catalogue, flatten, read_toml
+from teesim.sources import blaming, catalogue, flatten, read_toml, with_known_keys
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,12 @@ class Platform:
     description: str
     values: dict[str, Any]
     sources: dict[str, str]
+
+
+def _with_source(entry: object) -> dict[str, Any]:
+    if not isinstance(entry, dict):
+        return {"value": entry}
+    return {key.lower(): value for key, value in entry.items()}
 
 
 def load_platform(name: str, extended_by: tuple[Path, ...] = ()) -> Platform:
@@ -26,10 +32,8 @@ def load_platform(name: str, extended_by: tuple[Path, ...] = ()) -> Platform:
     with blaming(path):
         if path in extended_by:
             raise InputError("it extends itself")
-        for part in table.keys() - {"description", "extends", "set"}:
-            raise unknown(
-                "part", part, ["description", "extends", "set"], "settings go under [set]"
-            )
+        parts = ["description", "extends", "set"]
+        table = with_known_keys(table, "part", parts, "settings go under [set]")
         base = Platform("", {}, {})
         if parent := table.get(
             "extends", None if name in built_in else SETTINGS["platform"].default
@@ -37,7 +41,7 @@ def load_platform(name: str, extended_by: tuple[Path, ...] = ()) -> Platform:
             parent = SETTINGS["platform"].kind.parse(parent, path.parent)
             base = load_platform(parent, (*extended_by, path))
         entries = {
-            declared(key).key: entry if isinstance(entry, dict) else {"value": entry}
+            declared(key).key: _with_source(entry)
             for key, entry in flatten(table.get("set", {})).items()
         }
         for key in entries:
@@ -50,6 +54,7 @@ def load_platform(name: str, extended_by: tuple[Path, ...] = ()) -> Platform:
 
 # What a user's design reads, unless it has a design.toml.
 _ISOLATING = ["runtime.verify", "attestation.*"]
+_DESIGN_PARTS = ["description", "settings", "ignores", "binding", "defaults"]
 
 
 @dataclass(frozen=True)
@@ -57,43 +62,43 @@ class Design:
     ignored: set[str]  # the settings that only other designs read
     defaults: dict[str, Any]  # such as the hardware that it needs
     binding: str = "machine"  # the folder of firmware/monitor/ for the mode that it runs in
+    unheeded: set[str] = field(default_factory=set)  # of those that every design is given
 
 
-def _claimed_by(path: Path) -> set[str]:
-    globs = read_toml(path).get("settings", _ISOLATING) if path.exists() else _ISOLATING
-    with blaming(path):
-        if not isinstance(globs, list):
-            raise InputError('settings must be a list, such as ["lpmp.*", "runtime.verify"]')
-        for glob in globs:
-            if not fnmatch.filter(SETTINGS, str(glob)):
-                raise unknown("setting", str(glob), SETTINGS, "`teesim list settings` has them all")
-    return {key for glob in globs for key in fnmatch.filter(SETTINGS, glob)}
+def _matching(globs: object) -> set[str]:
+    listed = [str(glob).lower() for glob in (globs if isinstance(globs, list) else [globs])]
+    for glob in listed:
+        if not fnmatch.filter(SETTINGS, glob):
+            raise unknown("setting", glob, SETTINGS, "`teesim list settings` has them all")
+    return {key for glob in listed for key in fnmatch.filter(SETTINGS, glob)}
 
 
-def _defaults(path: Path) -> dict[str, Any]:
-    table = read_toml(path) if path.exists() else {}
-    parts = ["description", "settings", "binding", "defaults"]
-    with blaming(path):
-        for part in table.keys() - parts:
-            raise unknown("part", part, parts)
-        if not isinstance(given := table.get("defaults", {}), dict):
-            raise InputError("defaults must be a table of settings")
-        defaults = parse_values(flatten(given), path.parent)
-        for key in defaults:
-            if SETTINGS[key].scope == "input" or isinstance(SETTINGS[key].kind, Pluggable):
-                raise InputError(f"{key} is not a design's to choose; give it with --set")
+def _defaults(given: object, folder: Path) -> dict[str, Any]:
+    if not isinstance(given, dict):
+        raise InputError("defaults must be a table of settings")
+    defaults = parse_values(flatten(given), folder)
+    for key in defaults:
+        if SETTINGS[key].scope == "input" or isinstance(SETTINGS[key].kind, Pluggable):
+            raise InputError(f"{key} is not a design's to choose; give it with --set")
     return defaults
-
-
-def _binding(path: Path) -> str:
-    named = read_toml(path).get("binding", "machine") if path.exists() else "machine"
-    with blaming(path), blaming("binding"):
-        return str(Choice("machine", "hypervisor").parse(named, path.parent))
 
 
 def load_design(tee: str) -> Design:
     """`tee` is a name, or a user's folder."""
     built_in = catalogue("configs/tees")
+    claimed = _matching(
+        [glob for path in built_in.values() for glob in read_toml(path)["settings"]]
+    )
     file = built_in.get(tee, Path(tee, "design.toml"))
-    claimed = {key for path in built_in.values() for key in _claimed_by(path)}
-    return Design(claimed - _claimed_by(file), _defaults(file), _binding(file))
+    table = read_toml(file) if file.exists() else {}
+    with blaming(file):
+        table = with_known_keys(table, "part", _DESIGN_PARTS)
+        with blaming("binding"):
+            named = table.get("binding", "machine")
+            binding = Choice("machine", "hypervisor").parse(named, file.parent)
+        return Design(
+            claimed - _matching(table.get("settings", _ISOLATING)),
+            _defaults(table.get("defaults", {}), file.parent),
+            binding,
+            _matching(table.get("ignores", [])),
+        )

@@ -1,0 +1,41 @@
+"""What each design costs on the same programs."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from teesim.analysis.figures import new_panels, overhead_bars
+from teesim.analysis.judging import Rows
+from teesim.analysis.table import overhead_grid, with_all_phases
+
+NAME = "compare/overhead"
+
+
+def _spans(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    points = table[table["experiment"].isin([NAME, f"{NAME}.real"])]
+    return {"the run phase": points, "with creation and scrubbing": with_all_phases(points)}
+
+
+def grid(table: pd.DataFrame) -> pd.DataFrame:
+    spanned = (points.assign(span=span) for span, points in _spans(table).items())
+    return overhead_grid(pd.concat(spanned), ["span", "workload"], "tee")
+
+
+def draw(table: pd.DataFrame, note: str) -> Figure:
+    spans = _spans(table)
+    figure, plots = new_panels(
+        "Each design against no TEE, on one platform and with no memory encryption",
+        f"{note} The run phase includes hashing the libraries and checking the modules, which "
+        "weighs most on short runs.",
+        len(spans),
+        columns=1,
+        height=2.6,
+    )
+    for plot, (span, points) in zip(plots, spans.items(), strict=True):
+        overhead_bars(plot, points, points["workload"], points["tee"])
+        plot.set_ylabel(span)
+    return figure
+
+
+def judge(table: pd.DataFrame) -> Rows:
+    """No paper makes a claim about it."""
+    return []
