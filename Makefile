@@ -1,16 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test test-all lint format benchmark docs accuracy crosscheck
+.PHONY: quickstart notebooks test test-all sanitise lint format benchmark docs accuracy crosscheck
 
 quickstart: .venv/.teesim
 	$(BIN)/teesim reproduce coffer/fig8 --no-packages
+
+notebooks: .venv/.notebooks
+	$(BIN)/jupyter notebook $(if $(NOTEBOOK),notebooks/$(NOTEBOOK).ipynb,notebooks)
 
 test: .venv/.test
 	$(BIN)/pytest -n auto
 
 test-all: .venv/.test
 	$(BIN)/pytest -n auto -m ""
+
+SIMULATOR_TESTS = checker devices differential encryption engines exec fuzz hardware harts rvas spmp \
+	timing traces tweak_cache
+
+sanitise: .venv/.test
+	TEESIM_SANITISE=1 $(BIN)/pytest -n auto $(SIMULATOR_TESTS:%=tests/test_%.py)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -55,6 +64,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	touch $@
 
-.venv/.test .venv/.lint: .venv/.%: pyproject.toml | $(BIN)/pip
+.venv/.test .venv/.lint .venv/.notebooks: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	touch $@ .venv/.teesim

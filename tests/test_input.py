@@ -117,7 +117,11 @@ def test_a_sweep_warns_only_if_no_point_heeds_it(folder, tees, warned):
 
 @pytest.mark.parametrize(
     ("settings", "limit"),
-    [({"harts": 17}, "to 16"), ({"memory.pool": "33GiB"}, "to 32GiB"), ({"enclaves": 10**6}, "to ")],
+    [
+        ({"harts": 17}, "to 16"),
+        ({"memory.pool": "33GiB"}, "to 32GiB"),
+        ({"enclaves": 10**6}, "to "),
+    ],
 )
 def test_a_machine_past_a_limit_is_refused(settings, limit):
     with pytest.raises(teesim.InputError, match=limit):

@@ -58,7 +58,7 @@ def test_a_crash_and_a_deadlock_are_named(tee):
     crashed = run(musl_program("misbehave"), args="null", tee=tee)
     assert (crashed.status, crashed.exit_code, crashed.stdout) == ("error", 139, "started\n")
     asleep = run(musl_program("misbehave"), {"limit.idle": "2s"}, args="deadlock", tee=tee)
-    assert {"none": "idle and silent", "coffer": "for ever"}[tee] in asleep.reason
+    assert {"none": "idle and silent", "coffer": "deadlock"}[tee] in asleep.reason
 
 
 def test_coffers_way_to_the_monitor_taxes_every_system_call():

@@ -4,16 +4,30 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from teesim.cli import completion
 from teesim.errors import InputError
 
 INCOMPLETE, WRONG_INPUT = 1, 2
 
-Tee = Annotated[str | None, Option(metavar="NAME|DIR", help="The design (default: coffer).")]
-Platform = Annotated[str | None, Option(metavar="NAME|FILE", help="The hardware preset.")]
+Tee = Annotated[
+    str | None,
+    Option(
+        metavar="NAME|DIR", help="The design (default: coffer).", autocompletion=completion.designs
+    ),
+]
+Platform = Annotated[
+    str | None,
+    Option(metavar="NAME|FILE", help="The hardware preset.", autocompletion=completion.platforms),
+]
 Backend = Annotated[str | None, Option(metavar="NAME", help="The simulator (default: spike).")]
 Set = Annotated[
     list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="A setting; see `teesim list settings`."),
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="A setting; see `teesim list settings`.",
+        autocompletion=completion.settings,
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Packages = Annotated[bool, Option(help="Include what needs Debian's packages.")]

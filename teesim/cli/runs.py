@@ -10,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 from teesim import api, traces
+from teesim.cli import completion
 from teesim.cli.options import INCOMPLETE, Backend, Json, Platform, Set, Tee, given, pairs
 from teesim.display import print_result
 from teesim.errors import InputError
@@ -62,7 +63,13 @@ def _give_back(result: Result, folder: Path) -> None:
 
 
 def run(
-    workload: Annotated[str, Argument(help="A built-in name, a TOML file or a RISC-V program.")],
+    workload: Annotated[
+        str,
+        Argument(
+            help="A built-in name, a TOML file or a RISC-V program.",
+            autocompletion=completion.workloads,
+        ),
+    ],
     args: Annotated[list[str] | None, Argument(help="The program's own, after --.")] = None,
     tee: Tee = None,
     platform: Platform = None,

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from teesim import studies
 from teesim.batch import Batch, parse_batch
+from teesim.cli import completion
 from teesim.cli.options import Jobs, Packages, Set, pairs
 from teesim.cli.results import conclude
 from teesim.display import print_table
@@ -97,7 +98,9 @@ def explore(
 
 
 def reproduce(
-    target: Annotated[str, Argument(help="all, a paper, or PAPER/FIGURE.")],
+    target: Annotated[
+        str, Argument(help="all, a paper, or PAPER/FIGURE.", autocompletion=completion.targets)
+    ],
     out: Out = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,

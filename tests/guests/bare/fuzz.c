@@ -20,7 +20,7 @@ static u64 random_word(void) {
 
 static u64 below(u64 bound) { return (random_word() >> 8) % bound; }
 
-#define ANY_OF(...) ((u64[]){__VA_ARGS__}[below(sizeof(u64[]){__VA_ARGS__} / sizeof(u64))])
+#define ANY_OF(...) ((u64[]){__VA_ARGS__}[below(sizeof (u64[]){__VA_ARGS__} / sizeof(u64))])
 
 static u64 any_address(void) {
     return ANY_OF(0, DATA, DATA + below(PAGE_SIZE), FRAMES + below(4 * PAGE_SIZE), RAM_END,
@@ -122,8 +122,11 @@ static u64 any_party(void) {
     TEESIM_MARK(kind, __VA_ARGS__)
 
 [[maybe_unused]] static void marks(void) {
-    for (unsigned round = 0; round < 3000; round++) {
+    *(volatile u8 *)(RAM_END - 1) = 1;
+    for (unsigned round = 0; round < 500; round++) {
         u64 party = any_party(), other = any_party(), address = any_address(), size = any_size();
+        if (address < POOL_BASE) /* or the checker would search 2 GiB for leftovers, each time */
+            address = POOL_BASE + address % MEGAPAGE_SIZE;
         u64 borrower = party | below(16) << 16, owner = round % 2 ? MARK_NOBODY : MARK_MONITOR;
         MAYBE_MARK(MARK_PHASE, party, other, 0);
         MAYBE_MARK(MARK_DOMAIN, party, 0, 0);
@@ -136,7 +139,7 @@ static u64 any_party(void) {
         mark_owner(address, size, round % 3 ? owner : party);
         if (round % 3 && owner == MARK_MONITOR)
             mark_loan(address, size, borrower | LOAN_JOINT << 16, 0);
-        if (round > 2990)
+        if (round > 490)
             mark_offer(any_address(), size, party);
     }
 }

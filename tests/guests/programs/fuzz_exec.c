@@ -1,4 +1,5 @@
-/* Has the runtime's loader start damaged ELF files, from a seed, and counts what becomes of them. */
+/* Has the runtime's loader start damaged ELF files, from a seed, and counts what becomes of them.
+ */
 #include <elf.h>
 #include <fcntl.h>
 #include <stddef.h>
