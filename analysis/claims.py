@@ -38,6 +38,10 @@ class Claim:
         ends = (nearest / FACTOR, nearest * FACTOR, nearest - points, nearest + points)
         return bool(min(ends) - ROUNDING <= simulated <= max(ends) + ROUNDING)
 
+    def lies_between(self, one: float, other: float) -> bool:
+        single = self.kind in ("value", "percent") and not isinstance(self.value, list)
+        return single and bool(min(one, other) < self.value < max(one, other))
+
     def row(self, simulated: str, agrees: bool, cause: str = "") -> dict[str, str]:
         verdict = "not-simulable" if not self.simulable else "agrees" if agrees else "differs"
         cause = cause or ("unexplained" if verdict == "differs" else "")

@@ -49,6 +49,8 @@ def cause_among(claim: Claim, points: pd.DataFrame, suspects: Suspects) -> str:
             tried.append(f"{without['experiment'].iloc[0]} gives {show_range(without)}")
             if all_hold(claim, without):
                 return f"{suspect}, {tried[-1]}"
+            if claim.lies_between(points["overhead"].mean(), without["overhead"].mean()):
+                return f"{suspect}, {tried[-1]}, and the published value lies between"
     return f"unexplained: {tried[-1]}" if tried else "unexplained"
 
 

@@ -87,7 +87,7 @@ def test_values_and_percentages_agree_when_near(kind, value, inside, outside):
         ("fig6a/mean", of("fig6a", "enclaves == 2048"), "overhead", 0.01, 0.011),
         ("fig6a/slowest", of("fig6a", "enclaves == 4"), "enclaves.most_cpu_cycles", 1008, 1010),
         ("fig6b/typical", of("fig6b"), "overhead", 0.041, 0.039),
-        ("fig6b/most", "`param.buffer` == 2 ** 31", "overhead", 0.07, 0.071),
+        ("fig6b/most", "`param.buffer` == 2 ** 29", "overhead", 0.07, 0.071),
         (
             "fig7/platforms",
             "platform == 'nanhu' and workload == 'rv8/qsort'",

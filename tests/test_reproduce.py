@@ -74,7 +74,7 @@ def test_an_omission_is_in_the_report(tmp_path, capsys):
     stopped = {"limit.instructions": 1000, "lpmp.flush": "page", "lpmp.split": True}
     assert teesim.reproduce("coffer/fig8", tmp_path, settings=stopped, packages=False).empty
     for text in (capsys.readouterr().err, (tmp_path / "report.html").read_text(encoding="utf-8")):
-        assert "Not run: coffer/fig8.reach, coffer/fig8.swap" in text
+        assert "Not run: coffer/fig8.opensbi.linux, coffer/fig8.reach" in text
 
 
 def test_a_parameter_that_no_workload_has_is_refused():

@@ -122,8 +122,8 @@ def _cost_of_faults(table: pd.DataFrame, point: pd.Series) -> str:
 
 def _diluted(point: pd.Series) -> str:
     return (
-        f"unexplained: the run is short ({point['lpmp.faults']:,.0f} faults), so stress-ng's "
-        "set-up is a large part of the baseline, and our monitor is leaner than the paper's"
+        f"unexplained: it takes {point['lpmp.faults']:,.0f} faults at {_cycles_a_fault(point):,.0f} "
+        "cycles each, and stress-ng's set-up is a large part of so short a run's baseline"
     )
 
 

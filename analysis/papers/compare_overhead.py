@@ -24,8 +24,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     spans = _spans(table)
     figure, plots = new_panels(
         "Each design against no TEE, on one platform and with no memory encryption",
-        f"{note} The run phase includes hashing the libraries and checking the modules, which "
-        "weighs most on short runs.",
+        f"{note} Nothing is hashed or verified. The runs are short, so scrubbing weighs much.",
         len(spans),
         columns=1,
         height=2.6,

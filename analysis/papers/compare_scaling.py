@@ -11,7 +11,7 @@ NAME = "compare/scaling"
 # Each one's axis, and what its overhead is of.
 PARTS = {
     NAME: ("enclaves", "CPU time of each, against one alone"),
-    f"{NAME}.fragmentation": ("memory.fragmentation", "random accesses, against none"),
+    f"{NAME}.fragmentation": ("memory.fragmentation", "random accesses, against no TEE"),
 }
 
 
