@@ -36,7 +36,6 @@ enum class Kind : u8 {
     TrapReturn,
 };
 constexpr unsigned kinds = static_cast<unsigned>(Kind::TrapReturn) + 1;
-constexpr bool runs_alone(Kind kind) { return kind >= Kind::Alone; }
 constexpr bool divides(Kind kind) {
     return kind == Kind::Divide || kind == Kind::FpDivideSingle || kind == Kind::FpDivideDouble;
 }

@@ -173,7 +173,7 @@ def test_a_client_on_the_host_reaches_its_server_by_tcp():
 @pytest.mark.thorough
 @pytest.mark.parametrize("tee", ["keystone", "coffer"])
 @pytest.mark.parametrize("quantum", [50, 500, 5000])
-def test_the_monitors_requests_and_opensbis_never_wait_for_each_other(tee, quantum):
+def test_clients_and_enclaves_come_and_go_on_four_harts(tee, quantum):
     """The clients' start and end send remote fences, while enclaves come and go."""
     settings = {"harts": 4, "enclaves": 4, "memory.region": "64MiB", "interleave.cycles": quantum}
     few = {"param.operations": 20, "param.connections": 2}

@@ -121,9 +121,10 @@ def _cost_of_faults(table: pd.DataFrame, point: pd.Series) -> str:
 
 
 def _diluted(point: pd.Series) -> str:
+    faults, cost = point["lpmp.faults"], _cycles_a_fault(point)
     return (
-        f"unexplained: it takes {point['lpmp.faults']:,.0f} faults at {_cycles_a_fault(point):,.0f} "
-        "cycles each, and stress-ng's set-up is a large part of so short a run's baseline"
+        f"unexplained: it takes {faults:,.0f} faults at {cost:,.0f} cycles each, "
+        "and stress-ng's set-up is a large part of so short a run's baseline"
     )
 
 

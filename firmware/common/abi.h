@@ -129,6 +129,7 @@ struct sbi_result {
     u64 value;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an assembler template takes none */
 #define SBI_CALL_BY(instruction, extension, function, arguments)                                   \
     ({                                                                                             \
         register u64 a0 __asm__("a0") = (arguments)[0], a1 __asm__("a1") = (arguments)[1];         \
@@ -141,6 +142,7 @@ struct sbi_result {
                          : "memory");                                                              \
         (struct sbi_result){(long)a0, a1};                                                         \
     })
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct sbi_result sbi_call(u64 extension, u64 function, const u64 arguments[5]) {
     return SBI_CALL_BY("ecall", extension, function, arguments);

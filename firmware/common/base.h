@@ -41,11 +41,13 @@ static inline u64 next_random(u64 *state) {
     return value ^ value >> 31;
 }
 
+/* NOLINTBEGIN(readability-redundant-declaration): only Linux's launcher has a C library */
 void *memcpy(void *to, const void *from, size_t size);
 void *memmove(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
 int memcmp(const void *one, const void *other, size_t size);
 size_t strlen(const char *text);
+/* NOLINTEND(readability-redundant-declaration) */
 bool starts_with(const char *text, const char *prefix);
 
 /* The one way in which pages are cleared, whether fresh or scrubbed, in every design. */

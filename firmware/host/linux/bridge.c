@@ -59,7 +59,8 @@ static void listen_at(struct bridge *bridge, unsigned place) {
     struct sockaddr_in address = {
         AF_INET, htons(bridge->ports[place]), {htonl(INADDR_LOOPBACK)}, {}};
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    require(!bind(listener, (void *)&address, sizeof address) && !listen(listener, MOST_LINKS),
+    require(listener >= 0 && !bind(listener, (void *)&address, sizeof address) &&
+                !listen(listener, MOST_LINKS),
             "a port for a client");
     bridge->watched[place] = (struct pollfd){listener, POLLIN, 0};
 }
@@ -118,7 +119,8 @@ static void act_on(struct bridge *bridge, struct message message, const u8 *data
         return;
     } else if (message.kind == DATA) {
         send(bridge->watched[place].fd, data, message.number, MSG_NOSIGNAL);
-        if ((link->taken += message.number) >= SOCKET_CAPACITY / 4) {
+        link->taken += message.number;
+        if (link->taken >= SOCKET_CAPACITY / 4) {
             tell(bridge, TAKEN, link->number, link->taken);
             link->taken = 0;
         }

@@ -43,7 +43,7 @@ char **read_strings(const char *path) {
     for (u64 count = 0;; count++) {
         char *string = NULL;
         size_t room = 0;
-        strings = reallocarray(strings, count + 1, sizeof *strings);
+        strings = (char **)reallocarray((void *)strings, count + 1, sizeof *strings);
         if (getdelim(&string, &room, '\0', file) < 0) {
             strings[count] = NULL;
             free(string);

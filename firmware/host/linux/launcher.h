@@ -31,8 +31,13 @@ struct sbi_result call_with(u64 function, const u64 arguments[5]);
 void log_bytes(u64 kind, const void *bytes, u64 size);
 void log_failure(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void finish(void);
-/* Ends the run, with errno's message, unless it `holds`. */
-void require(bool holds, const char *what);
+
+static inline void require(bool holds, const char *what) {
+    if (!holds) {
+        log_failure("under Linux, %s: %s", what, strerror(errno));
+        finish();
+    }
+}
 
 void start_thread(void *(*run)(void *), void *argument);
 

@@ -54,13 +54,6 @@ void finish(void) {
         call(HANDOVER->guest ? CALL_EXIT : CALL_FINISH, 1);
 }
 
-void require(bool holds, const char *what) {
-    if (!holds) {
-        log_failure("under Linux, %s: %s", what, strerror(errno));
-        finish();
-    }
-}
-
 struct property from_blob(const char *node, const char *name) {
     return tree_find(HANDOVER->blob, node, name);
 }

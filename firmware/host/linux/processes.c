@@ -55,13 +55,17 @@ void prepare_process(u64 number, struct program program) {
     process->network = new_network();
 }
 
+static bool open_as(int descriptor, const char *path, int flags) {
+    int file = open(path, flags | O_CLOEXEC, 0644);
+    return file >= 0 && dup2(file, descriptor) == descriptor;
+}
+
 static _Noreturn void become(const struct process *process, bool traced) {
-    int appending = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC;
+    int appending = O_WRONLY | O_CREAT | O_APPEND;
     setns(process->network, CLONE_NEWNET);
-    if (!chdir(process->folder) && dup2(open("stdin", O_RDONLY | O_CLOEXEC), 0) == 0 &&
-        dup2(open("stdout", appending, 0644), 1) == 1 &&
-        dup2(open("stderr", appending, 0644), 2) == 2 && !chroot("root") && !chdir("/") &&
-        !(traced && ptrace(PTRACE_TRACEME, 0, NULL, NULL)))
+    if (!chdir(process->folder) && open_as(0, "stdin", O_RDONLY) &&
+        open_as(1, "stdout", appending) && open_as(2, "stderr", appending) && !chroot("root") &&
+        !chdir("/") && !(traced && ptrace(PTRACE_TRACEME, 0, NULL, NULL)))
         execve(process->path[0], process->arguments, process->environment);
     _exit(errno);
 }
@@ -177,11 +181,13 @@ void start_client(u64 number, u16 port) {
     start(&processes[number], false);
 }
 
+/* NOLINTBEGIN(bugprone-signal-handler): it interrupts only a wait, and never returns */
 static void give_up(int) {
     log_failure("the enclaves have ended, and a client would wait for over %d s more",
                 PATIENCE_SECONDS);
     finish();
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 void finish_clients(void) {
     const struct process *first = NULL;

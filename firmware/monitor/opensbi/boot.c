@@ -23,7 +23,7 @@ void hook_move_kernel(void) {
     const struct kernel_header *kernel = (const void *)LOADED_KERNEL;
     if (!is_waking() && kernel->magic == KERNEL_MAGIC)
         memcpy((void *)LINUX_BASE, kernel, min(kernel->size, LINUX_TREE_BASE - LINUX_BASE));
-    memset(bss_start, 0, bss_end - bss_start);
+    memset(bss_start, 0, (u64)bss_end - (u64)bss_start);
 }
 
 /* Power goes off altogether, so firmware that boots over this RAM may be another design's. */

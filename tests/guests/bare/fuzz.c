@@ -5,6 +5,11 @@
 #include "common/virtqueue.h"
 #include "teesim/marks.h"
 
+#ifndef TARGET
+#define TARGET htif
+#define SEED 0
+#endif
+
 #define RAM_END (POOL_BASE + 2 * MEGAPAGE_SIZE)
 #define DISK ((volatile u32 *)VIRTIO_DISK_BASE)
 #define NET ((volatile u32 *)VIRTIO_NET_BASE)
@@ -73,7 +78,7 @@ static void start(volatile u32 *device, enum virtio_kind kind, struct rings *rin
 
 static void offer(volatile struct rings *rings) {
     u16 head = below(QUEUE_LENGTH);
-    for (u16 index = head; index < min(head + 3, QUEUE_LENGTH); index++)
+    for (u64 index = head; index < min(head + 3, QUEUE_LENGTH); index++)
         rings->descriptors[index] = (struct virtio_descriptor){
             ANY_OF(DATA, DATA, any_address()), ANY_OF(16, 513, any_size()), below(4),
             below(20) ? index + 1 : below(300)};

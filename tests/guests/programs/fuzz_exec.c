@@ -54,7 +54,7 @@ static void write_damaged(const char *path, int damages, int dynamic) {
 int main(int count, char **arguments) {
     CHECK(count == 2);
     int ran = 0, refused = 0, killed = 0;
-    srandom(atoi(arguments[1]));
+    srandom(strtoul(arguments[1], NULL, 10));
     for (int round = 0, status; round < ROUNDS; round++) {
         write_damaged("/program", random() % 4, round % 2);
         write_damaged("/loader", random() % 3, 0);

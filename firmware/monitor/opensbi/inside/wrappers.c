@@ -15,7 +15,7 @@
 _Static_assert(offsetof(struct sbi_trap_regs, mstatus) == offsetof(struct saved_registers, status),
                "OpenSBI saves its registers in another order");
 
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
+/* NOLINTBEGIN(bugprone-reserved-identifier,readability-redundant-parentheses) */
 typeof(sbi_init) __real_sbi_init;
 typeof(sbi_hart_switch_mode) __real_sbi_hart_switch_mode;
 typeof(sbi_trap_handler) __real_sbi_trap_handler;
@@ -72,4 +72,4 @@ struct sbi_trap_context *__wrap_sbi_trap_handler(struct sbi_trap_context *contex
         on_monitor_stack(&context->regs, context->trap.cause, context->trap.tval, hook_trap);
     return served ? context : __real_sbi_trap_handler(context);
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(bugprone-reserved-identifier,readability-redundant-parentheses) */
