@@ -76,7 +76,7 @@ def judge(table: pd.DataFrame) -> Rows:
     host, points = judged_host(table, NAME)
     if host == LINUX:
         suspects = {"creation and scrubbing: in the run phase alone": points}
-        suspects[f"those, and {NOT_LINUX}"] = part(table, NAME)
+        suspects[f"creation, scrubbing, and {NOT_LINUX}"] = part(table, NAME)
     return [
         *naming(host, judge_each(CLAIMS[f"{NAME}/overhead"], with_all_phases(points), suspects)),
         *_judge_faster("primes", table),
