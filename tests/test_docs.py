@@ -1,4 +1,4 @@
-"""The manual's examples run as printed."""
+"""The manual's examples run as printed, and its links lead somewhere."""
 
 import os
 import re
@@ -15,6 +15,22 @@ from teesim.sources import ROOT
 def examples(language):
     page = (ROOT / "docs/sweeps.md").read_text(encoding="utf-8")
     return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb")]:
+        text = page.read_text(encoding="utf-8")
+        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", text):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
 
 
 def test_the_experiment_and_the_python_example(tmp_path):
