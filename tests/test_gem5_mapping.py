@@ -94,10 +94,10 @@ def test_a_binary_out_of_its_tree_is_named(tmp_path):
     assert done.returncode != 0 and "apart from its sources" in " ".join(done.stdout.split())
 
 
-def test_without_gem5_a_whole_reproduction_leaves_the_cross_check_out(monkeypatch):
+def test_the_scoreboard_needs_no_gem5(monkeypatch):
     monkeypatch.delenv("TEESIM_GEM5", raising=False)
     selection = select("all", {}, packages=False)
-    assert "TEESIM_GEM5" in selection.omissions["crosscheck/encryption"]
+    assert not any("TEESIM_GEM5" in reason for reason in selection.omissions.values())
     assert not any("crosscheck" in each.name for each in selection.experiments)
 
 

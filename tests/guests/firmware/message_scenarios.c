@@ -77,11 +77,11 @@ void play_channels(void) {
 void play_log_kinds(void) {
     struct puppet *puppet = new_puppet();
     u64 own = grow(puppet, AREA);
-    for (u64 kind = 0; kind <= RECORD_QUOTE + 1; kind++) {
+    for (u64 kind = 0; kind <= RECORD_CPU_TIME + 1; kind++) {
         bool monitors = kind >= RECORD_UNSUPPORTED && kind <= RECORD_COUNTERS;
         if (kind == 0 || monitors || kind >= RECORD_REPORT)
             CHECK(ASK(puppet, CALL_LOG, kind, own, 8).error == SBI_INVALID_PARAMETER);
-        if (kind == 0 || monitors || kind > RECORD_QUOTE)
+        if (kind == 0 || monitors || kind > RECORD_CPU_TIME)
             CHECK(monitor_call(CALL_LOG, kind, HOST_BASE, 8).error == SBI_INVALID_PARAMETER);
     }
     monitor_call(CALL_LOG, RECORD_FILE, (u64) "/big", 4);
