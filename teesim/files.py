@@ -13,10 +13,10 @@ from pathlib import Path
 from teesim.build.cache import Artefact
 from teesim.errors import InputError
 from teesim.sources import read_file
+from teesim.writing import MOST_LINKS_FOLLOWED
 
 MOST_ROOT_BYTES = 512 << 20
 MOST_ENTRIES = 65536
-MOST_LINKS_FOLLOWED = 40  # as in Linux
 
 
 @dataclass(frozen=True)
