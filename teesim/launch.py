@@ -20,7 +20,7 @@ from teesim.images import PAGE
 from teesim.program import Program
 from teesim.settings.declarations import MODULES
 
-SYSTEM_CALLS = 448
+SYSTEM_CALLS = 472
 HOST_PROCESS_MEMORY = 1 << 30
 _BOOK_ENTRY_SIZE = 24  # for each page, in firmware/runtime/ports/views.c
 _SEALED = struct.Struct("<2Q32s")

@@ -38,6 +38,7 @@ void space_drop(struct space *space);
 /* areas.c */
 /* The first area that ends above `address`, or NULL. */
 struct area *area_from(u64 address);
+static inline struct area *area_after(const struct area *area) { return area->next; }
 /* Replaces whatever was there. */
 void space_map(struct area area);
 void space_unmap(u64 start, u64 end);

@@ -4,7 +4,7 @@
 
 #include "runtime/linux.h"
 
-#define SYSTEM_CALLS 448 /* all numbers lie below it */
+#define SYSTEM_CALLS 472 /* all numbers lie below it */
 
 /* Gives a result, a negated errno, or what thread_block() gave. */
 typedef long system_call(u64, u64, u64, u64, u64, u64);
@@ -28,6 +28,10 @@ struct service_entry {
 
 /* Gives 0, for a call that has nothing to do here. */
 long succeed(void);
+/* For what Linux grants only with a privilege or a device. Names the current call in the run's
+ * result, and gives the negated error. */
+long refuse(enum error error);
+long privileged(void); /* refuse(EPERM), for a whole call */
 
 /* Returns from the calling function if the value is negative, and otherwise gives it. */
 #define TRY(call)                                                                                  \

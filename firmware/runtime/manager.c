@@ -30,6 +30,7 @@ static void read_part(struct object *object, struct extent extent, const u8 *dig
 }
 
 static void start_first_process(void) {
+    limits_init();
     thread_ready(thread_new(&first_process, NULL, FIRST_PROCESS));
     schedule();
     open_standard_streams();
@@ -93,14 +94,16 @@ void attend_to_events(void) {
         hooks.receive();
 }
 
-static long unknown_call(u64 number) {
-    static u64 reported[256];
-    u64 *slot = &reported[number % COUNT_OF(reported)];
+long refuse(enum error error) {
+    static u64 reported[SYSTEM_CALLS];
+    u64 number = cpu->frame.a[7], *slot = &reported[number % COUNT_OF(reported)];
     if (*slot != ~number) /* complemented, so that an empty slot does not stand for call 0 */
         write_log(RECORD_UNKNOWN_CALL, (u64)&number, sizeof number);
     *slot = ~number;
-    return -ENOSYS;
+    return -(long)error;
 }
+
+long privileged(void) { return refuse(EPERM); }
 
 /* Gives what the call gave if a signal has to interrupt it, and otherwise 0. */
 static long make_call(void) {
@@ -108,7 +111,7 @@ static long make_call(void) {
     system_call *serve = find_call(argument[7]);
     long result =
         serve ? serve(argument[0], argument[1], argument[2], argument[3], argument[4], argument[5])
-              : unknown_call(argument[7]);
+              : refuse(ENOSYS);
     bool blocked = result == BLOCKED || result == BLOCKED_UNTIL_SIGNAL;
     if (current->state == THREAD_GONE)
         return 0;

@@ -7,6 +7,7 @@
 #include "common/fp.h"
 #include "runtime/address_space.h"
 #include "runtime/clock.h"
+#include "runtime/limits.h"
 
 #define HART_STACK_SIZE 0x4000
 #define FIRST_PROCESS 2
@@ -18,6 +19,7 @@ struct process {
     struct object *folder;  /* the working one, or NULL for the root */
     struct object *program; /* NULL for the first, which the vfs module finds */
     u64 ticks_run;
+    struct limit limits[RESOURCES];
     u64 pending_signals;
     struct family *family; /* the process module's part */
 };

@@ -51,6 +51,7 @@ static struct process *copy_process(u32 id, u64 flags) {
                               .mask_of_modes = parent->mask_of_modes,
                               .folder = object_hold(parent->folder),
                               .program = object_hold(parent->program)};
+    memcpy(child->limits, parent->limits, sizeof child->limits);
     descriptors_copy(child);
     struct family *family = family_new(child);
     family->parent = parent->family;
