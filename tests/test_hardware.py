@@ -116,8 +116,12 @@ def test_a_nested_walk_reads_both_stages():
         ({"platform": "unmatched"}, {"small", "superpage", "code"}),
         ({"platform": "visionfive2"}, {"small", "superpage", "code"}),
         ({"platform": "nanhu"}, {"small"}),
-        *(({"platform": name}, set()) for name in ("d1", "noel-v", "rocket", "boom", "cva6")),
-        ({"platform": "rocket", "pmp.cached_in_tlb": True}, {"small", "superpage", "code"}),
+        *(
+            ({"platform": name}, {"small", "superpage", "code"})
+            for name in ("d1", "rocket", "boom")
+        ),
+        *(({"platform": name}, set()) for name in ("noel-v", "cva6")),
+        ({"platform": "rocket", "pmp.cached_in_tlb": False}, set()),
     ],
 )
 def test_where_each_platform_keeps_a_stale_grant(settings, kept):

@@ -13,7 +13,7 @@ from test_engines import small_machine
 
 import teesim
 
-RVAS = {"platform": "cva6", "rvas.enabled": True, "memory.pool": "64MiB"}
+RVAS = {"platform": "cva6", "cache.line": 64, "rvas.enabled": True, "memory.pool": "64MiB"}
 WITH_GUESTS = {"isa": "rv64gch_zicclsm", "rvas.cpu_key": 77}
 OPEN, SHUT = "rwax", "!!!!"
 REFUSED, ILLEGAL, VIRTUAL_INSTRUCTION, ECALL, ALL = 16, 2, 22, 0x73, 2**64 - 1

@@ -16,7 +16,7 @@ from teesim.sources import ROOT
 
 FRAMES, PAGE, ABSENT = 0x80400000, 4096, 2**64 - 1
 ILLEGAL, VIRTUAL_INSTRUCTION = 2, 22
-FINE = {"platform": "rocket"}  # a grain of 4 bytes, and no verdict kept
+FINE = {"platform": "rocket", "pmp.entries": 16, "pmp.cached_in_tlb": False}  # a grain of 4 bytes
 both_variants = pytest.mark.parametrize("variant", ["nanhu", "sspmp"])
 
 

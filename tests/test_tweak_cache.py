@@ -15,7 +15,7 @@ from teesim.experiment import load_experiment
 from teesim.settings.point import Resolver
 from teesim.sources import catalogue
 
-RVAS = {"platform": "cva6", "rvas.enabled": True, "memory.pool": "64MiB"}
+RVAS = {"platform": "cva6", "cache.line": 64, "rvas.enabled": True, "memory.pool": "64MiB"}
 
 
 def cache(entries, ways, **others):
