@@ -130,7 +130,7 @@ def misbehave(way, settings=None):
         ("null", 139, "segmentation fault: cannot write 0x2 at pc"),
         ("code", 139, "(write_to)"),
         ("illegal", 132, "illegal instruction 0x30002073"),
-        ("misaligned-atomic", 139, "forbidden access"),
+        ("misaligned-atomic", 135, "misaligned access"),
         ("abort", 134, "raised signal 6"),
         ("deadlock", 137, "deadlock: every thread waits"),
     ],

@@ -13,6 +13,14 @@
 .endr
 .endm
 
+/* Sets the pc of a return from the struct frame at \base, and drops the hart's reservation: no
+ * return does so itself, and an SC would then miss what other code has stored meanwhile. */
+.macro prepare_return pc_csr, base
+    ld t0, 0(\base)
+    sc.d zero, t0, (\base)
+    csrw \pc_csr, t0
+.endm
+
 /* Clears the memory between two symbols. */
 .macro clear start, end
     lla t0, \start
@@ -54,6 +62,16 @@ enum cause {
 #define PAGE_FAULTS                                                                                \
     (1 << CAUSE_FETCH_PAGE_FAULT | 1 << CAUSE_LOAD_PAGE_FAULT | 1 << CAUSE_STORE_PAGE_FAULT)
 #define ACCESS_FAULTS (1 << CAUSE_FETCH_ACCESS | 1 << CAUSE_LOAD_ACCESS | 1 << CAUSE_STORE_ACCESS)
+
+#define MISALIGNED_ACCESSES (1 << CAUSE_MISALIGNED_LOAD | 1 << CAUSE_MISALIGNED_STORE)
+
+static inline bool is_misaligned(u64 cause) {
+    return cause == CAUSE_MISALIGNED_LOAD || cause == CAUSE_MISALIGNED_STORE;
+}
+
+static inline bool is_access_fault(u64 cause) {
+    return cause <= CAUSE_STORE_ACCESS && ACCESS_FAULTS >> cause & 1;
+}
 
 #define INTERRUPT_SUPERVISOR_SOFTWARE (1UL << 1)
 #define INTERRUPT_MACHINE_SOFTWARE (1UL << 3)
@@ -107,6 +125,10 @@ static inline void fence_page(u64 address) {
     __asm__ volatile("sfence.vma %0, zero" ::"r"(address) : "memory");
 }
 #endif
+/* As prepare_return does. The word keeps its value. */
+static inline void drop_reservation(u64 *word) {
+    __asm__ volatile("sc.d zero, %1, %0" : "+A"(*word) : "r"(*word));
+}
 static inline void fence_all(void) { __asm__ volatile("fence" ::: "memory"); }
 static inline void wait_for_interrupt(void) { __asm__ volatile("wfi" ::: "memory"); }
 static inline void fence_code(void) { __asm__ volatile("fence.i" ::: "memory"); }

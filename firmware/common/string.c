@@ -1,4 +1,5 @@
 #include "common/base.h"
+#include "include/teesim/marks.h"
 
 typedef u64 __attribute__((may_alias)) word;
 
@@ -74,10 +75,11 @@ bool starts_with(const char *text, const char *prefix) {
 }
 
 void zero_pages(u64 address, u64 size) {
-    if (BYTEWISE) {
+    mark_chore_begin(CHORE_ZEROING);
+    if (BYTEWISE)
         memset((void *)address, 0, size);
-        return;
-    }
-    for (word *line = (word *)address; line != (word *)(address + size); line += 8)
-        line[0] = line[1] = line[2] = line[3] = line[4] = line[5] = line[6] = line[7] = 0;
+    else
+        for (word *line = (word *)address; line != (word *)(address + size); line += 8)
+            line[0] = line[1] = line[2] = line[3] = line[4] = line[5] = line[6] = line[7] = 0;
+    mark_chore_end(CHORE_ZEROING);
 }

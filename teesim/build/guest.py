@@ -93,7 +93,8 @@ def _flat(name: str, image: Artefact) -> Path:
 def _build_beneath() -> Artefact:
     """The machine-mode firmware of a monitor in HS-mode."""
     files = sources("firmware/monitor/beneath/*.c", "firmware/monitor/board.c")
-    files += sources("firmware/monitor/machine/trap.S", "firmware/monitor/machine/clint.c")
+    shared = ("trap.S", "clint.c", "delegation.c", "misaligned.c", "unprivileged.S")
+    files += [f"firmware/monitor/machine/{name}" for name in shared]
     files.append(str(build_zig("firmware/runtime/modules/comm/cipher.zig")))
     return link_firmware("firmware", _MONITOR_SCRIPT, files)
 

@@ -12,7 +12,14 @@ from teesim.linux.cpio import cpio
 
 KERNEL_PACKAGE = "linux-image-riscv64"
 DEMOTER = "firmware/host/linux/before/demoter.c"
-_SHARED_WITH_BARE_MACHINE_MODE = ("context.c", "pmp.c", "dispatch.c")
+_SHARED_WITH_BARE_MACHINE_MODE = (
+    "context.c",
+    "delegation.c",
+    "misaligned.c",
+    "unprivileged.S",
+    "pmp.c",
+    "dispatch.c",
+)
 
 
 def build_monitor_on_opensbi(tee: str, policy: str | None, placement: str) -> Artefact:

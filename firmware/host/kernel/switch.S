@@ -21,8 +21,7 @@ run_in_user_mode:
     each_saved_register sd
     sd sp, HOST_STACK(a0)
     csrw sscratch, a0
-    ld t0, 0(a0)
-    csrw sepc, t0
+    prepare_return sepc, a0
     each_register ld, a0, 10
     ld a0, 8 * 10(a0)
     sret

@@ -24,6 +24,10 @@
 #define MARK_EXIT 0x7ea /* a0: why the guest that left this hart did so, or EXIT_SERVED */
 /* From machine mode: HS-mode is the monitor's too, from here on and on every hart. */
 #define MARK_HYPERVISOR 0x7eb
+/* For attribution alone. */
+#define MARK_CHORE 0x7ec /* a0: the chore, a1: 1 where it begins, 0 where it ends */
+/* For the watchdog: a program that spins while a timer of its own is set is waiting, not stuck. */
+#define MARK_ALARM 0x7ed /* a0: enclave, a1: whether such a timer is set */
 
 #define MARK_HOST 0
 #define MARK_MAX_ENCLAVE 0xfffd
@@ -36,6 +40,11 @@
 #define PHASE_RUN 1
 #define PHASE_DESTROY 2
 #define PHASE_DONE 3
+
+#define CHORE_SETUP 0     /* done once, so it counts as PHASE_CREATE whenever it happens */
+#define CHORE_ZEROING 1   /* of memory that is about to be used */
+#define CHORE_SCRUBBING 2 /* of memory that is given up; it takes in any zeroing inside it */
+#define CHORES 3
 
 #define ACTIVITY_USE 1 /* writing and reading the data */
 #define ACTIVITY_COPY 2
@@ -98,6 +107,14 @@ static inline void mark_begin(unsigned long activity) {
     TEESIM_MARK(MARK_ACTIVITY, activity, 0, 0);
 }
 static inline void mark_end(void) { TEESIM_MARK(MARK_ACTIVITY, 0, 0, 0); }
+
+/* Chores nest, and pause while their domain is off the hart. */
+static inline void mark_chore_begin(unsigned long chore) { TEESIM_MARK(MARK_CHORE, chore, 1, 0); }
+static inline void mark_chore_end(unsigned long chore) { TEESIM_MARK(MARK_CHORE, chore, 0, 0); }
+
+static inline void mark_alarm(unsigned long enclave, unsigned long is_set) {
+    TEESIM_MARK(MARK_ALARM, enclave, is_set, 0);
+}
 
 /* The way out of a guest ends where the reason is marked, and the way in begins at EXIT_SERVED. */
 static inline void mark_exit(unsigned long reason) { TEESIM_MARK(MARK_EXIT, reason, 0, 0); }

@@ -29,7 +29,7 @@ static void enter_supervisor(u64 hart_id, struct host_start start) {
     csr_write(pmpaddr0, (MONITOR_BASE + (HYPERVISOR_BASE - MONITOR_BASE) / 2 - 1) >> 2);
     csr_write(pmpaddr1, ~0UL);
     csr_write(pmpcfg0, PMP_CLOSED_THEN_OPEN);
-    csr_write(medeleg, STANDARD_EXCEPTIONS | HYPERVISOR_TRAPS);
+    csr_write(medeleg, (STANDARD_EXCEPTIONS & ~MISALIGNED_ACCESSES) | HYPERVISOR_TRAPS);
     csr_write(mideleg, SUPERVISOR_INTERRUPTS);
     csr_write(mcounteren, ALL_COUNTERS);
     csr_clear(mstatus, STATUS_MPP | STATUS_MPV);
@@ -40,7 +40,7 @@ static void enter_supervisor(u64 hart_id, struct host_start start) {
 /* The host is trusted until it has launched the monitor. */
 void machine_boot(u64 hart_id, u64 device_tree) {
     board_init(device_tree);
-    if (!(csr_read(misa) >> ('H' - 'A') & 1))
+    if (!has_hypervisor_extension())
         refuse("a monitor in HS-mode needs core.hypervisor=true");
     if (!csr_keeps_bits(0x3b1 /* pmpaddr1 */))
         refuse("the firmware beneath a monitor in HS-mode needs 2 PMP entries");
@@ -76,26 +76,15 @@ static long serve(u64 extension, u64 function, const u64 *argument) {
     }
 }
 
-/* For an exception that cannot be delegated, such as an integrity tree's. */
-static void pass_down(struct frame *frame, u64 cause, u64 value) {
-    u64 status = csr_read(mstatus);
-    csr_write(sepc, frame->pc);
-    csr_write(scause, cause);
-    csr_write(stval, value);
-    csr_clear(hstatus, HSTATUS_SPV);
-    csr_set(hstatus, status & STATUS_MPV ? HSTATUS_SPV : 0);
-    csr_clear(mstatus, STATUS_MPV | STATUS_SPP | STATUS_SPIE | STATUS_SIE);
-    csr_set(mstatus, STATUS_MPP_SUPERVISOR | (status & STATUS_MPP_SUPERVISOR ? STATUS_SPP : 0));
-    frame->pc = align_down(csr_read(stvec), 4);
-}
-
 void machine_trap(u64 cause, u64 value) {
     struct frame *frame = &this_hart()->frame;
     if (cause == CAUSE_SUPERVISOR_ECALL) {
         frame->pc += 4;
         frame->a[0] = serve(frame->a[7], frame->a[6], frame->a);
     } else if ((long)cause >= 0) {
-        pass_down(frame, cause, value);
+        struct fault fault = {cause, value};
+        if (!is_misaligned(cause) || !serve_misaligned(&fault))
+            context_pass_on(fault); /* it cannot be delegated, as an integrity tree's */
     } else if (1UL << (cause & 63) == INTERRUPT_MACHINE_SOFTWARE) {
         ipi_clear();
         csr_set(mip, INTERRUPT_SUPERVISOR_SOFTWARE);

@@ -4,6 +4,14 @@
 #include "monitor/core/design.h"
 #include "monitor/core/log.h"
 
+/* A plug-in runs on several harts at once, so each addition to one of its counters is atomic. */
+#undef COUNTER
+#define COUNTER(variable, name)                                                                    \
+    static union {                                                                                 \
+        struct counter counter;                                                                    \
+        _Atomic u64 value;                                                                         \
+    } variable __attribute__((section(".counters"), used)) = {{0, name}}
+
 struct plugin_setting {
     u64 *value;
     const char *key;

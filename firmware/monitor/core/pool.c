@@ -197,7 +197,9 @@ void scrub_chunk(u64 chunk) {
     if (design.leaves_memory_unscrubbed)
         return;
     void (*scrub)(u64, u64) = design.hosting ? design.hosting->scrub : zero_pages;
+    mark_chore_begin(CHORE_SCRUBBING);
     each_piece(offset, size) { scrub(chunk_base(chunk) + offset, size); }
+    mark_chore_end(CHORE_SCRUBBING);
 }
 
 void copy_chunk(u64 to, u64 from) {

@@ -42,8 +42,7 @@ hypervisor_vector:
     mv sp, tp
     call hypervisor_trap
 return:
-    ld t0, 0(tp)
-    csrw sepc, t0
+    prepare_return sepc, tp
     each_register ld, tp, 4
     ld tp, 8 * 4(tp)
     sret

@@ -30,7 +30,7 @@ void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 sa
     context->csrs[slot_scounteren] = ALL_COUNTERS;
     u64 kept = kind == DOMAIN_HOST ? monitor_host_traps() : ACCESS_FAULTS;
     if (kind != DOMAIN_USER)
-        context->csrs[slot_medeleg] = STANDARD_EXCEPTIONS & ~kept;
+        context->csrs[slot_medeleg] = STANDARD_EXCEPTIONS & ~MISALIGNED_ACCESSES & ~kept;
     if (has_guests() && kind == DOMAIN_HOST)
         context->csrs[slot_medeleg] |= HYPERVISOR_TRAPS;
     else if (has_guests())
@@ -68,23 +68,6 @@ void context_interrupt_host(void) {
 
 u64 *context_saved_satp(struct context *context) { return &context->csrs[slot_satp]; }
 
-void context_pass_on(struct fault fault) {
-    struct frame *frame = &this_hart()->frame;
-    u64 status = csr_read(mstatus);
-    csr_write(sepc, frame->pc);
-    csr_write(scause, fault.cause);
-    csr_write(stval, fault.address);
-    csr_clear(mstatus, STATUS_SPP | STATUS_SPIE | STATUS_SIE);
-    if (has_guests()) { /* it may come from one that the host runs by itself */
-        csr_clear(mstatus, STATUS_MPV);
-        csr_clear(hstatus, HSTATUS_SPV);
-        csr_set(hstatus, status & STATUS_MPV ? HSTATUS_SPV : 0);
-    }
-    csr_set(mstatus, STATUS_MPP_SUPERVISOR | (status & STATUS_MPP_SUPERVISOR ? STATUS_SPP : 0) |
-                         (status & STATUS_SIE ? STATUS_SPIE : 0));
-    frame->pc = align_down(csr_read(stvec), 4);
-}
-
 u64 context_satp(void) { return csr_read(satp); }
 
 void context_set_satp(u64 satp) {
@@ -112,8 +95,6 @@ void context_fence(void) {
     if (has_guests())
         fence_guests();
 }
-
-bool has_hypervisor_extension(void) { return csr_read(misa) >> ('H' - 'A') & 1; }
 
 void context_show_timer(bool pending) {
     if (pending)

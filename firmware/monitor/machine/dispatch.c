@@ -2,7 +2,7 @@
 
 void monitor_trap(struct fault fault) {
     u64 cause = fault.cause;
-    if (__builtin_expect(cause <= CAUSE_STORE_ACCESS && ACCESS_FAULTS >> cause & 1, true))
+    if (__builtin_expect(is_access_fault(cause), true))
         monitor_access_fault(fault);
     else if ((long)cause < 0 && 1UL << (cause & 63) == INTERRUPT_MACHINE_SOFTWARE)
         monitor_ipi();

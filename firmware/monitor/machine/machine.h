@@ -14,6 +14,13 @@
         kept != 0;                                                                                 \
     })
 
+/* Gives the exception to the mode that medeleg and hedeleg name, and says whether they name one. */
+bool delegate(struct fault fault);
+
+/* Carries out a misaligned load or store. If that raises an exception which is not delegated, puts
+ * it in `fault` and fails. */
+bool serve_misaligned(struct fault *fault);
+
 void contexts_init(void);
 void contexts_init_hart(void);
 void context_load(const struct context *context);

@@ -32,13 +32,27 @@ void machine_join(u64 hart_id) {
     enter_host(monitor_join());
 }
 
+static void dispatch(struct fault fault) {
+    if (design.hosting && design.hosting->intercept)
+        design.hosting->intercept(fault);
+    else
+        monitor_trap(fault);
+}
+
+static void serve_other(struct fault fault) {
+    drop_reservation(&this_hart()->frame.pc);
+    if (!is_misaligned(fault.cause) || !serve_misaligned(&fault))
+        dispatch(fault);
+}
+
 void machine_trap(u64 cause, u64 address) {
     if (this_hart()->frame.pc - MONITOR_BASE < HOST_BASE - MONITOR_BASE &&
         (csr_read(mstatus) & STATUS_MPP) == STATUS_MPP)
         monitor_panic("the monitor took trap %lu on 0x%lx at pc 0x%lx", cause, address,
                       this_hart()->frame.pc);
-    if (design.hosting && design.hosting->intercept)
-        design.hosting->intercept((struct fault){cause, address});
+    /* A served access fault switches nothing, and may strike in each round of LR and SC. */
+    if (__builtin_expect(is_access_fault(cause), true))
+        dispatch((struct fault){cause, address});
     else
-        monitor_trap((struct fault){cause, address});
+        serve_other((struct fault){cause, address});
 }

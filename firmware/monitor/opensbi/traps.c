@@ -53,6 +53,7 @@ void ipi_poll(void) {
 static void take_frame(const struct saved_registers *saved) {
     memcpy(&this_hart()->frame, saved->x, sizeof saved->x);
     this_hart()->frame.pc = saved->pc;
+    drop_reservation(&this_hart()->frame.pc);
 }
 
 static long give_back(struct saved_registers *saved, bool whole_frame) {
@@ -113,7 +114,7 @@ static long serve_host(struct saved_registers *saved, u64 cause) {
 /* Says whether it has served the trap. If not, OpenSBI does, which takes a call to hook_call(). */
 long hook_trap(struct saved_registers *saved, u64 cause, u64 address) {
     bool in_enclave = this_hart()->enclave;
-    if (cause <= CAUSE_STORE_ACCESS && ACCESS_FAULTS >> cause & 1)
+    if (is_access_fault(cause))
         return (in_enclave || monitor_serves_host_faults()) &&
                serve_access_fault(saved, (struct fault){cause, address});
     if (!in_enclave && cause != CAUSE_IPI)
@@ -121,6 +122,8 @@ long hook_trap(struct saved_registers *saved, u64 cause, u64 address) {
     if (cause == CAUSE_SUPERVISOR_ECALL && saved->x[A7] == SBI_ENCLAVE)
         return false;
     take_frame(saved);
-    monitor_trap((struct fault){cause, address});
+    struct fault fault = {cause, address};
+    if (!is_misaligned(cause) || !serve_misaligned(&fault))
+        monitor_trap(fault);
     return return_from_trap(saved);
 }

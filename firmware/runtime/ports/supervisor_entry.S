@@ -42,8 +42,7 @@ upcall:
     call runtime_upcall
     mv a0, sp
 port_run:
-    ld t0, 0(a0)
-    csrw sepc, t0
+    prepare_return sepc, a0
     each_register ld, a0, 10
     ld a0, 8 * 10(a0)
     sret

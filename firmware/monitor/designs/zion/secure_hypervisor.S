@@ -9,8 +9,7 @@
     .hidden relay_start, relay_trap, relay_end
 relay_start:
     csrw sscratch, a0
-    ld t0, 0(a0)
-    csrw sepc, t0
+    prepare_return sepc, a0
     each_register ld, a0, 10
     ld a0, 8 * 10(a0)
     sret
