@@ -2,8 +2,8 @@
 //
 // Pseudo-LRU keeps one used bit a line: a hit sets the bit, and setting a set's last bit clears the
 // others. So a hit on a line whose bit is already set changes nothing, as does any hit under the
-// other built-in policies, or under a user's on the line that its set used last. A simulator may
-// skip such a hit (see SettledLines).
+// other built-in policies, or under a user's that ignores repeats on the line that its set used
+// last. A simulator may skip such a hit (see SettledLines).
 #pragma once
 
 #include <array>
@@ -48,14 +48,17 @@ public:
     };
     enum class Copy : u8 { None, Clean, Dirty };
 
-    Cache(u64 lines, unsigned ways, Replacement replacement = Replacement::PseudoLru)
+    Cache(u64 lines, unsigned ways, Replacement replacement = Replacement::PseudoLru, u64 seed = 0)
         : ways(ways), groups((ways + 3) / 4), all_ways(low_bits(ways)), set_count(lines / ways),
-          replacement(replacement), tags(lines / ways * groups * 4, no_line), sets(set_count) {}
+          replacement(replacement), random(seed), tags(lines / ways * groups * 4, no_line),
+          sets(set_count) {}
 
     void load_policy(const Settings &settings, const std::string &name) { // if a user gave one
         policy = PluggedPolicy::load(settings, {name, set_count, ways});
         replacement = policy ? Replacement::Plugged : replacement;
     }
+
+    bool reports_every_hit() const { return policy && policy->hears_repeats; }
 
     [[gnu::always_inline]] Outcome access(Line line, bool write) {
         const auto [set, set_tags] = set_of(line);
@@ -181,7 +184,7 @@ private:
     unsigned ways, groups;
     u32 all_ways, set_count;
     Replacement replacement;
-    u64 random = 0; // stands for the hardware's shift register, so `seed` does not reach it
+    u64 random; // stands for the hardware's shift register
     std::unique_ptr<PluggedPolicy> policy;
     std::vector<Line> tags;
     std::vector<Set> sets;

@@ -8,7 +8,8 @@ Cache make_cache(const Settings &settings, const std::string &name) {
                 settings.number(name + ".ways"),
                 policy == "fifo"     ? Replacement::Fifo
                 : policy == "random" ? Replacement::Random
-                                     : Replacement::PseudoLru);
+                                     : Replacement::PseudoLru,
+                settings.number("seed"));
     cache.load_policy(settings, name);
     return cache;
 }

@@ -107,13 +107,21 @@ Translation Mmu::translate(const Context &context, Range bytes, Access access) {
         return {Fault::Page};
 
     Tlb &tlb = access == Access::Fetch ? itlb : dtlb;
-    if (const TlbEntry *entry = tlb.find(bytes.base, context.space()))
+    if (const TlbEntry *entry = tlb.find(bytes.base, context.space())) {
+        await(*entry);
         return observe(decide(*entry, context, bytes, access), *entry, context, access, true);
+    }
     ++(access == Access::Fetch ? itlb_misses : dtlb_misses);
-    const TlbEntry entry = refill(context, bytes.base, access);
+    TlbEntry entry = refill(context, bytes.base, access);
+    latest_ready = entry.ready = clock.now();
     if (!failed(entry) || (keeps_failures && !context.virtualised))
         tlb.insert(entry);
     return observe(decide(entry, context, bytes, access), entry, context, access, kept_in_l2);
+}
+
+void Mmu::await(const TlbEntry &entry) {
+    if (awaits_refills)
+        clock.stall_until(Stall::Tlb, latest_ready = entry.ready);
 }
 
 Translation Mmu::observe(Translation result, const TlbEntry &entry, const Context &context,
@@ -149,6 +157,8 @@ TlbEntry Mmu::refill(const Context &context, u64 address, Access access) {
     clock.stall(Stall::Tlb, l2_cycles);
     const TlbEntry *held = l2tlb.find(address, context.space());
     TlbEntry entry = held ? *held : walker.walk(context, address);
+    await(entry);
+    entry.ready = clock.now();
     kept_in_l2 = held && held->rights;
     if (failed(entry))
         return entry;

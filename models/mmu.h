@@ -33,6 +33,9 @@ public:
     }
 
     Tlb itlb, dtlb, l2tlb;
+    // For a core whose accesses start out of order: a hit waits for its entry's refill to end.
+    bool awaits_refills = false;
+    u64 latest_ready = 0;                 // when that is, for the latest access
     std::map<u64, Rights> unpaged_grants; // a refill hook's, by page
     // If set, it is told the physical address of each paged access that succeeds.
     std::function<void(const Context &, Access, u64, Verdict)> on_allowed;
@@ -43,6 +46,7 @@ private:
     Translation observe(Translation result, const TlbEntry &entry, const Context &context,
                         Access access, bool kept) const;
     TlbEntry refill(const Context &context, u64 address, Access access);
+    void await(const TlbEntry &entry);
     void cache_verdict(TlbEntry &entry, u64 address);
     void keep_grant(TlbEntry &entry, u64 address);
     void split(TlbEntry &entry, u64 address);

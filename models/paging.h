@@ -95,6 +95,8 @@ struct TlbEntry {
     std::optional<Rights> rights; // the verdict of the mechanisms that cache theirs
     Rights granted = all_rights;  // by a refill hook; it is also in `rights`, if there are any
 
+    u64 ready = 0; // the cycle at which its refill ends
+
     u8 guest_flags = 0;                // the second stage's leaf
     Fault guest_failure = Fault::None; // counts only if the first stage allows the access
     u64 guest_frame = 0;               // guest physical; after GuestTable, that of the entry

@@ -27,7 +27,8 @@ u32 pass(PipelineState &state, u32 cycles) {
     const u8 passed = std::min(cycles, u32{255});
     for (u8 &wait : state.wait)
         wait -= std::min(wait, passed);
-    state.divider_wait = excess(state.divider_wait, cycles);
+    for (u16 &wait : state.divider_wait)
+        wait = excess(wait, cycles);
     state.store_wait = excess(state.store_wait, cycles);
     if (state.store_wait == 0)
         state.stored_at = 0;
@@ -77,7 +78,7 @@ u32 Pipeline::issue(PipelineState &state, const Operation &operation) const {
         delay = std::max({delay, needed, static_cast<u32>(state.just_written >> reg & 1)});
     }
     if (divides(operation.kind))
-        delay = std::max(delay, state.divider_wait);
+        delay = std::max<u32>(delay, state.divider_wait[divider_of(operation.kind)]);
     const u32 place = operation.sources[0] << 16 | operation.offset;
     if (operation.kind == Kind::Load && place == state.stored_at)
         delay = std::max(delay, state.store_wait);
@@ -92,7 +93,7 @@ u32 Pipeline::issue(PipelineState &state, const Operation &operation) const {
     const bool ran_late = until_early > delay;
     const u32 ready = latency[static_cast<u8>(operation.kind)] + (ran_late ? late_stages : 0);
     if (divides(operation.kind))
-        state.divider_wait = ready;
+        state.divider_wait[divider_of(operation.kind)] = ready;
     if (operation.destination) {
         state.wait[operation.destination] = ready;
         state.just_written |= u64{1} << operation.destination;
@@ -109,7 +110,7 @@ u32 Pipeline::drain(PipelineState &state) {
     u8 longest = state.issued > 0;
     for (const u8 wait : state.wait)
         longest = std::max(longest, wait);
-    const u32 cycles = std::max<u32>(longest, state.divider_wait);
+    const u32 cycles = std::max<u32>(longest, std::ranges::max(state.divider_wait));
     state = {};
     return cycles;
 }

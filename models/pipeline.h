@@ -39,6 +39,8 @@ constexpr unsigned kinds = static_cast<unsigned>(Kind::TrapReturn) + 1;
 constexpr bool divides(Kind kind) {
     return kind == Kind::Divide || kind == Kind::FpDivideSingle || kind == Kind::FpDivideDouble;
 }
+// Integers and floating point each have their own.
+constexpr unsigned divider_of(Kind kind) { return kind != Kind::Divide; }
 
 // Registers are numbered x0 to x31, then f0 to f31. x0 stands for none.
 constexpr u8 first_fp_register = 32;
@@ -51,10 +53,10 @@ struct Operation {
 };
 
 struct PipelineState {
-    std::array<u8, 64> wait{}; // cycles until each register can be read early
-    u64 just_written = 0;      // registers written by this cycle's instructions
-    u32 divider_wait = 0;
-    u16 issued = 0, pipes_taken = 0; // in this cycle
+    std::array<u8, 64> wait{};         // cycles until each register can be read early
+    u64 just_written = 0;              // registers written by this cycle's instructions
+    std::array<u16, 2> divider_wait{}; // see divider_of()
+    u16 issued = 0, pipes_taken = 0;   // in this cycle
     // The latest store's base register and offset, while a load from there would have to wait.
     u32 stored_at = 0, store_wait = 0;
 

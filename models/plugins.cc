@@ -88,14 +88,16 @@ std::unique_ptr<PluggedPolicy> PluggedPolicy::load(const Settings &settings,
     plugged->key = key;
     plugged->policy = PluginGuard::run(key, [&] { return library->policy(shape); });
     plugged->ways = shape.ways;
-    plugged->first_level = !shape.name.starts_with("l2") && shape.name != "l3";
+    plugged->hears_repeats =
+        shape.name.starts_with("l2") || shape.name == "l3" ||
+        !PluginGuard::run(key, [&] { return plugged->policy->ignores_repeats(); });
     plugged->last_used.assign(shape.sets, no_way);
     return plugged;
 }
 
 unsigned PluggedPolicy::use(Use use, bool fill) {
     const unsigned before = std::exchange(last_used[use.set], use.way);
-    if (fill || before != use.way || !first_level)
+    if (fill || before != use.way || hears_repeats)
         PluginGuard::run(key, [&] { fill ? policy->fill(use) : policy->hit(use); });
     return before == use.way ? no_way : before;
 }

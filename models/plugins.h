@@ -23,11 +23,12 @@ public:
     unsigned use(Use use, bool fill);
     unsigned victim(unsigned set);
 
+    bool hears_repeats = true; // hits on the way that a set used last
+
 private:
     std::string key;
     std::unique_ptr<ReplacementPolicy> policy;
     unsigned ways = 0;
-    bool first_level = false;
     std::vector<unsigned> last_used; // by set
 };
 

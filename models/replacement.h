@@ -23,8 +23,10 @@ public:
 
     // The way has been given something new.
     virtual void fill(Use use) = 0;
-    // A first-level cache or TLB reports no hit on the way that its set used last.
     virtual void hit(Use use) = 0;
+    // Whether a hit on the way that its set used last changes nothing, as under LRU. A first-level
+    // cache or TLB then reports no such hit, which makes simulating many times faster.
+    virtual bool ignores_repeats() const { return false; }
     // The way to evict. It is asked only of a full set.
     virtual unsigned victim(unsigned set) = 0;
 };

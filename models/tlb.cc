@@ -53,7 +53,8 @@ const TlbEntry *Tlb::find(u64 address, AddressSpace space) {
         const Set set = set_of(address, shift);
         for (Tag &tag : set) {
             if (tag.reach.holds(address) && serves(entry_of(tag, address), address, space)) {
-                use(set, tag);
+                if (!looks_again)
+                    use(set, tag);
                 return &entry_of(tag, address);
             }
         }

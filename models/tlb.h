@@ -1,6 +1,6 @@
 // One translation buffer. Replacement takes a free tag first, and is otherwise the pseudo-LRU of
-// cache.h, so a hit under a tag whose used bit is set changes nothing. Under a user's policy, that
-// goes for the tag that a set used last.
+// cache.h, so a hit under a tag whose used bit is set changes nothing. Under a user's policy that
+// ignores repeats, that goes for the tag that a set used last.
 //
 // A tag stands for one superpage, or for a sector of aligned 4 KiB pages, each with an entry of its
 // own. Replacing a tag drops them all.
@@ -27,6 +27,7 @@ public:
     void insert(const TlbEntry &entry);
 
     void fence(const Fence &fence);
+    bool reports_every_hit() const { return policy && policy->hears_repeats; }
 
     // Shows `visit` every entry held. It is not a use.
     template <typename Visit> void inspect(Visit visit) const {
@@ -36,6 +37,9 @@ public:
                     entry.page.size)
                     visit(entry);
     }
+
+    // While set, a hit is part of an access that has been looked up already, and is no new use.
+    bool looks_again = false;
 
     // Told of each virtual page on which a hit is no longer sure to change nothing.
     std::function<void(Range)> on_unsettled = [](Range) {};

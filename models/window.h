@@ -35,6 +35,9 @@ public:
     void retire(const Operation &operation, u64 address);
     void redirect(Redirect redirect);
 
+    // No later instruction starts sooner.
+    u64 earliest() const { return cursor.front; }
+
     // The hart's clock catches up with all that is in flight, and the front end restarts.
     void drain();
     // The front end starts again at the hart's clock.
@@ -134,8 +137,9 @@ private:
     Queue loads, stores;
     Units integer, memory, multiply, floating;
     Arrivals stored_words, missed_lines;
-    std::array<u64, 64> ready{}; // of each register
-    u64 divider_free = 0, integer_complete = 0;
+    std::array<u64, 64> ready{};       // of each register
+    std::array<u64, 2> divider_free{}; // see divider_of()
+    u64 integer_complete = 0;
 
     // What has held the next instruction up.
     Delay<Stall::Branch, Stall::Tlb, Stall::Icache> front_delay;
@@ -183,7 +187,8 @@ template <typename Step>
                          auto complete_from) __attribute__((always_inline)) {
         at.front = dispatch_cycle(at, kind);
         const u64 start = std::max(at.front, operands_ready({kind, 0, operation.sources}));
-        const u64 issue = units.take_from(divides(kind) ? std::max(start, divider_free) : start);
+        const u64 issue = units.take_from(
+            divides(kind) ? std::max(start, divider_free[divider_of(kind)]) : start);
         const u32 latency = kind == Kind::Alu ? 1 : pipeline.cycles_alone(kind);
         const u64 complete = complete_from(issue, issue + latency + extra);
         ready[operation.destination] = complete;
@@ -212,7 +217,9 @@ template <typename Step>
         stores.hold_until(at.commit);
     } else {
         run(kind, kind == Kind::Multiply || kind == Kind::Divide ? multiply : floating,
-            [&](u64, u64 end) { return divides(kind) ? divider_free = end : end; });
+            [&](u64, u64 end) {
+                return divides(kind) ? divider_free[divider_of(kind)] = end : end;
+            });
     }
 }
 

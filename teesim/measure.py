@@ -6,7 +6,18 @@ from ctypes import c_int64
 from pathlib import Path
 from typing import Any
 
-from teesim import accesses, communication, encryption, exits, explain, spike, traces, trust, tweaks
+from teesim import (
+    accesses,
+    communication,
+    encryption,
+    exits,
+    explain,
+    region,
+    spike,
+    traces,
+    trust,
+    tweaks,
+)
 from teesim.build import tools
 from teesim.build.cache import cache_folder
 from teesim.gem5 import backend as gem5
@@ -28,8 +39,7 @@ def _simulate_with_log(
     job: Job, watch: spike.Watch | None, statistics_file: Path
 ) -> tuple[spike.Simulation, Log]:
     """A run that is cut short never sends its log, which is then taken from RAM."""
-    elf, log_base = job.firmware.elf, firmware_constant("LOG_BASE")
-    counters = range(elf.address_of("counters_start"), elf.address_of("counters_end"))
+    log_base, counters = firmware_constant("LOG_BASE"), spike.counter_table(job)
     log_range = range(log_base, log_base + firmware_constant("LOG_SIZE"))
     if job.gem5:
         simulation = gem5.simulate(job, [log_range, counters], watch, statistics_file)
@@ -101,7 +111,8 @@ def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None)
     phases = report["phases"]
     if report["region"]:
         span = report["region"]
-        phases = {"create": 0, "run": span["cycles"], "destroy": 0}
+        phases = region.phases(span)
+        log.counters = region.monitor_counters(report, log.counters)
     status, reason = explain.verdict(job, report, log)
     attested = trust.attestations(job, log.reports, log.quote + log.monitor_key)
     for number, attestation in attested.items():
@@ -127,7 +138,9 @@ def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None)
         enclaves, log.cpu_seconds, log.client_exit_codes, strict=False
     ):
         enclave.cpu_cycles, enclave.exit_code = round(seconds * frequency), code
-    counters = ALWAYS_COUNTED | log.counters | span["counters"] | report["encryption"]
+    unknown = report["region"] and not region.has_monitor_counters(report)
+    counters = ({} if unknown else ALWAYS_COUNTED) | log.counters
+    counters |= span["counters"] | report["encryption"]
     if report["storage_bits"] is not None:
         counters["mechanism.storage_bits"] = report["storage_bits"]
     counters |= tweaks.counters(job.point.settings)

@@ -35,6 +35,12 @@ class Simulation:
     host_seconds: float
 
 
+def counter_table(job: Job) -> range:
+    """Where the monitor keeps its counters."""
+    elf = job.firmware.elf
+    return range(elf.address_of("counters_start"), elf.address_of("counters_end"))
+
+
 def _machine_settings(job: Job) -> dict[str, Any]:
     settings = job.point.effective
     values = {}
@@ -46,6 +52,7 @@ def _machine_settings(job: Job) -> dict[str, Any]:
         values[key] = value if isinstance(value, str) else int(value)
     elf, offset = job.firmware.elf, job.firmware.elf.firmware_offset
     has_lpmp = bool(job.programs) and "lpmp.flush" in settings
+    counters = counter_table(job) if job.programs else range(0)
     return values | {
         **{key: region_bound(job, key) for key in ("roi.begin", "roi.end")},
         **{f"extension.{index}": name for index, name in enumerate(settings["extension"] or [])},
@@ -54,6 +61,10 @@ def _machine_settings(job: Job) -> dict[str, Any]:
         "trace.accesses": int(values["trace.accesses"] and has_lpmp),
         "boot.keeps_tlb": int(settings.get("lpmp.flush") == "page"),
         "boot.enclaves": int(bool(job.programs)),
+        "boot.built_in_host": int(bool(job.programs) and not job.linux),
+        "boot.counters": counters.start,
+        "boot.counters_size": len(counters),
+        "seed": settings["seed"],
         "boot.ram_base": job.ram.start,
         "boot.ram_size": len(job.ram),
         "boot.host_base": firmware_constant("HOST_BASE"),

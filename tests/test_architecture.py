@@ -15,7 +15,7 @@ STAGES = {
         program job linux.cpio linux.support gem5.installation gem5.description gem5.support""",
     "simulation": "boot launch sealing trees records spike stock memory linux gem5",
     "result": """result accesses encryption exits explain violations traces trust attestation
-        measure outputs display auditing""",
+        region measure outputs display auditing""",
     "store": "store folders planning recall merging pools parcels worker cluster batch",
     "analysis": "analysis",
     "commands": """search preview reproduction studies prebuild doctor api notebook cli

@@ -149,6 +149,30 @@ def test_the_out_of_order_core(tmp_path, settings, body, cycles):
     assert each_round(tmp_path, body, OUT_OF_ORDER | settings) == pytest.approx(cycles, rel=0.04)
 
 
+@pytest.mark.parametrize("core", [OUT_OF_ORDER, PLAIN], ids=["out-of-order", "in-order"])
+def test_integers_and_floating_point_each_have_a_divider(tmp_path, core):
+    settings = core | {"core.divide_cycles": 40, "fpu.divide_double_cycles": 40}
+    enable = "li t0, 0x2000; csrs mstatus, t0"
+    body = f"{enable}; {repeat(10, 'divu t0, a3, a3; fdiv.d ft0, ft1, ft2')}"
+    assert each_round(tmp_path, body, settings, rounds=20) == pytest.approx(400, rel=0.06)
+
+
+@pytest.mark.parametrize("engine", ["fast", "reference"])
+def test_out_of_order_a_hit_in_the_tlb_waits_for_its_walk(tmp_path, engine):
+    """Two loads from one gigapage, of which the first misses, and only the second is waited for."""
+    code = f"""li t0, -1; csrw pmpaddr0, t0; csrwi pmpcfg0, 0x1f; li a1, {DATA}; ld t0, 256(a1)
+               li t0, 0x200000cf; sd t0, 16(a1); li t0, {8 << 60 | DATA >> 12}; csrw satp, t0
+               li t0, 0x20800; li a2, 2
+               2: sfence.vma; csrs mstatus, t0; csrr a4, mcycle
+               ld t1, 8(a1); ld t2, 256(a1); addi t2, t2, 1; {repeat(30, "mul t2, t2, t2")}
+               csrr a0, mcycle; csrc mstatus, t0; addi a2, a2, -1; bnez a2, 2b; sub a0, a0, a4"""
+    quick, slow = (
+        final_a0(tmp_path, code, OUT_OF_ORDER | {"walker.cycles": cycles}, engine=engine).exit_code
+        for cycles in (1, 51)
+    )
+    assert slow - quick == 50
+
+
 def test_out_of_order_a_misprediction_stops_the_overlap(tmp_path):
     random = "li t1, 6364136223846793005; mul a3, a3, t1; addi a3, a3, 1"
     free = each_round(tmp_path, f"{random}; ld t0, (a1); bltz a3, 2f; nop; 2:", OUT_OF_ORDER)

@@ -1,6 +1,7 @@
 #include "sim/common/attribution.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace teesim {
 
@@ -10,17 +11,45 @@ Attribution::Enclave *Attribution::running_on(const Seat &seat) {
 }
 
 void Attribution::account_phases(u64 now) {
-    const bool any_runs =
-        std::ranges::any_of(seats, [this](const Seat &seat) { return running_on(seat); });
-    if (first_creation)
-        phases[any_runs ? PHASE_RUN : phase] += now - accounted;
+    bool any_runs = false, any_sets_up = false;
+    for (const Seat &seat : seats)
+        if (running_on(seat))
+            (seat.open[CHORE_SETUP] ? any_sets_up : any_runs) = true;
+    const u64 spent = first_creation ? now - accounted : 0;
+    phases[any_runs ? PHASE_RUN : any_sets_up ? PHASE_CREATE : phase] += spent;
+    late_setup += any_sets_up && !any_runs ? spent : 0;
     accounted = now;
 }
 
 void Attribution::account_cpu(Seat &seat, u64 cycle) {
-    if (Enclave *enclave = running_on(seat))
-        enclave->cpu_cycles += excess(cycle, seat.accounted);
-    seat.accounted = cycle;
+    const u64 spent = excess(cycle, std::exchange(seat.accounted, cycle));
+    if (Enclave *enclave = running_on(seat); enclave && !seat.open[CHORE_SETUP])
+        enclave->cpu_cycles += spent;
+    if (seat.open[CHORE_SCRUBBING])
+        scrubbing += spent;
+    else if (seat.open[CHORE_ZEROING])
+        zeroing += spent;
+}
+
+void Attribution::note_chore(unsigned hart, u64 cycle, u64 chore, bool begins, u64 now) {
+    if (chore >= CHORES)
+        return;
+    if (alive > 0)
+        account_phases(now);
+    account_cpu(seats[hart], cycle);
+    u64 &depth = seats[hart].open[chore];
+    if (begins || depth)
+        depth += begins ? 1 : -1;
+    else // another thread of its domain has been given the chore: see switch_domain()
+        for (Seat &seat : seats)
+            if (seat.domain == seats[hart].domain)
+                seat.open[chore] = 0;
+}
+
+void Attribution::report(Totals &totals) const {
+    totals.late_setup = late_setup;
+    totals.counters["memory.zeroing_cycles"] = zeroing;
+    totals.counters["memory.scrubbing_cycles"] = scrubbing;
 }
 
 void Attribution::begin_phase(unsigned hart, u64 cycle, u64 id, u64 next, u64 now,
@@ -42,6 +71,11 @@ void Attribution::begin_phase(unsigned hart, u64 cycle, u64 id, u64 next, u64 no
     if (enclave.phase == PHASE_RUN)
         enclave.completed = now - first_creation->cycles;
     enclave.phase = next;
+    if (next >= PHASE_DESTROY) { // it may have been ended in the middle of a chore
+        paused.erase(id);
+        if (seats[hart].domain == id)
+            seats[hart].open = {};
+    }
     alive += next == PHASE_CREATE;
     if (next != PHASE_DONE)
         phase = next;
@@ -53,7 +87,14 @@ void Attribution::switch_domain(unsigned hart, u64 cycle, u64 next, u64 now) {
     if (alive > 0)
         account_phases(now);
     account_cpu(seats[hart], cycle);
-    seats[hart].domain = next;
+    // Marks do not name threads, so the next one of a domain to get a hart takes up its chores.
+    Seat &seat = seats[hart];
+    if (seat.open != Chores{} && enclaves.contains(seat.domain) &&
+        enclaves[seat.domain].phase < PHASE_DESTROY)
+        paused.emplace(seat.domain, seat.open);
+    seat.domain = next;
+    const auto resumed = paused.extract(next);
+    seat.open = resumed ? resumed.mapped() : Chores{};
     const auto entered = enclaves.find(next);
     if (entered != enclaves.end() && entered->second.phase != PHASE_DONE)
         phase = entered->second.phase;

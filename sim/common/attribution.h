@@ -26,17 +26,23 @@ public:
     void begin_phase(unsigned hart, u64 cycle, u64 enclave, u64 phase, u64 now,
                      const std::function<Totals()> &totals);
     void switch_domain(unsigned hart, u64 cycle, u64 next, u64 now);
+    void note_chore(unsigned hart, u64 cycle, u64 chore, bool begins, u64 now);
     bool any_alive() const { return alive > 0; }
+    // Adds the cycles of chores, as of the latest mark.
+    void report(Totals &totals) const;
 
     // From the first creation to the last destruction, or to `end` while an enclave is alive.
     Totals close_window(const Totals &end);
 
     std::array<u64, PHASE_DONE> phases{};
     std::map<u64, Enclave> enclaves;
+    u64 alive = 0;
 
 private:
+    using Chores = std::array<u64, CHORES>; // how deeply each is open
     struct Seat {
         u64 domain = MARK_HOST, accounted = 0;
+        Chores open{};
     };
 
     Enclave *running_on(const Seat &seat);
@@ -45,7 +51,9 @@ private:
 
     std::vector<Seat> seats; // by hart
     std::optional<Totals> first_creation, last_destruction;
-    u64 alive = 0, accounted = 0;
+    std::multimap<u64, Chores> paused; // by domain, for its threads that are off their harts
+    u64 accounted = 0, zeroing = 0, scrubbing = 0;
+    u64 late_setup = 0;       // the time in which enclaves in their run phase did only CHORE_SETUP
     u64 phase = PHASE_CREATE; // of the enclave last served; it gets the time in which none runs
 };
 

@@ -40,6 +40,7 @@ inline Json counters(const Counters &values) {
 inline Json totals(const Totals &totals) {
     return object({{"cycles", json(totals.cycles)},
                    {"instructions", json(totals.instructions)},
+                   {"late_setup", json(totals.late_setup)},
                    {"breakdown", counters(totals.breakdown)},
                    {"owners", counters(totals.owners)},
                    {"counters", counters(totals.counters)}});

@@ -7,11 +7,14 @@ namespace teesim {
 
 struct Totals {
     u64 cycles = 0, instructions = 0;
+    u64 late_setup = 0;                   // of `cycles`: see Attribution
     Counters breakdown, owners, counters; // over all harts
 
     Totals since(const Totals &earlier) const {
-        Totals span{cycles - earlier.cycles, instructions - earlier.instructions, breakdown, owners,
-                    counters};
+        Totals span = *this;
+        span.cycles -= earlier.cycles;
+        span.instructions -= earlier.instructions;
+        span.late_setup -= earlier.late_setup;
         // A sleeping hart counts as idle until now, and one that lags may yet wake it sooner.
         for (const auto part : {&Totals::breakdown, &Totals::owners, &Totals::counters})
             for (const auto &[name, value] : earlier.*part)

@@ -82,6 +82,8 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         activities.note_region(first != 0, now());
     } else if (kind == MARK_ACTIVITY) {
         activities.note_activity(hart.id, first);
+    } else if (kind == MARK_CHORE) {
+        attribution.note_chore(hart.id, now(), first, second != 0, now());
     } else if (kind == MARK_OWNER) {
         ownership_changes += hart.context(Access::Fetch).privilege == Privilege::Machine;
     }
@@ -126,6 +128,7 @@ Totals Machine::totals() {
         hart.report(totals);
     if (encryption)
         encryption->report(totals.counters);
+    attribution.report(totals);
     report_plugins(totals.counters);
     totals.counters["memory.ownership_changes"] = ownership_changes;
     return totals;

@@ -59,7 +59,7 @@ struct Word {
             result.operation.kind = funct3 < 4 ? Kind::Multiply : Kind::Divide;
         }
         if (result.op == Op::Less && immediate && rd == 0 && rs1 == 0 &&
-            i_immediate >= MARK_PHASE && i_immediate <= MARK_HYPERVISOR)
+            i_immediate >= MARK_PHASE && i_immediate <= MARK_ALARM)
             result.op = Op::Mark;
         return result;
     }

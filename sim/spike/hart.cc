@@ -11,6 +11,8 @@ namespace {
 
 using u128 = unsigned __int128;
 
+constexpr u64 misaligned_load = 4, misaligned_store = 6;
+
 std::string csr_named(u16 number) {
     std::ostringstream text;
     text << "CSR 0x" << std::hex << number;
@@ -69,8 +71,10 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
            }),
       board(board), frequency(settings.number("core.frequency")),
       timer_frequency(settings.number("timer.frequency")),
-      device_cycles(settings.number("device.cycles")) {
+      device_cycles(settings.number("device.cycles")),
+      traps_misaligned(settings.text("isa").find("zicclsm") == std::string::npos) {
     mmu.attach(pmp);
+    mmu.awaits_refills = window != nullptr;
     if (spmp)
         attach_spmp();
     if (mechanism)
@@ -156,8 +160,28 @@ std::optional<Trap> Hart::execute(const Step &step) {
             access_clock.stall(Stall::Divide,
                                pipeline.divide_cycles(magnitude(core.x[step.rs1()], step),
                                                       magnitude(core.x[step.rs2()], step)));
-        return core.execute(step.semantics, step.bits);
+        std::optional<Trap> trap = misaligned_integer_access(step);
+        if (!trap)
+            trap = core.execute(step.semantics, step.bits);
+        // With Zicclsm, Spike gives a misaligned atomic an access fault, which a monitor could not
+        // tell from a trespass. The cores raise the exception before that one.
+        if (trap && field(step.bits, 6, 0) == OpcodeAtomic && trap->value % step.access_size() &&
+            (trap->cause == misaligned_load + 1 || trap->cause == misaligned_store + 1))
+            --trap->cause;
+        return trap;
     });
+}
+
+// Spike would throw this trap, and unwinding takes microseconds.
+std::optional<Trap> Hart::misaligned_integer_access(const Step &step) const {
+    if (!traps_misaligned || (step.op != Op::Load && step.op != Op::Store) ||
+        std::max(step.rd(), step.rs2()) >= first_fp_register)
+        return std::nullopt;
+    const u64 address = core.x[step.rs1()] + step.immediate;
+    if (address % step.access_size() == 0)
+        return std::nullopt;
+    return Trap{step.op == Op::Load ? misaligned_load : misaligned_store, address,
+                data_context.virtualised};
 }
 
 std::optional<Trap> Hart::execute_alone(const Step &step) {
@@ -218,6 +242,7 @@ void Hart::take(Trap trap) {
         interrupt_engine();
     ++(static_cast<i64>(trap.cause) < 0 ? interrupts : exceptions);
     ipis += trap.cause == machine_software_interrupt;
+    misaligned += trap.cause == misaligned_load || trap.cause == misaligned_store;
     if (shield && trap.cause == RVAS_EXCEPTION)
         ++shield->exceptions;
     announce({Event::Trap, trap.cause, trap.value});
@@ -309,6 +334,7 @@ std::optional<u64> Hart::timer_due() const {
 Counters Hart::counters() const {
     Counters counters{
         {"traps.exceptions", exceptions}, {"traps.interrupts", interrupts}, {"traps.ipis", ipis}};
+    counters["traps.misaligned"] = misaligned;
     l1i.report(counters);
     l1d.report(counters);
     mmu.report(counters);

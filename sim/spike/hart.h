@@ -155,6 +155,7 @@ public:
 
 private:
     std::variant<u64, Trap> access(Range bytes, Access access, const Context &context);
+    std::optional<Trap> misaligned_integer_access(const Step &step) const;
     void attach_spmp();
     void attach_mechanism();
     void finish_alone(const Step &step);
@@ -166,11 +167,12 @@ private:
     Board &board;
     u64 frequency, timer_frequency;
     u32 device_cycles;
+    bool traps_misaligned; // loads and stores
     std::vector<EntryRegisters> pmp_registers;
     bool pmp_stale = false;
     u8 loading_into = 0; // while Spike runs a plain load
     u64 settled_cycles = 0, settled_instructions = 0;
-    u64 exceptions = 0, interrupts = 0, ipis = 0;
+    u64 exceptions = 0, interrupts = 0, ipis = 0, misaligned = 0;
 };
 
 template <typename Work> auto Hart::fetching(Work work) {

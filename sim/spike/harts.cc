@@ -12,7 +12,10 @@ Harts::Harts(const Settings &settings, Board &board, Ram &ram, SharedLevels &sha
         Seat &seat = seats.emplace_back(settings, board, ram, shared, id);
         if (seals)
             seat.hart.add_shield(settings, *seals);
-        if (settings.text("engine") == "fast")
+        // The fast engine has no fetch of its own for each instruction.
+        const bool reports_fetches =
+            seat.hart.l1i.cache.reports_every_hit() || seat.hart.mmu.itlb.reports_every_hit();
+        if (settings.text("engine") == "fast" && !reports_fetches)
             seat.engine = std::make_unique<FastEngine>(seat.hart, *code);
         else
             seat.engine = std::make_unique<ReferenceEngine>(seat.hart);

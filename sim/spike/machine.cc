@@ -25,7 +25,8 @@ Machine::Machine(const Settings &settings)
       attribution(harts.seats.size()), region(settings), samples(settings.number("trace.interval")),
       htif(settings, ram, console),
       injector(settings, harts.current->hart, peripherals, shared.encryption.get()),
-      idle_watch(settings.number("limit.idle")),
+      idle_watch(settings.number("limit.idle")), alarms(settings.flag("boot.built_in_host")),
+      firmware_counters{settings.number("boot.counters"), settings.number("boot.counters_size")},
       instruction_limit(limit(settings, "limit.instructions")),
       cycle_limit(limit(settings, "limit.seconds")),
       measures_enclaves(settings.flag("boot.enclaves")) {
@@ -89,7 +90,7 @@ const char *Machine::take_turn(Seat &seat) {
         if (hart.core.waiting) {
             hart.announce({Event::Sleep});
             const bool idle = idle_watch.finds_idle(now(), harts.busy(), console.printed);
-            return idle ? "limit.idle" : nullptr;
+            return idle && !alarms.any_set() ? "limit.idle" : nullptr;
         }
         if (hart.clock.now() >= harts.turn_end() && harts.turn_is_over())
             return nullptr;
@@ -140,6 +141,8 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         attribution.begin_phase(hart.id, hart.clock.now(), x[a0], x[a1], now(),
                                 [this] { return totals(); });
         hart.announce({Event::Phase, x[a0], x[a1]});
+        if (x[a1] >= PHASE_DESTROY)
+            alarms.note(x[a0], false);
     } else if (kind == MARK_DOMAIN && x[a0] <= MARK_MONITOR) {
         attribution.switch_domain(hart.id, hart.clock.now(), x[a0], now());
         activities.account(hart.id);
@@ -149,6 +152,10 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         activities.note_region(x[a0] != 0, now());
     } else if (kind == MARK_ACTIVITY) {
         activities.note_activity(hart.id, x[a0]);
+    } else if (kind == MARK_CHORE) {
+        attribution.note_chore(hart.id, hart.clock.now(), x[a0], x[a1] != 0, now());
+    } else if (kind == MARK_ALARM) {
+        alarms.note(x[a0], x[a1] != 0);
     } else if (kind == MARK_EXIT) {
         hart.exits.note_mark(x[a0], hart.clock.now());
     } else if (kind == MARK_HYPERVISOR && hart.in_monitor()) {
@@ -171,7 +178,11 @@ void Machine::follow_measurement() {
     if (region.awaits_totals()) {
         latest_event = now();
         region.note_totals(totals());
+        const u8 *table = ram.at(firmware_counters.size ? firmware_counters.base : ram.range.base);
+        counters_at_bounds[!region.open()].assign(table, table + firmware_counters.size);
     }
+    if (region.open())
+        most_alive_in_region = std::max(most_alive_in_region, attribution.alive);
     const bool was_measuring = measuring;
     measuring = measures_enclaves && !region.wanted() ? attribution.any_alive() : region.open();
     if (measuring && !was_measuring)
@@ -206,7 +217,7 @@ const char *Machine::ending(Seat &seat) {
         return "limit.instructions";
     if (seat.hart.clock.now() >= cycle_limit)
         return "limit.seconds";
-    return seat.watchdog.finds_stuck() && harts.others_are_stuck() ? "limit.stuck" : nullptr;
+    return seat.watchdog.finds_stuck(alarms) && harts.others_are_stuck() ? "limit.stuck" : nullptr;
 }
 
 u64 Machine::next_deadline(const Seat &seat) const {
@@ -227,6 +238,7 @@ Totals Machine::totals() const {
     harts.report(totals);
     shared.report(totals.counters);
     peripherals.report(totals.counters);
+    attribution.report(totals);
     report_plugins(totals.counters);
     totals.counters["memory.ownership_changes"] = ownership_changes;
     return totals;

@@ -37,6 +37,9 @@ public:
     std::optional<AccessRecorder> accesses;
     Samples samples;
     std::optional<u64> exit_code;
+    // The monitor's table of counters where the region of interest began and ended, if it has.
+    std::array<std::vector<u8>, 2> counters_at_bounds;
+    u64 most_alive_in_region = 0;
 
 private:
     bool begin_turn();
@@ -55,6 +58,8 @@ private:
     Htif htif;
     Injector injector;
     IdleWatch idle_watch;
+    Alarms alarms;
+    Range firmware_counters;
     u64 instruction_limit, cycle_limit;
     bool measures_enclaves; // and not the whole run, unless there is a region of interest
     bool measuring = false;

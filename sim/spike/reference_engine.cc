@@ -35,13 +35,16 @@ bool ReferenceEngine::step() {
 std::optional<Trap> ReferenceEngine::fetch(u32 &bits) {
     for (unsigned offset = 0; offset < length_of(bits); offset += 2) {
         const u64 address = hart.core.pc + offset;
+        hart.mmu.itlb.looks_again = offset && address % page_size;
         const Translation parcel = hart.translate(hart.fetch_context, {address, 2}, Access::Fetch);
+        hart.mmu.itlb.looks_again = false;
         if (parcel.fault != Fault::None)
             return Trap::of(parcel, hart.fetch_context, Access::Fetch, address);
         if (!hart.ram.range.holds(parcel.address))
             return Trap::of({Fault::Access}, hart.fetch_context, Access::Fetch, address);
         hart.witness(hart.fetch_context, Access::Fetch, address, {parcel.address, 2});
-        hart.access_clock.stall(Stall::Icache, hart.l1i.access({parcel.address, 2}, false));
+        if (!offset || !(address & low_bits(hart.l1i.line_shift)))
+            hart.access_clock.stall(Stall::Icache, hart.l1i.access({parcel.address, 2}, false));
         bits |= u32{hart.ram.read<u16>(parcel.address)} << 8 * offset;
     }
     return std::nullopt;

@@ -92,6 +92,9 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
         measured(machine.totals(), machine.attribution, machine.activities, machine.region);
     members.insert({
         {"ending", word(ending)},
+        {"counters_at_bounds",
+         array(machine.counters_at_bounds, [](const auto &table) { return array(table, json); })},
+        {"most_alive_in_region", json(machine.most_alive_in_region)},
         {"exit_code", machine.exit_code ? json(*machine.exit_code) : "null"},
         {"checker", word(checker.active() ? "active" : "inactive")},
         {"violation", checker.violation ? violation(*checker.violation, checker) : "null"},

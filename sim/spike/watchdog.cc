@@ -13,6 +13,18 @@ u64 hash(const void *bytes, u64 size) {
 
 } // namespace
 
+void Alarms::note(u64 enclave, bool is_set) {
+    if (is_set)
+        set.insert(enclave);
+    else
+        set.erase(enclave);
+}
+
+bool Alarms::may_interrupt(const Hart &hart) const {
+    return any_set() || (!all_are_marked && hart.core.timer_enabled() &&
+                         hart.timer_due().value_or(0) > hart.clock.now());
+}
+
 u64 Watchdog::hash_registers() const {
     return hart.core.pc ^ hash(hart.core.x, 32 * sizeof(u64)) ^ hash(hart.core.f, 64 * sizeof(u64));
 }
@@ -35,7 +47,7 @@ void Watchdog::note_progress() {
     left_monitor_at = below ? std::optional(hart.instructions) : std::nullopt;
 }
 
-bool Watchdog::finds_stuck() {
+bool Watchdog::finds_stuck(const Alarms &alarms) {
     if (hart.clock.now() < due)
         return false;
     note_progress();
@@ -48,7 +60,8 @@ bool Watchdog::finds_stuck() {
     least_registers = std::min(least_registers, registers);
     if (registers == first_registers) {
         if (hash_memory() == first_memory)
-            return end_probe(least_registers);
+            return end_probe(alarms.may_interrupt(hart) ? std::nullopt
+                                                        : std::optional(least_registers));
         ++returns;
     }
     return (looks == most_looks || returns == most_returns) && end_probe(std::nullopt);

@@ -1,14 +1,31 @@
 // Notices a guest that will never end.
 #pragma once
 
+#include <set>
+
 #include "sim/spike/hart.h"
 
 namespace teesim {
 
+// Whether a timer may yet end a spin. Our runtime and our host tick for ever, so the runtime marks
+// its programs' timers. Of any other software, a hart's timer is all that is known.
+class Alarms {
+public:
+    explicit Alarms(bool all_are_marked) : all_are_marked(all_are_marked) {}
+
+    void note(u64 enclave, bool is_set);
+    bool any_set() const { return !set.empty(); }
+    bool may_interrupt(const Hart &hart) const;
+
+private:
+    bool all_are_marked;
+    std::set<u16> set;
+};
+
 // For a hart that spins. A few times in each `patience` it notes the registers and the memory in
 // the data cache, and watches the next few thousand checkpoints for both to come back. The hart is
-// stuck when every probe for that long finds it in the same cycle. One that watches the clock is
-// not.
+// stuck when every probe for that long finds it in the same cycle. One that watches the clock, or
+// that an alarm may interrupt, is not.
 //
 // Our own monitor is also stuck, whatever it counts meanwhile, when for that long no probe sees an
 // instruction retire below machine mode and nothing misses in the data cache.
@@ -22,7 +39,7 @@ public:
     // The cycle at which it next wants to look; during a probe that is in the past.
     u64 next_look() const { return due; }
     // True at the end of each probe that finds the hart stuck.
-    bool finds_stuck();
+    bool finds_stuck(const Alarms &alarms);
     bool last_found_stuck() const { return std::max(repeats, idle_probes) >= probes; }
 
 private:

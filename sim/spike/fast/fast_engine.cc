@@ -197,6 +197,7 @@ bool FastEngine::leave_early(const BlockStep &step) {
 bool FastEngine::step_by_reference() {
     reference.state = *node->state;
     const bool checkpoint = reference.step();
+    hart.mmu.dtlb.looks_again = false;
     node = timing.node_of(reference.state);
     return checkpoint;
 }
@@ -231,11 +232,19 @@ u64 FastEngine::look_up(SettledPages &pages, const Context &context, Range bytes
     const bool usable = result.whole_page || (result.whole_line && access != Access::Fetch);
     if (!usable || !in_ram || !hart.may_skip_witness(context, access, result.address))
         return 0;
+    if (access != Access::Fetch && !settles_data_page(context))
+        return result.address;
     if (result.whole_page)
         pages.add(bytes.base, result.address);
     else
         pages.add_line(bytes.base, result.address, hart.l1d.line_shift);
     return result.address;
+}
+
+// Only if no later access can start before the page's walk has ended.
+bool FastEngine::settles_data_page(const Context &context) const {
+    return !context.paged() || !(hart.mmu.dtlb.reports_every_hit() ||
+                                 (hart.window && hart.mmu.latest_ready > hart.window->earliest()));
 }
 
 SlowPaths FastEngine::slow_paths() {
@@ -262,7 +271,10 @@ u64 FastEngine::access(const BlockStep &step) {
     if (bytes.base & (bytes.size - 1) || (floating && !frame.fp_accessible))
         return 0;
     return executing(step, [&] {
-        return hart.accessing(step.operation, [&] { return access_line(step, bytes); });
+        const u64 physical =
+            hart.accessing(step.operation, [&] { return access_line(step, bytes); });
+        hart.mmu.dtlb.looks_again = !physical && !trap; // in step_by_reference()
+        return physical;
     });
 }
 
@@ -282,7 +294,8 @@ u64 FastEngine::access_line(const Step &step, Range bytes) {
     const u64 misses = hart.l1d.misses;
     hart.await_data(step.rd(), line, hart.l1d.access_line(line, store));
     const bool bypassed = store && hart.l1d.write_through && hart.l1d.misses != misses;
-    if (!bypassed && !(hart.pending.any && hart.pending.awaits(line)))
+    if (!bypassed && !(hart.pending.any && hart.pending.awaits(line)) &&
+        !hart.l1d.cache.reports_every_hit())
         frame.data_lines.add(line, store);
     return physical;
 }

@@ -33,6 +33,7 @@ private:
     void run_alone(const Step &step);
     u64 locate(PageTables &tables, const Context &context, Range bytes, Access access);
     u64 look_up(SettledPages &pages, const Context &context, Range bytes, Access access);
+    bool settles_data_page(const Context &context) const;
     // That may flush the very code that is running.
     bool takes_tweak_entry(Line line) const { return tweak_cache && tweak_cache->lacks(line); }
     void follow_context();
