@@ -31,6 +31,7 @@ from teesim.linux.support import (
 )
 from teesim.modes import ports_of
 from teesim.program import Program
+from teesim.revision import REVISION
 from teesim.settings.declarations import MOST_POOL, PARAMETER, SETTINGS
 from teesim.settings.point import DEFAULTS, Point, Resolver, without
 from teesim.sources import ROOT, blaming, firmware_constant, read_file
@@ -87,8 +88,12 @@ class Job:
         return [each.client_port for each in self.programs if each.client]
 
     @property
-    def why_not_with_linux(self) -> str | None:
-        return obstacle(self.point.settings, bool(self.point.grouping), self.client_ports)
+    def obstacle(self) -> str | None:
+        """Why it is unsupported, where that is known without a run."""
+        point = self.point
+        return point.obstacle or obstacle(point.settings, bool(point.grouping), self.client_ports)
+
+    why_not_with_linux = obstacle
 
     @functools.cached_property
     def artefacts(self) -> dict[str, Any]:
@@ -116,7 +121,7 @@ class Job:
         ]
         settings = to_json(without(effective, _INPUTS + parameters))  # in their declared order
         words = [effective[key] for key in ("env", "bootargs", "extension", "outputs", "modules")]
-        inputs = [tools.version("teesim"), self.artefacts, words]
+        inputs = [tools.version("teesim"), REVISION, self.artefacts, words]
         inputs += [describe(effective, 0)] if self.gem5 else []
         return hashlib.sha256(settings + json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 

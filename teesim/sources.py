@@ -17,6 +17,7 @@ _PACKAGE = Path(__file__).resolve().parent
 ROOT = _PACKAGE / "sources" if (_PACKAGE / "sources").is_dir() else _PACKAGE.parent
 
 MOST_FILE_BYTES = 256 << 20
+MOST_DEPTH = 32
 
 
 def catalogue(folder: str, suffix: str = ".toml") -> dict[str, Path]:
@@ -55,10 +56,23 @@ def read_file(path: Path) -> bytes:
     return content
 
 
+def _check_depth(value: object, depth: int) -> None:
+    """So that nothing which walks a table later can run out of stack."""
+    if depth > MOST_DEPTH:
+        raise RecursionError
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_depth(item, depth + 1)
+
+
 def read_toml(path: Path) -> dict[str, Any]:
+    content = read_file(path)
     try:
-        text = read_file(path).decode("utf-8-sig")
-        return tomllib.loads(text)
+        text = content.decode("utf-8-sig")
+        table = tomllib.loads(text)
+        _check_depth(table, 0)
+    except RecursionError:
+        raise InputError(f"{path}: nested more than {MOST_DEPTH} deep; flatten it") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
@@ -69,6 +83,9 @@ def read_toml(path: Path) -> dict[str, Any]:
             f"{path}: not valid TOML: {error}: {line[:80]!a}. "
             'Write key = value, with any name or size in straight quotes, as in "2MiB"'
         ) from None
+    except ValueError:
+        raise InputError(f"{path}: a number has too many digits; shorten it") from None
+    return table
 
 
 def refuse_repeats(keys: Iterable[str]) -> None:

@@ -25,6 +25,8 @@ def points(**table):
         ("dram.latency", "50ns..0.1us:25ns", [50e-9, 75e-9, 100e-9]),
         ("workload", "RV8/*", sorted(TINY_RV8)),
         ("args", "1..4", [["1..4"]]),
+        ("plugin.depth", "1k..4k:x2", [1000, 2000, 4000]),
+        ("param.own", ["1..3", "0.5..1.5:1", "a..b"], [1, 2, 3, 0.5, 1.5, "a..b"]),
     ],
 )
 def test_ranges_and_patterns_are_written_out(key, written, values):
@@ -59,6 +61,13 @@ TWO = {"harts": [1, 2], "enclaves": [1, 2, 3]}
         ({"axes": {"harts": "1..many"}}, "'many' is not allowed"),
         ({"axes": {"harts": "1..4:x1.5"}}, "'1.5' is not allowed"),
         ({"axes": {"seed": "0..1G"}}, "limit of 100,000"),
+        ({"axes": {"seed": range(10**30)}}, "limit of 100,000"),
+        ({"axes": {"seed": ["1..99999"] * 1000}}, "99,999,000 values"),
+        ({"axes": {f"param.p{n}": "1..99999" for n in range(999)}}, "param.p2: its 99,999 values"),
+        ({"axes": {"scheduler.tick": "1ms..10ms"}}, "needs a step; add one, as in :2.25ms"),
+        ({"axes": {"memory.fragmentation": "0..0.5"}}, "needs a step"),
+        ({"axes": {"comm.size": "1KiB..2KiB"}}, "needs a step"),
+        ({"axes": {"core.frequency": "1GHz..2GHz"}}, "needs a step"),
         ({"axes": {"workload": "rv9/*"}}, "no built-in workload matches"),
         ({"axes": TWO, "together": ["harts", "enclaves"]}, "harts has 2, enclaves has 3"),
         ({"axes": TWO, "together": ["harts", "seed"]}, "seed is not an axis"),

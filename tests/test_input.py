@@ -92,7 +92,6 @@ def test_the_other_files_take_any_case_and_single_values(folder):
     ("settings", "reason"),
     [
         ({"tee": "keystone", "lpmp.split": False}, "tee=keystone"),
-        ({"tee": "zion", "memory.fragmentation": 1}, "tee=zion"),
         ({"mee.arity": 4}, "mee.engine=none"),
         ({"mee.engine": "xts", "mee.fault_cycles": 4}, "mee.region=0"),
         ({"comm.size": 4}, "workload=micro/hello"),

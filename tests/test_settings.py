@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from teesim import InputError
+from teesim.cli.options import pairs
 from teesim.listing import settings_page
 from teesim.settings.declarations import SETTINGS, parse_values, show
 from teesim.settings.point import Resolver
@@ -40,6 +41,9 @@ def resolved(settings):
         ("isa", ["RV64GC_Zba", "rv64imafdc_zicntr_zba"], "rv64imafdc_zba_zicntr"),
         ("isa", ["rv64gch", "RV64IMAFDCH", "rv64gc_h"], "rv64imafdch_zicntr"),
         ("dram.bandwidth", ["3.2GB/s", "3200 MB/s", 3.2e9], 3_200_000_000),
+        ("net.bandwidth", ["1Gb/s", "1 Gbit/s", "1gbps", "1e6kb/s", "125MB/s", "125MBps"], 125e6),
+        ("disk.bandwidth", ["1MiB/s", "8Mib/s", "8192 Kibit/s", "8388608b/s"], 1 << 20),
+        ("plugin.own", ["2KiB", "2048", 2048], 2048),
         ("param.buffer", ["128MiB", "128M", 1 << 27], 1 << 27),
         ("param.own", ["12", 12], 12),
         ("param.own", ["007"], "007"),
@@ -90,6 +94,10 @@ def test_each_spelling_gives_the_same_value(key, spellings, value):
         ({"harts": 17}, "from 1 to 16"),
         ({"l3.size": "1000KiB", "l3.ways": 7}, "l3.size=1000KiB with l3.ways=7"),
         ({"dram.bandwidth": 3200}, "give a unit"),
+        ({"dram.bandwidth": "1gb/s"}, "could be bits or bytes"),
+        ({"l2.size": "8Mb"}, "Mb counts bits"),
+        ({"memory.pool": "8 gbit"}, "gbit counts bits"),
+        ({"workload": "rv8/aes,rv8/norx,rv8/qsort", "enclaves": 2}, "rv8/qsort would never run"),
         ({"platform": "nanhu", "dtlb.entries": 8}, "less dtlb.superpage_entries=8"),
         ({"platform": "rocket", "dtlb.entries": 38}, "times tlb.sector_pages=4"),
         ({"rvas.enabled": True, "rvas.tweak_entries": 6}, "a multiple of rvas.tweak_ways=4"),
@@ -152,6 +160,11 @@ def test_a_platform_file_may_extend_any_preset(tmp_path):
     ("text", "words"),
     [
         ('extends = "mine.toml"', "extends itself"),
+        ("", "describes no hardware"),
+        ('description = "Mine"\n[set]', "describes no hardware"),
+        pytest.param("a = " + "[" * 1000 + "]" * 1000, "nested more", id="lists"),
+        pytest.param("[set]\n" + "a." * 1000 + "a = 1", "nested more", id="keys"),
+        pytest.param("[set]\npmp.entries = " + "1" * 5000, "too many digits", id="digits"),
         ('extends = ""', "have it extend a preset"),
         ("pmp.entries = 16", "settings go under [set]"),
         ('[set]\ntee = "none"', "not hardware"),
@@ -161,6 +174,66 @@ def test_a_wrong_platform_file_is_named(tmp_path, text, words):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(InputError, match=f"mine.toml.*{re.escape(words)}"):
         resolved({"platform": tmp_path / "mine.toml"})
+
+
+def test_a_platform_overrides_a_design_even_with_the_global_default(tmp_path):
+    (mine := tmp_path / "mine.toml").write_text('[set]\nmee.engine = "none"')
+    assert resolved({"tee": "hyperenclave"}).settings["mee.engine"] == "xts"
+    assert resolved({"tee": "hyperenclave", "platform": mine}).settings["mee.engine"] == "none"
+
+
+def test_each_workload_gets_an_enclave_by_default():
+    assert resolved({"workload": "rv8/aes,rv8/norx,rv8/qsort"}).settings["enclaves"] == 3
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"tee": "zion", "memory.fragmentation": 0.5}, "cannot run with memory.fragmentation=0.5"),
+        ({"tee": "vm", "memory.fragmentation": 1}, "cannot run with memory.fragmentation=1"),
+        ({"tee": "hyperenclave", "pmp.enforce": False}, "cannot run with pmp.enforce=false"),
+        ({"tee": "hyperenclave", "runtime.port": "supervisor"}, "choose the mode"),
+    ],
+)
+def test_a_value_that_a_design_cannot_follow_is_unsupported(settings, words):
+    assert words in resolved(settings).obstacle
+    followed = resolved({"tee": settings["tee"]})
+    assert not followed.obstacle and followed.effective != resolved(settings).effective
+    assert not resolved({key: followed.settings[key] for key in settings}).obstacle
+
+
+@pytest.mark.parametrize(
+    ("key", "moot", "heeded"),
+    [
+        ("l3.cycles", {"l3.size": 0}, {"l3.size": "4MiB"}),
+        ("core.load_queue", {"core.window": 0}, {"core.window": 64}),
+        ("core.late_stages", {"core.window": 64}, {"core.window": 0}),
+        ("coherence.cycles", {"harts": 1}, {"harts": 2}),
+        ("l2tlb.replacement", {"l2tlb.ways": 1}, {"l2tlb.ways": 2}),
+        ("spmp.variant", {"spmp.entries": 0}, {"spmp.entries": 8}),
+        ("runtime.port", {"place": "host"}, {"place": "enclave"}),
+    ],
+)
+def test_a_setting_that_cannot_matter_names_the_one_that_makes_it_so(key, moot, heeded):
+    ((cause, value),) = moot.items()
+    assert resolved(moot).why_ignored(key) == f"{cause}={value}"
+    assert resolved(heeded).why_ignored(key) is None
+
+
+@pytest.mark.parametrize("names", [["a,b"], ["a,b", "c"], ["c", "d "]])
+@pytest.mark.parametrize("key", ["files", "symbols", "workload"])
+def test_any_path_reads_back_as_it_is_shown(tmp_path, key, names):
+    for name in names:
+        (tmp_path / name).touch()
+    value = parsed(key, [tmp_path / name for name in names])
+    assert parsed(key, show(key, value)) == value
+
+
+def test_an_option_given_twice_is_joined_or_refused():
+    assert pairs("--axis", ["harts=1,2", "Harts=4"]) == {"harts": "1,2,4"}
+    for words, taken in (["env=A=1", "ENV=B=2"], []), (["env=A=1"], ["env"]):
+        with pytest.raises(InputError, match="env: it is given twice"):
+            pairs("--set", words, taken)
 
 
 def test_the_reference_page_is_current():

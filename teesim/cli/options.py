@@ -1,5 +1,6 @@
 """What several commands share."""
 
+from collections.abc import Collection
 from typing import Annotated, Any
 
 from typer import Option
@@ -34,13 +35,22 @@ Packages = Annotated[bool, Option(help="Include what needs Debian's packages.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Runs at once (default: one a core).")]
 
 
-def pairs(option: str, words: list[str] | None) -> dict[str, str]:
-    found = {}
-    for word in words or []:
-        key, equals, value = word.partition("=")
-        if not equals:
-            raise InputError(f"{option} {word}: write it as KEY=VALUE")
-        found[key.strip()] = value
+def _split(option: str, word: str) -> tuple[str, str]:
+    key, equals, value = word.partition("=")
+    if not equals:
+        raise InputError(f"{option} {word}: write it as KEY=VALUE")
+    return key.strip().lower(), value
+
+
+def pairs(option: str, words: list[str] | None, taken: Collection[str] = ()) -> dict[str, str]:
+    """`taken` are the settings that other options give. An axis may be given in parts."""
+    found: dict[str, str] = {}
+    for key, value in (_split(option, word) for word in words or []):
+        if option == "--axis" and key in found:
+            value = f"{found[key]},{value}"
+        elif key in taken or found.get(key, value) != value:
+            raise InputError(f"{option} {key}: it is given twice; give all of its value at once")
+        found[key] = value
     return found
 
 

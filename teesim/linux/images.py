@@ -6,6 +6,7 @@ from pathlib import Path
 from teesim.boot import boot_blob
 from teesim.errors import InputError
 from teesim.job import Job
+from teesim.writing import OutputFolder
 
 
 def booting_from_cold(job: Job) -> Job:
@@ -16,7 +17,7 @@ def booting_from_cold(job: Job) -> Job:
 
 
 def write_images(job: Job, folder: Path) -> list[Path]:
-    if reason := job.why_not_with_linux:
+    if reason := job.obstacle:
         raise InputError(reason)
     if job.linux and job.linux.boot and job.host:
         raise InputError("hyperenclave can only wake a saved Linux; set host=builtin")
@@ -24,10 +25,4 @@ def write_images(job: Job, folder: Path) -> list[Path]:
     contents = {"firmware.elf": job.firmware.content, "initrd": boot_blob(job)}
     if job.linux and job.linux.boots:
         contents["Image"] = job.linux.kernel.content
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}; choose another --out") from None
-    for name, content in contents.items():
-        (folder / name).write_bytes(content)
-    return [folder / name for name in contents]
+    return OutputFolder(folder, "firmware").write(contents)

@@ -88,6 +88,16 @@ def refuse_what_only_firmware_takes(settings: dict[str, Any]) -> None:
             )
 
 
+def check_enclaves(settings: dict[str, Any], programs: list[str]) -> None:
+    if len(programs) > (most := firmware_constant("MAX_ENCLAVES")):
+        raise InputError(f"workload: at most {most} run at once; make an axis of them")
+    if settings["enclaves"] < len(programs):
+        raise InputError(
+            f"{_quote(settings, 'enclaves')} is too few for {len(programs)} workloads, so "
+            f"{programs[-1]} would never run; raise it, or leave it out"
+        )
+
+
 def check_place(settings: dict[str, Any], grouping: Grouping | None) -> None:
     if settings["place"] != "host":
         return

@@ -10,6 +10,7 @@ from teesim.errors import unknown
 from teesim.settings.encryption import ENCRYPTION
 from teesim.settings.hardware import GIB, HARDWARE, KIB, MIB
 from teesim.settings.kinds import (
+    Amount,
     Chance,
     Choice,
     Count,
@@ -63,7 +64,7 @@ class _Settings(dict[str, Setting]):
         if key not in self:
             raise KeyError(key)
         if key.startswith(PLUGIN):
-            return Setting(key, Plain(), None, "A setting of a plug-in", "firmware")
+            return Setting(key, Amount(0, 2**64 - 1), None, "A setting of a plug-in", "firmware")
         return Setting(key, Plain(), None, "A parameter of a user's workload", "input")
 
 
@@ -108,11 +109,13 @@ SETTINGS = _Settings(_declare(
      "The small built-in kernel, or Debian's Linux with the monitor on OpenSBI"),
     ("firmware.bytewise", Switch(), False,
      "To ask what if the monitor and the runtime copied and cleared a byte at a time"),
+    ("overhead.same_output", Switch(), True,
+     "A point has an overhead only if it printed what its baseline did, numbers aside"),
 ) | _declare(
     "firmware",
     ("seed", Count(0, 2**53), 1, "The source of all randomness"),
     ("enclaves", Count(1, firmware_constant("MAX_ENCLAVES")), 1,
-     "How many enclaves are created, all before any runs"),
+     "How many are created, all before any runs; by default one for each workload"),
     ("place", Choice("enclave", "host"), "enclave",
      "host runs the workload as a process, and makes no enclave"),
     ("memory.pool", Size(4 * MIB, MOST_POOL), 4 * GIB, "Memory for enclaves"),

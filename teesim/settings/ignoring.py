@@ -1,7 +1,8 @@
 """The settings that have no effect at a point, and the warning for a user who gave one."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from teesim.settings.declarations import SETTINGS, show
@@ -19,6 +20,29 @@ ONLY_FOR_SPIKE = {"engine", "checker", "interleave.cycles", "limit.stuck"}
 ONLY_FOR_GROUPS, ONLY_FOR_VIRTIO = _keys_under("comm."), _keys_under("disk.", "net.")
 ONLY_FOR_OUR_FIRMWARE = {key for key, each in SETTINGS.items() if each.scope == "firmware"}
 ONLY_FOR_OUR_FIRMWARE -= {"memory.pool", "seed"}
+ONLY_FOR_OUR_FIRMWARE |= {"args", "env", "modules", "client", "scale", "host", "firmware.bytewise"}
+ONLY_FOR_OUR_FIRMWARE |= {"trace.accesses"}
+ONLY_OUT_OF_ORDER = {"core.load_queue", "core.store_queue", "fpu.units"}
+ONLY_OUT_OF_ORDER |= {f"core.{kind}_units" for kind in ("integer", "memory", "multiply")}
+ONLY_IN_ORDER = {"core.late_stages", "core.store_to_load_cycles", "l1d.blocking_loads"}
+ONLY_FOR_ENCLAVES = {"runtime.port", "runtime.verify", "modules"}
+ONLY_FOR_ENCLAVES |= {"memory.fragmentation", "memory.placement"}
+
+# A setting, a value of it, and what is then read but cannot matter.
+MOOT: list[tuple[str, object, set[str]]] = [
+    ("l2.size", 0, _keys_under("l2.")),
+    ("l3.size", 0, _keys_under("l3.")),
+    ("l2tlb.entries", 0, _keys_under("l2tlb.")),
+    *((f"{name}.ways", 1, {f"{name}.replacement"}) for name in ("l1i", "l1d", "l2", "l3", "l2tlb")),
+    ("core.window", 0, ONLY_OUT_OF_ORDER),
+    ("pmp.cached_in_tlb", False, {"itlb.verdicts", "tlb.superpage_verdicts", "l2tlb.verdicts"}),
+    ("spmp.entries", 0, {"spmp.variant"}),
+    ("harts", 1, {"interleave.cycles"}),
+    ("lpmp.split", False, {"lpmp.code_regions"}),
+    ("memory.reclaim", 0, {"memory.reclaim_at"}),
+    ("trace.accesses", False, {"trace.most_accesses"}),
+    ("place", "host", ONLY_FOR_ENCLAVES),
+]
 
 # Under the setting whose value makes them so.
 Ignored = dict[str, set[str]]
@@ -43,13 +67,36 @@ def idle_hardware(settings: Mapping[str, Any]) -> Ignored:
     return {switch: keys for switch, keys in parts.items() if not settings[switch]}
 
 
+def _moot(settings: Mapping[str, Any]) -> Iterator[tuple[str, set[str]]]:
+    yield from ((cause, keys - {cause}) for cause, value, keys in MOOT if settings[cause] == value)
+    if settings["core.window"]:
+        yield "core.window", ONLY_IN_ORDER
+    if settings["harts"] == 1 and not settings["virtio.enabled"]:
+        yield "harts", {"coherence.cycles"}
+    if settings["host"] == "linux" and settings["tee"] == "none":
+        yield "host", ONLY_FOR_ENCLAVES | {"runtime.pages", "client", "firmware.bytewise"}
+    if settings["host"] != "linux" and not settings["kernel"]:
+        yield "host", {"limit.idle"}
+    if settings["isa"].startswith("rv64imafdch") and not settings["core.hypervisor"]:
+        yield "isa", {"core.hypervisor"}
+
+
 def why_ignored(key: str, settings: Mapping[str, Any], ignored: Ignored) -> str | None:
     if settings["firmware"] and key in ONLY_FOR_OUR_FIRMWARE:
         return "firmware of your own"
     if key == "mee.fault_cycles" and settings["mee.engine"] != "none":
         ignored = {"mee.region": ignored["mee.engine"]}
-    causes = (cause for cause, keys in ignored.items() if key in keys)
+    causes = (cause for cause, keys in chain(ignored.items(), _moot(settings)) if key in keys)
     return next((f"{cause}={show(cause, settings[cause])}" for cause in causes), None)
+
+
+def why_unheeded(
+    settings: Mapping[str, Any], defaults: Mapping[str, Any], unheeded: set[str]
+) -> str | None:
+    """A run would look like a measurement of a value that its design never saw."""
+    changed = (key for key in sorted(unheeded) if settings[key] != defaults.get(key))
+    key = next(changed, None)
+    return key and f"tee={settings['tee']} cannot run with {key}={show(key, settings[key])}"
 
 
 def warn_of(reasons: Mapping[str, str | None]) -> None:

@@ -1,5 +1,7 @@
 """The kinds of value that a setting can take, each parsed from TOML, Python or a command line."""
 
+import json
+import os
 import re
 import shlex
 from abc import ABC, abstractmethod
@@ -40,17 +42,22 @@ class Count(Kind):
 
     noun: ClassVar[str] = "a whole number"
     whole: ClassVar[bool] = True
-    # Shown in the largest that fits. Case is ignored.
+    # Shown in the largest that fits. Case is ignored, but where it tells bits from bytes.
     units: ClassVar[dict[str, str]] = {"": "1"}
     aliases: ClassVar[dict[str, str]] = {"k": "1e3", "m": "1e6", "g": "1e9"}
 
     def parse(self, given: object, folder: Path) -> float:
         number = r"[+-]?(?:\d[\d_]*\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?"
-        match = re.fullmatch(rf"\s*({number})\s*(\S*)\s*", str(given).lower())
-        factors = {unit.lower(): factor for unit, factor in (self.units | self.aliases).items()}
-        if not match or match[2] not in factors:
+        match = re.fullmatch(rf"\s*({number})\s*(\S*)\s*", str(given), re.IGNORECASE)
+        if not match or not (factor := self.factor(match[2])):
             raise self.refuse(given)
-        exact = Decimal(match[1].replace("_", "")) * Decimal(factors[match[2]])
+        return self.checked(Decimal(match[1].replace("_", "")) * factor, given)
+
+    def factor(self, unit: str) -> Decimal | None:
+        factors = {name.lower(): factor for name, factor in (self.units | self.aliases).items()}
+        return Decimal(factors[unit.lower()]) if unit.lower() in factors else None
+
+    def checked(self, exact: Decimal, given: object) -> float:
         value = int(exact) if self.whole else float(exact)
         if (
             not self.low <= value <= self.high
@@ -90,6 +97,21 @@ class Size(Count):
         unit[0] + ending: factor for unit, factor in units.items() for ending in ("", "B")
     }
 
+    def factor(self, unit: str) -> Decimal | None:
+        if unit.lower().endswith("bit") or re.fullmatch("[KMG]i?b", unit):
+            raise InputError(f"{unit} counts bits; give a size in bytes, as in 2MiB")
+        return super().factor(unit)
+
+
+class Amount(Size):
+    """A count or a size: a plug-in does not say which its setting is."""
+
+    noun, units = Count.noun, Count.units
+    aliases: ClassVar[dict[str, str]] = Size.units | Size.aliases | Count.aliases
+
+    def show(self, value: Any) -> str:
+        return Kind.show(self, value)
+
 
 class Time(Count):
     noun, whole = "a time", False
@@ -105,8 +127,18 @@ class Frequency(Count):
 
 class Bandwidth(Count):
     noun = "a bandwidth"
-    units: ClassVar[dict[str, str]] = {"B/s": "1", "MB/s": "1e6", "GB/s": "1e9"}
-    aliases: ClassVar[dict[str, str]] = {"": "1", "MiB/s": str(1 << 20), "GiB/s": str(1 << 30)}
+    units: ClassVar[dict[str, str]] = {"B/s": "1", "kB/s": "1e3", "MB/s": "1e6", "GB/s": "1e9"}
+    aliases: ClassVar[dict[str, str]] = {"": "1"} | {
+        f"{unit}/s": factor for unit, factor in Size.units.items()
+    }
+
+    def factor(self, unit: str) -> Decimal | None:
+        if re.fullmatch("[mg]i?b/s", unit):
+            raise InputError(f"{unit} could be bits or bytes; write it as in 1Gb/s or 125MB/s")
+        if not (parts := re.fullmatch(r"(\w*?)(b|bits?)(?:/s|ps)", unit, re.IGNORECASE)):
+            return super().factor(unit)
+        in_bytes = super().factor(f"{parts[1]}B/s")
+        return in_bytes and in_bytes / (1 if parts[2] == "B" else 8)
 
 
 class Switch(Kind):
@@ -176,12 +208,37 @@ class File(Kind):
         return f"a {self.noun}"
 
 
+def unresolved(path: Path) -> Path:
+    """Absolute, but a symbolic link stays one, since a compiler seeks headers beside the link."""
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+class Source(File):
+    def parse(self, given: object, folder: Path) -> str | None:
+        return super().parse(given, folder) and str(unresolved(locate(given, folder)))
+
+
 def listed_paths(given: object, folder: Path) -> list[object]:
-    """A list, or names with commas between, unless all of it names one file."""
+    """A list, also in JSON; or names with commas between, unless all of it names one file."""
     if isinstance(given, list | tuple):
         return list(given)
-    whole = (folder / str(given)).is_file()
-    return [given] if whole else [name.strip() for name in str(given).split(",")]
+    text = str(given)
+    source, _, target = text.partition("=/")
+    names = [text] if "," in target else [text, source]
+    if any(os.path.exists(folder / name) for name in names):  # noqa: PTH110 (it may be too long)
+        return [given]
+    if text.startswith('["'):
+        try:
+            return list(json.loads(text))
+        except (ValueError, RecursionError):
+            raise InputError(f'{text} is not a list; write it as ["one", "another"]') from None
+    return [name.strip() for name in text.split(",")]
+
+
+def shown_paths(paths: list[str]) -> str:
+    """As listed_paths() reads them."""
+    is_plain = all("," not in path and path == path.strip() for path in paths)
+    return ",".join(paths) if is_plain else json.dumps(paths, ensure_ascii=False)
 
 
 class Files(Kind):
@@ -193,7 +250,7 @@ class Files(Kind):
         return "a file, or a list of them"
 
     def show(self, value: Any) -> str:
-        return ",".join(value)
+        return shown_paths(value)
 
 
 class Plain(Kind):
@@ -266,7 +323,7 @@ class Pluggable(Choice):
     def parse(self, given: object, folder: Path) -> str:
         if not isinstance(given, Path) and (name := self.find(given)):
             return name
-        path = locate(given, folder).resolve()
+        path = unresolved(locate(given, folder))
         if not given or not path.exists():
             listing = f"give {self.describe()} (there is no {path})"
             raise unknown("value", str(given), self.names(), listing)
@@ -317,7 +374,7 @@ class Workloads(Kind):
         return f"{self.one.describe()}, or a list of them"
 
     def show(self, value: Any) -> str:
-        return ",".join(value) if isinstance(value, list) else super().show(value)
+        return shown_paths(value) if isinstance(value, list) else super().show(value)
 
 
 @dataclass(frozen=True)

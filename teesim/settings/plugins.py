@@ -4,11 +4,10 @@ import functools
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
 
 from teesim.errors import InputError
 from teesim.settings.declarations import PLUGIN, SETTINGS, Setting
-from teesim.settings.kinds import CPP, Count, Pluggable, Size
+from teesim.settings.kinds import CPP, Amount, Pluggable, unresolved
 from teesim.sources import ROOT, blaming, read_file
 
 _COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\\n])*")|/\*.*?\*/|//[^\n]*', re.DOTALL)
@@ -16,10 +15,6 @@ _NUMBER = r"\s*(0|[1-9]\d{0,18}|0x[0-9a-fA-F]{1,15})[uUlL]*\s*"
 _SETTING = re.compile(
     rf'\s*([a-z][a-z0-9_]*)\s*,{_NUMBER},{_NUMBER},{_NUMBER},\s*"((?:\\.|[^"\\])*)"'
 )
-
-
-class _Amount(Count):
-    aliases: ClassVar[dict[str, str]] = Count.aliases | Size.units
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ def _with_headers(files: list[Path]) -> dict[Path, str]:
         if (file := files.pop(0)) not in found:
             found[file] = _code(file)
             named = re.findall(r'#\s*include\s*"([^"\0]+)"', found[file])
-            files += [path.resolve() for name in named if (path := file.parent / name).is_file()]
+            files += [unresolved(path) for name in named if (path := file.parent / name).is_file()]
     return found
 
 
@@ -72,7 +67,7 @@ def _setting(arguments: str) -> Setting:
     default, least, most = (int(number, 0) for number in found.group(2, 3, 4))
     if not least <= default <= most:
         raise InputError(f"the default of {found[1]} is not from {least} to {most}")
-    return Setting(PLUGIN + found[1], _Amount(least, most), default, found[5], "firmware")
+    return Setting(PLUGIN + found[1], Amount(least, most), default, found[5], "firmware")
 
 
 def _declarations(file: Path, code: str) -> list[Setting]:

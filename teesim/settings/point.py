@@ -10,6 +10,7 @@ from typing import Any
 from teesim import communication, modes
 from teesim.errors import InputError, unknown
 from teesim.settings.checks import (
+    check_enclaves,
     check_hardware,
     check_memory,
     check_place,
@@ -17,7 +18,13 @@ from teesim.settings.checks import (
 )
 from teesim.settings.declarations import PARAMETER, PLUGIN, SETTINGS
 from teesim.settings.encryption import check_engine, with_engine_defaults
-from teesim.settings.ignoring import Ignored, idle_hardware, ignored_by_choice, why_ignored
+from teesim.settings.ignoring import (
+    Ignored,
+    idle_hardware,
+    ignored_by_choice,
+    why_ignored,
+    why_unheeded,
+)
 from teesim.settings.kinds import Pluggable
 from teesim.settings.plugins import Plugin, declared_by, load_plugin
 from teesim.settings.presets import load_design, load_platform
@@ -36,6 +43,7 @@ class Point:
     plugins: tuple[Plugin, ...] = ()
     grouping: Grouping | None = None
     ignored: Ignored = field(default_factory=dict, compare=False)
+    obstacle: str | None = None  # why it is unsupported, where that is known without a run
 
     def why_ignored(self, key: str) -> str | None:
         return why_ignored(key, self.settings, self.ignored)
@@ -53,9 +61,7 @@ class Resolver:
         self._beneath = functools.cache(self._defaults_of)
 
     def _defaults_of(self, platform: str, tee: str) -> dict[str, Any]:
-        preset = self._platform(platform).values
-        chosen = {key: value for key, value in preset.items() if value != DEFAULTS[key]}
-        return DEFAULTS | self._design(tee).defaults | chosen
+        return DEFAULTS | self._design(tee).defaults | self._platform(platform).values
 
     def _grouping(self, programs: list[str]) -> Grouping | None:
         grouped = [name for name in programs if self._workload(name).grouping]
@@ -76,11 +82,13 @@ class Resolver:
         named = given.get("workload") or []
         named = [named] if isinstance(named, str) else named
         if (programs := [each for name in named for each in self._members(name)]) != named:
-            # A suite runs whole, with an enclave for each of its programs.
-            given = {"enclaves": len(programs)} | given | {"workload": programs}
+            given = given | {"workload": programs}
+        if len(programs) > 1:
+            given = {"enclaves": len(programs)} | given
         platform, tee = (given.get(key, DEFAULTS[key]) for key in ("platform", "tee"))
         plugins, design = self.plugins(given), self._design(tee)
-        settings = _with_own_settings(self._beneath(platform, tee) | given, plugins, spare)
+        beneath = self._beneath(platform, tee)
+        settings = _with_own_settings(beneath | given, plugins, spare)
         if (settings["workload"] is None) == (settings["firmware"] is None):
             raise InputError("set either workload or firmware, to say what is to run")
         settings = with_engine_defaults(settings)
@@ -88,8 +96,16 @@ class Resolver:
             settings["isa"] = SETTINGS["isa"].kind.parse(f"{settings['isa']}_h", Path())
         if settings["host"] == "linux" and settings["tee"] == "none":
             settings["client"] = "enclave"  # all are processes, side by side
+        obstacle = why_unheeded(settings, beneath, design.unheeded)
         if "hyperenclave.mode" not in design.ignored:
-            settings["runtime.port"] = modes.ports_of(settings)[0]
+            port = modes.ports_of(settings)[0]
+            if settings["place"] == "host" or given.get("runtime.port", port) == port:
+                settings["runtime.port"] = port
+            else:
+                obstacle = (
+                    f"hyperenclave.mode={settings['hyperenclave.mode']} has runtime.port={port}; "
+                    "leave runtime.port out, and choose the mode"
+                )
         if grouping := self._grouping(programs):
             settings |= communication.implied(grouping, settings, given)
         ignored = ignored_by_choice(settings, design.ignored, bool(grouping))
@@ -100,13 +116,14 @@ class Resolver:
         idle = idle_hardware(effective)
         effective = without(effective, chain(*idle.values()))
         if settings["workload"]:
+            check_enclaves(effective, programs)
             check_memory(effective)
             refuse_what_only_firmware_takes(effective)
             check_place(effective, grouping)
         elif unused := [key for key in ("files", "root", "outputs") if settings[key]]:
             raise InputError(f"{unused[0]} is for a workload; firmware gets its files in an initrd")
-        ignored |= idle | {"tee": design.ignored | design.unheeded}
-        return Point(settings, effective, tuple(plugins), grouping, ignored)
+        obstacle = obstacle if settings["workload"] else None
+        return Point(settings, effective, tuple(plugins), grouping, ignored | idle, obstacle)
 
 
 def without(settings: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from teesim.errors import InputError, unknown
 from teesim.settings.declarations import SETTINGS, declared, parse_values
 from teesim.settings.kinds import Choice, Pluggable
-from teesim.sources import blaming, catalogue, flatten, read_toml, with_known_keys
+from teesim.sources import MOST_DEPTH, blaming, catalogue, flatten, read_toml, with_known_keys
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,14 @@ def load_platform(name: str, extended_by: tuple[Path, ...] = ()) -> Platform:
     with blaming(path):
         if path in extended_by:
             raise InputError("it extends itself")
+        if len(extended_by) > MOST_DEPTH:
+            raise InputError(f"more than {MOST_DEPTH} files extend one another")
         parts = ["description", "extends", "set"]
         table = with_known_keys(table, "part", parts, "settings go under [set]")
+        if not (table.get("set") or "extends" in table):
+            raise InputError(
+                'it describes no hardware; give settings under [set], or extends = "NAME"'
+            )
         base = Platform("", {}, {})
         if parent := table.get(
             "extends", None if name in built_in else SETTINGS["platform"].default
@@ -62,7 +68,7 @@ class Design:
     ignored: set[str]  # the settings that only other designs read
     defaults: dict[str, Any]  # such as the hardware that it needs
     binding: str = "machine"  # the folder of firmware/monitor/ for the mode that it runs in
-    unheeded: set[str] = field(default_factory=set)  # of those that every design is given
+    unheeded: set[str] = field(default_factory=set)  # common settings that it cannot follow
 
 
 def _matching(globs: object) -> set[str]:
