@@ -2,7 +2,6 @@
 
 import importlib
 import io
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, cast
@@ -49,6 +48,8 @@ class Outputs:
     front: pd.DataFrame = field(default_factory=pd.DataFrame)
     highlights: list[pd.DataFrame] = field(default_factory=list)  # for a terminal
     remarks: list[str] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)  # by name
+    unwritten: str | None = None  # why some are not in the folder
 
 
 def _assignments(settings: dict[str, Any]) -> str:
@@ -59,8 +60,6 @@ def _note(experiment: Experiment, *parts: Experiment) -> str:
     def named(key: str) -> str:
         return " and ".join(Path(value).name for value in experiment.values_of(key))
 
-    if not (experiment.fixed or experiment.axes):  # a store of format 1 does not say
-        return ""
     rv8 = any("rv8/" in str(each.values_of("workload")) for each in (experiment, *parts))
     stand_in = " The RV8 programs are equivalents, not the originals." if rv8 else ""
     return f"Simulated on {named('platform')} at {named('scale')} scale.{stand_in}"
@@ -100,20 +99,14 @@ def figure_tables(table: pd.DataFrame) -> list[pd.DataFrame]:
 
 
 class _Writer:
-    def __init__(self, study: Study, table: pd.DataFrame, folder: Path, bare: bool) -> None:
-        self._study, self._folder, self._bare = study, folder, bare
+    def __init__(self, study: Study, table: pd.DataFrame, bare: bool) -> None:
+        self._study, self._bare = study, bare
         self.outputs = Outputs(table, remarks=study.caveats)
         changes = _assignments({k: v for k, v in study.overrides.items() if k != "scale"})
         self._caveat = f"Changed from the paper's set-up: {changes}." if changes else ""
 
     def write(self, name: str, content: str | bytes) -> None:
-        """Whole or not at all."""
-        partial = self._folder / f".{name}.partial"
-        try:
-            partial.write_bytes(content.encode() if isinstance(content, str) else content)
-            partial.replace(self._folder / name)
-        finally:
-            partial.unlink(missing_ok=True)
+        self.outputs.files[name] = content.encode() if isinstance(content, str) else content
 
     def _save(self, figure: Figure, name: str) -> bytes:
         """Gives the SVG."""
@@ -212,27 +205,24 @@ class _Writer:
         return Table("Claims", verdicts)
 
 
-def write_outputs(
-    study: Study, points: list[StoredPoint], store: Store, folder: Path, bare: bool = False
+def render_outputs(
+    study: Study, points: list[StoredPoint], store: Store, bare: bool = False
 ) -> Outputs:
     """A `bare` figure has no title and no note, which a paper puts in its caption."""
-    table = table_of(store, points)
-    writer = _Writer(study, table, folder, bare)
+    table, folder = table_of(store, points), store.folder
+    writer = _Writer(study, table, bare)
     writer.outputs.failures = [point.failure for point in points if point.failure]
     writer.write("results.csv", csv_text(table))
     judged = study.verb == "reproduce" and not study.shards.missing
     sections, verdicts = [], []
-    for number, experiment in enumerate(study.experiments, 1):
+    for experiment, stem in zip(study.experiments, study.stems, strict=True):
         if (rows := part(table, experiment.name)).empty:
             continue
         sections.append(section := _section(experiment))
         if judged:
             verdicts += writer.figure(experiment, section)
         elif study.verb != "reproduce":
-            label = re.sub(r"\W+", "-", Path(experiment.name).name)[:60]
-            writer.sweep(
-                experiment, rows, section, f"{number}-{label}-" * bool(study.experiments[1:])
-            )
+            writer.sweep(experiment, rows, section, stem)
         columns = experiment.goal.columns if experiment.goal else []
         section.add_points(
             rows, points, store, folder, [*columns, *filter(None, [experiment.metric])]

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from teesim import studies
 from teesim.auditing import matrix
 from teesim.batch import check_jobs, parse_batch
 from teesim.job import Builder, Job
 from teesim.measure import measure
-from teesim.merging import merge_stores
 from teesim.recall import recall
 from teesim.result import Result
 from teesim.settings.declarations import Settings, parse_layers
@@ -22,6 +22,7 @@ from teesim.studies import (
     publish,
     reproduction_of,
     search_of,
+    written,
 )
 from teesim.study import Study
 from teesim.workloads import check_parameters, members
@@ -77,7 +78,8 @@ def sweep(
     """
     loaded = experiment_of(experiment, settings, axes, repeats)
     folder = Path(out or default_folder(Path(loaded.name).stem))
-    return carry_out(Study([loaded]), parse_batch(folder, jobs, scheduler, shard, memory)).table
+    batch = parse_batch(folder, jobs, scheduler, shard, memory)
+    return written(carry_out(Study([loaded]), batch)).table
 
 
 def explore(
@@ -95,7 +97,8 @@ def explore(
     """As sweep(), but runs only what its [explore] table leads to, and gives the Pareto front."""
     loaded = experiment_of(experiment, settings, axes, repeats)
     folder = Path(out or default_folder(Path(loaded.name).stem))
-    return carry_out(search_of(loaded), parse_batch(folder, jobs, scheduler, shard, memory)).front
+    batch = parse_batch(folder, jobs, scheduler, shard, memory)
+    return written(carry_out(search_of(loaded), batch)).front
 
 
 def reproduce(
@@ -116,7 +119,7 @@ def reproduce(
     A shard judges no claim.
     """
     batch = parse_batch(Path(out or default_folder(target)), jobs, scheduler, shard, memory)
-    return carry_out(reproduction_of(target, scale, settings, packages), batch).claims
+    return written(carry_out(reproduction_of(target, scale, settings, packages), batch)).claims
 
 
 def findings_for(
@@ -162,7 +165,7 @@ def means(table: "DataFrame") -> "DataFrame":
 
 def report(folder: str | Path, *, bare: bool = False) -> Path:
     """Writes the tables, figures and report in `folder` again, and gives the report's path."""
-    publish(Path(folder), bare=bare)
+    written(publish(Path(folder), bare=bare))
     return Path(folder, "report.html")
 
 
@@ -175,4 +178,4 @@ def compare(a: Result | str | Path, b: Result | str | Path) -> "DataFrame":
 
 def merge(*folders: str | Path, out: str | Path = MERGED) -> "DataFrame":
     """Joins shards, or whole studies, and gives a row for each point."""
-    return publish(Path(out), merge_stores(list(map(Path, folders)), Path(out))).table
+    return written(studies.merge(list(map(Path, folders)), Path(out))).table

@@ -11,6 +11,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from teesim.errors import HostError, InputError, needing_extra
+from teesim.folders import check_inputs, record
 from teesim.job import Job
 from teesim.measure import measure
 from teesim.memory import Gate, usable_memory
@@ -130,8 +131,9 @@ def run_study(study: Study, batch: Batch) -> tuple[Study, list[StoredPoint]]:
     """Every point of its experiments, or of this shard, but for those that are stored."""
     planner, study, points = plan_study(study, batch.shards)
     runs = runs_of(points)
+    check_inputs(runs.values(), batch.out)
     with open_pool(batch) as pool, open_store(batch.out, create=True) as store:
-        store.record(study, points)
+        record(store, study, points)
         stored = store.keys()
         missing = {key: settings for key, settings in runs.items() if key not in stored}
         counts = f"{len(runs) - len(missing)} already stored, {len(missing)} to simulate"

@@ -1,16 +1,18 @@
 """Joins stores: the shards of one study, or studies side by side."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from teesim.errors import InputError
 from teesim.experiment import Experiment
+from teesim.folders import check_out
 from teesim.measure import statistics_path
+from teesim.outputs import write_each
 from teesim.result import Result
+from teesim.revision import check_one_revision
 from teesim.store import Store, StoredPoint, open_store
-from teesim.study import Shards, Study
+from teesim.study import OUTDATED, Shards, Study
 
 OTHER_BUILDS = (
     "The shards ran different builds of the simulator, the firmware or a program. "
@@ -32,8 +34,7 @@ def _nameless(study: Study) -> list[Experiment]:
 
 def _same_study(one: Study, other: Study) -> bool:
     same_runs = bool(one.fingerprint) and one.fingerprint == other.fingerprint
-    described = all(each.fixed or each.axes for each in one.experiments)  # not so in format 1
-    same_words = described and _nameless(one) == _nameless(other)
+    same_words = _nameless(one) == _nameless(other)
     sharded = one.shards.count == other.shards.count > 1
     if one.verb != other.verb:
         return False
@@ -76,8 +77,10 @@ def _side_by_side(wholes: list[_Part]) -> _Part:
         part = _renamed(whole, unique)
         experiments |= {each.name: each for each in part.study.experiments}
         points += part.points
-        notes += [*part.study.caveats, *part.study.omissions.values()]
-    return _Part(wholes[0].folder, Study(list(experiments.values()), notes=notes), points)
+        caveats = [each for each in part.study.caveats if each != OUTDATED]
+        notes += [*caveats, *part.study.omissions.values()]
+    study = Study(list(experiments.values()), notes=notes, revision=wholes[0].study.revision)
+    return _Part(wholes[0].folder, study, points)
 
 
 def _results(source: Store, wanted: set[str], out: Path) -> Iterator[tuple[str, Result]]:
@@ -85,6 +88,8 @@ def _results(source: Store, wanted: set[str], out: Path) -> Iterator[tuple[str, 
         if result := source.result(key):
             if "gem5_stats" in result.provenance:
                 result.provenance["gem5_stats"] = str(statistics_path(out, key))
+                if (statistics := statistics_path(source.folder, key)).is_file():
+                    write_each({statistics_path(out, key): statistics.read_bytes()})
             yield key, result
 
 
@@ -100,17 +105,17 @@ def merge_stores(folders: Sequence[Path], out: Path) -> tuple[Study, list[Stored
             group.append(part)
         else:
             groups.append([part])
+    check_one_revision({str(part.folder): part.study.revision for g in groups for part in g})
     wholes = list(map(_joined, groups))
     whole = _side_by_side(wholes) if wholes[1:] else wholes[0]
 
+    check_out(whole.study, out)
     with open_store(out, create=True) as store:
-        for folder in (each for each in folders if not each.samefile(out)):
-            for kept in (folder / "files", folder / "gem5"):
-                if kept.is_dir():
-                    shutil.copytree(kept, out / kept.name, dirs_exist_ok=True)
-            with open_store(folder) as source:
-                store.add_all(_results(source, source.keys() - store.keys(), out))
         stored = store.keys()
+        for folder in (each for each in folders if not each.samefile(out)):
+            with open_store(folder) as source:
+                store.add_all(_results(source, new := source.keys() - stored, out))
+            stored |= new
     return whole.study, [
         replace(point, failure=None)
         if {point.key, point.baseline_key or point.key} <= stored

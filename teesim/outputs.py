@@ -1,20 +1,31 @@
-"""Writing the files that a run gives back."""
+"""Writing what a run gives back, and never over one of its inputs."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from teesim.errors import InputError
+from teesim.errors import HostError, InputError
 from teesim.result import Result
-from teesim.settings.kinds import split_member
-from teesim.settings.placements import split_placement
+from teesim.settings.declarations import SETTINGS
+from teesim.settings.kinds import File, Files, NameOrFile, Pluggable, split_member
+from teesim.settings.placements import Folder, split_placement
 from teesim.workloads import load_workload, members
+from teesim.writing import check_folder, descriptor_of, is_stream, real_path, write_whole
+
+_PATHS = [
+    key
+    for key, each in SETTINGS.items()
+    if isinstance(each.kind, File | Files | Folder | NameOrFile | Pluggable)
+]
+PATH_SETTINGS = [*_PATHS, "workload", "files", "outputs"]
 
 
-def _inputs(settings: Mapping[str, Any]) -> Iterator[str | None]:
-    yield from (settings.get(key) for key in ("root", "stdin", "platform"))
+def _named_in(settings: Mapping[str, Any]) -> Iterator[str | None]:
+    for value in map(settings.get, _PATHS):
+        yield from value if isinstance(value, list) else [value]
     files = list(settings.get("files", []))
-    for workload in map(load_workload, members(settings["workload"])):
+    for workload in map(load_workload, members(settings.get("workload"))):
         yield from (split_member(workload.name)[0], workload.root, workload.stdin)
         for command in workload.commands:
             yield from (None if command.packaged else command.program, *command.sources)
@@ -22,32 +33,77 @@ def _inputs(settings: Mapping[str, Any]) -> Iterator[str | None]:
     yield from (split_placement(each)[0] for each in files)
 
 
-def destinations(settings: Mapping[str, Any], paths: Iterable[str], folder: Path) -> list[Path]:
+def inputs_of(settings: Mapping[str, Any]) -> set[Path]:
+    """The files and folders that a run reads. The names of what is built in are not absolute."""
+    return {Path(each) for each in _named_in(settings) if each and Path(each).is_absolute()}
+
+
+def _overlap(one: Path, other: Path) -> bool:
+    """The same file by any link, or one inside the other."""
+    one, other = real_path(one), real_path(other)
+    same = one.exists() and other.exists() and one.samefile(other)
+    return same or one.is_relative_to(other) or other.is_relative_to(one)
+
+
+def check_apart(outputs: Mapping[str, Path], inputs: Iterable[Path]) -> None:
+    """`outputs` are by what the user called them. A new file in an input folder harms nothing."""
+    for each, (name, path) in itertools.product(sorted(inputs), outputs.items()):
+        if path.exists() and not path.is_char_device() and _overlap(path, each):
+            raise InputError(
+                f"{name} would be written over {each}, an input of this run; give another path"
+            )
+
+
+def check_distinct(outputs: Mapping[str, Path], others: Mapping[str, Path]) -> None:
+    """From each other, and from the `others`. Those on one open file, or a device, take turns."""
+    pairs = itertools.combinations(outputs.items(), 2)
+    for (name, path), (other_name, other) in (
+        *pairs,
+        *itertools.product(outputs.items(), others.items()),
+    ):
+        in_turn = path.is_char_device() or None not in (descriptor_of(path), descriptor_of(other))
+        if _overlap(path, other) and not in_turn:
+            raise InputError(f"{name} and {other_name} would be the same file; give each its own")
+
+
+def destinations(
+    settings: Mapping[str, Any], paths: Iterable[str], folder: Path, option: str = "--into"
+) -> list[Path]:
     """Where the guest's `paths` go. None may leave `folder`, or touch an input of the run."""
-    top = folder.resolve()
-    if not next(each for each in (top, *top.parents) if each.exists()).is_dir():
-        raise InputError(f"{folder}: not a folder; give another with --into")
-    inputs = {Path(each) for each in _inputs(settings) if each and Path(each).is_absolute()}
-    targets = []
+    check_folder(folder, option)
+    top, inputs, targets = real_path(folder), inputs_of(settings), []
     for path in paths:
-        target = (top / path.lstrip("/")).resolve()
-        if not target.is_relative_to(top):
+        target = real_path(top / path.lstrip("/"))
+        if not (target.is_relative_to(top) or is_stream(target)):
             raise InputError(f"{path} would be written outside {folder}; give another folder")
         for each in inputs:
-            if target.is_relative_to(each) or each.is_relative_to(target):
+            if _overlap(target, each):
                 raise InputError(
                     f"{path} would be written over {each}, an input of this run; "
-                    "give another folder with --into"
+                    f"give another folder with {option}"
                 )
         targets.append(target)
     return targets
 
 
+def write_each(files: Mapping[Path, bytes]) -> None:
+    """One that fails does not stop the rest."""
+    failures = []
+    for target, content in files.items():
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(target, content)
+        except HostError as error:
+            failures.append(str(error))
+        except OSError as error:
+            failures.append(f"{target} was not written: {error.strerror}")
+    if failures:
+        more = [f"nor were {len(failures) - 10} more"] * bool(failures[10:])
+        raise HostError("; ".join(failures[:10] + more))
+
+
 def write_files(result: Result, folder: str | Path) -> list[Path]:
     """Writes `result.files` below `folder`, each at its path in the enclave."""
     targets = destinations(result.settings, result.files, Path(folder))
-    for target, content in zip(targets, result.files.values(), strict=True):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.unlink(missing_ok=True)  # it may be a hard link to an input
-        target.write_bytes(content)
+    write_each(dict(zip(targets, result.files.values(), strict=True)))
     return targets

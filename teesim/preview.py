@@ -2,16 +2,14 @@
 
 import datetime
 import statistics
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from teesim.batch import Batch, plan_study
+from teesim.folders import check_inputs
 from teesim.planning import Runs, runs_of
 from teesim.settings.point import DEFAULTS
-from teesim.store import FILE_NAME, Store, StoredPoint, open_store
+from teesim.store import StoredPoint, store_if_any
 from teesim.study import Study
 
 if TYPE_CHECKING:
@@ -40,15 +38,6 @@ class Preview:
         return f"{text} {self.remark}".strip()
 
 
-@contextmanager
-def _store_if_any(out: Path) -> Iterator[Store | None]:
-    if (out / FILE_NAME).is_file():
-        with open_store(out) as store:
-            yield store
-    else:
-        yield None
-
-
 def _estimates(runs: Runs, stored: dict[str, float]) -> list[float] | None:
     def kinds(key: str) -> list[str]:
         return [str([runs[key].get(name, DEFAULTS[name]) for name in names]) for names in _ALIKE]
@@ -64,8 +53,10 @@ def _estimates(runs: Runs, stored: dict[str, float]) -> list[float] | None:
 
 def _preview(points: list[StoredPoint], batch: Batch, remark: str = "") -> Preview:
     runs, seconds = runs_of(points), None
-    with _store_if_any(batch.out) as store:
-        stored = {key: each.host_seconds for key in runs if store and (each := store.result(key))}
+    check_inputs(runs.values(), batch.out)
+    with store_if_any(batch.out) as store:
+        keys = runs.keys() & (store.keys() if store else ())
+        stored = {key: each.host_seconds for key in keys if store and (each := store.result(key))}
     if times := _estimates(runs, stored):
         seconds = max(sum(times) / batch.workers, *times)
     marked = [(each, runs_of([each]).keys() <= stored.keys()) for each in points]
@@ -80,7 +71,7 @@ def preview(study: Study, batch: Batch) -> Preview:
 
 def preview_search(search: "Search", batch: Batch) -> Preview:
     """As far as the stored results decide its path."""
-    with _store_if_any(batch.out) as store:
+    with store_if_any(batch.out) as store:
         stored = store.keys() if store else set()
         while (proposed := search.propose()) and store and runs_of(proposed).keys() <= stored:
             search.learn(store)

@@ -19,6 +19,7 @@ _OPTIONS = ("tee", "platform", "backend")
 
 @dataclass(frozen=True)
 class Recalled:
+    folder: Path
     key: str
     settings: dict[str, Any]
     result: Result | None  # none if a computer failed, or it has not run yet
@@ -33,10 +34,8 @@ def recall(reference: str) -> Recalled:
     if not (found := _REFERENCE.fullmatch(reference.strip())):
         raise InputError(f"{reference} names no point; write DIR:ID, with an id from results.csv")
     with open_store(Path(found["folder"])) as store:
-        points = store.points()
-        runs = runs_of(points)
-        known = store.keys() | runs.keys()
-        keys = sorted(key for key in known if key.startswith(found["digits"].lower()))
+        runs, digits = runs_of(store.points()), found["digits"].lower()
+        keys = sorted(store.keys(digits) | {key for key in runs if key.startswith(digits)})
         if not keys:
             raise InputError(f"{reference}: no run has that id; results.csv lists them")
         if keys[1:]:
@@ -44,7 +43,8 @@ def recall(reference: str) -> Recalled:
         result = store.result(keys[0])
     # An earlier study's run has only its resolved settings.
     settings = runs.get(keys[0]) or (result.settings if result else {})
-    return Recalled(keys[0], {k: v for k, v in settings.items() if v is not None}, result)
+    given = {key: value for key, value in settings.items() if value is not None}
+    return Recalled(store.folder, keys[0], given, result)
 
 
 def _quoted(word: str) -> str:
@@ -58,8 +58,7 @@ def _quoted(word: str) -> str:
 
 
 def command_for(point: StoredPoint, folder: Path) -> str:
-    if not (settings := point.settings):
-        return shlex.join(["teesim", "rerun", f"{folder}:{id_of(point.key)}"])
+    settings = point.settings
     verb, subject = ("run", "workload") if settings.get("workload") else ("exec", "firmware")
     words = ["teesim", verb, show(subject, settings[subject])]
     for key, value in settings.items():

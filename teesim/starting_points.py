@@ -2,9 +2,10 @@
 
 import shlex
 import shutil
+import tempfile
 from pathlib import Path
 
-from teesim.errors import InputError, unknown
+from teesim.errors import HostError, InputError, unknown
 
 TEMPLATES = Path(__file__).with_name("templates")
 # Each kind's template, and the setting that takes it.
@@ -28,13 +29,16 @@ def new(kind: str, name: str | Path) -> Path:
     if target.exists() or target.is_symlink():
         raise InputError(f"{target} exists already; give another name")
     target.parent.mkdir(parents=True, exist_ok=True)
-    # Contents alone: an installed package may be read-only.
-    if template.is_dir():
-        target.mkdir()
-        for file in template.iterdir():
-            shutil.copyfile(file, target / file.name)
-    else:
-        shutil.copyfile(template, target)
+    # It appears whole. Contents alone are copied: an installed package may be read-only.
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+            for file in template.iterdir() if template.is_dir() else [template]:
+                copy = Path(scratch, file.relative_to(TEMPLATES))
+                copy.parent.mkdir(exist_ok=True)
+                shutil.copyfile(file, copy)
+            Path(scratch, template.name).rename(target)
+    except OSError as error:
+        raise HostError(f"{target} was not written: {error.strerror}") from None
     return target
 
 

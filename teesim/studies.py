@@ -1,28 +1,32 @@
 """From what a user names to a study, and from its points to the files in its folder."""
 
+import posixpath
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock
-
 from teesim.axes import parse_axes
 from teesim.batch import Batch, run_study
-from teesim.errors import InputError, needing_extra
+from teesim.database import has_locks
+from teesim.errors import HostError, InputError, needing_extra
 from teesim.experiment import Experiment, load_experiment, parse_experiment, parse_repeats
-from teesim.outputs import write_files
+from teesim.folders import FILES, StudyFolder, check_inputs, check_out, locked, record
+from teesim.merging import merge_stores
+from teesim.outputs import write_each
 from teesim.preview import Preview, preview, preview_search
 from teesim.reproduction import select
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.sources import blaming
-from teesim.store import StoredPoint, open_store
+from teesim.store import Contents, Store, StoredPoint, open_store
 from teesim.study import Study
 from teesim.workloads import check_parameters, members
 
 if TYPE_CHECKING:
     from teesim.analysis.outputs import Outputs
+
+NO_LOCKS = "let no other program open the store while a study runs there"
 
 Given = str | Path | Mapping[str, Any]  # an experiment file, or a mapping of the same shape
 
@@ -89,6 +93,7 @@ def reproduction_of(target: str, scale: str | None, settings: Settings, packages
 
 
 def preview_of(study: Study, batch: Batch) -> Preview:
+    check_out(study, batch.out)
     if study.verb != "explore":
         return preview(study, batch)
     from teesim.search import Search
@@ -96,37 +101,73 @@ def preview_of(study: Study, batch: Batch) -> Preview:
     return preview_search(Search(study.experiments[0], batch.shards), batch)
 
 
-def publish(
-    folder: Path, contents: tuple[Study, list[StoredPoint]] | None = None, bare: bool = False
-) -> "Outputs":
+def _below_root(path: str) -> str:
+    return posixpath.normpath(f"/{path}").lstrip("/")
+
+
+def _give_files_back(store: Store, points: list[StoredPoint]) -> None:
+    """A run always gives the same files, so one that is there already stays."""
+    for key in {each.key for each in points if each.settings.get("outputs")}:
+        if result := store.result(key):
+            top = store.folder / FILES / key
+            files = {top / _below_root(path): each for path, each in result.files.items()}
+            write_each({path: each for path, each in files.items() if not path.exists()})
+
+
+def publish(folder: Path, contents: Contents | None = None, bare: bool = False) -> "Outputs":
     """Writes the tables, figures and report: of `contents`, which it records, or of the store's.
-    Of two studies that end at once, the folder then has all of one's."""
-    from teesim.analysis.outputs import write_outputs
+    A failure to write them is in the answer, so that the results can still be shown."""
+    from teesim.analysis.outputs import render_outputs
 
-    with open_store(folder, create=bool(contents)) as store, FileLock(folder / ".lock"):
-        if contents:
-            store.record(*contents)
-        return write_outputs(*(contents or store.contents()), store, folder, bare)
-
-
-def _give_files_back(points: list[StoredPoint], folder: Path) -> None:
     with open_store(folder) as store:
-        for key in {each.key for each in points if (each.settings or {}).get("outputs")}:
-            if result := store.result(key):
-                write_files(result, folder / "files" / key)
+        if not contents:
+            check_out(store.contents()[0], folder)
+        with locked(folder):
+            if contents:
+                record(store, *contents)
+            study, points = contents or store.contents()
+            outputs = render_outputs(study, points, store, bare)
+            try:
+                StudyFolder(folder).write(outputs.files)
+                _give_files_back(store, points)
+            except HostError as error:
+                outputs.unwritten = str(error)
+        if store.why_pending:
+            print(store.why_pending, file=sys.stderr)
+    if not has_locks(folder):
+        print(f"The file system of {folder} has no locks; {NO_LOCKS}", file=sys.stderr)
+    return outputs
+
+
+def written(outputs: "Outputs") -> "Outputs":
+    if outputs.unwritten:
+        raise HostError(f"{outputs.unwritten}. The results are stored; `teesim report` writes it")
+    return outputs
+
+
+def merge(folders: Sequence[Path], out: Path) -> "Outputs":
+    return publish(out, merge_stores(folders, out))
+
+
+def _naming_files(experiment: Experiment) -> list[dict[str, Any]]:
+    """Settings among which each axis of a search takes each of its values."""
+    firsts = {key: values[0] for key, values in experiment.axes_at_scale.items()}
+    places = [{key: each} for key, values in experiment.axes_at_scale.items() for each in values]
+    return [given for place in places for given in experiment.runs_at(firsts | place)]
 
 
 def carry_out(study: Study, batch: Batch) -> "Outputs":
     from teesim.analysis.front import check_columns
 
+    check_out(study, batch.out)
     if study.verb == "explore":
         from teesim.search import run_search
 
+        check_inputs(_naming_files(study.experiments[0]), batch.out)
         study, points = run_search(study.experiments[0], batch)
     else:
         study, points = run_study(study, batch)
     outputs = publish(batch.out, (study, points))
-    _give_files_back(points, batch.out)
     if study.experiments[0].goal:
         check_columns(outputs.table, study.experiments[0])
     return outputs

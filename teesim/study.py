@@ -2,12 +2,18 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from teesim.errors import InputError
 from teesim.experiment import Experiment
+from teesim.revision import REVISION
 
 MOST_SHARDS = 100_000
+OUTDATED = (
+    "An older teesim made these results, and results have been corrected since. "
+    "Run the study again before comparing it with new ones."
+)
 
 
 @dataclass(frozen=True)
@@ -43,10 +49,18 @@ class Study:
     shards: Shards = field(default_factory=Shards)
     fingerprint: str = ""  # of the keys in all of its shards
     notes: list[str] = field(default_factory=list)
+    revision: int = REVISION  # of the teesim that made its results
+
+    @property
+    def stems(self) -> list[str]:
+        """What the names of each experiment's outputs begin with."""
+        labels = [re.sub(r"\W+", "-", Path(each.name).name)[:60] for each in self.experiments]
+        return [f"{n}-{label}-" * (len(labels) > 1) for n, label in enumerate(labels, 1)]
 
     @property
     def caveats(self) -> list[str]:
         missing = ", ".join(map(str, self.shards.missing[:20]))
         more = " and more" if len(self.shards.missing) > 20 else ""
         part = f"This is a part of the study. Of its {self.shards.count} shards it lacks "
-        return self.notes + [f"{part}{missing}{more}; `teesim merge` joins them."] * bool(missing)
+        notes = [OUTDATED] * (self.revision < REVISION) + self.notes
+        return notes + [f"{part}{missing}{more}; `teesim merge` joins them."] * bool(missing)

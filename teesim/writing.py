@@ -61,11 +61,27 @@ def write_whole(path: Path, content: str | bytes) -> None:
         raise HostError(f"{path} was not written: {error.strerror}") from None
 
 
+def check_folder(folder: Path, option: str) -> None:
+    """That it is one, or could be made."""
+    nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    if not nearest.is_dir():
+        raise InputError(f"{nearest}: not a folder; give another with {option}")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest}: cannot be written; give another folder with {option}")
+
+
+def check_file(path: Path) -> None:
+    """That write_whole() could write it."""
+    real = real_path(path)
+    places = [real.parent, real] if os.path.lexists(real) else [real.parent]
+    writable = real.parent.is_dir() and all(os.access(each, os.W_OK) for each in places)
+    if path.is_dir() or not (writable or is_stream(path)):
+        raise InputError(f"{path}: cannot be written; give a file in a folder that exists")
+
+
 def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"{folder}: {error.strerror}; choose another --out") from None
+    check_folder(folder, "--out")
+    folder.mkdir(parents=True, exist_ok=True)
 
 
 def _line(name: str, content: bytes) -> bytes:
@@ -85,28 +101,25 @@ class OutputFolder:
     def _list(self, lines: Iterable[bytes]) -> None:
         write_whole(self.manifest, b"".join(line + b"\n" for line in sorted(lines)))
 
-    def _names(self) -> set[str]:
-        """A damaged manifest leads to no other folder."""
-        listed = {os.fsdecode(line.partition(b"  ")[2]) for line in self._listed()}
-        return listed & {each.name for each in self.path.glob("*")}
-
-    def _is_ours(self, name: str) -> bool:
-        path = self.path / name
-        return path.is_file() and _line(name, path.read_bytes()) in self._listed()
-
     def _lines_of(self, names: Iterable[str]) -> set[bytes]:
         return {_line(name, (self.path / name).read_bytes()) for name in names}
 
     def check(self, names: Iterable[str]) -> list[Path]:
         """Refuses if writing `names` would cost the user a file. Gives those that it would
         replace or remove."""
-        names = sorted(n for n in {*names, *self._names()} if os.path.lexists(self.path / n))
-        if foreign := [name for name in names if not self._is_ours(name)]:
+        listed = self._listed()
+        wanted = {*names, *(os.fsdecode(line.partition(b"  ")[2]) for line in listed)}
+        paths = sorted(path for path in self.path.glob("*") if path.name in wanted)
+        if foreign := [
+            path.name
+            for path in paths
+            if not (path.is_file() and _line(path.name, path.read_bytes()) in listed)
+        ]:
             raise InputError(
-                f"{self.path} holds {', '.join(foreign)}, which teesim did not write or which "
-                "has been edited, and would replace it; move it away, or choose another --out"
+                f"{self.path} holds {', '.join(foreign)}, which would be replaced, and which "
+                "teesim did not write or someone has edited; move it away, or choose another --out"
             )
-        return [self.path / name for name in names]
+        return paths
 
     def write(self, files: Mapping[str, bytes]) -> list[Path]:
         """They take the place of all that was written before."""

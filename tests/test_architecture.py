@@ -9,14 +9,15 @@ from teesim.build.cache import sources
 from teesim.sources import ROOT
 
 STAGES = {
-    "settings": """errors revision writing sources settings workloads modes tweaks communication axes goals
-        experiment sampling study listing starting_points""",
+    "settings": """errors sources settings workloads modes tweaks communication axes goals
+        experiment sampling study listing starting_points
+        revision writing""",
     "artefacts": """build elf debian progress files libraries compiling commands images symbols
         program job linux.cpio linux.support gem5.installation gem5.description gem5.support""",
     "simulation": "boot launch sealing trees records spike stock memory linux gem5",
     "result": """result accesses encryption exits explain violations traces trust attestation
         region measure outputs display auditing""",
-    "store": "store folders planning recall merging pools parcels worker cluster batch",
+    "store": "database store folders planning recall merging pools parcels worker cluster batch",
     "analysis": "analysis",
     "commands": """search preview reproduction studies prebuild doctor api notebook cli
         __init__ __main__""",

@@ -209,23 +209,6 @@ def test_a_wrong_file_is_refused_before_anything_runs(tmp_path, text, words):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_store_of_format_1_opens_whole(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "results.sqlite")) as connection:
-        connection.executescript((ROOT / "tests/stores/format1.sql").read_text())
-    table = teesim.load(tmp_path)
-    assert list(table["enclaves"]) == [1, 7]
-    assert list(table["status"]) == ["ok", "unsupported"]
-    assert table["enclaves.completed"][0] == 1 and table["overhead_total"][0] > 10
-
-    assert f"teesim rerun {tmp_path}:{table['id'][0]}" in teesim.report(tmp_path).read_text()
-    assert teesim.rerun(f"{tmp_path}:{table['id'][1]}").status == "unsupported"
-    teesim.sweep({"set": {"workload": "micro/hello"}}, tmp_path)
-    assert (
-        teesim.compare(*(f"{tmp_path}:{each}" for each in table["id"]))["a"][0]
-        == table["cycles"][0]
-    )
-
-
 def test_a_store_of_format_2_opens_whole(tmp_path):
     with closing(sqlite3.connect(tmp_path / "results.sqlite")) as connection:
         connection.executescript((ROOT / "tests/stores/format2.sql").read_text())

@@ -1,51 +1,40 @@
-"""The command line."""
+"""The command line. Nothing slow is imported until Ctrl-C can be handled."""
 
-import io
+import os
 import signal
 import sys
-from collections.abc import Callable
 
-import typer
+INTERRUPTED = 130
 
-from teesim.auditing.matrix import AuditError
-from teesim.cli import audit, results, runs, setup, studies
-from teesim.cli.options import INCOMPLETE, WRONG_INPUT
-from teesim.display import printable
-from teesim.errors import HostError, InputError
 
-app = typer.Typer(
-    help="Simulate RISC-V trusted execution environments, and sweep their design space.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-COMMANDS: dict[str, Callable[..., None]] = {
-    "run": runs.run,
-    "exec": runs.execute,
-    "sweep": studies.sweep,
-    "explore": studies.explore,
-    "reproduce": studies.reproduce,
-    "audit": audit.audit,
-    "rerun": runs.rerun,
-    "report": results.report,
-    "compare": results.compare,
-    "merge": results.merge,
-    "new": setup.new,
-    "firmware": setup.firmware,
-    "build": setup.build,
-    "list": setup.list_,
-    "doctor": setup.doctor,
-}
-for name, command in COMMANDS.items():
-    app.command(name)(command)
+def _quit(*_: object) -> None:
+    os._exit(INTERRUPTED)
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a job's locale may be ASCII
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as at a batch job's time limit
+    # SIGTERM comes at a batch job's time limit. A job in the background ignores SIGINT.
+    stops = [signal.SIGTERM] + [signal.SIGINT] * (signal.getsignal(signal.SIGINT) != signal.SIG_IGN)
+    stopped = False
+
+    def unwind(*_: object) -> None:
+        nonlocal stopped
+        stopped = True
+        raise KeyboardInterrupt
+
+    for each in stops:
+        signal.signal(each, _quit)
+    from teesim.cli.app import run
+
     try:
-        app(prog_name="teesim")
-    except (InputError, HostError, AuditError, OSError) as error:
-        print(printable(f"teesim: {error}"), file=sys.stderr)
-        sys.exit(WRONG_INPUT if isinstance(error, InputError) else INCOMPLETE)
+        try:
+            for each in stops:
+                signal.signal(each, unwind)
+            run()
+        finally:
+            for each in stops:
+                signal.signal(each, _quit)
+    except BaseException:
+        # A library that is being imported may turn the interrupt into an error of its own.
+        if stopped:
+            sys.exit(INTERRUPTED)
+        raise

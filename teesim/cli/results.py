@@ -10,7 +10,6 @@ from teesim import api, studies
 from teesim.cli.options import Json
 from teesim.display import print_table, printable
 from teesim.errors import HostError
-from teesim.merging import merge_stores
 from teesim.result import Result
 
 if TYPE_CHECKING:
@@ -29,7 +28,10 @@ def conclude(outputs: "Outputs", folder: Path) -> None:
         most = len(table) if len(outputs.claims) else MOST_ROWS_SHOWN
         print_table(list(table.columns), table.head(most).itertuples(index=False))
         print(f"... and {len(table) - most} more in the CSV files\n" if len(table) > most else "")
-    print(printable("\n".join([*outputs.remarks, f"The report is {folder / 'report.html'}"])))
+    for remark in outputs.remarks:
+        print(printable(remark))
+    studies.written(outputs)
+    print(printable(f"The report is {folder / 'report.html'}"))
     if failures := outputs.failures:
         raise HostError(f"{len(failures)} points did not run, and will next time: {failures[0]}")
 
@@ -47,7 +49,7 @@ def merge(
     out: Annotated[Path, Option(metavar="DIR", help="For the joined results.")] = api.MERGED,
 ) -> None:
     """Join the results of several folders."""
-    conclude(studies.publish(out, merge_stores(folders, out)), out)
+    conclude(studies.merge(folders, out), out)
 
 
 def _change(change: float, before: float | None = None) -> str:

@@ -1,8 +1,8 @@
 """The commands that simulate one point."""
 
-import os
 import posixpath
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,44 +13,84 @@ from teesim import api, traces
 from teesim.cli import completion
 from teesim.cli.options import INCOMPLETE, Backend, Json, Platform, Set, Tee, given, pairs
 from teesim.display import print_result
-from teesim.errors import InputError
+from teesim.errors import HostError, InputError
+from teesim.job import Job
 from teesim.measure import measure
-from teesim.outputs import destinations, write_files
+from teesim.outputs import check_apart, check_distinct, destinations, inputs_of, write_files
 from teesim.recall import recall
 from teesim.result import Result
+from teesim.revision import REVISION, revision_of
+from teesim.store import FILE_NAME
+from teesim.writing import check_file
 
 DEFAULT_INTERVAL = "10us"
 DEFAULT_INTO = Path("results/files")
+STDOUT = Path("/dev/stdout")
 
 Profile = Annotated[bool, Option("--profile", help="Give the cycles of each function.")]
 Timeline = Annotated[Path | None, Option(metavar="FILE", help="Write a timeline for Perfetto.")]
 Samples = Annotated[Path | None, Option(metavar="FILE", help="Write counters over time, as CSV.")]
 
 
-def _tracing(profile: bool, timeline: Path | None, samples: Path | None) -> dict[str, Any]:
-    """The settings that these options stand for."""
-    for path in filter(None, (timeline, samples)):
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise InputError(f"{path}: cannot be written; give a file in a folder that exists")
-    interval = DEFAULT_INTERVAL if timeline or samples else None
-    wanted = {
-        "trace.profile": profile,
-        "trace.timeline": bool(timeline),
-        "trace.interval": interval,
-    }
-    return given(**wanted)
+@dataclass(frozen=True)
+class _Wanted:
+    """What the options ask for beside the simulation."""
 
+    as_json: bool
+    profile: bool
+    timeline: Path | None
+    samples: Path | None
+    into: Path | None = None
 
-def _conclude(result: Result, as_json: bool, timeline: Path | None, samples: Path | None) -> None:
-    if timeline:
-        traces.write_timeline(result, timeline)
-    if samples:
-        traces.write_samples(result, samples)
-    if as_json:
-        print(result.model_dump_json(indent=2))
-    else:
-        print_result(result)
-    raise typer.Exit(0 if result.status == "ok" else INCOMPLETE)
+    @property
+    def settings(self) -> dict[str, Any]:
+        interval = DEFAULT_INTERVAL if self.timeline or self.samples else None
+        wanted = {
+            "trace.profile": self.profile,
+            "trace.timeline": bool(self.timeline),
+            "trace.interval": interval,
+        }
+        return given(**wanted)
+
+    def measure(self, job: Job, *more_inputs: Path) -> Result:
+        """Any refusal comes first, so that it wastes no run."""
+        settings = job.point.settings
+        recordings = given(timeline=self.timeline, samples=self.samples)
+        outputs = {f"--{option} {path}": path for option, path in recordings.items()}
+        for path in outputs.values():
+            check_file(path)
+        if self.into and (paths := settings["outputs"]):
+            got = dict(zip(paths, destinations(settings, paths, self.into), strict=True))
+        else:
+            got = {}
+        included = [file for plugin in job.point.plugins for file in plugin.files]
+        inputs = [*inputs_of(settings), *included, *more_inputs]
+        check_apart(outputs, inputs)
+        # A shell may have sent the result to a file.
+        others = {f"--get {path}": target for path, target in got.items()}
+        check_distinct(outputs | {"standard output": STDOUT}, others)
+        return measure(job)
+
+    def conclude(self, result: Result) -> None:
+        """A file that cannot be written costs neither the others nor the result."""
+        failures = []
+        for write, path in (
+            (_give_back, self.into if result.settings["outputs"] else None),
+            (traces.write_timeline, self.timeline),
+            (traces.write_samples, self.samples),
+        ):
+            try:
+                if path:
+                    write(result, path)
+            except (HostError, InputError) as error:
+                failures.append(str(error))
+        if self.as_json:
+            print(result.model_dump_json(indent=2))
+        else:
+            print_result(result)
+        if failures:
+            raise HostError("; ".join(failures))
+        raise typer.Exit(0 if result.status == "ok" else INCOMPLETE)
 
 
 def _give_back(result: Result, folder: Path) -> None:
@@ -92,16 +132,11 @@ def run(
 ) -> None:
     """Run one program in enclaves."""
     named = given(tee=tee, platform=platform, backend=backend, args=args, stdin=stdin, env=env)
-    wanted = [posixpath.normpath("/" + path.lstrip("/")) for path in get or []]
-    named |= given(files=file, root=root, outputs=wanted)
-    values = _tracing(profile, timeline, samples) | pairs("--set", settings)
-    job = api.job_for({"workload": workload}, values, named)
-    if outputs := job.point.settings["outputs"]:
-        destinations(job.point.settings, outputs, into)  # so that a refusal wastes no run
-    result = measure(job)
-    if outputs:
-        _give_back(result, into)
-    _conclude(result, as_json, timeline, samples)
+    paths = [posixpath.normpath("/" + path.lstrip("/")) for path in get or []]
+    named |= given(files=file, root=root, outputs=paths)
+    wanted = _Wanted(as_json, profile, timeline, samples, into)
+    job = api.job_for({"workload": workload}, wanted.settings | pairs("--set", settings), named)
+    wanted.conclude(wanted.measure(job))
 
 
 def execute(
@@ -124,13 +159,16 @@ def execute(
     """Run your own firmware, until it writes tohost or powers off."""
     named = given(tee=tee, platform=platform, backend=backend, extlib=extlib, extension=extension)
     named |= given(kernel=kernel, initrd=initrd, bootargs=bootargs, stdin=stdin)
-    values = _tracing(profile, timeline, samples) | pairs("--set", settings)
-    _conclude(api.exec(firmware, values, **named), as_json, timeline, samples)
+    wanted = _Wanted(as_json, profile, timeline, samples)
+    job = api.job_for({"firmware": firmware}, wanted.settings | pairs("--set", settings), named)
+    wanted.conclude(wanted.measure(job))
 
 
 def _beside_stored(result: Result, stored: Result | None) -> str:
     if not stored:
         return "The study has no result of this point."
+    if revision_of(stored.provenance) != REVISION:
+        return "An older teesim made the stored result, so the two are not compared."
     if (result.cycles, result.stdout) == (stored.cycles, stored.stdout):
         return "The stored result has the same cycles and output."
     same_run = result.provenance["key"] == stored.provenance["key"]
@@ -151,8 +189,9 @@ def rerun(
 ) -> None:
     """Run one point of a study again, and show its output."""
     stored = recall(point)
-    values = _tracing(profile, timeline, samples) | pairs("--set", settings)
+    wanted = _Wanted(as_json, profile, timeline, samples)
     named = given(tee=tee, platform=platform, backend=backend)
-    result = measure(api.job_for(stored.settings, values, named))
+    job = api.job_for(stored.settings, wanted.settings | pairs("--set", settings), named)
+    result = wanted.measure(job, stored.folder / FILE_NAME)
     print(_beside_stored(result, stored.result), file=sys.stderr)
-    _conclude(result, as_json, timeline, samples)
+    wanted.conclude(result)

@@ -1,0 +1,49 @@
+"""The commands, and how each kind of failure ends."""
+
+import io
+import sys
+from collections.abc import Callable
+
+import typer
+
+from teesim.auditing.matrix import AuditError
+from teesim.cli import audit, results, runs, setup, studies
+from teesim.cli.options import INCOMPLETE, WRONG_INPUT
+from teesim.display import printable
+from teesim.errors import HostError, InputError
+
+app = typer.Typer(
+    help="Simulate RISC-V trusted execution environments, and sweep their design space.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "run": runs.run,
+    "exec": runs.execute,
+    "sweep": studies.sweep,
+    "explore": studies.explore,
+    "reproduce": studies.reproduce,
+    "audit": audit.audit,
+    "rerun": runs.rerun,
+    "report": results.report,
+    "compare": results.compare,
+    "merge": results.merge,
+    "new": setup.new,
+    "firmware": setup.firmware,
+    "build": setup.build,
+    "list": setup.list_,
+    "doctor": setup.doctor,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+
+
+def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a job's locale may be ASCII
+    try:
+        app(prog_name="teesim")
+    except (InputError, HostError, AuditError, OSError) as error:
+        print(printable(f"teesim: {error}"), file=sys.stderr)
+        sys.exit(WRONG_INPUT if isinstance(error, InputError) else INCOMPLETE)
