@@ -120,7 +120,11 @@ class Commands:
                 arguments = ["launcher", str(workload.port), str(len(server)), *server, *client]
             else:
                 executable, (path,) = self._executable(workload, commands[0]), contents.paths
-                arguments = [_name_of(workload, commands[0]), *words[commands[0]]]
+                # As a shell would call it. Python, for one, finds itself by that.
+                in_folder = posixpath.dirname(path) not in ("", "/")
+                name = _name_of(workload, commands[0])
+                called = path if in_folder and posixpath.basename(path) == name else name
+                arguments = [called, *words[commands[0]]]
             return Start(executable, path, arguments, contents.root, contents.packages)
 
         if workload.client and (settings["client"] == "host" or not workload.port):
