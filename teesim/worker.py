@@ -4,11 +4,13 @@ import functools
 import hashlib
 import tempfile
 import threading
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from distributed import get_worker
+from distributed.utils import sync
 
 from teesim.build import tools
 from teesim.build.cache import Artefact, built, sources
@@ -20,6 +22,9 @@ from teesim.memory import USABLE_SHARE, Gate, usable_memory
 from teesim.parcels import unpack
 from teesim.result import Result
 from teesim.sources import ROOT
+
+# At a job's wall time the simulators may be ended a moment before their worker.
+GRACE_SECONDS = 5
 
 _one_gate = threading.Lock()
 
@@ -56,11 +61,15 @@ def _at_home(job: Job) -> Job:
     return replace(job, simulator=_installed(job.simulator), gem5=gem5)
 
 
-def run(digest: str, note: bytes, parcels: Mapping[str, bytes]) -> tuple[Result, str | None]:
-    """With gem5's statistics, if it has any."""
+def run(
+    digest: str, topic: str, key: str, note: bytes, parcels: Mapping[str, bytes]
+) -> tuple[Result, str | None]:
+    """With gem5's statistics, if it has any. It first announces `key` under `topic`."""
     worker = get_worker()
     if digest != harness_digest():
         raise HostError(f"the worker at {worker.address} has another teesim; install yours there")
+    # Worker.log_event() would send it later, which a worker that dies at once never does.
+    sync(worker.loop, worker.scheduler.log_event, topic=topic, msg=key)
     job, task = _at_home(unpack(note, parcels)), worker.state.tasks[worker.get_current_task()]
     with _one_gate:
         gate = _gate(worker.memory_manager.memory_limit)
@@ -71,6 +80,11 @@ def run(digest: str, note: bytes, parcels: Mapping[str, bytes]) -> tuple[Result,
             raise HostError("the simulation was stopped")
 
     with tempfile.TemporaryDirectory(prefix="teesim-") as scratch:
-        result = gate.run(lambda watch: measure(job, watch, Path(scratch)), check_wanted)
+        try:
+            result = gate.run(lambda watch: measure(job, watch, Path(scratch)), check_wanted)
+        except HostError:
+            check_wanted()
+            time.sleep(GRACE_SECONDS)  # if the worker goes too, the run is given to another
+            raise
         statistics = statistics_path(Path(scratch), job.key)
         return result, statistics.read_text() if statistics.exists() else None

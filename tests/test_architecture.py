@@ -13,6 +13,7 @@ STAGES = {
         experiment sampling study listing starting_points
         revision writing""",
     "artefacts": """build elf debian progress files libraries compiling commands images symbols
+        keys
         program job linux.cpio linux.support gem5.installation gem5.description gem5.support""",
     "simulation": "boot launch sealing trees records spike stock memory linux gem5",
     "result": """result accesses encryption exits explain violations traces trust attestation

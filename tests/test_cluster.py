@@ -42,6 +42,14 @@ sys.addaudithook(refuse)
 """
 
 
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+def address_in(contact):
+    wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+    return json.loads(contact.read_text())["address"]
+
+
 @dataclass
 class Cluster:
     address: str
@@ -55,11 +63,10 @@ def cluster(tmp_path):
     (home := tmp_path / "home").mkdir()
     guard, contact = tmp_path / "guard.py", tmp_path / "scheduler.json"
     guard.write_text(WITHOUT_THESE_FOLDERS.format((str(home), str(cache_folder()))))
-    loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     with ExitStack() as stack:
 
         def dask(*words, **options):
-            return stack.enter_context(started(*words, *loopback, module="dask", **options))
+            return stack.enter_context(started(*words, *LOOPBACK, module="dask", **options))
 
         scheduler = dask("scheduler", "--port", 0, "--scheduler-file", contact)
         workers = [
@@ -70,8 +77,7 @@ def cluster(tmp_path):
             )
             for name in ("one", "other")
         ]
-        wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
-        address = json.loads(contact.read_text())["address"]
+        address = address_in(contact)
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
         yield Cluster(address, scheduler, workers, home)
@@ -118,6 +124,48 @@ def test_results_equal_local_ones_though_a_worker_dies(cluster, monkeypatch, sim
     found = teesim.explore("study.toml", "searched", scheduler=cluster.address)
     same_results(found, teesim.explore("study.toml", "local"))
     assert not simulated
+
+
+# Each worker ends after a few runs, as at its job's wall time; and at once if it is given seed 3.
+SHORT_LIVED = """
+import itertools, os
+from teesim import worker
+from teesim.measure import measure
+
+runs = itertools.count(1)
+
+def measure_or_die(job, *more):
+    if next(runs) > {lifetime} or job.point.settings["seed"] == 3:
+        os._exit(1)
+    return measure(job, *more)
+
+def dask_setup(_):
+    worker.measure = measure_or_die
+"""
+
+
+@pytest.mark.parametrize(
+    ("allowed", "count"), [(0, 8), pytest.param(3, 30, marks=pytest.mark.thorough)]
+)
+def test_of_workers_lost_in_turn_only_a_point_that_kills_them_fails(tmp_path, allowed, count):
+    """`allowed` is how many lost workers Dask forgives a task; its default is 3."""
+    (preload := tmp_path / "short_lived.py").write_text(SHORT_LIVED.format(lifetime=4))
+    contact = tmp_path / "scheduler.json"
+    both = ("--scheduler-file", contact, *LOOPBACK)
+    environment = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": str(allowed)}
+    study = tmp_path / "study.toml"
+    study.write_text(f'repeats = {count}\n[set]\nworkload = "micro/hello"\ntee = "none"')
+    with started("scheduler", "--port", 0, *both, module="dask", env=environment):
+        words = ("sweep", study, "--out", tmp_path / "out", "--scheduler", address_in(contact))
+        with started(*words) as sweep:
+            while sweep.poll() is None:
+                options = ("--nthreads", 1, "--no-nanny", "--preload", preload)
+                scratch = {"TMPDIR": str(tmp_path)}
+                with started("worker", *both, *options, module="dask", env=scratch) as one:
+                    wait_until(lambda: {one.poll(), sweep.poll()} != {None})
+    table = teesim.load(tmp_path / "out").set_index("seed")
+    assert set(table.drop(index=3)["status"]) == {"ok"} and sweep.returncode == 1
+    assert "every worker that ran it was lost" in table["reason"][3]
 
 
 @pytest.mark.thorough

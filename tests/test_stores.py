@@ -187,17 +187,14 @@ def test_a_sweep_runs_on_a_file_system_without_locks(tmp_path, finished, failure
 
 @pytest.mark.parametrize(
     ("damage", "runs"),
-    first(
-        2,
-        [
-            ("UPDATE results SET result = substr(result, 1, 50) WHERE rowid = 1", 1),
-            ("UPDATE points SET point = '{}' WHERE position = 1", 0),
-            ("UPDATE results SET result = CAST(x'ff' AS TEXT) WHERE rowid = 1", 1),
-            ("UPDATE results SET result = json_set(result, '$.provenance', json('{}'))", 2),
-            ("UPDATE study SET study = '[]'", 0),
-            ("DELETE FROM study", 0),
-        ],
-    ),
+    [
+        ("UPDATE results SET result = substr(result, 1, 50) WHERE rowid = 1", 1),
+        ("UPDATE points SET point = '{}' WHERE position = 1", 0),
+        ("UPDATE results SET result = CAST(x'ff' AS TEXT) WHERE rowid = 1", 1),
+        ("UPDATE results SET result = json_set(result, '$.provenance', json('{}'))", 2),
+        ("UPDATE study SET study = '[]'", 0),
+        ("DELETE FROM study", 0),
+    ],
 )
 def test_a_damaged_row_gives_a_message_and_a_sweep_mends_it(out, finished, simulated, damage, runs):
     execute(out, damage)
