@@ -49,6 +49,8 @@ class Study:
     shards: Shards = field(default_factory=Shards)
     fingerprint: str = ""  # of the keys in all of its shards
     notes: list[str] = field(default_factory=list)
+    # The versions of Debian's packages, for this study and all before it in its store.
+    pins: dict[str, dict[str, str]] = field(default_factory=dict)
     revision: int = REVISION  # of the teesim that made its results
 
     @property

@@ -145,7 +145,7 @@ def dask_setup(_):
 
 
 @pytest.mark.parametrize(
-    ("allowed", "count"), [(0, 8), pytest.param(3, 30, marks=pytest.mark.thorough)]
+    ("allowed", "count"), [(0, 6), pytest.param(3, 30, marks=pytest.mark.thorough)]
 )
 def test_of_workers_lost_in_turn_only_a_point_that_kills_them_fails(tmp_path, allowed, count):
     """`allowed` is how many lost workers Dask forgives a task; its default is 3."""

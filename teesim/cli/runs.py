@@ -135,7 +135,8 @@ def run(
     paths = [posixpath.normpath("/" + path.lstrip("/")) for path in get or []]
     named |= given(files=file, root=root, outputs=paths)
     wanted = _Wanted(as_json, profile, timeline, samples, into)
-    job = api.job_for({"workload": workload}, wanted.settings | pairs("--set", settings), named)
+    values = wanted.settings | pairs("--set", settings, named)
+    job = api.job_for({"workload": workload}, values, named)
     wanted.conclude(wanted.measure(job))
 
 
@@ -160,7 +161,8 @@ def execute(
     named = given(tee=tee, platform=platform, backend=backend, extlib=extlib, extension=extension)
     named |= given(kernel=kernel, initrd=initrd, bootargs=bootargs, stdin=stdin)
     wanted = _Wanted(as_json, profile, timeline, samples)
-    job = api.job_for({"firmware": firmware}, wanted.settings | pairs("--set", settings), named)
+    values = wanted.settings | pairs("--set", settings, named)
+    job = api.job_for({"firmware": firmware}, values, named)
     wanted.conclude(wanted.measure(job))
 
 
@@ -191,7 +193,8 @@ def rerun(
     stored = recall(point)
     wanted = _Wanted(as_json, profile, timeline, samples)
     named = given(tee=tee, platform=platform, backend=backend)
-    job = api.job_for(stored.settings, wanted.settings | pairs("--set", settings), named)
+    values = wanted.settings | pairs("--set", settings, named)
+    job = api.job_for(stored.settings, values, named)
     result = wanted.measure(job, stored.folder / FILE_NAME)
     print(_beside_stored(result, stored.result), file=sys.stderr)
     wanted.conclude(result)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from teesim import studies
 from teesim.batch import Batch, parse_batch
 from teesim.cli import completion
-from teesim.cli.options import Jobs, Packages, Set, pairs
+from teesim.cli.options import Jobs, Packages, Set, given, pairs
 from teesim.cli.results import conclude
 from teesim.display import print_table
 from teesim.experiment import Experiment
@@ -60,7 +60,7 @@ def _experiment(
     file: Path, settings: list[str] | None, axis: list[str] | None, repeats: int | None
 ) -> Experiment:
     axes = {key: values.split(",") for key, values in pairs("--axis", axis).items()}
-    return studies.experiment_of(file, pairs("--set", settings), axes, repeats)
+    return studies.experiment_of(file, pairs("--set", settings, axes), axes, repeats)
 
 
 def sweep(
@@ -113,5 +113,6 @@ def reproduce(
 ) -> None:
     """Simulate a paper's experiments, and judge its claims."""
     batch = parse_batch(out or studies.default_folder(target), jobs, scheduler, shard, memory)
-    study = studies.reproduction_of(target, scale, pairs("--set", settings), packages)
+    values = pairs("--set", settings, given(scale=scale))
+    study = studies.reproduction_of(target, scale, values, packages)
     _carry_out(study, batch, dry_run)
