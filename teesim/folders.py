@@ -2,17 +2,18 @@
 
 import itertools
 import os
+import posixpath
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from teesim.database import has_locks
-from teesim.outputs import PATH_SETTINGS, check_apart, destinations, inputs_of
+from teesim.outputs import PATH_SETTINGS, check_apart, destinations, inputs_of, write_each
 from teesim.sources import catalogue
 from teesim.store import FILE_NAME, Store, StoredPoint, study_in
 from teesim.study import Study
@@ -101,6 +102,34 @@ def locked(folder: Path) -> AbstractContextManager[object]:
     return FileLock(lock, is_singleton=True) if has_locks(folder) else nullcontext()
 
 
+def _files_of(store: Store, key: str) -> dict[Path, bytes]:
+    result, top = store.result(key), store.folder / FILES / key
+    return {
+        top / posixpath.normpath(f"/{path}").lstrip("/"): content
+        for path, content in (result.files if result else {}).items()
+    }
+
+
+def give_files_back(store: Store, points: list[StoredPoint]) -> None:
+    """A run always gives the same files, so one that is there already stays."""
+    for key in {each.key for each in points if each.settings.get("outputs")}:
+        write_each(
+            {path: each for path, each in _files_of(store, key).items() if not path.exists()}
+        )
+
+
+def _take_files_away(store: Store, kept: set[str]) -> None:
+    """Those of other runs, which the store still has. One that has been edited stays."""
+    others = {each.name for each in store.folder.glob(f"{FILES}/*")} - kept
+    for key in others and others & store.keys():
+        for path, content in _files_of(store, key).items():
+            with suppress(OSError):
+                if path.is_file() and path.read_bytes() == content:
+                    path.unlink()
+                    for parent in path.relative_to(store.folder).parents[:-1]:
+                        (store.folder / parent).rmdir()
+
+
 def _set_aside(store: Store, revision: int) -> None:
     """This teesim could not make that study again."""
     names = (f"revision-{revision}" + f"-{n}" * (n > 1) for n in itertools.count(1))
@@ -122,5 +151,6 @@ def record(store: Store, study: Study, points: list[StoredPoint]) -> None:
             if (earlier := store.study()) and earlier.revision < study.revision:
                 _set_aside(store, earlier.revision)
             StudyFolder(store.folder).write({})
+            _take_files_away(store, {point.key for point in points})
         if is_new or store.why_pending:
             store.record(study, points)

@@ -63,7 +63,8 @@ def _parse_contents(rows: list[bytes]) -> Contents | None:
         study = TypeAdapter(Study).validate_python({"revision": FIRST_REVISION} | described)
         points = TypeAdapter(list[StoredPoint]).validate_python(listed)
         names = {each.name for each in study.experiments}
-        if names and names >= {point.experiment for point in points}:
+        runnable = all(point.settings.keys() & {"workload", "firmware"} for point in points)
+        if names and runnable and names >= {point.experiment for point in points}:
             return study, points
     return None
 

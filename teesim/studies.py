@@ -1,6 +1,5 @@
 """From what a user names to a study, and from its points to the files in its folder."""
 
-import posixpath
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,14 +11,13 @@ from teesim.batch import Batch, run_study
 from teesim.database import has_locks
 from teesim.errors import HostError, InputError, needing_extra
 from teesim.experiment import Experiment, load_experiment, parse_experiment, parse_repeats
-from teesim.folders import FILES, StudyFolder, check_inputs, check_out, locked, record
+from teesim.folders import StudyFolder, check_inputs, check_out, give_files_back, locked, record
 from teesim.merging import merge_stores
-from teesim.outputs import write_each
 from teesim.preview import Preview, preview, preview_search
 from teesim.reproduction import select
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.sources import blaming
-from teesim.store import Contents, Store, StoredPoint, open_store
+from teesim.store import Contents, open_store
 from teesim.study import Study
 from teesim.workloads import check_parameters, members
 
@@ -101,19 +99,6 @@ def preview_of(study: Study, batch: Batch) -> Preview:
     return preview_search(Search(study.experiments[0], batch.shards), batch)
 
 
-def _below_root(path: str) -> str:
-    return posixpath.normpath(f"/{path}").lstrip("/")
-
-
-def _give_files_back(store: Store, points: list[StoredPoint]) -> None:
-    """A run always gives the same files, so one that is there already stays."""
-    for key in {each.key for each in points if each.settings.get("outputs")}:
-        if result := store.result(key):
-            top = store.folder / FILES / key
-            files = {top / _below_root(path): each for path, each in result.files.items()}
-            write_each({path: each for path, each in files.items() if not path.exists()})
-
-
 def publish(folder: Path, contents: Contents | None = None, bare: bool = False) -> "Outputs":
     """Writes the tables, figures and report: of `contents`, which it records, or of the store's.
     A failure to write them is in the answer, so that the results can still be shown."""
@@ -129,7 +114,7 @@ def publish(folder: Path, contents: Contents | None = None, bare: bool = False) 
             outputs = render_outputs(study, points, store, bare)
             try:
                 StudyFolder(folder).write(outputs.files)
-                _give_files_back(store, points)
+                give_files_back(store, points)
             except HostError as error:
                 outputs.unwritten = str(error)
         if store.why_pending:

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import first, started
@@ -94,6 +95,13 @@ def test_a_full_disk_costs_neither_the_earlier_files_nor_the_result(tmp_path):
         assert f"disk/{name} was not written: No space left" in done.stderr
     assert json.loads((tmp_path / "result").read_text())["status"] == "ok"
     assert (tmp_path / "samples").read_text().startswith("seconds,")
+
+
+def test_a_full_standard_output_is_named():
+    piped = {"stderr": subprocess.PIPE, "env": {"PYTHONUNBUFFERED": ""}}
+    with Path("/dev/full").open("w") as full, started("list", "tees", stdout=full, **piped) as done:
+        assert done.communicate()[1].startswith("teesim: standard output was not written: No space")
+    assert done.returncode == 1
 
 
 def test_a_folder_of_images_replaces_only_its_own(tmp_path):

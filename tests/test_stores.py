@@ -132,6 +132,16 @@ def test_a_new_study_leaves_only_its_own_outputs_and_the_users_files(tmp_path, m
     assert visible(tmp_path) == {"results.sqlite", "claims.csv"}
 
 
+def test_the_files_of_an_earlier_studys_runs_go_too(tmp_path):
+    (tmp_path / "data").write_text("given")
+    out, settings = tmp_path / "out", {"files": tmp_path / "data", "outputs": "/data"}
+    edited, _ = teesim.sweep(TWO, out, settings=settings)["key"]
+    assert [path.read_text() for path in out.glob("files/*/data")] == ["given"] * 2
+    (out / "files" / edited / "data").write_text("mine")
+    teesim.sweep(HELLO, out)
+    assert visible(out / "files") == {edited}
+
+
 def test_a_folder_without_its_manifest_is_recognised(out):
     (out / ".teesim-study").unlink()
     shutil.copy(RELEASED / "means.csv", out)

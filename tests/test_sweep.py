@@ -251,7 +251,7 @@ def test_the_enclaves_cpu_time_is_a_metric(tmp_path):
     experiment = {
         "metric": "enclaves.most_cpu_cycles",
         "set": {"workload": ["micro/hello", "rv8/sha512"], "args": "600", "enclaves": 2},
-        "baseline": {"enclaves": 1},
+        "baseline": {"workload": "micro/hello", "enclaves": 1},
     }
     row = teesim.sweep(experiment, tmp_path).iloc[0]
     short, long = (each.cpu_cycles for each in teesim.run(**experiment["set"]).enclaves)

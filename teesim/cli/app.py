@@ -1,6 +1,7 @@
 """The commands, and how each kind of failure ends."""
 
 import io
+import os
 import sys
 from collections.abc import Callable
 
@@ -39,11 +40,24 @@ for name, command in COMMANDS.items():
     app.command(name)(command)
 
 
+def _flush() -> None:
+    """Python would report a full disk only as it exits, and with a status of its own."""
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise HostError(f"standard output was not written: {error.strerror}") from None
+
+
 def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a job's locale may be ASCII
     try:
-        app(prog_name="teesim")
+        try:
+            app(prog_name="teesim")
+        finally:
+            _flush()
     except (InputError, HostError, AuditError, OSError) as error:
         print(printable(f"teesim: {error}"), file=sys.stderr)
         sys.exit(WRONG_INPUT if isinstance(error, InputError) else INCOMPLETE)

@@ -25,7 +25,7 @@ from teesim.writing import check_file
 
 DEFAULT_INTERVAL = "10us"
 DEFAULT_INTO = Path("results/files")
-STDOUT = Path("/dev/stdout")
+STREAMS = {"standard output": Path("/dev/stdout"), "standard error": Path("/dev/stderr")}
 
 Profile = Annotated[bool, Option("--profile", help="Give the cycles of each function.")]
 Timeline = Annotated[Path | None, Option(metavar="FILE", help="Write a timeline for Perfetto.")]
@@ -68,7 +68,7 @@ class _Wanted:
         check_apart(outputs, inputs)
         # A shell may have sent the result to a file.
         others = {f"--get {path}": target for path, target in got.items()}
-        check_distinct(outputs | {"standard output": STDOUT}, others)
+        check_distinct(outputs | STREAMS, others)
         return measure(job)
 
     def conclude(self, result: Result) -> None:
@@ -97,6 +97,11 @@ def _give_back(result: Result, folder: Path) -> None:
     if written := write_files(result, folder):
         what = written[0] if len(written) == 1 else f"{len(written)} files in {folder}"
         print(f"Wrote {what}", file=sys.stderr)
+    if result.counters.get("output.lost_bytes"):
+        raise HostError(
+            "the run's output passed its limit, so files may be missing; "
+            "ask for fewer, or have the program print less"
+        )
     for wanted in result.settings["outputs"]:
         if not any(Path(path).is_relative_to(wanted) for path in result.files):
             print(f"The program left no file at {wanted}", file=sys.stderr)
