@@ -6,16 +6,17 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from teesim import debian
 from teesim.build import tools
 from teesim.build.cache import cache_folder
+from teesim.build.zig import run_zig
+from teesim.debian import apt
 from teesim.errors import HostError
 from teesim.gem5.installation import MEND, VARIABLE, find_gem5
 from teesim.gem5.support import DESIGNS
 
 OLDEST_GCC = 11
 OPTIONAL = {
-    "mmdebstrap": f"fetches real workloads, and libc for dynamic programs ({debian.INSTALL})",
+    "mmdebstrap": f"fetches real workloads, and libc for dynamic programs ({apt.INSTALL})",
     "dtc": "stock Spike needs it, in tests and the benchmark (apt install device-tree-compiler)",
     "qemu-system-riscv64": "tests boot the firmware on it (apt install qemu-system-misc)",
     "riscv64-linux-gnu-gcc": "for tests of glibc programs (apt install gcc-riscv64-linux-gnu)",
@@ -41,7 +42,7 @@ def _spike() -> str:
 
 
 def _guest_compiler() -> str:
-    clang = tools.run_tool([*tools.zig_cc(), "--version"], cache_folder() / "zig").splitlines()[0]
+    clang = run_zig(["cc", "--version"]).splitlines()[0]
     return f"zig {tools.version('ziglang')}, {clang}"
 
 

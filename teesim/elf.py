@@ -2,7 +2,9 @@
 
 import bisect
 import functools
+import hashlib
 import io
+import itertools
 import os
 import struct
 from dataclasses import dataclass
@@ -198,4 +200,26 @@ class Elf:
                 start, size, name = symbols[index - 1]
                 if not size or address < start + size:
                     return name
+        return None
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """Of what is loaded and its symbols, whatever else the file holds."""
+        places = [(part.virtual, part.physical, part.size) for part in self.segments]
+        layout = repr((self.entry, places, sorted(itertools.chain(*self._by_address)))).encode()
+        return hashlib.sha256(
+            b"".join([layout, *(part.content for part in self.segments)])
+        ).hexdigest()
+
+    def line_at(self, address: int) -> str | None:
+        """FILE:LINE, from DWARF 4's line tables."""
+        file = ELFFile(io.BytesIO(self._content))
+        if not file.get_section_by_name(".debug_line"):
+            return None
+        dwarf = file.get_dwarf_info()
+        for program in filter(None, map(dwarf.line_program_for_CU, dwarf.iter_CUs())):
+            rows = [entry.state for entry in program.get_entries() if entry.state]
+            for row, following in itertools.pairwise(rows):
+                if row.line and not row.end_sequence and row.address <= address < following.address:
+                    return f"{os.fsdecode(program['file_entry'][row.file - 1].name)}:{row.line}"
         return None

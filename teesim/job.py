@@ -102,7 +102,7 @@ class Job:
         packages = [each.packages for each in (*every, self.linux) if each]
         return {
             "simulator": self.simulator.digest,
-            "firmware": self.firmware.digest,
+            "firmware": self.firmware.elf.digest if self.programs else self.firmware.digest,
             "programs": [program.artefacts for program in self.programs],
             "packages": dict(sorted(pair for each in packages for pair in each.items())),
             **{key: [file.digest for file in files] for key, files in self.files.items()},

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from teesim.build.cache import Artefact
-from teesim.build.runtime import Module
+from teesim.build.runtime import Module, module_key
 from teesim.files import Entry, digest_of, size_of
 
 
@@ -26,6 +26,10 @@ class Program:
     @property
     def with_client(self) -> list["Program"]:
         return [self, self.client] if self.client else [self]
+
+    @property
+    def module_key(self) -> bytes:
+        return module_key(self.runtime)
 
     @property
     def size(self) -> int:

@@ -2,8 +2,10 @@
 
 import csv
 import functools
+import io
 import itertools
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +17,7 @@ from teesim.result import Function, Result
 from teesim.settings.checks import MEGAPAGE
 from teesim.sources import firmware_constant
 from teesim.symbols import symbol_at
+from teesim.writing import write_whole
 
 # Event::Kind, in sim/spike/hart.h.
 TRAP, RETURN, SLEEP, WAKE, DOMAIN, PHASE = range(6)
@@ -146,14 +149,33 @@ def _counter_events(result: Result) -> Iterator[TraceEvent]:
             yield {"ph": "C", "pid": 1, "ts": before["seconds"] * 1e6, "name": name, "args": rate}
 
 
-def write_timeline(result: Result, path: Path) -> None:
+def _safe_from_truncation(microseconds: float) -> float:
+    """Perfetto multiplies by 1000 and truncates. It would read 1.001 as 1000 ns, which makes a
+    slice begin before its neighbour's end."""
+    is_safe = int(microseconds * 1000) == round(microseconds * 1000)
+    return microseconds if is_safe else math.nextafter(microseconds, math.inf)
+
+
+def timeline_json(result: Result) -> str:
     """For Perfetto, with some of the counters if the run sampled them."""
-    events = [*result.timeline, *_counter_events(result)]
-    Path(path).write_text(json.dumps({"traceEvents": events, "displayTimeUnit": "ns"}))
+    slices = [
+        event | {key: _safe_from_truncation(event[key]) for key in ("ts", "dur") if key in event}
+        for event in result.timeline
+    ]
+    return json.dumps({"traceEvents": [*slices, *_counter_events(result)], "displayTimeUnit": "ns"})
+
+
+def samples_csv(result: Result) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, result.samples[0] if result.samples else ["seconds"])
+    writer.writeheader()
+    writer.writerows(result.samples)
+    return text.getvalue()
+
+
+def write_timeline(result: Result, path: Path) -> None:
+    write_whole(Path(path), timeline_json(result))
 
 
 def write_samples(result: Result, path: Path) -> None:
-    with Path(path).open("w", newline="") as file:
-        writer = csv.DictWriter(file, result.samples[0] if result.samples else ["seconds"])
-        writer.writeheader()
-        writer.writerows(result.samples)
+    write_whole(Path(path), samples_csv(result))

@@ -1,10 +1,11 @@
 """Users' own policies and designs, from outside the project."""
 
+import re
 import shutil
 
 import pytest
 from random_streams import DATA, random_stream
-from support import SCATTERED, assembled, assert_engines_agree, cli
+from support import SCATTERED, assembled, assert_engines_agree, cli, first
 from test_engines import small_machine
 
 import teesim
@@ -144,6 +145,27 @@ def test_a_policy_that_crashes_or_livelocks_is_stopped_and_named(tmp_path, body,
     mine = policy_that(tmp_path, body)
     result = probe({"lpmp.policy": mine, "limit.stuck": "20ms", "limit.seconds": 1})
     assert result.status == status and words in result.reason and str(mine) in result.reason
+
+
+@pytest.mark.parametrize(
+    "case",
+    first(
+        2,
+        [
+            ("static int *lost; *lost = 1;", r"on 0x0 at pc \w+ \(.*mine\.c:4\)"),
+            ("assert(!miss.list);", r"mine\.c:4: assertion failed: !miss\.list"),
+            ('static u64 none; if ((u64)miss.region / none) __asm__("nop");', r"\(.*mine\.c:4\)"),
+            ("static void (*hook)(void); hook();", "at pc 0x0"),
+            ("u64 turn = (u64)miss.list * 2; while (turn != 1) turn += 2;", "no progress"),
+        ],
+    ),
+)
+def test_undefined_behaviour_in_a_policy_is_not_compiled_away(tmp_path, case):
+    body, words = case
+    mine = policy_that(tmp_path, body)
+    mine.write_text("#include <assert.h>\n" + mine.read_text())
+    result = probe({"lpmp.policy": mine, "limit.stuck": "20ms", "limit.seconds": 1})
+    assert re.search(words, result.reason), result.reason
 
 
 def test_a_design_that_never_serves_a_fault_is_stopped(tmp_path):

@@ -52,6 +52,19 @@ def test_the_profile_names_functions_in_every_image(port):
     assert not [name for _, name in named if name.startswith("0x")]
 
 
+def test_the_profile_demangles_names(tmp_path):
+    names = {
+        "_ZN12_GLOBAL__N_14Grid4stepEi": "(anonymous namespace)::Grid::step(int)",
+        "_ZN4core3fmt5write17h0123456789abcdefE": "core::fmt::write",
+        "_Zebra": "_Zebra",
+    }
+    calls, functions = (
+        "; ".join(form.format(each) for each in names) for form in ("call {}", "{}: ret")
+    )
+    result = final_a0(tmp_path, f"{calls}; j done; {functions}; done:", {"trace.profile": True})
+    assert {each.name for each in result.profile} >= set(names.values())
+
+
 def test_a_functions_instructions_are_counted_exactly(tmp_path):
     code = """call short; call long; call short; li a0, 0; j done
               short: li t0, 10; 1: addi t0, t0, -1; bnez t0, 1b; ret
@@ -74,9 +87,10 @@ def test_the_command_line_writes_a_timeline_and_samples(tmp_path):
     assert {"host", "enclave 1", "enclave 3", "timer interrupt", "wfi"} <= set(slices["name"])
     # Perfetto drops a slice that only partly overlaps another on its thread.
     for _, thread in slices.groupby("tid"):
-        spans = zip(thread["ts"], thread["ts"] + thread["dur"], strict=True)
+        starts, lengths = ((thread[key] * 1000).astype(int) for key in ("ts", "dur"))  # as it does
+        spans = zip(starts, starts + lengths, strict=True)
         for (start, end), (next_start, next_end) in itertools.pairwise(spans):
-            assert start <= next_start and (next_start >= end - 1e-6 or next_end <= end + 1e-6)
+            assert start <= next_start and (next_start >= end or next_end <= end)
 
     samples = pd.read_csv(tmp_path / "samples.csv")
     assert 1000 <= len(samples) <= 2001 and samples["seconds"].is_monotonic_increasing

@@ -1,4 +1,4 @@
-"""The cache of built files. An entry appears whole or not at all, and is never changed."""
+"""The cache of built files. An entry appears whole or not at all, and is built again if damaged."""
 
 import functools
 import glob
@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from teesim.elf import Elf
 from teesim.sources import ROOT
+from teesim.writing import write_whole
 
 _parsed = functools.lru_cache(maxsize=32)(Elf)  # each run reads the same dozen images
 
@@ -51,26 +52,57 @@ def sources(*patterns: str) -> list[str]:
     return sorted({path for paths in found for path in paths})
 
 
+def checksum_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.sha256")
+
+
+def _checksum(file: Artefact) -> bytes:
+    return f"{file.digest} {'program' if os.access(file.path, os.X_OK) else 'data'}\n".encode()
+
+
+def write_checksum(path: Path) -> Artefact:
+    write_whole(checksum_of(path), _checksum(file := Artefact(path, path.read_bytes())))
+    return file
+
+
+def intact(path: Path) -> Artefact | None:
+    """The file, if it is as it was when its checksum was written."""
+    try:
+        expected, file = checksum_of(path).read_bytes(), Artefact(path, path.read_bytes())
+    except FileNotFoundError:
+        return None
+    return file if _checksum(file) == expected else None
+
+
 def built(
     name: str,
-    files: Iterable[str],
+    files: Iterable[str | Path],
     recipe: object,
     make: Callable[[Path], object],
     suffix: str = "",
     quiet: bool = False,
+    always: bool = False,
 ) -> Artefact:
-    """Calls make(target) unless these `files` have been built by this `recipe` before."""
+    """Calls make(target) unless these `files` have been built by this `recipe` before.
+    `always` is for a build that reads files which are not known."""
     key = hashlib.sha256(repr(recipe).encode())
     for file in files:
         key.update(hashlib.sha256((ROOT / file).read_bytes()).digest())
     label = re.sub(r"[^\w.]", "-", name, flags=re.ASCII)[:80]
     path = cache_folder() / f"{label}-{key.hexdigest()[:20]}{suffix}"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            if not path.exists():
-                if not quiet:
-                    print(f"Building {name}", file=sys.stderr, flush=True)
-                make(Path(scratch) / "target")
-                (Path(scratch) / "target").rename(path)
-    return Artefact(path, path.read_bytes())
+    if not always and (found := intact(path)):
+        return found
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        if not always and (found := intact(path)):
+            return found
+        if not quiet:
+            print(f"Building {name}", file=sys.stderr, flush=True)
+        make(Path(scratch) / "target")
+        (Path(scratch) / "target").rename(path)
+        return write_checksum(path)
+
+
+def embeds_files(preprocessed: str) -> bool:
+    """No compiler lists what its assembler reads."""
+    return bool(re.search(r"\.(incbin|include)\b", preprocessed, re.IGNORECASE))

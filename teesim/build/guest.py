@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from teesim.build import tools
-from teesim.build.cache import Artefact, built, cache_folder, sources
-from teesim.build.plugins import LENIENT, compiling
+from teesim.build import tools, zig
+from teesim.build.cache import Artefact, built, embeds_files, sources
+from teesim.build.plugins import AS_WRITTEN, LENIENT, compiling, without_folders
 from teesim.settings.plugins import load_plugin
 from teesim.settings.presets import load_design
+from teesim.sources import ROOT
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
-COMMON = ["-O2", "-g0", "-fomit-frame-pointer", "-fno-stack-protector", *WARNINGS]
+# Zig defines NDEBUG whenever it optimises.
+COMMON = ["-O2", "-UNDEBUG", "-g0", "-fomit-frame-pointer", "-fno-stack-protector", *WARNINGS]
 # Without floating point, so that firmware never disturbs a program's registers.
 BARE = ["-target", "riscv64-freestanding-none", "-mcpu=generic_rv64+m+a+c+zicsr+zifencei"]
 FIRMWARE = [
@@ -21,20 +23,31 @@ FIRMWARE = [
 ]
 PROGRAM = ["-target", "riscv64-linux-musl", "-mcpu=baseline_rv64", "-static", *COMMON]
 
+# For every monitor, so that a built-in policy is compiled as a user's is.
+_MONITOR = ["-flto", "-Ifirmware/monitor/libc", *AS_WRITTEN]
+_LINE_TABLES = ["-Xclang", "-debug-info-kind=line-tables-only", "-Xclang", "-dwarf-version=4"]
 _LIBRARY = "firmware/common/*.c"
 _MONITOR_SCRIPT = "firmware/monitor/monitor.ld"
 
 
 def compile_guest(
-    name: str, flags: Sequence[str], files: Sequence[str], also: Sequence[str] = ()
+    name: str,
+    flags: Sequence[str],
+    files: Sequence[str],
+    also: Sequence[str] = (),
+    users: Sequence[str] = (),
+    folder: Path = ROOT,
 ) -> Artefact:
-    """`also` are the other files that the result depends on."""
-
-    def make(target: Path) -> None:
-        command = [*tools.zig_cc(), *flags, *files, "-o", str(target)]
-        tools.run_tool(command, zig_cache=cache_folder() / "zig")
-
-    return built(name, [*files, *also], (flags, tools.version("ziglang")), make)
+    """`also` are the other files that the result depends on. For those `files` that are the
+    `users`, the preprocessor finds them. Paths are relative to `folder`."""
+    text = "".join(zig.run_zig(["cc", *flags, "-E", file], folder) for file in users)
+    return built(
+        name,
+        [folder / file for file in (*files, *also)],
+        (flags, tools.version("ziglang"), text),
+        lambda target: zig.link(["cc", *flags, *files, "-o", target], folder),
+        always=embeds_files(text),
+    )
 
 
 def build_zig(source: str) -> Path:
@@ -51,11 +64,12 @@ def build_zig(source: str) -> Path:
 
     def make(target: Path) -> None:
         output = target.with_suffix(".o")
-        command = [tools.zig(), "build-obj", source, *flags, f"-femit-bin={output}"]
-        tools.run_tool(command, zig_cache=cache_folder() / "zig")
+        zig.run_zig(["build-obj", source, *flags, f"-femit-bin={output}"])
         output.rename(target)
 
-    return built(Path(source).stem, [source], (flags, tools.version("ziglang")), make, ".o").path
+    # A user's may import or embed any file.
+    recipe, is_users = (flags, tools.version("ziglang")), Path(source).is_absolute()
+    return built(Path(source).stem, [source], recipe, make, ".o", always=is_users).path
 
 
 def build_zig_library(source: str) -> Path:
@@ -63,20 +77,24 @@ def build_zig_library(source: str) -> Path:
     flags = ["-dynamic", "-OReleaseSmall", "-target", "x86_64-linux", "-mcpu=baseline"]
 
     def make(target: Path) -> None:
-        command = [tools.zig(), "build-lib", source, *flags, f"-femit-bin={target}"]
-        tools.run_tool(command, zig_cache=cache_folder() / "zig")
+        zig.link(["build-lib", source, *flags, f"-femit-bin={target}"])
 
     name = f"{Path(source).stem} library"
     return built(name, [source], (flags, tools.version("ziglang")), make, ".so").path
 
 
 def link_firmware(
-    name: str, script: str, files: Sequence[str], *flags: str, also: Sequence[str] = ()
+    name: str,
+    script: str,
+    files: Sequence[str],
+    *flags: str,
+    also: Sequence[str] = (),
+    users: Sequence[str] = (),
 ) -> Artefact:
     also = [script, *sources("firmware/**/*.h"), *also]
     everything = [*FIRMWARE, f"-Wl,-T,{script}", *flags]
     library = [*sources(_LIBRARY), str(build_zig("firmware/common/crypto.zig"))]
-    return compile_guest(name, everything, [*files, *library], also)
+    return compile_guest(name, everything, [*files, *library], also, users)
 
 
 def build_host(script: Sequence[str] = ("firmware/host/scheduler.c",)) -> Artefact:
@@ -108,6 +126,14 @@ class Binding:
     flags: list[str]
 
 
+def _keeping_line_tables(script: str) -> str:
+    """Of the C files, which link-time optimisation makes into one object."""
+    sections = (f".debug_{name}" for name in ("abbrev", "info", "line", "str"))
+    kept = "".join(f"{name} 0 : {{ *lto*({name}) }}\n" for name in sections)
+    text = f"SECTIONS {{\n{kept}}}\n{(ROOT / script).read_text()}"
+    return str(built("script", [], text, lambda path: path.write_text(text), quiet=True).path)
+
+
 def link_monitor(
     name: str, binding: Binding, tee: str, policy: str | None, placement: str
 ) -> Artefact:
@@ -120,14 +146,18 @@ def link_monitor(
     files = sorted(binding.files + sources("firmware/monitor/core/*.[cS]"))
     files += [file for plugin in plugins for file in plugin.ending_in(".c", ".S")]
     files += [str(build_zig(file)) for plugin in plugins for file in plugin.ending_in(".zig")]
-    flags = [*binding.flags, "-flto", *(LENIENT if any(each.is_users for each in plugins) else [])]
+    script, flags = binding.script, [*binding.flags, *_MONITOR]
+    if users := [plugin for plugin in plugins if plugin.is_users]:
+        script = _keeping_line_tables(script)
+        flags += [*LENIENT, *_LINE_TABLES, *without_folders(users)]
     with compiling(plugins):
         return link_firmware(
             " ".join([name, *(plugin.name for plugin in plugins)]),
-            binding.script,
+            script,
             files,
             *flags,
             also=[file for plugin in plugins for file in plugin.ending_in()],
+            users=[file for plugin in users for file in plugin.ending_in(".c", ".S")],
         )
 
 

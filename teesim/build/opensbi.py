@@ -7,7 +7,8 @@ from pathlib import Path
 
 from teesim import debian
 from teesim.build import guest, tools
-from teesim.build.cache import Artefact, built, cache_folder, sources
+from teesim.build.cache import Artefact, built, sources
+from teesim.build.zig import run_zig
 from teesim.errors import HostError
 from teesim.sources import ROOT
 
@@ -106,13 +107,11 @@ def build_opensbi() -> Artefact:
             output = target.with_name(f"{file.stem}.o")
             flags = [*_FLAGS, *header_flags(top), f"-ffile-prefix-map={top}=opensbi"]
             flags += _RENAMED if file.suffix == ".S" else []
-            tools.run_tool(
-                [*tools.zig_cc(), *flags, "-c", file, "-o", output], cache_folder() / "zig"
-            )
+            run_zig(["cc", *flags, "-c", file, "-o", output])
             return output
 
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            tools.run_tool([tools.zig(), "ar", "rcsD", target, *pool.map(compile_one, files)])
+            run_zig(["ar", "rcsD", target, *pool.map(compile_one, files)])
 
     ours = sources(INSIDE, "firmware/monitor/opensbi/hooks.h", "firmware/common/layout.h")
     recipe = (top.name, _SOURCES, _TABLES, _FLAGS, _RENAMED, tools.version("ziglang"))

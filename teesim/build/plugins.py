@@ -5,14 +5,25 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from teesim.build import gem5_plugin, tools
-from teesim.build.cache import Artefact, built, sources
+from teesim.build.cache import Artefact, built, embeds_files
 from teesim.build.simulator import LANGUAGE
 from teesim.errors import HostError, InputError
 from teesim.settings.kinds import CPP
 from teesim.settings.plugins import Plugin
 
 # Other warnings stay errors, since they are faults more often than not.
-LENIENT = ["-Wno-unused", "-Wno-unused-parameter", "-Wno-sign-compare"]
+LENIENT = ["-Wno-unused", "-Wno-unused-parameter", "-Wno-sign-compare", "-Wno-date-time"]
+# An optimiser takes undefined behaviour for unreachable, and drops the code around it. With these,
+# a null pointer or a division by zero traps where it is, and an endless loop stays one.
+KEEP_UNDEFINED = ["-fno-delete-null-pointer-checks", "-fno-finite-loops"]
+AS_WRITTEN = [*KEEP_UNDEFINED, "-fwrapv"]
+AS_WRITTEN += [f"-fsanitize{how}=integer-divide-by-zero,unreachable" for how in ("", "-trap")]
+
+
+def without_folders(plugins: Sequence[Plugin]) -> list[str]:
+    """So that __FILE__ is the same wherever a plug-in lies."""
+    folders = (each.path if each.path.is_dir() else each.path.parent for each in plugins)
+    return [f"-ffile-prefix-map={folder}/=" for folder in folders]
 
 
 @contextmanager
@@ -32,11 +43,13 @@ def build_library(plugin: Plugin, backend: str = "spike") -> Artefact | None:
         return None
     language = gem5_plugin.LANGUAGE if backend == "gem5" else LANGUAGE
     flags = [*language, "-Werror", *LENIENT, "-O2", "-shared", "-fPIC", "-fvisibility=hidden"]
-    flags += ["-D_GLIBCXX_ASSERTIONS", "-Wl,--no-undefined"]
+    flags += ["-D_GLIBCXX_ASSERTIONS", "-Wl,--no-undefined", *KEEP_UNDEFINED]
+    command = [tools.host_compiler(), *flags, *without_folders([plugin]), *files]
 
     def make(target: Path) -> None:
-        tools.run_tool([tools.host_compiler(), *flags, *files, "-o", target])
+        tools.run_tool([*command, "-o", target])
 
-    recipe = (flags, tools.host_compiler_version())
     with compiling([plugin]):
-        return built(plugin.name, [*plugin.ending_in(), *sources("models/*.h")], recipe, make)
+        text = tools.run_tool([*command, "-E"])
+        recipe = (flags, tools.host_compiler_version(), text)
+        return built(plugin.name, [], recipe, make, always=embeds_files(text))

@@ -6,13 +6,15 @@ import os
 import platform
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from teesim.errors import HostError
 from teesim.sources import ROOT
 
 SPIKE_VERSION = "0.0.5.dev20"
+# What a tool needs to start. Others, such as CPATH, would change what it builds.
+_INHERITED = ("PATH", "LD_LIBRARY_PATH", "HOME", "TMPDIR")
 
 
 def _packaged(package: str, path: str) -> Path:
@@ -52,10 +54,6 @@ def zig() -> str:
     return str(_packaged("ziglang", "ziglang/zig"))
 
 
-def zig_cc() -> list[str]:
-    return [zig(), "cc"]
-
-
 def host_compiler() -> str:
     if path := shutil.which("g++"):
         return path
@@ -66,15 +64,15 @@ def host_compiler_version() -> str:
     return run_tool([host_compiler(), "-dumpfullversion"]).strip()
 
 
-def run_tool(command: Sequence[str | Path], zig_cache: Path | None = None) -> str:
-    """Runs from the top of the sources, so that no path of this computer gets into an image."""
-    environment = dict(os.environ)
-    if zig_cache:
-        environment |= {
-            "ZIG_GLOBAL_CACHE_DIR": str(zig_cache),
-            "ZIG_LOCAL_CACHE_DIR": str(zig_cache),
-        }
-    done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+def run_tool(
+    command: Sequence[str | Path], folder: Path = ROOT, variables: Mapping[str, object] = {}
+) -> str:
+    """With paths that are relative to `folder`, none of this computer's gets into an image."""
+    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    environment |= {"LC_ALL": "C", "SOURCE_DATE_EPOCH": "0"}
+    environment |= {name: str(value) for name, value in variables.items()}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, umask=0o022)
     if done.returncode:
-        raise HostError(f"{Path(command[0]).name} failed:\n{done.stderr.strip()}")
-    return done.stdout
+        complaint = done.stderr.decode(errors="replace").strip()
+        raise HostError(f"{Path(command[0]).name} failed:\n{complaint}")
+    return os.fsdecode(done.stdout)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from teesim import api, listing, starting_points
+from teesim import api, debian, listing, starting_points
 from teesim.build.cache import cache_folder
 from teesim.cli.options import INCOMPLETE, Backend, Json, Packages, Platform, Set, Tee, given, pairs
 from teesim.display import print_table, printable
@@ -76,5 +76,6 @@ def build(
     packages: Packages = True,
 ) -> None:
     """Build and fetch beforehand, for nodes without a network."""
-    prebuild(targets or [], pairs("--set", settings), packages)
+    with debian.pinned({}):
+        prebuild(targets or [], pairs("--set", settings), packages)
     print(f"It is all in {cache_folder()}. Give that to the nodes as TEESIM_CACHE.")
