@@ -31,6 +31,7 @@ class Artefact:
 
     path: Path
     content: bytes
+    sources: tuple[Path, ...] = ()  # with their headers, if it was compiled from a user's
 
     @functools.cached_property
     def digest(self) -> str:

@@ -1,7 +1,8 @@
 """What runs inside the machine: the monitor with its host, the runtime, and workloads."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from teesim.build import tools, zig
@@ -41,13 +42,15 @@ def compile_guest(
     """`also` are the other files that the result depends on. For those `files` that are the
     `users`, the preprocessor finds them. Paths are relative to `folder`."""
     text = "".join(zig.run_zig(["cc", *flags, "-E", file], folder) for file in users)
-    return built(
+    artefact = built(
         name,
         [folder / file for file in (*files, *also)],
         (flags, tools.version("ziglang"), text),
         lambda target: zig.link(["cc", *flags, *files, "-o", target], folder),
         always=embeds_files(text),
     )
+    read = sorted(set(re.findall(r'^# \d+ "([^<].*)"', text, re.MULTILINE)))
+    return replace(artefact, sources=tuple(folder / file for file in read))
 
 
 def build_zig(source: str) -> Path:

@@ -16,6 +16,7 @@ class Platform:
     description: str
     values: dict[str, Any]
     sources: dict[str, str]
+    files: tuple[Path, ...] = ()  # its own, and those that it extends
 
 
 def _with_source(entry: object) -> dict[str, Any]:
@@ -55,7 +56,8 @@ def load_platform(name: str, extended_by: tuple[Path, ...] = ()) -> Platform:
                 raise InputError(f"{key} is not hardware; set it in the experiment or with --set")
         values = parse_values({key: entry["value"] for key, entry in entries.items()}, path.parent)
     sources = {key: str(entry.get("source", "assumed")) for key, entry in entries.items()}
-    return Platform(str(table.get("description", "")), base.values | values, base.sources | sources)
+    description = str(table.get("description", ""))
+    return Platform(description, base.values | values, base.sources | sources, (path, *base.files))
 
 
 # What a user's design reads, unless it has a design.toml.
