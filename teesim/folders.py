@@ -113,9 +113,8 @@ def _files_of(store: Store, key: str) -> dict[Path, bytes]:
 def give_files_back(store: Store, points: list[StoredPoint]) -> None:
     """A run always gives the same files, so one that is there already stays."""
     for key in {each.key for each in points if each.settings.get("outputs")}:
-        write_each(
-            {path: each for path, each in _files_of(store, key).items() if not path.exists()}
-        )
+        files = _files_of(store, key)
+        write_each({path: content for path, content in files.items() if not path.exists()})
 
 
 def _take_files_away(store: Store, kept: set[str]) -> None:

@@ -13,6 +13,7 @@ from teesim.result import Result
 from teesim.revision import check_one_revision
 from teesim.store import Store, StoredPoint, open_store
 from teesim.study import OUTDATED, Shards, Study
+from teesim.writing import real_path
 
 OTHER_BUILDS = (
     "The shards ran different builds of the simulator, the firmware or a program. "
@@ -98,7 +99,7 @@ def merge_stores(folders: Sequence[Path], out: Path) -> tuple[Study, list[Stored
     if not folders:
         raise InputError("give the folders to merge")
     groups: list[list[_Part]] = []
-    for folder in {each.resolve(): each for each in folders}.values():
+    for folder in {real_path(each): each for each in folders}.values():
         with open_store(folder) as source:
             part = _Part(folder, *source.contents())
         if group := next((g for g in groups if _same_study(g[0].study, part.study)), None):

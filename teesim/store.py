@@ -17,6 +17,7 @@ from teesim import database
 from teesim.errors import InputError
 from teesim.result import Result
 from teesim.revision import FIRST_REVISION
+from teesim.settings.declarations import SETTINGS, show
 from teesim.study import Study
 from teesim.writing import make_folder, write_whole
 
@@ -58,10 +59,15 @@ def _parse_result(row: bytes) -> Result | None:
 
 
 def _parse_contents(rows: list[bytes]) -> Contents | None:
-    with suppress(ValueError, TypeError, RecursionError):
+    with suppress(ValueError, TypeError, ArithmeticError, RecursionError):
         described, *listed = map(json.loads, rows)
         study = TypeAdapter(Study).validate_python({"revision": FIRST_REVISION} | described)
         points = TypeAdapter(list[StoredPoint]).validate_python(listed)
+        tables = [each.fixed for each in study.experiments]
+        tables += [table for point in points for table in (point.axes, point.settings)]
+        for key, value in {repr(pair): pair for each in tables for pair in each.items()}.values():
+            if key in SETTINGS and value is not None:
+                show(key, value)  # which fails on one of another type
         names = {each.name for each in study.experiments}
         runnable = all(point.settings.keys() & {"workload", "firmware"} for point in points)
         if names and runnable and names >= {point.experiment for point in points}:

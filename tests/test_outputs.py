@@ -34,6 +34,7 @@ HELLO = ["run", "micro/hello", "--tee", "none"]
         "--get new --into . --timeline new",
         "--get folder --into . --samples folder/new",
         "--stdin data --get hard --into .",
+        "--samples folder/results.sqlite",
     ],
 )
 def test_one_file_in_two_roles_is_refused(tmp_path, monkeypatch, words):
@@ -46,7 +47,9 @@ def test_one_file_in_two_roles_is_refused(tmp_path, monkeypatch, words):
     (tmp_path / "link").symlink_to("data")
     (tmp_path / "dangling").symlink_to("new")
     (tmp_path / "hard").hardlink_to("data")
-    with pytest.raises(teesim.InputError, match=r"an input of this run|the same file"):
+    with pytest.raises(
+        teesim.InputError, match=r"an input of this run|the same file|a study's store"
+    ):
         CliRunner().invoke(app, HELLO + words.split(), catch_exceptions=False)
 
 

@@ -202,6 +202,7 @@ def test_a_sweep_runs_on_a_file_system_without_locks(tmp_path, finished, failure
         ("UPDATE points SET point = '{}' WHERE position = 1", 0),
         ("UPDATE results SET result = CAST(x'ff' AS TEXT) WHERE rowid = 1", 1),
         ("UPDATE results SET result = json_set(result, '$.provenance', json('{}'))", 2),
+        ("UPDATE points SET point = json_set(point, '$.axes.enclaves', 'x')", 0),
         ("UPDATE study SET study = '[]'", 0),
         ("DELETE FROM study", 0),
     ],

@@ -21,7 +21,7 @@ from teesim.recall import recall
 from teesim.result import Result
 from teesim.revision import REVISION, revision_of
 from teesim.store import FILE_NAME
-from teesim.writing import check_file
+from teesim.writing import check_file, real_path
 
 DEFAULT_INTERVAL = "10us"
 DEFAULT_INTO = Path("results/files")
@@ -52,19 +52,21 @@ class _Wanted:
         }
         return given(**wanted)
 
-    def measure(self, job: Job, *more_inputs: Path) -> Result:
+    def measure(self, job: Job) -> Result:
         """Any refusal comes first, so that it wastes no run."""
         settings = job.point.settings
         recordings = given(timeline=self.timeline, samples=self.samples)
         outputs = {f"--{option} {path}": path for option, path in recordings.items()}
         for path in outputs.values():
             check_file(path)
+            if real_path(path).name == FILE_NAME:
+                raise InputError(f"{path} is the name of a study's store; give another")
         if self.into and (paths := settings["outputs"]):
             got = dict(zip(paths, destinations(settings, paths, self.into), strict=True))
         else:
             got = {}
         included = [file for plugin in job.point.plugins for file in plugin.files]
-        inputs = [*inputs_of(settings), *included, *more_inputs]
+        inputs = [*inputs_of(settings), *included]
         check_apart(outputs, inputs)
         # A shell may have sent the result to a file.
         others = {f"--get {path}": target for path, target in got.items()}
@@ -200,6 +202,6 @@ def rerun(
     named = given(tee=tee, platform=platform, backend=backend)
     values = wanted.settings | pairs("--set", settings, named)
     job = api.job_for(stored.settings, values, named)
-    result = wanted.measure(job, stored.folder / FILE_NAME)
+    result = wanted.measure(job)
     print(_beside_stored(result, stored.result), file=sys.stderr)
     wanted.conclude(result)
