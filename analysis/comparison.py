@@ -1,16 +1,19 @@
 """Where the cycles of two runs differ, or those of two studies, point by point."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
 from teesim.errors import InputError
 from teesim.recall import is_reference, recall
 from teesim.result import Result
+from teesim.revision import check_one_revision, revision_of
 from teesim.settings.declarations import SETTINGS, show
 from teesim.sources import read_file
 from teesim.store import StoredPoint, id_of, open_store
@@ -59,10 +62,13 @@ def _parts(result: Result, profiled: bool) -> dict[str, Mapping[str, float]]:
     }
 
 
-def _changes(a: Mapping[str, float], b: Mapping[str, float]) -> list[tuple[str, float, float]]:
+def _changes(
+    a: Mapping[str, float], b: Mapping[str, float], absent: float = 0
+) -> list[tuple[str, float, float]]:
     """The largest first."""
-    pairs = [(name, a.get(name, 0), b.get(name, 0)) for name in {**a, **b}]
-    return sorted((p for p in pairs if p[1] != p[2]), key=lambda pair: -abs(pair[2] - pair[1]))
+    pairs = [(name, a.get(name, absent), b.get(name, absent)) for name in {**a, **b}]
+    changed = (pair for pair in pairs if pair[1] != pair[2])
+    return sorted(changed, key=lambda pair: -np.nan_to_num(abs(pair[2] - pair[1])))
 
 
 def differing_settings(a: Result, b: Result) -> list[tuple[str, str, str]]:
@@ -75,12 +81,18 @@ def differing_settings(a: Result, b: Result) -> list[tuple[str, str, str]]:
     return [row for row in rows if row[1] != row[2]]
 
 
+def _check_revisions(a: Result, b: Result) -> None:
+    check_one_revision({"A": revision_of(a.provenance), "B": revision_of(b.provenance)})
+
+
 def compare_runs(a: Result, b: Result) -> pd.DataFrame:
     """A row for the totals, and for each part that differs."""
+    _check_revisions(a, b)
     of_a, of_b = (_parts(each, bool(a.profile and b.profile)) for each in (a, b))
     rows = [("total", name, of_a["total"][name], of_b["total"][name]) for name in of_a["total"]]
     for kind in list(of_a)[1:]:
-        rows += [(kind, *change) for change in _changes(of_a[kind], of_b[kind])]
+        absent = math.nan if kind == "metric" else 0  # what was not reported is not zero
+        rows += [(kind, *change) for change in _changes(of_a[kind], of_b[kind], absent)]
     table = pd.DataFrame(rows, columns=["kind", "name", "a", "b"])
     return table.assign(change=table["b"] - table["a"])
 
@@ -106,6 +118,7 @@ def _pairs(a: list[StoredPoint], b: list[StoredPoint]) -> Iterator[tuple[str, st
 
 
 def _pair_row(a: Result, b: Result) -> dict[str, Any]:
+    _check_revisions(a, b)
     row: dict[str, Any] = {"status_a": a.status, "status_b": b.status, "a": a.cycles, "b": b.cycles}
     row["change"] = b.cycles - a.cycles
     for kind, parts in (("cause", (a.breakdown, b.breakdown)), ("owner", (a.owners, b.owners))):

@@ -29,9 +29,15 @@ def costs_of(rows: pd.DataFrame, goal: Goal) -> np.ndarray:
     return rows[list(goal.objectives)].mul(list(goal.objectives.values())).to_numpy(float)
 
 
+def _named_as_in(goal: Goal, table: pd.DataFrame) -> pd.DataFrame:
+    """A goal is in small letters, and a metric may not be."""
+    wanted = set(goal.columns) - set(table)
+    return table.rename(columns=lambda name: name.lower() if name.lower() in wanted else name)
+
+
 def candidates(table: pd.DataFrame, goal: Goal) -> pd.DataFrame:
     """A row for each, which says whether it was `measured`, is `feasible` and is on the `front`."""
-    rows = means_over(table, AVERAGED - set(goal.columns))
+    rows = means_over(_named_as_in(goal, table), AVERAGED - set(goal.columns))
     values = rows.reindex(columns=goal.columns).apply(pd.to_numeric, errors="coerce").astype(float)
     rows = pd.concat([rows, values.drop(columns=list(rows), errors="ignore")], axis="columns")
     measured = feasible = finished(rows) & values.notna().all(axis="columns")
@@ -52,7 +58,7 @@ def front_of(rows: pd.DataFrame, goal: Goal) -> pd.DataFrame:
 def check_columns(table: pd.DataFrame, experiment: Experiment) -> None:
     """Counters and metrics have no list until some runs have finished."""
     assert experiment.goal
-    numeric = list(table.select_dtypes("number").columns)
+    numeric = list(_named_as_in(experiment.goal, table).select_dtypes("number").columns)
     with blaming(f"{experiment.name}: [explore]"):
         for column in experiment.goal.columns if finished(table).any() else ():
             if column not in numeric:

@@ -1,10 +1,11 @@
 """Means over the seeds of a table's points, with confidence intervals."""
 
+import math
 from collections.abc import Collection
 
 import pandas as pd
 
-from teesim.analysis.table import axes_of, finished, show_axis, show_overhead
+from teesim.analysis.table import axes_of, finished, percent, show_axis, show_overhead, show_value
 
 CONFIDENCE = 0.95
 INTERVAL = ".ci95"  # ends the name of the column that holds half of the interval's width
@@ -54,13 +55,11 @@ def summary(means: pd.DataFrame) -> pd.DataFrame:
     """The columns worth a first look, as text."""
 
     def text(column: str, mean: float, width: float, status: str) -> str:
-        if pd.isna(mean):
-            return ""
+        if pd.isna(mean) or pd.isna(width):
+            return show_value(column, mean)
         if column == "cycles":
             return f"{mean:,.0f} ± {width:,.0f}"
-        return f"{show_overhead(mean, status)} ± " + (
-            f"{width:.2f}" if mean >= 1 else f"{width:.2%}"
-        )
+        return f"{show_overhead(mean, status)} ± {percent(width, math.ceil)}"
 
     shown = {axis: [show_axis(axis, value) for value in means[axis]] for axis in axes_of(means)}
     shown |= {"status": list(means["status"]), "repeats": list(map(str, means["repeats"]))}

@@ -70,8 +70,9 @@ def _section(experiment: Experiment) -> Section:
     if experiment.fixed:
         remarks.append(f"At every point: {_assignments(experiment.fixed_at_scale)}.")
     if experiment.baseline:
+        compared = experiment.metric or "the run phase, or the metric under overhead_of,"
         remarks.append(
-            f"Overhead compares {experiment.metric or 'the run phase'} with the same point under "
+            f"Overhead compares {compared} with the same point under "
             f"{_assignments(experiment.baseline)}. ≥ marks a run that was stopped at a limit, "
             "and so gives a lower bound."
         )

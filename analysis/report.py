@@ -13,7 +13,9 @@ from teesim.analysis.table import axes_of, finished, summary
 from teesim.build.tools import version
 from teesim.display import printable
 from teesim.recall import command_for
+from teesim.result import Output, Result
 from teesim.store import Store, StoredPoint, id_of
+from teesim.streams import other_failures
 
 MOST_ROWS, MOST_FAILURES, MOST_OUTPUT = 2000, 200, 2000
 
@@ -47,6 +49,14 @@ class Failure:
     command: str
 
 
+def _ends_of_output(result: Result) -> str:
+    def end(output: Output) -> str:
+        return "".join((each or "")[-MOST_OUTPUT:] for each in (output.stdout, output.stderr))
+
+    others = [f"{heading}:\n{end(each)}" for heading, each in other_failures(result).items()]
+    return "\n".join([end(result), *others])
+
+
 @dataclass
 class Section:
     heading: str
@@ -70,7 +80,7 @@ class Section:
             return command_for(points[index], folder)
 
         first, failed = rows.head(MOST_ROWS), rows[~finished(rows)]
-        shown = summary(first, columns).drop(columns="reason", errors="ignore")
+        shown = summary(first.assign(reason=first["reason"].where(finished(first))), columns)
         shown["command"] = list(map(command, first.index))
         self.tables.append(Table("Every point", shown, first, len(rows)))
         self.failed, failed = len(failed), failed.head(MOST_FAILURES)
@@ -82,7 +92,7 @@ class Section:
                 Failure(
                     f"{id_of(points[index].key)} {label}",
                     reason if row["status"] == "ok" else f"{row['status']}: {reason}",
-                    (result.stdout + result.stderr)[-MOST_OUTPUT:] if result else "",
+                    _ends_of_output(result) if result else "",
                     command(index),
                 )
             )

@@ -1,69 +1,30 @@
 """A result store as a table, with a row for each point."""
 
 import functools
-import hashlib
-import statistics
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from teesim.analysis import overheads
 from teesim.analysis.costs import costs
 from teesim.display import printable
+from teesim.metrics import PREFIX, RUN_PHASE
 from teesim.result import Result
 from teesim.settings.declarations import SETTINGS, show
 from teesim.store import Store, StoredPoint, id_of, open_store
+from teesim.streams import stdout_hash
 
 FIELDS = ("status", "reason", "exit_code", "cycles", "instructions", "seconds")
-
-
-def _finished(result: Result) -> bool:
-    return result.status == "ok" and result.exit_code == 0
-
-
-def _excess(value: float | None, base: float | None) -> float | None:
-    return value / base - 1 if value is not None and base else None
-
-
-def _cpu_times(result: Result) -> dict[str, float]:
-    """Empty unless every enclave has had all the time that it needs."""
-    if not (_finished(result) and (times := [each.cpu_cycles for each in result.enclaves])):
-        return {}
-    return {
-        "enclaves.mean_cpu_cycles": statistics.fmean(times),
-        "enclaves.most_cpu_cycles": max(times),
-    }
-
-
-def _metrics(result: Result) -> dict[str, float]:
-    return result.metrics | _cpu_times(result)
-
-
-def _overheads(metric: str | None, result: Result, baseline: Result) -> dict[str, Any]:
-    """A failed run or program has no overhead. A run at a limit has a lower bound."""
-    if not (_finished(baseline) and (_finished(result) or result.status == "limit")):
-        return {}
-    compared = (
-        _metrics(each).get(metric) if metric else each.phases["run"] for each in (result, baseline)
-    )
-    return {
-        "overhead": _excess(*compared),
-        "overhead_total": _excess(result.cycles, baseline.cycles),
-    }
-
-
-def _why_no_overhead(metric: str | None, result: Result, baseline: Result) -> str | None:
-    """For a run whose own result does not show why."""
-    if not _finished(result):
-        return None
-    if not _finished(baseline):
-        return (
-            f"its baseline did not finish: {baseline.reason or f'exit code {baseline.exit_code}'}"
-        )
-    if metric and not (metric in _metrics(result) and metric in _metrics(baseline)):
-        return f"no metric {metric} was reported"
-    return None
+# Columns that only some tables have, or that means, searches and figures add.
+RESERVED = (
+    *(*overheads.COLUMNS, "added_bits", "capacity", "trusted_bytes", "gem5_version", "repeats"),
+    *("measured", "feasible", "front", "command"),
+)
+_RESERVED_GROUPS = re.compile(r"^(breakdown|owners|optimal_faults|lpmp)\.|\.ci95$")
 
 
 def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> dict[str, Any]:
@@ -73,31 +34,44 @@ def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> 
     }
     row = {"experiment": point.experiment, **axes, "id": id_of(point.key), **dict.fromkeys(FIELDS)}
     if point.baseline_key:
-        row |= {"overhead": None, "overhead_total": None}
+        row |= dict.fromkeys(overheads.COLUMNS)
     if not result:
         return row | {"status": "error", "reason": point.failure or "not run yet"}
     row |= {field: getattr(result, field) for field in FIELDS}
     if baseline:
-        row |= _overheads(point.metric, result, baseline)
-        row["reason"] = row["reason"] or _why_no_overhead(point.metric, result, baseline)
-    row["reason"] = row["reason"] or point.failure
+        row |= overheads.overheads(point, result, baseline)
+    row["reason"] = result.reason or row["reason"] or point.failure
     row |= {f"phases.{name}": cycles for name, cycles in result.phases.items()}
     row |= {f"breakdown.{name}": cycles for name, cycles in result.breakdown.items()}
     row |= {f"owners.{name}": cycles for name, cycles in result.owners.items()}
     row |= {f"trusted_bytes.{name}": size for name, size in result.trusted_bytes.items()}
     row |= {f"optimal_faults.{entries}": count for entries, count in result.optimal_faults.items()}
     row |= result.counters | {"host_seconds": result.host_seconds, "key": point.key}
-    row["stdout_hash"] = "sha256:" + hashlib.sha256(result.stdout.encode()).hexdigest()[:16]
+    row["stdout_hash"] = stdout_hash(result)
     if version := result.provenance["versions"].get("gem5"):
         row["gem5_version"] = version
-    more = costs(result, baseline) | _metrics(result)
-    return row | {name: value for name, value in more.items() if name not in row}
+    row |= costs(result, baseline)
+    return row | {PREFIX + name: value for name, value in overheads.metrics_of(result).items()}
+
+
+def _metric_columns(columns: pd.Index) -> dict[str, str]:
+    """A metric goes by its own name, unless that is or could be another column's, in any case."""
+    taken = {*(each.lower() for each in columns if not each.startswith(PREFIX)), *RESERVED}
+
+    def is_free(name: str) -> bool:
+        return not (name in taken or name in SETTINGS or _RESERVED_GROUPS.search(name))
+
+    names = {each: each.removeprefix(PREFIX) for each in columns if each.startswith(PREFIX)}
+    return {
+        column: name for column, name in names.items() if is_free(name.removeprefix(PREFIX).lower())
+    }
 
 
 def table_of(store: Store, points: Sequence[StoredPoint]) -> pd.DataFrame:
     baseline = functools.lru_cache(maxsize=1000)(store.result)
     rows = (_row(each, store.result(each.key), baseline(each.baseline_key)) for each in points)
     table = pd.DataFrame(rows) if points else pd.DataFrame(columns=["experiment", *FIELDS])
+    table = table.rename(columns=_metric_columns(table.columns))
     first = ["experiment", *axes_of(table)]
     table = table.reindex(columns=first + [column for column in table if column not in first])
     types = {"exit_code": "Int64", "overhead": "float", "overhead_total": "float"}
@@ -147,25 +121,37 @@ def shown_values(table: pd.DataFrame, axis: str) -> list[str]:
     return [texts[code] for code in codes]
 
 
+def is_overhead(column: str) -> bool:
+    return column in ("overhead", "overhead_total")
+
+
 def show_value(column: str, value: float) -> str:
-    if column.startswith("overhead") or pd.isna(value):
+    if is_overhead(column) or pd.isna(value):
         return show_overhead(value)
     return f"{value:,.0f}" if value % 1 == 0 or abs(value) >= 1000 else f"{value:.4g}"
 
 
+def percent(share: float, rounding: Callable[[float], int] = round) -> str:
+    """Two significant digits, and none finer than a tenth of a percent."""
+    place = max(math.floor(math.log10(abs(100 * share) or 1)) - 1, -1)
+    rounded = rounding(round(100 * share / 10**place, 6)) * 10**place
+    return f"{rounded:z,.{int(0 < abs(rounded) < 10)}f}%"
+
+
 def show_overhead(overhead: float, status: str = "ok") -> str:
-    """A percentage, or from twice the baseline's time, a factor."""
+    """Always a percentage, and 0% within the noise. A lower bound is rounded down."""
     if pd.isna(overhead):
         return ""
-    text = f"{overhead + 1:.1f}×" if overhead >= 1 else f"{overhead:z.2%}"
-    return f"≥ {text}" if status == "limit" else text
+    if status == "limit":
+        return f"≥ {percent(overhead, math.floor)}"
+    return percent(overhead if abs(overhead) >= overheads.NOISE else 0)
 
 
 def show_overheads(points: pd.DataFrame) -> list[str]:
-    """Where a point has none, its status says why."""
+    """Where a point has none, its status or its reason says why."""
     pairs = zip(points["overhead"], points["status"], strict=True)
     return [
-        show_overhead(overhead, status) or ("failed" if status == "ok" else status)
+        show_overhead(overhead, status) or ("no value" if status == "ok" else status)
         for overhead, status in pairs
     ]
 
@@ -201,6 +187,8 @@ def summary(table: pd.DataFrame, more: Sequence[str] = ()) -> pd.DataFrame:
             shown[column] = [show_value(column, count) for count in counts]
     if "overhead" in table:
         shown["overhead"] = list(map(show_overhead, table["overhead"], table["status"]))
+        if set(table["overhead_of"].dropna()) - {RUN_PHASE}:
+            shown["overhead_of"] = list(table["overhead_of"].fillna(""))
     if table["reason"].notna().any():
         shown["reason"] = list(table["reason"].fillna(""))
     return pd.DataFrame(shown)

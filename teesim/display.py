@@ -3,12 +3,14 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TextIO
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from teesim.result import Function, Result
+from teesim import metrics, streams
+from teesim.result import Function, Output, Result
 
 MOST_FUNCTIONS_SHOWN = 25
 _CONTROL = re.compile(
@@ -55,10 +57,40 @@ def _print_profile(functions: list[Function]) -> None:
     print_table(["share", "cycles", "instructions", "owner", "function"], rows)
 
 
+def _pass_on(printed: bytes, stream: TextIO) -> None:
+    """A file or a pipe gets the very bytes."""
+    if stream.isatty():
+        stream.write(printable(printed.decode(errors="backslashreplace")))
+    else:
+        stream.flush()
+        stream.buffer.write(printed)
+    stream.flush()
+
+
+def _print_output(output: Output) -> None:
+    stdout, stderr = streams.bytes_of(output)
+    _pass_on(stderr, sys.stderr)
+    _pass_on(stdout, sys.stdout)
+    if stdout[-1:] not in (b"", b"\n"):
+        print()
+
+
+def _metric(name: str, mean: float, result: Result) -> str:
+    values = [each.metrics[name] for each in result.enclaves if name in (each.metrics or {})]
+    if len(values) < 2:
+        return f"{mean:.12g}"
+    return (
+        f"{mean:.6g} (the mean of {len(values)} enclaves, {min(values):.6g} to {max(values):.6g})"
+    )
+
+
 def print_result(result: Result) -> None:
-    """The guest's own streams, and then a summary."""
-    sys.stderr.write(printable(result.stderr))
-    print(printable(result.stdout), end="\n\n" if result.stdout[-1:] not in ("", "\n") else "\n")
+    """The first enclave's own streams, those of any other that failed, and then a summary."""
+    _print_output(result)
+    for heading, output in streams.other_failures(result).items():
+        print(f"\n{heading}:", file=sys.stderr, flush=True)
+        _print_output(output)
+    print()
     counters = result.counters
     speed = (
         f" ({result.instructions / result.host_seconds / 1e6:,.1f} million instructions a second)"
@@ -75,7 +107,6 @@ def print_result(result: Result) -> None:
         "cycles by cause": _shares(result.breakdown),
         "cycles by owner": _shares(result.owners),
         **{name: f"{counters[name]:,}" for name in ("lpmp.faults", "dtlb.misses", "l1d.misses")},
-        **result.metrics,
         "modules": ", ".join(result.modules) or None,
         "trusted code": f"{size:,} bytes" if (size := sum(result.trusted_bytes.values())) else None,
         "measurement": attestation
@@ -83,6 +114,10 @@ def print_result(result: Result) -> None:
         "unknown calls": ", ".join(result.unknown_call_names) or None,
         "output lost": f"{lost:,} bytes" if (lost := counters.get("output.lost_bytes")) else None,
         "host time": f"{result.host_seconds:.2f} s{speed if whole_run else ''}",
+    }
+    rows |= {
+        metrics.PREFIX * (name in rows) + name: _metric(name, mean, result)
+        for name, mean in result.metrics.items()
     }
     print_table(["", ""], [row for row in rows.items() if row[1] is not None])
     if result.profile:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,14 @@ from typing import Any
 from teesim.axes import MOST_POINTS, parse_axes
 from teesim.errors import InputError
 from teesim.goals import Goal, parse_goal
+from teesim.metrics import PREFIX, parse_metric
 from teesim.settings.declarations import SETTINGS, declared, parse_values
 from teesim.settings.kinds import Count
 from teesim.sources import blaming, flatten, read_toml, refuse_repeats, with_known_keys
+from teesim.workloads import Workload
 
 PARTS = (
-    *("description", "metric", "repeats", "together"),
+    *("description", "metric", "better", "repeats", "together"),
     *("set", "paper", "axes", "baseline", "exclude", "explore"),
 )
 _NEED_A_BASELINE = ("overhead", "overhead_total", "added_bits")
@@ -28,7 +30,7 @@ Dimension = list[dict[str, Any]]
 class Experiment:
     name: str
     description: str = ""
-    metric: str | None = None  # what `overhead` compares, in place of the run phase
+    metric: str | None = None  # what `overhead` compares, in place of the workload's choice
     fixed: dict[str, Any] = field(default_factory=dict)
     at_paper_scale: dict[str, Any] = field(default_factory=dict)
     axes: dict[str, list[Any]] = field(default_factory=dict)
@@ -38,6 +40,7 @@ class Experiment:
     exclusions: list[dict[str, list[Any]]] = field(default_factory=list)
     repeats: int = 1
     goal: Goal | None = None
+    better: dict[str, str] = field(default_factory=dict)  # higher or lower, by metric
 
     def overridden(self, settings: dict[str, Any], axes: dict[str, list[Any]]) -> "Experiment":
         """A setting for an axis holds that axis at one value."""
@@ -80,6 +83,24 @@ class Experiment:
         """The point's settings, and then those of its baseline, if it has one."""
         given = self.settings_at(axes)
         return [given, given | self.baseline] if self.baseline else [given]
+
+    def comparison(
+        self, runs: Sequence[Mapping[str, Any]], load: Callable[[str], Workload]
+    ) -> dict[str, Any]:
+        """How the overhead is found, for the settings of a point and its baseline. Where their
+        workloads disagree on the metric or on which way it is better, they have no say."""
+        if not self.baseline:
+            return {}
+        named = [each["workload"] or [] for each in runs]
+        workloads = [load(x) for each in named for x in ([each] if isinstance(each, str) else each)]
+        metric = self.metric or _agreed({each.metric for each in workloads})
+        name = (metric or "").removeprefix(PREFIX)
+        theirs = _agreed({each.better.get(name) for each in workloads} - {None})
+        return {
+            "metric": metric,
+            "better": self.better.get(metric or "") or self.better.get(name) or theirs,
+            "same_output": all(each["overhead.same_output"] for each in runs),
+        }
 
     def values_of(self, key: str) -> list[Any]:
         """Those that an input or firmware setting takes."""
@@ -128,6 +149,10 @@ class Experiment:
         ]
         for axes in _combinations(dimensions):
             yield from self.runs_at(axes)
+
+
+def _agreed(choices: set[str | None]) -> str | None:
+    return choices.pop() if len(choices) == 1 else None
 
 
 def _combinations(dimensions: list[Dimension]) -> Iterator[dict[str, Any]]:
@@ -186,9 +211,9 @@ def parse_experiment(name: str, table: Mapping[str, Any], folder: Path) -> Exper
         together = _parse_together(table.get("together", []))
     with blaming("exclude"):
         exclusions = _parse_exclusions(table.get("exclude", []), folder)
-    metric = table.get("metric")
-    if metric is not None and not (isinstance(metric, str) and baseline):
-        raise InputError("metric must be the name of one metric, and needs a [baseline]")
+    metric, better = parse_metric(table)
+    if metric and not baseline:
+        raise InputError("metric says what overhead compares, and needs a [baseline]")
     description = str(table.get("description", ""))
     parts = (fixed, paper, axes, baseline or None, paper_axes, together, exclusions)
     with blaming("[explore]"):
@@ -197,7 +222,7 @@ def parse_experiment(name: str, table: Mapping[str, Any], folder: Path) -> Exper
             if column in _NEED_A_BASELINE:
                 raise InputError(f"{column} needs a [baseline]")
     repeats = parse_repeats(table.get("repeats", 1))
-    return Experiment(name, description, metric, *parts, repeats, goal)
+    return Experiment(name, description, metric, *parts, repeats, goal, better)
 
 
 def load_experiment(path: Path, name: str | None = None) -> Experiment:

@@ -5,6 +5,7 @@ from typing import Any
 
 from teesim import violations
 from teesim.job import Job
+from teesim.linux.support import as_processes
 from teesim.records import Log
 from teesim.result import Status
 from teesim.settings.declarations import show
@@ -31,6 +32,12 @@ CAUSES = {
 }
 
 
+def not_exited(job: Job, log: Log) -> int:
+    """How many of the enclaves, or of the processes that stand for them."""
+    exited = log.process_exit_codes if as_processes(job.point.settings) else log.exit_codes
+    return max(int(job.point.settings["enclaves"]) - len(exited), 0)
+
+
 def verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Status, str | None]:
     if report["ending"].startswith("plugin "):
         _, key, what = report["ending"].split(" ", 2)
@@ -53,6 +60,8 @@ def _firmware_verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Statu
         enclave, text = log.failures[0]
         subject = f"enclave {enclave}: " if enclave else ""
         return "error", subject + _with_symbols(job, enclave, text)
+    if report["ending"] == "exit" and job.programs and (early := _too_early(job, log)):
+        return "error", f"the machine was powered off {early}"
     if report["ending"] == "exit" and (bound := report["unreached"]):
         return "error", f"the guest exited before {bound}={job.point.settings[bound]}"
     if report["ending"] == "exit" and job.point.settings["outputs"] and log.lost_output:
@@ -64,6 +73,12 @@ def _firmware_verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Statu
     # With several programs, the one that was running is not known.
     enclave = 1 if len(job.programs) == 1 else 0
     return status, _with_symbols(job, enclave, _stop(job, report))
+
+
+def _too_early(job: Job, log: Log) -> str | None:
+    if missing := not_exited(job, log):
+        return f"before {missing} of {job.point.settings['enclaves']} enclaves had exited"
+    return None if log.complete else "before the host had destroyed every enclave"
 
 
 def _stop(job: Job, report: dict[str, Any]) -> str:

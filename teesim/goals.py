@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 
 from teesim.axes import MOST_POINTS
 from teesim.errors import InputError, unknown
+from teesim.metrics import NAME
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import Chance, Choice, Count, Kind, Size
 from teesim.sources import blaming
 
 MOST_OBJECTIVES = 4
-_NAME = r"[a-z][\w.]*"
 _PLAIN: dict[str, Kind] = {
     "budget": Count(1, MOST_POINTS),
     "batch": Count(1, 10_000),
@@ -59,7 +59,7 @@ def _listed(given: object) -> list[str]:
 
 
 def _constraint(text: str) -> Constraint:
-    if not (found := re.fullmatch(rf"({_NAME})\s*(<=|>=|≤|≥)(.+)", text, re.IGNORECASE)):
+    if not (found := re.fullmatch(rf"({NAME})\s*(<=|>=|≤|≥)(.+)", text, re.IGNORECASE)):
         raise InputError(f'{text!r} is not allowed; use <= or >=, as in "overhead <= 5%"')
     column = found[1].lower()
     own = SETTINGS[column].kind if column in SETTINGS else None
@@ -75,7 +75,7 @@ def _objectives(table: Mapping[str, Any]) -> dict[str, int]:
         for name in _listed(table.get(part, []))
     ]
     for name, count in Counter(name for name, _ in signed).items():
-        if not re.fullmatch(_NAME, name):
+        if not re.fullmatch(NAME, name):
             raise InputError(f'{name!r} is no column; give a list, as in ["overhead", "cycles"]')
         if count > 1:
             raise InputError(f"{name} is an objective twice; keep one")

@@ -12,8 +12,10 @@ from teesim import (
     encryption,
     exits,
     explain,
+    metrics,
     region,
     spike,
+    streams,
     traces,
     trust,
     tweaks,
@@ -25,14 +27,15 @@ from teesim.gem5.support import obstacle
 from teesim.job import Job
 from teesim.linux.saving import panic_in, with_saved_machine
 from teesim.linux.support import as_processes
-from teesim.records import Log, read_counters, read_log
-from teesim.result import Enclave, Result
+from teesim.records import Log, process_author, read_counters, read_log
+from teesim.result import Attestation, Enclave, Result
+from teesim.revision import REVISION
 from teesim.sources import firmware_constant
 
 # Every result has these, so that designs line up in one table.
 ALWAYS_COUNTED = dict.fromkeys(("lpmp.faults", "enclaves.completed", "enclaves.peak_live"), 0)
 PHASES = ("create", "run", "destroy")
-METRIC = re.compile(r"^metric ([a-z][\w.]*) (-?\d{1,30}(?:\.\d+)?)$", re.MULTILINE | re.ASCII)
+CONSOLE_LIMIT = 80 << 20  # as in sim/common/console.h
 
 
 def _simulate_with_log(
@@ -66,14 +69,14 @@ def _call_names() -> dict[int, str]:
 def _provenance(job: Job) -> dict[str, Any]:
     versions = {package: tools.version(package) for package in ("teesim", "spike", "ziglang")}
     versions |= {"gem5": job.gem5.version} if job.gem5 else {}
-    return {"key": job.key, "versions": versions, **job.artefacts}
+    return {"key": job.key, "revision": REVISION, "versions": versions, **job.artefacts}
 
 
 def _not_run(job: Job, reason: str) -> Result:
     nothing: dict[str, Any] = dict.fromkeys(
         ("cycles", "instructions", "seconds", "host_seconds"), 0
     )
-    nothing |= {"stdout": "", "stderr": "", "exit_code": None, "checker": "inactive"}
+    nothing |= streams.fields(b"", b"") | {"exit_code": None, "checker": "inactive"}
     nothing |= {"enclaves": [], "unknown_calls": [], "breakdown": {}, "metrics": {}}
     return Result(
         status="unsupported",
@@ -83,6 +86,28 @@ def _not_run(job: Job, reason: str) -> Result:
         settings=job.point.settings,
         provenance=_provenance(job),
         **nothing,
+    )
+
+
+def _enclave(job: Job, log: Log, seen: dict[str, int], attestation: Attestation | None) -> Enclave:
+    """`seen` is the simulator's account of it. Once output is lost, no metric is surely last."""
+    settings, number = job.point.settings, seen["id"]
+    frequency, process = settings["core.frequency"], process_author(number)
+    code, client_code = log.exit_codes.get(number), log.process_exit_codes.get(process)
+    if as_processes(settings):
+        code, client_code = client_code, None
+    stdout, stderr = ([each[number], each[process]] for each in (log.stdout, log.stderr))
+    texts = (each.decode(errors="replace") for each in stdout + stderr)
+    by_linux = [round(seconds * frequency) for seconds in log.cpu_seconds[number - 1 : number]]
+    return Enclave(
+        cpu_cycles=by_linux[0] if by_linux else seen["cpu_cycles"],
+        completion_seconds=seen["completed"] / frequency if "completed" in seen else None,
+        exit_code=code,
+        client_exit_code=client_code,
+        modules=log.modules[number],
+        attestation=attestation,
+        metrics={} if log.lost_output else metrics.printed_in(texts, code is not None),
+        **streams.fields(b"".join(stdout), b"".join(stderr)),
     )
 
 
@@ -99,9 +124,7 @@ def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None)
         simulation, log = _simulate_with_log(job, watch, statistics_file)
         span, output = simulation.report["window"], bytes(log.stdout[1] + log.stdout[0])
         codes = [code for _, code in sorted(log.exit_codes.items())] + log.client_exit_codes
-        exited = log.client_exit_codes if as_processes(job.point.settings) else log.exit_codes
-        all_exited = len(exited) == job.point.settings["enclaves"]
-        exit_code = next(filter(None, codes), 0 if all_exited else None)
+        exit_code = next(filter(None, codes), None if explain.not_exited(job, log) else 0)
     else:
         simulation, log = spike.simulate(job, watch=watch), Log()
         span, output = simulation.report["whole"], simulation.console
@@ -121,23 +144,13 @@ def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None)
                 "error",
                 f"enclave {number} failed attestation: {attestation.rejection}",
             )
-    stdout, stderr = (
-        each.decode(errors="replace") for each in (output, log.stderr[1] + log.stderr[0])
-    )
-    enclaves = [
-        Enclave(
-            cpu_cycles=each["cpu_cycles"],
-            completion_seconds=each["completed"] / frequency if "completed" in each else None,
-            exit_code=log.exit_codes.get(each["id"]),
-            modules=log.modules[each["id"]],
-            attestation=attested.get(each["id"]),
-        )
-        for each in report["enclaves"]
-    ]
-    for enclave, seconds, code in zip(
-        enclaves, log.cpu_seconds, log.client_exit_codes, strict=False
-    ):
-        enclave.cpu_cycles, enclave.exit_code = round(seconds * frequency), code
+    first = streams.fields(output, log.stderr[1] + log.stderr[0])
+    enclaves = [_enclave(job, log, each, attested.get(each["id"])) for each in report["enclaves"]]
+    if job.programs:
+        printed = metrics.means(each.metrics or {} for each in enclaves)
+    else:
+        whole = [first["stdout"]] * (len(output) < CONSOLE_LIMIT)
+        printed = metrics.printed_in(whole, exit_code is not None)
     unknown = report["region"] and not region.has_monitor_counters(report)
     counters = ({} if unknown else ALWAYS_COUNTED) | log.counters
     counters |= span["counters"] | report["encryption"]
@@ -145,10 +158,9 @@ def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None)
         counters["mechanism.storage_bits"] = report["storage_bits"]
     counters |= tweaks.counters(job.point.settings)
     whole_files = list((log.files[1] | log.files[0]).items())[: -1 if log.lost_output else None]
-    metrics = {name: float(value) for name, value in METRIC.findall(f"{stdout}\n{stderr}")}
-    if status == "ok":  # or else the last end of the region may be missing
-        metrics |= communication.metrics(report["activities"])
-    metrics |= encryption.metrics(counters) | exits.metrics(counters)
+    # Unless it is ok, the last end of the round may be missing.
+    measured = communication.metrics(report["activities"]) if status == "ok" else {}
+    measured |= encryption.metrics(counters) | exits.metrics(counters)
     access_traces = accesses.read_traces(report)
     optimum = accesses.optimal_faults(access_traces, job.point.settings)
     counters |= accesses.counters(optimum, job.point.settings)
@@ -156,8 +168,7 @@ def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None)
         status=status,
         reason=reason,
         exit_code=exit_code and c_int64(exit_code).value,  # a table holds no unsigned word
-        stdout=stdout,
-        stderr=stderr,
+        **first,
         cycles=span["cycles"],
         instructions=span["instructions"],
         seconds=span["cycles"] / frequency,
@@ -166,7 +177,7 @@ def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None)
         breakdown=span["breakdown"],
         checker=report["checker"],
         counters=dict(sorted(counters.items())),
-        metrics=metrics,
+        metrics=metrics.joined(printed, measured),
         unknown_calls=sorted(log.unknown_calls),
         host_seconds=simulation.host_seconds,
         settings=job.point.settings,

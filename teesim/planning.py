@@ -15,7 +15,7 @@ from teesim.settings.point import PLUGGABLE, Point, Resolver
 from teesim.sources import blaming
 from teesim.store import StoredPoint
 from teesim.study import Shards
-from teesim.workloads import parameters_of
+from teesim.workloads import load_workload, parameters_of
 
 # A resolved point takes 15 KiB, so no more than these are held.
 CHECKED_BEFORE_BUILDING = 5000
@@ -30,6 +30,7 @@ class Planner:
     def __init__(self, experiments: Sequence[Experiment]) -> None:
         self._resolver, self._builder = Resolver(), Builder()
         self._parameters = functools.cache(parameters_of)
+        self._workload = functools.cache(load_workload)
         self._plugin_settings: set[str] = set()
         self.ignored: dict[str, str | None] = {}  # why, for a setting that no run so far heeds
         for experiment in experiments:
@@ -79,7 +80,9 @@ class Planner:
             (key, settings), *baselines = map(run, experiment.runs_at(axes))
             baseline_key, baseline = baselines[0] if baselines else (None, None)
             named = (experiment.name, axes, key, baseline_key, experiment.metric)
-            points.append(StoredPoint(*named, None, settings, baseline, number))
+            runs = [checked[repr(given)].settings for given in experiment.runs_at(axes)]
+            comparison = experiment.comparison(runs, self._workload)
+            points.append(StoredPoint(*named, None, settings, baseline, number, comparison))
         return points
 
     def plan(self, places: Iterable[Place], first: int = 0) -> list[StoredPoint]:

@@ -17,7 +17,7 @@ def _bytes_by_enclave() -> defaultdict[int, bytearray]:
 
 @dataclass
 class Log:
-    """Enclaves are numbered from 1; 0 is the host."""
+    """Enclaves are numbered from 1. 0 is the host with its first process; see process_author()."""
 
     stdout: defaultdict[int, bytearray] = field(default_factory=_bytes_by_enclave)
     stderr: defaultdict[int, bytearray] = field(default_factory=_bytes_by_enclave)
@@ -29,7 +29,8 @@ class Log:
     modules: defaultdict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     files: defaultdict[int, dict[str, bytearray]] = field(default_factory=lambda: defaultdict(dict))
     reports: dict[int, bytes] = field(default_factory=dict)
-    client_exit_codes: list[int] = field(default_factory=list)
+    process_exit_codes: dict[int, int] = field(default_factory=dict)  # by author
+    complete: bool = False  # the host has asked for the counters, which it does last
     cpu_seconds: list[float] = field(default_factory=list)  # of Linux's processes, by its account
     # From a late launch.
     sealed_root: bytes = b""
@@ -37,8 +38,17 @@ class Log:
     quote: bytes = b""
 
     @property
+    def client_exit_codes(self) -> list[int]:
+        return [code for _, code in sorted(self.process_exit_codes.items())]
+
+    @property
     def lost_output(self) -> bool:
         return self.counters.get("output.lost_bytes", 0) > 0
+
+
+def process_author(number: int) -> int:
+    """Of the host's process that stands for this enclave, or is its client."""
+    return firmware_constant("PROCESS_AUTHOR") + number if number > 1 else 0
 
 
 def read_counters(table: bytes) -> dict[str, int]:
@@ -91,7 +101,7 @@ def read_log(stream: bytes) -> Log:
             case "EXIT":
                 log.exit_codes[enclave] = number
             case "COUNTERS":
-                log.counters = read_counters(body)
+                log.counters, log.complete = read_counters(body), True
             case "MODULE":
                 log.modules[enclave].append(body.decode(errors="replace"))
             case "FILE":
@@ -102,7 +112,7 @@ def read_log(stream: bytes) -> Log:
             case "REPORT":
                 log.reports[number] = body[8:]
             case "CLIENT_EXIT":
-                log.client_exit_codes.append(number)
+                log.process_exit_codes[enclave] = number
             case "CPU_TIME":
                 log.cpu_seconds.append(number / 1e6)
             case "LAUNCH":

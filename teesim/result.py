@@ -16,12 +16,25 @@ class Attestation(BaseModel):
     quote: str | None = None  # the TPM's, and then the monitor's key that it vouches for
 
 
-class Enclave(BaseModel):
+class Output(BaseModel):
+    """The text is the bytes read as UTF-8. What a stored result lacks is None."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    stdout: str | None = None
+    stderr: str | None = None
+    stdout_bytes: bytes | None = None
+    stderr_bytes: bytes | None = None
+
+
+class Enclave(Output):
     cpu_cycles: int
     completion_seconds: float | None
     exit_code: int | None
     modules: list[str] = []
     attestation: Attestation | None = None
+    client_exit_code: int | None = None
+    metrics: dict[str, float] | None = None
 
 
 class Function(BaseModel):
@@ -31,9 +44,7 @@ class Function(BaseModel):
     instructions: int
 
 
-class Result(BaseModel):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
+class Result(Output):
     status: Status
     reason: str | None
     exit_code: int | None

@@ -12,6 +12,7 @@ from teesim.analysis.table import table_of
 from teesim.batch import Batch, open_pool, simulate
 from teesim.errors import InputError
 from teesim.experiment import Experiment
+from teesim.folders import record
 from teesim.planning import Planner, Runs, runs_of, with_failures
 from teesim.progress import progress_bar
 from teesim.sampling import Proposal, Sampler
@@ -116,7 +117,7 @@ def run_search(experiment: Experiment, batch: Batch) -> tuple[Study, list[Stored
     ):
         stored, counted = store.keys(), set[str]()
         while proposed:
-            store.record(study, search.points)
+            record(store, study, search.points)
             runs = {key: each for key, each in runs_of(proposed).items() if key not in counted}
             counted |= runs.keys()
             for _ in runs.keys() & stored:

@@ -6,7 +6,7 @@ import sqlite3
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,7 @@ class StoredPoint:
     settings: dict[str, Any]  # all that were given, as `teesim run` would take them
     baseline: dict[str, Any] | None
     number: int  # in the whole study, of which a shard has some
+    comparison: dict[str, Any] = field(default_factory=dict)  # see Experiment.comparison()
 
 
 Contents = tuple[Study, list[StoredPoint]]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from teesim.errors import InputError, unknown
+from teesim.metrics import parse_metric
 from teesim.settings.declarations import PARAMETER, SETTINGS
 from teesim.settings.kinds import Count, File, Switch, Words, split_member
 from teesim.sources import blaming, catalogue, locate, read_toml, with_known_keys
@@ -18,7 +19,7 @@ COMMAND_KEYS = ("program", "sources", "libraries", "args", "files", "take")
 WORKLOAD_KEYS = (
     *COMMAND_KEYS,
     *("description", "root", "env", "stdin", "parameters", "client", "comm"),
-    *("packages", "dependencies", "omit"),
+    *("packages", "dependencies", "omit", "metric", "better"),
 )
 FIELD = re.compile(r"\{(\w+)\}")
 
@@ -86,6 +87,8 @@ class Workload:
     dependencies: bool = True
     omit: list[str] = field(default_factory=list)
     grouping: Grouping | None = None
+    metric: str | None = None  # what `overhead` compares, unless the experiment names one
+    better: dict[str, str] = field(default_factory=dict)  # higher or lower, by metric
 
     @property
     def shipped(self) -> bool:
@@ -229,6 +232,7 @@ def _workload(name: str, table: dict[str, Any], folder: Path) -> Workload:
         dependencies,
         omit,
         grouping,
+        *parse_metric(table),
     )
 
 

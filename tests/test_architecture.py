@@ -10,14 +10,14 @@ from teesim.sources import ROOT
 
 STAGES = {
     "settings": """errors sources settings workloads modes tweaks communication axes goals
-        experiment sampling study listing starting_points
+        experiment metrics sampling study listing starting_points
         revision writing""",
     "artefacts": """build elf debian progress files libraries compiling commands images symbols
         keys
         program job linux.cpio linux.support gem5.installation gem5.description gem5.support""",
     "simulation": "boot launch sealing trees records spike stock memory linux gem5",
     "result": """result accesses encryption exits explain violations traces trust attestation
-        region measure outputs display auditing""",
+        region measure streams outputs display auditing""",
     "store": "database store folders planning recall merging pools parcels worker cluster batch",
     "analysis": "analysis",
     "commands": """search preview reproduction studies prebuild doctor api notebook cli

@@ -65,7 +65,10 @@ def test_guests_keep_their_own_data_on_the_disk(form):
 
 def test_a_file_that_fits_the_cache_reaches_the_disk_only_when_synced():
     def written(sync):
-        result = run("disk/sequential", ZION | {"param.buffer": "512KiB", "param.sync": sync})
+        result = run(
+            "disk/sequential",
+            ZION | {"param.buffer": "512KiB", "param.sync": sync, "param.cached": 1},
+        )
         return result.counters["disk.bytes"]
 
     assert (written(0), written(1)) == (0, 512 << 10)
@@ -140,7 +143,7 @@ def test_what_each_way_adds_to_an_exit():
 
 @each_form
 def test_the_engines_agree(form):
-    small = {"workload": "disk/sequential", "args": "8192 8192 1", "scheduler.tick": "1ms"}
+    small = {"workload": "disk/sequential", "args": "8192 8192 1 1", "scheduler.tick": "1ms"}
     report = assert_engines_agree(QUICK | form | small | {"memory.pool": "32MiB", "harts": 2})
     assert report["whole"]["counters"]["disk.bytes"] == 8192
 

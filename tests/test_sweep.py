@@ -42,7 +42,9 @@ def test_a_sweep_leaves_a_table_a_figure_and_a_report(tmp_path):
     )
     row = table.loc[1, "all"]
     assert (row["cycles"], row["lpmp.faults"]) == (alone.cycles, alone.counters["lpmp.faults"])
-    assert row["overhead"] == pytest.approx(alone.phases["run"] / base.phases["run"] - 1)
+    assert row["overhead"] == pytest.approx(
+        alone.metrics["access_cycles"] / base.metrics["access_cycles"] - 1
+    )
     assert row["overhead_total"] == pytest.approx(alone.cycles / base.cycles - 1)
     assert row["access_cycles"] == alone.metrics["access_cycles"]
     assert list(teesim.load(out)["cycles"]) == list(table["cycles"])

@@ -20,7 +20,7 @@ enum call {
     CALL_DESTROY, /* (enclave) */
     CALL_REPORT,  /* () logs the counters, and gives the log's size */
     /* From either. */
-    CALL_LOG, /* (record kind, address, size) */
+    CALL_LOG, /* (record kind, address, size; from the host, which of its processes, or 0) */
     /* From an enclave, which starts with (its id, pinned region, its size, size of a chunk). */
     CALL_PAUSE,
     CALL_EXIT,       /* (code) */
@@ -151,6 +151,9 @@ static inline struct sbi_result sbi_call(u64 extension, u64 function, const u64 
 
 /* The log is a run of records, each a header and then `size` bytes. */
 #define RECORD_MAGIC 0x4545541e
+#define PROCESS_AUTHOR                                                                             \
+    0x8000 /* and its number, for each of the host's processes after the first                     \
+            */
 #define RECORD_STDOUT 1
 #define RECORD_STDERR 2
 #define RECORD_FAILURE 3      /* text */

@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#define USAGE "sequential FILE_BYTES RECORD_BYTES SYNC"
+#define USAGE "sequential FILE_BYTES RECORD_BYTES SYNC [CACHED]"
 #define SECTOR_WORDS 64
 
 // One word a sector, so that the time is that of the calls.
@@ -27,10 +27,10 @@ static double fresh_start(void) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 4)
+    if (argc != 4 && argc != 5)
         exit_with_usage(USAGE);
     size_t file = parse_size(argv[1], USAGE), size = parse_size(argv[2], USAGE);
-    bool syncs = strcmp(argv[3], "0") != 0;
+    bool syncs = strcmp(argv[3], "0") != 0, cached = argc == 5 && strcmp(argv[4], "0") != 0;
     size = size < file ? size : file;
     require(file % size == 0, "param.buffer has to be a multiple of param.value_size");
     int disk = open("/dev/vda", O_RDWR);
@@ -45,7 +45,9 @@ int main(int argc, char **argv) {
         require(pwrite(disk, record, size, (off_t)offset) == (ssize_t)size, "a write failed");
         require(!syncs || fsync(disk) == 0, "fsync failed");
     }
+    require(cached || fsync(disk) == 0, "fsync failed");
     double writing = seconds() - began;
+    require(cached || posix_fadvise(disk, 0, 0, POSIX_FADV_DONTNEED) == 0, "the cache stays full");
     began = fresh_start();
     for (size_t offset = 0; offset < file; offset += size)
         require(pread(disk, record, size, (off_t)offset) == (ssize_t)size &&

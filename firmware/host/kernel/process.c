@@ -116,7 +116,7 @@ u64 process_exit(struct process *process, u64 code) {
         process_listen(process, NULL, 0);
     else
         monitor_call(CALL_CHANNEL_STOP, process->task.enclave);
-    monitor_call(CALL_LOG, RECORD_CLIENT_EXIT, (u64)&code, sizeof code);
+    monitor_call(CALL_LOG, RECORD_CLIENT_EXIT, (u64)&code, sizeof code, process_logged_as(process));
     if (!process->task.enclave)
         mark_phase(process_marked_as(process), PHASE_DONE);
     return STOP_EXITED;

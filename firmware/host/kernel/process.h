@@ -63,6 +63,11 @@ static inline u64 process_marked_as(const struct process *process) {
     return process->task.enclave ? 0 : process->number;
 }
 
+/* A client's output goes with its enclave's. */
+static inline u64 process_logged_as(const struct process *process) {
+    return process->task.enclave ?: process->number;
+}
+
 u64 process_call(struct process *process); /* gives an enum stop, or KEEP_RUNNING */
 void process_listen(struct process *process, struct inbox *inbox, u64 ring_size); /* if it does */
 u64 process_exit(struct process *process, u64 code);

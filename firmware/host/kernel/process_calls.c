@@ -19,6 +19,8 @@ static bool is_hosts(u64 page) {
 static long log_for(const struct process *process, u64 kind, u64 address, u64 size) {
     if (!may_use(process, address, size))
         return SBI_INVALID_ADDRESS;
+    if (kind == RECORD_STDOUT || kind == RECORD_STDERR)
+        return monitor_call(CALL_LOG, kind, address, size, process_logged_as(process)).error;
     if ((is_output(kind) && process->number == 1) || kind == RECORD_UNKNOWN_CALL)
         return monitor_call(CALL_LOG, kind, address, size).error;
     if (kind == RECORD_FAILURE) {

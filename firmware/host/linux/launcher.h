@@ -28,6 +28,7 @@ struct program program_for(const char *table, u64 turn); /* its sizes are 0 if t
 struct sbi_result call_with(u64 function, const u64 arguments[5]);
 #define call(function, ...) call_with(function, (u64[5]){__VA_ARGS__})
 
+extern u64 logged_process; /* whose the next records are */
 void log_bytes(u64 kind, const void *bytes, u64 size);
 void log_failure(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void finish(void);

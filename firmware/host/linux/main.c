@@ -33,10 +33,12 @@ struct sbi_result call_with(u64 function, const u64 arguments[5]) {
     return SBI_CALL_BY(".word " QUOTED(EDGE_INSTRUCTION), SBI_ENCLAVE, function, arguments);
 }
 
+u64 logged_process;
+
 void log_bytes(u64 kind, const void *bytes, u64 size) {
     pthread_mutex_lock(&log_lock);
     memcpy(log_buffer, bytes, size);
-    call(CALL_LOG, kind, (u64)log_buffer, size);
+    call(CALL_LOG, kind, (u64)log_buffer, size, logged_process);
     pthread_mutex_unlock(&log_lock);
 }
 

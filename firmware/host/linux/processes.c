@@ -144,10 +144,18 @@ static void await_all(void) {
     }
 }
 
-static void log_output(const struct process *process) {
-    require(!chdir(process->folder), "the first process's folder");
+static void log_process(u64 number) {
+    logged_process = number;
+    if (!HANDOVER->guest)
+        log_bytes(RECORD_CLIENT_EXIT, &processes[number].exit_code, sizeof(u64));
+    require(!chdir(processes[number].folder), "a process's folder");
     log_file(RECORD_STDOUT, "stdout");
     log_file(RECORD_STDERR, "stderr");
+    logged_process = 0;
+}
+
+static void give_back_outputs(const struct process *process) {
+    require(!chdir(process->folder), "the first process's folder");
     char **outputs = read_strings("outputs");
     require(!chroot("root") && !chdir("/"), "its root");
     for (; *outputs; outputs++)
@@ -164,11 +172,12 @@ void run_processes(void) {
         ptrace(PTRACE_CONT, processes[number].id, NULL, NULL);
     }
     await_all();
-    for (u64 number = 1; number <= count && !HANDOVER->guest; number++) {
-        log_bytes(RECORD_CLIENT_EXIT, &processes[number].exit_code, sizeof(u64));
-        log_bytes(RECORD_CPU_TIME, &processes[number].cpu_time, sizeof(u64));
+    for (u64 number = 1; number <= count; number++) {
+        log_process(number);
+        if (!HANDOVER->guest)
+            log_bytes(RECORD_CPU_TIME, &processes[number].cpu_time, sizeof(u64));
     }
-    log_output(&processes[1]);
+    give_back_outputs(&processes[1]);
     if (HANDOVER->guest)
         call(CALL_EXIT, processes[1].exit_code);
 }
@@ -199,9 +208,9 @@ void finish_clients(void) {
             continue;
         first = first ?: &processes[number];
         note_exit_code(number, status);
-        log_bytes(RECORD_CLIENT_EXIT, &processes[number].exit_code, sizeof(u64));
+        log_process(number);
     }
     alarm(0);
     if (first)
-        log_output(first);
+        give_back_outputs(first);
 }

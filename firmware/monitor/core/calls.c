@@ -51,14 +51,17 @@ static long log_copy(const struct enclave *caller, u64 kind, struct span text) {
     return SBI_OK;
 }
 
-static long log_for(const struct enclave *caller, u64 kind, struct span text) {
+static long log_for(const struct enclave *caller, u64 kind, struct span text, u64 process) {
     if (!may_log(caller, kind))
         return SBI_INVALID_PARAMETER;
     if (!may_use(caller, text))
         return SBI_INVALID_ADDRESS;
     if (caller && design.hosting)
         return log_copy(caller, kind, text);
-    log_record(kind, (const void *)text.base, text.size);
+    if (!caller && process > 1 && process <= MAX_ENCLAVES)
+        log_record_of(PROCESS_AUTHOR + process, kind, (const void *)text.base, text.size);
+    else
+        log_record(kind, (const void *)text.base, text.size);
     return SBI_OK;
 }
 
@@ -90,7 +93,8 @@ static long call_on_peer(struct enclave *caller, u64 function, const u64 *argume
 /* A caller of NULL is the host. */
 static long call_of_either(struct enclave *caller, u64 function, const u64 *argument) {
     switch (function) {
-    case CALL_LOG: return log_for(caller, argument[0], (struct span){argument[1], argument[2]});
+    case CALL_LOG:
+        return log_for(caller, argument[0], (struct span){argument[1], argument[2]}, argument[3]);
     case CALL_TRANSFER ... CALL_CHANNEL_STOP: return call_on_peer(caller, function, argument);
     default: return SBI_DENIED;
     }
