@@ -1,8 +1,9 @@
-"""The figures of a sweep that has none of its own: the plot that suits its axes, and its cycles."""
+"""The figure of a sweep that has none of its own: the plot that suits its axes."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,41 +24,14 @@ from teesim.analysis.figures import (
     legend_beside,
     new_panels,
     scale_for,
+    wrapped,
 )
 from teesim.analysis.means import INTERVAL, has_repeats, over_seeds
-from teesim.analysis.table import finished, is_ordered, varied_axes
+from teesim.analysis.table import finished, is_ordered, is_overhead, show_overhead, varied_axes
 
-MOST_PANELS, MOST_TICKS, MOST_DRAWN_CELLS = 12, 12, 1000
-LEAST_FOR_A_LINE, MOST_STACKS = 3, 24
-# Paul Tol's muted palette, which has room for every cause, and is safe for colour-blind readers.
-_MUTED = [
-    "#332288",
-    "#88CCEE",
-    "#44AA99",
-    "#117733",
-    "#999933",
-    "#DDCC77",
-    "#CC6677",
-    "#882255",
-    "#AA4499",
-    "#DDDDDD",
-]
-_PARTS = {
-    "breakdown": [
-        "issue",
-        "branch",
-        "icache",
-        "dcache",
-        "tlb",
-        "divide",
-        "system",
-        "trap",
-        "device",
-        "idle",
-    ],
-    "owners": ["program", "runtime", "monitor", "host", "idle"],
-}
-_PALETTES = {"breakdown": _MUTED, "owners": [*_MUTED[:8:2], _MUTED[-1]]}
+MOST_PANELS, MOST_TICKS, MOST_DRAWN_CELLS = 48, 12, 1000
+LEAST_FOR_A_LINE, GROUPS_A_PANEL = 3, 20
+LEAST_SPAN = 0.01  # of an overhead's scale, so that noise is not drawn large
 
 
 @dataclass
@@ -67,23 +41,38 @@ class _Chart:
     title: str
     notes: list[str] = field(default_factory=list)
 
-    def first(self, most: int, axes: list[str], what: str) -> None:
-        """Keeps the points with the first combinations of these axes."""
-        order = self.points.groupby(axes, sort=False, dropna=False).ngroup() if axes else None
-        if order is not None and order.max() >= most:
-            self.notes.append(f"Only the first {most} of {order.max() + 1} {what} are drawn.")
-            self.points = self.points[order < most]
-
-    def panels(self, axes: list[str]) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
-        self.first(MOST_PANELS, axes, "panels")
-        parts = list(self.points.groupby(_labels(self.points, axes, named=True), sort=False))
-        columns = 2 if len(parts) in (2, 4) else 3
-        note, height = " ".join(self.notes), 3 if len(parts) == 1 else 2.4
+    def panels(
+        self, names: pd.Series, columns: int = 3, height: float = 2.4
+    ) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
+        """One for each of the points' `names`, which is its title if it is text."""
+        parts = list(self.points.groupby(names, sort=False))
+        columns = min(columns, 2) if len(parts) in (2, 4) else columns
+        room = 90 // min(columns, len(parts))
+        titles = [
+            "\n".join(wrapped(each, room) for each in name.split(", "))
+            if isinstance(name, str)
+            else ""
+            for name, _ in parts
+        ]
+        height = max(height, 3 * (len(parts) == 1)) + 0.14 * max(x.count("\n") for x in titles)
+        note = " ".join(self.notes)
         figure, plots = new_panels(self.title, note, len(parts), columns, PAPER_WIDTH, height)
-        for plot, (name, _) in zip(plots, parts, strict=True):
-            plot.set_title(str(name).replace(", ", "\n"), fontsize=8, parse_math=False)
+        for plot, title in zip(plots, titles, strict=True):
+            plot.set_title(title, fontsize=8, parse_math=False)
             plot.tick_params(labelsize=8)
         return figure, [(plot, part) for plot, (_, part) in zip(plots, parts, strict=True)]
+
+    def scale(self, plots: list[Axes], from_zero: bool = False) -> None:
+        """One for all the panels."""
+        heights = self.points["height"]
+        for plot in plots[1:]:
+            plot.sharey(plots[0])
+        for plot in plots:
+            if is_overhead(self.measure) and heights.notna().any():
+                plot.update_datalim([(0, heights.min() + LEAST_SPAN)], updatex=False)
+            plot.set_ymargin(0.12)
+            scale_for(plot, self.measure, heights, from_zero)
+            plot.set_ylabel(self.measure if _is_leftmost(plot) else "")
 
 
 def _labels(points: pd.DataFrame, axes: list[str], named: bool = False) -> pd.Series:
@@ -121,17 +110,35 @@ def _is_leftmost(plot: Axes) -> bool:
     return bool((place := plot.get_subplotspec()) and place.is_first_col())
 
 
+def _dots(chart: _Chart) -> Figure:
+    """For more points than panels can hold."""
+    chart.notes.append(f"The {len(chart.points):,} points are in the order of the table.")
+    figure, ((plot, points),) = chart.panels(_labels(chart.points, []))
+    points = points.assign(point=range(1, len(points) + 1))
+    keys = _curves(plot, points, "point", _labels(points, ["tee"] * ("tee" in points), True), "")
+    plot.set_xlabel("point")
+    chart.scale([plot])
+    legend_beside(figure, _keys(points, keys))
+    return figure
+
+
 def _bars(chart: _Chart, axes: list[str]) -> Figure:
     series = _series_among(chart.points, axes if axes == ["tee"] or "tee" in axes else axes[1:])
     groups = [axis for axis in axes if axis not in series]
-    chart.first(MOST_GROUPS // 2 if series else MOST_GROUPS, groups, "groups")
-    figure, ((plot, points),) = chart.panels([])
-    names = {"group": _labels(points, groups), "series": _labels(points, series, named=True)}
-    positions = grouped_bars(plot, points[["height", "status"]].assign(**names))
-    plot.errorbar(positions, points["height"], points["interval"], fmt="none", ecolor="black")
-    _slant(plot, 80)
-    plot.set_xlabel(", ".join(groups))
-    scale_for(plot, chart.measure, points["height"], from_zero=True)
+    labels = _labels(chart.points, groups).map(lambda label: wrapped(label, 30))
+    pages = pd.Series(pd.factorize(labels)[0] // GROUPS_A_PANEL, labels.index)
+    if pages.max() >= MOST_PANELS // 4:
+        return _dots(chart)
+    longest = max(len(line) for label in labels for line in label.split("\n"))
+    figure, panels = chart.panels(pages, columns=1, height=2.4 + 0.04 * longest)
+    names = _labels(chart.points, series, named=True)
+    for plot, points in panels:
+        bars = points[["height", "status"]].assign(group=labels, series=names)
+        positions = grouped_bars(plot, bars, all_series=list(names.unique()))
+        plot.errorbar(positions, points["height"], points["interval"], fmt="none", ecolor="black")
+        _slant(plot, 80)
+        plot.set_xlabel(wrapped(", ".join(groups), 60))
+    chart.scale([plot for plot, _ in panels], from_zero=True)
     return figure
 
 
@@ -148,61 +155,78 @@ def _numeric_x(plot: Axes, axis: str, values: list[float]) -> None:
     plot.set_xlabel(axis)
 
 
+def _curves(
+    plot: Axes, points: pd.DataFrame, x: str, names: pd.Series, style: str = "-"
+) -> list[Line2D]:
+    """One for each of the series that `names` has, in any panel."""
+    keys = []
+    for index, (name, colour) in enumerate(colours_for(list(names.unique())).items()):
+        own = points[names[points.index] == name].sort_values(x)
+        marker = MARKERS[index % len(MARKERS)] if len(own) <= MOST_GROUPS else "."
+        look: dict[str, Any] = {"color": colour, "rasterized": len(own) > MOST_DRAWN_CELLS}
+        keys += plot.plot(own[x], own["height"], ls=style, marker=marker, ms=4, **look)
+        spread = own.dropna(subset="interval")
+        low, high = (spread["height"] + sign * spread["interval"] for sign in (-1, 1))
+        plot.vlines(spread[x], low, high, color=colour)
+        bounds, lacking = own[own["status"] == "limit"], own[own["height"].isna()]
+        plot.plot(bounds[x], bounds["height"], "^", fillstyle="none", ms=10, **look)
+        foot, upward = [0.02 * (index + 1)] * len(lacking), plot.get_xaxis_transform()
+        plot.plot(lacking[x], foot, "x", transform=upward, **look)
+        keys[-1].set_label(name)
+    return keys
+
+
+def _keys(points: pd.DataFrame, curves: list[Line2D]) -> list[Line2D]:
+    marks = {"a lower bound": ("^", points["status"] == "limit")}
+    marks["no value"] = ("x", points["height"].isna())
+    return [each for each in curves if each.get_label()] + [
+        Line2D([], [], c="grey", marker=marker, fillstyle="none", ls="", label=label)
+        for label, (marker, where) in marks.items()
+        if where.any()
+    ]
+
+
 def _lines(chart: _Chart, x: str, others: list[str]) -> Figure:
     series = _series_among(chart.points, others)
-    figure, panels = chart.panels([axis for axis in others if axis not in series])
+    titles = _labels(chart.points, [axis for axis in others if axis not in series], named=True)
+    if titles.nunique() > MOST_PANELS:
+        return _dots(chart)
+    figure, panels = chart.panels(titles)
     names = _labels(chart.points, series, named=True)
-    colours, keys = colours_for(list(names.unique())), {}
     for plot, points in panels:
-        for index, (name, colour) in enumerate(colours.items()):
-            own = points[names[points.index] == name].sort_values(x)
-            marker = MARKERS[index % len(MARKERS)] if len(own) <= MOST_GROUPS else None
-            (keys[name],) = plot.plot(own[x], own["height"], color=colour, marker=marker, ms=4)
-            keys[name].set_label(name)
-            low, high = (own["height"] + sign * own["interval"] for sign in (-1, 1))
-            plot.vlines(own[x], low, high, color=colour)
-            bounds, lacking = own[own["status"] == "limit"], own[own["height"].isna()]
-            plot.plot(bounds[x], bounds["height"], "^", color=colour, fillstyle="none", ms=10)
-            foot, upward = [0.02 * (index + 1)] * len(lacking), plot.get_xaxis_transform()
-            plot.plot(lacking[x], foot, "x", color=colour, transform=upward)
+        keys = _curves(plot, points, x, names)
         _numeric_x(plot, x, sorted(chart.points[x].unique()))
         _slant(plot, 70 // min(len(panels), 3))
-    for plot, _ in panels[1:]:
-        plot.sharey(panels[0][0])
-    for plot, _ in panels:
-        plot.set_ymargin(0.12)
-        scale_for(plot, chart.measure, chart.points["height"])
-        plot.set_ylabel(chart.measure if _is_leftmost(plot) else "")
-    marks = {"a lower bound": ("^", chart.points["status"] == "limit")}
-    marks["no value"] = ("x", chart.points["height"].isna())
-    for label, (marker, where) in marks.items():
-        if where.any():
-            keys[label] = Line2D(
-                [], [], c="grey", marker=marker, fillstyle="none", ls="", label=label
-            )
-    legend_beside(figure, [key for name, key in keys.items() if name])
+    chart.scale([plot for plot, _ in panels])
+    legend_beside(figure, _keys(chart.points, keys))
     return figure
 
 
 def _cell_text(measure: str, height: float, status: str) -> str:
     if pd.isna(height):
         return "no value" if status in ("ok", "limit") else status
+    if is_overhead(measure):
+        return show_overhead(height, status)
     return "≥ " * (status == "limit") + brief(measure, height, digits=3)
 
 
 def _heat_maps(chart: _Chart, x: str, y: str, others: list[str]) -> Figure:
-    figure, panels = chart.panels(others)
+    if (titles := _labels(chart.points, others, named=True)).nunique() > MOST_PANELS:
+        return _dots(chart)
+    figure, panels = chart.panels(titles)
     heights = chart.points["height"].dropna()
     low, high = (heights.min(), heights.max()) if len(heights) else (0, 1)
-    floor = 0.01 if chart.measure == "overhead" else 1
+    floor = LEAST_SPAN if is_overhead(chart.measure) else 1
+    high = max(high, low + floor)
     wide = high > 100 * max(low, floor)
     norm = SymLogNorm(floor, vmin=low, vmax=high) if wide else Normalize(low, high)
     across, up = (sorted(chart.points[axis].unique()) for axis in (x, y))
+    has_room = max(len(up), len(across) * min(len(panels), 3)) <= MOST_TICKS  # for cells' text
     for plot, points in panels:
         grid = points.pivot(index=y, columns=x, values="height").reindex(index=up, columns=across)
         mesh = plot.pcolormesh(range(len(across)), range(len(up)), grid, norm=norm, cmap="cividis")
         mesh.set_rasterized(grid.size > MOST_DRAWN_CELLS)
-        if max(len(up), len(across) * min(len(panels), 3)) <= MOST_TICKS:
+        if has_room:
             for _, point in points.iterrows():
                 dark = pd.notna(point["height"]) and norm(point["height"]) < 0.55
                 plot.text(
@@ -212,11 +236,23 @@ def _heat_maps(chart: _Chart, x: str, y: str, others: list[str]) -> Figure:
                     {"ha": "center", "va": "center", "color": "white" if dark else "black"},
                     size=7 if len(panels) == 1 else 5,
                 )
+        else:
+            for key, where in zip(
+                "^x", (points["status"] == "limit", points["height"].isna()), strict=True
+            ):
+                places = (
+                    pd.Index(across).get_indexer(points[x][where]),
+                    pd.Index(up).get_indexer(points[y][where]),
+                )
+                plot.plot(
+                    *places, key, color="grey", fillstyle="none", ms=3, scalex=False, scaley=False
+                )
         _ticks(plot.set_xticks, x, across, list(range(len(across))))
         _ticks(plot.set_yticks, y, up, list(range(len(up))))
         _slant(plot, 70 // min(len(panels), 3))
         plot.set(xlabel=x, ylabel=y if _is_leftmost(plot) else "")
         plot.grid(False)
+    legend_beside(figure, [] if has_room else _keys(chart.points, []))
     bar = figure.colorbar(mesh, ax=[plot for plot, _ in panels], label=chart.measure, aspect=30)
     bar.ax.yaxis.set_major_formatter(lambda value, _: brief(chart.measure, value))
     bar.ax.tick_params(labelsize=8)
@@ -230,6 +266,8 @@ def _chart(table: pd.DataFrame, title: str, note: str) -> _Chart:
         points = over_seeds(table)
         points = points.assign(interval=points.get(measure + INTERVAL, np.nan))
         notes.append(f"Means of {table['seed'].nunique()} seeds; whiskers are 95% intervals.")
+    if "overhead_of" in table and len(compared := table["overhead_of"].dropna().unique()):
+        notes.append(f"Overhead compares {' or '.join(compared)}.")
     shown = finished(points) | (points["status"] == "limit")
     heights = points.reindex(columns=[measure])[measure].where(shown).astype(float)
     return _Chart(points.assign(height=heights), measure, title, notes)
@@ -247,42 +285,3 @@ def sweep_figure(table: pd.DataFrame, title: str, note: str) -> Figure:
     if len(drawn) == 2:
         return _heat_maps(chart, drawn[0], drawn[1], others)
     return _lines(chart, drawn[0], others) if drawn else _bars(chart, axes)
-
-
-def cycle_stacks(table: pd.DataFrame, title: str, note: str) -> Figure | None:
-    """Of the whole run, summed over the harts."""
-    chart = _chart(table, title, note)
-    axes = varied_axes(chart.points)
-    points = chart.points[chart.points.filter(like="breakdown.").sum(axis="columns") > 0]
-    if points.empty:
-        return None
-    notes = [
-        note,
-        "Repeats are averaged." * bool("repeats" in points and points["repeats"].max() > 1),
-    ]
-    if len(points) > MOST_STACKS:
-        notes.append(f"{MOST_STACKS} of {len(points)} points are drawn, evenly spread.")
-        points = points.iloc[np.linspace(0, len(points) - 1, MOST_STACKS, dtype=int)]
-    height = 1.3 + 0.16 * len(points)
-    figure, plots = new_panels(title, " ".join(notes), 2, 2, PAPER_WIDTH, height)
-    for plot, (group, names) in zip(plots, _PARTS.items(), strict=True):
-        parts = (
-            points.reindex(columns=[f"{group}.{name}" for name in names]).astype(float).fillna(0)
-        )
-        starts = parts.cumsum(axis="columns") - parts
-        for name, column, colour in zip(names, parts, _PALETTES[group], strict=True):
-            if parts[column].sum():
-                rows = range(len(parts))
-                plot.barh(rows, parts[column], left=starts[column], color=colour, label=name)
-        plot.set(ylim=(len(points) - 0.5, -0.5), yticks=[], xlabel="cycles")
-        plot.xaxis.set_major_formatter(lambda value, _: brief("cycles", value))
-        plot.locator_params(axis="x", nbins=4)
-        plot.tick_params(labelsize=8)
-        plot.grid(False)
-        if plot.containers:  # an old result has no owners
-            plot.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=7)
-    stopped = points["status"].map(lambda status: "" if status == "ok" else f" ({status})")
-    labels = _labels(points, axes) + stopped
-    plots[0].set_yticks(range(len(points)), labels, parse_math=False, fontsize=7)
-    plots[0].set_ylabel(", ".join(axes), fontsize=8, wrap=True)
-    return figure

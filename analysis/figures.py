@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,10 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.patches import Patch
 
-from teesim.analysis.table import show_overhead, shown_values
+from teesim.analysis.table import is_overhead, show_overhead, shown_values
 from teesim.display import printable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -53,6 +55,12 @@ def colours_for(names: Sequence[str]) -> dict[str, str]:
     return {name: colours.get(name) or next(free) for name in names}
 
 
+def wrapped(text: str, width: int) -> str:
+    """`width` counts Latin letters, and East Asian characters are twice as wide."""
+    cells = sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
+    return textwrap.fill(text, max(width * len(text) // max(cells, 1), 1))
+
+
 def new_figure(title: str, note: str) -> tuple[Figure, Axes]:
     figure, (plot,) = new_panels(title, note, 1)
     return figure, plot
@@ -63,10 +71,11 @@ def new_panels(
 ) -> tuple[Figure, list[Axes]]:
     """`width` is the figure's and `height` a panel's, in inches."""
     rows = math.ceil(count / columns)
-    figure = Figure(figsize=(width, 0.155 * width + height * rows), layout="constrained")
-    title, note = printable(title), printable(note)
-    figure.suptitle(textwrap.fill(title, 12 * width), fontsize=10, parse_math=False)
-    figure.supxlabel(textwrap.fill(note, 14 * width), fontsize=8, color="#444444", parse_math=False)
+    title, note = wrapped(printable(title), 12 * width), wrapped(printable(note), 14 * width)
+    margin = max(0.155 * width, 0.17 * (title.count("\n") + note.count("\n") + 2))
+    figure = Figure(figsize=(width, margin + height * rows), layout="constrained")
+    figure.suptitle(title, fontsize=10, parse_math=False)
+    figure.supxlabel(note, fontsize=8, color="#444444", parse_math=False)
     plots = [figure.add_subplot(rows, min(count, columns), index + 1) for index in range(count)]
     for plot in plots:
         plot.spines[["top", "right"]].set_visible(False)
@@ -80,26 +89,30 @@ def label_above(plot: Axes, text: str, x: float, y: float) -> None:
     plot.annotate(text, (x, y), (0, 3), textcoords="offset points", **style)
 
 
+def _fit(legend: Legend) -> None:
+    for text in legend.get_texts():
+        lines = (wrapped(line, 32) for line in text.get_text().split("\n"))
+        text.set(text="\n".join(lines), parse_math=False)
+
+
 def side_legend(plot: Axes, keys: Sequence[Artist]) -> None:
     legend = plot.legend(
         handles=keys, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9
     )
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    _fit(legend)
 
 
 def legend_beside(figure: Figure, keys: Sequence[Artist]) -> None:
     """One for all its panels."""
     if keys:
         legend = figure.legend(handles=keys, loc="outside right center", frameon=False, fontsize=8)
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+        _fit(legend)
 
 
 def brief(column: str, value: float, digits: int = 9) -> str:
     """A percentage, or a number with a prefix such as M."""
     rounded = float(f"{value:.{digits}g}")
-    if column.startswith("overhead"):
+    if is_overhead(column):
         return f"{round(100 * rounded, 9):z,.9g}%"
     power = min(int(math.log10(max(abs(rounded), 1))) // 3, 4)
     return f"{rounded / 1000**power:z.9g}{['', 'k', 'M', 'G', 'T'][power]}"
@@ -107,7 +120,7 @@ def brief(column: str, value: float, digits: int = 9) -> str:
 
 def scale_for(plot: Axes, column: str, values: pd.Series, from_zero: bool = False) -> None:
     """Of the vertical axis: logarithmic where `values` span decades, and linear near zero."""
-    floor = 0.01 if column.startswith("overhead") else 1
+    floor = 0.01 if is_overhead(column) else 1
     if values.max() > 100 * (least := max(values.min(), floor)):
         plot.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(least)), linscale=0.7)
         plot.autoscale_view()
@@ -118,11 +131,16 @@ def scale_for(plot: Axes, column: str, values: pd.Series, from_zero: bool = Fals
 
 
 def grouped_bars(
-    plot: Axes, bars: pd.DataFrame, hatched: str = "stopped at a limit:\na lower bound"
+    plot: Axes,
+    bars: pd.DataFrame,
+    hatched: str = "stopped at a limit:\na lower bound",
+    all_series: Sequence[str] = (),
 ) -> pd.Series:
-    """`bars` has a group, a series, a height and a status for each. Gives their positions."""
+    """`bars` has a group, a series, a height and a status for each. Gives their positions.
+    `all_series` keeps their colours and places the same in several panels."""
     group_index, groups = pd.factorize(bars["group"])
-    series_index, series = pd.factorize(bars["series"])
+    series = pd.Index(all_series or bars["series"].unique())
+    series_index = series.get_indexer(bars["series"])
     width, colours = 0.8 / len(series), colours_for(list(map(str, series)))
     positions = pd.Series(group_index + (series_index + 0.5) * width - 0.4, index=bars.index)
     for position, (_, bar) in zip(positions, bars.iterrows(), strict=True):

@@ -4,7 +4,7 @@ import pandas as pd
 
 from teesim.analysis.claims import Claim, sentences
 from teesim.analysis.judging import Rows
-from teesim.analysis.table import part, with_both_spans
+from teesim.analysis.table import part, show_overhead, with_both_spans
 
 BUILT_IN, LINUX = "built-in host", "Linux"
 NOT_LINUX = "our runtime in place of Linux: against the same runtime"
@@ -37,5 +37,6 @@ def lacking_tcp(claim: Claim, added: float, linux: float, experiment: str) -> st
     cost = added / (linux if claim.id.endswith("latency") else linux + added)
     if pd.isna(cost):
         return ""
-    found = f"against Linux's time in {experiment}, what is added here would cost {cost:.1%}"
+    shown = show_overhead(cost)
+    found = f"against Linux's time in {experiment}, what is added here would cost {shown}"
     return f"{'our baseline has no TCP stack' if claim.holds(cost) else 'unexplained'}: {found}"

@@ -1,12 +1,10 @@
 """What a study leaves in its folder."""
 
 import importlib
-import io
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, cast
 
-import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -16,20 +14,14 @@ from teesim.analysis.crosscheck import page as crosscheck_page
 from teesim.analysis.crosscheck import parts as crosscheck_parts
 from teesim.analysis.importance import importances
 from teesim.analysis.report import Section, Table, render
+from teesim.analysis.saving import Saver
+from teesim.analysis.stacks import cycle_stacks
 from teesim.analysis.table import csv_text, part, summary, table_of, varied_axes
 from teesim.analysis.validation import page, parts
 from teesim.experiment import Experiment
 from teesim.settings.declarations import show
 from teesim.store import Store, StoredPoint
 from teesim.study import Study
-
-# Publishers refuse Type 3 fonts. With no date and a fixed salt, equal figures are equal files.
-_SAVING: Any = {"pdf.fonttype": 42, "svg.hashsalt": "teesim"}
-_FORMATS: dict[str, dict[str, None]] = {
-    "pdf": {"CreationDate": None},
-    "svg": {"Date": None},
-    "png": {},
-}
 
 
 class Analysis(Protocol):
@@ -102,6 +94,7 @@ def figure_tables(table: pd.DataFrame) -> list[pd.DataFrame]:
 class _Writer:
     def __init__(self, study: Study, table: pd.DataFrame, bare: bool) -> None:
         self._study, self._bare = study, bare
+        self._saver = Saver()
         self.outputs = Outputs(table, remarks=study.caveats)
         changes = _assignments({k: v for k, v in study.overrides.items() if k != "scale"})
         self._caveat = f"Changed from the paper's set-up: {changes}." if changes else ""
@@ -114,13 +107,9 @@ class _Writer:
         if self._bare:
             for text in figure.texts:
                 text.set_text("")
-        saved = {}
-        for form, metadata in _FORMATS.items():
-            with matplotlib.rc_context(_SAVING), io.BytesIO() as file:
-                figure.savefig(file, format=form, dpi=150, metadata=metadata)
-                saved[form] = file.getvalue()
-            figure.set_layout_engine("none")  # laying it out takes as long as drawing it
-            self.write(f"{name}.{form}", saved[form])
+        saved = self._saver.files_of(figure)
+        for form, content in saved.items():
+            self.write(f"{name}.{form}", content)
         return saved["svg"]
 
     def _front(
@@ -165,7 +154,7 @@ class _Writer:
         if experiment.goal:
             self._front(experiment, rows, section, stem)
             rows, note = self.outputs.front, f"{note} These are the candidates on the front."
-        if len(rows) and (stacks := charts.cycle_stacks(rows, title, note)):
+        if len(rows) and (stacks := cycle_stacks(rows, title, note)):
             section.figures["Cycles by cause and by owner"] = self._save(stacks, f"{stem}cycles")
 
     def figure(self, experiment: Experiment, section: Section) -> list[dict[str, str]]:

@@ -6,11 +6,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from teesim.analysis import charts
 from teesim.analysis.figures import (
     COLOURS,
     MARKERS,
     MOST_GROUPS,
     axis_labels,
+    brief,
     grouped_bars,
     label_above,
     new_panels,
@@ -93,7 +95,7 @@ def finish_faults(plot: Axes, optimum: pd.Series, linear: bool = False) -> None:
 
 
 def finish_overheads(plot: Axes) -> None:
-    plot.yaxis.set_major_formatter(lambda value, _: f"{100 * value:,g}%")
+    plot.yaxis.set_major_formatter(lambda value, _: brief("overhead", value))
     plot.set_ylim(min(0, plot.get_ylim()[0]), None)
     plot.set_ylabel("overhead")
 
@@ -148,13 +150,12 @@ def sweep_figure(table: pd.DataFrame, title: str, note: str) -> Figure:
     varied = [a for a in axes_of(table) if a != POLICY and table[a].nunique(dropna=False) > 1]
     groups = pd.Series(axis_labels(table, varied, named=False), table.index)
     if groups.nunique() > MOST_GROUPS and varied != [ENTRIES]:
-        note = f"{note} Only the first {MOST_GROUPS} of {groups.nunique()} groups are drawn."
-        groups = groups[groups.isin(groups.unique()[:MOST_GROUPS])]
+        return charts.sweep_figure(table, title, note)
     figure, (faults, cost) = new_panels(title, f"{note} {caveats(table)}", 2)
     if varied == [ENTRIES]:
         against_entries(faults, cost, table)
     else:
-        in_groups(faults, cost, table.loc[groups.index], groups)
+        in_groups(faults, cost, table, groups)
         for plot in (faults, cost):
             plot.set_xlabel(", ".join(varied))
     return figure

@@ -137,7 +137,7 @@ def test_a_cause_is_named_only_if_its_experiment_shows_it(claim, column, part):
 
 def test_a_verdict_that_rests_on_the_size_of_swaps_buffer_is_marked():
     claim = judged("fig8", (of("fig8.reach"), {"overhead": 0.5}))["both-stress-ng"]
-    assert claim["verdict"] == "agrees" and "fig8.reach gives 50.00%" in claim["cause"]
+    assert claim["verdict"] == "agrees" and "fig8.reach gives 50%" in claim["cause"]
 
 
 def test_every_published_number_has_a_row():
@@ -175,7 +175,7 @@ def test_where_linux_has_run_it_is_what_is_judged():
     slow = (of("fig9b.linux", "workload == 'darknet'"), {"overhead": 0.2})
     table = made_up("fig9b", slow, overrides={})
     row = coffer_fig9b.judge(table)[0]
-    assert row["verdict"] == "differs" and "coffer/fig9b gives 0.10%" in row["cause"]
+    assert row["verdict"] == "differs" and "coffer/fig9b gives 0%" in row["cause"]
     assert row["cause"].endswith("with Linux too")
-    assert list(coffer_fig9b.grid(table).iloc[0, 1:]) == ["0.10%", "0.20%", "20.00%", "0.20%"]
+    assert list(coffer_fig9b.grid(table).iloc[0, 1:]) == ["0%", "0%", "20%", "0%"]
     assert judged("fig9b")["darknet"]["cause"].endswith("with the built-in host")

@@ -14,11 +14,13 @@ import pytest
 from matplotlib.colors import to_hex
 from selenium import webdriver
 from selenium.webdriver.common.by import By
-from support import cli, musl_program
+from support import cli, first, musl_program
 
 import teesim
-from teesim.analysis.charts import cycle_stacks, sweep_figure
+from teesim.analysis.charts import sweep_figure
 from teesim.analysis.figures import DESIGN_COLOURS, brief
+from teesim.analysis.saving import Saver, page_for
+from teesim.analysis.stacks import cycle_stacks
 from teesim.experiment import load_experiment
 from teesim.settings.declarations import SETTINGS, show
 from teesim.sources import catalogue
@@ -102,7 +104,7 @@ def test_a_point_runs_again_from_its_id(folder):
     point = teesim.load(folder).iloc[-1]
     done = cli("rerun", f"{folder}:{point['id']}")
     assert "the same cycles and output" in done.stderr and f"{point['cycles']:,}" in done.stdout
-    assert r"\x1b[2J" in done.stdout and "\x1b" not in done.stdout
+    assert HOSTILE in done.stdout
     assert teesim.rerun(f"{folder}:{point['id'][:8]}", {"l2.cycles": 90}).cycles > point["cycles"]
     for wrong, words in ((f"{folder}:pffff0000", "no run has that id"), (point["id"], "DIR:ID")):
         with pytest.raises(teesim.InputError, match=words):
@@ -223,3 +225,40 @@ def test_ticks_that_lie_close_keep_their_digits():
 def test_a_stack_is_as_long_as_its_run():
     for plot in cycle_stacks(grid(harts=[1, 2]), "", "").axes:
         assert [bar.get_x() + bar.get_width() for bar in plot.containers[-1]] == [1000, 2000]
+
+
+def values_drawn(figure):
+    plots = [each for each in figure.axes if each.get_label() != "<colorbar>"]
+    found = [bar.get_height() for plot in plots for bar in plot.patches]
+    found += [y for plot in plots for line in plot.lines for y in line.get_ydata()]
+    meshes = (each for plot in plots for each in plot.collections if each.get_array() is not None)
+    return {*found, *(value for each in meshes for value in each.get_array().compressed())}
+
+
+@pytest.mark.parametrize(
+    "axes",
+    first(
+        2,
+        [
+            {"harts": [1, 2, 4], "pmp_entries": [4, 8, 16], "dtlb_entries": [8, 16, 32]},
+            {"workload": [f"/{'long/' * 9}{n}/w" for n in range(23)], "tee": ["none", "zion"]},
+            {"harts": [1, 2, 4], "tee": ["none", "zion"], "workload": list("abcdefghijklm")},
+            {"harts": [1, 2, 4], "tee": ["none", "zion"], "workload": list(map(str, range(60)))},
+        ],
+    ),
+)
+def test_every_point_is_drawn_and_no_label_is_clipped(axes):
+    table = grid(**axes)
+    chart, stacks = sweep_figure(table, "", ""), cycle_stacks(table, "", "")
+    assert values_drawn(chart) >= set(table["cycles"])
+    assert stacks.axes[0].dataLim.x1 == table["cycles"].max()
+    assert stacks.axes[0].get_ylim()[0] > len(table) - 1
+    for figure in (chart, stacks):
+        assert page_for(figure).bounds == pytest.approx(figure.bbox_inches.bounds, abs=0.03)
+
+
+def test_characters_that_the_font_lacks_give_one_line(capsys, recwarn):
+    saver = Saver()
+    for _ in range(2):
+        saver.files_of(sweep_figure(grid(tee=["none"]), "内存碎片的开销", ""))
+    assert not recwarn and len(capsys.readouterr().err.splitlines()) == 1

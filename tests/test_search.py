@@ -144,7 +144,28 @@ def test_hardware_bits_follow_the_manuals_formulas():
 
     assert added(pmp_entries=9) == 6 + 54 - 9
     assert added(dtlb_entries=41) == 27 + 44 + 8 + 2 + 3
-    assert added(mee_engine="tec-tree", mee_roots=4, mee_tag=8, mee_cache_entries=16) == 20 * 64
+    assert added(walker_cache_entries=result.settings["walker.cache_entries"] + 1) == 53 + 44
+    # 1,024 lines in 128 sets, each with its data, tag, two states and a bit of its order.
+    assert added(l3_size=64 << 10) == 1024 * (512 + 56 - 6 - 7 + 2 + 1)
+    tree = {"mee_engine": "tec-tree", "mee_tag": 8, "mee_cache_entries": 16, "mee_cache_ways": 1}
+    tree |= {"mee_roots": 4, "mee_write_queue": 0, "mee_cores": 1, "mee_word": 8}
+    assert added(**tree) == 4 * 64 + 16 * (64 + 56 - 3 - 4 + 2) + 2 * 64
+
+
+def test_every_setting_that_sizes_storage_counts():
+    given = {"mee.engine": "counter-tree", "l1d.prefetch_lines": 2}
+    result = teesim.run("micro/hello", given, tee="none", platform="nanhu")
+    sizes = (
+        r"harts|(?!spmp|rvas|lpmp|comm|disk|param).*[._](size|entries|queue|window|store_buffer)"
+    )
+    others = r"l1d\.requests|.*prefetch_lines|branch\.(?!.*cycles).*|mee\.(roots|cores|word|tag)"
+    keys = [key for key in result.settings if re.fullmatch(f"{sizes}|{others}", key)]
+    assert len(keys) > 25
+    for key in (each for each in keys if "superpage" not in each):
+        larger = result.model_copy(
+            update={"settings": result.settings | {key: 2 * result.settings[key] or 1 << 16}}
+        )
+        assert hardware_bits(larger) > hardware_bits(result), key
 
 
 @pytest.mark.parametrize(

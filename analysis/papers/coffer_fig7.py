@@ -24,7 +24,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plots = new_panels(
         "COFFER, Figure 7: LPMP's overhead against pmp.enforce=false, on each platform",
         f"{note} The paper does not say how memory was laid out; here no two chunks are adjacent, "
-        "and each takes one NAPOT entry. Under 0.3% is the model's noise.",
+        "and each takes one NAPOT entry.",
         len(platforms),
         columns=1,
     )

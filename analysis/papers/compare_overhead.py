@@ -8,11 +8,18 @@ from teesim.analysis.judging import Rows
 from teesim.analysis.table import overhead_grid, with_all_phases
 
 NAME = "compare/overhead"
+# A design may clear memory as the program runs, or before and after, where only one span sees it.
+CLEARING = {"zeroing": "memory.zeroing_cycles", "scrubbing": "memory.scrubbing_cycles"}
 
 
 def _spans(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
     points = table[table["experiment"].isin([NAME, f"{NAME}.real"])]
-    return {"the run phase": points, "with creation and scrubbing": with_all_phases(points)}
+    spans = {"the work": points, "all phases": with_all_phases(points)}
+    counts = points.reindex(columns=["cycles", *CLEARING.values()]).astype(float)
+    baseline = counts["cycles"] / (1 + points["overhead_total"])
+    for name, counter in CLEARING.items():
+        spans[name] = points.assign(overhead=counts[counter] / baseline)
+    return spans
 
 
 def grid(table: pd.DataFrame) -> pd.DataFrame:
@@ -24,14 +31,15 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     spans = _spans(table)
     figure, plots = new_panels(
         "Each design against no TEE, on one platform and with no memory encryption",
-        f"{note} Nothing is hashed or verified. The runs are short, so scrubbing weighs much.",
+        f"{note} Nothing is hashed or verified. Zeroing and scrubbing are the design's own, in "
+        "any phase, as shares of the whole run with no TEE. The runs are short, so they weigh much.",
         len(spans),
         columns=1,
-        height=2.6,
+        height=2.2,
     )
     for plot, (span, points) in zip(plots, spans.items(), strict=True):
         overhead_bars(plot, points, points["workload"], points["tee"])
-        plot.set_ylabel(span)
+        plot.set_ylabel(span if span in CLEARING else f"overhead: {span}")
     return figure
 
 

@@ -63,7 +63,8 @@ def judge(table: pd.DataFrame) -> Rows:
         if len(overheads := found[host].dropna()):
             claim, worst = port.CLAIMS[f"{NAME}/{name}"], overheads.max()
             shown = (
-                f"median {overheads.median():.2%}, and {worst:.1%} at worst ({overheads.idxmax()})"
+                f"median {show_overhead(overheads.median())}, and "
+                f"{show_overhead(worst)} at worst ({overheads.idxmax()})"
             )
             agrees = claim.holds(overheads.median() if name == "programs" else worst)
             rows += naming(host, [claim.row(shown, agrees)])

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from teesim.analysis import port
 from teesim.analysis.figures import COLOURS
 from teesim.analysis.judging import Rows
-from teesim.analysis.table import show_axis
+from teesim.analysis.table import show_axis, show_overhead
 
 NAME, SIZE = "hyperenclave/fig11", "param.buffer"
 ORDERS = ["sequential", "random"]
@@ -87,5 +87,9 @@ def judge(table: pd.DataFrame) -> Rows:
     cached = pd.concat(cycles[cycles.index < CACHE] for cycles in found.values())
     worst = (cached[[XTS, TREE]].max(axis="columns") / cached[PLAIN]).max() - 1
     claim = port.CLAIMS[f"{NAME}/cached"]
-    rows = [claim.row(f"{worst:.1%} at worst", claim.holds(worst))] if pd.notna(worst) else []
+    rows = (
+        [claim.row(f"{show_overhead(worst)} at worst", claim.holds(worst))]
+        if pd.notna(worst)
+        else []
+    )
     return rows + [row for order in ORDERS for row in _judge_beyond(found[order], order)]

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from teesim.analysis import port
 from teesim.analysis.figures import COLOURS, as_bars, grouped_bars
 from teesim.analysis.judging import Rows
+from teesim.analysis.table import show_overhead
 
 NAME, SWITCH = "hyperenclave/fig7", "hyperenclave.marshalling"
 KINDS, DIRECTIONS, SIZES = ["ecall", "ocall"], ["in", "out", "both"], [1, 2, 4, 8, 16]
@@ -22,7 +23,7 @@ def _cycles(table: pd.DataFrame) -> pd.DataFrame:
 
 def grid(table: pd.DataFrame) -> pd.DataFrame:
     cycles = _cycles(table)
-    shown = cycles.map("{:,.0f}".format).assign(added=cycles["added"].map("{:.0%}".format))
+    shown = cycles.map("{:,.0f}".format).assign(added=cycles["added"].map(show_overhead))
     return shown.reset_index()
 
 
@@ -54,4 +55,4 @@ def judge(table: pd.DataFrame) -> Rows:
     found = {f"ecall-{each}": added["ecall", each] for each in DIRECTIONS}
     found["ocall"] = added["ocall"].max()
     claims = {name: port.CLAIMS[f"{NAME}/{name}"] for name in found if pd.notna(found[name])}
-    return [claim.judged(found[name], f"{found[name]:.1%}") for name, claim in claims.items()]
+    return [claim.judged(found[name], show_overhead(found[name])) for name, claim in claims.items()]

@@ -7,7 +7,7 @@ from teesim.analysis.claims import published
 from teesim.analysis.figures import as_bars, grouped_bars, new_panels
 from teesim.analysis.hosts import lacking_tcp
 from teesim.analysis.judging import Rows
-from teesim.analysis.table import part
+from teesim.analysis.table import part, show_overhead
 
 NAME = "zion/fig3"
 ON_LINUX = f"{NAME}.baseline.linux"
@@ -26,7 +26,7 @@ def _by_test(table: pd.DataFrame, what: str) -> pd.DataFrame:
 
 def grid(table: pd.DataFrame) -> pd.DataFrame:
     both = pd.concat({what: _by_test(table, what) for what in METRICS}, names=["metric", "test"])
-    shown = both[TEES].map("{:,.0f}".format).assign(cost=both["cost"].map("{:.1%}".format))
+    shown = both[TEES].map("{:,.0f}".format).assign(cost=both["cost"].map(show_overhead))
     return shown.reset_index()
 
 
@@ -57,7 +57,7 @@ def judge(table: pd.DataFrame) -> Rows:
     for what in METRICS:
         costs, claim = _by_test(table, what)["cost"].dropna(), published("zion")[f"{NAME}/{what}"]
         if len(costs):
-            shown = f"{costs.mean():.1%} ({costs.min():.1%} to {costs.max():.1%})"
+            shown = "{} ({} to {})".format(*map(show_overhead, costs.agg(["mean", "min", "max"])))
             cause = lacking_tcp(claim, *_times(table, what), ON_LINUX)
             rows.append(claim.judged(costs.mean(), shown, cause))
     return rows

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from teesim.analysis.claims import published
 from teesim.analysis.figures import COLOURS, new_panels
 from teesim.analysis.judging import Rows
-from teesim.analysis.table import part, show_axis
+from teesim.analysis.table import part, show_axis, show_overhead
 
 NAME = "zion/fig4"
 CLAIMS = published("zion")
@@ -30,7 +30,7 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
     rates = _rates(table)
     sizes = {axis: [show_axis(axis, size) for size in rates[axis]] for axis in (RECORD, FILE)}
     shown = {tee: rates[tee].map("{:,.1f} MiB/s".format) for tee in STYLES}
-    return rates.assign(**sizes, **shown, loss=rates["loss"].map("{:.1%}".format))
+    return rates.assign(**sizes, **shown, loss=rates["loss"].map(show_overhead))
 
 
 def draw(table: pd.DataFrame, note: str) -> Figure:
@@ -59,10 +59,10 @@ def _judge_large(table: pd.DataFrame, losses: pd.Series) -> dict[str, str]:
     agrees = claim.holds(losses.max())
     cause = (
         "the number of exits, which is one in 128 KiB here: with an fsync after each 8 KiB, "
-        f"{NAME}.synced gives {synced:.1%}"
+        f"{NAME}.synced gives {show_overhead(synced)}"
     )
     explained = not agrees and pd.notna(synced) and claim.holds(synced)
-    return claim.row(f"up to {losses.max():.1%}", agrees, cause if explained else "")
+    return claim.row(f"up to {show_overhead(losses.max())}", agrees, cause if explained else "")
 
 
 def judge(table: pd.DataFrame) -> Rows:
@@ -70,7 +70,7 @@ def judge(table: pd.DataFrame) -> Rows:
     small = rates[FILE] <= LARGEST_SMALL_FILE
     if small.any():
         claim, worst = CLAIMS[f"{NAME}/small-files"], rates[small]["loss"].max()
-        rows.append(claim.row(f"{worst:.1%} at worst", claim.holds(worst)))
+        rows.append(claim.row(f"{show_overhead(worst)} at worst", claim.holds(worst)))
     if not small.all():
         rows.append(_judge_large(table, rates[~small]["loss"]))
     by_record = rates.groupby(RECORD)["zion"].mean()
