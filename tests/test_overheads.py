@@ -154,20 +154,17 @@ def test_no_metric_is_read_from_output_that_was_cut(tmp_path):
 
 @pytest.mark.parametrize(
     ("own", "base", "words"),
-    first(
-        4,
-        [
-            (
-                ["a\\nno memory\\n"],
-                ["a\\nsum 5\\n"],
-                '"no memory" where its baseline printed "sum 5"',
-            ),
-            (["in   -9.5e3 us at 0x1f\\nb"], ["b\\nin 1,200 ms at 0xa0\\n"], None),
-            (["a", "!failed"], ["a"], '"failed" where its baseline printed nothing'),
-            (["a\\376"], ["a\\377"], r'"a\xfe" where'),
-            (["step 1\\n"], ["step 1\\nstep 2\\n"], 'nothing where its baseline printed "step 2"'),
-        ],
-    ),
+    [
+        (
+            ["a\\nno memory\\n"],
+            ["a\\nsum 5\\n"],
+            '"no memory" where its baseline printed "sum 5"',
+        ),
+        (["in   -9.5e3 us at 0x1f\\nb"], ["b\\nin 1,200 ms at 0xa0\\n"], None),
+        (["a", "!failed"], ["a"], '"failed" where its baseline printed nothing'),
+        (["a\\376"], ["a\\377"], r'"a\xfe" where'),
+        (["step 1\\n"], ["step 1\\nstep 2\\n"], 'nothing where its baseline printed "step 2"'),
+    ],
 )
 def test_other_work_has_no_overhead(tmp_path, own, base, words):
     point, baseline = ({"workload": saying(tmp_path, n, *x)} for n, x in (("a", own), ("b", base)))
@@ -199,15 +196,13 @@ def test_a_bound_is_given_only_if_it_says_something(tmp_path):
     assert late["overhead"] > 1 and late["overhead_of"] == "phases.run"
 
 
-@pytest.mark.parametrize(
-    ("hook", "words"),
-    first(1, [("create", "before 1 of 1 enclaves had exited"), ("destroy", "had destroyed")]),
-)
-def test_a_design_that_powers_off_is_an_error(tmp_path, hook, words):
+@pytest.mark.parametrize("hook", first(1, ["create", "leave"]))
+def test_a_design_that_powers_off_is_an_error(tmp_path, hook):
+    words = {"create": "before 1 of 1 enclaves had exited", "leave": "had destroyed"}[hook]
     teesim.new("tee", str(design := tmp_path / "mine"))
     source = (design / "design.c").read_text()
     opening = source.index("{", source.index(f" {hook}("))
-    off = "{ *(volatile unsigned *)0x100000 = 0x5555; for (;;) ;"
+    off = "{ extern void power_off(unsigned); power_off(0);"
     (design / "design.c").write_text(source[:opening] + off + source[opening + 1 :])
     result = teesim.run("micro/hello", QUICK, tee=str(design))
     assert result.status == "error" and words in result.reason

@@ -32,7 +32,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plots = new_panels(
         "Each design against no TEE, on one platform and with no memory encryption",
         f"{note} Nothing is hashed or verified. Zeroing and scrubbing are the design's own, in "
-        "any phase, as shares of the whole run with no TEE. The runs are short, so they weigh much.",
+        "any phase, as shares of the whole run with no TEE. Short runs make them large.",
         len(spans),
         columns=1,
         height=2.2,
