@@ -126,5 +126,6 @@ def costs(result: Result, baseline: Result | None) -> dict[str, int | None]:
         found["added_bits"] = bits - base
     if result.trusted_bytes:
         found["trusted_bytes"] = sum(result.trusted_bytes.values())
-        found["capacity"] = result.counters["enclaves.peak_live"] if result.status == "ok" else None
+        peak = result.counters.get("enclaves.peak_live")
+        found["capacity"] = peak if result.status == "ok" else None
     return found

@@ -13,6 +13,7 @@ from teesim import metrics, streams
 from teesim.result import Function, Output, Result
 
 MOST_FUNCTIONS_SHOWN = 25
+COUNTERS_SHOWN = ("lpmp.faults", "dtlb.misses", "l1d.misses")
 _CONTROL = re.compile(
     r"\r(?!\n)|[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
@@ -106,7 +107,7 @@ def print_result(result: Result) -> None:
         "phases": ", ".join(f"{phase} {cycles:,}" for phase, cycles in result.phases.items()),
         "cycles by cause": _shares(result.breakdown),
         "cycles by owner": _shares(result.owners),
-        **{name: f"{counters[name]:,}" for name in ("lpmp.faults", "dtlb.misses", "l1d.misses")},
+        **{name: f"{counters[name]:,}" for name in COUNTERS_SHOWN if name in counters},
         "modules": ", ".join(result.modules) or None,
         "trusted code": f"{size:,} bytes" if (size := sum(result.trusted_bytes.values())) else None,
         "measurement": attestation

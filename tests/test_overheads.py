@@ -146,6 +146,7 @@ def test_a_metric_takes_no_other_column(tmp_path):
     assert ["metrics.cycles", "0.5"] in shown and ["cycles", "0.5"] not in shown
 
 
+@pytest.mark.thorough
 def test_no_metric_is_read_from_output_that_was_cut(tmp_path):
     workload = saying(tmp_path, "w", "metric m 1\\n", "*17", "metric m 2\\n")
     result = teesim.run(workload, QUICK, tee="none")

@@ -151,9 +151,7 @@ static inline struct sbi_result sbi_call(u64 extension, u64 function, const u64 
 
 /* The log is a run of records, each a header and then `size` bytes. */
 #define RECORD_MAGIC 0x4545541e
-#define PROCESS_AUTHOR                                                                             \
-    0x8000 /* and its number, for each of the host's processes after the first                     \
-            */
+#define PROCESS_AUTHOR 0x8000 /* plus its number, for a process of the host after the first */
 #define RECORD_STDOUT 1
 #define RECORD_STDERR 2
 #define RECORD_FAILURE 3      /* text */
