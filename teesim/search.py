@@ -105,10 +105,11 @@ class Search:
         return [text]
 
 
-def run_search(experiment: Experiment, batch: Batch) -> tuple[Study, list[StoredPoint]]:
+def run_search(study: Study, batch: Batch) -> tuple[Study, list[StoredPoint]]:
     """It stops at a failure of a computer, since going on would take another path."""
+    (experiment,) = study.experiments
     search, failures = Search(experiment, batch.shards), dict[str, str]()
-    study, proposed = Study([experiment], "explore", shards=batch.shards), search.propose()
+    study, proposed = replace(study, shards=batch.shards), search.propose()
     title = f"Searching {search.candidates:,} candidates with at most {search.budget:,} runs"
     with (
         open_pool(batch) as pool,

@@ -149,7 +149,7 @@ def carry_out(study: Study, batch: Batch) -> "Outputs":
         from teesim.search import run_search
 
         check_inputs(_naming_files(study.experiments[0]), batch.out)
-        study, points = run_search(study.experiments[0], batch)
+        study, points = run_search(study, batch)
     else:
         study, points = run_study(study, batch)
     outputs = publish(batch.out, (study, points))

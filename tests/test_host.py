@@ -13,7 +13,7 @@ from teesim.api import job_for
 from teesim.build import guest
 from teesim.errors import InputError
 from teesim.measure import measure
-from teesim.records import read_log
+from teesim.records import process_author, read_log
 from teesim.sources import firmware_constant
 
 SECOND = 1_000_000  # in ticks of the default platform's timer
@@ -114,7 +114,7 @@ def test_each_request_of_a_client_crosses_to_its_own_enclave(cast, tee, harts):
         [7, 8],
     )
     assert log.counters["channels.messages"] == 2 * (50 + 30)
-    assert len(numbers(log.stdout[0])) == 1  # only the first client is heard
+    assert len(numbers(log.stdout[0])) == 1  # each client's is kept apart
 
 
 def test_the_window_ends_with_the_enclave_and_the_run_with_its_client(cast):
@@ -176,7 +176,7 @@ def test_threads_sleepers_and_clients_run_on_stock_simulators(cast, tmp_path, co
     job = cast(["t2", "l a20 | l q20 s1000"], {"memory.pool": "64MiB"}, harts=2)
     log = boot(command, job, tmp_path)
     assert (log.failures, log.exit_codes) == ([], {1: 0, 2: 0})
-    assert len(numbers(log.stdout[0])) == 1
+    assert len(numbers(log.stdout[process_author(2)])) == 1
 
 
 def test_more_clients_than_the_host_runs_are_refused(cast):

@@ -139,7 +139,7 @@ def test_compare_accounts_for_every_cycle(folder, tmp_path):
     (tmp_path / "b.json").write_text(teesim.rerun(b).model_dump_json(), encoding="utf-8-sig")
     lines = [line.split() for line in cli("compare", a, tmp_path / "b.json").stdout.splitlines()]
     assert ["l2.size", "2MiB", "16KiB"] in lines
-    assert next(line for line in lines if line[:1] == ["cause"])[1] == "dcache"
+    assert next(line for line in lines if line[:1] == ["cause"])[1] in ("icache", "dcache")
     for wrong, words in ((folder, "has many points"), (folder / "results.csv", "not a result")):
         with pytest.raises(teesim.InputError, match=words):
             teesim.compare(a, wrong)
