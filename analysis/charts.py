@@ -125,8 +125,9 @@ def _dots(chart: _Chart) -> Figure:
 def _bars(chart: _Chart, axes: list[str]) -> Figure:
     series = _series_among(chart.points, axes if axes == ["tee"] or "tee" in axes else axes[1:])
     groups = [axis for axis in axes if axis not in series]
-    labels = _labels(chart.points, groups).map(lambda label: wrapped(label, 30))
-    pages = pd.Series(pd.factorize(labels)[0] // GROUPS_A_PANEL, labels.index)
+    labels = _labels(chart.points, groups).map(lambda label: wrapped(label, 40))
+    room = max(GROUPS_A_PANEL // max(label.count("\n") + 1 for label in labels), 1)
+    pages = pd.Series(pd.factorize(labels)[0] // room, labels.index)
     if pages.max() >= MOST_PANELS // 4:
         return _dots(chart)
     longest = max(len(line) for label in labels for line in label.split("\n"))

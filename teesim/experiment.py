@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from teesim.axes import MOST_POINTS, parse_axes
+from teesim.axes import MOST_POINTS, distinct, parse_axes
 from teesim.errors import InputError
 from teesim.goals import Goal, parse_goal
 from teesim.metrics import PREFIX, parse_metric
@@ -66,7 +66,9 @@ class Experiment:
         axes = self.axes | self.paper_axes if paper else self.axes
         if self.repeats == 1:
             return axes
-        first, *others = axes.get("seed", [self.fixed.get("seed", SETTINGS["seed"].default)])
+        first, *others = distinct(
+            axes.get("seed", [self.fixed.get("seed", SETTINGS["seed"].default)])
+        )
         if others:
             raise InputError("repeats makes an axis of seed, and there is one; keep one of them")
         return axes | {"seed": list(range(first, first + self.repeats))}
@@ -112,10 +114,10 @@ class Experiment:
         if len({len(values) for values in axes.values()} - {1}) > 1:
             counts = ", ".join(f"{key} has {len(values)}" for key, values in axes.items())
             raise InputError(f"together: these axes need equally many values, but {counts}")
-        return [
+        return distinct(
             {key: values[step % len(values)] for key, values in axes.items()}
             for step in range(max(map(len, axes.values())))
-        ]
+        )
 
     def _excludes(self, point: dict[str, Any]) -> bool:
         return any(

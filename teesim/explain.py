@@ -10,7 +10,7 @@ from teesim.records import Log
 from teesim.result import Status
 from teesim.settings.declarations import show
 from teesim.sources import firmware_constant
-from teesim.symbols import symbol_at
+from teesim.symbols import place_of
 
 CAUSES = {
     0: "a misaligned fetch",
@@ -110,7 +110,10 @@ def _stop(job: Job, report: dict[str, Any]) -> str:
 
 def _with_symbols(job: Job, enclave: int, text: str) -> str:
     def name(match: re.Match[str]) -> str:
-        symbol = symbol_at(job, enclave, int(match[1], 16))
+        symbol = place_of(job, enclave, int(match[1], 16))
         return f"{match[0]} ({symbol})" if symbol else match[0]
 
-    return re.sub(r"pc (0x[0-9a-f]+)", name, text)
+    def cause(match: re.Match[str]) -> str:
+        return CAUSES.get(int(match[1]), match[0])
+
+    return re.sub(r"pc (0x[0-9a-f]+)", name, re.sub(r"(?<=took )trap (\d+)", cause, text))

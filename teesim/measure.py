@@ -117,7 +117,7 @@ def statistics_path(out: Path, key: str) -> Path:
 
 def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None) -> Result:
     """gem5's own statistics are kept in `out`, or else in the cache."""
-    if reason := job.why_not_with_linux or (obstacle(job.point) if job.gem5 else None):
+    if reason := job.obstacle or (obstacle(job.point) if job.gem5 else None):
         return _not_run(job, reason)
     statistics_file = statistics_path(out or cache_folder(), job.key)
     if job.programs:

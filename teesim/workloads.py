@@ -11,7 +11,7 @@ from typing import Any
 from teesim.errors import InputError, unknown
 from teesim.metrics import parse_metric
 from teesim.settings.declarations import PARAMETER, SETTINGS
-from teesim.settings.kinds import Count, File, Switch, Words, split_member
+from teesim.settings.kinds import Count, File, Source, Switch, Words, split_member
 from teesim.sources import blaming, catalogue, locate, read_toml, with_known_keys
 
 SCALES = ("quick", "paper")
@@ -158,7 +158,10 @@ def _command(table: dict[str, Any], folder: Path, has_packages: bool) -> Command
         paths = (
             programs
             if packaged
-            else [str(File().parse(each, folder)) for each in programs + sources]
+            else [
+                str((Source if sources else File)().parse(each, folder))
+                for each in programs + sources
+            ]
         )
     with blaming("args"):
         args = {scale: _words(words) for scale, words in _by_scale(table.get("args", [])).items()}
