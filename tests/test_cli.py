@@ -200,7 +200,10 @@ def test_list(what, name):
 def test_list_gives_a_platforms_values_with_their_sources():
     rows = json.loads(cli("list", "settings", "--platform", "nanhu", "--json").stdout)
     (row,) = (row for row in rows if row["name"] == "dtlb.entries")
-    assert (row["default"], row["source"]) == ("136", "Dep-TEE, Table 3; the RTL has 80")
+    assert (row["default"], row["source"]) == (
+        "80",
+        "XiangShan, nanhu branch; Dep-TEE's Table 3 has 136",
+    )
 
 
 def test_doctor_passes_here_and_says_what_to_install_elsewhere():

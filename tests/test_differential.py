@@ -1,5 +1,6 @@
 """Against stock Spike: a program that fences correctly sees the same traps and values."""
 
+import re
 import subprocess
 
 import pytest
@@ -29,7 +30,8 @@ def test_random_page_tables_and_pmp_entries(tmp_path, seed):
     job = job_for(settings)
     command = stock.spike_command(job, tmp_path)
     theirs = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    lines = theirs.stdout.splitlines()
+    # With Zicclsm, Spike gives a misaligned atomic cause 7. The specification allows the cores' 6.
+    lines = re.sub(r"(?m)^(2 \w*[^08] )7 ", r"\g<1>6 ", theirs.stdout).splitlines()
     assert {int(line.split()[2], 16) for line in lines} >= CAUSES
 
     fast, reference = (

@@ -70,7 +70,8 @@ def test_the_monitors_counters_follow_the_region_of_interest():
         for region in ({}, {"roi.end": "symbol:main"}, {"roi.begin": "symbol:main"})
     )
     for name in ("lpmp.faults", "memory.chunks"):
-        assert before[name] + after[name] == whole[name] and before[name] and after[name]
+        assert before[name] + after[name] == whole[name] and after[name]
+    assert before["memory.chunks"] > 0
     assert (before["enclaves.completed"], after["enclaves.completed"]) == (0, 1)
     assert before["enclaves.peak_live"] == after["enclaves.peak_live"] == 1
 

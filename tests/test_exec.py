@@ -161,7 +161,7 @@ def test_a_workloads_region_can_be_one_of_its_functions():
     region = teesim.run(
         "rv8/sha512", {"roi.begin": "symbol:main", "roi.end": "symbol:exit"}, args=[600]
     )
-    assert 0.9 * whole.phases["run"] < region.cycles < whole.phases["run"]
+    assert 0.9 * whole.phases["run"] < region.phases["run"] < whole.phases["run"]
 
 
 def test_firmware_and_its_inputs_can_be_swept(tmp_path):

@@ -31,7 +31,7 @@ def test_each_design_runs_on_each_core(tee, core):
     assert (gem5.status, gem5.stdout) == ("ok", "hello\n")
     assert gem5.counters["traps.exceptions"] == spike.counters["traps.exceptions"]
     assert gem5.instructions == pytest.approx(spike.instructions, rel=0.02)
-    assert gem5.breakdown["detailed_core"] == pytest.approx(gem5.phases["run"], rel=0.02)
+    assert gem5.breakdown["detailed_core"] == pytest.approx(gem5.cycles, rel=0.02)
     assert sum(gem5.breakdown.values()) == gem5.cycles
 
 

@@ -67,6 +67,8 @@ system.detailed1.branchPred.condIncorrect      7    # Number of branches incorre
     [
         ({"tee": "zion"}, "no H extension"),
         ({"tee": "hyperenclave"}, "no H extension"),
+        ({"platform": "noel-v"}, "l1d.write_through=true is only for backend=spike"),
+        ({"platform": "visionfive2"}, "dram.write_penalty=62ns is only for backend=spike"),
         ({"trace.profile": True}, "trace.profile=true is only for backend=spike"),
     ],
 )

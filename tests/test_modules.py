@@ -35,10 +35,12 @@ def test_a_forbidden_module_ends_the_enclave(module):
 
 def test_checking_costs_cycles_that_the_baseline_does_not_pay():
     checked, unchecked, baseline = (
-        teesim.run("micro/hello", settings).phases["run"]
+        teesim.run("micro/hello", settings).phases
         for settings in ({}, {"runtime.verify": False}, {"tee": "none"})
     )
-    assert checked > 5 * unchecked and unchecked == pytest.approx(baseline, rel=0.1)
+    assert checked["create"] > 5 * unchecked["create"]
+    assert unchecked["create"] == pytest.approx(baseline["create"], rel=0.1)
+    assert checked["run"] - baseline["run"] < 0.002 * checked["create"]
 
 
 def flipped(content, offset):

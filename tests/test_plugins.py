@@ -233,14 +233,13 @@ def test_lru_misses_on_every_line_of_a_loop_one_too_long(tmp_path):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_the_engines_agree_under_a_policy_that_counts_every_hit(tmp_path, seed):
-    text = LRU.replace(
-        "[use.way] = ++time; }\n    unsigned", "[use.way] += ++time % 5; }\n    unsigned"
-    )
-    assert text != LRU
+    text = LRU.replace("[use.way] = ++time; }", "[use.way] += ++time % 5; }")
+    assert text != LRU and "return false;" in text
+    parts = ["l1d", "l2", "dtlb", "l2tlb"]
+    if seed % 2:  # or else a policy for fetches would leave only the reference engine
+        text, parts = text.replace("return false;", "return true;"), [*parts, "l1i", "itlb"]
     mine = written(tmp_path / "counting.cc", text)
-    everywhere = {
-        f"{name}.replacement": mine for name in ("l1i", "l1d", "l2", "itlb", "dtlb", "l2tlb")
-    }
+    everywhere = {f"{name}.replacement": mine for name in parts}
     settings = {"firmware": assembled(tmp_path, random_stream(seed)), "limit.instructions": "5M"}
     report = assert_engines_agree(settings | small_machine(seed) | everywhere, [DATA])
     assert report["whole"]["counters"]["replacement.evictions"] > 100

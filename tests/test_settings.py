@@ -98,7 +98,7 @@ def test_each_spelling_gives_the_same_value(key, spellings, value):
         ({"l2.size": "8Mb"}, "Mb counts bits"),
         ({"memory.pool": "8 gbit"}, "gbit counts bits"),
         ({"workload": "rv8/aes,rv8/norx,rv8/qsort", "enclaves": 2}, "rv8/qsort would never run"),
-        ({"platform": "nanhu", "dtlb.entries": 8}, "less dtlb.superpage_entries=8"),
+        ({"platform": "nanhu", "dtlb.entries": 8}, "less dtlb.superpage_entries=16"),
         ({"platform": "rocket", "dtlb.entries": 38}, "times tlb.sector_pages=4"),
         ({"rvas.enabled": True, "rvas.tweak_entries": 6}, "a multiple of rvas.tweak_ways=4"),
         (

@@ -16,6 +16,7 @@ FORMS = [
     {"tee": "hyperenclave", "hyperenclave.mode": "p"},
     {"tee": "zion", "zion.path": "long"},
     {"tee": "none", "place": "host"},
+    *({"tee": tee, "host": "linux"} for tee in ("coffer", "penglai", "none")),
     *({"tee": tee} for tee in ("none", "keystone", "penglai", "vm")),
 ]
 every_form = pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from teesim.settings.point import Point
 DESIGNS = "none, keystone, penglai, coffer, dep-tee and servas"
 _ONLY_ON_SPIKE = (
     *("virtio.enabled", "iopmp.entries", "rvas.tweak_entries", "extlib", "extension"),
+    *("l1d.write_through", "l1d.write_streaming", "dram.write_penalty"),
     *("trace.profile", "trace.timeline", "trace.interval", "trace.accesses"),
 )
 

@@ -194,7 +194,7 @@ SETTINGS = _Settings(_declare(
      "reference runs every instruction through Spike's own code, for the same result"),
     ("gem5.core", Choice("auto", "minor", "o3", "timing"), "auto",
      "The detailed core; auto is o3 if core.window is set, and else minor"),
-    ("gem5.setup", Choice("fast", "detailed"), "fast",
+    ("gem5.setup", Choice("fast", "detailed"), "detailed",
      "Which core creates and destroys the enclaves; on the fast one, those phases are not timed"),
     ("checker", Switch(), True, "End the run as a violation when isolation fails; costs no cycles"),
     ("limit.instructions", Count(0, 10**18), 10**11,

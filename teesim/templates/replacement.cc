@@ -15,8 +15,9 @@ public:
 
     void fill(Use use) override { last_use[use.set][use.way] = cold_fills ? 0 : ++time; }
     void hit(Use use) override { last_use[use.set][use.way] = ++time; }
-    // Return false if your policy counts hits, or every burst of them would count once.
-    bool ignores_repeats() const override { return !cold_fills; }
+    // True is many times faster, and right if a second hit in a row changes nothing, as in plain
+    // LRU.
+    bool ignores_repeats() const override { return false; }
     unsigned victim(unsigned set) override {
         ++evictions;
         return std::ranges::min_element(last_use[set]) - last_use[set].begin();
