@@ -20,10 +20,9 @@ if TYPE_CHECKING:
     )
     from teesim.auditing.matrix import AuditError
     from teesim.errors import HostError, InputError
-    from teesim.outputs import write_files
+    from teesim.outputs import write_files, write_samples, write_timeline
     from teesim.result import Result
     from teesim.starting_points import new
-    from teesim.traces import write_samples, write_timeline
 
 __all__ = [
     "AuditError",
@@ -47,7 +46,7 @@ __all__ = [
     "write_samples",
     "write_timeline",
 ]
-_MODULES = ("errors", "result", "outputs", "traces", "starting_points", "auditing.matrix", "api")
+_MODULES = ("errors", "result", "outputs", "starting_points", "auditing.matrix", "api")
 
 
 def __getattr__(name: str) -> object:

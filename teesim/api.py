@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from teesim import studies
+from teesim import debian, studies
 from teesim.auditing import matrix
 from teesim.batch import check_jobs, parse_batch
 from teesim.job import Builder, Job
 from teesim.measure import measure
-from teesim.recall import recall
+from teesim.recall import Recalled, recall
 from teesim.result import Result
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.settings.ignoring import warn_of
@@ -41,6 +41,12 @@ def job_for(*layers: Settings) -> Job:
     return Builder().job(point)
 
 
+def job_again(stored: Recalled, *layers: Settings) -> Job:
+    """With the versions of Debian's packages that its study had."""
+    with debian.pinned(stored.pins):
+        return job_for(stored.settings, *layers)
+
+
 def run(workload: str | Path | Sequence[str], settings: Settings = None, **named: Any) -> Result:
     """Runs a built-in workload, a workload file or a RISC-V Linux program, in enclaves.
 
@@ -57,7 +63,7 @@ def exec(firmware: str | Path, settings: Settings = None, **named: Any) -> Resul
 
 def rerun(point: str, settings: Settings = None, **named: Any) -> Result:
     """Simulates one point of a study again. `point` is DIR:ID, and settings are as for run()."""
-    return measure(job_for(recall(point).settings, settings, named))
+    return measure(job_again(recall(point), settings, named))
 
 
 def sweep(

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -146,8 +147,10 @@ def _set_aside(store: Store, revision: int) -> None:
 def record(store: Store, study: Study, points: list[StoredPoint]) -> None:
     """Makes it the folder's study. The outputs of another go, even if this one never ends."""
     with locked(store.folder):
+        if earlier := store.study():
+            study = replace(study, pins=earlier.pins | study.pins)
         if is_new := not store.holds(study, points):
-            if (earlier := store.study()) and earlier.revision < study.revision:
+            if earlier and earlier.revision < study.revision:
                 _set_aside(store, earlier.revision)
             StudyFolder(store.folder).write({})
             _take_files_away(store, {point.key for point in points})

@@ -117,7 +117,8 @@ def merge_stores(folders: Sequence[Path], out: Path) -> tuple[Study, list[Stored
             with open_store(folder) as source:
                 store.add_all(_results(source, new := source.keys() - stored, out))
             stored |= new
-    return whole.study, [
+    pins = {name: each for g in groups for part in g for name, each in part.study.pins.items()}
+    return replace(whole.study, pins=pins), [
         replace(point, failure=None)
         if {point.key, point.baseline_key or point.key} <= stored
         else point

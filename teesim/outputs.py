@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from teesim.errors import HostError, InputError
+from teesim.job import Job
 from teesim.result import Result
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import File, Files, NameOrFile, Pluggable, split_member
 from teesim.settings.placements import Folder, split_placement
+from teesim.settings.presets import load_platform
+from teesim.traces import samples_csv, timeline_json
 from teesim.workloads import load_workload, members
 from teesim.writing import check_folder, descriptor_of, is_stream, real_path, write_whole
 
@@ -24,6 +27,8 @@ PATH_SETTINGS = [*_PATHS, "workload", "files", "outputs"]
 def _named_in(settings: Mapping[str, Any]) -> Iterator[str | None]:
     for value in map(settings.get, _PATHS):
         yield from value if isinstance(value, list) else [value]
+    if platform := settings.get("platform"):
+        yield from map(str, load_platform(platform).files)
     files = list(settings.get("files", []))
     for workload in map(load_workload, members(settings.get("workload"))):
         yield from (split_member(workload.name)[0], workload.root, workload.stdin)
@@ -36,6 +41,13 @@ def _named_in(settings: Mapping[str, Any]) -> Iterator[str | None]:
 def inputs_of(settings: Mapping[str, Any]) -> set[Path]:
     """The files and folders that a run reads. The names of what is built in are not absolute."""
     return {Path(each) for each in _named_in(settings) if each and Path(each).is_absolute()}
+
+
+def sources_of(job: Job) -> set[Path]:
+    """What the user's programs and plug-ins were compiled from, with their headers."""
+    programs = [each.executable for program in job.programs for each in program.with_client]
+    built = [job.firmware, *programs, *job.libraries.values()]
+    return {path for each in built for path in each.sources}
 
 
 def _overlap(one: Path, other: Path) -> bool:
@@ -107,3 +119,18 @@ def write_files(result: Result, folder: str | Path) -> list[Path]:
     targets = destinations(result.settings, result.files, Path(folder))
     write_each(dict(zip(targets, result.files.values(), strict=True)))
     return targets
+
+
+def _write_recording(result: Result, path: Path, text: str) -> None:
+    check_apart({str(path): path}, inputs_of(result.settings))
+    write_whole(path, text)
+
+
+def write_timeline(result: Result, path: str | Path) -> None:
+    """For Perfetto, with some of the counters if the run sampled them."""
+    _write_recording(result, Path(path), timeline_json(result))
+
+
+def write_samples(result: Result, path: str | Path) -> None:
+    """The counters over time, as CSV."""
+    _write_recording(result, Path(path), samples_csv(result))

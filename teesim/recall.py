@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from teesim.debian import Pins
 from teesim.errors import InputError
 from teesim.planning import runs_of
 from teesim.result import Result
@@ -19,10 +20,10 @@ _OPTIONS = ("tee", "platform", "backend")
 
 @dataclass(frozen=True)
 class Recalled:
-    folder: Path
     key: str
     settings: dict[str, Any]
     result: Result | None  # none if a computer failed, or it has not run yet
+    pins: Pins
 
 
 def is_reference(text: str) -> bool:
@@ -34,7 +35,8 @@ def recall(reference: str) -> Recalled:
     if not (found := _REFERENCE.fullmatch(reference.strip())):
         raise InputError(f"{reference} names no point; write DIR:ID, with an id from results.csv")
     with open_store(Path(found["folder"])) as store:
-        runs, digits = runs_of(store.points()), found["digits"].lower()
+        study, points = store.contents()
+        runs, digits = runs_of(points), found["digits"].lower()
         keys = sorted(store.keys(digits) | {key for key in runs if key.startswith(digits)})
         if not keys:
             raise InputError(f"{reference}: no run has that id; results.csv lists them")
@@ -44,7 +46,7 @@ def recall(reference: str) -> Recalled:
     # An earlier study's run has only its resolved settings.
     settings = runs.get(keys[0]) or (result.settings if result else {})
     given = {key: value for key, value in settings.items() if value is not None}
-    return Recalled(store.folder, keys[0], given, result)
+    return Recalled(keys[0], given, result, study.pins)
 
 
 def _quoted(word: str) -> str:

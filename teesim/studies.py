@@ -1,11 +1,13 @@
 """From what a user names to a study, and from its points to the files in its folder."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from teesim import debian
 from teesim.axes import parse_axes
 from teesim.batch import Batch, run_study
 from teesim.database import has_locks
@@ -17,7 +19,7 @@ from teesim.preview import Preview, preview, preview_search
 from teesim.reproduction import select
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.sources import blaming
-from teesim.store import Contents, open_store
+from teesim.store import Contents, open_store, study_in
 from teesim.study import Study
 from teesim.workloads import check_parameters, members
 
@@ -90,13 +92,22 @@ def reproduction_of(target: str, scale: str | None, settings: Settings, packages
     return Study(selection.experiments, "reproduce", overrides, selection.omissions)
 
 
-def preview_of(study: Study, batch: Batch) -> Preview:
-    check_out(study, batch.out)
-    if study.verb != "explore":
-        return preview(study, batch)
-    from teesim.search import Search
+@contextmanager
+def _in_folder(study: Study, folder: Path) -> Iterator[Study]:
+    """Checks the folder, and builds with its store's pins. The study's grow as it does."""
+    check_out(study, folder)
+    earlier = study_in(folder)
+    with debian.pinned(earlier.pins if earlier else {}) as pins:
+        yield replace(study, pins=pins)
 
-    return preview_search(Search(study.experiments[0], batch.shards), batch)
+
+def preview_of(study: Study, batch: Batch) -> Preview:
+    with _in_folder(study, batch.out):
+        if study.verb != "explore":
+            return preview(study, batch)
+        from teesim.search import Search
+
+        return preview_search(Search(study.experiments[0], batch.shards), batch)
 
 
 def publish(folder: Path, contents: Contents | None = None, bare: bool = False) -> "Outputs":
@@ -144,14 +155,14 @@ def _naming_files(experiment: Experiment) -> list[dict[str, Any]]:
 def carry_out(study: Study, batch: Batch) -> "Outputs":
     from teesim.analysis.front import check_columns
 
-    check_out(study, batch.out)
-    if study.verb == "explore":
-        from teesim.search import run_search
+    with _in_folder(study, batch.out) as study:
+        if study.verb == "explore":
+            from teesim.search import run_search
 
-        check_inputs(_naming_files(study.experiments[0]), batch.out)
-        study, points = run_search(study, batch)
-    else:
-        study, points = run_study(study, batch)
+            check_inputs(_naming_files(study.experiments[0]), batch.out)
+            study, points = run_search(study, batch)
+        else:
+            study, points = run_study(study, batch)
     outputs = publish(batch.out, (study, points))
     if study.experiments[0].goal:
         check_columns(outputs.table, study.experiments[0])

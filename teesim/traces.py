@@ -8,7 +8,6 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from teesim.explain import CAUSES
@@ -17,7 +16,6 @@ from teesim.result import Function, Result
 from teesim.settings.checks import MEGAPAGE
 from teesim.sources import firmware_constant
 from teesim.symbols import symbol_at
-from teesim.writing import write_whole
 
 # Event::Kind, in sim/spike/hart.h.
 TRAP, RETURN, SLEEP, WAKE, DOMAIN, PHASE = range(6)
@@ -171,11 +169,3 @@ def samples_csv(result: Result) -> str:
     writer.writeheader()
     writer.writerows(result.samples)
     return text.getvalue()
-
-
-def write_timeline(result: Result, path: Path) -> None:
-    write_whole(Path(path), timeline_json(result))
-
-
-def write_samples(result: Result, path: Path) -> None:
-    write_whole(Path(path), samples_csv(result))

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import first, started
+from support import cli, first, started
 from test_losses import on_a_small_disk
 from typer.testing import CliRunner
 
@@ -28,6 +28,7 @@ HELLO = ["run", "micro/hello", "--tee", "none"]
         "--file data --samples folder/../data",
         "--root folder --samples folder/inner",
         "--platform board.toml --timeline board.toml",
+        "--platform child.toml --samples board.toml",
         "--timeline new --samples ./new",
         "--timeline data --samples hard",
         "--timeline new --samples dangling",
@@ -42,15 +43,22 @@ def test_one_file_in_two_roles_is_refused(tmp_path, monkeypatch, words):
     monkeypatch.setattr("teesim.cli.runs.measure", pytest.fail)
     (tmp_path / "folder").mkdir()
     (tmp_path / "board.toml").write_text("[set]\npmp.entries = 16")
+    (tmp_path / "child.toml").write_text('extends = "board.toml"')
     for name in ("data", "folder/inner"):
         (tmp_path / name).write_text("mine")
     (tmp_path / "link").symlink_to("data")
     (tmp_path / "dangling").symlink_to("new")
     (tmp_path / "hard").hardlink_to("data")
-    with pytest.raises(
-        teesim.InputError, match=r"an input of this run|the same file|a study's store"
-    ):
+    with pytest.raises(teesim.InputError, match=r"an input of|the same file|a study's store"):
         CliRunner().invoke(app, HELLO + words.split(), catch_exceptions=False)
+
+
+def test_a_header_is_an_input_too(tmp_path):
+    (tmp_path / "config.h").write_text("#define CODE 0")
+    (tmp_path / "main.c").write_text('#include "config.h"\nint main(void) { return CODE; }')
+    (tmp_path / "own.toml").write_text('sources = "main.c"')
+    done = cli("run", "own.toml", "--tee", "none", "--samples", "config.h", cwd=tmp_path)
+    assert done.returncode == 2 and "an input of this run" in done.stderr
 
 
 def test_python_writes_no_recording_over_an_input(tmp_path):

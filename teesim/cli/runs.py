@@ -9,14 +9,23 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from teesim import api, traces
+from teesim import api
 from teesim.cli import completion
 from teesim.cli.options import INCOMPLETE, Backend, Json, Platform, Set, Tee, given, pairs
 from teesim.display import print_result
 from teesim.errors import HostError, InputError
 from teesim.job import Job
 from teesim.measure import measure
-from teesim.outputs import check_apart, check_distinct, destinations, inputs_of, write_files
+from teesim.outputs import (
+    check_apart,
+    check_distinct,
+    destinations,
+    inputs_of,
+    sources_of,
+    write_files,
+    write_samples,
+    write_timeline,
+)
 from teesim.recall import recall
 from teesim.result import Result
 from teesim.revision import REVISION, revision_of
@@ -65,11 +74,9 @@ class _Wanted:
             got = dict(zip(paths, destinations(settings, paths, self.into), strict=True))
         else:
             got = {}
-        included = [file for plugin in job.point.plugins for file in plugin.files]
-        inputs = [*inputs_of(settings), *included]
-        check_apart(outputs, inputs)
-        # A shell may have sent the result to a file.
         others = {f"--get {path}": target for path, target in got.items()}
+        check_apart(outputs | others, inputs_of(settings) | sources_of(job))
+        # A shell may have sent the result to a file.
         check_distinct(outputs | STREAMS, others)
         return measure(job)
 
@@ -78,8 +85,8 @@ class _Wanted:
         failures = []
         for write, path in (
             (_give_back, self.into if result.settings["outputs"] else None),
-            (traces.write_timeline, self.timeline),
-            (traces.write_samples, self.samples),
+            (write_timeline, self.timeline),
+            (write_samples, self.samples),
         ):
             try:
                 if path:
@@ -201,7 +208,7 @@ def rerun(
     wanted = _Wanted(as_json, profile, timeline, samples)
     named = given(tee=tee, platform=platform, backend=backend)
     values = wanted.settings | pairs("--set", settings, named)
-    job = api.job_for(stored.settings, values, named)
+    job = api.job_again(stored, values, named)
     result = wanted.measure(job)
     print(_beside_stored(result, stored.result), file=sys.stderr)
     wanted.conclude(result)
