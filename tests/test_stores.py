@@ -11,7 +11,8 @@ import pytest
 from support import cli, first, same_results, stored_results
 
 import teesim
-from teesim import batch
+from teesim import batch, debian
+from teesim.debian import Packages
 from teesim.sources import ROOT
 
 HELLO = {"set": {"workload": "micro/hello", "tee": "none"}}
@@ -214,6 +215,30 @@ def test_a_damaged_row_gives_a_message_and_a_sweep_mends_it(out, finished, simul
             read(out)
     same_results(teesim.sweep(TWO, out), teesim.load(finished))
     assert len(simulated) == runs
+
+
+def test_a_store_keeps_its_versions_of_debians_packages(tmp_path, monkeypatch):
+    """Debian is a stand-in, with one package whose one file has its version."""
+    current = {"tool": "1"}
+
+    def root_of(_, versions):
+        (root := tmp_path / "debian" / versions["tool"]).mkdir(parents=True, exist_ok=True)
+        (root / "version").write_text(versions["tool"])
+        return root
+
+    monkeypatch.setattr(debian, "_root_of", root_of)
+    monkeypatch.setattr(debian, "_unpinned", lambda *_: Packages(root_of("", current), {**current}))
+    (tmp_path / "main.c").write_text("int main(void) { return 0; }")
+    (tmp_path / "own.toml").write_text('sources = "main.c"\npackages = "tool"\ntake = "/version"')
+    study = {"set": {"workload": tmp_path / "own.toml", "tee": "none"}}
+    (pinned,) = teesim.sweep(study, tmp_path / "old")["id"]
+
+    current["tool"] = "2"
+    teesim.sweep(HELLO, tmp_path / "old")
+    teesim.merge(tmp_path / "old", out=tmp_path / "merged")
+    assert teesim.rerun(f"{tmp_path / 'old'}:{pinned}").provenance["packages"] == {"tool": "1"}
+    ids = [teesim.sweep(study, tmp_path / out)["id"][0] for out in ("merged", "new")]
+    assert ids[0] == pinned != ids[1]
 
 
 def test_the_first_releases_stores_open_whole(tmp_path):

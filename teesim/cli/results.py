@@ -53,10 +53,11 @@ def merge(
 
 
 def _change(change: float, before: float | None = None) -> str:
-    from teesim.analysis.table import show_value
+    from teesim.analysis.table import show_overhead, show_value
 
     text = "+" * (change > 0) + show_value("change", change)
-    return f"{text} ({change / before:+z.1%})" if before and change else text
+    share = show_overhead(change / before) if before and change else ""
+    return f"{text} ({share})" if share else text
 
 
 def _rows_of_runs(table: "DataFrame") -> Iterator[list[str]]:

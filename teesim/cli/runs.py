@@ -30,6 +30,7 @@ from teesim.recall import recall
 from teesim.result import Result
 from teesim.revision import REVISION, revision_of
 from teesim.store import FILE_NAME
+from teesim.streams import stdout_hash
 from teesim.writing import check_file, real_path
 
 DEFAULT_INTERVAL = "10us"
@@ -185,7 +186,7 @@ def _beside_stored(result: Result, stored: Result | None) -> str:
         return "The study has no result of this point."
     if revision_of(stored.provenance) != REVISION:
         return "An older teesim made the stored result, so the two are not compared."
-    if (result.cycles, result.stdout) == (stored.cycles, stored.stdout):
+    if (result.cycles, stdout_hash(result)) == (stored.cycles, stdout_hash(stored)):
         return "The stored result has the same cycles and output."
     same_run = result.provenance["key"] == stored.provenance["key"]
     cause = "" if same_run else " Its settings or the files that it ran were different."
