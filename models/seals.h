@@ -28,12 +28,19 @@ public:
 
     // Devices have the normal tweak, and keep it.
     Tweak of(u64 address) const;
+    bool opens(u64 address, const Tweak &tweak) const {
+        return of(address) == tweak || (refetch && ram.holds(address) &&
+                                        refetch(Range::around(address, line_shift).base, tweak));
+    }
     bool covers(Range bytes) const { return ram.covers(bytes); }
     bool page_is_uniform(u64 address) const;
     void reseal(u64 address, const Tweak &tweak);
 
     // Told of each line that has changed, and whether its page had been uniform.
     std::function<void(Range, bool)> on_resealed;
+    // Set in an audit: has the engine read a line under another tweak, and gives whether that
+    // passed.
+    std::function<bool(u64, const Tweak &)> refetch;
     const unsigned line_shift;
 
 private:

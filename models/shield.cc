@@ -25,10 +25,8 @@ Translation Shield::authenticate(Translation found, Privilege privilege, Range b
 }
 
 bool Shield::open(Range line, const Tweak &tweak, Access access) {
-    if (seals.of(line.base) == tweak)
-        return true;
-    if (!reseals(access) || !seals.covers(line))
-        return false;
+    if (!reseals(access) || !seals.covers(line) || seals.of(line.base) == tweak)
+        return seals.opens(line.base, tweak);
     ++initialised_lines;
     seals.reseal(line.base, tweak);
     // What the store leaves of the line would be noise under the new tweak.

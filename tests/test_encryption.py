@@ -217,6 +217,7 @@ READS = [
     "replayed",
     "replayed_unchanged",
     "moved",
+    "rolled_back",
 ]
 tampering = functools.cache(lambda: bare_metal("tampering.c"))
 
@@ -233,7 +234,7 @@ def attacked(settings):
 def test_unprotected_dram_is_open_to_every_attack(settings):
     seen = attacked(settings)
     assert (seen["probed"], seen["device_refused"]) == (OLD, 0)
-    assert [seen[name] for name in READS] == [OLD ^ 1] + [OLD] * 6
+    assert [seen[name] for name in READS] == [OLD ^ 1] + [OLD] * 7
 
 
 def test_xts_hides_data_and_garbles_a_change_but_allows_a_replay():
@@ -252,6 +253,23 @@ def test_a_tree_refuses_each_line_that_was_changed_and_no_other(settings):
     assert [seen[name] for name in READS] == [
         OLD if name in intact else AUTHENTICATION for name in READS
     ]
+
+
+@pytest.mark.parametrize("tree", [COUNTERS, TEC])
+def test_each_check_of_a_tree_stops_its_own_attacks(tree):
+    untagged, unrooted = (
+        attacked(tree | {key: False}) for key in ("mee.checks_tags", "mee.checks_counters")
+    )
+    assert (untagged["flipped"], untagged["rolled_back"]) == (OLD ^ 1, AUTHENTICATION)
+    assert (untagged["replayed"] ^ OLD).bit_count() > 16, "its pad has moved on with the counter"
+    assert (unrooted["flipped"], unrooted["replayed"]) == (AUTHENTICATION, AUTHENTICATION)
+    assert unrooted["rolled_back"] == OLD
+
+
+@pytest.mark.parametrize("engine", [XTS, TEC])
+def test_an_engines_keys_follow_the_seed(engine):
+    one, again, other = (attacked(engine | {"seed": seed})["probed"] for seed in (1, 1, 2))
+    assert one == again != other
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,7 @@ std::unique_ptr<Scheme> make_scheme(const Settings &settings, Dram &dram, u64 bl
 } // namespace
 
 Encryption::Encryption(const Settings &settings, Dram &dram, bool partial_writes)
-    : authenticates(settings.text("mee.engine") != "xts"), dram(dram),
-      line_shift(__builtin_ctzll(settings.number("cache.line"))),
+    : dram(dram), line_shift(__builtin_ctzll(settings.number("cache.line"))),
       bypass(settings.flag("mee.bypass")),
       reads_first(partial_writes || settings.flag("mee.read_before_write")),
       ram{settings.number("boot.ram_base"), settings.number("boot.ram_size")},
@@ -31,10 +30,15 @@ Encryption::Encryption(const Settings &settings, Dram &dram, bool partial_writes
 }
 
 // The monitor's range, which lies below the host's, is always protected.
-bool Encryption::protects(u64 address) const {
+bool Encryption::protects(u64 address, const Tweak &tweak) const {
     if (!bypass || address < host.base)
         return ram.holds(address);
-    return seals ? !seals->of(address).normal() : !host.holds(address);
+    return seals ? !tweak.normal() : !host.holds(address);
+}
+
+bool Encryption::protects(Line line) const {
+    const u64 address = u64{line} << line_shift;
+    return protects(address, bypass && seals ? seals->of(address) : Tweak{});
 }
 
 BoundedRegion::Place Encryption::place(Line line, u64 now) {
@@ -44,7 +48,7 @@ BoundedRegion::Place Encryption::place(Line line, u64 now) {
 }
 
 [[gnu::flatten]] u64 Encryption::read(Line line, u64 now) {
-    if (!protects(u64{line} << line_shift)) {
+    if (!protects(line)) {
         ++bypassed;
         return dram.read(now);
     }
@@ -54,7 +58,7 @@ BoundedRegion::Place Encryption::place(Line line, u64 now) {
 }
 
 [[gnu::flatten]] u64 Encryption::write(Line line, u64 now) {
-    if (!protects(u64{line} << line_shift)) {
+    if (!protects(line)) {
         ++bypassed;
         return dram.write(now);
     }

@@ -1,5 +1,5 @@
 // A memory encryption engine, between the last cache and DRAM. This part decides which lines it
-// protects, and queues writes; a Scheme gives the time that each takes. No data is enciphered.
+// protects, and queues writes; a Scheme gives the time that each takes, and a Codec what it stores.
 #pragma once
 
 #include <optional>
@@ -19,15 +19,18 @@ public:
     [[gnu::noinline]] u64 read(Line line, u64 now);
     [[gnu::noinline]] u64 write(Line line, u64 now);
 
-    bool protects(u64 address) const;
+    bool protects(u64 address, const Tweak &tweak) const;
+    std::unique_ptr<Codec> make_codec(const Settings &settings) const {
+        return scheme->make_codec(settings);
+    }
     void report(Counters &counters) const;
     // The sizes of its structures, which no run changes.
     Counters sizes() const;
 
-    const bool authenticates;
     const Seals *seals = nullptr; // set under RVAS, where they say what may bypass it
 
 private:
+    bool protects(Line line) const;
     BoundedRegion::Place place(Line line, u64 now);
 
     Dram &dram;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "models/dram.h"
+#include "models/encryption/codec.h"
 #include "models/encryption/cores.h"
 
 namespace teesim {
@@ -29,6 +30,7 @@ public:
     // The cycle at which DRAM has taken all that changes.
     virtual u64 write(u64 block, u64 now, bool reads_first) = 0;
 
+    virtual std::unique_ptr<Codec> make_codec(const Settings &settings) const = 0;
     virtual void report(Counters &counters) const;
     // Adds the sizes of its structures.
     virtual void describe(Counters & /*sizes*/) const {}

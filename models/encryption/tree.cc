@@ -2,15 +2,18 @@
 
 namespace teesim {
 
-Tree::Tree(const Settings &settings, Dram &dram, u64 blocks)
-    : Scheme(settings, dram), blocks(blocks), roots(settings.number("mee.roots")),
-      tag_size(settings.number("mee.tag")),
-      arity_shift(__builtin_ctzll(settings.number("mee.arity"))), cache(settings) {
+TreeShape::TreeShape(const Settings &settings, u64 blocks)
+    : roots(settings.number("mee.roots")),
+      arity_shift(__builtin_ctzll(settings.number("mee.arity"))) {
     for (u64 width = roots; width < blocks; width <<= arity_shift) {
         first_leaf += width;
         ++levels;
     }
 }
+
+Tree::Tree(const Settings &settings, Dram &dram, u64 blocks)
+    : Scheme(settings, dram), TreeShape(settings, blocks), blocks(blocks),
+      tag_size(settings.number("mee.tag")), cache(settings) {}
 
 void Tree::report(Counters &counters) const {
     Scheme::report(counters);

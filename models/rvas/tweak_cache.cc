@@ -9,7 +9,8 @@ TweakCache::TweakCache(const Settings &settings, const Seals &seals, FirstLevel 
     : seals(seals), caches{&l1i, &l1d}, ways(settings.number("rvas.tweak_ways")),
       zone_shift(seals.line_shift + settings.number("rvas.low_offset_bits")),
       address_mask(low_bits(settings.number("mmu.address_bits"))),
-      hashed(settings.flag("rvas.hashed_index")), entries(settings.number("rvas.tweak_entries")) {
+      hash_key(scramble(settings.number("seed"))), hashed(settings.flag("rvas.hashed_index")),
+      entries(settings.number("rvas.tweak_entries")) {
     for (FirstLevel *cache : caches)
         cache->before_fill = [this](Line line, u64 now) { return admit(line, now); };
 }
@@ -26,7 +27,8 @@ Tweak TweakCache::entry_for(Line line) const {
 u64 TweakCache::first_way_of(const Tweak &entry) const {
     const u64 rest = u64{entry.session_top} << 24 | entry.ranges << 16 | entry.privilege << 8;
     const u64 index =
-        hashed ? scramble(scramble(scramble(entry.session) ^ entry.displacement) ^ rest ^ entry.pte)
+        hashed ? scramble(scramble(scramble(entry.session ^ hash_key) ^ entry.displacement) ^ rest ^
+                          entry.pte)
                : entry.session ^ entry.displacement;
     return index % (entries.size() / ways) * ways;
 }

@@ -24,7 +24,7 @@ private:
     const Seals &seals;
     std::array<FirstLevel *, 2> caches;
     unsigned ways, zone_shift;
-    u64 address_mask;
+    u64 address_mask, hash_key;
     bool hashed;
     std::vector<Tweak> entries; // each set's newest first; a free one is normal
     u64 misses = 0, evictions = 0, flushed_lines = 0;

@@ -26,7 +26,7 @@ bool Peripherals::admits(Range bytes, Access access) const {
     const u64 line_size = u64{1} << first.l1d.line_shift;
     for (u64 at = bytes.base & -line_size; harts.seals && at < bytes.base + bytes.size;
          at += line_size)
-        if (!harts.seals->of(at).normal())
+        if (!harts.seals->opens(at, {}))
             return false;
     return std::ranges::all_of(first.mmu.mechanisms(), [=](const Mechanism *mechanism) {
         return mechanism->admits_dma(bytes, access);

@@ -18,11 +18,13 @@ _AES = {
     "mee.write_queue": (16, "assumed"),
     "mee.read_before_write": (False, "assumed"),
 }
+_CHECKS = dict.fromkeys(("mee.checks_tags", "mee.checks_counters"), (True, "as designed"))
 
 # Each value with its source. An engine ignores the settings that it has no value for.
 ENGINES: dict[str, dict[str, tuple[Any, str]]] = {
     "xts": _AES | {"mee.start_rounds": (10, "XTS enciphers the address")},
     "counter-tree": _AES
+    | _CHECKS
     | {
         "mee.start_rounds": (0, "counter mode"),
         "mee.tag_rounds": (4, "assumed: a Carter-Wegman hash"),
@@ -32,7 +34,8 @@ ENGINES: dict[str, dict[str, tuple[Any, str]]] = {
         "mee.cache_entries": (1024, "assumed: 64 KiB"),
         "mee.cache_ways": (8, "assumed"),
     },
-    "tec-tree": {
+    "tec-tree": _CHECKS
+    | {
         "mee.word": ("8B", "Ascon-128"),
         "mee.rounds": (6, "Ascon-128"),
         "mee.start_rounds": (12, "Ascon-128"),
@@ -71,6 +74,9 @@ ENCRYPTION: list[tuple[str, Kind, Any, str]] = [
     ("mee.read_before_write", Switch(), None,
      "Even a whole line is read before it is written, as part of a line always is"),
     ("mee.tag", Size(4, 16, power_of_two=True), None, "A line's tag, and likewise its counter"),
+    ("mee.checks_tags", Switch(), None,
+     "If false, an audit's engine ignores a line's tag. It changes no time."),
+    ("mee.checks_counters", Switch(), None, "Likewise for the tree of counters"),
     ("mee.arity", Count(2, 128, power_of_two=True), None, "Counters in a node of the tree"),
     ("mee.roots", Count(1, 1 << 32), None, "Counters on the chip; more make the tree shallower"),
     ("mee.cache_entries", Count(1, 1 << 22), None,

@@ -17,7 +17,8 @@ enum injection_command {
     INJECT_DRAM_READ,
     INJECT_DRAM_FLIP,   /* the bits of `value` */
     INJECT_DRAM_RECORD, /* the page around it */
-    INJECT_DRAM_REPLAY, /* the page last recorded, over the page around it */
+    INJECT_DRAM_REPLAY, /* the page last recorded, with its tags, over the page around it */
+    INJECT_DRAM_REPLAY_WITH_COUNTERS, /* and all counters that DRAM then held */
 };
 
 struct injection {

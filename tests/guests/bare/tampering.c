@@ -58,5 +58,11 @@ void test(void) {
     page = page_of(NEW, 2);
     inject(INJECT_DRAM_REPLAY, (u64)page, 0);
     report_load("moved", (u64)page);
+
+    page = page_of(OLD, 3);
+    inject(INJECT_DRAM_RECORD, (u64)page, 0);
+    page[0] = NEW;
+    inject(INJECT_DRAM_REPLAY_WITH_COUNTERS, (u64)page, 0);
+    report_load("rolled_back", (u64)page);
     *(volatile u32 *)FINISHER = POWER_OFF;
 }
