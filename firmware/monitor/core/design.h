@@ -99,6 +99,10 @@ struct hosting {
     /* Optional. Each trap of any kind, in place of monitor_trap(). */
     void (*intercept)(struct fault fault);
     const char *chunk_setting; /* optional: what the pool is cut by, if not by memory.chunk */
+    /* Optional, as a pair. Keeps the running thread's integer and floating-point registers across a
+     * switch, in place of its context. The second fails for a thread that has not run yet. */
+    void (*save_registers)(void);
+    bool (*load_registers)(void);
 };
 
 extern const struct design design;

@@ -37,10 +37,16 @@ void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 sa
         context->csrs[slot_mstatus] |= STATUS_MPV;
 }
 
+static bool design_keeps_registers(const struct context *context) {
+    return design.hosting && design.hosting->save_registers && context != &this_hart()->host;
+}
+
 void context_load(const struct context *context) {
-    this_hart()->frame = context->frame;
     csr_set(mstatus, STATUS_FS);
-    fp_load(context->fp);
+    if (!design_keeps_registers(context) || !design.hosting->load_registers()) {
+        this_hart()->frame = context->frame;
+        fp_load(context->fp);
+    }
 #define LOAD(name) csr_write(name, context->csrs[slot_##name]);
     SWITCHED_CSRS(LOAD)
     if (has_senvcfg)
@@ -48,13 +54,17 @@ void context_load(const struct context *context) {
 }
 
 void context_switch(struct context *save, const struct context *load) {
-    save->frame = this_hart()->frame;
 #define SAVE(name) save->csrs[slot_##name] = csr_read(name);
     SWITCHED_CSRS(SAVE)
     if (has_senvcfg)
         SAVE(senvcfg)
     csr_set(mstatus, STATUS_FS);
-    fp_save(save->fp);
+    if (design_keeps_registers(save)) {
+        design.hosting->save_registers();
+    } else {
+        save->frame = this_hart()->frame;
+        fp_save(save->fp);
+    }
     context_load(load);
 }
 

@@ -18,7 +18,6 @@ static void init(void) {
     mark_free_memory(POOL_BASE, pool.capacity * pool.chunk_size, MARK_HOST);
     images_init();
     swapping_init();
-    switches_init();
     traps_init();
 }
 
@@ -35,6 +34,7 @@ static void init_hart(void) {
 
 static bool create(struct enclave *enclave) {
     switches_begin(enclave);
+    paused_begin(enclave);
     traps_begin(enclave);
     return pool_claim_first(enclave, pool.pinned_size);
 }
@@ -55,6 +55,8 @@ static const struct hosting hosting = {
     .host_traps = 1 << CAUSE_ILLEGAL_INSTRUCTION,
     .copy = copy_virtual,
     .scrub = scrub,
+    .save_registers = save_registers,
+    .load_registers = load_registers,
 };
 
 const struct design design = {
@@ -64,6 +66,7 @@ const struct design design = {
     .enter = enter,
     .leave = leave,
     .grant = pool_claim_next,
+    .revoke = paused_end,
     .keeps_tlb = keeps_tlb,
     .update = update,
     .segments = segments,

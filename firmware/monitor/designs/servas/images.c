@@ -33,11 +33,13 @@ static u64 decrypt(struct span image) {
     return holds ? size : 0;
 }
 
-/* An earlier instance may have left a page ready. No other image can have: it has another id. */
+/* An earlier instance may have left a page ready. No other image can have: it has another id. Under
+ * an engine without tags any page opens, but to noise. */
 static void load_shared_code(const struct enclave *enclave, struct span frames) {
     struct tweaked code = {enclave, view_of(RUNTIME_BASE, RVAS_SHARED_CODE, CODE), frames.base};
     for (u64 offset = 0, word; offset < frames.size; offset += PAGE_SIZE) {
-        if (tweaked_read(&word, code, offset, sizeof word))
+        if (tweaked_read(&word, code, offset, sizeof word) &&
+            !memcmp(&word, copy.runtime + offset, sizeof word))
             shared_pages.value++;
         else
             tweaked_fill(further(code, offset), copy.runtime + offset, PAGE_SIZE);

@@ -27,9 +27,20 @@ void swapping_init(void);
 long swap_out(struct enclave *enclave, u64 view, u64 frame, u64 ciphertext, u64 record);
 long swap_in(const struct enclave *enclave, u64 frame, u64 ciphertext, u64 record);
 
+/* paused.c. These need the lock, and the last four are for the running thread. */
+struct user_range {
+    u64 base, size, secret[2];
+};
+void paused_begin(const struct enclave *enclave);
+void paused_end(struct enclave *enclave);
+void save_range(const struct user_range *range); /* before its registers */
+void save_registers(void);
+struct user_range saved_range(void);
+bool restore_registers(void); /* fails if it has never stopped */
+
 /* switches.c */
-void switches_init(void);
 void switches_begin(const struct enclave *enclave);
+bool load_registers(void);
 void enter(struct enclave *enclave);
 void leave(void);
 /* Stops the running thread with a request. If it `listens`, it gets the host's answer. */

@@ -10,14 +10,8 @@
 
 COUNTER(requests, "servas.requests");
 
-struct user_range {
-    u64 base, size, secret[2];
-};
-
-static struct own_part {
-    struct user_range range;
-    bool listens;
-} threads[MAX_ENCLAVES + 1][MAX_HARTS] __attribute__((section(".bss.uncleared")));
+/* A bit for each thread that waits for the host's answer. */
+static u32 listening[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
 
 /* The host's, while an enclave runs. */
 static struct host_ranges {
@@ -26,17 +20,7 @@ static struct host_ranges {
     bool parked;
 } __attribute__((aligned(64))) hosts[MAX_HARTS];
 
-static u64 most_threads;
-
-void switches_init(void) { most_threads = setting("harts"); }
-
-void switches_begin(const struct enclave *enclave) {
-    memset(threads[enclave->id], 0, most_threads * sizeof **threads);
-}
-
-static struct own_part *running(void) {
-    return &threads[this_hart()->enclave->id][this_hart()->thread->number];
-}
+void switches_begin(const struct enclave *enclave) { listening[enclave->id] = 0; }
 
 static struct user_range swap_user_range(const struct user_range *next) {
     return (struct user_range){
@@ -51,16 +35,23 @@ void enter(struct enclave *enclave) {
     struct host_ranges *host = &hosts[hart->id];
     if (host->parked)
         return;
-    *host = (struct host_ranges){swap_user_range(&running()->range), csr_swap(SUPERVISOR_SIZE, 0),
-                                 true};
+    struct user_range own = saved_range();
+    *host = (struct host_ranges){swap_user_range(&own), csr_swap(SUPERVISOR_SIZE, 0), true};
     load_identity(enclave);
     csr_write(MACHINE_SIZE, RANGE_END - RUNTIME_BASE);
+    *context_saved_satp(&hart->thread->context) = context_satp();
+}
 
-    struct context *context = &hart->thread->context;
-    *context_saved_satp(context) = context_satp();
-    if (running()->listens)
-        context->frame.a[1] = hart->frame.a[2];
-    running()->listens = false;
+bool load_registers(void) {
+    struct hart *hart = this_hart();
+    u32 *listeners = &listening[hart->enclave->id], self = 1U << hart->thread->number;
+    if (!restore_registers())
+        return false;
+    if (*listeners & self) {
+        hart->frame.a[1] = hart->host.frame.a[2];
+        *listeners &= ~self;
+    }
+    return true;
 }
 
 void leave(void) {
@@ -69,7 +60,8 @@ void leave(void) {
         return;
     csr_write(MACHINE_SIZE, 0);
     csr_write(SUPERVISOR_SIZE, host->supervisor_size);
-    running()->range = swap_user_range(&host->range);
+    struct user_range own = swap_user_range(&host->range);
+    save_range(&own);
     host->parked = false;
 }
 
@@ -77,7 +69,7 @@ void ask_host(union servas_request request, u64 number, bool listens) {
     struct frame *frame = &this_hart()->frame;
     monitor_lock();
     requests.value++;
-    running()->listens = listens;
+    listening[this_hart()->enclave->id] |= (u32)listens << this_hart()->thread->number;
     thread_stop(STOP_ASKING);
     if (frame->a[1] == STOP_ASKING) {
         request.stop = STOP_ASKING;

@@ -51,6 +51,12 @@ static bool run_as(struct tweaked place, bool stores, void *function, u64 first,
     return done;
 }
 
+bool run_as_monitor(bool stores, void *function, void *first, const void *second, u64 size) {
+    u64 override = override_for(monitors(0));
+    return overridden((u64)first, (u64)second, size, stores ? 0 : override, stores ? override : 0,
+                      function);
+}
+
 bool tweaked_read(void *to, struct tweaked from, u64 offset, u64 size) {
     return run_as(from, false, memcpy, (u64)to, from.frame + offset, size);
 }

@@ -32,6 +32,10 @@ void load_identity(const struct enclave *enclave);
 bool tweaked_read(void *to, struct tweaked from, u64 offset, u64 size);
 bool tweaked_write(struct tweaked to, u64 offset, const void *from, u64 size);
 
+/* Calls a function that keeps its state in registers, with the monitor's tweak on all its stores or
+ * else on all its loads. Fails if that traps. */
+bool run_as_monitor(bool stores, void *function, void *first, const void *second, u64 size);
+
 /* Both give it the tweak, whichever it had. The rest of a line that changes its tweak is lost. */
 void tweaked_fill(struct tweaked to, const void *from, u64 size);
 void tweaked_zero(struct tweaked to, u64 size); /* whole pages */
