@@ -12,6 +12,7 @@ REPORT_SIZE, QUOTE_SIZE = 128, 256
 DEVICE_KEY_SEED = b"teesim's stand-in device key"
 TPM_KEY_SEED = b"teesim's stand-in TPM secret"
 _PAGE = 4096
+_REGULAR_RWX = (2 << 8 | 7).to_bytes(8, "little")  # the type and permissions of an added page
 
 
 @functools.cache
@@ -37,7 +38,9 @@ def expected_measurement(runtime_image: bytes, user_mode: bool, launch_digest: b
 def as_added(runtime_image: bytes, mode: int) -> bytes:
     """What HyperEnclave hashes in place of the image; see firmware/common/hyperenclave.h."""
     return mode.to_bytes(8, "little") + b"".join(
-        offset.to_bytes(8, "little") + runtime_image[offset : offset + _PAGE].ljust(_PAGE, b"\0")
+        offset.to_bytes(8, "little")
+        + _REGULAR_RWX
+        + runtime_image[offset : offset + _PAGE].ljust(_PAGE, b"\0")
         for offset in range(0, len(runtime_image), _PAGE)
     )
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/layout.h"
+#include "common/sv39.h"
 #include "common/tpm.h"
 #include "teesim/edge.h"
 
@@ -25,12 +26,16 @@ typedef void late_launch(u64 hart, u64 device_tree, struct handover *handover);
 
 enum enclave_mode { MODE_GU, MODE_HU, MODE_P, MODES };
 
+/* As the flags of SGX's SECINFO: a page's type, plus its protection. No enclave can reach a TCS. */
+enum page_type { PAGE_TCS = 1 << 8, PAGE_REGULAR = 2 << 8 };
+
 /* Further functions of SBI_ENCLAVE, with GUESTS_LOG. In place of an image's digest, the measurement
- * has SHA-256 of the mode, and then of each added page after its offset. Both take 8 bytes. */
+ * has SHA-256 of the mode, and then of each added page after its offset and its flags. Each number
+ * takes 8 bytes. */
 enum hyper_function {
     /* From the host. */
     HYPER_ECREATE = 112, /* (input, its size, mode) gives the enclave */
-    HYPER_EADD,          /* (enclave, offset of a page in its runtime, address, size) */
+    HYPER_EADD,          /* (enclave, offset of a page in its runtime, address, size, flags) */
     HYPER_EINIT,         /* (enclave, marshalling buffer, its size) as for CALL_GIVE_BUFFER */
     HYPER_INTERRUPT,     /* (enclave) */
     /* From an enclave, or from its client to the host. */

@@ -56,7 +56,9 @@ static u64 meddle_with_hypervisor(void) {
                                     CALL_ALLOCATE, CALL_TRANSFER, CALL_RESIZE_POOL};
     u64 function = functions[next_random(&state) % COUNT_OF(functions)];
     u64 first = next_random(&state) % 2 ? argument() : 1 + next_random(&state) % 3;
-    struct sbi_result result = monitor_call(function, first, argument(), argument(), argument());
+    u64 flags = PAGE_REGULAR | argument();
+    struct sbi_result result =
+        monitor_call(function, first, argument(), argument(), argument(), flags);
     if (function == HYPER_ECREATE && !result.error && result.value > 3)
         monitor_call(CALL_DESTROY, result.value);
     tpm_call(argument() % TPM_QUOTE, (union tpm_message *)argument(), argument());

@@ -43,9 +43,10 @@ struct sbi_result application_create(struct host_program program, enum enclave_m
     for (u64 thread = 0; thread < MAX_HARTS; thread++)
         application->next[thread] = EDGE_ERESUME;
     for (u64 offset = 0; !made.error && offset < program.runtime_size; offset += PAGE_SIZE)
-        made.error = monitor_call(HYPER_EADD, made.value, offset, program.runtime + offset,
-                                  min(program.runtime_size - offset, PAGE_SIZE))
-                         .error;
+        made.error =
+            monitor_call(HYPER_EADD, made.value, offset, program.runtime + offset,
+                         min(program.runtime_size - offset, PAGE_SIZE), PAGE_REGULAR | PROT_ALL)
+                .error;
     made.error =
         made.error
             ?: monitor_call(HYPER_EINIT, made.value, (u64)application->buffer, marshalling_size)

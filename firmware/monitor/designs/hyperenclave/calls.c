@@ -22,7 +22,8 @@ static long log_for(const struct enclave *enclave, u64 kind, struct span text) {
 
 static long call_on(struct enclave *enclave, u64 function, const u64 *argument) {
     switch (function) {
-    case HYPER_EADD: return eadd(enclave, argument[1], (struct span){argument[2], argument[3]});
+    case HYPER_EADD:
+        return eadd(enclave, argument[1], (struct span){argument[2], argument[3]}, argument[4]);
     case HYPER_EINIT: return einit(enclave, (struct span){argument[1], argument[2]});
     case HYPER_INTERRUPT: thread_interrupt(&enclave->first_thread); return SBI_OK;
     default: return log_for(enclave, argument[1], (struct span){argument[2], argument[3]});

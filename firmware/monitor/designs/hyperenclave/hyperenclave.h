@@ -37,7 +37,7 @@ bool is_monitors_page(u64 page);
 
 /* life_cycle.c. These need the lock. */
 struct sbi_result ecreate(const u64 *argument);
-long eadd(struct enclave *enclave, u64 offset, struct span source);
+long eadd(struct enclave *enclave, u64 offset, struct span source, u64 flags);
 long einit(struct enclave *enclave, struct span buffer);
 
 /* switches.c. Each answers in this hart's frame. */

@@ -26,21 +26,32 @@ struct sbi_result ecreate(const u64 *argument) {
     return only(SBI_FAILED);
 }
 
-/* A page is hashed where the host can no longer change it, and so without the lock. */
-long eadd(struct enclave *enclave, u64 offset, struct span source) {
+static bool are_valid_flags(u64 flags) {
+    bool only_writes = (flags & (PROT_READ | PROT_WRITE)) == PROT_WRITE;
+    return flags == PAGE_TCS || ((flags & ~(u64)PROT_ALL) == PAGE_REGULAR && !only_writes);
+}
+
+/* A page is hashed where the host can no longer change it, and so without the lock. A P enclave
+ * makes its own page tables, and so sets the protection itself. */
+long eadd(struct enclave *enclave, u64 offset, struct span source, u64 flags) {
     struct secs *secs = secs_of(enclave);
-    if (offset % PAGE_SIZE || offset >= RUNTIME_SIZE || source.size > PAGE_SIZE)
+    if (offset % PAGE_SIZE || offset >= RUNTIME_SIZE || source.size > PAGE_SIZE ||
+        !are_valid_flags(flags))
         return SBI_INVALID_PARAMETER;
     if (!below_pool(source))
         return SBI_INVALID_ADDRESS;
     if (secs->initialised)
         return SBI_DENIED;
     u8 *page = memcpy((u8 *)enclave->pinned.base + offset, (const void *)source.base, source.size);
+    if (enclave->user_mode)
+        sv39_protect_in(&enclave->tables, 0, RUNTIME_BASE + offset,
+                        (struct mapping){(u64)page, PAGE_SIZE}, flags & PROT_ALL);
     if (!is_measuring())
         return SBI_OK;
     enclave->state = ENCLAVE_BUSY;
     monitor_unlock();
     sha256_add(&secs->hash, &offset, sizeof offset);
+    sha256_add(&secs->hash, &flags, sizeof flags);
     sha256_add(&secs->hash, page, PAGE_SIZE);
     monitor_lock();
     enclave->state = ENCLAVE_FRESH;
