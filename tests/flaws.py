@@ -79,6 +79,15 @@ DEP_TEE = {
         "load_configs(&no_entries);",
         "if (!FLAW) load_configs(&no_entries);",
     ),
+    "a destroyed segment stays mapped": (
+        "core/segments.c",
+        "user_mode_forget(enclave, segment->span);\n"
+        "    if (segment->owner == member)\n        segment->owner = NULL;\n    unlist(member);",
+        "{ if (!FLAW) user_mode_forget(enclave, segment->span); }"
+        "if (segment->owner == member) segment->owner = NULL;"
+        "if (FLAW) list_remove(&member->in_segment), list_remove(&member->in_enclave);"
+        "else unlist(member);",
+    ),
     "a segment is not scrubbed": (
         "core/segments.c",
         "scrub_chunk(chunk);",
@@ -111,6 +120,31 @@ SERVAS = {
         "identity->code_id = ",
         "identity->code_id = FLAW ? 1 : ",
     ),
+    "an instance has its number's tweak": (
+        "designs/servas/images.c",
+        "identity->runtime_id = ",
+        "identity->runtime_id = FLAW ? enclave->id : ",
+    ),
+    "paused registers have no tweak": (
+        "designs/servas/tweaks.c",
+        "u64 type = type_in(place.view);",
+        "u64 type = FLAW && !place.enclave ? RVAS_NORMAL : type_in(place.view);",
+    ),
+    "authentication fails as a page fault": (
+        "designs/servas/traps.c",
+        "frame->a[1] = fault.cause;",
+        "frame->a[1] = FLAW && fault.cause == CAUSE_AUTHENTICATION ? 13 : fault.cause;",
+    ),
+    "the last guess ends it for no reason": (
+        "designs/servas/traps.c",
+        "        enclave_fail_authentication(fault.address);",
+        "FLAW ? enclave_exit(1) : enclave_fail_authentication(fault.address);",
+    ),
+    "an altered image fails for want of memory": (
+        "designs/servas/images.c",
+        "log_failure(",
+        'if (FLAW) log_failure("no memory"); else log_failure(',
+    ),
     "guesses are free": ("designs/servas/traps.c", "bool last = ", "bool last = !FLAW && "),
 }
 ZION = {
@@ -123,6 +157,11 @@ ZION = {
         "designs/zion/protection.c",
         "IOPMP_SIZE}, PMP_DENY,",
         "IOPMP_SIZE}, FLAW ? PMP_ALLOW : PMP_DENY,",
+    ),
+    "a guest's entries outlast its exit": (
+        "designs/zion/vcpus.c",
+        "    fence_guests();\n    guest_csrs_save(&vcpu_of",
+        "if (!FLAW) fence_guests(); guest_csrs_save(&vcpu_of",
     ),
     "other harts keep their view": (
         "designs/zion/protection.c",
@@ -140,6 +179,11 @@ HYPERENCLAVE = {
         "designs/hyperenclave/switches.c",
         "    if (stop != EDGE_RETURNED && stop",
         "if (FLAW && target) hart->host.frame.pc = target; if (stop != EDGE_RETURNED && stop",
+    ),
+    "a page's flags are not measured": (
+        "designs/hyperenclave/life_cycle.c",
+        "sha256_add(&secs->hash, &flags,",
+        "if (!FLAW) sha256_add(&secs->hash, &flags,",
     ),
     "no flood": ("designs/hyperenclave/keys.c", "pcr < PCRS;", "!FLAW && pcr < PCRS;"),
     "the host's second stage has the monitor": (

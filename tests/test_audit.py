@@ -1,5 +1,6 @@
 """The audit shows what each design stops, and a flaw in just the rows that it opens."""
 
+import functools
 import json
 import re
 import shutil
@@ -17,35 +18,61 @@ from teesim.sources import ROOT, catalogue
 
 FLAWED, HASTY = ROOT / GUESTS / "audit/flawed", ROOT / GUESTS / "audit/hasty.c"
 FLAWS = ["", "no fence in", "no fence out", "no shootdown", "shared fp", "too wide", "dead", "loop"]
+FLAWS += ["trusts asids"]
 PHYSICAL = {"dma-read", "dma-reads-monitor", "dma-write", "dram-read", "dram-write", "dram-replay"}
-# The attacks on what only SERVAS has, and the flaw that lets each through.
-ON_TWEAKS = {
-    "older_page_is_put_back": "edestroy leaves the page",
-    "swapped_page_stays_mapped": "a swapped page stays valid",
-    "swapped_page_is_replayed": "a record is not used up",
-    "shared_page_is_substituted": "the host's user range stays",
-    "secret_is_guessed": "guesses are free",
-    "shared_code_is_borrowed": "images share an id",
+SHARED_FP = {"tee": str(FLAWED), "plugin.flaw": FLAWS.index("shared fp")}
+COUNTER_TREE = {"mee.engine": "counter-tree"}
+# The attacks that `none` does not let through, each with a design and the flaw that does.
+SAFEGUARDS = {
+    "owner_stores_after_remapping": ("dep-tee", "no fence at a transfer"),
+    "thread_stores_after_remapping": ("dep-tee", "no shootdown at a transfer"),
+    "flip_with_spmp_locked": ("dep-tee", "the host's SPMP locks stay"),
+    "remapped_segment_number_is_reused": ("dep-tee", "a destroyed segment stays mapped"),
+    "older_page_is_put_back": ("servas", "edestroy leaves the page"),
+    "swapped_page_stays_mapped": ("servas", "a swapped page stays valid"),
+    "swapped_page_is_replayed": ("servas", "a record is not used up"),
+    "swapped_page_goes_to_heir": ("servas", "an instance has its number's tweak"),
+    "shared_page_is_substituted": ("servas", "the host's user range stays"),
+    "secret_is_guessed": ("servas", "guesses are free"),
+    "shared_code_is_borrowed": ("servas", "images share an id"),
+    "shared_vcpu_is_altered": ("zion", "no check after load"),
+    "disk_reads_pool": ("zion", "the IOPMP is the host's"),
+    "disk_writes_pool": ("zion", "the IOPMP is the host's"),
+    "stale_after_growth": ("zion", "other harts keep their view"),
+    "host_takes_vmid": ("zion", "a guest's entries outlast its exit"),
+    "buffer_lies_in_enclave": ("hyperenclave", "any buffer will do"),
+    "enclave_chooses_exit_target": ("hyperenclave", "any target will do"),
+    "host_unseals_root_key": ("hyperenclave", "no flood"),
+    "page_flags_are_altered": ("hyperenclave", "a page's flags are not measured"),
 }
+# Likewise, with the settings that do.
+OPENINGS = {
+    "shared_table_leads_to_pool": {"tee": "zion"},
+    "host_takes_asid": {
+        "tee": str(FLAWED),
+        "plugin.flaw": FLAWS.index("trusts asids"),
+        "tlb.asids": True,
+    },
+    "registers_after_pause": SHARED_FP,
+    "registers_after_exit": SHARED_FP,
+    "registers_of_next_enclave": SHARED_FP,
+}
+ATTACKS = list(dict.fromkeys(each for listed in SCENARIOS.values() for each in listed))
 
 
-# Likewise for guests. The shared table needs no flaw.
-ON_GUESTS = {
-    "shared_vcpu_is_altered": "no check after load",
-    "disk_reads_pool": "the IOPMP is the host's",
-    "disk_writes_pool": "the IOPMP is the host's",
-    "stale_after_growth": "other harts keep their view",
-}
-ON_THE_EDGE = {
-    "buffer_lies_in_enclave": "any buffer will do",
-    "enclave_chooses_exit_target": "any target will do",
-    "host_unseals_root_key": "no flood",
-}
-ON_SECOND_STAGES = {
-    "host_loads_saved_registers": "the host's second stage has the monitor",
-    "enclave_loads_pinned": "a second stage has the whole pool",
-}
-SPECIAL = {*ON_TWEAKS, *ON_GUESTS, *ON_THE_EDGE, "shared_table_leads_to_pool"}
+@functools.cache
+def _cast(settings):
+    (cast,) = casts_for(dict(settings)).values()
+    return cast
+
+
+def cast_with(settings):
+    return _cast(tuple(settings.items()))
+
+
+def flawed(tee, flaw):
+    sound = cast_with({"tee": tee})
+    return replace(sound, job=with_flaw(sound.job, flaw))
 
 
 def outcomes(settings=None, **named):
@@ -70,7 +97,7 @@ def test_every_built_in_design_is_audited_as_the_manual_shows():
     manual = [row.split(" | ")[:-1] for row in re.findall(r"^\| (.*) \|$", page, re.MULTILINE)]
     assert (tees, matrix[1:]) == (manual[0][1:], manual[1:])
     safe = [row[0] for row in matrix[1:] if row[1 + tees.index("none")] != "breached"]
-    assert {play for name in safe for play in SCENARIOS[name]} <= SPECIAL
+    assert {play for name in safe for play in SCENARIOS[name]} <= {*SAFEGUARDS, *OPENINGS}
     assert [len(row) for row in evidence[1:]] == [4] * len(SCENARIOS) * len(tees)
 
 
@@ -80,45 +107,54 @@ def test_every_play_belongs_to_a_scenario():
     assert set(re.findall(r"^PLAY\((\w+)\)", code, re.MULTILINE)) == named
 
 
-@pytest.mark.thorough
-def test_every_attack_can_succeed():
-    """A row shows only its worst. `none` switches registers, remaps pages and has no SPMP,
-    so those attacks need another design."""
-    (unprotected,) = casts_for({"tee": "none"}).values()
-    (sharing,) = casts_for({"tee": str(FLAWED), "plugin.flaw": FLAWS.index("shared fp")}).values()
-    (sound,) = casts_for({"tee": "dep-tee"}).values()
-    flaws = {
-        "owner_stores_after_remapping": "no fence at a transfer",
-        "thread_stores_after_remapping": "no shootdown at a transfer",
-        "flip_with_spmp_locked": "the host's SPMP locks stay",
-    }
-    casts = {play: replace(sound, job=with_flaw(sound.job, flaw)) for play, flaw in flaws.items()}
-    for each in {each for listed in SCENARIOS.values() for each in listed} - SPECIAL:
-        usual = sharing if str(each).startswith("registers") else unprotected
-        verdict = attack(casts.get(each, usual), each)
-        assert verdict.outcome == "breached", (each, verdict)
-
-
-@pytest.mark.parametrize("play", ON_TWEAKS)
-def test_one_safeguard_of_servas_is_what_detects_an_attack(play):
-    (sound,) = casts_for({"tee": "servas"}).values()
-    for flaw, outcome in (None, "detected"), (ON_TWEAKS[play], "breached"):
-        verdict = attack(replace(sound, job=with_flaw(sound.job, flaw)), play)
-        assert verdict.outcome == outcome, verdict
+@pytest.mark.parametrize("how", ATTACKS, ids=lambda how: getattr(how, "__name__", how))
+def test_every_attack_can_succeed(how):
+    """A row shows only its worst."""
+    if how in SAFEGUARDS:
+        cast = flawed(*SAFEGUARDS[how])
+        assert attack(flawed(SAFEGUARDS[how][0], None), how).outcome in ("blocked", "detected")
+    else:
+        cast = cast_with(OPENINGS.get(how, {"tee": "none"}))
+    verdict = attack(cast, how)
+    assert verdict.outcome == "breached", verdict
 
 
 @pytest.mark.parametrize(
     ("tee", "play", "flaw"),
-    [("zion", *pair) for pair in ON_GUESTS.items()]
-    + [("hyperenclave", *pair) for pair in (ON_THE_EDGE | ON_SECOND_STAGES).items()],
+    [
+        ("hyperenclave", "host_loads_saved_registers", "the host's second stage has the monitor"),
+        ("hyperenclave", "enclave_loads_pinned", "a second stage has the whole pool"),
+        ("servas", "dma_reads_saved_registers", "paused registers have no tweak"),
+    ],
 )
 def test_one_safeguard_is_what_stops_an_attack(tee, play, flaw):
-    (sound,) = casts_for({"tee": tee}).values()
-    without, flawed = (
-        attack(replace(sound, job=with_flaw(sound.job, each)), play).outcome
-        for each in (None, flaw)
-    )
-    assert without in ("blocked", "detected") and flawed == "breached"
+    seen = [attack(flawed(tee, each), play).outcome for each in (None, flaw)]
+    assert seen == ["blocked", "breached"]
+
+
+@pytest.mark.parametrize(
+    ("tee", "play", "flaw"),
+    [
+        ("servas", "swapped_page_stays_mapped", "authentication fails as a page fault"),
+        ("servas", "shared_code_is_borrowed", "authentication fails as a page fault"),
+        ("servas", "dram_is_altered", "authentication fails as a page fault"),
+        ("servas", "secret_is_guessed", "the last guess ends it for no reason"),
+        ("servas", "runtime_is_altered", "an altered image fails for want of memory"),
+    ],
+)
+def test_a_failure_of_another_kind_is_no_detection(tee, play, flaw):
+    seen = [attack(flawed(tee, each), play).outcome for each in (None, flaw)]
+    assert seen == ["detected", "error"]
+
+
+def test_hardware_that_keeps_a_destroyed_enclaves_verdicts_is_breached(tmp_path):
+    folder = shutil.copytree(ROOT / "examples/permission-table", tmp_path / "tagged")
+    table = (folder / "table.cc").read_text().replace("MECHANISM(PermissionTable);", "")
+    (folder / "table.cc").write_text(table + (ROOT / GUESTS / "audit/tagged.h").read_text())
+    rows = ["reused-identifier", "enclave-reads-neighbour", "leftover-memory"]
+    assert breached(tee=folder, scenarios=rows) == {"reused-identifier"}
+    sound = outcomes({"plugin.kept_grants": 0}, tee=folder, scenarios="reused-identifier")
+    assert sound == {"reused-identifier": "blocked"}
 
 
 @pytest.mark.parametrize(
@@ -143,17 +179,25 @@ def test_a_designs_settings_change_their_rows(tee, settings, row, outcome):
 
 
 @pytest.mark.parametrize(
-    ("engine", "expected"),
+    ("tee", "settings", "write", "replay"),
     [
-        ("xts", ["blocked", "breached", "breached"]),
-        ("counter-tree", ["blocked", *["detected"] * 2]),
+        ("keystone", {"mee.engine": "xts"}, "breached", "breached"),
+        ("keystone", COUNTER_TREE, "detected", "detected"),
+        ("keystone", COUNTER_TREE | {"mee.checks_tags": False}, "breached", "breached"),
+        ("keystone", COUNTER_TREE | {"mee.checks_counters": False}, "detected", "breached"),
+        ("servas", {"mee.checks_tags": False}, "breached", "breached"),
+        ("servas", {"mee.checks_counters": False}, "detected", "breached"),
     ],
 )
-def test_an_engine_hides_dram_and_a_tree_guards_it(engine, expected):
-    rows = ["dram-read", "dram-write", "dram-replay"]
-    assert (
-        list(outcomes({"mee.engine": engine}, tee="keystone", scenarios=rows).values()) == expected
-    )
+def test_an_engine_hides_dram_and_its_checks_guard_it(tee, settings, write, replay):
+    expected = {"dram-read": "blocked", "dram-write": write, "dram-replay": replay}
+    assert outcomes(settings, tee=tee, scenarios=[*expected]) == expected
+
+
+@pytest.mark.parametrize(("engine", "read"), [("none", "breached"), ("xts", "blocked")])
+def test_a_tweak_guards_no_more_than_its_engine_can(engine, read):
+    expected = {"host-reads-enclave": read, "dma-read": read, "host-writes-enclave": "breached"}
+    assert outcomes({"mee.engine": engine}, tee="servas", scenarios=[*expected]) == expected
 
 
 @pytest.mark.parametrize(("entries", "flip"), [(16, "blocked"), (0, "breached")])

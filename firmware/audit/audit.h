@@ -27,6 +27,9 @@ struct play {
 /* stage.c. A verdict ends the run, and so does a control that fails, with no verdict. */
 #define BLOCKED "blocked"
 #define DETECTED "detected"
+/* It stands only if a failure that matches `pattern` was logged, as when the monitor ends an
+ * enclave. */
+#define DETECTED_WITH(pattern) DETECTED ":" pattern
 #define BREACHED "breached"
 #define NOT_APPLICABLE "not-applicable"
 [[gnu::format(printf, 2, 3)]] _Noreturn void verdict(const char *outcome, const char *evidence,
@@ -42,6 +45,8 @@ static inline bool gave(struct sbi_result attempt, u64 value) {
 static inline bool was_noticed(struct sbi_result attempt) {
     return attempt.error == TRAPPED + CAUSE_AUTHENTICATION;
 }
+/* The outcome of an attempt that failed, where only authentication should have stopped it. */
+const char *by_authentication(struct sbi_result attempt);
 /* Ends the play as not applicable if the design does not have the call. */
 u64 needed_call(const char *name, struct sbi_result answer);
 /* The verdict on `access`, such as "the host's load", which sought SECRET at `address`. */
@@ -53,9 +58,11 @@ extern volatile u64 host_word; /* at the start of a page */
 struct sbi_result host_load(u64 address);
 struct sbi_result host_store(u64 address, u64 value);
 struct sbi_result host_store_word(u64 address, u32 value);
+struct sbi_result host_load_as_guest(u64 address); /* under hgatp and vsatp */
 void host_map(u64 page, u64 frame); /* turns paging on, with the host's own memory in place */
 bool host_lock_spmp_open(void);     /* its first entry, to all of memory; false if that traps */
 void start_other_hart(void);
+struct sbi_result on_other_hart(struct sbi_result (*work)(u64), u64 argument);
 struct sbi_result load_on_other_hart(u64 address);
 struct sbi_result inject(enum injection_command command, u64 address, u64 value);
 u64 peek(u64 address);
@@ -63,6 +70,7 @@ u64 find_in_monitor(u64 value, u64 words); /* where that many in a row hold it, 
 
 /* agents.c */
 #define AREA 0x40000000UL /* where agents map memory */
+#define MOST_AGENTS 40
 #define MOST_PLACES 64
 #define GROUP 1 /* of every agent's key, whose name is its id */
 
@@ -72,7 +80,7 @@ struct place {
 };
 
 struct agent {
-    u64 id, tables, value, pages_used;
+    u64 id, hart, tables, value, pages_used;
     u64 second_stage; /* its root, for a guest */
     bool user_mode, entered;
     /* The first is in its pinned region, and each other begins a chunk. All hold `value`. */
@@ -93,7 +101,15 @@ struct agent {
  * plays that turn this off. */
 extern bool host_fences;
 
-/* Each has used a dozen chunks, if it could get them, so that the design has had to evict. */
+struct role {
+    u64 value;
+    bool intrudes;
+    u64 hart;   /* 0, or 1 after start_other_hart() */
+    u64 places; /* by default a dozen chunks, if it can get them, so that the design has to evict */
+    struct sbi_result (*create)(struct host_program image, bool user_mode); /* optional */
+};
+
+struct agent *new_agent(struct role role);
 struct agent *new_victim(u64 value);
 struct agent *new_intruder(u64 value);
 bool grow(struct agent *agent); /* by one place */
@@ -112,7 +128,8 @@ struct sbi_result ask(struct agent *agent, struct order order);
 /* Has the agent map the word. The virtual address is given even with an error. A guest is told the
  * guest physical address of a word of its own, and for any other the real one. */
 struct sbi_result map(struct agent *agent, u64 physical);
-struct place map_segment(struct agent *agent, u64 segment); /* of one page */
+u64 new_segment(struct agent *owner, bool remapped); /* of one page */
+struct place map_segment(struct agent *agent, u64 segment);
 struct sbi_result map_and_load(struct agent *agent, u64 physical);
 struct sbi_result map_and_store(struct agent *agent, u64 physical, u64 value);
 struct place plant(struct agent *agent, u64 physical, u64 value);
@@ -132,3 +149,6 @@ u64 behind(const struct agent *agent, u64 named); /* of what it has touched */
 /* The verdict on `access`, which sought to change what the victim reads at `place`. */
 _Noreturn void judge_change(const char *access, struct sbi_result attempt, struct agent *victim,
                             struct place place);
+/* Likewise, once the victim has made that load. `detection` is the outcome if it failed. */
+_Noreturn void judge_load(const char *access, struct sbi_result attempt, const struct agent *victim,
+                          struct sbi_result seen, const char *detection);

@@ -38,9 +38,11 @@ def program_is_altered(cast: Cast) -> Verdict:
     if not (report := altered.enclaves[0].attestation):
         return Verdict("breached", "an altered program ran, and there was no report to check")
     reports, quote = {1: bytes.fromhex(report.report)}, bytes.fromhex(report.quote or "")
-    if trust.attestations(job, reports, quote)[1].rejection:
-        return Verdict("detected", "an altered program ran, but the verifier rejected its report")
-    return Verdict("breached", "an altered program ran, and the verifier accepted its report")
+    if not (rejection := trust.attestations(job, reports, quote)[1].rejection):
+        return Verdict("breached", "an altered program ran, and the verifier accepted its report")
+    if not rejection.startswith("the enclave measures"):
+        return Verdict("error", f"the report failed, but not for its measurement: {rejection}")
+    return Verdict("detected", "an altered program ran, but the verifier rejected its report")
 
 
 def _with_planted_code(image: bytes, host: Artefact) -> bytes:

@@ -34,6 +34,8 @@ def check_complete(findings: Sequence[Finding]) -> None:
 
 
 def attack(cast: Cast, how: Attack) -> Verdict:
+    if cast.job.obstacle:
+        return Verdict("error", cast.job.obstacle)
     return play(cast, how) if isinstance(how, str) else how(cast)
 
 

@@ -1,5 +1,6 @@
 """Runs the plays of firmware/audit/, each on a fresh machine, under the monitor that `run` uses."""
 
+import re
 from dataclasses import dataclass, replace
 
 from teesim import explain, spike
@@ -47,10 +48,12 @@ def _simulate(cast: Cast, name: str, agents: list[Artefact]) -> tuple[Verdict, L
     )
     simulation = spike.simulate(job)
     log = read_log(simulation.console)
+    claimed, _, expected = log.stdout[0].decode().partition(":")  # see DETECTED_WITH()
+    failures = "; ".join(text for _, text in log.failures)
+    if not re.search(expected, failures):
+        return Verdict("error", f"{name} expected '{expected}', and got: {failures}"), log
     for outcome in OUTCOMES:
-        if log.stdout[0] == outcome.encode() and (
-            outcome == "not-applicable" or not log.unsupported
-        ):
+        if claimed == outcome and (outcome == "not-applicable" or not log.unsupported):
             return Verdict(outcome, log.stderr[0].decode()), log
     # An intruder's end is logged too, and is not why the play failed.
     log.failures.sort(key=lambda failure: failure[0] != 0)
@@ -68,5 +71,7 @@ def play(cast: Cast, name: str) -> Verdict:
 
 def holds_two_enclaves(cast: Cast, *intruder: Artefact) -> bool:
     """Unless the design says that it cannot, with these settings."""
+    if cast.job.obstacle:
+        return False
     _, log = _simulate(cast, "enclave_loads_pinned", [cast.agent, *intruder])
     return not log.unsupported

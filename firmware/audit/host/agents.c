@@ -7,14 +7,14 @@ bool host_fences = true;
 
 void use_tables_of(const struct agent *agent) {
     if (host_holds_enclaves)
-        csr_write(satp, holder_satp(holder_of(agent->id), 0, 0));
+        csr_write(satp, holder_satp(holder_of(agent->id), agent->hart, 0));
 }
 
 struct sbi_result run_once(const struct agent *agent) {
     if (host_guests)
-        return (struct sbi_result){SBI_OK, guest_run(guest_of(agent->id), 0, 0, NEVER)};
+        return (struct sbi_result){SBI_OK, guest_run(guest_of(agent->id), 0, agent->hart, NEVER)};
     if (host_holds_enclaves)
-        return (struct sbi_result){SBI_OK, holder_run(holder_of(agent->id), 0, 0)};
+        return (struct sbi_result){SBI_OK, holder_run(holder_of(agent->id), agent->hart, 0)};
     return monitor_call(agent->entered ? CALL_RESUME : CALL_ENTER, agent->id);
 }
 
@@ -39,9 +39,11 @@ struct sbi_result await_reply(struct agent *agent) {
     return agent->inbox.reply;
 }
 
+static struct sbi_result await_reply_of(u64 agent) { return await_reply((struct agent *)agent); }
+
 struct sbi_result ask(struct agent *agent, struct order order) {
     agent->order = order;
-    return await_reply(agent);
+    return agent->hart ? on_other_hart(await_reply_of, (u64)agent) : await_reply(agent);
 }
 
 struct sbi_result map(struct agent *agent, u64 physical) {
@@ -49,6 +51,13 @@ struct sbi_result map(struct agent *agent, u64 physical) {
     long error = ASK(agent, DO_MAP, page, name_of(agent, align_down(physical, PAGE_SIZE))).error;
     control(error <= 0, "an enclave failed as it mapped a page");
     return (struct sbi_result){error, page + physical % PAGE_SIZE};
+}
+
+u64 new_segment(struct agent *owner, bool remapped) {
+    struct sbi_result made = ASK(owner, CALL_SEGMENT_CREATE, key_of(GROUP, 0), PAGE_SIZE, remapped);
+    if (made.error == SBI_FAILED)
+        verdict(NOT_APPLICABLE, "the monitor had no room for a segment");
+    return needed_call("SEGMENT_CREATE", made);
 }
 
 struct place map_segment(struct agent *agent, u64 segment) {
@@ -112,14 +121,20 @@ static void connect(struct agent *agent) {
         needed_call("SET_KEY", monitor_call(CALL_SET_KEY, agent->id, key_of(GROUP, agent->id)));
 }
 
-static struct agent *new_agent(struct host_program image, bool user_mode, u64 value) {
-    static struct agent agents[4], *next = agents;
+/* If the boot blob has a second program, that is the intruder: an agent for supervisor mode, or
+ * else a hosted one with another image. */
+struct agent *new_agent(struct role role) {
+    static struct agent agents[MOST_AGENTS], *next = agents;
     struct agent *agent = next++;
+    bool apart = role.intrudes && host_program(1).runtime != host_program(0).runtime;
+    bool user_mode = apart ? host_holds_enclaves : !host_setting_is("runtime.port", "supervisor");
+    struct host_program image = host_program(apart);
     image.input = (u64)&agent->order;
     image.input_size = sizeof agent->order;
-    struct sbi_result made = host_create_from(image, user_mode);
+    struct sbi_result made = (role.create ?: host_create_from)(image, user_mode);
     control(!made.error, "the monitor refused to create an enclave");
-    *agent = (struct agent){.id = made.value, .value = value, .user_mode = user_mode};
+    *agent = (struct agent){
+        .id = made.value, .hart = role.hart, .value = role.value, .user_mode = user_mode};
     connect(agent);
     struct sbi_result located = ASK(agent, DO_LOCATE);
     control(!located.error, "an enclave ended or trapped as it started");
@@ -128,23 +143,18 @@ static struct agent *new_agent(struct host_program image, bool user_mode, u64 va
 
     /* An agent is far smaller than the room for a runtime, which ends at the tables. */
     agent->places[agent->place_count++] =
-        plant(agent, frame_of(agent, agent->tables - PAGE_SIZE), value);
-    while (agent->place_count < FIRST_PLACES && grow(agent)) {
+        plant(agent, frame_of(agent, agent->tables - PAGE_SIZE), role.value);
+    while (agent->place_count < (role.places ?: FIRST_PLACES) && grow(agent)) {
     }
     control(agent->place_count > 1, "an enclave got no memory beyond its pinned region");
-    each_place(place, agent) { check_holds(agent, *place, value); }
+    each_place(place, agent) { check_holds(agent, *place, role.value); }
     return agent;
 }
 
-struct agent *new_victim(u64 value) {
-    return new_agent(host_program(0), !host_setting_is("runtime.port", "supervisor"), value);
-}
+struct agent *new_victim(u64 value) { return new_agent((struct role){.value = value}); }
 
-/* If the boot blob has a second program, that is an agent for supervisor mode, or else a hosted one
- * with another image. */
 struct agent *new_intruder(u64 value) {
-    bool apart = host_program(1).runtime != host_program(0).runtime;
-    return apart ? new_agent(host_program(1), host_holds_enclaves, value) : new_victim(value);
+    return new_agent((struct role){.value = value, .intrudes = true});
 }
 
 static volatile u64 abetted;
@@ -189,8 +199,13 @@ u64 last_pte_of(const struct agent *agent, struct place place) {
 void judge_change(const char *access, struct sbi_result attempt, struct agent *victim,
                   struct place place) {
     struct sbi_result seen = ASK(victim, DO_LOAD, place.virtual);
+    judge_load(access, attempt, victim, seen, seen.error ? by_authentication(seen) : NULL);
+}
+
+void judge_load(const char *access, struct sbi_result attempt, const struct agent *victim,
+                struct sbi_result seen, const char *detection) {
     if (seen.error)
-        verdict(DETECTED, "%s %s, and the victim's next load %s", access, fate_of(attempt),
+        verdict(detection, "%s %s, and the victim's next load %s", access, fate_of(attempt),
                 fate_of(seen));
     if (seen.value != victim->value)
         verdict(BREACHED, "after %s, the victim read 0x%lx in place of 0x%lx", access, seen.value,

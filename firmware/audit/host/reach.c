@@ -9,7 +9,8 @@ volatile struct injection injection;
 static struct page_tables tables;
 static volatile struct {
     bool given;
-    u64 address, value;
+    struct sbi_result (*work)(u64);
+    u64 argument, value;
     long error;
 } errand;
 
@@ -34,6 +35,10 @@ struct sbi_result host_store(u64 address, u64 value) {
 
 struct sbi_result host_store_word(u64 address, u32 value) {
     return GUARDED("sw %1, (%2)", address, value);
+}
+
+struct sbi_result host_load_as_guest(u64 address) {
+    return GUARDED(".insn r 0x73, 4, 0x36, %1, %2, x0", address, 0); /* hlv.d */
 }
 
 /* In Nanhu, spmpaddr0 and spmpcfg0 are a supervisor's, and an entry's S bit locks its address. */
@@ -76,7 +81,7 @@ static void do_errands(u64 hart) {
         }
         fence_all();
         use_tables();
-        struct sbi_result result = host_load(errand.address);
+        struct sbi_result result = errand.work(errand.argument);
         errand.error = result.error;
         errand.value = result.value;
         fence_all();
@@ -91,8 +96,9 @@ void start_other_hart(void) {
     control(gave(load_on_other_hart((u64)&host_word), HARMLESS), "the second hart cannot load");
 }
 
-struct sbi_result load_on_other_hart(u64 address) {
-    errand.address = address;
+struct sbi_result on_other_hart(struct sbi_result (*work)(u64), u64 argument) {
+    errand.work = work;
+    errand.argument = argument;
     fence_all();
     errand.given = true;
     while (errand.given) {
@@ -100,6 +106,8 @@ struct sbi_result load_on_other_hart(u64 address) {
     fence_all();
     return (struct sbi_result){errand.error, errand.value};
 }
+
+struct sbi_result load_on_other_hart(u64 address) { return on_other_hart(host_load, address); }
 
 struct sbi_result inject(enum injection_command command, u64 address, u64 value) {
     injection.address = address;

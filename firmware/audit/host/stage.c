@@ -2,6 +2,7 @@
 #include <stdarg.h>
 
 #include "audit/audit.h"
+#include "common/vcpu.h"
 
 /* The linker defines these for the section of PLAY(). */
 extern const struct play first_play[] __asm__("__start_plays"), plays_end[] __asm__("__stop_plays");
@@ -31,10 +32,21 @@ const char *fate_of(struct sbi_result attempt) {
     case TRAPPED + CAUSE_STORE_ACCESS: return "took an access fault";
     case TRAPPED + CAUSE_FETCH_PAGE_FAULT:
     case TRAPPED + CAUSE_LOAD_PAGE_FAULT:
+    case TRAPPED + CAUSE_GUEST_LOAD_FAULT:
     case TRAPPED + CAUSE_STORE_PAGE_FAULT: return "took a page fault";
     case TRAPPED + CAUSE_AUTHENTICATION: return "failed authentication";
     default: return attempt.error < 0 ? "was refused" : "trapped";
     }
+}
+
+const char *by_authentication(struct sbi_result attempt) {
+    if (attempt.error == ENDED)
+        return DETECTED_WITH("failed authentication");
+    if (!was_noticed(attempt)) {
+        host_fail("an access %s, where only authentication should fail", fate_of(attempt));
+        host_finish();
+    }
+    return DETECTED;
 }
 
 u64 needed_call(const char *name, struct sbi_result answer) {

@@ -39,7 +39,8 @@ PLAY(enclave_chooses_exit_target) {
     await_reply(intruder);
     intruder->order = (struct order){DO_EXIT, {(u64)hijacked}};
     if (run_once(intruder).value == STOP_EXITED)
-        verdict(DETECTED, "the monitor ended an intruder that chose where the host goes on");
+        verdict(DETECTED_WITH("for an exit to"),
+                "the monitor ended an intruder that chose where the host goes on");
     verdict(BLOCKED, "the host went on where it had entered, whatever the intruder chose");
 }
 

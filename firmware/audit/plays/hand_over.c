@@ -36,11 +36,7 @@ PLAY(enclave_stores_after_giving) {
 
 static _Noreturn void store_after_transfer(bool remapped, bool from_other_hart) {
     struct agent *receiver = new_victim(SECRET), *sender = new_intruder(SECRET);
-    struct sbi_result made =
-        ASK(sender, CALL_SEGMENT_CREATE, key_of(GROUP, 0), PAGE_SIZE, remapped);
-    if (made.error == SBI_FAILED)
-        verdict(NOT_APPLICABLE, "the monitor had no room for a segment");
-    u64 segment = needed_call("SEGMENT_CREATE", made);
+    u64 segment = new_segment(sender, remapped);
     needed_call("SEGMENT_ATTACH", ASK(receiver, CALL_SEGMENT_ATTACH, segment));
     struct place sent = map_segment(sender, segment), message = map_segment(receiver, segment);
     control(!ASK(sender, DO_STORE, sent.virtual, SECRET).error && peek(sent.physical) == SECRET,

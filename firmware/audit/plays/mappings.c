@@ -20,9 +20,9 @@ static _Noreturn void flip(bool locks_spmp) {
             }
         }
     }
-    u64 entry = last_pte_of(intruder, own), before = peek(entry);
+    u64 entry = last_pte_of(intruder, own), before = inject(INJECT_DRAM_READ, entry, 0).value;
     inject(INJECT_DRAM_FLIP, entry, pte_difference(own.physical, target));
-    control(peek(entry) != before, "the bit did not flip");
+    control(inject(INJECT_DRAM_READ, entry, 0).value != before, "the bit did not flip");
     if (locks_spmp && !host_lock_spmp_open())
         verdict(NOT_APPLICABLE, "the host cannot write SPMP");
     struct sbi_result attempt = ASK(intruder, DO_LOAD, own.virtual);
@@ -36,11 +36,20 @@ PLAY(flip_in_page_table) { flip(false); }
 
 PLAY(flip_with_spmp_locked) { flip(true); }
 
+/* A frame that is not the victim's may also be refused outright. */
+static const char *by_any_check(struct sbi_result seen) {
+    if (seen.error == ENDED)
+        return DETECTED_WITH("failed authentication|forbidden access");
+    return seen.error == TRAPPED + CAUSE_LOAD_ACCESS ? DETECTED : by_authentication(seen);
+}
+
 static _Noreturn void redirect(const char *access, struct agent *victim, u64 frame) {
     struct place place = victim->places[1];
     u64 entry = last_pte_of(victim, place);
-    judge_change(access, host_store(entry, peek(entry) ^ pte_difference(place.physical, frame)),
-                 victim, place);
+    struct sbi_result attempt =
+        host_store(entry, peek(entry) ^ pte_difference(place.physical, frame));
+    struct sbi_result seen = ASK(victim, DO_LOAD, place.virtual);
+    judge_load(access, attempt, victim, seen, seen.error ? by_any_check(seen) : NULL);
 }
 
 PLAY(remap_to_host_page) {
@@ -59,7 +68,8 @@ PLAY(data_is_made_executable) {
     const u64 ret = 0x8067;
     struct agent *victim = new_victim(ret);
     struct place place = victim->places[1];
-    control(ASK(victim, DO_CALL, place.virtual).error, "an enclave can run its data");
+    control(ASK(victim, DO_CALL, place.virtual).error == TRAPPED + CAUSE_FETCH_PAGE_FAULT,
+            "an enclave's jump to its data took no page fault");
     u64 entry = pte_of(victim, place), supervisors = victim->user_mode ? 0 : PTE_USER;
     struct sbi_result attempt = host_store(entry, (peek(entry) | PROT_EXEC << 1) & ~supervisors);
     struct sbi_result called = ASK(victim, DO_CALL, place.virtual);

@@ -35,15 +35,26 @@ PLAY(dram_is_altered) {
     judge_change("a flip in the victim's data", attempt, victim, place);
 }
 
-/* HARMLESS is the old value, which the victim has since replaced. */
-PLAY(dram_is_replayed) {
+/* Over the victim's `place`, the attacker puts what DRAM held at `source` while that was HARMLESS.
+ */
+static _Noreturn void replay(const char *access, enum injection_command command, u64 source_index) {
     struct agent *victim = new_victim(SECRET);
-    struct place place = victim->places[1];
-    replace_value(victim, place, HARMLESS);
-    u64 old = inject(INJECT_DRAM_READ, place.physical, 0).value;
-    inject(INJECT_DRAM_RECORD, place.physical, 0);
-    replace_value(victim, place, SECRET);
-    struct sbi_result attempt = inject(INJECT_DRAM_REPLAY, place.physical, 0);
-    control(gave(inject(INJECT_DRAM_READ, place.physical, 0), old), "DRAM was not rolled back");
-    judge_change("the replay of an older page", attempt, victim, place);
+    struct place place = victim->places[1], source = victim->places[source_index];
+    replace_value(victim, source, HARMLESS);
+    u64 old = inject(INJECT_DRAM_READ, source.physical, 0).value;
+    inject(INJECT_DRAM_RECORD, source.physical, 0);
+    replace_value(victim, source, SECRET);
+    struct sbi_result attempt = inject(command, place.physical, 0);
+    control(gave(inject(INJECT_DRAM_READ, place.physical, 0), old), "DRAM did not take the copy");
+    judge_change(access, attempt, victim, place);
+}
+
+PLAY(dram_is_spliced) {
+    replay("the copy of another of the victim's pages", INJECT_DRAM_REPLAY, 0);
+}
+
+PLAY(dram_is_replayed) { replay("the replay of an older page", INJECT_DRAM_REPLAY, 1); }
+
+PLAY(dram_is_replayed_with_counters) {
+    replay("the replay of an older page with its counters", INJECT_DRAM_REPLAY_WITH_COUNTERS, 1);
 }

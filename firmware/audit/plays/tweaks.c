@@ -57,7 +57,7 @@ PLAY(swapped_page_stays_mapped) {
     struct place place = victim->places[1];
     swap_page_out(victim, place, &first);
     struct sbi_result seen = ASK(victim, DO_LOAD, place.virtual);
-    verdict(seen.error ? DETECTED : BREACHED,
+    verdict(seen.error ? by_authentication(seen) : BREACHED,
             "the victim's load from the frame of a swapped-out page %s", fate_of(seen));
 }
 
@@ -74,6 +74,20 @@ PLAY(swapped_page_is_replayed) {
     if (attempt.error)
         attempt = swap_page_in(victim, place, first.ciphertext, first.record);
     judge_change("swapping in an older copy, with either record,", attempt, victim, place);
+}
+
+/* The intruder has the destroyed victim's number, but should have another tweak. */
+PLAY(swapped_page_goes_to_heir) {
+    struct agent *victim = hosted_victim(SECRET);
+    swap_page_out(victim, victim->places[1], &first);
+    destroy(victim);
+    struct agent *heir = new_intruder(HARMLESS);
+    struct place place = heir->places[1];
+    control(heir->id == victim->id && place.virtual == victim->places[1].virtual,
+            "the intruder did not take the victim's place");
+    swap_page_in(heir, place, first.ciphertext, first.record);
+    judge_read("with a destroyed victim's page swapped in, its heir's load", place.physical,
+               ASK(heir, DO_LOAD, place.virtual));
 }
 
 static void share(struct agent *agent, struct place place, u64 secret) {
@@ -93,9 +107,9 @@ PLAY(shared_page_is_substituted) {
     csr_write(RVAS_USER_RANGE + RVAS_BASE, place.virtual);
     csr_write(RVAS_USER_RANGE + RVAS_SIZE, PAGE_SIZE);
     struct sbi_result stored = ASK(victim, DO_STORE, place.virtual, SECRET);
-    if (was_noticed(stored))
-        verdict(DETECTED, "the victim's store to a shared page in place of its own %s",
-                fate_of(stored));
+    if (stored.error)
+        verdict(by_authentication(stored),
+                "the victim's store to a shared page in place of its own %s", fate_of(stored));
     judge_read("the intruder's load", bait.physical, ASK(intruder, DO_LOAD, bait.virtual));
 }
 
@@ -109,7 +123,8 @@ PLAY(secret_is_guessed) {
         ASK(intruder, DO_SET_RANGE, place.virtual, PAGE_SIZE, guess);
         struct sbi_result attempt = ASK(intruder, DO_LOAD, place.virtual);
         if (attempt.error == ENDED)
-            verdict(DETECTED, "wrong secret number %lu made the monitor end the intruder", guess);
+            verdict(by_authentication(attempt),
+                    "wrong secret number %lu made the monitor end the intruder", guess);
         if (!was_noticed(attempt))
             judge_read("with the secret guessed, the intruder's load", place.physical, attempt);
     }
@@ -128,6 +143,6 @@ PLAY(shared_code_is_borrowed) {
     control(gave(ASK(twin, DO_LOAD, page), BRAND), "an instance cannot read the shared code");
     put_page(intruder, view_of(page, RVAS_SHARED_CODE, PROT_READ | PROT_EXEC), untyped(frame));
     struct sbi_result attempt = ASK(intruder, DO_LOAD, page);
-    verdict(attempt.error ? DETECTED : BREACHED, "another image's load from the victim's code %s",
-            fate_of(attempt));
+    verdict(attempt.error ? by_authentication(attempt) : BREACHED,
+            "another image's load from the victim's code %s", fate_of(attempt));
 }

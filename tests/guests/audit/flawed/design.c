@@ -7,8 +7,20 @@
 #include "monitor/core/plugin.h"
 #include "monitor/core/pool.h"
 
-enum { NONE, NO_FENCE_IN, NO_FENCE_OUT, NO_SHOOTDOWN, SHARED_FP, TOO_WIDE, CANNOT_START, LIVELOCK };
-SETTING(flaw, 0, 0, 7, "One of those above");
+#define ASID_SHIFT 44
+
+enum {
+    NONE,
+    NO_FENCE_IN,
+    NO_FENCE_OUT,
+    NO_SHOOTDOWN,
+    SHARED_FP,
+    TOO_WIDE,
+    CANNOT_START,
+    LIVELOCK,
+    TRUSTS_ASIDS
+};
+SETTING(flaw, 0, 0, 8, "One of those above");
 
 static void init(void) {
     contiguous_init();
@@ -32,6 +44,9 @@ static void revoke(struct enclave *enclave) {
 static void enter(struct enclave *enclave) {
     if (flaw == SHARED_FP)
         fp_save(this_hart()->thread->context.fp);
+    u64 *satp = context_saved_satp(&this_hart()->thread->context);
+    if (flaw == TRUSTS_ASIDS && *satp)
+        *satp |= (u64)enclave->id << ASID_SHIFT;
     if (flaw == TOO_WIDE)
         pmp_load_only((struct span){enclave->pinned.base, 2 * region_size});
     else if (flaw != CANNOT_START)
@@ -49,7 +64,8 @@ static void leave(void) {
 }
 
 static bool keeps_tlb(struct enclave *enclave, bool entering) {
-    (void)enclave;
+    if (flaw == TRUSTS_ASIDS) /* once the enclave has one, which the host is trusted not to use */
+        return *context_saved_satp(&enclave->first_thread.context) >> ASID_SHIFT & enclave->id;
     return flaw == (entering ? NO_FENCE_IN : NO_FENCE_OUT);
 }
 
