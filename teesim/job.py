@@ -93,8 +93,6 @@ class Job:
         point = self.point
         return point.obstacle or obstacle(point.settings, bool(point.grouping), self.client_ports)
 
-    why_not_with_linux = obstacle
-
     @functools.cached_property
     def artefacts(self) -> dict[str, Any]:
         """The SHA-256 of all that runs, and the versions of Debian's packages in it."""

@@ -27,6 +27,7 @@ PROGRAM = ["-target", "riscv64-linux-musl", "-mcpu=baseline_rv64", "-static", *C
 # For every monitor, so that a built-in policy is compiled as a user's is.
 _MONITOR = ["-flto", "-Ifirmware/monitor/libc", *AS_WRITTEN]
 _LINE_TABLES = ["-Xclang", "-debug-info-kind=line-tables-only", "-Xclang", "-dwarf-version=4"]
+_LINE_TABLES += ["-fno-sanitize-debug-trap-reasons"]  # which would take the place of a trap's line
 _LIBRARY = "firmware/common/*.c"
 _MONITOR_SCRIPT = "firmware/monitor/monitor.ld"
 

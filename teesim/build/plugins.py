@@ -16,7 +16,7 @@ LENIENT = ["-Wno-unused", "-Wno-unused-parameter", "-Wno-sign-compare", "-Wno-da
 # An optimiser takes undefined behaviour for unreachable, and drops the code around it. With these,
 # a null pointer or a division by zero traps where it is, and an endless loop stays one.
 KEEP_UNDEFINED = ["-fno-delete-null-pointer-checks", "-fno-finite-loops"]
-AS_WRITTEN = [*KEEP_UNDEFINED, "-fwrapv"]
+AS_WRITTEN = [*KEEP_UNDEFINED, "-fwrapv", "-fno-sanitize-merge"]
 AS_WRITTEN += [f"-fsanitize{how}=integer-divide-by-zero,unreachable" for how in ("", "-trap")]
 
 

@@ -41,7 +41,8 @@ MOOT: list[tuple[str, object, set[str]]] = [
     ("lpmp.split", False, {"lpmp.code_regions"}),
     ("memory.reclaim", 0, {"memory.reclaim_at"}),
     ("trace.accesses", False, {"trace.most_accesses"}),
-    ("place", "host", ONLY_FOR_ENCLAVES),
+    ("stdin", None, {"console.prompt"}),
+    ("place", "host", ONLY_FOR_ENCLAVES | {"hyperenclave.mode", "hyperenclave.marshalling"}),
 ]
 
 # Under the setting whose value makes them so.

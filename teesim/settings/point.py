@@ -122,6 +122,8 @@ class Resolver:
             check_place(effective, grouping)
         elif unused := [key for key in ("files", "root", "outputs") if settings[key]]:
             raise InputError(f"{unused[0]} is for a workload; firmware gets its files in an initrd")
+        if not any(self._workload(name).client for name in programs):
+            ignored["workload"] = ignored["workload"] | {"client"}
         obstacle = obstacle if settings["workload"] else None
         return Point(settings, effective, tuple(plugins), grouping, ignored | idle, obstacle)
 
