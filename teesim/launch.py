@@ -24,7 +24,7 @@ SYSTEM_CALLS = 472
 HOST_PROCESS_MEMORY = 1 << 30
 _BOOK_ENTRY_SIZE = 24  # for each page, in firmware/runtime/ports/views.c
 _SEALED = struct.Struct("<2Q32s")
-_LAUNCH = struct.Struct(f"<11Q32s32s48s48s48s5Q64s{2 * len(MODULES)}Q{SYSTEM_CALLS}s")
+_LAUNCH = struct.Struct(f"<11Q32s32s48s48s48s4Q256sQ64s{2 * len(MODULES)}Q{SYSTEM_CALLS}s")
 
 
 def append(blob: bytearray, content: bytes, alignment: int) -> list[int]:
@@ -145,6 +145,7 @@ def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = Fa
         1 if on_host else settings.get("vm.vcpus") or settings["harts"],
         HOST_PROCESS_MEMORY if on_host else _memory_limit(settings),
         has_peer,
+        settings["isa"].encode(),
         sum(1 << MODULES.index(name) for name in allowed),
         module_key(program.runtime),
         *(number for image in images for number in append(packer.blob, image, 64)),

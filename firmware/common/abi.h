@@ -79,6 +79,7 @@ enum call {
     CALL_SEGMENT_SHARE,    /* (segment) from the owner: all members may read, and none may write */
     CALL_SEGMENT_DETACH,   /* (segment) which is destroyed when its last member has gone */
     CALL_SEGMENT_DESTROY,  /* (segment) from the owner */
+    CALL_RUN_TIME,         /* (thread) gives the ticks for which it has had a hart */
 };
 
 /* Dep-TEE's two-part key: its shm_key is the group, from 1, and its enclave_key the name. */

@@ -3,42 +3,59 @@
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
 
-#define LONGEST_SECONDS (1L << 24) /* anything longer is as good as for ever */
+#define LONGEST_SECONDS (1L << 30) /* anything longer is as good as for ever */
 /* What the program's clocks show at power-on. lighttpd, for one, takes second 0 for "never". */
 #define FIRST_SECOND 1
 
-enum { CLOCK_PROCESS = 2, CLOCK_THREAD = 3, CLOCKS = 12, TIMER_ABSTIME = 1 };
+u64 timers_set;
 
-static struct timer *timers; /* the earliest first */
+static struct tree *timers_on(struct clock *clock) {
+    static struct tree timers;
+    return clock ? &clock->timers : &timers;
+}
+
+static struct timer *earliest_on(struct clock *clock) {
+    return MEMBER_AT(tree_first(timers_on(clock)), struct timer, node);
+}
+
+u64 ticks_on(const struct clock *clock) { return clock ? clock->ticks : port_time(); }
 
 void timer_set(struct timer *timer, u64 time) {
-    struct timer **link = &timers;
-    if (timer->is_set) {
-        while (*link != timer)
-            link = &(*link)->next;
-        *link = timer->next;
-    }
+    if (timer->is_set)
+        tree_remove(timers_on(timer->clock), &timer->node);
+    timers_set += (time != NEVER) - timer->is_set;
     timer->time = time;
     timer->is_set = time != NEVER;
     if (!timer->is_set)
         return;
-    for (link = &timers; *link && (*link)->time <= time;)
-        link = &(*link)->next;
-    timer->next = *link;
-    *link = timer;
+    if (timer->clock && !timer->clock->timers.root)
+        interrupt_busy_harts(); /* which may be the ones that advance it */
+    tree_insert(timers_on(timer->clock), &timer->node, time);
 }
 
-u64 next_timer(void) { return timers ? timers->time : NEVER; }
+u64 next_timer(void) {
+    const struct timer *timer = earliest_on(NULL);
+    return timer ? timer->time : NEVER;
+}
 
-void fire_timers(void) {
-    u64 now = port_time();
-    if (cpu->timer <= now)
-        cpu->timer = NEVER;
-    while (timers && timers->time <= now) {
-        struct timer *timer = timers;
-        timers = timer->next;
-        timer->is_set = false;
+static void unset(struct timer *timer) {
+    tree_remove(timers_on(timer->clock), &timer->node);
+    timer->is_set = false;
+    timers_set--;
+}
+
+void fire_timers(struct clock *clock) {
+    u64 now = ticks_on(clock);
+    for (struct timer *timer; (timer = earliest_on(clock)) && timer->time <= now;) {
+        unset(timer);
         timer->fire(timer);
+    }
+}
+
+void cancel_timers(struct clock *clock) {
+    each_member(struct timer, timer, &clock->timers, node) {
+        unset(timer);
+        timer->clock = NULL;
     }
 }
 
@@ -61,6 +78,8 @@ long read_ticks(u64 address, long parts) {
     return ticks_of(time, parts);
 }
 
+u64 hundredths(u64 ticks) { return ticks / (launch.timer_frequency / 100); }
+
 u64 clock_now(void) { return port_time() + FIRST_SECOND * launch.timer_frequency; }
 
 u64 deadline_at(u64 shown) { return shown - min(shown, FIRST_SECOND * launch.timer_frequency); }
@@ -68,84 +87,38 @@ u64 deadline_at(u64 shown) { return shown - min(shown, FIRST_SECOND * launch.tim
 long call_expires_after(u64 address) {
     if (!address || current->retrying)
         return call_expires(NEVER);
-    return call_expires(port_time() + TRY(read_ticks(address, NANOSECONDS)));
+    return call_expires(ticks_on(current->timeout.clock) + TRY(read_ticks(address, NANOSECONDS)));
+}
+
+long call_expires_at(u64 address) {
+    if (!address || current->retrying)
+        return call_expires(NEVER);
+    u64 shown = TRY(read_ticks(address, NANOSECONDS));
+    return call_expires(current->timeout.clock ? shown : deadline_at(shown));
 }
 
 u64 interval_elapsed(struct interval_timer *timer) {
     if (!timer->period)
         return 1;
-    u64 periods = 1 + (port_time() - timer->timer.time) / timer->period;
+    u64 periods = 1 + (ticks_on(timer->timer.clock) - timer->timer.time) / timer->period;
     timer_set(&timer->timer, timer->timer.time + periods * timer->period);
     return periods;
 }
 
 long interval_exchange(struct interval_timer *timer, u64 wanted, u64 previous, bool absolute,
                        long parts) {
-    u64 now = port_time(), left = timer->timer.is_set ? max(timer->timer.time, now + 1) - now : 0;
+    u64 now = ticks_on(timer->timer.clock);
+    u64 left = timer->timer.is_set ? max(timer->timer.time, now + 1) - now : 0;
     struct linux_time before[] = {time_of(timer->period, parts), time_of(left, parts)};
+    before[1].parts += left && !before[1].seconds && !before[1].parts;
     if (wanted) {
         u64 period = TRY(read_ticks(wanted, parts));
         u64 first = TRY(read_ticks(wanted + sizeof(struct linux_time), parts));
         timer->period = period;
-        timer_set(&timer->timer, !first ? NEVER : absolute ? deadline_at(first) : now + first);
+        timer_set(&timer->timer, !first               ? NEVER
+                                 : !absolute          ? now + first
+                                 : timer->timer.clock ? first
+                                                      : deadline_at(first));
     }
     return copy_out_if_asked(previous, before, sizeof before);
-}
-
-static long write_time(u64 address, u64 ticks, long parts) {
-    struct linux_time time = time_of(ticks, parts);
-    return copy_out_if_asked(address, &time, sizeof time);
-}
-
-static u64 process_ticks(void) { return current->process->ticks_run + ticks_on_hart(); }
-
-SYSTEM_CALL(113, clock_gettime, u64 clock, u64 address) {
-    if ((int)clock >= CLOCKS)
-        return -EINVAL;
-    u64 ticks = (int)clock == CLOCK_PROCESS  ? process_ticks()
-                : (int)clock == CLOCK_THREAD ? current->ticks_run + ticks_on_hart()
-                                             : clock_now();
-    return address ? write_time(address, ticks, NANOSECONDS) : -EFAULT;
-}
-
-SYSTEM_CALL(114, clock_getres, u64 clock, u64 address) {
-    return (int)clock < CLOCKS ? write_time(address, 1, NANOSECONDS) : -EINVAL;
-}
-
-SYSTEM_CALL(169, gettimeofday, u64 address) {
-    return write_time(address, clock_now(), MICROSECONDS);
-}
-
-SYSTEM_CALL(101, nanosleep, u64 duration, u64 remaining) {
-    if (!duration)
-        return -EFAULT;
-    if (TRY(call_expires_after(duration)))
-        return 0;
-    if (signals_due(current))
-        TRY(write_time(remaining, current->deadline - min(port_time(), current->deadline),
-                       NANOSECONDS));
-    thread_block(0);
-    return BLOCKED_UNTIL_SIGNAL;
-}
-
-SYSTEM_CALL(115, clock_nanosleep, u64 clock, u64 flags, u64 time, u64 remaining) {
-    if ((u32)clock >= CLOCKS)
-        return -EINVAL;
-    if (!(flags & TIMER_ABSTIME))
-        return sys_nanosleep(time, remaining);
-    if (call_expires(deadline_at(TRY(read_ticks(time, NANOSECONDS)))))
-        return 0;
-    thread_block(0);
-    return BLOCKED_UNTIL_SIGNAL;
-}
-
-/* All of a process's time counts as user time, and its children's is not kept. */
-SYSTEM_CALL(165, getrusage, u64 who, u64 address) {
-    struct linux_time usage[9] = {time_of((int)who < 0 ? 0 : process_ticks(), MICROSECONDS)};
-    return copy_out(address, usage, sizeof usage);
-}
-
-SYSTEM_CALL(153, times, u64 address) {
-    u64 hundredth = launch.timer_frequency / 100, times[4] = {process_ticks() / hundredth};
-    return copy_out_if_asked(address, times, sizeof times) ?: (long)(port_time() / hundredth);
 }

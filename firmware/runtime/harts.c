@@ -13,15 +13,14 @@ struct thread *current;
 static u64 cpu_count = 1, most_cpus;
 static u32 locked;
 
-/* They form a ring. */
-#define each_other_cpu for (struct cpu *other = cpu->next; other != cpu; other = other->next)
-
 void harts_init(void) {
     cpu = (struct cpu *)&program_frame;
     cpu->next = cpu;
     cpu->timer = NEVER;
     most_cpus = min(launch.harts, MAX_HARTS);
 }
+
+u64 all_harts(void) { return (1UL << most_cpus) - 1; }
 
 void runtime_lock(struct cpu *self) {
     if (cpu_count == 1)
@@ -47,13 +46,19 @@ void enter_space(u64 space) {
     cpu->space = space;
 }
 
-void fence_space(void) {
+static bool is_entered_elsewhere(u64 space) {
     each_other_cpu {
-        if (other->space == cpu->space) {
-            monitor_call(CALL_FENCE);
-            return;
-        }
+        if (other->space == space)
+            return true;
     }
+    return false;
+}
+
+bool is_entered(u64 space) { return cpu->space == space || is_entered_elsewhere(space); }
+
+void fence_space(u64 space) {
+    if (is_entered_elsewhere(space))
+        monitor_call(CALL_FENCE);
 }
 
 void fence_code_everywhere(void) {
@@ -82,17 +87,30 @@ static void add_cpu(void) {
     cpu->next = added;
 }
 
-void call_for_hart(void) {
+void call_for_hart(u64 wanted) {
+    bool found = false;
+    each_other_cpu {
+        if (!(wanted >> other->number & 1))
+            continue;
+        if (other->thread && wanted != all_harts() && other->timer > other->turn_end) {
+            other->timer = 0; /* it has to hear that it is wanted, to end its turn */
+            monitor_call(CALL_INTERRUPT, other->number);
+        } else if (!other->thread && !found) {
+            if (other->idle) /* or else it is on its way */
+                monitor_call(CALL_INTERRUPT, other->number);
+            other->idle = false;
+            found = true;
+        }
+    }
+    if (!found && cpu_count < most_cpus && wanted >> cpu_count)
+        add_cpu();
+}
+
+void interrupt_busy_harts(void) {
     each_other_cpu {
         if (other->thread)
-            continue;
-        if (other->idle) /* or else it is on its way */
             monitor_call(CALL_INTERRUPT, other->number);
-        other->idle = false;
-        return;
     }
-    if (cpu_count < most_cpus)
-        add_cpu();
 }
 
 void interrupt_hart_of(const struct thread *thread) {
@@ -109,8 +127,8 @@ static void call_unlocked(enum call call) {
     runtime_lock(self);
 }
 
-void wait_for_work(void) {
-    bool hopeless = next_timer() == NEVER && !launch.has_peer;
+void wait_for_work(bool some_are_ready) {
+    bool hopeless = !some_are_ready && next_timer() == NEVER && !launch.has_peer;
     each_other_cpu { hopeless &= !other->thread; }
     if (hopeless)
         program_kill(SIGKILL, "deadlock: every thread waits, the last at pc 0x%lx", cpu->frame.pc);

@@ -1,5 +1,6 @@
 #include "runtime/heap.h"
 
+#include "runtime/address_space.h"
 #include "runtime/runtime.h"
 #include "runtime/views.h"
 
@@ -21,8 +22,9 @@ void out_of_tables(void) {
 void frame_map(u64 space, u64 page, u64 frame, u64 size, u64 protection) {
     if (HOSTED)
         views_map(space, page, frame, size, protection);
-    else if (!port_map(space, page, (struct mapping){physical_address(frame), size}, protection))
-        out_of_tables();
+    else
+        while (!port_map(space, page, (struct mapping){physical_address(frame), size}, protection))
+            reclaim_tables();
 }
 
 void frame_clear(u64 frame, u64 size) {
@@ -51,8 +53,9 @@ static void put(u64 block, unsigned order) {
 static void map_chunk(u64 chunk) {
     u64 size = enclave.chunk_size < MEGAPAGE_SIZE ? PAGE_SIZE : MEGAPAGE_SIZE;
     for (u64 offset = 0; offset < enclave.chunk_size; offset += size)
-        if (!port_map(0, window_end + offset, (struct mapping){chunk + offset, size}, PROT_WRITE))
-            out_of_tables();
+        while (
+            !port_map(0, window_end + offset, (struct mapping){chunk + offset, size}, PROT_WRITE))
+            reclaim_tables();
 }
 
 static bool add_chunk(void) {

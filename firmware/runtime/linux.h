@@ -31,10 +31,13 @@ enum error {
     ESPIPE = 29,
     EPIPE = 32,
     ERANGE = 34,
+    EDEADLK = 35,
     ENAMETOOLONG = 36,
     ENOSYS = 38,
     ENOTEMPTY = 39,
     ELOOP = 40,
+    ENOMSG = 42,
+    EIDRM = 43,
     ENOTSOCK = 88,
     ENOPROTOOPT = 92,
     EPROTONOSUPPORT = 93,
@@ -54,9 +57,11 @@ enum error {
 
 enum signal {
     NO_SIGNAL = 0,
+    SIGHUP = 1,
     SIGILL = 4,
     SIGTRAP = 5,
     SIGBUS = 7,
+    SIGFPE = 8,
     SIGKILL = 9,
     SIGSEGV = 11,
     SIGPIPE = 13,
@@ -73,6 +78,9 @@ enum signal {
     SIGVTALRM = 26,
     SIGPROF = 27,
     SIGWINCH = 28,
+    SIGIO = 29,
+    SIGSYS = 31,
+    SIGRTMIN = 32,
     SIGNALS = 64,
 };
 
@@ -129,6 +137,11 @@ struct status {
     u64 blocks;
     struct linux_time accessed, modified, changed;
     u64 also_unused;
+};
+
+/* Of the robust futexes that a thread holds. An entry's lowest bit marks one with PI. */
+struct robust_list {
+    u64 first, futex_offset, pending;
 };
 
 struct vector {

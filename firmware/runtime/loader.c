@@ -5,9 +5,17 @@
 #include "runtime/threads.h"
 #include "runtime/views.h"
 
-#define RV64GC_HWCAP 0x112d
+#define FIRST_STACK_SIZE 0x20000UL /* beyond the strings */
+#define LEAST_STACK_ROOM (128UL << 20)
 
-enum { ET_EXEC = 2, ET_DYN = 3, EM_RISCV = 243, PT_LOAD = 1, PT_INTERP = 3 };
+enum {
+    ET_EXEC = 2,
+    ET_DYN = 3,
+    EM_RISCV = 243,
+    PT_LOAD = 1,
+    PT_INTERP = 3,
+    PT_GNU_STACK = 0x6474e551
+};
 enum auxiliary {
     AT_NULL = 0,
     AT_PHDR = 3,
@@ -15,6 +23,7 @@ enum auxiliary {
     AT_PHNUM = 5,
     AT_PAGESZ = 6,
     AT_BASE = 7,
+    AT_FLAGS = 8,
     AT_ENTRY = 9,
     AT_UID = 11,
     AT_EUID = 12,
@@ -45,6 +54,7 @@ struct image {
     struct segment segments[MAX_SEGMENTS], *end; /* those that are to be loaded */
     struct extent interpreter;
     u64 base, size;
+    bool runs_stack;
 };
 
 #define each_segment(image)                                                                        \
@@ -64,6 +74,8 @@ static long read_image(struct image *image, struct object *file) {
                     sizeof segment);
         if (segment.type == PT_INTERP)
             image->interpreter = (struct extent){segment.offset, segment.file_size};
+        if (segment.type == PT_GNU_STACK)
+            image->runs_stack = segment.flags & 1;
         if (segment.type != PT_LOAD || !segment.memory_size)
             continue;
         if (segment.file_size > segment.memory_size ||
@@ -135,30 +147,63 @@ static u64 *push_pointers(u64 *out, const char **string, u64 count) {
     return out;
 }
 
+static void name_thread(const char *path) {
+    for (const char *each = path; *each; each++)
+        if (*each == '/')
+            path = each + 1;
+    memcpy(memset(current->name, 0, sizeof current->name), path,
+           min(strlen(path), sizeof current->name - 1));
+}
+
+static const char *skip(const char *string, u64 count) {
+    while (count--)
+        string += strlen(string) + 1;
+    return string;
+}
+
+/* The strings, their pointers, and room to start in. */
+static void map_stack(const struct image *program, u64 size) {
+    u64 room = min(limit_of(RLIMIT_STACK), SPACE_END - SEGMENTS_END - LEAST_STACK_ROOM);
+    current->space->mappings_end = SPACE_END - align_up(room + LEAST_STACK_ROOM, MEGAPAGE_SIZE);
+    space_map((struct area){
+        .start = align_down(SPACE_END - size - max(min(room / 2, FIRST_STACK_SIZE), PAGE_SIZE),
+                            PAGE_SIZE),
+        .end = SPACE_END,
+        .protection = PROT_READ | PROT_WRITE | (program->runs_stack ? PROT_EXEC : 0),
+        .grows_down = true});
+}
+
 static u64 build_stack(const struct image *program, u64 interpreter_base, struct object *words,
                        u64 arguments, u64 environment) {
+    struct space *space = current->space;
     u64 strings = align_down(SPACE_END - words->size, 16), random = strings - 16;
+    fill(strings, words, 0, words->size);
+    space->arguments = strings;
+    space->environment = (u64)skip((const char *)strings, arguments);
+    space->strings_end = (u64)skip((const char *)space->environment, environment);
+    u64 path = space->strings_end < strings + words->size ? space->strings_end : strings;
+    name_thread((const char *)path);
     const u64 auxiliary[][2] = {
         {AT_PHDR, segments_address(program)},
         {AT_PHENT, sizeof(struct segment)},
         {AT_PHNUM, program->header.segment_count},
         {AT_PAGESZ, PAGE_SIZE},
         {AT_BASE, interpreter_base},
+        {AT_FLAGS, 0},
         {AT_ENTRY, program->base + program->header.entry},
         {AT_UID, 0},
         {AT_EUID, 0},
         {AT_GID, 0},
         {AT_EGID, 0},
-        {AT_HWCAP, RV64GC_HWCAP},
+        {AT_HWCAP, hart_capabilities()},
         {AT_CLKTCK, 100},
         {AT_SECURE, 0},
         {AT_RANDOM, random},
-        {AT_EXECFN, strings},
+        {AT_EXECFN, path},
         {AT_NULL, 0},
     };
     u64 sp = align_down(random - sizeof auxiliary - 8 * (3 + arguments + environment), 16);
     space_touch(sp, strings - sp, PROT_WRITE);
-    fill(strings, words, 0, words->size);
     fill_random((u8 *)random, 16);
 
     const char *string = (const char *)strings;
@@ -166,8 +211,8 @@ static u64 build_stack(const struct image *program, u64 interpreter_base, struct
     *out++ = arguments;
     out = push_pointers(out, &string, arguments);
     out = push_pointers(out, &string, environment);
-    memcpy(out, auxiliary, sizeof auxiliary);
-    return sp;
+    space->auxiliary = (u64)memcpy(out, auxiliary, sizeof auxiliary);
+    return space->stack_start = sp;
 }
 
 /* Gives the address of its first instruction. */
@@ -180,7 +225,7 @@ static long load_interpreter(const struct image *program, struct image *interpre
     TRY(hooks.open_program(path, &file));
     long error = read_image(interpreter, file);
     if (!error && interpreter->header.type == ET_DYN)
-        interpreter->base = space_find(interpreter->size, PAGE_SIZE);
+        interpreter->base = space_find(interpreter->size, PAGE_SIZE, 0);
     error = error ?: load_segments(interpreter);
     object_drop(file);
     return error ?: (long)(interpreter->base + interpreter->header.entry);
@@ -190,13 +235,14 @@ static long fill_space(struct image *program, struct object *strings, u64 argume
                        u64 environment) {
     static struct image interpreter;
     interpreter.base = 0;
-    space_map((struct area){
-        .start = SPACE_END - STACK_SIZE, .end = SPACE_END, .protection = PROT_READ | PROT_WRITE});
+    map_stack(program, strings->size + 8 * (arguments + environment));
     if (HOSTED)
         space_map((struct area){.start = KERNEL_START, .end = KERNEL_END, .never_writable = true});
     program->base = program->header.type == ET_DYN ? PIE_BASE : 0;
     current->space->heap_start = current->space->heap_break = program->base + program->size;
     TRY(load_segments(program));
+    if (current->space->size > limit_of(RLIMIT_AS))
+        return -ENOMEM;
     u64 entry = program->interpreter.size ? (u64)TRY(load_interpreter(program, &interpreter))
                                           : program->base + program->header.entry;
     cpu->frame = (struct frame){
@@ -209,16 +255,15 @@ long program_load(struct object *file, struct object *strings, u64 arguments, u6
     static struct image program;
     TRY(read_image(&program, file));
     struct space *old = current->space, *fresh = space_new();
-    if (!fresh)
-        return -ENOMEM;
-    current->space = fresh;
-    enter_space(fresh->id);
+    if (old)
+        old->holds++;
+    space_enter(current->space = fresh);
     long error = fill_space(&program, strings, arguments, environment);
     struct space *unwanted = error ? fresh : old;
-    if (error && old) {
-        current->space = old;
-        enter_space(old->id);
-    }
+    if (old)
+        old->holds--;
+    if (error && old)
+        space_enter(current->space = old);
     if (unwanted)
         space_drop(unwanted);
     return error;

@@ -13,7 +13,11 @@
 struct launch launch;
 struct enclave_info enclave;
 struct sharing sharing; /* here, since the comm module is linked with every port */
-struct process first_process = {.id = FIRST_PROCESS, .group = FIRST_PROCESS, .mask_of_modes = 022};
+struct process first_process = {.id = FIRST_PROCESS,
+                                .group = STARTING_PROCESS,
+                                .session = STARTING_PROCESS,
+                                .mask_of_modes = 022};
+struct tree processes;
 
 static void measure(void) {
     static _Alignas(DIGEST_SIZE) u8 digest[DIGEST_SIZE];
@@ -31,6 +35,7 @@ static void read_part(struct object *object, struct extent extent, const u8 *dig
 
 static void start_first_process(void) {
     limits_init();
+    tree_insert(&processes, &first_process.by_id, FIRST_PROCESS);
     thread_ready(thread_new(&first_process, NULL, FIRST_PROCESS));
     schedule();
     open_standard_streams();
@@ -45,6 +50,10 @@ static void start_first_process(void) {
         program_kill(SIGKILL, "the program or its interpreter cannot be loaded: error %lu", -error);
     pages_free(&program.pages);
     pages_free(&strings.pages);
+    /* Starting the enclave is no part of the program's CPU time. */
+    book_own_time();
+    first_process.usage = current->usage = (struct usage){0};
+    first_process.started = port_time();
 }
 
 void runtime_main(struct enclave_info info) {
@@ -89,7 +98,10 @@ void program_kill(enum signal signal, const char *pattern, ...) {
 }
 
 void attend_to_events(void) {
-    fire_timers();
+    if (cpu->timer <= port_time())
+        cpu->timer = NEVER;
+    fire_timers(NULL);
+    fire_cpu_timers();
     if (hooks.receive)
         hooks.receive();
 }
@@ -105,26 +117,30 @@ long refuse(enum error error) {
 
 long privileged(void) { return refuse(EPERM); }
 
-/* Gives what the call gave if a signal has to interrupt it, and otherwise 0. */
-static long make_call(void) {
+static void make_call(void) {
     u64 *argument = cpu->frame.a;
     system_call *serve = find_call(argument[7]);
     long result =
         serve ? serve(argument[0], argument[1], argument[2], argument[3], argument[4], argument[5])
               : refuse(ENOSYS);
-    bool blocked = result == BLOCKED || result == BLOCKED_UNTIL_SIGNAL;
     if (current->state == THREAD_GONE)
-        return 0;
-    if (blocked && !signals_due(current)) {
-        thread_sleep();
-        return 0;
-    }
-    if (!blocked && current->in_call) { /* unless it replaced all the registers */
+        return;
+    if (result <= BLOCKED && result >= BLOCKED_THROUGH_SIGNALS) {
+        current->retrying = true;
+        if (signals_due(current))
+            hooks.deliver_signal(result);
+        else
+            thread_sleep(current->awaited, current->deadline);
+    } else if (current->in_call) { /* unless it replaced all the registers */
         argument[0] = result;
+        end_call();
         end_mask_for_call();
     }
+}
+
+void end_call(void) {
     current->in_call = false;
-    return blocked ? result : 0;
+    current->timeout.clock = NULL;
 }
 
 /* 0 for anything but a page fault. */
@@ -141,8 +157,9 @@ static void fault(u64 cause, u64 address) {
                          : cause == CAUSE_ILLEGAL_INSTRUCTION ? SIGILL
                          : cause == CAUSE_BREAKPOINT          ? SIGTRAP
                                                               : SIGBUS;
+    bool names_pc = signal == SIGILL || signal == SIGTRAP;
     if (!signal ||
-        (hooks.takes_fault && hooks.takes_fault(signal, signal == SIGILL ? pc : address)))
+        (hooks.takes_fault && hooks.takes_fault(signal, names_pc ? pc : address, access)))
         return;
     const char *verb = access == PROT_EXEC ? "execute" : access == PROT_READ ? "read" : "write";
     if (signal == SIGSEGV)
@@ -163,10 +180,15 @@ static void fault(u64 cause, u64 address) {
 static void settle(void) {
     for (;;) {
         schedule();
-        long interrupted = current->in_call && !current->killed ? make_call() : 0;
-        if (current->state == THREAD_RUNNING && (current->killed || signals_due(current)))
-            hooks.deliver_signal(interrupted);
-        if (current->state == THREAD_RUNNING)
+        if (current->process->stopped && !current->killed)
+            thread_sleep((u64)&current->process->stopped, NEVER);
+        else if (current->in_call && !current->killed)
+            make_call();
+        else if (current->killed || signals_due(current))
+            hooks.deliver_signal(0);
+        else if (current->rseq_is_due)
+            restart_sequence();
+        else
             return;
     }
 }
@@ -179,6 +201,7 @@ void runtime_upcall(struct frame *frame, u64 cause, u64 address) {
                      frame->pc);
     }
     runtime_lock((struct cpu *)frame);
+    cpu->booked.trap_cycle = port_cycle();
     if (cause == CAUSE_INTERRUPT) {
         attend_to_events();
     } else if (cause == CAUSE_USER_ECALL) {
@@ -192,5 +215,6 @@ void runtime_upcall(struct frame *frame, u64 cause, u64 address) {
     }
     settle();
     plan_next_interrupt();
+    cpu->booked.runtime_cycles += port_cycle() - cpu->booked.trap_cycle;
     runtime_unlock();
 }

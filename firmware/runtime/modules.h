@@ -13,6 +13,8 @@ struct process;
 extern struct hooks {
     /* futex */
     void (*wake_futex)(u64 address);
+    void (*abandon_futexes)(void); /* those that the current thread holds, as it ends */
+    void (*undo_semaphores)(const struct process *process);
     /* uart */
     long (*read_stream)(struct file *file, u64 buffer, u64 size);
     long (*write_stream)(struct file *file, u64 buffer, u64 size);
@@ -27,8 +29,13 @@ extern struct hooks {
     /* process */
     void (*end_thread)(u64 code, bool whole_process);
     void (*raise)(enum signal signal);
-    bool (*takes_fault)(enum signal signal, u64 address); /* or else it ends the enclave */
-    void (*deliver_signal)(long interrupted);             /* with what the call gave, or 0 */
+    /* Or else it ends the enclave. */
+    bool (*takes_fault)(enum signal signal, u64 address, bool page_fault);
+    void (*deliver_signal)(long interrupted); /* with what the call gave, or 0 */
+    void (*hand_out_signals)(
+        u64 set); /* the process's pending ones, to threads that may take them */
+    void (*signal_owner)(int owner, int signal, long band, int descriptor); /* a group is negated */
+    void (*watch_cpu_limit)(struct process *process);
 } hooks;
 
 /* Loads the module unless it is loaded. Ends the enclave if it is forbidden or altered. */

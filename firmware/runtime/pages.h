@@ -2,11 +2,13 @@
 #pragma once
 
 #include "runtime/heap.h"
+#include "runtime/tree.h"
 
 /* A tree, as high as its last page needs. An entry is 0, a table, or a frame with these flags. */
 struct pages {
     u64 root;
     unsigned height;
+    u64 resident; /* in bytes */
 };
 
 enum page_flag {
@@ -25,9 +27,9 @@ struct page {
 static inline u64 frame_of(struct page page) { return align_down(*page.entry, PAGE_SIZE); }
 
 struct page pages_find(struct pages *pages, u64 offset);
-/* Gives the entry for a page of that size. No other page may overlap it, unless of the same size.
- */
-u64 *pages_make(struct pages *pages, u64 offset, u64 size);
+/* Sets the entry for a page of that size, and frees nothing. No other page may overlap it, unless
+ * of the same size. */
+void pages_set(struct pages *pages, u64 offset, u64 size, u64 entry);
 /* Moves `offset` to the next page below `end`, and gives whether there is one. */
 bool pages_next(struct pages *pages, u64 *offset, u64 end, struct page *page);
 /* Turns the megapage at `offset` into small pages. */
@@ -43,7 +45,8 @@ bool page_has_other_holders(struct page page);
 struct object {
     u64 size;
     struct pages pages;
-    u32 users, mappings; /* mappings are among the users */
+    u32 users;
+    struct tree mappings; /* of areas, which are among the users */
     void (*destroy)(struct object *object);
 };
 
@@ -58,4 +61,6 @@ u64 object_byte(struct object *object, u64 offset);
 /* Both give how many bytes they copied. Writing extends the object. */
 u64 object_read(struct object *object, u64 offset, void *buffer, u64 size);
 u64 object_write(struct object *object, u64 offset, const void *buffer, u64 size);
+/* Both unmap the pages that they free, wherever those are mapped. */
 void object_resize(struct object *object, u64 size);
+void object_punch(struct object *object, u64 start, u64 end); /* those bytes read as zero again */

@@ -12,17 +12,25 @@ static u64 readable_if_writable(u64 protection) {
 
 /* A private page that others can see too is mapped so that a write faults. */
 static void install(const struct area *area, u64 page, u64 frame, u64 size, u64 loan) {
+    const struct move *move = &current->space->unfinished_move;
+    if (HOSTED && page < move->from + move->size && move->from < page + size)
+        finish_move();
     u64 protection = readable_if_writable(area->protection);
     if (loan && !area->shared)
         protection &= ~PROT_WRITE;
-    *pages_make(tree(), page, size) = frame | PAGE_PRESENT | loan | protection;
+    pages_set(tree(), page, size, frame | PAGE_PRESENT | loan | protection);
     frame_map(cpu->space, page, frame, size, protection);
 }
 
+static void install_again(const struct area *area, u64 address, struct page page) {
+    install(area, align_down(address, page.size), frame_of(page), page.size,
+            *page.entry & PAGE_LOANS);
+}
+
 /* The copy finds the pages of objects by itself. */
-void share_pages(struct space *copy) {
-    u64 address = 0;
-    for (struct page page; pages_next(tree(), &address, SPACE_END, &page); address += page.size) {
+void share_pages(const struct area *area, struct space *copy) {
+    u64 address = area->start;
+    for (struct page page; pages_next(tree(), &address, area->end, &page); address += page.size) {
         if (*page.entry & PAGE_BORROWED)
             continue;
         u64 protection = *page.entry & (PROT_READ | PROT_EXEC);
@@ -30,41 +38,83 @@ void share_pages(struct space *copy) {
             frame_map(cpu->space, address, frame_of(page), page.size, protection);
         *page.entry &= ~PROT_WRITE;
         page_share(page);
-        *pages_make(&copy->pages, address, page.size) = *page.entry;
-        frame_map(copy->id, address, frame_of(page), page.size, protection);
+        pages_set(&copy->pages, address, page.size, *page.entry);
+        if (protection)
+            frame_map(copy->id, address, frame_of(page), page.size, protection);
     }
-    fence_space();
 }
 
-void split_megapage(u64 address) {
-    struct page page = pages_find(tree(), address);
-    u64 base = align_down(address, MEGAPAGE_SIZE), entry = *page.entry;
-    if (!entry || page.size == PAGE_SIZE || base == address)
+/* The small pages of a space that is not the current one come back as they are touched. */
+void split_megapage(struct space *space, u64 address) {
+    struct page page = pages_find(&space->pages, address);
+    if (!*page.entry || address % page.size == 0 || page.size == PAGE_SIZE)
         return;
-    pages_split(tree(), base);
-    port_unmap(cpu->space, base);
-    for (u64 offset = 0; offset < MEGAPAGE_SIZE; offset += PAGE_SIZE)
-        frame_map(cpu->space, base + offset, align_down(entry, PAGE_SIZE) + offset, PAGE_SIZE,
+    if (space->id != cpu->space || !space->id)
+        *page.entry &= ~(u64)PROT_ALL;
+    u64 base = align_down(address, MEGAPAGE_SIZE), entry = *page.entry;
+    pages_split(&space->pages, base);
+    if (space->id)
+        port_unmap(space->id, base);
+    for (u64 offset = 0; entry & PROT_ALL && offset < MEGAPAGE_SIZE; offset += PAGE_SIZE)
+        frame_map(space->id, base + offset, align_down(entry, PAGE_SIZE) + offset, PAGE_SIZE,
                   entry & PROT_ALL);
 }
 
-void unmap_pages(u64 start, u64 end) {
-    u64 address = start, count = 0;
-    for (struct page page; pages_next(tree(), &address, end, &page); address += page.size, count++)
-        port_unmap(cpu->space, address);
-    if (count) {
-        fence_space();
-        pages_drop(tree(), start, end);
-    }
+static void leave_tables(struct space *space, u64 start, u64 end) {
+    split_megapage(space, start);
+    split_megapage(space, end);
+    u64 count = 0;
+    for (struct page page; space->id && pages_next(&space->pages, &start, end, &page);
+         start += page.size, count++)
+        port_unmap(space->id, start);
+    if (count)
+        fence_space(space->id);
+}
+
+void unmap_pages(struct space *space, u64 start, u64 end) {
+    space->most_resident = max(space->most_resident, space->pages.resident);
+    leave_tables(space, start, end);
+    pages_drop(&space->pages, start, end);
 }
 
 void protect_pages(const struct area *area) {
     u64 address = area->start, count = 0;
     for (struct page page; pages_next(tree(), &address, area->end, &page);
          address += page.size, count++)
-        install(area, address, frame_of(page), page.size, *page.entry & PAGE_LOANS);
+        install_again(area, address, page);
     if (count)
-        fence_space();
+        fence_space(cpu->space);
+}
+
+void finish_move(void) {
+    struct move move = current->space->unfinished_move;
+    current->space->unfinished_move = (struct move){0};
+    for (u64 address = move.to, end = move.to + move.size; address < end;) {
+        struct page page;
+        if (!pages_next(tree(), &address, end, &page))
+            break;
+        if (!(*page.entry & PROT_ALL))
+            install_again(area_from(address), address, page);
+        address = align_down(address, page.size) + page.size;
+    }
+}
+
+/* Under RVAS a page has to be encrypted again for its new address. That waits for its next use, or
+ * until one of the old addresses is mapped again. */
+void move_pages(struct move move) {
+    finish_move();
+    u64 end = move.from + move.size, distance = move.to - move.from;
+    for (u64 base = move.from; distance % MEGAPAGE_SIZE && base < end; base += MEGAPAGE_SIZE)
+        split_megapage(current->space, base + 1);
+    leave_tables(current->space, move.from, end);
+    u64 address = move.from;
+    for (struct page page; pages_next(tree(), &address, end, &page); address += page.size) {
+        pages_set(tree(), address + distance, page.size, *page.entry & ~(u64)PROT_ALL);
+        pages_set(tree(), address, page.size, 0);
+    }
+    current->space->unfinished_move = move;
+    if (!HOSTED)
+        finish_move();
 }
 
 static bool add_zeroed(const struct area *area, u64 page, u64 size) {
@@ -73,7 +123,7 @@ static bool add_zeroed(const struct area *area, u64 page, u64 size) {
         return false;
     frame_clear(frame, size);
     if (area->object)
-        *pages_make(&area->object->pages, page - area->start, size) = frame | PAGE_PRESENT;
+        pages_set(&area->object->pages, page - area->start, size, frame | PAGE_PRESENT);
     install(area, page, frame, size, area->object ? PAGE_BORROWED : 0);
     return true;
 }
@@ -109,7 +159,7 @@ static bool has_pages(u64 start, u64 end) {
 
 static void install_copy(const struct area *area, u64 page, u64 frame) {
     void *copy = memcpy(allocate_uncleared(PAGE_SIZE), (const void *)frame, PAGE_SIZE);
-    unmap_pages(page, page + PAGE_SIZE);
+    unmap_pages(current->space, page, page + PAGE_SIZE);
     install(area, page, (u64)copy, PAGE_SIZE, 0);
 }
 
@@ -141,7 +191,7 @@ static bool borrow(const struct area *area, u64 page, bool writing) {
 static void write_after_fork(const struct area *area, u64 page, struct page found) {
     if (!page_has_other_holders(found))
         return install(area, align_down(page, found.size), frame_of(found), found.size, 0);
-    split_megapage(page + 1);
+    split_megapage(current->space, page + 1);
     install_copy(area, page, HOSTED ? page : frame_of(pages_find(tree(), page)));
 }
 
@@ -152,14 +202,14 @@ static u64 zeroed_page(void) {
 }
 
 enum signal space_fault(u64 address, u64 protection) {
-    const struct area *area = area_from(address);
-    if (!area || area->start > address || protection & ~readable_if_writable(area->protection))
+    const struct area *area = area_at(address);
+    if (!area || protection & ~readable_if_writable(area->protection))
         return SIGSEGV;
     struct page found = pages_find(tree(), address);
     u64 page = align_down(address, PAGE_SIZE);
-    if (*found.entry & protection) /* another hart came first, and this one's TLB is behind */
-        install(area, align_down(page, found.size), frame_of(found), found.size,
-                *found.entry & PAGE_LOANS);
+    bool needs_own = protection & PROT_WRITE && !area->shared && *found.entry & PAGE_LOANS;
+    if (*found.entry && !needs_own) /* the tables have lost it, or this hart's TLB is behind */
+        install_again(area, page, found);
     else if (*found.entry & PAGE_FORKED)
         write_after_fork(area, page, found);
     else if (!area->object)
@@ -168,44 +218,7 @@ enum signal space_fault(u64 address, u64 protection) {
         return SIGBUS;
     if (area->protection & PROT_EXEC) /* the frame may have held other code */
         fence_code_everywhere();
+    current->usage.faults++;
+    current->process->usage.faults++;
     return NO_SIGNAL;
-}
-
-bool space_touch(u64 address, u64 size, u64 protection) {
-    if (!within(address, size, 0, SPACE_END))
-        return size == 0;
-    for (u64 end = address + size; address < end;
-         address = align_down(address, PAGE_SIZE) + PAGE_SIZE)
-        if (!(*pages_find(tree(), address).entry & protection) && space_fault(address, protection))
-            return false;
-    return true;
-}
-
-long copy_out(u64 address, const void *bytes, u64 size) {
-    if (!space_touch(address, size, PROT_WRITE))
-        return -EFAULT;
-    memcpy((void *)address, bytes, size);
-    return 0;
-}
-
-long copy_out_if_asked(u64 address, const void *bytes, u64 size) {
-    return address ? copy_out(address, bytes, size) : 0;
-}
-
-long copy_in(void *bytes, u64 address, u64 size) {
-    if (!space_touch(address, size, PROT_READ))
-        return -EFAULT;
-    memcpy(bytes, (const void *)address, size);
-    return 0;
-}
-
-long string_length(u64 address, u64 most) {
-    for (u64 length = 0; length < most; length++) {
-        if ((length == 0 || (address + length) % PAGE_SIZE == 0) &&
-            !space_touch(address + length, 1, PROT_READ))
-            return -EFAULT;
-        if (!((const char *)address)[length])
-            return length;
-    }
-    return -ENAMETOOLONG;
 }

@@ -30,6 +30,7 @@ _Noreturn void port_run(struct frame *frame);
 struct sbi_result port_start_hart(struct frame *frame);
 
 static inline u64 port_time(void) { return csr_read(time); }
+static inline u64 port_cycle(void) { return csr_read(cycle); }
 
 /* The runtime provides these. A port calls runtime_main() at RUNTIME_BASE, with paging on. */
 _Noreturn void runtime_main(struct enclave_info info);

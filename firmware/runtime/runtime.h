@@ -19,6 +19,7 @@ void write_log(unsigned kind, u64 buffer, u64 size);
 void read_sealed(struct object *object, const struct sealed *sealed, const char *what);
 
 void fill_random(u8 *bytes, u64 size);
+u64 hart_capabilities(void); /* for AT_HWCAP */
 
 /* These end the enclave, with all its processes. */
 _Noreturn void program_exit(u64 code);
@@ -27,6 +28,6 @@ _Noreturn void program_kill(enum signal signal, const char *pattern, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Replaces the current thread's address space and registers with those of a program that is about
- * to start. `strings` holds the arguments and then the environment. Gives 0, or a negated errno
- * with nothing changed. */
+ * to start. `strings` holds the arguments, the environment and, unless it is the first argument,
+ * the program's path. Gives 0, or a negated errno with nothing changed. */
 long program_load(struct object *file, struct object *strings, u64 arguments, u64 environment);

@@ -1,35 +1,56 @@
-/* Round-robin scheduling, and waiting. */
+/* Scheduling, and waiting. */
 #include "runtime/threads.h"
 
 #include "runtime/runtime.h"
+#include "teesim/marks.h"
 
-#define TURNS_A_SECOND 250
+struct tree threads, blocked_threads;
+static struct tree ready;
+static u64 latest_pass; /* one that wakes starts from here, and so saves nothing up by sleeping */
 
-static struct thread_list {
-    struct thread *first, **end;
-} ready = {.end = &ready.first}, blocked = {.end = &blocked.first};
-
-static void append(struct thread_list *list, struct thread *thread) {
-    thread->next = NULL;
-    *list->end = thread;
-    list->end = &thread->next;
+static struct thread *queued_at(const struct node *node) {
+    return MEMBER_AT(node, struct thread, queued);
 }
 
-static void take_out(struct thread_list *list, struct thread *thread) {
-    struct thread **link = &list->first;
-    while (*link != thread)
-        link = &(*link)->next;
-    *link = thread->next;
-    if (!thread->next)
-        list->end = link;
+static u64 affinity_below(const struct node *node) {
+    return node ? queued_at(node)->subtree_affinity : 0;
+}
+
+static void summarise(struct node *node) {
+    queued_at(node)->subtree_affinity =
+        queued_at(node)->affinity | affinity_below(node->child[0]) | affinity_below(node->child[1]);
+}
+
+static bool suits_hart(u64 affinity) { return affinity >> cpu->number & 1; }
+
+static struct thread *next_to_run(void) {
+    const struct node *node = ready.root;
+    while (suits_hart(affinity_below(node))) {
+        if (suits_hart(affinity_below(node->child[0])))
+            node = node->child[0];
+        else if (suits_hart(queued_at(node)->affinity))
+            return queued_at(node);
+        else
+            node = node->child[1];
+    }
+    return NULL;
 }
 
 void thread_ready(struct thread *thread) {
-    if (thread->state == THREAD_BLOCKED)
-        take_out(&blocked, thread);
+    tree_remove(thread->state == THREAD_READY ? &ready : &blocked_threads, &thread->queued);
     timer_set(&thread->timeout, NEVER);
     thread->state = THREAD_READY;
-    append(&ready, thread);
+    thread->pass = max(thread->pass, latest_pass);
+    ready.summarise = summarise;
+    tree_insert(&ready, &thread->queued, thread->pass);
+}
+
+void thread_set_affinity(struct thread *thread, u64 harts) {
+    thread->affinity = harts;
+    if (thread->state == THREAD_READY)
+        thread_ready(thread);
+    else
+        interrupt_hart_of(thread);
 }
 
 /* A sleeper does not wait for a busy thread's turn to end. */
@@ -38,60 +59,91 @@ static void time_out(struct timer *timer) {
     cpu->turn_end = 0;
 }
 
+void thread_set_id(struct thread *thread, u32 id) {
+    tree_remove(&threads, &thread->by_id);
+    tree_remove(&thread->process->threads, &thread->in_process);
+    if (!id)
+        return;
+    tree_insert(&threads, &thread->by_id, thread->id = id);
+    tree_insert(&thread->process->threads, &thread->in_process, id);
+}
+
 struct thread *thread_new(struct process *process, struct space *space, u32 id) {
     struct thread *thread = allocate(sizeof *thread);
-    thread->id = id;
     thread->process = process;
     thread->space = space;
     thread->timeout.fire = time_out;
+    thread->stride = USUAL_STRIDE;
+    thread->affinity = all_harts();
+    thread_set_id(thread, id);
     return thread;
 }
 
-u64 ticks_on_hart(void) { return port_time() - cpu->since; }
+static u64 turn(void) { return launch.timer_frequency / TURNS_A_SECOND; }
 
 static void put_aside(void) {
     struct thread *thread = current;
+    if (thread->state != THREAD_GONE)
+        book_own_time();
     current = cpu->thread = NULL;
     if (thread->state == THREAD_GONE)
         return release(thread, sizeof *thread);
-    u64 ticks = ticks_on_hart();
-    thread->ticks_run += ticks;
-    thread->process->ticks_run += ticks;
+    thread->pass += min(cpu->booked.time - cpu->turn_start + 1, turn()) * thread->stride;
     thread->frame = cpu->frame;
     fp_save(thread->fp);
-    if (thread->state == THREAD_RUNNING)
+    if (thread->state == THREAD_BLOCKED) {
+        thread->usage.waits++;
+        thread->process->usage.waits++;
+    } else if (thread->state == THREAD_RUNNING) {
+        thread->usage.preemptions++;
+        thread->process->usage.preemptions++;
         thread_ready(thread);
+    }
 }
 
 static void take_up(struct thread *thread) {
-    take_out(&ready, thread);
+    tree_remove(&ready, &thread->queued);
+    latest_pass = max(latest_pass, thread->pass);
     current = cpu->thread = thread;
     thread->state = THREAD_RUNNING;
+    thread->rseq_is_due = thread->rseq.address;
     cpu->frame = thread->frame;
     fp_load(thread->fp);
     if (thread->space)
-        enter_space(thread->space->id);
-    cpu->since = port_time();
-    cpu->turn_end = cpu->since + launch.timer_frequency / TURNS_A_SECOND;
+        space_enter(thread->space);
+    begin_booking();
+    cpu->turn_start = cpu->booked.time;
+    cpu->turn_end = cpu->turn_start + turn();
 }
 
 void schedule(void) {
-    if (current && current->state == THREAD_RUNNING &&
-        (!ready.first || port_time() < cpu->turn_end))
+    if (current && current->state == THREAD_RUNNING && suits_hart(current->affinity) &&
+        (!suits_hart(affinity_below(ready.root)) || port_time() < cpu->turn_end))
         return;
+    if (current && current->state != THREAD_GONE)
+        fire_cpu_timers(); /* or one that runs in short bursts might never be looked at */
     if (current)
         put_aside();
-    while (!ready.first)
-        wait_for_work();
-    take_up(ready.first);
+    struct thread *next;
+    while (!(next = next_to_run())) {
+        if (ready.root)
+            call_for_hart(affinity_below(ready.root));
+        wait_for_work(ready.root);
+    }
+    take_up(next);
 }
 
 void plan_next_interrupt(void) {
-    u64 time = next_timer();
-    if (ready.first) {
-        call_for_hart();
+    static bool had_alarm;
+    u64 time = NEVER, wanted = affinity_below(ready.root);
+    if (had_alarm != (timers_set > 0))
+        mark_alarm(enclave.id, had_alarm = !had_alarm);
+    if (timers_set)
+        time = min(next_timer(), next_booking());
+    if (wanted)
+        call_for_hart(wanted);
+    if (suits_hart(wanted))
         time = min(time, cpu->turn_end);
-    }
     /* One that is too early does no harm, and saves a call. */
     if (time < cpu->timer) {
         cpu->timer = time;
@@ -100,16 +152,17 @@ void plan_next_interrupt(void) {
 }
 
 void thread_yield(void) {
-    if (ready.first)
-        thread_ready(current);
-    else
-        yield_to_host();
+    const struct thread *next = next_to_run();
+    if (!next)
+        return yield_to_host();
+    current->pass = max(current->pass, next->pass);
+    cpu->turn_end = 0;
 }
 
 bool call_expires(u64 deadline) {
     if (!current->retrying)
         current->deadline = deadline;
-    return current->deadline != NEVER && port_time() >= current->deadline;
+    return current->deadline != NEVER && ticks_on(current->timeout.clock) >= current->deadline;
 }
 
 long thread_block(u64 awaited) {
@@ -117,45 +170,15 @@ long thread_block(u64 awaited) {
     return BLOCKED;
 }
 
-void thread_sleep(void) {
+void thread_redirect(struct thread *thread, u64 awaited) {
+    tree_remove(&blocked_threads, &thread->queued);
+    tree_insert(&blocked_threads, &thread->queued, awaited);
+}
+
+void thread_sleep(u64 awaited, u64 deadline) {
     current->state = THREAD_BLOCKED;
-    current->retrying = true;
-    append(&blocked, current);
-    timer_set(&current->timeout, current->deadline);
+    tree_insert(&blocked_threads, &current->queued, awaited);
+    timer_set(&current->timeout, deadline);
 }
 
-struct thread *next_waiting(const struct thread *previous, u64 awaited) {
-    struct thread *thread = previous ? previous->next : blocked.first;
-    while (thread && thread->awaited != awaited)
-        thread = thread->next;
-    return thread;
-}
-
-void wake(u64 awaited) {
-    for (struct thread *thread; (thread = next_waiting(NULL, awaited));)
-        thread_ready(thread);
-}
-
-static void begin_mask_for_call(u64 mask) {
-    if (!current->masks_for_call)
-        current->blocked_before = current->blocked_signals;
-    current->blocked_signals = mask & ~(1UL << (SIGKILL - 1));
-    current->masks_for_call = true;
-}
-
-long mask_for_call(u64 address) {
-    u64 mask;
-    if (address) {
-        TRY(copy_in(&mask, address, sizeof mask));
-        begin_mask_for_call(mask);
-    }
-    return 0;
-}
-
-void mask_all_for_call(void) { begin_mask_for_call(~0UL); }
-
-void end_mask_for_call(void) {
-    if (current->masks_for_call)
-        current->blocked_signals = current->blocked_before;
-    current->masks_for_call = false;
-}
+void wake(u64 awaited) { each_waiter(thread, awaited) thread_ready(thread); }

@@ -204,8 +204,10 @@ u64 process_run(struct process *process, u64 hart, u64 until, void (*collect)(vo
     if (!process->task.enclave)
         mark_domain(process_marked_as(process));
     u64 stop;
+    process->run_time -= csr_read(time);
     while ((stop = step(process, hart, until, collect)) == KEEP_RUNNING) {
     }
+    process->run_time += csr_read(time);
     if (!process->task.enclave)
         mark_domain(MARK_HOST);
     csr_write(satp, 0);

@@ -24,6 +24,7 @@ struct process {
     u64 space, last_hart;
     struct upcall upcall;
     u64 timer;
+    u64 run_time; /* in ticks; while it runs, less the time at which it got the hart */
     bool waiting;
     struct inbox *inbox;
     u64 ring_size, added; /* of the inbox, if the host fills it */

@@ -173,6 +173,7 @@ static struct sbi_result serve(struct process *process, u64 call, const u64 *a) 
         __atomic_store_n(&process->task.interrupted, true, __ATOMIC_RELAXED);
         return only(SBI_OK);
     case CALL_SET_TIMER: process->timer = a[0]; return only(SBI_OK);
+    case CALL_RUN_TIME: return (struct sbi_result){SBI_OK, process->run_time + csr_read(time)};
     case CALL_FENCE:
     case CALL_PAUSE:
     case CALL_WAIT: return only(SBI_OK);

@@ -140,6 +140,10 @@ static struct sbi_result enclave_call(struct enclave *caller, u64 function, cons
             return only(SBI_INVALID_PARAMETER);
         thread_interrupt(caller->threads[argument[0]]);
         return only(SBI_OK);
+    case CALL_RUN_TIME:
+        if (argument[0] >= caller->thread_count)
+            return only(SBI_INVALID_PARAMETER);
+        return (struct sbi_result){SBI_OK, run_time_of(caller->threads[argument[0]])};
     case CALL_FENCE: threads_fence(); return only(SBI_OK);
     case CALL_MEASURE: return only(measure_launch(caller, argument[0]));
     case CALL_BUFFER: return packed_buffer(caller->buffer.base, caller->buffer.size);

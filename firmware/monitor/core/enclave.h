@@ -42,6 +42,7 @@ struct thread {
     bool interrupted; /* and not yet told */
     bool in_runtime;  /* preempted there, so that its registers may hold physical addresses */
     u64 timer;
+    u64 run_time;       /* in ticks; while it runs, less the time at which it was entered */
     struct link queued; /* among those to announce, or those that are free */
     struct upcall upcall;
     struct context context;

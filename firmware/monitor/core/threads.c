@@ -163,7 +163,7 @@ void thread_stop(enum stop stop) {
     hart->frame.a[1] = stop;
     if (stop == STOP_WAITING)
         hart->frame.a[1] |= min(thread->timer, NEVER >> STOP_BITS) << STOP_BITS;
-    timers_leave();
+    timers_leave(thread);
     deliver_to_host();
     mark_domain(MARK_HOST);
 }

@@ -39,6 +39,7 @@ void timer_set_for_host(u64 time) {
 void timers_enter(void) {
     struct hart *hart = this_hart();
     u64 now = timer_now();
+    hart->thread->run_time -= now;
     hart->ticks = 0;
     hart->next_tick = now + tick;
     hart->pause_at = context_ignores_timer() ? NEVER : hart->host_timer;
@@ -46,7 +47,14 @@ void timers_enter(void) {
     arm_for_thread(now);
 }
 
-void timers_leave(void) { timer_set_for_host(this_hart()->host_timer); }
+void timers_leave(struct thread *thread) {
+    thread->run_time += timer_now();
+    timer_set_for_host(this_hart()->host_timer);
+}
+
+u64 run_time_of(const struct thread *thread) {
+    return thread->run_time + (thread->state == THREAD_RUNNING ? timer_now() : 0);
+}
 
 void monitor_tick(void) {
     struct hart *hart = this_hart();

@@ -23,8 +23,8 @@ static void extend_book(void) {
     chunk = offset ? chunk : monitor_call(CALL_ALLOCATE).value;
     if (!chunk)
         out_of_memory();
-    if (!port_map(0, book_end, (struct mapping){chunk + offset, PAGE_SIZE}, PROT_WRITE))
-        out_of_tables();
+    while (!port_map(0, book_end, (struct mapping){chunk + offset, PAGE_SIZE}, PROT_WRITE))
+        reclaim_tables();
     book_end += PAGE_SIZE;
 }
 
@@ -85,8 +85,8 @@ static void move(u64 frame, u64 size, u64 view) {
 void views_map(u64 space, u64 page, u64 frame, u64 size, u64 protection) {
     u64 view = view_of(page, RVAS_ENCLAVE, protection);
     move(frame, size, view);
-    if (!host_maps(space, view, (struct mapping){entry_of(frame)->physical, size}))
-        out_of_tables();
+    while (!host_maps(space, view, (struct mapping){entry_of(frame)->physical, size}))
+        reclaim_tables();
 }
 
 void views_end(u64 frame, u64 size) {

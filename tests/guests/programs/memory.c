@@ -97,7 +97,7 @@ static void bad_arguments_are_refused(void) {
     CHECK(map((char *)0xffffffc000000000, PAGE, PROT_READ, MAP_FIXED) == MAP_FAILED);
     CHECK(munmap((char *)1, PAGE) == -1 && errno == EINVAL);
     CHECK(write(1, (char *)0xffffffc000000000, 8) == -1 && errno == EFAULT);
-    CHECK(FAILS(syscall(499), ENOSYS) && FAILS(syscall(SYS_syslog, 0, 0, 0), ENOSYS));
+    CHECK(FAILS(syscall(499), ENOSYS) && FAILS(syscall(SYS_syslog, 0, 0, 0), EPERM));
 }
 
 int main(void) {

@@ -13,6 +13,8 @@ struct vcpu {
     u64 fp[33];
     struct guest_csrs csrs;
     u64 timer;
+    u64 run_time; /* in ticks; while it runs, less the time at which it got its hart, and so
+                     negative */
     u8 last_hart;
     bool in_supervisor, waiting, interrupted;
 };

@@ -87,6 +87,13 @@ static struct sbi_result lacks_segments(const struct guest *guest) {
     return only(SBI_NOT_SUPPORTED);
 }
 
+static struct sbi_result run_time_of(const struct guest *guest, u64 thread) {
+    if (thread >= guest->vcpu_count)
+        return only(SBI_INVALID_PARAMETER);
+    long ticks = __atomic_load_n(&guest->vcpus[thread]->run_time, __ATOMIC_RELAXED);
+    return (struct sbi_result){SBI_OK, ticks + (ticks < 0 ? csr_read(time) : 0)};
+}
+
 /* Those calls that only give an answer. */
 static struct sbi_result serve(struct guest *guest, struct vcpu *vcpu, u64 call, const u64 *a) {
     switch (call) {
@@ -100,6 +107,7 @@ static struct sbi_result serve(struct guest *guest, struct vcpu *vcpu, u64 call,
         normal_interrupt(guest, a[0]);
         return only(SBI_OK);
     case CALL_SET_TIMER: vcpu->timer = a[0]; return only(SBI_OK);
+    case CALL_RUN_TIME: return run_time_of(guest, a[0]);
     case CALL_FENCE: fence(guest); return only(SBI_OK);
     case CALL_PAUSE:
     case CALL_WAIT: return only(SBI_OK);

@@ -158,8 +158,10 @@ u64 normal_run(struct guest *guest, u64 thread, u64 hart, u64 until) {
     mark_domain(guest->id);
     load(guest, vcpu, hart);
     u64 stop;
+    vcpu->run_time -= csr_read(time);
     while ((stop = step(guest, vcpu, hart, until)) == STAYS) {
     }
+    vcpu->run_time += csr_read(time);
     put(guest, vcpu, hart);
     mark_domain(MARK_HOST);
     if (stop == STOP_PAUSED && csr_read(scause) == CAUSE_TIMER)

@@ -66,6 +66,7 @@ static long open(bool creates) {
     TRY(routes[terms.route]->open(creates));
     route = routes[terms.route];
     space = cpu->space;
+    current->space->holds++; /* since only its page tables know of the message */
     state = creates ? HELD : AWAY;
     return 0;
 }

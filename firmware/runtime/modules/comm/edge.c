@@ -5,6 +5,7 @@
 SYSTEM_CALL(EDGE_OPEN, edge_open, void) {
     if (!marshalling.frame)
         return -EOPNOTSUPP;
+    current->space->holds++; /* since only its page tables know of the buffer */
     map_marshalling(cpu->space, EDGE_BUFFER, marshalling.size);
     return marshalling.size;
 }

@@ -1,9 +1,10 @@
 /* execve(), of a program or a script. */
-#include "runtime/modules.h"
 #include "runtime/modules/process/family.h"
 #include "runtime/runtime.h"
 
-#define MOST_STRING_BYTES (2 << 20)
+#define LONGEST_STRING (32 * PAGE_SIZE)
+#define MOST_STRING_BYTES (6 << 20)
+#define MOST_NESTED_SCRIPTS 5
 
 /* The new program's strings have to outlive the old address space. */
 struct words {
@@ -12,7 +13,8 @@ struct words {
 };
 
 static long add_word(struct words *words, const char *word, u64 size) {
-    if (words->bytes.size + size + 8 * ++words->count >= MOST_STRING_BYTES)
+    u64 room = max(min(limit_of(RLIMIT_STACK) / 4, MOST_STRING_BYTES), LONGEST_STRING);
+    if (words->bytes.size + size + 8 * ++words->count >= room)
         return -E2BIG;
     return object_write(&words->bytes, words->bytes.size, word, size) == size &&
                    object_write(&words->bytes, words->bytes.size, "", 1)
@@ -25,7 +27,7 @@ static long add_list(struct words *words, u64 list, u64 skipped) {
         TRY(copy_in(&word, list + index * sizeof word, sizeof word));
         if (!word)
             break;
-        long size = string_length(word, MOST_STRING_BYTES);
+        long size = string_length(word, LONGEST_STRING);
         if (size < 0)
             return size == -EFAULT ? size : -E2BIG;
         if (index >= skipped)
@@ -36,11 +38,14 @@ static long add_list(struct words *words, u64 list, u64 skipped) {
 
 static bool is_blank(char character) { return character == ' ' || character == '\t'; }
 
-/* For `#!INTERPRETER [ARGUMENT]`, adds those and the script's path, and opens the interpreter in
- * the script's place. Gives whether it was a script. */
-static long follow_script(struct words *words, struct object **file, const char *path) {
-    char line[256] = "", *end = line, *name = line + 2;
-    object_read(*file, 0, line, sizeof line - 1);
+/* The first line of a script: `#!INTERPRETER [ARGUMENT]`. */
+struct script {
+    char line[256], *interpreter, *argument;
+};
+
+static bool read_script(struct script *script, struct object *file) {
+    char *line = memset(script->line, 0, sizeof script->line), *end = line, *name = line + 2;
+    object_read(file, 0, line, sizeof script->line - 1);
     if (!starts_with(line, "#!"))
         return false;
     while (*end && *end != '\n')
@@ -55,43 +60,93 @@ static long follow_script(struct words *words, struct object **file, const char 
         argument++;
     while (is_blank(*argument))
         *argument++ = 0;
-    TRY(*name ? add_word(words, name, strlen(name)) : -ENOEXEC);
-    TRY(*argument ? add_word(words, argument, strlen(argument)) : 0);
-    TRY(add_word(words, path, strlen(path)));
+    script->interpreter = name;
+    script->argument = argument;
+    return true;
+}
+
+static long add_text(struct words *words, const char *text) {
+    return add_word(words, text, strlen(text));
+}
+
+/* Opens a script's interpreter in its place, and adds the words that come before the script's own
+ * path. Gives whether it was a script. */
+static long follow_script(struct words *words, struct object **file, unsigned depth) {
+    struct script script;
+    if (!read_script(&script, *file))
+        return false;
+    if (!*script.interpreter || depth == MOST_NESTED_SCRIPTS)
+        return *script.interpreter ? -ELOOP : -ENOEXEC;
     object_drop(*file);
     *file = NULL;
-    return hooks.open_program(name, file) ?: true;
+    TRY(hooks.open_program(script.interpreter, file));
+    TRY(follow_script(words, file, depth + 1));
+    TRY(add_text(words, script.interpreter));
+    return (*script.argument ? add_text(words, script.argument) : 0) ?: true;
 }
 
 static long load(struct words *words, struct object **file, const char *path, u64 arguments,
                  u64 environment) {
-    TRY(hooks.open_program(path, file));
-    TRY(add_list(words, arguments, TRY(follow_script(words, file, path))));
+    bool is_script = TRY(follow_script(words, file, 0));
+    TRY(is_script ? add_text(words, path) : 0);
+    TRY(add_list(words, arguments, is_script));
+    TRY(words->count ? 0 : add_text(words, ""));
     u64 argument_count = words->count;
     TRY(add_list(words, environment, 0));
-    return program_load(*file, &words->bytes, argument_count, words->count - argument_count);
+    u64 environment_count = words->count - argument_count;
+    TRY(add_text(words, path));
+    return program_load(*file, &words->bytes, argument_count, environment_count);
+}
+
+/* The thread that is left takes the id of the first. */
+static void remain_alone(struct process *process) {
+    struct thread *first = thread_of(process->id);
+    kill_threads(process, current);
+    if (first == current)
+        return;
+    if (first)
+        thread_set_id(first, current->id);
+    thread_set_id(current, process->id);
+}
+
+/* Takes over the caller's use of the file. */
+static long execute(struct object *file, const char *path, u64 arguments, u64 environment) {
+    struct process *process = current->process;
+    struct space *old = current->space;
+    struct words words = {0};
+    old->users++;
+    long error = load(&words, &file, path, arguments, environment);
+    pages_free(&words.bytes.pages);
+    object_drop(error ? file : process->program);
+    if (error) {
+        old->users--;
+        return error;
+    }
+    struct space *fresh = current->space;
+    space_enter(current->space = old);
+    leave_space();
+    space_enter(current->space = fresh);
+    space_drop(old);
+
+    process->program = file;
+    delete_timers(process, false);
+    remain_alone(process);
+    descriptors_close(process, true);
+    own_actions(process->family);
+    release_parent(process->family);
+    process->family->has_run_exec = true;
+    process->family->exit_signal = SIGCHLD;
+    process->family->flags &= NO_NEW_PRIVILEGES;
+    hand_out_signals(~0UL);
+    fp_load((const u64[33]){0});
+    current->signal_stack = (struct signal_stack){0};
+    return 0;
 }
 
 SYSTEM_CALL(221, execve, u64 path, u64 arguments, u64 environment) {
+    struct object *file;
     TRY(string_length(path, PATH_MAX));
     need(MODULE_VFS);
-    struct words words = {0};
-    struct object *file = NULL;
-    long error = load(&words, &file, (const char *)path, arguments, environment);
-    pages_free(&words.bytes.pages);
-    object_drop(error ? file : current->process->program);
-    if (error)
-        return error;
-
-    struct family *family = own_family();
-    family->process->program = file;
-    kill_threads(family, current);
-    descriptors_close(family->process, true);
-    forget_handlers(family);
-    delete_timers(family, false);
-    release_parent(family);
-    fp_load((const u64[33]){0});
-    current->id = family->process->id;
-    current->id_to_clear = current->signal_stack.size = 0;
-    return 0;
+    TRY(hooks.open_program((const char *)path, &file));
+    return execute(file, (const char *)path, arguments, environment);
 }

@@ -2,68 +2,163 @@
 #pragma once
 
 #include "runtime/descriptors.h"
-
-#define PROGRAM_TIMERS 8
+#include "runtime/modules.h"
 
 enum { SIG_DFL, SIG_IGN };
-enum { SA_NOCLDWAIT = 2, SA_ONSTACK = 0x8000000, SA_RESTART = 0x10000000, SA_NODEFER = 0x40000000 };
+enum {
+    SA_NOCLDSTOP = 1,
+    SA_NOCLDWAIT = 2,
+    SA_SIGINFO = 4,
+    SA_EXPOSE_TAGBITS = 0x800,
+    SA_ONSTACK = 0x8000000,
+    SA_RESTART = 0x10000000,
+    SA_NODEFER = 0x40000000
+};
 #define SA_RESETHAND 0x80000000
 
 struct action {
     u64 handler, flags, mask;
 };
 
-/* The start of a siginfo. */
+struct actions {
+    u64 users;
+    struct action of[SIGNALS]; /* from signal 1 */
+};
+
+enum signal_code { SI_TKILL = -6, SI_TIMER = -2, SI_USER = 0, SI_KERNEL = 0x80 };
+enum child_news { NO_NEWS, CLD_EXITED, CLD_KILLED, CLD_STOPPED = 5, CLD_CONTINUED };
+
+#define SIGINFO_SIZE 128
+
+/* The part of a siginfo that Linux keeps. */
 struct signal_info {
-    int signal, error, code;
-    u64 who;   /* a process, a timer, or a faulting address */
-    u64 value; /* or a child's status */
+    int signal, error, code, padding;
+    union {
+        struct {
+            u32 who;     /* a process or a timer */
+            u32 overrun; /* or a user */
+        };
+        u64 address; /* or a band */
+    };
+    u64 value; /* or a child's status, or a descriptor */
+    u64 user_time, system_time;
+};
+
+struct queued_signal {
+    struct node node; /* by signal */
+    struct signal_info info;
+    struct signal_timer *timer; /* that it lies in, if any */
 };
 
 struct signal_timer {
     struct interval_timer timer;
-    struct family *family; /* NULL if it is not in use */
-    struct signal_info info;
+    struct process *process;
+    struct node by_id;
+    int clock;
     u32 thread; /* 0 for any */
+    u32 last_overrun;
+    struct queued_signal queued; /* with no signal, if it is to send none */
 };
+
+enum { ITIMER_REAL, ITIMER_VIRTUAL, ITIMER_PROF, ITIMERS };
+
+/* They guard core dumps and privileges, of which there are none. */
+enum flag { NOT_DUMPABLE = 1, KEEPS_CAPABILITIES = 2, NO_NEW_PRIVILEGES = 4 };
 
 struct family {
     struct process *process;
-    struct family *parent, *next; /* of all */
-    struct thread *threads;
-    u32 session;
-    int status; /* as wait() gives it, once it is ending */
-    bool ending, ended;
+    struct node in_parent, in_group, in_news, in_mourners;
+    struct tree children;
+    struct tree news; /* the children that have something for wait(), the oldest first */
+    enum child_news state;
+    int status; /* as wait() gives it */
+    int exit_signal, parent_death_signal;
+    u32 creator;       /* the thread that parent_death_signal is about */
+    bool ending;       /* its threads have been told to */
     bool holds_parent; /* after vfork() */
-    struct action actions[SIGNALS];
-    struct signal_info infos[SIGNALS];
-    struct signal_timer real_timer, timers[PROGRAM_TIMERS];
+    bool has_run_exec, reaps_orphans;
+    u32 personality, flags;
+
+    struct actions *actions;
+    struct tree signals;
+    struct tree timers; /* by id */
+    u32 timers_made;
+    struct signal_timer itimers[ITIMERS];
+    struct timer cpu_limit;
 };
 
 static inline u64 bit_of(u64 signal) { return 1UL << (signal - 1); }
 static inline struct family *own_family(void) { return current->process->family; }
+static inline struct action *action_for(const struct process *process, u64 signal) {
+    return &process->family->actions->of[signal - 1];
+}
+static inline bool has_ended(const struct process *process) { return !process->threads.root; }
 
-/* processes.c */
-extern struct family *families;
-struct family *family_of(u32 process); /* or NULL */
-struct thread *thread_of(u32 id);
+/* clone.c */
+void family_new(struct process *process, struct actions *actions);
+void own_actions(struct family *family); /* stops sharing them, and forgets the handlers */
+void drop_actions(struct family *family);
 void release_parent(struct family *family);
+
+/* exit.c */
+extern struct tree mourners; /* those with a parent_death_signal, by their creators */
+void set_parent(struct process *process, struct process *parent);
 /* Has each of its threads end when it next runs, apart from `spared`. */
-void kill_threads(struct family *family, const struct thread *spared);
-void end_process(struct family *family, int status);
+void kill_threads(struct process *process, const struct thread *spared);
+void end_process(struct process *process, int status);
+void end_thread(u64 code, bool whole_process);
 void end_current_thread(void);
+void leave_space(void); /* what the current thread owes to others, before it drops its space */
+void dismantle(struct process *process); /* leaves only what its parent can ask about */
+void reap(struct process *process);
+
+/* wait.c */
+/* Keeps the news for wait(), and signals the parent. */
+void tell_parent(struct process *process, enum child_news news, int status);
+
+/* jobs.c */
+extern struct tree groups;
+#define each_in_group(family, group) each_member_at(struct family, family, &groups, in_group, group)
+void set_group(struct process *process, u32 group);
+bool is_orphaned(u32 group);
+void hang_up_if_orphaned(u32 group); /* and if one of it is stopped */
+void stop_process(int signal);       /* the current one */
+void continue_process(struct process *process);
 
 /* signals.c; the thread may be NULL. */
-void send_signal(struct family *family, struct thread *thread, struct signal_info info);
+long send_signal(struct process *process, struct thread *thread, struct signal_info info);
+void send_queued(struct process *process, struct thread *thread, struct queued_signal *queued);
+void send_from_kernel(struct process *process, int signal);
+void withdraw_signal(struct process *process, struct thread *thread, struct queued_signal *queued);
+void discard_signals(struct process *process, struct thread *thread, u64 set);
+void discard_everywhere(struct process *process, u64 set);
+void hand_out_signals(u64 set);
 void rouse(struct thread *thread);
-/* Takes one of the current thread's that is in the set, or gives NULL. */
-const struct signal_info *take_signal(u64 set);
-void forget_handlers(struct family *family);
-bool is_ignored(const struct family *family, u64 signal);
+/* Takes one of the current thread's or its process's that is in the set, or fails. */
+bool take_signal(u64 set, struct signal_info *info);
+bool is_ignored(const struct process *process, u64 signal);
+bool is_stop_signal(u64 signal);
+
+/* signal_calls.c */
+long send_from_program(struct process *process, struct thread *thread, u64 signal, int code);
+long queue_from_program(struct process *process, struct thread *thread, u64 signal, u64 address);
+long write_signal_info(u64 address, const struct signal_info *info); /* if asked */
+void signal_owner(int owner, int signal, long band, int descriptor);
 
 /* delivery.c */
 void deliver_signal(long interrupted);
-bool takes_fault(enum signal signal, u64 address);
+bool takes_fault(enum signal signal, u64 address, bool page_fault);
 
 /* timers.c */
-void delete_timers(struct family *family, bool real_too);
+void delete_timers(struct process *process, bool itimers_too);
+void watch_cpu_limit(struct process *process);
+
+/* handles.c */
+long add_pidfd(const struct process *process, u64 flags);
+/* The id of its process, or a negated errno. */
+long pidfd_target(u64 descriptor, bool *waits);
+void tell_pidfds(const struct process *process);
+void tell_signalfds(int signal);
+
+/* scheduling.c */
+void inherit_scheduling(struct thread *child);

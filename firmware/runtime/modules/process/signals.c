@@ -1,18 +1,56 @@
-/* Sending, blocking and waiting for signals. Each is pending or not; none is queued. */
+/* The queues of signals: a thread's own, and its process's. */
 #include "runtime/modules/process/family.h"
 
-enum { FROM_KILL = 0, FROM_TKILL = -6 };
+#define STOP_SIGNALS (bit_of(SIGSTOP) | bit_of(SIGTSTP) | bit_of(SIGTTIN) | bit_of(SIGTTOU))
+#define FAULT_SIGNALS                                                                              \
+    (bit_of(SIGSEGV) | bit_of(SIGBUS) | bit_of(SIGILL) | bit_of(SIGTRAP) | bit_of(SIGFPE) |        \
+     bit_of(SIGSYS))
 
-/* There is no job control, so the signals for it do nothing. */
-bool is_ignored(const struct family *family, u64 signal) {
-    u64 handler = family->actions[signal - 1].handler;
-    bool harmless = (signal >= SIGCHLD && signal <= SIGURG) || signal == SIGWINCH;
+struct queue {
+    struct tree *signals;
+    u64 *pending;
+};
+
+static u64 queued_count;
+
+static struct queue queue_of(struct process *process, struct thread *thread) {
+    return thread ? (struct queue){&thread->signals, &thread->pending_signals}
+                  : (struct queue){&process->family->signals, &process->pending_signals};
+}
+
+bool is_stop_signal(u64 signal) { return bit_of(signal) & STOP_SIGNALS; }
+
+bool is_ignored(const struct process *process, u64 signal) {
+    u64 handler = action_for(process, signal)->handler;
+    bool harmless =
+        signal == SIGCHLD || signal == SIGCONT || signal == SIGURG || signal == SIGWINCH;
     return handler == SIG_IGN || (handler == SIG_DFL && harmless);
 }
 
-void forget_handlers(struct family *family) {
-    for (struct action *action = family->actions; action < family->actions + SIGNALS; action++)
-        *action = (struct action){.handler = action->handler == SIG_IGN};
+void withdraw_signal(struct process *process, struct thread *thread, struct queued_signal *queued) {
+    struct queue queue = queue_of(process, thread);
+    tree_remove(queue.signals, &queued->node);
+    if (!tree_at(queue.signals, queued->info.signal))
+        *queue.pending &= ~bit_of(queued->info.signal);
+    if (!queued->timer) {
+        queued_count--;
+        release(queued, sizeof *queued);
+    }
+}
+
+void discard_signals(struct process *process, struct thread *thread, u64 set) {
+    struct queue queue = queue_of(process, thread);
+    if (!(*queue.pending & set))
+        return;
+    each_member(struct queued_signal, queued, queue.signals, node) {
+        if (bit_of(queued->info.signal) & set)
+            withdraw_signal(process, thread, queued);
+    }
+}
+
+void discard_everywhere(struct process *process, u64 set) {
+    discard_signals(process, NULL, set);
+    each_thread_of(process, thread) discard_signals(process, thread, set);
 }
 
 void rouse(struct thread *thread) {
@@ -22,118 +60,93 @@ void rouse(struct thread *thread) {
         interrupt_hart_of(thread);
 }
 
-void send_signal(struct family *family, struct thread *thread, struct signal_info info) {
-    u64 bit = bit_of(info.signal);
-    struct thread *taker = NULL;
-    for (struct thread *each = family->threads; each; each = each->sibling)
-        if ((each == thread || !thread) && !(each->blocked_signals & bit) && !each->killed &&
-            (!taker || taker != current))
-            taker = each;
-    if (!family->threads || (taker && is_ignored(family, info.signal)))
-        return;
-    *(thread ? &thread->pending_signals : &family->process->pending_signals) |= bit;
-    family->infos[info.signal - 1] = info;
-    if (taker)
-        rouse(taker);
-    wake((u64)family->infos);
-}
-
-const struct signal_info *take_signal(u64 set) {
-    u64 *pending = current->pending_signals & set ? &current->pending_signals
-                                                  : &current->process->pending_signals;
-    for (u64 signal = 1; *pending & set; signal++) {
-        if (*pending & set & bit_of(signal)) {
-            *pending &= ~bit_of(signal);
-            return &own_family()->infos[signal - 1];
-        }
+/* As under Linux, the first thread takes a signal of its process's unless it blocks that. */
+static void alert_threads(struct process *process, u64 set) {
+    each_thread_of(process, thread) {
+        if (!set)
+            return;
+        if (thread->killed || !(set & ~thread->blocked_signals))
+            continue;
+        set &= thread->blocked_signals;
+        thread->alerted = true;
+        rouse(thread);
     }
-    return NULL;
 }
 
-static long send_from_program(struct family *family, struct thread *thread, u64 signal, int code,
-                              u64 value) {
-    if (!family || (u32)signal > SIGNALS)
-        return family ? -EINVAL : -ESRCH;
-    if ((u32)signal)
-        send_signal(family, thread,
-                    (struct signal_info){signal, 0, code, current->process->id, value});
+void hand_out_signals(u64 set) {
+    set &= current->process->pending_signals;
+    current->alerted |= !!(set & ~current->blocked_signals);
+    alert_threads(current->process, current->killed ? set : set & current->blocked_signals);
+}
+
+/* Carries out what happens as a signal is sent. Gives whether it is then to be queued. */
+static bool prepare(struct process *process, const struct thread *thread, int signal) {
+    if (has_ended(process) || process->family->ending)
+        return false;
+    if (signal == SIGKILL) {
+        end_process(process, SIGKILL);
+        return false;
+    }
+    if (is_stop_signal(signal))
+        discard_everywhere(process, bit_of(SIGCONT));
+    if (signal == SIGCONT) {
+        discard_everywhere(process, STOP_SIGNALS);
+        continue_process(process);
+    }
+    return (thread ?: first_thread(process))->blocked_signals & bit_of(signal) ||
+           !is_ignored(process, signal);
+}
+
+static void enqueue(struct process *process, struct thread *thread, struct queued_signal *queued) {
+    struct queue queue = queue_of(process, thread);
+    u64 bit = bit_of(queued->info.signal);
+    tree_insert(queue.signals, &queued->node, queued->info.signal);
+    *queue.pending |= bit;
+    if (!thread)
+        alert_threads(process, bit);
+    else if (!(thread->blocked_signals & bit))
+        rouse(thread);
+    wake((u64)&process->family->signals);
+    tell_signalfds(queued->info.signal);
+}
+
+void send_queued(struct process *process, struct thread *thread, struct queued_signal *queued) {
+    if (prepare(process, thread, queued->info.signal))
+        enqueue(process, thread, queued);
+}
+
+long send_signal(struct process *process, struct thread *thread, struct signal_info info) {
+    if (!prepare(process, thread, info.signal))
+        return 0;
+    bool is_full = queued_count >= process->limits[RLIMIT_SIGPENDING].soft || !memory_left();
+    if (is_full && info.signal >= SIGRTMIN && info.code != SI_USER)
+        return -EAGAIN;
+    if ((is_full || info.signal < SIGRTMIN) &&
+        *queue_of(process, thread).pending & bit_of(info.signal))
+        return 0;
+    struct queued_signal *queued = allocate(sizeof *queued);
+    queued->info = info;
+    queued_count++;
+    enqueue(process, thread, queued);
     return 0;
 }
 
-SYSTEM_CALL(129, kill, u64 target, u64 signal) {
-    int which = target;
-    if (which > 0)
-        return send_from_program(family_of(which), NULL, signal, FROM_KILL, 0);
-    long result = -ESRCH;
-    for (struct family *family = families; family; family = family->next)
-        if (which == -1 ? family != own_family()
-                        : family->process->group == (which ? -(u32)which : current->process->group))
-            result = send_from_program(family, NULL, signal, FROM_KILL, 0);
-    return result;
+void send_from_kernel(struct process *process, int signal) {
+    send_signal(process, NULL, (struct signal_info){signal, .code = SI_KERNEL});
 }
 
-SYSTEM_CALL(130, tkill, u64 id, u64 signal) {
-    struct thread *thread = thread_of(id);
-    return send_from_program(thread ? thread->process->family : NULL, thread, signal, FROM_TKILL,
-                             0);
-}
-
-SYSTEM_CALL(131, tgkill, u64 process, u64 id, u64 signal) {
-    return thread_of(id) && thread_of(id)->process->id == (u32)process ? sys_tkill(id, signal)
-                                                                       : -ESRCH;
-}
-
-SYSTEM_CALL(138, rt_sigqueueinfo, u64 process, u64 signal, u64 address) {
-    struct signal_info info;
-    return copy_in(&info, address, sizeof info)
-               ?: send_from_program(family_of(process), NULL, signal, info.code, info.value);
-}
-
-SYSTEM_CALL(134, rt_sigaction, u64 signal, u64 wanted, u64 previous) {
-    signal = (u32)signal;
-    if (signal - 1 >= SIGNALS || (wanted && (signal == SIGKILL || signal == SIGSTOP)))
-        return -EINVAL;
-    struct action *action = &own_family()->actions[signal - 1], before = *action;
-    if (wanted)
-        TRY(copy_in(action, wanted, sizeof *action));
-    if (wanted && is_ignored(own_family(), signal)) {
-        current->process->pending_signals &= ~bit_of(signal);
-        current->pending_signals &= ~bit_of(signal);
-    }
-    return copy_out_if_asked(previous, &before, sizeof before);
-}
-
-SYSTEM_CALL(135, rt_sigprocmask, u64 how, u64 wanted, u64 previous) {
-    u64 before = current->blocked_signals, set;
-    if (wanted) {
-        TRY(copy_in(&set, wanted, sizeof set));
-        const u64 results[] = {before | set, before & ~set, set};
-        if ((u32)how >= COUNT_OF(results))
-            return -EINVAL;
-        current->blocked_signals = results[(u32)how] & ~bit_of(SIGKILL);
-    }
-    return copy_out_if_asked(previous, &before, sizeof before);
-}
-
-SYSTEM_CALL(136, rt_sigpending, u64 address) {
-    return copy_out(address, &(u64){current->pending_signals | current->process->pending_signals},
-                    sizeof(u64));
-}
-
-SYSTEM_CALL(133, rt_sigsuspend, u64 mask) {
-    TRY(mask ? mask_for_call(mask) : -EFAULT);
-    thread_block(0);
-    return BLOCKED_UNTIL_SIGNAL;
-}
-
-SYSTEM_CALL(137, rt_sigtimedwait, u64 wanted, u64 address, u64 timeout) {
-    u64 set;
-    TRY(copy_in(&set, wanted, sizeof set));
-    const struct signal_info *info = take_signal(set & ~bit_of(SIGKILL));
-    if (info)
-        return copy_out_if_asked(address, info, sizeof *info) ?: info->signal;
-    if (TRY(call_expires_after(timeout)))
-        return -EAGAIN;
-    thread_block((u64)own_family()->infos);
-    return BLOCKED_UNTIL_SIGNAL;
+bool take_signal(u64 set, struct signal_info *info) {
+    struct thread *thread = current->pending_signals & set ? current : NULL;
+    struct queue queue = queue_of(current->process, thread);
+    set &= *queue.pending;
+    if (!set)
+        return false;
+    set = set & FAULT_SIGNALS ?: set;
+    struct queued_signal *queued =
+        MEMBER_AT(tree_at(queue.signals, __builtin_ctzl(set) + 1), struct queued_signal, node);
+    *info = queued->info;
+    if (queued->timer)
+        queued->timer->last_overrun = info->overrun;
+    withdraw_signal(current->process, thread, queued);
+    return true;
 }

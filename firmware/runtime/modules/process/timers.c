@@ -1,79 +1,136 @@
 /* Timers that send signals. */
 #include "runtime/modules/process/family.h"
 
-enum { FROM_TIMER = -2, FROM_KERNEL = 0x80 };
+#define MOST_OVERRUNS 0x7fffffff
 
-static void fire(struct timer *timer) {
-    struct signal_timer *fired = CONTAINER_OF(timer, struct signal_timer, timer.timer);
+static struct signal_timer *timer_around(struct timer *timer) {
+    return CONTAINER_OF(timer, struct signal_timer, timer.timer);
+}
+
+static void fire_itimer(struct timer *timer) {
+    struct signal_timer *fired = timer_around(timer);
     interval_elapsed(&fired->timer);
-    if (fired->info.signal)
-        send_signal(fired->family, fired->thread ? thread_of(fired->thread) : NULL, fired->info);
+    send_from_kernel(fired->process, fired->queued.info.signal);
 }
 
-static void set_up(struct signal_timer *timer, struct signal_info info, u32 thread) {
-    *timer = (struct signal_timer){
-        .timer.timer.fire = fire, .family = own_family(), .info = info, .thread = thread};
-}
-
-static void delete(struct signal_timer *timer) {
-    timer_set(&timer->timer.timer, NEVER);
-    timer->family = NULL;
-}
-
-void delete_timers(struct family *family, bool real_too) {
-    for (unsigned index = 0; index < PROGRAM_TIMERS; index++)
-        delete(&family->timers[index]);
-    if (real_too)
-        delete(&family->real_timer);
-}
-
-/* There are none of CPU time. */
 SYSTEM_CALL(103, setitimer, u64 which, u64 wanted, u64 previous) {
-    struct signal_timer *timer = &own_family()->real_timer;
-    if ((u32)which)
+    static const u8 signals[ITIMERS] = {SIGALRM, SIGVTALRM, SIGPROF};
+    struct process *process = current->process;
+    struct clock *clocks[ITIMERS] = {NULL, &process->usage.user, &process->usage.total};
+    if ((which = (u32)which) >= ITIMERS)
         return -EINVAL;
-    if (!timer->family)
-        set_up(timer, (struct signal_info){SIGALRM, .code = FROM_KERNEL}, 0);
-    return interval_exchange(&timer->timer, wanted, previous, false, MICROSECONDS);
+    struct signal_timer *timer = &process->family->itimers[which];
+    timer->process = process;
+    timer->timer.timer.fire = fire_itimer;
+    timer->queued.info.signal = signals[which];
+    if ((timer->timer.timer.clock = clocks[which]))
+        book_time();
+    TRY(interval_exchange(&timer->timer, wanted, previous, false, MICROSECONDS));
+    if (which == ITIMER_REAL && !timer->timer.timer.is_set)
+        timer->timer.period = 0;
+    return 0;
 }
 
-SYSTEM_CALL(102, getitimer, u64 which, u64 address) { return sys_setitimer(which, 0, address); }
+SYSTEM_CALL(102, getitimer, u64 which, u64 address) {
+    return address ? sys_setitimer(which, 0, address) : -EFAULT;
+}
+
+/* While its signal waits to be taken, it only counts. */
+static void fire(struct timer *timer) {
+    struct signal_timer *fired = timer_around(timer);
+    struct signal_info *info = &fired->queued.info;
+    u64 periods = interval_elapsed(&fired->timer);
+    bool is_queued = fired->queued.node.height;
+    info->overrun = min(is_queued ? info->overrun + periods : periods - 1, MOST_OVERRUNS);
+    if (info->signal && !is_queued && (!fired->thread || thread_of(fired->thread)))
+        send_queued(fired->process, thread_of(fired->thread), &fired->queued);
+}
+
+/* The CPU time of whoever is calling becomes that of a process or a thread by its id. */
+static int settled(int clock) {
+    enum { KIND = 7, ALL_TIME = 2, OF_THREAD = 4 };
+    if (clock == CLOCK_PROCESS || clock == CLOCK_THREAD)
+        clock = ~KIND | ALL_TIME | (clock == CLOCK_THREAD ? OF_THREAD : 0);
+    if (clock >> 3 != -1)
+        return clock;
+    return ~(clock & OF_THREAD ? current->id : current->process->id) << 3 | (clock & KIND);
+}
 
 SYSTEM_CALL(107, timer_create, u64 clock, u64 event_address, u64 id_address) {
-    enum { CLOCK_PROCESS = 2, CLOCK_THREAD = 3, BY_NOTHING = 1, BY_THREAD = 4 };
-    struct signal_timer *timers = own_family()->timers;
-    u32 id = 0;
-    while (id < PROGRAM_TIMERS && timers[id].family)
-        id++;
+    enum { BY_SIGNAL, BY_NOTHING, BY_NEW_THREAD, BY_THREAD_ID = 4 };
+    struct family *family = own_family();
+    u32 id = family->timers_made;
     struct {
         u64 value;
         u32 signal, how, thread;
     } event = {.value = id, .signal = SIGALRM};
     if (event_address)
         TRY(copy_in(&event, event_address, sizeof event));
-    if ((int)clock < 0 || clock == CLOCK_PROCESS || clock == CLOCK_THREAD ||
+    TRY(find_timer_clock(clock, &(struct clock *){0}));
+    const struct thread *thread = thread_of(event.thread);
+    if ((event.how == BY_THREAD_ID ? !thread || thread->process != current->process
+                                   : event.how > BY_NEW_THREAD) ||
         (event.how != BY_NOTHING && event.signal - 1 >= SIGNALS))
         return -EINVAL;
-    TRY(id < PROGRAM_TIMERS ? copy_out(id_address, &id, sizeof id) : -EAGAIN);
-    struct signal_info info = {event.how == BY_NOTHING ? 0 : event.signal, 0, FROM_TIMER, id,
-                               event.value};
-    set_up(&timers[id], info, event.how == BY_THREAD ? event.thread : 0);
+    if (family->timers.count >= limit_of(RLIMIT_SIGPENDING) || !memory_left())
+        return -EAGAIN;
+    TRY(copy_out(id_address, &id, sizeof id));
+    struct signal_timer *timer = allocate(sizeof *timer);
+    *timer = (struct signal_timer){
+        .timer.timer.fire = fire,
+        .process = current->process,
+        .clock = settled(clock),
+        .thread = event.how == BY_THREAD_ID ? event.thread : 0,
+        .queued = {.info = {event.how == BY_NOTHING ? 0 : event.signal, .code = SI_TIMER, .who = id,
+                            .value = event.value},
+                   .timer = timer}};
+    tree_insert(&family->timers, &timer->by_id, family->timers_made++);
     return 0;
 }
 
 static struct signal_timer *timer_at(u32 id) {
-    return id < PROGRAM_TIMERS && own_family()->timers[id].family ? &own_family()->timers[id]
-                                                                  : NULL;
+    return MEMBER_AT(tree_at(&own_family()->timers, id), struct signal_timer, by_id);
+}
+
+static void withdraw(struct signal_timer *timer) {
+    if (timer->queued.node.height)
+        withdraw_signal(timer->process, thread_of(timer->thread), &timer->queued);
+}
+
+static long exchange(u32 id, u64 wanted, u64 previous, bool absolute) {
+    struct signal_timer *timer = timer_at(id);
+    struct clock *clock;
+    if (!timer)
+        return -EINVAL;
+    if (find_clock(timer->clock, &clock) && wanted) /* its thread or process has gone */
+        return -ESRCH;
+    timer->timer.timer.clock = clock;
+    TRY(interval_exchange(&timer->timer, wanted, previous, absolute, NANOSECONDS));
+    if (wanted) {
+        withdraw(timer);
+        timer->last_overrun = 0;
+        timer->timer.period *= timer->timer.timer.is_set;
+    }
+    return 0;
 }
 
 SYSTEM_CALL(110, timer_settime, u64 id, u64 flags, u64 wanted, u64 previous) {
-    return timer_at(id)
-               ? interval_exchange(&timer_at(id)->timer, wanted, previous, flags & 1, NANOSECONDS)
-               : -EINVAL;
+    return wanted ? exchange(id, wanted, previous, flags & 1) : -EINVAL;
 }
 
 SYSTEM_CALL(108, timer_gettime, u64 id, u64 address) {
-    return sys_timer_settime(id, 0, 0, address);
+    return exchange(id, 0, address, false) ?: address ? 0 : -EFAULT;
+}
+
+SYSTEM_CALL(109, timer_getoverrun, u64 id) {
+    return timer_at(id) ? (long)timer_at(id)->last_overrun : -EINVAL;
+}
+
+static void delete(struct signal_timer *timer) {
+    timer_set(&timer->timer.timer, NEVER);
+    withdraw(timer);
+    tree_remove(&timer->process->family->timers, &timer->by_id);
+    release(timer, sizeof *timer);
 }
 
 SYSTEM_CALL(111, timer_delete, u64 id) {
@@ -81,4 +138,29 @@ SYSTEM_CALL(111, timer_delete, u64 id) {
         return -EINVAL;
     delete(timer_at(id));
     return 0;
+}
+
+void delete_timers(struct process *process, bool itimers_too) {
+    each_member(struct signal_timer, timer, &process->family->timers, by_id) delete(timer);
+    for (unsigned which = 0; itimers_too && which < ITIMERS; which++)
+        timer_set(&process->family->itimers[which].timer.timer, NEVER);
+}
+
+/* As under Linux, the soft limit goes up by a second each time that it is reached. */
+static void reach_cpu_limit(struct timer *timer) {
+    struct process *process = CONTAINER_OF(timer, struct family, cpu_limit)->process;
+    struct limit *limit = &process->limits[RLIMIT_CPU];
+    if (limit->soft >= limit->hard)
+        return send_from_kernel(process, SIGKILL);
+    send_from_kernel(process, SIGXCPU);
+    limit->soft++;
+    watch_cpu_limit(process);
+}
+
+void watch_cpu_limit(struct process *process) {
+    struct timer *timer = &process->family->cpu_limit;
+    long ticks = ticks_of((struct linux_time){process->limits[RLIMIT_CPU].soft, 0}, 1);
+    timer->fire = reach_cpu_limit;
+    timer->clock = &process->usage.total;
+    timer_set(timer, ticks < 0 || process->family->ending ? NEVER : (u64)ticks);
 }
