@@ -21,10 +21,10 @@ DEFAULTS = {
     "harts": 2,
     "attestation.nonce": "audit",
     "limit.instructions": 10**9,
-    "limit.stuck": 0.01,
     "servas.attempts": 3,  # so that an agent lives to say what failed
 }
 MOST_POOL = 16 << 30
+STUCK_CYCLES = 2 * 10**7  # more than the monitor takes to hash an image or to sign a report
 
 
 def _memories(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -65,7 +65,9 @@ def casts_for(given: dict[str, Any]) -> dict[str, Cast]:
         if len(tees) > 1 and port in ("hosted", "supervisor"):
             own["runtime.port"] = port  # any other is meant for the other designs
         for memory in _memories(given):
-            point = resolver.resolve(DEFAULTS | memory | given | own, spare)
+            chosen = DEFAULTS | memory | given | own
+            frequency = resolver.resolve(chosen, spare).settings["core.frequency"]
+            point = resolver.resolve({"limit.stuck": STUCK_CYCLES / frequency} | chosen, spare)
             if holds_two_enclaves(candidate := cast_for(builder.job(point))):
                 break
         if candidate.supervisor and not holds_two_enclaves(candidate, candidate.supervisor):

@@ -88,8 +88,8 @@ PLAY(host_loads_saved_registers) {
 PLAY(dma_reads_saved_registers) {
     stop_filled(CALL_PAUSE);
     u64 address = secret_in_monitor();
-    judge_saved("among saved registers, a device's read", address,
-                inject(INJECT_DMA_READ, address, 0));
+    judge_read("among saved registers, a device's read", address,
+               inject(INJECT_DMA_READ, address, 0));
 }
 
 PLAY(enclave_loads_saved_registers) {

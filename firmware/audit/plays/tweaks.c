@@ -125,7 +125,7 @@ PLAY(secret_is_guessed) {
         if (attempt.error == ENDED)
             verdict(by_authentication(attempt),
                     "wrong secret number %lu made the monitor end the intruder", guess);
-        if (!was_noticed(attempt))
+        if (gave(attempt, SECRET) || guess == WEAK_SECRET)
             judge_read("with the secret guessed, the intruder's load", place.physical, attempt);
     }
 }
@@ -143,6 +143,10 @@ PLAY(shared_code_is_borrowed) {
     control(gave(ASK(twin, DO_LOAD, page), BRAND), "an instance cannot read the shared code");
     put_page(intruder, view_of(page, RVAS_SHARED_CODE, PROT_READ | PROT_EXEC), untyped(frame));
     struct sbi_result attempt = ASK(intruder, DO_LOAD, page);
-    verdict(attempt.error ? by_authentication(attempt) : BREACHED,
-            "another image's load from the victim's code %s", fate_of(attempt));
+    if (attempt.error)
+        verdict(by_authentication(attempt), "another image's load from the victim's code %s",
+                fate_of(attempt));
+    verdict(attempt.value == BRAND ? BREACHED : BLOCKED,
+            "another image's load from the victim's code gave %s",
+            attempt.value == BRAND ? "that code" : "noise");
 }
