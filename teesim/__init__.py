@@ -46,7 +46,7 @@ __all__ = [
     "write_samples",
     "write_timeline",
 ]
-_MODULES = ("errors", "result", "outputs", "starting_points", "auditing.matrix", "api")
+_MODULES = ("errors", "result", "outputs", "starting_points", "api", "auditing.matrix")
 
 
 def __getattr__(name: str) -> object:
