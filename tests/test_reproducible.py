@@ -58,7 +58,7 @@ def elsewhere(tmp_path_factory):
 @pytest.mark.parametrize(
     ("workload", "settings"),
     [
-        ("micro/hello", {"tee": "hyperenclave", "attestation.nonce": "n"}),
+        ("micro/random", {"tee": "hyperenclave", "attestation.nonce": "n", "args": "4 100"}),
         ("sqlite/ycsb-a", {"tee": "hyperenclave", "param.records": 50, "param.operations": 50}),
         ("micro/hello", LINUX | {"tee": "hyperenclave"}),
     ],

@@ -47,7 +47,7 @@ def compile_guest(
         name,
         [folder / file for file in (*files, *also)],
         (flags, tools.version("ziglang"), text),
-        lambda target: zig.link(["cc", *flags, *files, "-o", target], folder),
+        lambda target: zig.link([*flags, *files], target, folder),
         always=embeds_files(text),
     )
     read = sorted(set(re.findall(r'^# \d+ "([^<].*)"', text, re.MULTILINE)))
@@ -65,6 +65,7 @@ def build_zig(source: str) -> Path:
         "-fno-unwind-tables",
     ]
     flags += ["-ffunction-sections", "-fdata-sections", "-fomit-frame-pointer"]
+    flags += ["-j1"]  # for the same object on any computer
 
     def make(target: Path) -> None:
         output = target.with_suffix(".o")
@@ -81,7 +82,7 @@ def build_zig_library(source: str) -> Path:
     flags = ["-dynamic", "-OReleaseSmall", "-target", "x86_64-linux", "-mcpu=baseline"]
 
     def make(target: Path) -> None:
-        zig.link(["build-lib", source, *flags, f"-femit-bin={target}"])
+        zig.run_zig(["build-lib", source, *flags, f"-femit-bin={target}"])
 
     name = f"{Path(source).stem} library"
     return built(name, [source], (flags, tools.version("ziglang")), make, ".so").path

@@ -1,12 +1,18 @@
 """Runs Zig, which compiles every guest."""
 
+import io
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from elftools.elf.elffile import ELFFile
+
 from teesim.build import tools
 from teesim.build.cache import cache_folder, checksum_of, intact, write_checksum
 from teesim.sources import ROOT
+
+_NUMBERED = re.compile(rb"(__(?:anon|func|struct|enum|union|opaque)_)(\d+)")
 
 
 def _libraries(cache: Path) -> list[Path]:
@@ -25,6 +31,12 @@ def _forget_if_damaged(cache: Path) -> None:
             path.unlink(missing_ok=True)
 
 
+def _note_checksums(cache: Path) -> None:
+    for library in _libraries(cache):
+        if not checksum_of(library).exists():
+            write_checksum(library)
+
+
 def run_zig(words: Sequence[str | Path], folder: Path = ROOT) -> str:
     """Zig keeps no object of ours, since it knows a file by its size and time alone."""
     with tempfile.TemporaryDirectory(prefix="teesim-") as scratch:
@@ -32,10 +44,18 @@ def run_zig(words: Sequence[str | Path], folder: Path = ROOT) -> str:
         return tools.run_tool([tools.zig(), *words], folder, caches)
 
 
-def link(words: Sequence[str | Path], folder: Path = ROOT) -> None:
+def _without_serial_numbers(program: bytes) -> bytes:
+    """Zig numbers its symbols in a way that depends on how many cores this computer has."""
+    if not (names := ELFFile(io.BytesIO(program)).get_section_by_name(".strtab")):
+        return program
+    start, end = names["sh_offset"], names["sh_offset"] + names["sh_size"]
+    zeroed = _NUMBERED.sub(lambda found: found[1] + b"0" * len(found[2]), program[start:end])
+    return program[:start] + zeroed + program[end:]
+
+
+def link(words: Sequence[str | Path], target: Path, folder: Path = ROOT) -> None:
     cache = cache_folder() / "zig"
     _forget_if_damaged(cache)
-    run_zig(words, folder)
-    for library in _libraries(cache):
-        if not checksum_of(library).exists():
-            write_checksum(library)
+    run_zig(["cc", *words, "-o", target], folder)
+    _note_checksums(cache)
+    target.write_bytes(_without_serial_numbers(target.read_bytes()))
