@@ -98,10 +98,11 @@ class Experiment:
         metric = self.metric or _agreed({each.metric for each in workloads})
         name = (metric or "").removeprefix(PREFIX)
         theirs = _agreed({each.better.get(name) for each in workloads} - {None})
+        self_checking = named[0] == named[1] and {each.same_output for each in workloads} == {False}
         return {
             "metric": metric,
             "better": self.better.get(metric or "") or self.better.get(name) or theirs,
-            "same_output": all(each["overhead.same_output"] for each in runs),
+            "same_output": all(each["overhead.same_output"] for each in runs) and not self_checking,
         }
 
     def values_of(self, key: str) -> list[Any]:

@@ -10,10 +10,10 @@ from typing import Any
 from teesim.result import Output, Result
 
 MOST_QUOTED = 80
-# Hexadecimal too, and with any sign, grouping, and unit of time that was chosen to suit it.
+# Hexadecimal too, and with any sign, grouping, and unit of time or size that was chosen to suit it.
 _NUMBER = re.compile(
     rb"[-+]?(?:\b(?:0x[0-9a-f]+|(?=[a-f]*\d)[0-9a-f]+|nan|inf)\b|\.?\d+)"
-    rb"(?:[.,]\d+)*(?:e[-+]?\d+)?(?: ?(?:[num]|\xc2\xb5)?s\b)?",
+    rb"(?:[.,]\d+)*(?:e[-+]?\d+)?(?: ?(?:(?:[num]|\xc2\xb5)?s|[kmgt](?:i?b)?|b)\b)?",
     re.IGNORECASE,
 )
 _NUMBERS = re.compile(rb"#+")

@@ -19,7 +19,7 @@ COMMAND_KEYS = ("program", "sources", "libraries", "args", "files", "take")
 WORKLOAD_KEYS = (
     *COMMAND_KEYS,
     *("description", "root", "env", "stdin", "parameters", "client", "comm"),
-    *("packages", "dependencies", "omit", "metric", "better"),
+    *("packages", "dependencies", "omit", "metric", "better", "same_output"),
 )
 FIELD = re.compile(r"\{(\w+)\}")
 
@@ -89,6 +89,7 @@ class Workload:
     grouping: Grouping | None = None
     metric: str | None = None  # what `overhead` compares, unless the experiment names one
     better: dict[str, str] = field(default_factory=dict)  # higher or lower, by metric
+    same_output: bool = True  # false if it checks its own work, and prints what varies
 
     @property
     def shipped(self) -> bool:
@@ -218,6 +219,8 @@ def _workload(name: str, table: dict[str, Any], folder: Path) -> Workload:
         parameters = _parameters(table.get("parameters", {}), [main, client] if client else [main])
     with blaming("dependencies"):
         dependencies = Switch().parse(table.get("dependencies", True), folder)
+    with blaming("same_output"):
+        same_output = Switch().parse(table.get("same_output", True), folder)
     root, stdin, env = (_setting(table, key, folder) for key in ("root", "stdin", "env"))
     omit = _texts(table, "omit", "names of libraries")
     with blaming("[comm]"):
@@ -236,6 +239,7 @@ def _workload(name: str, table: dict[str, Any], folder: Path) -> Workload:
         omit,
         grouping,
         *parse_metric(table),
+        same_output,
     )
 
 

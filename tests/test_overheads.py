@@ -161,7 +161,7 @@ def test_no_metric_is_read_from_output_that_was_cut(tmp_path):
             ["a\\nsum 5\\n"],
             '"no memory" where its baseline printed "sum 5"',
         ),
-        (["in   -9.5e3 us at 0x1f\\nb"], ["b\\nin 1,200 ms at 0xa0\\n"], None),
+        (["in   -9.5e3 us, 12K at 0x1f\\nb"], ["b\\nin 1,200 ms, 3.9 GiB at 0xa0\\n"], None),
         (["a", "!failed"], ["a"], '"failed" where its baseline printed nothing'),
         (["a\\376"], ["a\\377"], r'"a\xfe" where'),
         (["step 1\\n"], ["step 1\\nstep 2\\n"], 'nothing where its baseline printed "step 2"'),
@@ -175,6 +175,14 @@ def test_other_work_has_no_overhead(tmp_path, own, base, words):
         assert words in row["reason"] and "overhead.same_output=false" in row["reason"]
         allowed = against(tmp_path, point | {"overhead.same_output": False}, baseline)
         assert pd.notna(allowed["overhead"]) and allowed["key"] == row["key"]
+
+
+def test_a_workload_that_checks_itself_may_print_anything(tmp_path):
+    def overhead(more):
+        point = {"workload": saying(tmp_path, "w", "{word}", more=f'{more}\nparameters.word = "a"')}
+        return against(tmp_path, point, {"param.word": "z"})["overhead"]
+
+    assert pd.isna(overhead("")) and pd.notna(overhead("same_output = false"))
 
 
 def test_many_enclaves_are_each_compared_with_one(tmp_path):
