@@ -16,12 +16,14 @@ PREFIX = "metrics."  # before a name that something else has
 RUN_PHASE = "phases.run"
 NAME = r"\w[\w./%-]*"
 
-# A unit or a remark may follow. More digits may not, since `1,000` and `0x10` are not 1 and 0.
 _LINE = re.compile(
-    rf"^[ \t]*metric[ \t]+({NAME})[ \t]+"
-    r"([-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:nan|inf(?:inity)?)\b))"
-    r"(?!x[0-9a-fA-F])(?:[^\W\d]|[%/])*(?:[ \t]+[^\s\d].*)?[ \t\r]*$",
+    rf"^[ \t]*metric[ \t]+({NAME})[ \t]+([-+]?(?:\.?[0-9]|(?i:nan|inf(?:inity)?)\b).*)",
     re.MULTILINE,
+)
+# A unit or a remark may follow. More digits may not, since `1,000` and `0x10` are not 1 and 0.
+_VALUE = re.compile(
+    r"([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+    r"(?!x[0-9a-fA-F])(?:[^\W\d]|[%/])*(?:\s+[^\s\d].*)?"
 )
 _RATES = r"(.*_)?((mib|operations|requests|images)_per_second|bytes_per_kilocycle)"
 _TIMES = r"(?!(.*_)?per_).*(_cycles|_seconds|latency_\w+_us)"
@@ -34,8 +36,13 @@ _BUILT_IN = {
 def printed_in(streams: Iterable[str], finished: bool) -> dict[str, float]:
     """The last value of each. If the program has not `finished`, nor has a line with no end."""
     whole = (text if finished else text.rpartition("\n")[0] for text in streams)
-    last = {name: float(number) for text in whole for name, number in _LINE.findall(text)}
-    return {name: value for name, value in last.items() if math.isfinite(value)}
+    last = dict(line for text in whole for line in _LINE.findall(text))
+    values = {
+        name: float(found[1])
+        for name, rest in last.items()
+        if (found := _VALUE.fullmatch(rest.rstrip()))
+    }
+    return {name: value for name, value in values.items() if math.isfinite(value)}
 
 
 def means(each: Iterable[Mapping[str, float]]) -> dict[str, float]:

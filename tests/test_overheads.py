@@ -45,7 +45,10 @@ def no_figures(monkeypatch):
         ("metric a 1e+06\nmetric  b  7\r\n", {"a": 1e6, "b": 7}),
         (" metric\tRead-Time -.5E-1 \n", {"Read-Time": -0.05}),
         ("metric e 5 ms\nmetric f 2.5MiB/s\nmetric g +3% (of 9)\n", {"e": 5, "f": 2.5, "g": 3}),
-        ("metric a 1,000\nmetric b 0x1f\nmetric c 1 000\nmetric d 1.2.3\nmetric e 0xff\n", {}),
+        (
+            "metric a 9\nmetric a 1,000\nmetric b 0x1f\nmetric c 1 000\nmetric d 1.2.3\nmetric e 0xff\n",
+            {},
+        ),
         ("metric a 1\nmetric a 2\nmetric b 1\nmetric b -nan\nmetric c 1e999\n", {"a": 2}),
         ("the metric a 1\nmetric system information\nmetric a 1\nmetric b 12", {"a": 1}),
     ],
