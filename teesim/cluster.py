@@ -1,5 +1,7 @@
 """Runs jobs on Dask distributed. They are built here, and their files travel by hash."""
 
+import asyncio
+import concurrent.futures
 import sys
 import threading
 import uuid
@@ -29,6 +31,8 @@ MOST_WORKERS_LOST = 4
 # So often Dask may give a run up while no run at all starts, as when no worker can hold a file.
 MOST_RETRIES_IN_VAIN = 8
 
+Answer = tuple[Result, str | None]  # with gem5's statistics
+
 
 def _connect(address: str) -> Any:
     try:
@@ -42,7 +46,7 @@ def _connect(address: str) -> Any:
     return client
 
 
-def _finish(future: Future[tuple[Result, str | None]], statistics_file: Path) -> Result:
+def _finish(future: concurrent.futures.Future[Answer], statistics_file: Path) -> Result:
     try:
         result, statistics = future.result()
     except (InputError, HostError):
@@ -80,7 +84,7 @@ class _Dispatcher:
         self._lock, self._topic = threading.RLock(), f"teesim-{uuid.uuid4()}"
         self._parcels: dict[str, Future[bytes]] = {}
         self._starts: Counter[str] = Counter()  # by key
-        self._all_starts = 0
+        self._all_starts, self._loop = 0, client.loop.asyncio_loop
         self._suspects: deque[_Run] = deque()  # of which the first is running
         client.subscribe_topic(self._topic, lambda event: self._note_start(event[1]))
 
@@ -110,7 +114,13 @@ class _Dispatcher:
             run.fail(f"the scheduler has gone: {error}")
             self._clear(run)
         else:
-            future.add_done_callback(lambda done: self._ended(run, done))
+            here = asyncio.run_coroutine_threadsafe(self._fetch(future), self._loop)
+            here.add_done_callback(lambda done: self._ended(run, done))
+
+    async def _fetch(self, future: Future[Answer]) -> Answer:
+        """A run has not ended until its answer is here: that may be lost with its worker too."""
+        answer: Answer = await self._client.gather(future, asynchronous=True)
+        return answer
 
     def _clear(self, run: _Run) -> None:
         """If it was a suspect, the next has its turn."""
@@ -119,9 +129,9 @@ class _Dispatcher:
             if self._suspects:
                 self._submit(self._suspects[0])
 
-    def _ended(self, run: _Run, done: Future[tuple[Result, str | None]]) -> None:
+    def _ended(self, run: _Run, done: concurrent.futures.Future[Answer]) -> None:
         with self._lock:
-            if done.status == "error" and isinstance(done.exception(), KilledWorker):
+            if not done.cancelled() and isinstance(done.exception(), KilledWorker):
                 self._retry(run)
                 return
             run.ended(lambda: _finish(done, statistics_path(self._out, run.job.key)))

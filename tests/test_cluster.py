@@ -1,10 +1,13 @@
 """A real Dask scheduler and two workers, on loopback."""
 
+import itertools
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -166,6 +169,27 @@ def test_of_workers_lost_in_turn_only_a_point_that_kills_them_fails(tmp_path, al
     table = teesim.load(tmp_path / "out").set_index("seed")
     assert set(table.drop(index=3)["status"]) == {"ok"} and sweep.returncode == 1
     assert "every worker that ran it was lost" in table["reason"][3]
+
+
+@pytest.mark.thorough
+def test_all_points_finish_though_every_job_meets_its_wall_time(tmp_path):
+    """Slurm signals a worker together with its simulators. Some answers are lost on their way."""
+    study, contact, out = (tmp_path / name for name in ("study.toml", "scheduler.json", "out"))
+    study.write_text('repeats = 30\n[set]\nworkload = "micro/hello"\ntee = "keystone"')
+    both, scratch = ("--scheduler-file", contact, *LOOPBACK), {"TMPDIR": str(tmp_path)}
+    with (
+        started("scheduler", "--port", 0, *both, module="dask"),
+        started("sweep", study, "--out", out, "--scheduler", address_in(contact)) as sweep,
+    ):
+        for how in itertools.cycle([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]):
+            enough, options = stored_results(out) + 3, ("--nthreads", 2, "--no-nanny")
+            with started("worker", *both, *options, module="dask", env=scratch) as one:
+                wait_until(lambda: sweep.poll() is not None or stored_results(out) >= enough)  # noqa: B023
+                os.killpg(one.pid, how)
+                time.sleep(1)
+            if sweep.poll() is not None:
+                break
+    assert (sweep.returncode, stored_results(out)) == (0, 30)
 
 
 @pytest.mark.thorough
