@@ -14,7 +14,6 @@ from typing import Any
 from elftools.elf.elffile import ELFFile
 
 from teesim.build.cache import Artefact
-from teesim.build.runtime import module_key
 from teesim.files import FOLDER, Entry, program_entry
 from teesim.images import PAGE
 from teesim.program import Program
@@ -147,7 +146,7 @@ def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = Fa
         has_peer,
         settings["isa"].encode(),
         sum(1 << MODULES.index(name) for name in allowed),
-        module_key(program.runtime),
+        program.module_key,
         *(number for image in images for number in append(packer.blob, image, 64)),
         _routes(program),
     )

@@ -41,8 +41,14 @@
  * every entry when it moves a chunk. */
 #define RUNTIME_BASE 0xffffffc000000000
 #define RUNTIME_SIZE 0x60000
-#define MANAGER_SIZE 0x20000
-#define MODULE_SIZE 0x8000 /* the last slot takes what is left, for its cipher */
+#define MANAGER_SIZE 0x24000
+#define SLOT_ALLOCATOR 0x24000
+#define SLOT_FUTEX 0x27000
+#define SLOT_UART 0x29000
+#define SLOT_VFS 0x2a000
+#define SLOT_NETWORK 0x3f000
+#define SLOT_PROCESS 0x48000
+#define SLOT_COMM 0x53000
 
 /* A program's address space. Its stack is at the end. */
 #define PIE_BASE 0x10000000

@@ -1,91 +1,134 @@
+/* Each process's table of descriptors. */
 #include "runtime/descriptors.h"
 
-#include "runtime/modules.h"
+#define WORD 64UL
 
-#define CHANGEABLE_FLAGS (O_APPEND | O_NONBLOCK)
+struct descriptor_table {
+    u64 users, slots;
+    u64 first_free; /* none below it is */
+    struct file **files;
+    /* A bit for each slot, and one in `full` for each word of `taken`. */
+    u64 *on_exec, *taken, *full;
+};
 
-void *file_new(const struct file_kind *kind, u64 flags) {
-    struct file *file = allocate(kind->size);
-    *file = (struct file){
-        .kind = kind, .users = 1, .flags = flags & (O_ACCMODE | O_PATH | CHANGEABLE_FLAGS)};
-    return file;
+static bool has_bit(const u64 *bits, u64 index) { return bits[index / WORD] >> index % WORD & 1; }
+
+static void put_bit(u64 *bits, u64 index, bool value) {
+    bits[index / WORD] = (bits[index / WORD] & ~(1UL << index % WORD)) | (u64)value << index % WORD;
 }
 
-void file_drop(struct file *file) {
-    if (--file->users)
-        return;
-    if (file->watches)
-        hooks.file_closing(file);
-    if (file->kind->close)
-        file->kind->close(file);
-    wake((u64)file);
-    object_drop(file->object);
-    release(file, file->kind->size);
+static u64 bitmap_size(u64 bits) { return align_up(bits, WORD) / 8; }
+
+static void *enlarged(const void *old, u64 old_size, u64 size) {
+    return memcpy(allocate(size), old, old_size);
 }
 
-void file_changed(struct file *file) {
-    wake((u64)file);
-    if (file->watches || file->polled)
-        hooks.file_changed(file);
+static struct descriptor_table with_slots(const struct descriptor_table *old, u64 slots) {
+    return (struct descriptor_table){
+        old->users,
+        slots,
+        old->first_free,
+        (struct file **)enlarged((void *)old->files, old->slots * sizeof(u64), slots * sizeof(u64)),
+        enlarged(old->on_exec, bitmap_size(old->slots), bitmap_size(slots)),
+        enlarged(old->taken, bitmap_size(old->slots), bitmap_size(slots)),
+        enlarged(old->full, bitmap_size(old->slots / WORD), bitmap_size(slots / WORD))};
 }
 
-struct status file_status(struct file *file) {
-    struct status status = {.mode = file->kind->mode | 0600,
-                            .links = 1,
-                            .block_size = PAGE_SIZE,
-                            .inode = (u32)(u64)file};
-    if (file->kind->describe)
-        file->kind->describe(file, &status);
-    return status;
+static void release_slots(const struct descriptor_table *table) {
+    release((void *)table->files, table->slots * sizeof(u64));
+    release(table->on_exec, bitmap_size(table->slots));
+    release(table->taken, bitmap_size(table->slots));
+    release(table->full, bitmap_size(table->slots / WORD));
 }
 
-static void close_descriptor(struct file *file) {
-    if (file->kind->unlock)
-        file->kind->unlock(file);
-    file_drop(file);
-}
+static struct descriptor_table *own_table(void) { return current->process->descriptors; }
 
-static struct descriptor *slot(u64 number) { return &current->process->descriptors[(u32)number]; }
+struct file *file_of(const struct process *process, u64 descriptor) {
+    const struct descriptor_table *table = process->descriptors;
+    return table && (u32)descriptor < table->slots ? table->files[(u32)descriptor] : NULL;
+}
 
 struct file *file_at(u64 descriptor) {
-    return (u32)descriptor < current->process->descriptor_slots ? slot(descriptor)->file : NULL;
+    struct file *file = file_of(current->process, descriptor);
+    return file && !(file->flags & O_PATH) ? file : NULL;
 }
 
-static void resize(struct process *process, const struct descriptor *old, u64 old_slots,
-                   u64 slots) {
-    process->descriptors = memcpy(allocate(slots * sizeof *old), old, old_slots * sizeof *old);
-    process->descriptor_slots = slots;
-}
-
-static long put_at(u64 number, struct file *file, u64 flags) {
-    struct process *process = current->process;
-    while (number >= process->descriptor_slots) {
-        struct descriptor *old = process->descriptors;
-        u64 slots = process->descriptor_slots;
-        resize(process, old, slots, max(2 * slots, 16));
-        release(old, slots * sizeof *old);
+/* The first bit from `index` on that is set, once `flip` is applied; or else `count`. */
+static u64 first_bit(const u64 *bits, u64 flip, u64 index, u64 count) {
+    for (; index < count; index = align_down(index, WORD) + WORD) {
+        u64 word = (bits[index / WORD] ^ flip) >> index % WORD;
+        if (word)
+            return min(index + __builtin_ctzl(word), count);
     }
-    struct file *replaced = slot(number)->file;
-    *slot(number) = (struct descriptor){file, flags & O_CLOEXEC};
+    return count;
+}
+
+long descriptor_from(const struct process *process, u64 number) {
+    const struct descriptor_table *table = process->descriptors;
+    if (!table)
+        return -1;
+    number = first_bit(table->taken, 0, number, table->slots);
+    return number < table->slots ? (long)number : -1;
+}
+
+u64 descriptor_slots(void) { return own_table()->slots; }
+
+long descriptor_free(u64 from) {
+    const struct descriptor_table *table = own_table();
+    u64 number = max(from, table->first_free);
+    while (number < table->slots && has_bit(table->taken, number)) {
+        number =
+            max(number, WORD * first_bit(table->full, ~0UL, number / WORD, table->slots / WORD));
+        number = first_bit(table->taken, ~0UL, number,
+                           min(align_down(number, WORD) + WORD, table->slots));
+    }
+    return number < limit_of(RLIMIT_NOFILE) ? (long)number : -EMFILE;
+}
+
+bool closes_on_exec(const struct process *process, u64 descriptor) {
+    return has_bit(process->descriptors->on_exec, (u32)descriptor);
+}
+
+void set_closes_on_exec(u64 descriptor, bool closes) {
+    put_bit(own_table()->on_exec, (u32)descriptor, closes);
+}
+
+static long put_at(struct descriptor_table *table, u64 number, struct file *file, u64 flags) {
+    if (number >= table->slots) {
+        struct descriptor_table old = *table;
+        u64 slots = WORD;
+        while (slots <= number)
+            slots *= 2;
+        *table = with_slots(&old, slots);
+        release_slots(&old);
+    }
+    struct file *replaced = table->files[number];
+    table->files[number] = file;
+    put_bit(table->on_exec, number, flags & O_CLOEXEC);
+    put_bit(table->taken, number, file);
+    put_bit(table->full, number / WORD, !~table->taken[number / WORD]);
+    table->first_free =
+        file ? table->first_free + (number == table->first_free) : min(table->first_free, number);
+    if (replaced && replaced->inode)
+        file_hooks.unlock(replaced, table);
     if (replaced)
-        close_descriptor(replaced);
+        file_drop(replaced);
     return number;
 }
 
-static long add_from(u64 number, struct file *file, u64 flags) {
-    while (file_at(number))
-        number++;
-    if (number < MAX_DESCRIPTORS)
-        return put_at(number, file, flags);
+long descriptor_add_from(u64 number, struct file *file, u64 flags) {
+    long found = descriptor_free(number);
+    if (found >= 0)
+        return put_at(own_table(), found, file, flags);
     file_drop(file);
-    return -EMFILE;
+    return found;
 }
 
-long descriptor_add(struct file *file, u64 flags) { return add_from(0, file, flags); }
+long descriptor_add(struct file *file, u64 flags) { return descriptor_add_from(0, file, flags); }
 
 SYSTEM_CALL(57, close, u64 descriptor) {
-    FILE_AT(descriptor);
-    put_at((u32)descriptor, NULL, 0);
+    FILE_OR_PATH_AT(descriptor);
+    put_at(own_table(), (u32)descriptor, NULL, 0);
     return 0;
 }
 
@@ -99,116 +142,71 @@ long descriptor_add_pair(struct file *first, struct file *second, u64 flags, u64
     return error;
 }
 
+#define each_descriptor(process, from)                                                             \
+    for (long number = descriptor_from(process, from); number >= 0;                                \
+         number = descriptor_from(process, number + 1))
+
 void descriptors_copy(struct process *child) {
-    u64 slots = current->process->descriptor_slots;
-    resize(child, slot(0), slots, slots);
-    for (u64 number = 0; number < slots; number++)
-        if (slot(number)->file)
-            slot(number)->file->users++;
+    const struct descriptor_table *old = own_table();
+    struct descriptor_table *table = child->descriptors = allocate(sizeof *table);
+    if (old)
+        *table = with_slots(old, old->slots);
+    table->users = 1;
+    each_descriptor(child, 0) file_hold(table->files[number]);
+}
+
+void descriptors_share(struct process *child) { (child->descriptors = own_table())->users++; }
+
+void descriptors_unshare(void) {
+    if (own_table()->users > 1) {
+        own_table()->users--;
+        descriptors_copy(current->process);
+    }
 }
 
 void descriptors_close(struct process *process, bool only_for_exec) {
-    for (u64 number = 0; number < process->descriptor_slots; number++) {
-        struct descriptor *each = &process->descriptors[number];
-        if (each->file && (each->closes_on_exec || !only_for_exec)) {
-            close_descriptor(each->file);
-            each->file = NULL;
+    if (only_for_exec)
+        descriptors_unshare();
+    struct descriptor_table *table = process->descriptors;
+    if (only_for_exec || --table->users == 0) {
+        each_descriptor(process, 0) {
+            if (!only_for_exec || closes_on_exec(process, number))
+                put_at(table, number, NULL, 0);
         }
     }
-    if (!only_for_exec) {
-        release(process->descriptors, process->descriptor_slots * sizeof *process->descriptors);
-        process->descriptor_slots = 0;
+    if (!table->users) {
+        release_slots(table);
+        release(table, sizeof *table);
     }
+    if (!only_for_exec)
+        process->descriptors = NULL;
 }
 
-static long read_stream(struct file *file, u64 buffer, u64 size) {
-    need(MODULE_UART);
-    return hooks.read_stream(file, buffer, size);
+SYSTEM_CALL(23, dup, u64 descriptor) {
+    return descriptor_add(file_hold(FILE_OR_PATH_AT(descriptor)), 0);
 }
-
-static long write_stream(struct file *file, u64 buffer, u64 size) {
-    need(MODULE_UART);
-    return hooks.write_stream(file, buffer, size);
-}
-
-/* They look like pipes. An output's position is the kind of record that it writes. */
-void open_standard_streams(void) {
-    static const struct file_kind stream = {S_IFIFO, sizeof(struct file), .read = read_stream,
-                                            .write = write_stream};
-    for (u64 number = 0; number < 3; number++) {
-        struct file *file = file_new(&stream, number ? O_WRONLY : O_RDONLY);
-        file->position = number;
-        descriptor_add(file, 0);
-    }
-}
-
-static struct file *held(struct file *file) {
-    file->users++;
-    return file;
-}
-
-SYSTEM_CALL(23, dup, u64 descriptor) { return descriptor_add(held(FILE_AT(descriptor)), 0); }
 
 SYSTEM_CALL(24, dup3, u64 descriptor, u64 target, u64 flags) {
-    if ((u32)descriptor == (u32)target)
+    if ((u32)descriptor == (u32)target || (u32)flags & ~O_CLOEXEC)
         return -EINVAL;
-    return (u32)target < MAX_DESCRIPTORS ? put_at((u32)target, held(FILE_AT(descriptor)), flags)
-                                         : -EBADF;
+    if ((u32)target >= limit_of(RLIMIT_NOFILE))
+        return -EBADF;
+    return put_at(own_table(), (u32)target, file_hold(FILE_OR_PATH_AT(descriptor)), flags);
 }
 
 SYSTEM_CALL(436, close_range, u64 first, u64 last, u64 flags) {
-    enum { ONLY_ON_EXEC = 4 };
-    for (u64 number = (u32)first;
-         number <= (u32)last && number < current->process->descriptor_slots; number++) {
+    enum { UNSHARE = 2, ONLY_ON_EXEC = 4 };
+    if ((u32)flags & ~(UNSHARE | ONLY_ON_EXEC) || (u32)first > (u32)last)
+        return -EINVAL;
+    if (flags & UNSHARE)
+        descriptors_unshare();
+    each_descriptor(current->process, (u32)first) {
+        if (number > (u32)last)
+            break;
         if (flags & ONLY_ON_EXEC)
-            slot(number)->closes_on_exec = true;
+            set_closes_on_exec(number, true);
         else
             sys_close(number);
     }
     return 0;
-}
-
-SYSTEM_CALL(25, fcntl, u64 descriptor, u64 command, u64 value) {
-    enum { DUPFD, GETFD, SETFD, GETFL, SETFL, GETLK, SETLK, SETLKW, DUPFD_CLOEXEC = 1030 };
-    struct file *file = FILE_AT(descriptor);
-    switch ((u32)command) {
-    case DUPFD:
-    case DUPFD_CLOEXEC:
-        return (u32)value < MAX_DESCRIPTORS
-                   ? add_from((u32)value, held(file), command ? O_CLOEXEC : 0)
-                   : -EINVAL;
-    case GETFD: return slot(descriptor)->closes_on_exec;
-    case SETFD: slot(descriptor)->closes_on_exec = value & 1; return 0;
-    case GETFL: return file->flags;
-    case SETFL:
-        file->flags = (file->flags & ~CHANGEABLE_FLAGS) | (value & CHANGEABLE_FLAGS);
-        return 0;
-    case GETLK:
-    case SETLK:
-    case SETLKW: return file->kind->lock ? file->kind->lock(file, (u32)command, value) : -EINVAL;
-    default: return -EINVAL;
-    }
-}
-
-SYSTEM_CALL(29, ioctl, u64 descriptor, u64 request, u64 address) {
-    enum { FIONREAD = 0x541b, FIONBIO = 0x5421, FIOCLEX = 0x5451 };
-    struct file *file = FILE_AT(descriptor);
-    int value;
-    switch ((u32)request) {
-    case FIONREAD:
-        return file->kind->unread
-                   ? copy_out(address, &(int){file->kind->unread(file)}, sizeof value)
-                   : -ENOTTY;
-    case FIONBIO:
-        TRY(copy_in(&value, address, sizeof value));
-        file->flags = value ? file->flags | O_NONBLOCK : file->flags & ~O_NONBLOCK;
-        return 0;
-    case FIOCLEX: slot(descriptor)->closes_on_exec = true; return 0;
-    default: return -ENOTTY;
-    }
-}
-
-SYSTEM_CALL(80, fstat, u64 descriptor, u64 address) {
-    struct status status = file_status(FILE_AT(descriptor));
-    return copy_out(address, &status, sizeof status);
 }

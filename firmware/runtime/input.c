@@ -2,6 +2,7 @@
 #include "runtime/ocalls.h"
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
+#include "teesim/marks.h"
 
 u64 physical_address(u64 address) {
     struct mapping page = port_lookup(address < RUNTIME_BASE ? cpu->space : 0, address);
@@ -42,6 +43,8 @@ void write_log(unsigned kind, u64 buffer, u64 size) {
 
 void read_sealed(struct object *object, const struct sealed *sealed, const char *what) {
     struct sha256 hash;
+    u8 digest[DIGEST_SIZE];
+    mark_chore_begin(CHORE_SETUP);
     sha256_begin(&hash);
     object->size = sealed->extent.size;
     for (u64 offset = 0; offset < object->size; offset += PAGE_SIZE) {
@@ -52,10 +55,9 @@ void read_sealed(struct object *object, const struct sealed *sealed, const char 
         if (launch.verify)
             sha256_add(&hash, (const void *)frame, size);
     }
-    if (!launch.verify)
-        return;
-    u8 digest[DIGEST_SIZE];
-    sha256_end(&hash, digest);
-    if (memcmp(digest, sealed->digest, DIGEST_SIZE) != 0)
+    if (launch.verify)
+        sha256_end(&hash, digest);
+    mark_chore_end(CHORE_SETUP);
+    if (launch.verify && memcmp(digest, sealed->digest, DIGEST_SIZE) != 0)
         program_kill(SIGKILL, "the host altered %s: it is not what was measured", what);
 }

@@ -141,6 +141,8 @@ static void make_call(void) {
 void end_call(void) {
     current->in_call = false;
     current->timeout.clock = NULL;
+    if (current->held)
+        file_let_go(current);
 }
 
 /* 0 for anything but a page fault. */

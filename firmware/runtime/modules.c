@@ -48,8 +48,9 @@ static bool is_signed(const u8 *image, u64 size) {
 
 /* The image is checked once it is in the enclave, where the host can no longer change it. */
 static const struct module_header *fetch(enum module module) {
-    u64 slot = MANAGER_SIZE + module * MODULE_SIZE, size = launch.modules[module].size;
-    u64 room = module == MODULES - 1 ? RUNTIME_SIZE - slot : MODULE_SIZE;
+    static const u32 slots[MODULES + 1] = {SLOT_ALLOCATOR, SLOT_FUTEX,   SLOT_UART, SLOT_VFS,
+                                           SLOT_NETWORK,   SLOT_PROCESS, SLOT_COMM, RUNTIME_SIZE};
+    u64 slot = slots[module], room = slots[module + 1] - slot, size = launch.modules[module].size;
     u8 *image = in_image(slot);
     const struct module_header *header = (const void *)image;
     if (within(size, 0, sizeof *header + SIGNATURE_SIZE, room)) {

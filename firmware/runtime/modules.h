@@ -24,8 +24,6 @@ extern struct hooks {
     /* network */
     void (*receive)(void);
     void (*hang_up)(void);
-    void (*file_changed)(struct file *file);
-    void (*file_closing)(struct file *file);
     /* process */
     void (*end_thread)(u64 code, bool whole_process);
     void (*raise)(enum signal signal);

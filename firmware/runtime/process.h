@@ -15,8 +15,7 @@ struct usage {
 
 struct process {
     u32 id, group, session, mask_of_modes;
-    struct descriptor *descriptors;
-    u64 descriptor_slots;
+    struct descriptor_table *descriptors;
     struct object *folder;  /* the working one, or NULL for the root */
     struct object *program; /* NULL for the first, which the vfs module finds */
     struct process *parent; /* NULL for the first, and for an orphan */

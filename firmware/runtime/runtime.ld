@@ -23,6 +23,6 @@ SECTIONS {
         . = ALIGN(8);
         bss_end = .;
     }
-    ASSERT(. <= 0x20000, "the manager outgrew MANAGER_SIZE")
+    ASSERT(. <= 0x24000, "the manager outgrew MANAGER_SIZE")
     /DISCARD/ : { *(.debug* .eh_frame* .interp) }
 }

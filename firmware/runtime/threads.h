@@ -38,6 +38,7 @@ struct thread {
     bool in_call, retrying;
     u64 awaited, progress, deadline;
     struct timer timeout;
+    struct file *held; /* see file_wait() */
 
     /* For the process module. */
     bool killed;

@@ -56,9 +56,9 @@ def _exports(manager: Artefact) -> dict[str, int]:
 
 
 def _slot_of(name: str) -> range:
-    size = firmware_constant("MODULE_SIZE")
-    start = firmware_constant("MANAGER_SIZE") + MODULES.index(name) * size
-    return range(start, firmware_constant("RUNTIME_SIZE") if name == MODULES[-1] else start + size)
+    bounds = [*(f"SLOT_{each.upper()}" for each in MODULES), "RUNTIME_SIZE"]
+    index = MODULES.index(name)
+    return range(firmware_constant(bounds[index]), firmware_constant(bounds[index + 1]))
 
 
 def _linker_script(manager: Artefact, slot: range) -> str:

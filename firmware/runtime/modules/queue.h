@@ -1,7 +1,7 @@
-/* A queue of bytes, for the modules that have pipes and sockets. */
+/* A queue of bytes, for sockets and terminals. */
 #pragma once
 
-#include "runtime/heap.h"
+#include "runtime/transfer.h"
 
 struct queue {
     struct queue_page {
@@ -12,8 +12,9 @@ struct queue {
     u64 size;
 };
 
-static inline void queue_add(struct queue *queue, const void *bytes, u64 size) {
-    for (u64 done = 0, piece; done < size; done += piece) {
+/* What `transfer` writes. Gives 0 or a negated errno. */
+static inline long queue_copy_in(struct queue *queue, struct transfer *transfer, u64 size) {
+    for (u64 piece; size; size -= piece) {
         struct queue_page *page = queue->last;
         if (!queue->first || page->end == sizeof page->bytes) {
             page = allocate_uncleared(sizeof *page);
@@ -22,38 +23,48 @@ static inline void queue_add(struct queue *queue, const void *bytes, u64 size) {
             *(queue->first ? &queue->last->next : &queue->first) = page;
             queue->last = page;
         }
-        piece = min(size - done, sizeof page->bytes - page->end);
-        memcpy(page->bytes + page->end, (const u8 *)bytes + done, piece);
+        piece = min(size, sizeof page->bytes - page->end);
+        TRY(transfer_copy(transfer, page->bytes + page->end, piece));
         page->end += piece;
+        queue->size += piece;
     }
-    queue->size += size;
+    return 0;
 }
 
-/* Gives how many there were. */
-static inline u64 queue_peek(const struct queue *queue, void *bytes, u64 size) {
-    u64 done = 0;
-    for (const struct queue_page *page = queue->first; page && done < size; page = page->next) {
-        u64 piece = min(size - done, page->end - page->start);
-        memcpy((u8 *)bytes + done, page->bytes + page->start, piece);
-        done += piece;
+static inline void queue_add(struct queue *queue, const void *bytes, u64 size) {
+    struct transfer transfer = {.writing = true, .own_memory = true};
+    transfer_use_buffer(&transfer, (u64)bytes, size);
+    queue_copy_in(queue, &transfer, size);
+}
+
+/* Bytes that it has, and keeps. Gives 0, or -EFAULT with nothing counted. */
+static inline long queue_copy_out(struct queue *queue, u64 offset, struct transfer *transfer,
+                                  u64 size) {
+    u64 before = transfer->done;
+    for (struct queue_page *page = queue->first; size; page = page->next) {
+        u64 skipped = min(offset, page->end - page->start);
+        u64 piece = min(size, page->end - page->start - skipped);
+        if (transfer_copy(transfer, page->bytes + page->start + skipped, piece)) {
+            transfer->done = before;
+            return -EFAULT;
+        }
+        offset -= skipped;
+        size -= piece;
     }
-    return done;
+    return 0;
 }
 
 static inline u64 queue_drop(struct queue *queue, u64 size) {
     queue->size -= size;
-    for (u64 left = size, piece; left; left -= piece) {
-        struct queue_page *page = queue->first;
-        piece = min(left, page->end - page->start);
+    u64 left = size;
+    for (struct queue_page *page; (page = queue->first);) {
+        u64 piece = min(left, page->end - page->start);
         page->start += piece;
-        if (page->start == page->end) {
-            queue->first = page->next;
-            release(page, sizeof *page);
-        }
+        left -= piece;
+        if (page->start < page->end)
+            break;
+        queue->first = page->next;
+        release(page, sizeof *page);
     }
     return size;
-}
-
-static inline u64 queue_take(struct queue *queue, void *bytes, u64 size) {
-    return queue_drop(queue, queue_peek(queue, bytes, size));
 }

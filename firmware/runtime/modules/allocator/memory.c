@@ -136,6 +136,10 @@ static long map_file(struct area area, u64 size, u64 flags, struct file *file, u
         return file->flags & O_PATH ? -EBADF : -EACCES;
     if (file->kind->mode != S_IFREG || !file->object)
         return -ENODEV;
+    if (area.shared && file->kind->is_write_sealed(file)) {
+        TRY(area.protection & PROT_WRITE ? -EPERM : 0);
+        area.never_writable = true;
+    }
     if (flags & (MAP_GROWSDOWN | MAP_HUGETLB) || !within(offset, size, 0, MAX_OBJECT_SIZE))
         return -EINVAL;
     TRY(place(&area, size, flags, false));
@@ -157,8 +161,8 @@ SYSTEM_CALL(222, mmap, u64 start, u64 size, u64 protection, u64 flags, u64 descr
                         .shared = flags & MAP_SHARED,
                         .grows_down = flags & MAP_GROWSDOWN,
                         .locked = flags & MAP_LOCKED || current->space->locks_new_areas};
-    start =
-        TRY(file ? map_file(area, size, flags, file, offset) : map_anonymous(area, size, flags));
+    start = TRY(file && !file->kind->maps_zeros ? map_file(area, size, flags, file, offset)
+                                                : map_anonymous(area, size, flags));
     if (flags & MAP_LOCKED || current->space->fills_new_areas ||
         (flags & (MAP_POPULATE | MAP_NONBLOCK)) == MAP_POPULATE)
         populate(start, start + size);

@@ -12,12 +12,7 @@ static_assert(sizeof(struct message) + LARGEST_MESSAGE == SERVICE_BYTES);
 static struct inbox *inbox;
 static struct message *outgoing;
 static bool by_device;
-
-/* Odd on one side and even on the other, so that both may open connections at once. */
-u32 bridge_new_link(void) {
-    static u32 links;
-    return 2 * ++links + (enclave.id != 0);
-}
+static struct tree linked;
 
 static void receive(void);
 
@@ -29,17 +24,43 @@ static long send(u64 size) {
                : monitor_call(CALL_CHANNEL_SEND, 0, physical_address((u64)outgoing), size).error;
 }
 
-bool bridge_send(enum message_kind kind, u32 link, u32 number, const void *data) {
-    u64 size = data ? number : 0;
+/* Receiving may use the same buffer, so each try fills it anew. */
+static long send_message(struct message message, struct transfer *data) {
     for (;;) {
-        *outgoing = (struct message){kind, link, number};
-        memcpy(outgoing->data, data, size);
-        long error = send(sizeof *outgoing + size);
+        struct transfer after = data ? *data : (struct transfer){};
+        *outgoing = message;
+        TRY(data ? transfer_copy(&after, outgoing->data, message.number) : 0);
+        long error = send(sizeof *outgoing + (data ? message.number : 0));
+        if (data && !error)
+            *data = after;
         if (error != SBI_INVALID_STATE)
-            return !error;
+            return error ? -EPIPE : 0;
         receive(); /* the other side may be waiting for room too */
         monitor_call(CALL_PAUSE);
     }
+}
+
+bool bridge_send(enum message_kind kind, u32 link, u32 number) {
+    return !send_message((struct message){kind, link, number}, NULL);
+}
+
+long bridge_send_data(u32 link, struct transfer *transfer, u64 size) {
+    return send_message((struct message){DATA, link, size}, transfer);
+}
+
+void bridge_unlink(struct socket *socket) { tree_remove(&linked, &socket->by_link); }
+
+/* Links are odd on one side and even on the other, so that both may open connections at once. */
+bool bridge_open(struct socket *socket) {
+    static u32 links;
+    if (!launch.has_peer)
+        return false;
+    tree_insert(&linked, &socket->by_link, 2 * ++links + (enclave.id != 0));
+    bool sent =
+        bridge_send(OPEN, socket->by_link.key, (u32)socket->local.port << 16 | socket->remote.port);
+    if (!sent)
+        bridge_unlink(socket);
+    return sent;
 }
 
 /* Hands the ring's next bytes to a queue, or to a buffer, or to neither. */
@@ -55,33 +76,35 @@ static void take(u64 size, struct queue *queue, u8 *buffer) {
     __atomic_store_n(&inbox->taken, inbox->taken + size, __ATOMIC_RELEASE);
 }
 
-static struct socket *linked_by(u32 link) {
-    struct socket *socket = sockets;
-    while (socket && socket->link != link)
-        socket = socket->next;
-    return link ? socket : NULL;
-}
-
+/* A message names no host, so either loopback address will do. */
 static void answer_opening(struct message message) {
-    struct socket *listener = listener_at(message.number);
-    if (listener)
-        socket_arrive(listener, message.number >> 16)->link = message.link;
-    bridge_send(listener ? ACCEPTED : REFUSED, message.link, 0, NULL);
+    for (u32 host = LOOPBACK; host; host = host == LOOPBACK ? LOOPBACK6 : 0) {
+        struct address to = {host, .port = message.number},
+                       from = {host, .port = message.number >> 16};
+        struct socket *listener = receiver_at(SOCK_STREAM, &to, &from);
+        if (listener) {
+            tree_insert(&linked, &socket_arrive(listener, &to, &from)->by_link, message.link);
+            return admit(listener);
+        }
+    }
+    bridge_send(REFUSED, message.link, 0);
 }
 
 static void act_on(struct message message, struct socket *socket) {
-    if (socket->state == CONNECTING) {
-        socket->state = message.kind == ACCEPTED ? CONNECTED : UNCONNECTED;
-        if (message.kind != ACCEPTED) {
-            socket->error = ECONNREFUSED;
-            socket->link = 0;
-        }
+    if (socket->state == CONNECTING && message.kind == ACCEPTED) {
+        connection_made(socket);
+    } else if (socket->state == CONNECTING || message.kind == CLOSED) {
+        bridge_unlink(socket);
+        (socket->state == CONNECTING || message.number ? connection_reset
+                                                       : connection_finished)(socket);
     } else if (message.kind == TAKEN) {
         socket->in_flight -= min(message.number, socket->in_flight);
-    } else if (message.kind == FINISHED || message.kind == CLOSED) {
-        socket_end_receiving(socket, message.kind == CLOSED);
+        file_announce(&socket->file, WRITABLE);
+    } else if (message.kind == FINISHED) {
+        connection_finished(socket);
+    } else {
+        file_announce(&socket->file, READABLE);
     }
-    file_changed(&socket->file);
 }
 
 /* Into the empty inbox, unless the monitor fills that. */
@@ -104,7 +127,7 @@ static void receive(void) {
     while (has_message()) {
         struct message message;
         take(sizeof message, NULL, (u8 *)&message);
-        struct socket *socket = linked_by(message.link);
+        struct socket *socket = MEMBER_AT(tree_at(&linked, message.link), struct socket, by_link);
         bool wanted = socket && socket->received.size <= SOCKET_CAPACITY;
         if (message.kind == DATA)
             take(min(message.number, LARGEST_MESSAGE), wanted ? &socket->received : NULL, NULL);
@@ -117,9 +140,10 @@ static void receive(void) {
 
 /* The other side must not wait for a program that has ended. */
 static void hang_up(void) {
-    for (struct socket *socket = sockets; socket; socket = socket->next)
-        if (socket->link)
-            bridge_send(CLOSED, socket->link, 0, NULL);
+    for (struct node *node; (node = tree_first(&linked));) {
+        tree_remove(&linked, node);
+        bridge_send(CLOSED, node->key, 0);
+    }
 }
 
 void bridge_start(void) {

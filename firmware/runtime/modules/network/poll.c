@@ -1,80 +1,98 @@
-/* poll() and select(). All who wait in them wake together, and look again. */
-#include "runtime/modules/network/sockets.h"
+/* poll() and select(). A thread that has to wait leaves its mark on each file, until that changes.
+ */
+#include "runtime/modules/network/waiting.h"
 
-#define SET_SIZE 1024 /* descriptors in one of select()'s sets */
-
-static const u8 any_file;
-
-u32 file_events(struct file *file) {
-    return file->kind->poll ? file->kind->poll(file) : POLLIN | POLLOUT;
-}
+static u64 own_mark(void) { return (u64)&current->held; }
 
 void wake_pollers(struct file *file) {
-    if (file->polled)
-        wake((u64)&any_file);
-    file->polled = false;
+    for (struct node *mark; (mark = file->pollers.root); release(mark, sizeof *mark)) {
+        wake(mark->key);
+        tree_remove(&file->pollers, mark);
+    }
 }
 
-static u32 look_at(struct file *file) {
-    file->polled = true;
-    return file_events(file);
+static void await(struct file *file) {
+    if (file && file->kind->poll && !tree_at(&file->pollers, own_mark()))
+        tree_insert(&file->pollers, allocate(sizeof(struct node)), own_mark());
 }
 
-static long wait_for_any(void) {
-    thread_block((u64)&any_file);
+/* Both calls tell the program how much of its time is left. */
+static long end_waiting(long ready, bool expired, u64 timeout) {
+    bool waits = !ready && !expired;
+    if (timeout && (!waits || signals_due(current))) {
+        struct linux_time left =
+            time_of(current->deadline - min(port_time(), current->deadline), NANOSECONDS);
+        copy_out(timeout, &left, sizeof left);
+    }
+    if (!waits)
+        return ready;
+    thread_block(own_mark());
     return BLOCKED_UNTIL_SIGNAL;
 }
 
-SYSTEM_CALL(73, ppoll, u64 address, u64 count, u64 timeout, u64 mask) {
+SYSTEM_CALL(73, ppoll, u64 address, u64 count, u64 timeout, u64 mask, u64 mask_size) {
     struct request {
         int descriptor;
         u16 wanted, found;
     } *requests = (struct request *)address;
-    if (count > MAX_DESCRIPTORS)
-        return -EINVAL;
+    bool expired = TRY(call_expires_after(timeout));
+    count = (u32)count;
+    TRY(count > limit_of(RLIMIT_NOFILE) ? -EINVAL : mask_signals(mask, mask_size));
     if (address % 4 || !space_touch(address, count * sizeof *requests, PROT_WRITE))
         return -EFAULT;
-    TRY(mask_for_call(mask));
-    bool expired = TRY(call_expires_after(timeout));
     long ready = 0;
     for (struct request *request = requests; request < requests + count; request++) {
         struct file *file = file_at(request->descriptor);
-        request->found = file ? look_at(file) & (request->wanted | POLLERR | POLLHUP)
+        request->found = file ? file_events(file) & (request->wanted | POLLERR | POLLHUP)
                          : request->descriptor < 0 ? 0
                                                    : POLLNVAL;
         ready += request->found != 0;
     }
-    return ready || expired ? ready : wait_for_any();
+    for (u64 index = 0; !ready && !expired && index < count; index++)
+        await(file_at(requests[index].descriptor));
+    return end_waiting(ready, expired, timeout);
+}
+
+enum pass { COUNT, REPORT, AWAIT };
+
+/* Over one of select()'s sets, which is present. Gives how many are ready, or -EBADF. */
+static long look_through(u8 *set, u64 count, u32 events, enum pass pass) {
+    long ready = 0;
+    for (u64 number = 0; set && number < align_up(count, 64);
+         number += set[number / 8] ? 1 : 8 - number % 8) {
+        u8 bit = 1 << number % 8;
+        if (!(set[number / 8] & bit))
+            continue;
+        if (number < count)
+            FILE_OR_PATH_AT(number);
+        struct file *file = number < count ? file_at(number) : NULL;
+        if (pass == AWAIT)
+            await(file);
+        else if (number < count && (!file || file_events(file) & events))
+            ready++;
+        else if (pass == REPORT)
+            set[number / 8] &= ~bit;
+    }
+    return ready;
 }
 
 SYSTEM_CALL(72, pselect6, u64 count, u64 reading, u64 writing, u64 failing, u64 timeout,
             u64 mask_argument) {
-    const u64 addresses[] = {reading, writing, failing};
+    const u64 sets[] = {reading, writing, failing};
     static const u32 events[] = {POLLIN | POLLHUP | POLLERR, POLLOUT | POLLERR, POLLPRI};
-    u8 sets[COUNT_OF(addresses)][SET_SIZE / 8] = {0};
-    u64 mask = 0;
-    if ((int)count < 0)
-        return -EINVAL;
-    count = min((u32)count, SET_SIZE);
+    struct vector mask = {};
     if (mask_argument)
         TRY(copy_in(&mask, mask_argument, sizeof mask));
-    TRY(mask_for_call(mask));
     bool expired = TRY(call_expires_after(timeout));
-    long ready = 0, size = align_up(count, 64) / 8;
+    TRY((int)count < 0 ? -EINVAL : mask_signals(mask.buffer, mask.size));
+    count = min((u32)count, descriptor_slots());
+    long ready = 0;
     for (unsigned set = 0; set < COUNT_OF(sets); set++) {
-        if (addresses[set])
-            TRY(copy_in(sets[set], addresses[set], size));
-        for (u64 number = 0; addresses[set] && number < count; number++) {
-            u8 *byte = &sets[set][number / 8], bit = 1 << number % 8;
-            if (*byte & bit && look_at(FILE_AT(number)) & events[set])
-                ready++;
-            else
-                *byte &= ~bit;
-        }
+        if (sets[set] && !space_touch(sets[set], align_up(count, 64) / 8, PROT_WRITE))
+            return -EFAULT;
+        ready += TRY(look_through((u8 *)sets[set], count, events[set], COUNT));
     }
-    if (!ready && !expired)
-        return wait_for_any();
     for (unsigned set = 0; set < COUNT_OF(sets); set++)
-        TRY(copy_out_if_asked(addresses[set], sets[set], size));
-    return ready;
+        look_through((u8 *)sets[set], count, events[set], ready || expired ? REPORT : AWAIT);
+    return end_waiting(ready, expired, timeout);
 }

@@ -1,149 +1,161 @@
+/* A socket as a file. */
 #include "runtime/modules/network/sockets.h"
 
 #include "runtime/modules.h"
+#include "runtime/modules/network/waiting.h"
 
-struct socket *sockets;
+#define SOCK_TYPE 0xf
 
-static struct socket *socket_of(struct file *file) { return (struct socket *)file; }
-
-struct socket *socket_new(u16 family, u64 flags) {
+struct socket *socket_new(enum domain family, enum socket_type type, u64 flags) {
     struct socket *socket = file_new(&socket_kind, O_RDWR | (flags & O_NONBLOCK));
     socket->family = family;
-    socket->next = sockets;
-    return sockets = socket;
-}
-
-struct socket *listener_at(u16 port) {
-    struct socket *socket = sockets;
-    while (socket && (socket->state != LISTENING || socket->port != port))
-        socket = socket->next;
+    socket->type = type;
+    socket->local.host = family == AF_INET6 ? ANY6 : ANY;
+    set_default_options(socket);
     return socket;
 }
 
-struct socket *socket_arrive(struct socket *listener, u16 peer_port) {
-    struct socket *socket = socket_new(listener->family, 0), *last = listener;
-    socket->state = CONNECTED;
-    socket->port = listener->port;
-    socket->peer_port = peer_port;
-    while (last->backlog)
-        last = last->backlog;
-    last->backlog = socket;
-    file_changed(&listener->file);
-    return socket;
-}
-
-void socket_end_receiving(struct socket *socket, bool peer_gone) {
-    socket->received_all = true;
-    if (peer_gone) {
-        socket->peer_gone = true;
-        socket->peer = NULL;
-        socket->link = 0;
-    }
-    file_changed(&socket->file);
-}
-
-void socket_end_sending(struct socket *socket) {
-    socket->sent_all = true;
-    if (socket->peer)
-        socket_end_receiving(socket->peer, false);
-    if (socket->link)
-        bridge_send(FINISHED, socket->link, 0, NULL);
-    file_changed(&socket->file);
-}
-
-static u64 room(const struct socket *socket) {
-    return SOCKET_CAPACITY - (socket->peer ? socket->peer->received.size : socket->in_flight);
-}
-
-static long not_connected(const struct socket *socket) {
-    return socket->state == CONNECTING ? -EAGAIN : -ENOTCONN;
-}
-
-static long read_socket(struct file *file, u64 buffer, u64 size) {
-    struct socket *socket = socket_of(file);
-    if (socket->state != CONNECTED)
-        return not_connected(socket);
-    bool was_half_full = socket->received.size >= SOCKET_CAPACITY / 2;
-    size = queue_take(&socket->received, (void *)buffer, size);
-    if (size == 0)
-        return socket->received_all ? 0 : -EAGAIN;
-    if (socket->peer && was_half_full)
-        file_changed(&socket->peer->file);
-    socket->taken += size;
-    if (socket->link && socket->taken >= SOCKET_CAPACITY / 4) {
-        bridge_send(TAKEN, socket->link, socket->taken, NULL);
-        socket->taken = 0;
-    }
-    return size;
-}
-
-static long write_socket(struct file *file, u64 buffer, u64 size) {
-    struct socket *socket = socket_of(file);
-    if (socket->state != CONNECTED)
-        return socket->error ? -socket->error : not_connected(socket);
-    if (socket->sent_all || socket->peer_gone)
-        return -EPIPE;
-    size = min(size, room(socket));
-    if (size == 0)
+static long transfer_socket(struct transfer *transfer) {
+    struct socket *socket = socket_of(transfer->file);
+    if (!transfer->writing && !transfer->envelope && !transfer->left)
+        return 0;
+    if (!transfer->writing && transfer->flags & MSG_ERRQUEUE && is_ip(socket)) {
+        transfer->flags |= MSG_DONTWAIT;
         return -EAGAIN;
-    if (socket->peer) {
-        queue_add(&socket->peer->received, (const void *)buffer, size);
-        file_changed(&socket->peer->file);
-        return size;
     }
-    size = min(size, LARGEST_MESSAGE);
-    socket->in_flight += size;
-    if (bridge_send(DATA, socket->link, size, (const void *)buffer))
-        return size;
-    socket_end_receiving(socket, true);
-    return -EPIPE;
+    return (socket->type == SOCK_STREAM ? transfer_stream : transfer_datagram)(socket, transfer);
 }
 
 static u32 poll_socket(struct file *file) {
     const struct socket *socket = socket_of(file);
-    switch (socket->state) {
-    case LISTENING: return socket->backlog ? POLLIN : 0;
-    case CONNECTING: return 0;
-    case UNCONNECTED: return POLLOUT | POLLHUP | (socket->error ? POLLIN | POLLERR : 0);
-    default:
-        return (socket->received.size ? POLLIN : 0) |
-               (socket->received_all ? POLLIN | POLLRDHUP : 0) |
-               (socket->received_all && socket->sent_all ? POLLHUP : 0) |
-               (socket->peer_gone || room(socket) >= SOCKET_CAPACITY / 2 ? POLLOUT : 0);
-    }
+    if (socket->state == LISTENING && is_tcp(socket))
+        return socket->arrived.first ? READABLE : 0;
+    bool hung_up =
+        socket->shutdown == SHUT_DOWN || (has_connections(socket) && socket->state == UNCONNECTED);
+    u32 events = (socket->error ? POLLERR : 0) | (hung_up ? POLLHUP : 0) |
+                 (socket->shutdown & NO_RECEIVING ? READABLE | POLLRDHUP : 0);
+    if (socket->state == LISTENING || socket->state == CONNECTING)
+        return events | (socket->arrived.first ? READABLE : 0);
+    return events | (socket->type == SOCK_STREAM ? poll_stream : poll_datagrams)(socket);
 }
 
-static u64 unread(struct file *file) { return socket_of(file)->received.size; }
+static u64 unread(const struct socket *socket) {
+    u64 size = socket->type == SOCK_STREAM ? stream_unread(socket) : 0;
+    each_linked(struct datagram, datagram, &socket->datagrams, link) {
+        if (socket->type != SOCK_SEQPACKET)
+            return socket->type == SOCK_STREAM ? size : datagram->size;
+        size += datagram->size;
+    }
+    return size;
+}
+
+static long control_socket(struct file *file, u32 request, u64 address) {
+    enum { SIOCATMARK = 0x8905 };
+    const struct socket *socket = socket_of(file);
+    int value;
+    switch (request) {
+    case FIONREAD: value = TRY(socket->state == LISTENING ? -EINVAL : (long)unread(socket)); break;
+    case TIOCOUTQ:
+        value = is_unix(socket) && socket->peer ? unread(socket->peer) : socket->in_flight;
+        break;
+    case SIOCATMARK: value = socket->urgent_end == socket->read_so_far + 1; break;
+    default: return control_interface(request, address);
+    }
+    return copy_out(address, &value, sizeof value);
+}
 
 static void close_socket(struct file *file) {
-    struct socket *socket = socket_of(file), **link = &sockets;
-    while (*link != socket)
-        link = &(*link)->next;
-    *link = socket->next;
-    while (socket->state == LISTENING && socket->backlog) {
-        struct socket *waiting = socket->backlog;
-        socket->backlog = waiting->backlog;
-        file_drop(&waiting->file);
+    struct socket *socket = socket_of(file);
+    unbind(socket);
+    if (has_connections(socket))
+        end_connection(socket);
+    else
+        aim_at(socket, NULL);
+    each_linked(struct socket, sender, &socket->senders, in_list) {
+        sender->peer = NULL;
+        sender->peer_gone = true;
+        file_announce(&sender->file, WRITABLE);
     }
+    wake((u64)&socket->senders);
     queue_drop(&socket->received, socket->received.size);
-    if (socket->peer)
-        socket_end_receiving(socket->peer, true);
-    if (socket->link)
-        bridge_send(CLOSED, socket->link, 0, NULL);
+    drop_datagrams(socket);
 }
 
-const struct file_kind socket_kind = {
-    S_IFSOCK, sizeof(struct socket), read_socket, write_socket, poll_socket,
-    unread,   .close = close_socket};
+const struct file_kind socket_kind = {S_IFSOCK,
+                                      sizeof(struct socket),
+                                      .poll = poll_socket,
+                                      .transfer = transfer_socket,
+                                      .ioctl = control_socket,
+                                      .close = close_socket};
 
-static void tell_waiters(struct file *file) {
+/* Gives the type that it will have. */
+static long check_kind(u32 family, u32 type, u32 protocol) {
+    enum { FAMILIES = 46, TYPES = 11, ICMP = 1, ICMP6 = 58, PROTOCOLS = 263 };
+    if (type & ~(SOCK_TYPE | O_NONBLOCK | O_CLOEXEC) ||
+        (family < FAMILIES && (type & SOCK_TYPE) >= TYPES))
+        return -EINVAL;
+    type &= SOCK_TYPE;
+    switch (family) {
+    case AF_UNIX:
+        return protocol > AF_UNIX                              ? -EPROTONOSUPPORT
+               : type == SOCK_DGRAM || type == SOCK_RAW        ? SOCK_DGRAM
+               : type == SOCK_STREAM || type == SOCK_SEQPACKET ? (long)type
+                                                               : -ESOCKTNOSUPPORT;
+    case AF_INET:
+    case AF_INET6:
+        if (protocol >= PROTOCOLS)
+            return -EINVAL;
+        if (type == SOCK_RAW ||
+            (type == SOCK_DGRAM && protocol == (family == AF_INET ? ICMP : ICMP6)))
+            return refuse(type == SOCK_RAW ? EPERM : EACCES);
+        if (type != SOCK_STREAM && type != SOCK_DGRAM)
+            return -ESOCKTNOSUPPORT;
+        return !protocol || protocol == (type == SOCK_STREAM ? SOL_TCP : SOL_UDP)
+                   ? (long)type
+                   : -EPROTONOSUPPORT;
+    case AF_NETLINK:
+        return type != SOCK_RAW && type != SOCK_DGRAM ? -ESOCKTNOSUPPORT
+               : protocol                             ? refuse(EPROTONOSUPPORT)
+                                                      : (long)type;
+    case AF_PACKET: return refuse(EPERM);
+    default: return family && family < FAMILIES ? refuse(EAFNOSUPPORT) : -EAFNOSUPPORT;
+    }
+}
+
+SYSTEM_CALL(198, socket, u64 family, u64 type, u64 protocol) {
+    return descriptor_add(&socket_new(family, TRY(check_kind(family, type, protocol)), type)->file,
+                          type);
+}
+
+SYSTEM_CALL(199, socketpair, u64 family, u64 flags, u64 protocol, u64 address) {
+    enum socket_type type = TRY(check_kind(family, flags, protocol));
+    if ((u32)family != AF_UNIX)
+        return -EOPNOTSUPP;
+    struct socket *one = socket_new(AF_UNIX, type, flags),
+                  *other = socket_new(AF_UNIX, type, flags);
+    one->process = other->process = current->process->id;
+    one->state = other->state = CONNECTED;
+    join(one, other);
+    if (type == SOCK_DGRAM) {
+        list_append(&one->senders, &other->in_list);
+        list_append(&other->senders, &one->in_list);
+    }
+    return descriptor_add_pair(&one->file, &other->file, flags, address);
+}
+
+static void tell_waiters(struct file *file, u32 events) {
     wake_pollers(file);
-    notify_watches(file);
+    notify_watches(file, events);
+}
+
+static void forget_waiters(struct file *file) {
+    wake_pollers(file);
+    remove_watches(file);
 }
 
 void module_start(void) {
-    hooks.file_changed = tell_waiters;
-    hooks.file_closing = remove_watches;
+    file_hooks.tell_waiters = tell_waiters;
+    file_hooks.forget_waiters = forget_waiters;
     if (launch.has_peer)
         bridge_start();
 }

@@ -8,9 +8,9 @@ static_assert(RECORD_STDOUT == 1 && RECORD_STDERR == 2,
               "an output's position is its kind of record");
 
 static long read_stream(struct file *file, u64 buffer, u64 size) {
-    size = min(size, launch.standard_input.size - file->position);
-    read_input(buffer, launch.standard_input.offset + file->position, size);
-    file->position += size;
+    size = min(size, file->kind->unread(file));
+    read_input(buffer, launch.standard_input.offset + standard_input_taken, size);
+    standard_input_taken += size;
     return size;
 }
 

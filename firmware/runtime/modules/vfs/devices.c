@@ -24,8 +24,10 @@ static long read_report(void *buffer, u64 size) {
 }
 
 static long read_device(struct file *file, u64 buffer, u64 size) {
-    switch (inode_of(file->object)->device) {
+    switch (inode_of(file->inode)->device) {
+    case DEVICE_FULL:
     case DEVICE_ZERO: memset((void *)buffer, 0, size); return size;
+    case DEVICE_URANDOM:
     case DEVICE_RANDOM: fill_random((u8 *)buffer, size); return size;
     case DEVICE_ENTROPY: return read_entropy((u8 *)buffer, size);
     case DEVICE_REPORT: return read_report((void *)buffer, size);
@@ -34,25 +36,41 @@ static long read_device(struct file *file, u64 buffer, u64 size) {
 }
 
 static long write_device(struct file *file, u64 buffer, u64 size) {
-    if (inode_of(file->object)->device != DEVICE_REPORT)
-        return size;
+    enum device device = inode_of(file->inode)->device;
+    if (device != DEVICE_REPORT)
+        return device == DEVICE_FULL ? -ENOSPC : (long)size;
     if (size != sizeof report.nonce)
         return -EINVAL;
     memcpy(report.nonce, (const void *)buffer, size);
     return size;
 }
 
-long open_device(struct inode *inode, u64 flags) {
-    static const struct file_kind device = {S_IFCHR, sizeof(struct file), read_device, write_device,
-                                            .describe = describe_file};
-    struct file *file;
-    if (inode->device <= DEVICE_STDERR) {
-        file = FILE_AT(inode->device - DEVICE_STDIN);
-        file->users++;
-    } else {
-        TRY(inode->device == DEVICE_DISK ? disk_start(inode) : 0);
-        file = file_new(inode->device == DEVICE_DISK ? &disk_kind : &device, flags);
-        file->object = object_hold(&inode->object);
+static long stay(struct file *, long, enum whence) { return 0; }
+static u32 poll_random(struct file *) { return READABLE; }
+
+#define DEVICE_KIND(...)                                                                           \
+    {S_IFCHR, sizeof(struct file), read_device, write_device, .seek = stay, __VA_ARGS__}
+
+long open_device(struct file **file, struct inode *inode, u64 flags) {
+    static const struct file_kind plain = DEVICE_KIND(), zeros = DEVICE_KIND(.maps_zeros = true),
+                                  random = DEVICE_KIND(.poll = poll_random);
+    switch (inode->device) {
+    case DEVICE_STDIN ... DEVICE_STDERR:
+        *file = stream_new(inode->device - DEVICE_STDIN, flags);
+        (*file)->inode = object_hold(&inode->object);
+        return 0;
+    case DEVICE_TTY: return -ENXIO;
+    case DEVICE_DISK:
+        TRY(disk_start(inode));
+        *file = open_as(&disk_kind, inode, flags);
+        (*file)->object = &inode->object;
+        return 0;
+    default:
+        TRY(flags & O_DIRECT ? -EINVAL : 0);
+        *file = open_as(inode->device == DEVICE_ZERO     ? &zeros
+                        : inode->device == DEVICE_RANDOM ? &random
+                                                         : &plain,
+                        inode, flags);
+        return 0;
     }
-    return descriptor_add(file, flags);
 }

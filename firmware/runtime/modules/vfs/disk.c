@@ -104,14 +104,6 @@ static long move(struct file *file, u64 buffer, u64 size, bool writing) {
     return writing && !done ? -ENOSPC : (long)done;
 }
 
-static long read_disk(struct file *file, u64 buffer, u64 size) {
-    return move(file, buffer, size, false);
-}
-
-static long write_disk(struct file *file, u64 buffer, u64 size) {
-    return move(file, buffer, size, true);
-}
-
 static long sync_disk(struct file *) {
     for (; dirty; dirty = dirty->next_dirty) {
         TRY(write_back(dirty));
@@ -120,14 +112,74 @@ static long sync_disk(struct file *) {
     return request(VIRTIO_FLUSH, 0, 0);
 }
 
+/* The extents that lie wholly in the range. */
+static long evict(u64 start, u64 end) {
+    end = end < disk_size ? align_down(end, EXTENT_SIZE) : disk_size;
+    for (start = align_up(start, EXTENT_SIZE); start < end; start += EXTENT_SIZE) {
+        struct slot *slot = &slots[start / EXTENT_SIZE % slot_count];
+        if (slot->start == start) {
+            TRY(write_back(slot));
+            slot->known = 0;
+        }
+    }
+    return 0;
+}
+
+/* O_DIRECT leaves nothing in the cache, and takes nothing from it. */
+static long move_past_cache(struct file *file, u64 buffer, u64 size, bool writing) {
+    if ((file->position | buffer | size) % VIRTIO_SECTOR)
+        return -EINVAL;
+    if (file->position >= disk_size)
+        return writing ? -ENOSPC : 0;
+    u64 start = file->position;
+    size = min(min(size, disk_size - start), EXTENT_SIZE);
+    TRY(evict(align_down(start, EXTENT_SIZE), align_up(start + size, EXTENT_SIZE)));
+    if (writing)
+        memcpy(shared->data, (const void *)buffer, size);
+    TRY(request(writing ? VIRTIO_WRITE : VIRTIO_READ, start, size));
+    if (!writing)
+        memcpy((void *)buffer, shared->data, size);
+    file->position += size;
+    return size;
+}
+
+static long read_disk(struct file *file, u64 buffer, u64 size) {
+    return (file->flags & O_DIRECT ? move_past_cache : move)(file, buffer, size, false);
+}
+
+static long write_disk(struct file *file, u64 buffer, u64 size) {
+    return (file->flags & O_DIRECT ? move_past_cache : move)(file, buffer, size, true);
+}
+
+static long seek_disk(struct file *file, long offset, enum whence whence) {
+    long position = seek_in(file, offset, whence, disk_size);
+    return position > (long)disk_size ? -EINVAL : position;
+}
+
+static long control_disk(struct file *, u32 command, u64 address) {
+    enum : u32 { BLKSSZGET = 0x1268, BLKGETSIZE64 = 0x80081272 };
+    return command == BLKGETSIZE64 ? copy_out(address, &disk_size, sizeof disk_size)
+           : command == BLKSSZGET  ? copy_out(address, &(int){VIRTIO_SECTOR}, sizeof(int))
+                                   : refuse(ENOTTY);
+}
+
 /* It asks the device each time, which micro/exits relies on. */
-static void describe_disk(struct file *file, struct status *status) {
-    describe_file(file, status);
+static void describe_disk(struct file *, struct status *status) {
     status->size = virtio_disk_size(device);
 }
 
-const struct file_kind disk_kind = {S_IFBLK,    sizeof(struct file),       read_disk,
-                                    write_disk, .describe = describe_disk, .sync = sync_disk};
+const struct file_kind disk_kind = {S_IFBLK,
+                                    sizeof(struct file),
+                                    read_disk,
+                                    write_disk,
+                                    .seek = seek_disk,
+                                    .ioctl = control_disk,
+                                    .describe = describe_disk,
+                                    .sync = sync_disk,
+                                    .evict = evict};
+
+SYSTEM_CALL(81, sync, void) { return device ? sync_disk(NULL) : 0; }
+SYSTEM_CALL(267, syncfs, u64 descriptor) { return file_at(descriptor) ? 0 : -EBADF; }
 
 long disk_start(struct inode *inode) {
     if (device)

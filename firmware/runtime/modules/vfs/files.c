@@ -1,184 +1,196 @@
-/* Opening files and folders, and what can then be done with them. */
+/* Regular files. */
+#include "runtime/modules.h"
 #include "runtime/modules/vfs/inodes.h"
-#include "runtime/runtime.h"
+#include "runtime/modules/vfs/pipes.h"
+
+#define WRITE_SEALS (SEAL_WRITE | SEAL_FUTURE_WRITE)
 
 static long read_file(struct file *file, u64 buffer, u64 size) {
     size = object_read(file->object, file->position, (void *)buffer, size);
     file->position += size;
+    inode_accessed(file);
+    if (size)
+        notify(inode_of(file->object), IN_ACCESS);
     return size;
 }
 
-static long write_file(struct file *file, u64 buffer, u64 size) {
-    if (file->flags & O_APPEND)
-        file->position = file->object->size;
-    if (!within(file->position, size, 0, MAX_OBJECT_SIZE))
-        return -EFBIG;
-    size = object_write(file->object, file->position, (const void *)buffer, size);
-    file->position += size;
-    inode_of(file->object)->modified = clock_now();
-    return size ? (long)size : -ENOSPC;
+static u64 largest_size(void) { return min(limit_of(RLIMIT_FSIZE), MAX_OBJECT_SIZE); }
+
+static long too_large(void) {
+    if (largest_size() < MAX_OBJECT_SIZE) {
+        need(MODULE_PROCESS);
+        hooks.raise(SIGXFSZ);
+    }
+    return -EFBIG;
 }
 
-static long read_folder(struct file *file, u64 buffer, u64 size) {
-    (void)file, (void)buffer, (void)size;
-    return -EISDIR;
-}
-
-void describe_file(struct file *file, struct status *status) {
-    inode_describe(inode_of(file->object), status);
-}
-
-static const struct file_kind regular = {S_IFREG,
-                                         sizeof(struct file),
-                                         read_file,
-                                         write_file,
-                                         .describe = describe_file,
-                                         .lock = lock_range,
-                                         .unlock = drop_locks};
-static const struct file_kind folder = {S_IFDIR, sizeof(struct file), read_folder,
-                                        .describe = describe_file};
-
-static long resize(struct inode *inode, long size) {
-    if (!is_regular(inode) || size < 0)
-        return is_folder(inode) ? -EISDIR : -EINVAL;
-    if ((u64)size > MAX_OBJECT_SIZE)
-        return -EFBIG;
-    inode->packed &= size > 0;
-    object_resize(&unpacked(inode)->object, size);
-    inode->modified = clock_now();
+static long modified(struct inode *inode) {
+    inode->built_in = false;
+    inode_modified(inode);
+    notify(inode, IN_MODIFY);
     return 0;
 }
 
-static long open_inode(struct inode *inode, u64 flags) {
-    if (inode->device)
-        return open_device(inode, flags);
-    struct file *file = file_new(is_regular(inode) ? &regular : &folder, flags);
-    file->object = object_hold(&unpacked(inode)->object);
-    return descriptor_add(file, flags);
+static long write_file(struct file *file, u64 buffer, u64 size) {
+    struct inode *inode = inode_of(file->object);
+    u64 position = file->flags & O_APPEND ? inode->object.size : file->position;
+    if (position >= largest_size())
+        return too_large();
+    size = min(size, largest_size() - position);
+    if (inode->seals & (WRITE_SEALS | (position + size > inode->object.size ? SEAL_GROW : 0)))
+        return -EPERM;
+    size = object_write(&inode->object, position, (const void *)buffer, size);
+    if (!size)
+        return -ENOSPC;
+    file->position = position + size;
+    modified(inode);
+    return size;
 }
 
-static struct inode *new_file(u64 mode) {
-    return inode_new(S_IFREG | (mode & 07777 & ~current->process->mask_of_modes));
+long seek_in(const struct file *file, long offset, enum whence whence, u64 size) {
+    if (whence > SEEK_END)
+        return -EINVAL;
+    long position = (whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->position : size) + offset;
+    return position < 0 ? -EINVAL : position;
 }
 
-SYSTEM_CALL(56, openat, u64 descriptor, u64 path, u64 flags, u64 mode) {
-    struct place place;
-    bool must_be_new = flags & O_CREAT && flags & O_EXCL;
-    TRY(locate(&place, descriptor, path, !must_be_new && !(flags & O_NOFOLLOW)));
-    struct inode *inode = place.inode;
-    if (!inode && flags & O_CREAT && !place.wants_folder)
-        return open_inode(name_add(place.folder, place.text, place.size, new_file(mode)), flags);
-    if (!inode)
-        return flags & O_CREAT ? -EISDIR : -ENOENT;
-    if (must_be_new)
-        return -EEXIST;
-    if (flags & O_DIRECTORY && !is_folder(inode))
-        return -ENOTDIR;
-    if (flags & O_TMPFILE)
-        return open_inode(new_file(mode), flags);
-    if (is_link(inode) && !(flags & O_PATH))
-        return -ELOOP;
-    if (is_folder(inode) && flags & (O_ACCMODE | O_CREAT))
-        return -EISDIR;
-    if (is_regular(inode) && flags & O_TRUNC)
-        resize(inode, 0);
-    return open_inode(inode, flags);
+static long seek_file(struct file *file, long offset, enum whence whence) {
+    struct object *object = file->object;
+    u64 position = offset;
+    if (whence <= SEEK_END)
+        return seek_in(file, offset, whence, object->size);
+    if (position >= object->size)
+        return -ENXIO;
+    if (whence == SEEK_DATA)
+        return pages_next(&object->pages, &position, object->size, &(struct page){})
+                   ? (long)position
+                   : -ENXIO;
+    while (*pages_find(&object->pages, position).entry)
+        position = align_down(position, PAGE_SIZE) + PAGE_SIZE;
+    return min(position, object->size);
 }
 
-SYSTEM_CALL(279, memfd_create, u64 name, u64 flags) {
-    (void)name;
-    return open_inode(new_file(0777), O_RDWR | (flags & 1 ? O_CLOEXEC : 0));
+static u64 unread(struct file *file) { return file->object->size - file->position; }
+
+/* Nothing is shared between files, and none has flags or extents. */
+static long control_extents(struct file *, u32 request, u64) {
+    enum : u32 { FICLONE = 0x40049409, FICLONERANGE = 0x4020940d, FIEMAP = 0xc020660b };
+    return request == FICLONE || request == FICLONERANGE || request == FIEMAP ? -EOPNOTSUPP
+                                                                              : -ENOTTY;
+}
+
+static bool is_write_sealed(struct file *file) {
+    return inode_of(file->object)->seals & WRITE_SEALS;
+}
+
+const struct file_kind regular_kind = {S_IFREG,
+                                       sizeof(struct file),
+                                       read_file,
+                                       write_file,
+                                       .unread = unread,
+                                       .seek = seek_file,
+                                       .ioctl = control_extents,
+                                       .is_write_sealed = is_write_sealed};
+
+long resize(struct inode *inode, long size) {
+    u64 old = inode->object.size;
+    if ((u64)size > old && (u64)size > largest_size())
+        return too_large();
+    if (inode->seals & ((u64)size < old ? SEAL_SHRINK : (u64)size > old ? SEAL_GROW : 0))
+        return -EPERM;
+    inode->packed &= size > 0;
+    object_resize(&unpacked(inode)->object, size);
+    return modified(inode);
 }
 
 SYSTEM_CALL(45, truncate, u64 path, long size) {
     struct inode *inode;
-    TRY(find_inode(&inode, AT_FDCWD, path, 0));
+    TRY(size < 0 ? -EINVAL : find_inode(&inode, AT_FDCWD, path, 0));
+    if (!is_regular(inode) || is_generated(inode))
+        return is_folder(inode) ? -EISDIR : -EINVAL;
     return resize(inode, size);
 }
 
 SYSTEM_CALL(46, ftruncate, u64 descriptor, long size) {
+    if (size < 0)
+        return -EINVAL;
     struct file *file = FILE_AT(descriptor);
-    return file->kind == &regular && is_writable(file) ? resize(inode_of(file->object), size)
-                                                       : -EINVAL;
+    return file->kind == &regular_kind && is_writable(file) ? resize(inode_of(file->object), size)
+                                                            : -EINVAL;
 }
 
+static long reserve(struct inode *inode, u64 start, u64 end, bool keeps_size) {
+    if (end > inode->object.size && (end > largest_size() || inode->seals & SEAL_GROW))
+        return end > largest_size() ? too_large() : -EPERM;
+    if (end - start > memory_left() + inode->object.pages.resident)
+        return -ENOSPC;
+    for (u64 page = align_down(start, PAGE_SIZE); page < end; page += PAGE_SIZE)
+        if (!object_byte(&inode->object, page))
+            return -ENOSPC;
+    if (!keeps_size && end > inode->object.size)
+        object_resize(&inode->object, end);
+    return modified(inode);
+}
+
+/* Of the modes, tmpfs has only these two. */
 SYSTEM_CALL(47, fallocate, u64 descriptor, u64 mode, long offset, long size) {
+    enum { KEEP_SIZE = 1, PUNCH_HOLE = 2 };
     struct file *file = FILE_AT(descriptor);
-    if (mode || file->kind != &regular)
-        return -EOPNOTSUPP;
+    bool punches = (u32)mode == (PUNCH_HOLE | KEEP_SIZE);
     if (offset < 0 || size <= 0)
         return -EINVAL;
-    if ((u64)size > memory_left())
-        return -ENOSPC;
-    TRY(sys_ftruncate(descriptor, max(file->object->size, (u64)offset + size)));
-    for (u64 page = align_down(offset, PAGE_SIZE); page < (u64)offset + size; page += PAGE_SIZE)
-        if (!object_byte(file->object, page))
-            return -ENOSPC;
+    if ((u32)mode > KEEP_SIZE && !punches)
+        return -EOPNOTSUPP;
+    if (!is_writable(file))
+        return -EBADF;
+    if (file->kind != &regular_kind)
+        return file->kind->mode == S_IFIFO ? -ESPIPE : -ENODEV;
+    struct inode *inode = inode_of(file->object);
+    u64 end = (u64)offset + size;
+    if (!punches)
+        return reserve(inode, offset, end, (u32)mode);
+    if (inode->seals & WRITE_SEALS)
+        return -EPERM;
+    object_punch(&inode->object, min(offset, MAX_OBJECT_SIZE), min(end, MAX_OBJECT_SIZE));
+    return modified(inode);
+}
+
+static bool is_mapped_writable(const struct inode *inode) {
+    each_member(struct area, area, &inode->object.mappings, in_object) {
+        if (area->shared && !area->never_writable)
+            return true;
+    }
+    return false;
+}
+
+static long control_seals(struct file *file, u32 command, u32 seals) {
+    if (command == F_ADD_SEALS && !is_writable(file))
+        return -EPERM;
+    if (file->kind != &regular_kind)
+        return -EINVAL;
+    struct inode *inode = inode_of(file->object);
+    if (command == F_GET_SEALS)
+        return inode->seals;
+    if (seals >= 2 * SEAL_FUTURE_WRITE || inode->seals & SEAL_SEALS)
+        return seals >= 2 * SEAL_FUTURE_WRITE ? -EINVAL : -EPERM;
+    if (seals & ~inode->seals & SEAL_WRITE && is_mapped_writable(inode))
+        return -EBUSY;
+    inode->seals |= seals;
     return 0;
 }
 
-/* Gives how much of the buffer it took, or 0 if it does not fit. */
-static u64 list(u64 buffer, u64 room, const struct inode *inode, u64 serial, const char *text) {
-    struct __attribute__((packed)) {
-        u64 inode, next;
-        u16 size;
-        u8 type;
-    } entry = {inode->number, serial + 1, align_up(sizeof entry + strlen(text) + 1, 8),
-               inode->mode >> 12};
-    if (entry.size > room)
-        return 0;
-    memcpy((void *)buffer, &entry, sizeof entry);
-    memcpy((void *)(buffer + sizeof entry), text, strlen(text) + 1);
-    return entry.size;
-}
-
-/* The position is the serial of the next name, so removing names meanwhile skips none. */
-SYSTEM_CALL(61, getdents64, u64 descriptor, u64 buffer, u64 size) {
-    struct file *file = FILE_AT(descriptor);
-    struct inode *inode = inode_of(file->object);
-    if (file->kind != &folder || !is_folder(inode))
-        return -ENOTDIR;
-    size = (u32)size;
-    if (!space_touch(buffer, size, PROT_WRITE))
-        return -EFAULT;
-    u64 used = 0, taken = 1;
-    while (taken && file->position < 2) {
-        bool up = file->position;
-        used += taken =
-            list(buffer + used, size - used, up ? parent_of(inode) : inode, up, up ? ".." : ".");
-        file->position += taken > 0;
+long control_file(struct file *file, u32 command, u64 value) {
+    enum { NO_LEASE = 2 };
+    switch (command) {
+    case F_GETLK ... F_SETLKW:
+    case F_OFD_GETLK ... F_OFD_SETLKW: return lock_range(file, command, value);
+    case F_SETPIPE_SZ:
+    case F_GETPIPE_SZ: return control_pipe(file, command, value);
+    case F_ADD_SEALS:
+    case F_GET_SEALS: return control_seals(file, command, value);
+    case F_GETLEASE: return NO_LEASE;
+    case F_SETLEASE:
+    case F_NOTIFY: return refuse(EINVAL); /* as when Linux has them turned off */
+    default: return -EINVAL;
     }
-    for (const struct name *name = inode->names; taken && name; name = name->next) {
-        if (name->serial < file->position)
-            continue;
-        used += taken = list(buffer + used, size - used, name->inode, name->serial, name->text);
-        file->position = name->serial + (taken > 0);
-    }
-    return used || taken ? (long)used : -EINVAL;
-}
-
-SYSTEM_CALL(71, sendfile, u64 target, u64 source, u64 position_address, u64 size) {
-    static const u8 hole[256];
-    struct file *from = FILE_AT(source), *to = FILE_AT(target);
-    if (!is_readable(from) || !is_writable(to))
-        return -EBADF;
-    if (from->kind != &regular || !to->kind->write)
-        return -EINVAL;
-    u64 position = from->position, done = 0;
-    if (position_address)
-        TRY(copy_in(&position, position_address, sizeof position));
-    size = min(size, from->object->size - min(position, from->object->size));
-    for (long moved; done < size; done += moved, position += moved) {
-        struct page page = pages_find(&from->object->pages, position);
-        u64 piece = in_one_page(position, size - done);
-        moved = *page.entry ? to->kind->write(to, frame_of(page) + position % page.size, piece)
-                            : to->kind->write(to, (u64)hole, min(piece, sizeof hole));
-        if (moved < 0 && done == 0)
-            return transfer_ended((struct transfer){.file = to, .writing = true}, 0, moved);
-        if (moved < 0)
-            break;
-    }
-    if (!position_address)
-        from->position = position;
-    return copy_out_if_asked(position_address, &position, sizeof position) ?: (long)done;
 }

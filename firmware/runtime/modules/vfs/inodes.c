@@ -1,106 +1,199 @@
 #include "runtime/modules/vfs/inodes.h"
 
-#include "runtime/modules.h"
+#include "runtime/modules/hash.h"
 #include "runtime/runtime.h"
+#include "teesim/marks.h"
 
-struct inode *root, *own_program_link;
-struct object *first_program;
+struct inode *root;
 
-static void destroy(struct object *object) { release(object, sizeof(struct inode)); }
+struct linux_time file_time_now(void) { return time_of(clock_now(), NANOSECONDS); }
 
-struct inode *inode_new(u32 mode) {
+static void release_name(struct name *name) {
+    list_remove(&name->inode->names, &name->of_inode);
+    release(name, sizeof *name + name->size + 1);
+}
+
+/* It may be the last user of a long chain of removed folders. */
+static void destroy(struct object *object) {
+    for (struct inode *inode = inode_of(object), *folder; inode; inode = folder) {
+        folder = name_of(inode) ? name_of(inode)->folder : NULL;
+        drop_marks(inode);
+        drop_attributes(inode);
+        if (folder)
+            release_name(name_of(inode));
+        release(inode, sizeof *inode);
+        if (folder && --folder->object.users)
+            break;
+    }
+}
+
+struct inode *as_inode(struct object *object) {
+    return object && object->destroy == destroy ? inode_of(object) : NULL;
+}
+
+static struct inode *timeless_inode(u32 mode) {
     static u64 numbers;
     struct inode *inode = allocate(sizeof *inode);
     inode->object.destroy = destroy;
     inode->mode = mode;
+    inode->links = is_folder(inode);
     inode->number = ++numbers;
-    inode->modified = clock_now();
+    inode->seals = SEAL_SEALS;
     return inode;
 }
 
-static struct inode *packed_inode(u32 mode, const struct sealed *content) {
-    struct inode *inode = inode_new(mode);
-    inode->packed = content->extent.size;
-    inode->content = *content;
-    inode->object.size = is_folder(inode) ? 0 : content->extent.size;
-    inode->modified = 0;
+struct inode *inode_new(u32 mode) {
+    struct inode *inode = timeless_inode(mode);
+    inode->accessed = inode->modified = inode->changed = file_time_now();
     return inode;
+}
+
+struct inode *inode_new_in(const struct inode *folder, u32 mode) {
+    struct inode *inode =
+        inode_new((mode & S_IFMT) == S_IFLNK ? mode : mode & ~current->process->mask_of_modes);
+    if (folder->mode & S_ISGID) {
+        inode->group = folder->group;
+        inode->mode |= is_folder(inode) ? S_ISGID : 0;
+    }
+    return inode;
+}
+
+struct inode *inode_packed(u32 mode, const struct sealed *content) {
+    struct inode *inode = timeless_inode(mode);
+    inode->packed = content->extent.size;
+    if (inode->packed)
+        inode->content = *content;
+    inode->object.size = is_folder(inode) ? 0 : content->extent.size;
+    return inode;
+}
+
+struct inode *inode_for(struct file *file) {
+    if (file->inode)
+        return inode_of(file->inode);
+    struct status status = file_status(file);
+    struct inode *inode = timeless_inode(status.mode);
+    inode->mount = MOUNT_NONE;
+    inode->number = status.inode;
+    inode->links = 1;
+    if (file->kind == &stream_kind)
+        inode->device = DEVICE_STDIN + file->position;
+    else
+        inode->kind_name = file->kind->name;
+    file->inode = object_hold(&inode->object);
+    return inode;
+}
+
+static struct name *name_new(struct inode *folder, const char *text, u64 size,
+                             struct inode *inode) {
+    struct name *name = allocate(sizeof *name + size + 1);
+    name->inode = inode;
+    name->folder = folder;
+    name->size = size;
+    memcpy(name->text, text, size);
+    list_append(&inode->names, &name->of_inode);
+    return name;
+}
+
+static void list_name(struct inode *folder, const char *text, u64 size, struct inode *inode) {
+    static u64 serials = 2; /* after `.` and `..` */
+    struct name *name = name_new(folder, text, size, inode);
+    tree_insert(&folder->entries.by_hash, &name->by_hash, hash_of(text, size));
+    tree_insert(&folder->entries.by_serial, &name->by_serial, serials++);
+    inode->links++;
+    folder->links += is_folder(inode);
+    object_hold(&inode->object);
+}
+
+static void unpack_names(struct inode *folder, struct object *listing) {
+    struct packed_entry entry;
+    for (u64 offset = 0; object_read(listing, offset, &entry, sizeof entry);
+         offset += sizeof entry + align_up(entry.name_size, 8)) {
+        char text[NAME_MAX];
+        u64 size =
+            object_read(listing, offset + sizeof entry, text, min(entry.name_size, NAME_MAX));
+        list_name(folder, text, size, inode_packed(entry.mode, &entry.content));
+    }
+    pages_free(&listing->pages);
 }
 
 struct inode *unpacked(struct inode *inode) {
     if (!inode->packed)
         return inode;
+    struct sealed content = inode->content;
+    struct object listing = {};
     inode->packed = false;
-    read_sealed(&inode->object, &inode->content,
-                inode->name && inode != root ? inode->name->text : "its files");
-    if (!is_folder(inode))
-        return inode;
-    struct packed_entry entry;
-    for (u64 offset = 0; object_read(&inode->object, offset, &entry, sizeof entry);
-         offset += sizeof entry + align_up(entry.name_size, 8)) {
-        char text[NAME_MAX];
-        u64 size = object_read(&inode->object, offset + sizeof entry, text,
-                               min(entry.name_size, NAME_MAX));
-        name_add(inode, text, size, packed_inode(entry.mode, &entry.content));
-    }
-    object_resize(&inode->object, 0);
-    inode->modified = 0;
+    inode->content = (struct sealed){};
+    mark_chore_begin(CHORE_SETUP);
+    read_sealed(is_folder(inode) ? &listing : &inode->object, &content,
+                name_of(inode) ? name_of(inode)->text : "its files");
+    unpack_names(inode, &listing);
+    mark_chore_end(CHORE_SETUP);
     return inode;
 }
 
-struct name *name_find(struct inode *folder, const char *text, u64 size) {
-    struct name *name = unpacked(folder)->names;
-    while (name && (name->size != size || memcmp(name->text, text, size) != 0))
-        name = name->next;
-    return name;
+void inode_modified(struct inode *inode) { inode->modified = inode->changed = file_time_now(); }
+
+static bool is_after(struct linux_time one, struct linux_time other) {
+    return one.seconds == other.seconds ? one.parts > other.parts : one.seconds > other.seconds;
 }
 
-static struct name **link_to(struct inode *folder, const struct name *name) {
-    struct name **link = &folder->names;
-    while (*link != name)
-        link = &(*link)->next;
-    return link;
+/* As under Linux's default, `relatime`. */
+void inode_accessed(const struct file *file) {
+    struct inode *inode = inode_of(file->inode);
+    if (!(file->flags & O_NOATIME) &&
+        !(is_after(inode->accessed, inode->modified) && is_after(inode->accessed, inode->changed)))
+        inode->accessed = file_time_now();
+}
+
+struct name *name_find(struct inode *folder, const char *text, u64 size) {
+    each_member_at(struct name, name, &unpacked(folder)->entries.by_hash, by_hash,
+                   hash_of(text, size)) {
+        if (name->size == size && memcmp(name->text, text, size) == 0)
+            return name;
+    }
+    return NULL;
+}
+
+struct name *name_from(struct inode *folder, u64 serial) {
+    return MEMBER_AT(tree_from(&unpacked(folder)->entries.by_serial, serial), struct name,
+                     by_serial);
+}
+
+struct name *name_after(const struct name *name) {
+    return MEMBER_AT(tree_next(&name->by_serial), struct name, by_serial);
 }
 
 struct inode *name_add(struct inode *folder, const char *text, u64 size, struct inode *inode) {
-    static u64 serials = 2; /* after `.` and `..` */
-    struct name *name = allocate(sizeof *name + size + 1);
-    *name = (struct name){.inode = inode, .folder = folder, .serial = serials++, .size = size};
-    memcpy(name->text, text, size);
-    name->text[size] = 0;
-    *link_to(folder, NULL) = inode->name = name;
-    inode->links++;
-    object_hold(&inode->object);
-    folder->modified = clock_now();
+    struct name *former = is_removed(inode) ? name_of(inode) : NULL;
+    list_name(unpacked(folder), text, size, inode);
+    if (former) {
+        struct inode *kept = former->folder;
+        release_name(former);
+        object_drop(&kept->object);
+    }
+    inode_modified(folder);
+    inode->changed = folder->changed;
+    return inode;
+}
+
+struct inode *name_unlisted(struct inode *folder, const char *text, u64 size, struct inode *inode) {
+    name_new(inode_of(object_hold(&folder->object)), text, size, inode);
     return inode;
 }
 
 void name_remove(struct name *name) {
-    struct inode *inode = name->inode;
-    *link_to(name->folder, name) = name->next;
-    name->folder->modified = clock_now();
-    if (inode->name == name)
-        inode->name = NULL;
+    struct inode *inode = name->inode, *folder = name->folder;
+    tree_remove(&folder->entries.by_hash, &name->by_hash);
+    tree_remove(&folder->entries.by_serial, &name->by_serial);
+    folder->links -= is_folder(inode);
     inode->links--;
-    release(name, sizeof *name + name->size + 1);
+    inode_modified(folder);
+    inode->changed = folder->changed;
+    if (inode->names.first == inode->names.last)
+        object_hold(&folder->object);
+    else
+        release_name(name);
     object_drop(&inode->object);
-}
-
-void inode_describe(const struct inode *inode, struct status *status) {
-    struct linux_time time = time_of(inode->modified, NANOSECONDS);
-    *status = (struct status){
-        .device = 1,
-        .inode = inode->number,
-        .mode = inode->mode,
-        .links = inode->links,
-        .special = inode->device,
-        .size = inode->object.size,
-        .block_size = PAGE_SIZE,
-        .blocks = align_up(inode->object.size, PAGE_SIZE) / 512,
-        .accessed = time,
-        .modified = time,
-        .changed = time,
-    };
 }
 
 const char *path_of(const struct inode *inode, char buffer[PATH_MAX]) {
@@ -108,70 +201,11 @@ const char *path_of(const struct inode *inode, char buffer[PATH_MAX]) {
     *start = 0;
     if (inode == root)
         return "/";
-    for (; inode != root; inode = inode->name->folder) {
-        if (!inode->name || inode->name->size >= start - buffer)
+    for (const struct name *name; (name = name_of(inode)); inode = name->folder) {
+        if (name->size >= start - buffer)
             return NULL;
-        start = memcpy(start - inode->name->size, inode->name->text, inode->name->size);
+        start = memcpy(start - name->size, name->text, name->size);
         *--start = '/';
     }
     return start;
-}
-
-/* What the host supplied under that name stays, if it is of the right type. */
-static struct inode *provide(struct inode *folder, const char *text, u32 mode) {
-    struct name *name = name_find(folder, text, strlen(text));
-    if (name && is_folder(name->inode) && (mode & S_IFMT) == S_IFDIR)
-        return name->inode;
-    if (name)
-        name_remove(name);
-    return name_add(folder, text, strlen(text), inode_new(mode));
-}
-
-static long open_program(const char *path, struct object **file) {
-    struct inode *inode;
-    TRY(find_own_path(&inode, path));
-    if (!is_regular(inode) || !(inode->mode & 0111))
-        return -EACCES;
-    *file = object_hold(&unpacked(inode)->object);
-    return 0;
-}
-
-static void find_first_program(void) {
-    char path[PATH_MAX] = "";
-    struct object packed = {0};
-    struct inode *inode;
-    read_sealed(&packed, &launch.path, "the program's path");
-    object_read(&packed, 0, path, sizeof path - 1);
-    pages_free(&packed.pages);
-    if (!find_own_path(&inode, path))
-        first_program = object_hold(&inode->object);
-}
-
-void module_start(void) {
-    static const struct {
-        char name[8];
-        enum device device;
-    } devices[] = {{"null", DEVICE_NULL},      {"zero", DEVICE_ZERO},   {"random", DEVICE_RANDOM},
-                   {"urandom", DEVICE_RANDOM}, {"stdin", DEVICE_STDIN}, {"stdout", DEVICE_STDOUT},
-                   {"stderr", DEVICE_STDERR}};
-    root = packed_inode(S_IFDIR | 0755, &launch.root);
-    root->links = root->object.users = 1;
-    provide(root, "tmp", S_IFDIR | 01777);
-    struct inode *dev = provide(root, "dev", S_IFDIR | 0755);
-    provide(dev, "shm", S_IFDIR | 01777);
-    for (unsigned index = 0; index < COUNT_OF(devices); index++)
-        provide(dev, devices[index].name, S_IFCHR | 0666)->device = devices[index].device;
-    u64 offers = monitor_call(CALL_OFFERS).value;
-    if (offers & OFFERS_VIRTIO)
-        provide(dev, "vda", S_IFBLK | 0660)->device = DEVICE_DISK;
-    if (offers & OFFERS_TRUST) {
-        provide(dev, "hwrng", S_IFCHR | 0444)->device = DEVICE_ENTROPY;
-        provide(dev, "report", S_IFCHR | 0666)->device = DEVICE_REPORT;
-    }
-    struct inode *self = provide(provide(root, "proc", S_IFDIR | 0555), "self", S_IFDIR | 0555);
-    own_program_link = provide(self, "exe", S_IFLNK | 0777);
-    object_hold(&own_program_link->object);
-    find_first_program();
-    hooks.open_program = open_program;
-    hooks.give_back_files = give_back_files;
 }

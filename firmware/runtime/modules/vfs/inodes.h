@@ -1,96 +1,197 @@
 /* A file system in the enclave's memory. What the host supplied is read in when first used. */
 #pragma once
 
-#include "runtime/descriptors.h"
 #include "runtime/launch.h"
+#include "runtime/transfer.h"
 
 #define NAME_MAX 255
-enum {
-    AT_FDCWD = -100,
-    AT_SYMLINK_NOFOLLOW = 0x100,
-    AT_REMOVEDIR = 0x200,
-    AT_SYMLINK_FOLLOW = 0x400,
-    AT_EMPTY_PATH = 0x1000
-};
+#define DEVICE(major, minor) ((major) << 8 | (minor))
 
-enum device {
+enum device : u16 {
     DEVICE_STDIN = 1,
     DEVICE_STDOUT,
     DEVICE_STDERR,
-    DEVICE_NULL,
-    DEVICE_ZERO,
-    DEVICE_RANDOM,
-    DEVICE_DISK,
-    DEVICE_ENTROPY,
-    DEVICE_REPORT,
+    DEVICE_NULL = DEVICE(1, 3),
+    DEVICE_ZERO = DEVICE(1, 5),
+    DEVICE_FULL = DEVICE(1, 7),
+    DEVICE_RANDOM = DEVICE(1, 8),
+    DEVICE_URANDOM = DEVICE(1, 9),
+    DEVICE_TTY = DEVICE(5, 0),
+    DEVICE_PTMX = DEVICE(5, 2),
+    DEVICE_REPORT = DEVICE(10, 126),
+    DEVICE_ENTROPY = DEVICE(10, 183),
+    DEVICE_PTS = DEVICE(136, 0), /* and those after it */
+    DEVICE_DISK = DEVICE(254, 0),
 };
+
+/* The last is that of pipes, sockets and the other files that have no path. */
+enum mount : u8 { MOUNT_ROOT, MOUNT_PROC, MOUNT_SYS, MOUNT_NONE };
+enum seal {
+    SEAL_SEALS = 1,
+    SEAL_SHRINK = 2,
+    SEAL_GROW = 4,
+    SEAL_WRITE = 8,
+    SEAL_FUTURE_WRITE = 16
+};
+enum { S_ISGID = 02000, S_ISUID = 04000 };
 
 struct inode {
-    struct object object; /* each name of it is a user */
-    u32 mode, links;
-    u64 number, modified;
+    struct object object; /* each listed name of it is a user */
+    u32 mode, links, user, group;
+    u64 number;
+    struct linux_time accessed, modified, changed;
     enum device device;
-    bool packed; /* its content is still in the input */
-    struct sealed content;
-    struct name *names; /* a folder's, the oldest first */
-    struct name *name;  /* one of its own, if it has any */
-    struct lock *locks;
+    enum mount mount;
+    u8 seals;
+    bool packed;   /* its content is still in the input */
+    bool built_in; /* and not yet written to */
+    bool linkable; /* though it has no name */
+    struct list names, marks;
+    struct locks *locks;
+    struct attribute *attributes;
+    union {
+        struct sealed content; /* while it is packed */
+        struct {
+            struct tree by_hash, by_serial;
+        } entries; /* a folder's */
+        struct {
+            const struct template *template;
+            u32 process, index;
+        } generated;
+        struct pipe *pipe;
+        struct terminal *terminal;
+        const char *kind_name;
+    };
 };
 
+/* A name that is not listed in its folder belongs to its inode, and keeps the folder. It is the
+ * last that a removed file had, or a generated file's. */
 struct name {
-    struct name *next;
+    struct node by_hash, by_serial;
+    struct link of_inode;
     struct inode *inode, *folder;
-    u64 serial; /* rises along the list */
     u8 size;
     char text[];
 };
 
 static inline struct inode *inode_of(struct object *object) { return (struct inode *)object; }
-static inline bool is_folder(const struct inode *inode) {
-    return (inode->mode & S_IFMT) == S_IFDIR;
+static inline u32 type_of(const struct inode *inode) { return inode->mode & S_IFMT; }
+static inline bool is_folder(const struct inode *inode) { return type_of(inode) == S_IFDIR; }
+static inline bool is_link(const struct inode *inode) { return type_of(inode) == S_IFLNK; }
+static inline bool is_regular(const struct inode *inode) { return type_of(inode) == S_IFREG; }
+static inline bool is_generated(const struct inode *inode) {
+    return inode->mount == MOUNT_PROC || inode->mount == MOUNT_SYS;
 }
-static inline bool is_link(const struct inode *inode) { return (inode->mode & S_IFMT) == S_IFLNK; }
-static inline bool is_regular(const struct inode *inode) {
-    return (inode->mode & S_IFMT) == S_IFREG;
+static inline struct name *name_of(const struct inode *inode) {
+    return LINKED_AT(inode->names.first, struct name, of_inode);
+}
+static inline bool is_listed(const struct name *name) { return name->by_hash.height; }
+static inline bool is_removed(const struct inode *inode) {
+    return inode->mount == MOUNT_ROOT && name_of(inode) && !is_listed(name_of(inode));
 }
 static inline struct inode *parent_of(struct inode *folder) {
-    return folder->name ? folder->name->folder : folder;
+    return name_of(folder) ? name_of(folder)->folder : folder;
 }
 
 /* inodes.c */
-extern struct inode *root, *own_program_link;
-extern struct object *first_program;
+extern struct inode *root;
+struct linux_time file_time_now(void);
+struct inode *as_inode(struct object *object); /* NULL for any other object */
 struct inode *inode_new(u32 mode);
+struct inode *inode_new_in(const struct inode *folder, u32 mode); /* as the umask allows */
+struct inode *inode_packed(u32 mode, const struct sealed *content);
+struct inode *inode_for(struct file *file);  /* makes one if it has none */
 struct inode *unpacked(struct inode *inode); /* before its content or its names are used */
+void inode_modified(struct inode *inode);
+void inode_accessed(const struct file *file);
 struct name *name_find(struct inode *folder, const char *text, u64 size);
+struct name *name_from(struct inode *folder, u64 serial); /* in the order of their making */
+struct name *name_after(const struct name *name);
 struct inode *name_add(struct inode *folder, const char *text, u64 size, struct inode *inode);
+struct inode *name_unlisted(struct inode *folder, const char *text, u64 size, struct inode *inode);
 void name_remove(struct name *name);
-void inode_describe(const struct inode *inode, struct status *status);
-/* Writes it at the end of the buffer, and gives its start, or NULL if it has none that fits. */
+/* Writes it at the end of the buffer, and gives its start, or NULL if it does not fit. */
 const char *path_of(const struct inode *inode, char buffer[PATH_MAX]);
 
 /* paths.c */
+enum walk_flag {
+    RESOLVE_NO_XDEV = 1, /* openat2()'s */
+    RESOLVE_NO_MAGICLINKS = 2,
+    RESOLVE_NO_SYMLINKS = 4,
+    RESOLVE_BENEATH = 8,
+    RESOLVE_IN_ROOT = 0x10,
+    RESOLVE_CACHED = 0x20,
+    WALK_FOLLOW = 0x40,    /* a link at the end, which a final slash does too */
+    WALK_TO_NAME = 0x80,   /* which is not followed or checked, even with a slash */
+    WALK_TO_CREATE = 0x100 /* a file, so that a final slash is an error */
+};
+
 struct place {
     struct inode *folder, *inode; /* the inode is NULL if the last name is not in the folder */
-    struct name *name;            /* NULL too for `.`, `..` and `/` */
+    struct name *name;            /* NULL too for `.`, `..`, `/` and what is generated */
     char text[NAME_MAX];
     u64 size;
+    bool is_dots;      /* or `/` */
     bool wants_folder; /* a slash followed */
 };
 
-/* `path` is the program's. These give 0 or a negated errno. */
-long locate(struct place *place, u64 descriptor, u64 path, bool follow);
+/* These give 0 or a negated errno. A generated inode lasts until the next of them, unless held. */
+long locate(struct place *place, u64 descriptor, u64 path, u32 walk_flags);
+long locate_own(struct place *place, const char *path, u32 walk_flags);     /* the runtime's path */
 long find_inode(struct inode **inode, u64 descriptor, u64 path, u64 flags); /* takes AT_ flags */
-long find_own_path(struct inode **inode, const char *path);                 /* the runtime's */
-long link_target(struct inode *link, char buffer[PATH_MAX]);                /* gives its length */
+long find_own_path(struct inode **inode, const char *path);
+struct inode *working_folder(const struct process *process);
 
-/* disk.c */
+/* start.c */
+extern struct object *first_program;
+
+/* names.c */
+long check_new(const struct place *place, bool is_folder);
+struct inode *create_at(const struct place *place, u32 mode);
+
+/* status.c */
+void inode_describe(struct object *object, struct status *status);
+
+/* opening.c */
+void *open_as(const struct file_kind *kind, struct inode *inode, u64 flags);
+void close_inode(struct file *file);
+
+/* files.c and folders.c */
+extern const struct file_kind regular_kind, folder_kind;
+long seek_in(const struct file *file, long offset, enum whence whence, u64 size);
+long resize(struct inode *inode, long size);
+long control_file(struct file *file, u32 command, u64 value);
+
+/* devices.c and disk.c */
 extern const struct file_kind disk_kind;
+long open_device(struct file **file, struct inode *inode, u64 flags);
 long disk_start(struct inode *inode);
 
-/* files.c, locks.c and outputs.c */
-void describe_file(struct file *file, struct status *status);
-long open_device(struct inode *inode, u64 flags);
-long lock_range(struct file *file, u64 command, u64 address);
-void drop_locks(struct file *file);
+/* locks.c */
+long lock_range(struct file *file, u32 command, u64 address);
+void unlock_ranges(struct file *file, const void *owner);
+void unlock_file(struct file *file);
+
+/* attributes.c and outputs.c */
+void drop_attributes(struct inode *inode);
 void give_back_files(void);
+
+/* inotify.c */
+enum file_event {
+    IN_ACCESS = 1,
+    IN_MODIFY = 2,
+    IN_ATTRIB = 4,
+    IN_CLOSE_WRITE = 8,
+    IN_CLOSE_NOWRITE = 0x10,
+    IN_OPEN = 0x20,
+    IN_MOVED_FROM = 0x40,
+    IN_MOVED_TO = 0x80,
+    IN_CREATE = 0x100,
+    IN_DELETE = 0x200,
+    IN_DELETE_SELF = 0x400,
+    IN_MOVE_SELF = 0x800,
+};
+void notify_self(const struct inode *inode, u32 event);
+void notify_folder(const struct name *name, u32 event, u32 cookie);
+void notify(const struct inode *inode, u32 event); /* both */
+void drop_marks(struct inode *inode);

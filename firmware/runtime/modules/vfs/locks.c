@@ -1,101 +1,270 @@
-/* Advisory locks: on ranges for a process, and by flock() on the whole for an open file. */
+/* Advisory locks: on ranges, for a table of descriptors or an open file, and by flock() on the
+ * whole. */
 #include "runtime/modules/vfs/inodes.h"
+
+#define LONGEST_CHAIN 10 /* of waiting owners that is searched for a deadlock, as in Linux */
 
 enum lock_type { SHARED, EXCLUSIVE, UNLOCKED };
 
-struct lock {
-    u64 start, end;
+struct range {
+    u64 first, last;
     enum lock_type type;
-    const void *owner;
-    u32 process;
-    struct lock *next;
 };
 
-static const struct lock *conflict(const struct inode *inode, struct lock wanted) {
-    const struct lock *lock = inode->locks;
-    while (lock && (lock->owner == wanted.owner || lock->end <= wanted.start ||
-                    lock->start >= wanted.end || (lock->type == SHARED && wanted.type == SHARED)))
-        lock = lock->next;
-    return wanted.type == UNLOCKED ? NULL : lock;
+/* No two locks in one tree overlap, and each one's key is its last byte. */
+struct lock {
+    struct node of_holder, among_exclusive;
+    struct range range;
+    struct holder *holder;
+};
+
+struct holder {
+    struct node among_all, among_sharers; /* by owner */
+    struct tree locks;
+    u64 shared;
+    int process;
+};
+
+struct locks {
+    struct tree holders, sharers, exclusive;
+    u64 flocks[UNLOCKED]; /* how many of each type */
+};
+
+/* By owner: what each one that is waiting wants. */
+static struct tree waiters;
+struct waiter {
+    struct node node;
+    struct inode *inode;
+    struct range range;
+};
+
+static struct locks *locks_of(struct inode *inode) {
+    return inode->locks = inode->locks ?: allocate(sizeof *inode->locks);
 }
 
-static void add(struct inode *inode, struct lock lock) {
-    if (lock.start >= lock.end || lock.type == UNLOCKED)
-        return;
-    lock.next = inode->locks;
-    inode->locks = memcpy(allocate(sizeof lock), &lock, sizeof lock);
-}
-
-static long set(struct inode *inode, struct lock wanted, bool waits) {
-    if (conflict(inode, wanted))
-        return waits ? thread_block((u64)inode) : -EAGAIN;
-    struct lock *old = inode->locks;
-    inode->locks = NULL;
-    for (struct lock lock; old; old = lock.next) {
-        lock = *old;
-        release(old, sizeof lock);
-        if (lock.owner == wanted.owner) {
-            add(inode, (struct lock){lock.start, min(lock.end, wanted.start), lock.type, lock.owner,
-                                     lock.process, NULL});
-            lock.start = max(lock.start, wanted.end);
-        }
-        add(inode, lock);
+static void tidy(struct inode *inode) {
+    struct locks *locks = inode->locks;
+    wake((u64)&inode->locks);
+    if (!locks->holders.root && !locks->flocks[SHARED] && !locks->flocks[EXCLUSIVE]) {
+        release(locks, sizeof *locks);
+        inode->locks = NULL;
     }
-    add(inode, wanted);
-    wake((u64)inode);
+}
+
+static struct lock *lock_from(const struct holder *holder, u64 byte) {
+    return MEMBER_AT(tree_from(&holder->locks, byte), struct lock, of_holder);
+}
+
+static const struct lock *conflict(const struct locks *locks, u64 owner, struct range wanted) {
+    if (!locks || wanted.type == UNLOCKED)
+        return NULL;
+    each_member_from(tree_from(&locks->exclusive, wanted.first), tree_next, struct lock, lock,
+                     among_exclusive) {
+        if (lock->range.first > wanted.last)
+            break;
+        if (lock->holder->among_all.key != owner)
+            return lock;
+    }
+    if (wanted.type == SHARED)
+        return NULL;
+    each_member(struct holder, holder, &locks->sharers, among_sharers) {
+        const struct lock *lock = lock_from(holder, wanted.first);
+        if (holder->among_all.key != owner && lock && lock->range.first <= wanted.last)
+            return lock;
+    }
+    return NULL;
+}
+
+static void add(struct locks *locks, struct holder *holder, struct range range) {
+    struct lock *lock = allocate(sizeof *lock);
+    lock->range = range;
+    lock->holder = holder;
+    tree_insert(&holder->locks, &lock->of_holder, range.last);
+    if (range.type == EXCLUSIVE)
+        tree_insert(&locks->exclusive, &lock->among_exclusive, range.last);
+    else if (!holder->shared++)
+        tree_insert(&locks->sharers, &holder->among_sharers, holder->among_all.key);
+}
+
+static void remove(struct locks *locks, struct lock *lock) {
+    struct holder *holder = lock->holder;
+    tree_remove(&holder->locks, &lock->of_holder);
+    tree_remove(&locks->exclusive, &lock->among_exclusive);
+    if (lock->range.type == SHARED && !--holder->shared)
+        tree_remove(&locks->sharers, &holder->among_sharers);
+    release(lock, sizeof *lock);
+}
+
+/* Takes in the holder's locks of the same type that touch it, and cuts the others back. */
+static void set(struct inode *inode, struct holder *holder, struct range wanted) {
+    struct locks *locks = inode->locks;
+    struct range joined = wanted;
+    u64 from = wanted.first - (wanted.first > 0);
+    for (struct lock *lock;
+         (lock = lock_from(holder, from)) && lock->range.first <= wanted.last + 1;) {
+        struct range old = lock->range;
+        from = old.last + 1;
+        remove(locks, lock);
+        if (old.type == wanted.type) {
+            joined =
+                (struct range){min(joined.first, old.first), max(joined.last, old.last), old.type};
+            continue;
+        }
+        if (old.first < wanted.first)
+            add(locks, holder, (struct range){old.first, wanted.first - 1, old.type});
+        if (old.last > wanted.last)
+            add(locks, holder, (struct range){wanted.last + 1, old.last, old.type});
+    }
+    if (wanted.type != UNLOCKED)
+        add(locks, holder, joined);
+    if (!holder->locks.root) {
+        tree_remove(&locks->holders, &holder->among_all);
+        release(holder, sizeof *holder);
+    }
+    tidy(inode);
+}
+
+static struct holder *holder_of(const struct inode *inode, u64 owner) {
+    return inode->locks
+               ? MEMBER_AT(tree_at(&inode->locks->holders, owner), struct holder, among_all)
+               : NULL;
+}
+
+static struct waiter *waiter_of(u64 owner) {
+    return MEMBER_AT(tree_at(&waiters, owner), struct waiter, node);
+}
+
+static void stop_waiting(u64 owner, const struct inode *inode) {
+    struct waiter *waiter = waiter_of(owner);
+    if (waiter && waiter->inode == inode) {
+        tree_remove(&waiters, &waiter->node);
+        object_drop(&waiter->inode->object);
+        release(waiter, sizeof *waiter);
+    }
+}
+
+static long begin_waiting(u64 owner, struct inode *inode, struct range wanted,
+                          const struct lock *other) {
+    for (unsigned length = 0; other && length < LONGEST_CHAIN; length++) {
+        u64 blocker = other->holder->among_all.key;
+        const struct waiter *waiter = waiter_of(blocker);
+        if (blocker == owner)
+            return -EDEADLK;
+        other = waiter ? conflict(waiter->inode->locks, blocker, waiter->range) : NULL;
+    }
+    if (!signals_due(current) && !waiter_of(owner)) {
+        struct waiter *waiter = allocate(sizeof *waiter);
+        waiter->inode = inode_of(object_hold(&inode->object));
+        waiter->range = wanted;
+        tree_insert(&waiters, &waiter->node, owner);
+    }
     return 0;
 }
 
-long lock_range(struct file *file, u64 command, u64 address) {
-    enum { GET = 5, SET_AND_WAIT = 7 };
-    struct request {
-        u16 type, whence;
-        long start, size;
-        u32 process;
-    } asked;
-    TRY(copy_in(&asked, address, sizeof asked));
-    const u64 origins[] = {0, file->position, file->object->size};
-    if (asked.whence >= COUNT_OF(origins) || asked.type > UNLOCKED)
+struct request {
+    u16 type, whence;
+    long start, size;
+    int process;
+};
+
+static long read_range(struct range *range, struct file *file, const struct request *asked) {
+    const u64 origins[] = {0, file->position, file->object ? file->object->size : 0};
+    long from, to;
+    if (asked->whence >= COUNT_OF(origins))
         return -EINVAL;
-    u64 from = origins[asked.whence] + asked.start, to = asked.size ? from + asked.size : INT64_MAX;
-    if (max(from, to) > INT64_MAX)
+    if (__builtin_add_overflow(file->kind->seek ? (long)origins[asked->whence] : 0, asked->start,
+                               &from) ||
+        (from >= 0 && __builtin_add_overflow(from, asked->size - (asked->size > 0), &to)))
+        return -EOVERFLOW;
+    if (from < 0 || to < 0 || asked->type > UNLOCKED)
         return -EINVAL;
-    struct lock wanted = {min(from, to),    max(from, to),        asked.type,
-                          current->process, current->process->id, NULL};
-    if (command != GET)
-        return set(inode_of(file->object), wanted, command == SET_AND_WAIT);
-    const struct lock *other = conflict(inode_of(file->object), wanted);
+    *range = asked->size < 0 ? (struct range){to, from - 1, asked->type}
+                             : (struct range){from, asked->size ? to : INT64_MAX, asked->type};
+    return 0;
+}
+
+static long report(const struct lock *other, struct request asked, u64 address) {
     asked.type = UNLOCKED;
     if (other)
-        asked = (struct request){other->type, 0, other->start,
-                                 other->end == INT64_MAX ? 0 : other->end - other->start,
-                                 other->process};
+        asked = (struct request){
+            other->range.type, SEEK_SET, other->range.first,
+            other->range.last == INT64_MAX ? 0 : other->range.last - other->range.first + 1,
+            other->holder->process};
     return copy_out(address, &asked, sizeof asked);
 }
 
-/* It lies past every range, since the two kinds of lock ignore each other. */
-static struct lock whole(struct file *file, enum lock_type type) {
-    return (struct lock){.start = INT64_MAX, .end = NEVER, .type = type, .owner = file};
+long lock_range(struct file *file, u32 command, u64 address) {
+    bool of_file = command >= F_OFD_GETLK;
+    command -= of_file ? F_OFD_GETLK - F_GETLK : 0;
+    u64 owner = of_file ? (u64)file : (u64)current->process->descriptors;
+    struct inode *inode = inode_for(file);
+    struct request asked;
+    struct range wanted;
+    TRY(copy_in(&asked, address, sizeof asked));
+    TRY(command == F_GETLK && asked.type == UNLOCKED ? -EINVAL : read_range(&wanted, file, &asked));
+    if (command != F_GETLK && asked.type != UNLOCKED &&
+        !(asked.type == SHARED ? is_readable : is_writable)(file))
+        return -EBADF;
+    if (of_file && asked.process)
+        return -EINVAL;
+    const struct lock *other = conflict(inode->locks, owner, wanted);
+    if (command == F_GETLK)
+        return report(other, asked, address);
+    stop_waiting(owner, inode);
+    if (other) {
+        TRY(command == F_SETLK ? -EAGAIN
+            : of_file          ? 0
+                               : begin_waiting(owner, inode, wanted, other));
+        return file_wait(file, (const void *)&inode->locks);
+    }
+    struct holder *holder = holder_of(inode, owner);
+    if (!holder) {
+        holder = allocate(sizeof *holder);
+        holder->process = of_file ? -1 : (int)current->process->id;
+        tree_insert(&locks_of(inode)->holders, &holder->among_all, owner);
+    }
+    set(inode, holder, wanted);
+    return 0;
 }
 
+void unlock_ranges(struct file *file, const void *owner) {
+    struct holder *holder = holder_of(inode_of(file->inode), (u64)owner);
+    stop_waiting((u64)owner, inode_of(file->inode));
+    if (holder && !(file->flags & O_PATH))
+        set(inode_of(file->inode), holder, (struct range){0, INT64_MAX, UNLOCKED});
+}
+
+/* A file's `flock` is 1 + its type, or 0. */
+static void drop_flock(struct file *file) {
+    if (!file->flock)
+        return;
+    inode_of(file->inode)->locks->flocks[file->flock - 1]--;
+    file->flock = 0;
+    tidy(inode_of(file->inode));
+}
+
+void unlock_file(struct file *file) {
+    unlock_ranges(file, file);
+    drop_flock(file);
+}
+
+/* As under Linux, changing its type first gives up the old lock. */
 SYSTEM_CALL(32, flock, u64 descriptor, u64 operation) {
     enum { LOCK_SHARED = 1, LOCK_EXCLUSIVE = 2, NO_WAITING = 4, UNLOCK = 8 };
-    if (!is_power_of_two(operation & ~NO_WAITING) || operation > (UNLOCK | NO_WAITING))
+    u32 wanted = operation & ~NO_WAITING;
+    if (!is_power_of_two(wanted) || wanted > UNLOCK)
         return -EINVAL;
-    struct file *file = FILE_AT(descriptor);
-    enum lock_type type = operation & LOCK_SHARED      ? SHARED
-                          : operation & LOCK_EXCLUSIVE ? EXCLUSIVE
-                                                       : UNLOCKED;
-    return file->kind->lock
-               ? set(inode_of(file->object), whole(file, type), !(operation & NO_WAITING))
-               : -EINVAL;
-}
-
-void drop_locks(struct file *file) {
-    if (!inode_of(file->object)->locks)
-        return;
-    set(inode_of(file->object),
-        (struct lock){.end = INT64_MAX, .type = UNLOCKED, .owner = current->process}, false);
-    if (file->users == 1)
-        set(inode_of(file->object), whole(file, UNLOCKED), false);
+    struct file *file = FILE_OF_CALL(descriptor);
+    if (wanted != UNLOCK && !is_readable(file) && !is_writable(file))
+        return -EBADF;
+    drop_flock(file);
+    if (wanted == UNLOCK)
+        return 0;
+    struct inode *inode = inode_for(file);
+    u64 *flocks = locks_of(inode)->flocks;
+    if (flocks[EXCLUSIVE] || (wanted == LOCK_EXCLUSIVE && flocks[SHARED]))
+        return operation & NO_WAITING ? -EAGAIN : file_wait(file, (const void *)&inode->locks);
+    file->flock = wanted;
+    flocks[wanted - 1]++;
+    return 0;
 }

@@ -18,25 +18,25 @@ static void send_file(struct inode *inode, char *path, u64 length) {
 
 /* Goes by the names' own links, since folders may be deeper than the stack. Links are left out. */
 static void send_folder(struct inode *top, char *path, u64 length) {
-    for (struct name *name = unpacked(top)->names; name;) {
+    for (struct name *name = name_from(top, 0); name;) {
         struct inode *inode = name->inode;
         bool fits = length + 1 + name->size < PATH_MAX;
         if (fits) {
             path[length] = '/';
             memcpy(path + length + 1, name->text, name->size + 1);
         }
-        if (fits && is_regular(inode))
+        if (fits && is_regular(inode) && !inode->built_in)
             send_file(inode, path, length + 1 + name->size);
-        if (fits && is_folder(inode) && unpacked(inode)->names) {
+        if (fits && is_folder(inode) && !is_generated(inode) && name_from(inode, 0)) {
             length += 1 + name->size;
-            name = inode->names;
+            name = name_from(inode, 0);
             continue;
         }
-        while (!name->next && name->folder != top) {
-            name = name->folder->name;
+        while (!name_after(name) && name->folder != top) {
+            name = name_of(name->folder);
             length -= 1 + name->size;
         }
-        name = name->next;
+        name = name_after(name);
     }
 }
 
@@ -48,7 +48,7 @@ void give_back_files(void) {
          offset += length + 1) {
         struct inode *inode;
         length = strlen(path);
-        if (find_own_path(&inode, path))
+        if (find_own_path(&inode, path) || is_generated(inode))
             continue;
         if (is_regular(inode))
             send_file(inode, path, length);

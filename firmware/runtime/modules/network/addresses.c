@@ -1,0 +1,287 @@
+/* Addresses as the program writes them, and which socket has which. */
+#include "runtime/modules.h"
+#include "runtime/modules/hash.h"
+#include "runtime/modules/network/sockets.h"
+
+#define FIRST_FREE_PORT 32768
+#define FREE_PORTS 28232
+#define LONGEST_PATH 108
+
+/* Ports and hosts are big-endian. */
+union written {
+    struct {
+        u16 family, port;
+        u32 host, zeros[2];
+    } inet;
+    struct {
+        u16 family, port;
+        u32 flow, host[4], scope;
+    } inet6;
+    struct {
+        u16 family;
+        char path[LONGEST_PATH + 1];
+    } local;
+    struct {
+        u16 family, unused;
+        u32 port, groups;
+    } netlink;
+    u8 storage[128];
+};
+
+/* By port; by the inode, or the hash of the abstract name. */
+static struct tree ports, names;
+
+static u32 read_host4(u32 written) {
+    u32 host = __builtin_bswap32(written);
+    return !host || host >> 24 == LOOPBACK >> 24 ? host : ELSEWHERE;
+}
+
+static u32 read_host6(const u32 words[4]) {
+    u32 kind = __builtin_bswap32(words[2]), last = __builtin_bswap32(words[3]);
+    if (words[0] || words[1])
+        return ELSEWHERE;
+    return kind == 0xffff     ? read_host4(words[3])
+           : kind || last > 1 ? ELSEWHERE
+           : last             ? LOOPBACK6
+                              : ANY6;
+}
+
+static bool is_ipv6(u32 host) { return host == ANY6 || host == LOOPBACK6; }
+
+void write_host6(u8 bytes[16], u32 host) {
+    u32 words[] = {0, 0, is_ipv6(host) ? 0 : __builtin_bswap32(0xffff),
+                   __builtin_bswap32(is_ipv6(host) ? host == LOOPBACK6 : host)};
+    memcpy(bytes, words, sizeof words);
+}
+
+long read_address(struct address *address, const struct socket *socket, struct vector name) {
+    union written written = {};
+    u32 size = name.size;
+    TRY(size > sizeof written ? -EINVAL : copy_in(&written, name.buffer, size));
+    *address = (struct address){.port = __builtin_bswap16(written.inet.port)};
+    u16 family = written.inet.family;
+    if (is_unix(socket)) {
+        if (family != AF_UNIX || size < sizeof family || size > sizeof family + LONGEST_PATH)
+            return -EINVAL;
+        address->path_size =
+            *written.local.path ? strlen(written.local.path) + 1 : size - sizeof family;
+        memcpy(address->path, written.local.path, address->path_size);
+        return 0;
+    }
+    if (socket->family == AF_NETLINK) {
+        address->host = written.netlink.port;
+        return size < sizeof written.netlink || family != AF_NETLINK ? -EINVAL : 0;
+    }
+    bool as_ipv4 = socket->family == AF_INET || (family == AF_INET && socket->type == SOCK_DGRAM);
+    if (size < (as_ipv4 ? sizeof written.inet : offsetof(union written, inet6.scope)))
+        return -EINVAL;
+    address->host = as_ipv4 ? read_host4(written.inet.host) : read_host6(written.inet6.host);
+    return family == (as_ipv4 ? AF_INET : AF_INET6) ? 0 : -EAFNOSUPPORT;
+}
+
+long write_address(const struct socket *socket, const struct address *address, u64 place,
+                   u64 size_address) {
+    union written written = {};
+    int size = 0, room;
+    TRY(copy_in(&room, size_address, sizeof room) ?: room < 0 ? -EINVAL : 0);
+    written.inet.family = socket->family;
+    if (address && is_ip(socket))
+        written.inet.port = __builtin_bswap16(address->port);
+    switch (address ? socket->family : AF_UNSPEC) {
+    case AF_UNIX:
+        memcpy(written.local.path, address->path, address->path_size);
+        size = sizeof written.local.family + address->path_size;
+        break;
+    case AF_INET:
+        written.inet.host = __builtin_bswap32(address->host), size = sizeof written.inet;
+        break;
+    case AF_INET6:
+        write_host6((u8 *)written.inet6.host, address->host), size = sizeof written.inet6;
+        break;
+    case AF_NETLINK: written.netlink.port = address->host, size = sizeof written.netlink; break;
+    default:;
+    }
+    return copy_out(place, &written, min(room, size)) ?: copy_out(size_address, &size, sizeof size);
+}
+
+long route(const struct socket *socket, struct address *to) {
+    u32 own = socket->local.host;
+    if (to->host == ANY || to->host == ANY6)
+        to->host = to->host == ANY6 ? LOOPBACK6 : own >= ELSEWHERE ? own : LOOPBACK;
+    if (to->host == ELSEWHERE)
+        return refuse(ENETUNREACH);
+    bool only_ipv6 = own == LOOPBACK6 || socket->options[ONLY_IPV6];
+    return (is_ipv6(to->host) ? !is_ipv6(own) : only_ipv6) ? -ENETUNREACH : 0;
+}
+
+u32 source_for(const struct socket *socket, u32 destination) {
+    return socket->local.host > ANY6 ? socket->local.host
+           : is_ipv6(destination)    ? LOOPBACK6
+                                     : LOOPBACK;
+}
+
+/* Those that share a listener's port come after all others on it, so that no search meets them. */
+static u64 port_key(enum socket_type type, u16 port) { return (u64)type << 17 | port << 1; }
+
+static bool covers(const struct socket *socket, u32 host) {
+    u32 own = socket->local.host;
+    return own == host || (own == ANY && !is_ipv6(host)) ||
+           (own == ANY6 && (is_ipv6(host) || !socket->options[ONLY_IPV6]));
+}
+
+bool is_port_taken(const struct socket *socket) {
+    u64 key = port_key(socket->type, socket->local.port);
+    each_member_from(tree_from(&ports, key), tree_next, struct socket, other, by_name) {
+        if (other->by_name.key > key + 1)
+            break;
+        bool shared = (socket->options[REUSE_PORT] && other->options[REUSE_PORT]) ||
+                      (socket->options[REUSE_ADDRESS] && other->options[REUSE_ADDRESS] &&
+                       other->state != LISTENING);
+        if (other != socket && !shared &&
+            (covers(socket, other->local.host) || covers(other, socket->local.host)))
+            return true;
+    }
+    return false;
+}
+
+static long take_free_port(struct socket *socket) {
+    static u64 turn;
+    for (u64 tries = 0; tries < FREE_PORTS; tries++) {
+        u16 port = FIRST_FREE_PORT + turn++ % FREE_PORTS;
+        const struct node *found = tree_from(&ports, port_key(socket->type, port));
+        if (!found || found->key > port_key(socket->type, port) + 1) {
+            tree_insert(&ports, &socket->by_name,
+                        port_key(socket->type, socket->local.port = port));
+            return 0;
+        }
+    }
+    return -EADDRINUSE;
+}
+
+static long bind_port(struct socket *socket, const struct address *address) {
+    if (address->host == ELSEWHERE)
+        return refuse(EADDRNOTAVAIL);
+    if (socket->by_name.height || socket->state != UNCONNECTED ||
+        (socket->options[ONLY_IPV6] && !is_ipv6(address->host)))
+        return -EINVAL;
+    struct address before = socket->local;
+    socket->local = *address;
+    if (address->port ? is_port_taken(socket) : take_free_port(socket) != 0) {
+        socket->local = before;
+        return -EADDRINUSE;
+    }
+    if (address->port)
+        tree_insert(&ports, &socket->by_name, port_key(socket->type, address->port));
+    socket->chose_host = address->host > ANY6;
+    socket->chose_port = address->port;
+    return 0;
+}
+
+void share_port(struct socket *socket) {
+    tree_insert(&ports, &socket->by_name, port_key(socket->type, socket->local.port) + 1);
+}
+
+static struct socket *abstract_socket(enum socket_type type, const struct address *address) {
+    each_member_at(struct socket, socket, &names, by_name,
+                   hash_of(address->path, address->path_size)) {
+        if (socket->type == type && socket->local.path_size == address->path_size &&
+            memcmp(socket->local.path, address->path, address->path_size) == 0)
+            return socket;
+    }
+    return NULL;
+}
+
+static long bind_name(struct socket *socket, const struct address *address) {
+    if (socket->local.path_size)
+        return -EINVAL;
+    if (*address->path) {
+        need(MODULE_VFS);
+        long error = file_hooks.make_socket(address->path, &socket->inode);
+        TRY(error == -EEXIST ? -EADDRINUSE : error);
+    } else if (abstract_socket(socket->type, address)) {
+        return -EADDRINUSE;
+    }
+    socket->local = *address;
+    tree_insert(&names, &socket->by_name,
+                (u64)socket->inode ?: hash_of(address->path, address->path_size));
+    return 0;
+}
+
+long bind_to(struct socket *socket, const struct address *address) {
+    if (is_ip(socket))
+        return bind_port(socket, address);
+    if (is_unix(socket) && address->path_size)
+        return bind_name(socket, address);
+    if (!is_unix(socket) && !socket->local.host)
+        socket->local.host = address->host;
+    return ensure_bound(socket);
+}
+
+/* A Unix socket gets an abstract name of five hexadecimal digits. */
+long ensure_bound(struct socket *socket) {
+    static u32 serial;
+    if (is_ip(socket))
+        return socket->by_name.height ? 0 : take_free_port(socket);
+    if (!is_unix(socket) && !socket->local.host)
+        socket->local.host = current->process->id;
+    while (is_unix(socket) && !socket->local.path_size) {
+        struct address address = {.path_size = 6};
+        for (u32 index = 1, rest = ++serial; index < address.path_size; index++, rest /= 16)
+            address.path[index] = "0123456789abcdef"[rest % 16];
+        bind_name(socket, &address);
+    }
+    return 0;
+}
+
+void unbind(struct socket *socket) {
+    tree_remove(is_unix(socket) ? &names : &ports, &socket->by_name);
+    object_drop(socket->inode);
+}
+
+void give_up_address(struct socket *socket) {
+    if (!socket->chose_host)
+        socket->local.host = socket->family == AF_INET6 ? ANY6 : ANY;
+    if (!socket->chose_port)
+        tree_remove(&ports, &socket->by_name);
+}
+
+static int fitness(const struct socket *socket, const struct address *to,
+                   const struct address *from) {
+    bool aimed = socket->type == SOCK_DGRAM && socket->state == CONNECTED;
+    if (!covers(socket, to->host) || (socket->type == SOCK_STREAM && socket->state != LISTENING) ||
+        (aimed && (socket->remote.host != from->host || socket->remote.port != from->port)))
+        return 0;
+    return 1 + (socket->family == AF_INET) + 2 * (socket->local.host == to->host) + 4 * aimed;
+}
+
+/* Equals that reuse the port take turns by the sender's port. Otherwise the latest gets it. */
+struct socket *receiver_at(enum socket_type type, const struct address *to,
+                           const struct address *from) {
+    struct socket *best = NULL;
+    int highest = 1;
+    u64 equals = 0, random = from->port;
+    each_member_at(struct socket, socket, &ports, by_name, port_key(type, to->port)) {
+        int found = fitness(socket, to, from);
+        if (found < highest)
+            continue;
+        equals = found > highest ? 1 : equals + 1;
+        highest = found;
+        if (!socket->options[REUSE_PORT] || next_random(&random) % equals == 0)
+            best = socket;
+    }
+    return best;
+}
+
+long find_named(struct socket **found, const struct socket *socket, const struct address *address) {
+    struct object *inode;
+    if (!address->path_size)
+        return -EINVAL;
+    if (*address->path) {
+        need(MODULE_VFS);
+        TRY(file_hooks.find_socket(address->path, &inode));
+        *found = MEMBER_AT(tree_at(&names, (u64)inode), struct socket, by_name);
+    } else {
+        *found = abstract_socket(socket->type, address);
+    }
+    return !*found ? -ECONNREFUSED : (*found)->type == socket->type ? 0 : -EPROTOTYPE;
+}
