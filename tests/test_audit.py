@@ -221,7 +221,7 @@ def test_a_design_with_no_entry_for_a_segment_is_not_attacked_through_one():
 
 def test_a_policy_that_does_not_fence_is_breached_where_tlbs_keep_verdicts():
     hasty, row = {"lpmp.policy": HASTY, "plugin.shortcut": 1}, "stale-tlb-after-switch"
-    assert breached(hasty, tee="coffer") == PHYSICAL | {row}
+    assert breached(hasty, tee="coffer") == PHYSICAL | {row, "reused-identifier"}
     assert not breached(hasty | {"pmp.cached_in_tlb": False}, tee="coffer", scenarios=row)
 
 
