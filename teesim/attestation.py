@@ -7,18 +7,16 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
+from teesim import keys
+
 REPORT_SIZE, QUOTE_SIZE = 128, 256
-# Stand-ins for secrets in the chip: each key is its text's digest, so anyone can sign.
-DEVICE_KEY_SEED = b"teesim's stand-in device key"
-TPM_KEY_SEED = b"teesim's stand-in TPM secret"
 _PAGE = 4096
 _REGULAR_RWX = (2 << 8 | 7).to_bytes(8, "little")  # the type and permissions of an added page
 
 
 @functools.cache
-def _key_of(seed: bytes) -> ec.EllipticCurvePublicKey:
-    secret = int.from_bytes(sha256(seed).digest(), "big")
-    return ec.derive_private_key(secret, ec.SECP256R1()).public_key()
+def _key_of(name: str, seed: int) -> ec.EllipticCurvePublicKey:
+    return keys.private_key(keys.stand_in(name, seed)).public_key()
 
 
 def _is_signed(message: bytes, key: ec.EllipticCurvePublicKey) -> bool:
@@ -46,13 +44,13 @@ def as_added(runtime_image: bytes, mode: int) -> bytes:
 
 
 def verify(
-    report: bytes, measurement: bytes, nonce: str, monitor_key: bytes | None = None
+    report: bytes, measurement: bytes, nonce: str, monitor_key: bytes | None = None, seed: int = 1
 ) -> str | None:
     """Gives the reason for rejecting the report, or None if it holds. A `monitor_key` stands in
     place of the device's, once verify_quote() has accepted it."""
     if len(report) != REPORT_SIZE:
         return f"the report has {len(report)} bytes, not {REPORT_SIZE}"
-    key, whose = _key_of(DEVICE_KEY_SEED), "device"
+    key, whose = _key_of("device", seed), "device"
     if monitor_key:
         key = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), b"\4" + monitor_key)
         whose = "monitor"
@@ -75,7 +73,7 @@ def verify_quote(quote: bytes, host_image: bytes, monitor_image: bytes, nonce: s
     """Likewise, for a struct tpm_quote and then the monitor's key."""
     if len(quote) != QUOTE_SIZE:
         return f"the quote has {len(quote)} bytes, not {QUOTE_SIZE}"
-    if not _is_signed(quote[:-64], _key_of(TPM_KEY_SEED)):
+    if not _is_signed(quote[:-64], _key_of("tpm", 0)):
         return "the quote is not signed with the TPM's key"
     if quote[96:128] != sha256(nonce.encode()).digest():
         return "the quote answers another nonce"

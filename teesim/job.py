@@ -15,13 +15,14 @@ from teesim.build import guest, linux, tools
 from teesim.build.cache import Artefact
 from teesim.build.gem5_plugin import build_plugin
 from teesim.build.plugins import build_library
-from teesim.build.runtime import build_modules
+from teesim.build.runtime import Module, build_modules, signed
 from teesim.build.simulator import build_simulator
 from teesim.commands import Commands, Start
 from teesim.errors import InputError
 from teesim.gem5.description import describe
 from teesim.gem5.installation import Gem5, find_gem5
 from teesim.images import place_images
+from teesim.keys import stand_in
 from teesim.linux.support import (
     SEEN_AT_BOOT,
     WITH_LINUX_AS_GUEST,
@@ -151,6 +152,7 @@ class Builder:
         self._library = functools.cache(build_library)
         self._runtime = functools.cache(guest.build_runtime)
         self._modules = functools.cache(build_modules)
+        self._signed = functools.lru_cache(self._sign_modules)
         self._workload = functools.cache(load_workload)
         self._file = functools.cache(lambda path: Artefact(Path(path), read_file(Path(path))))
         self._commands = Commands(self._file)
@@ -261,6 +263,9 @@ class Builder:
         names = point.settings["workload"] or []
         return [self._workload(name) for name in ([names] if isinstance(names, str) else names)]
 
+    def _sign_modules(self, runtime: Artefact, seed: int) -> list[Module]:
+        return signed(self._modules(runtime), runtime, stand_in("modules", seed))
+
     def _program(self, workload: Workload, port: str, settings: dict[str, Any]) -> Program:
         def program(start: Start, port: str, stdin: str | None, client: Program | None) -> Program:
             runtime = self._runtime(port, *_defines(settings))
@@ -274,7 +279,7 @@ class Builder:
                 environment=workload.env,
                 client=client,
                 packages=start.packages,
-                modules=self._modules(runtime),
+                modules=self._signed(runtime, settings["seed"]),
                 client_port=workload.port if client else 0,
             )
 

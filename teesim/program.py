@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from teesim.build.cache import Artefact
-from teesim.build.runtime import Module, module_key
+from teesim.build.runtime import Module
 from teesim.files import Entry, digest_of, size_of
 
 
@@ -29,7 +29,7 @@ class Program:
 
     @property
     def module_key(self) -> bytes:
-        return module_key(self.runtime)
+        return self.modules[0].key if self.modules else b""
 
     @property
     def size(self) -> int:

@@ -18,9 +18,9 @@ def _cipher() -> ctypes.CDLL:
     return ctypes.CDLL(str(build_zig_library(_CIPHER)))
 
 
-def derive_key(cpu_key: int, purpose: str, material: bytes = b"") -> bytes:
-    """As the monitor does. The chip's key is `rvas.cpu_key` and its complement."""
-    chip = struct.pack("<Qq", cpu_key, ~cpu_key)
+def derive_key(cpu_key: int | bytes, purpose: str, material: bytes = b"") -> bytes:
+    """As the monitor does. A simulated chip's key is `rvas.cpu_key` and its complement."""
+    chip = cpu_key if isinstance(cpu_key, bytes) else struct.pack("<Qq", cpu_key, ~cpu_key)
     return sha256(chip + purpose.encode() + b"\0" + material).digest()[:16]
 
 

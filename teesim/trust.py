@@ -49,13 +49,14 @@ def attestations(job: Job, reports: dict[int, bytes], quote: bytes = b"") -> dic
         return {}
     expected = [_expected(job, turn) for turn in range(len(job.programs))]
     nonce, quoted = job.point.settings["attestation.nonce"], bool(modes_of(job.point.effective))
+    seed = job.point.settings["seed"]
     fault = _fault_in(job, quote) if quoted else None
     return {
         enclave: Attestation(
             measurement=report[:32].hex(),
             report=report.hex(),
             rejection=fault
-            or verify(report, expected[(enclave - 1) % len(expected)], nonce, quote[-64:]),
+            or verify(report, expected[(enclave - 1) % len(expected)], nonce, quote[-64:], seed),
             quote=quote.hex() or None,
         )
         for enclave, report in reports.items()

@@ -1,11 +1,15 @@
 """The monitor's reports, against a verifier that shares no code with it."""
 
-import pytest
-from puppets import play, puppet_runtime
+from functools import partial
 
-from teesim.attestation import expected_measurement, verify
+import pytest
+from puppets import SCENARIOS, play, puppet_runtime
+
+from teesim import attestation
+from teesim.attestation import expected_measurement
 
 NONCE, DIGEST = "fresh ✓", (7).to_bytes(32, "little")
+verify = partial(attestation.verify, seed=SCENARIOS.index("attestation"))
 
 
 @pytest.mark.parametrize(("tee", "port"), [("coffer", "supervisor"), ("keystone", "user")])

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, utils
@@ -12,6 +12,7 @@ from elftools.elf.sections import SymbolTableSection
 
 from teesim.build import guest
 from teesim.build.cache import Artefact, built, sources
+from teesim.keys import private_key
 from teesim.settings.declarations import MODULES
 from teesim.sources import ROOT, firmware_constant
 
@@ -22,26 +23,28 @@ _SCRIPT = "firmware/runtime/modules/module.ld"
 class Module:
     name: str
     program: Artefact
-    image: bytes  # with its signature
+    image: bytes  # with its signature, once it has one
     calls: list[int]  # the system calls that it serves
+    key: bytes = b""  # the public one that checks the signature
 
 
-def _signing_key(manager: Artefact) -> ec.EllipticCurvePrivateKey:
-    """A stand-in for the platform owner's, and no secret. It differs with the manager, since a
-    module works only with the one that it was linked against."""
-    seed = hashlib.sha256(b"teesim module key" + manager.elf.flat_image()).digest()
-    return ec.derive_private_key(int.from_bytes(seed[1:]) + 1, ec.SECP256R1())
-
-
-def module_key(manager: Artefact) -> bytes:
-    point = _signing_key(manager).public_key().public_numbers()
-    return point.x.to_bytes(32) + point.y.to_bytes(32)
-
-
-def _signed(image: bytes, manager: Artefact) -> bytes:
+def signed(modules: list[Module], manager: Artefact, secret: bytes) -> list[Module]:
+    """The key differs with the manager, since a module works only with the one that it was
+    linked against."""
+    key = private_key(hashlib.sha256(secret + manager.elf.flat_image()).digest()[1:])
+    point = key.public_key().public_numbers()
     algorithm = ec.ECDSA(hashes.SHA256(), deterministic_signing=True)
-    halves = utils.decode_dss_signature(_signing_key(manager).sign(image, algorithm))
-    return image + b"".join(half.to_bytes(32) for half in halves)
+
+    def sign(module: Module) -> Module:
+        image = module.program.elf.flat_image()
+        r, s = utils.decode_dss_signature(key.sign(image, algorithm))
+        return replace(module, image=image + _pair(r, s), key=_pair(point.x, point.y))
+
+    return list(map(sign, modules))
+
+
+def _pair(first: int, second: int) -> bytes:
+    return first.to_bytes(32) + second.to_bytes(32)
 
 
 def _exports(manager: Artefact) -> dict[str, int]:
@@ -91,7 +94,7 @@ def _build_module(name: str, manager: Artefact) -> Module:
     start, end = struct.unpack_from("<2Q", image, 32)  # of struct module_header
     table = image[start - slot.start : end - slot.start]
     calls = [number for number, _ in struct.iter_unpack("<2Q", table)]
-    return Module(name, program, _signed(image, manager), calls)
+    return Module(name, program, image, calls)
 
 
 def build_modules(manager: Artefact) -> list[Module]:

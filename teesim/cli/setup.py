@@ -60,11 +60,19 @@ def firmware(
     settings: Set = None,
     as_json: Json = False,
     out: Annotated[Path, Option(metavar="DIR", help="For the files.")] = FIRMWARE_FOLDER,
+    keys: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR", help="Your keys; any that it lacks are made (default: keys in --out)."
+        ),
+    ] = None,
 ) -> None:
     """Write OpenSBI with the monitor, a kernel and an initrd that runs the workload."""
     named = given(tee=tee, platform=platform, backend=backend)
-    job = api.job_for({"host": "linux", "workload": "micro/hello"}, pairs("--set", settings), named)
-    paths = list(map(str, write_images(job, out)))
+    job = api.job_for(
+        {"host": "linux", "workload": "micro/hello"}, pairs("--set", settings, named), named
+    )
+    paths = list(map(str, write_images(job, out, keys or out / "keys")))
     print(json.dumps(paths) if as_json else printable(f"Wrote {', '.join(paths)}"))
 
 

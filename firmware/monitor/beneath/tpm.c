@@ -1,10 +1,11 @@
 #include "monitor/beneath/tpm.h"
 
 #include "common/layout.h"
+#include "monitor/core/fuse.h"
 
-/* A stand-in for a secret in the chip: its keys follow from this text, so anyone can sign. */
-static const char SECRET[] = "teesim's stand-in TPM secret";
+static const volatile struct fuse fuse = {.label = "teesim's TPM key"};
 
+static u8 own_key[DIGEST_SIZE];
 static u8 pcrs[PCRS][DIGEST_SIZE];
 static u32 locked;
 /* A stand-in for a source of entropy: it follows `seed`, so that runs repeat. */
@@ -12,7 +13,10 @@ static struct {
     u64 seed, draws;
 } entropy;
 
-void tpm_init(u64 seed) { entropy.seed = seed; }
+void tpm_init(u64 seed) {
+    entropy.seed = seed;
+    read_fuse(&fuse, 0, own_key); /* one chip for all seeds, so that what it seals outlasts a run */
+}
 
 static void hash_pair(const void *first, u64 first_size, const void *second, u64 second_size,
                       u8 digest[DIGEST_SIZE]) {
@@ -23,9 +27,8 @@ static void hash_pair(const void *first, u64 first_size, const void *second, u64
     sha256_end(&hash, digest);
 }
 
-/* With the text's NUL, unlike the signing key. */
 static void derive(const void *bytes, u64 size, u8 secret[DIGEST_SIZE]) {
-    hash_pair(SECRET, sizeof SECRET, bytes, size, secret);
+    hash_pair(own_key, sizeof own_key, bytes, size, secret);
 }
 
 static long extend(u64 pcr, const u8 digest[DIGEST_SIZE]) {
@@ -63,11 +66,10 @@ static long use_storage_key(struct tpm_sealed *sealed, bool seals) {
 }
 
 static long sign(struct tpm_quote *quote) {
-    u8 secret[DIGEST_SIZE], digest[DIGEST_SIZE];
+    u8 digest[DIGEST_SIZE];
     memcpy(quote->pcrs, pcrs, sizeof pcrs);
-    sha256(SECRET, sizeof SECRET - 1, secret);
     sha256(quote, offsetof(struct tpm_quote, signature), digest);
-    return ecdsa_sign(secret, digest, quote->signature) ? SBI_OK : SBI_FAILED;
+    return ecdsa_sign(own_key, digest, quote->signature) ? SBI_OK : SBI_FAILED;
 }
 
 static long obey(u64 command, union tpm_message *message, u64 pcr) {

@@ -1,24 +1,28 @@
 #include "monitor/core/attestation.h"
 
 #include "monitor/core/design.h"
+#include "monitor/core/fuse.h"
 #include "monitor/core/harts.h"
 #include "monitor/core/log.h"
 #include "monitor/core/parties.h"
 #include "monitor/core/pool.h"
 
-/* A stand-in for a secret in the chip: the key is this text's digest, so anyone can sign. */
-static const char DEVICE_KEY_SEED[] = "teesim's stand-in device key";
+static const volatile struct fuse fuse = {.label = "teesim's device key"};
 
 COUNTER(reports, "enclaves.attestations");
 
 static bool measuring;
-static const u8 *own_key;
+static u8 device_key[DIGEST_SIZE];
+static const u8 *signing_key = device_key;
 
-void attestation_init(void) { measuring = setting_is_on("runtime.verify"); }
+void attestation_init(void) {
+    measuring = setting_is_on("runtime.verify");
+    read_fuse(&fuse, setting("seed"), device_key);
+}
 
 bool is_measuring(void) { return measuring; }
 
-void attestation_sign_with(const u8 secret[DIGEST_SIZE]) { own_key = secret; }
+void attestation_sign_with(const u8 secret[DIGEST_SIZE]) { signing_key = secret; }
 
 void measure_runtime(struct enclave *enclave, u64 size) {
     if (!measuring)
@@ -55,16 +59,15 @@ long measure_launch(struct enclave *enclave, u64 digest) {
 void derive_secret(const void *bytes, u64 size, u8 secret[DIGEST_SIZE]) {
     struct sha256 hash;
     sha256_begin(&hash);
-    sha256_add(&hash, DEVICE_KEY_SEED, sizeof DEVICE_KEY_SEED); /* with its NUL, unlike the key */
+    sha256_add(&hash, device_key, sizeof device_key);
     sha256_add(&hash, bytes, size);
     sha256_end(&hash, secret);
 }
 
 static bool sign(struct report *report) {
-    u8 secret[DIGEST_SIZE], digest[DIGEST_SIZE];
-    sha256(DEVICE_KEY_SEED, sizeof DEVICE_KEY_SEED - 1, secret);
+    u8 digest[DIGEST_SIZE];
     sha256(report, offsetof(struct report, signature), digest);
-    return ecdsa_sign(own_key ?: secret, digest, report->signature);
+    return ecdsa_sign(signing_key, digest, report->signature);
 }
 
 long attest(const struct enclave *enclave, u64 nonce, u64 address) {
