@@ -46,15 +46,23 @@ __all__ = [
     "write_samples",
     "write_timeline",
 ]
-_MODULES = ("errors", "result", "outputs", "starting_points", "api", "auditing.matrix")
+_OUTSIDE_THE_API = {
+    "AuditError": "auditing.matrix",
+    "HostError": "errors",
+    "InputError": "errors",
+    "Result": "result",
+    "new": "starting_points",
+    "write_files": "outputs",
+    "write_samples": "outputs",
+    "write_timeline": "outputs",
+}
 
 
 def __getattr__(name: str) -> object:
-    """The rest loads on first use, so that the command line starts before it."""
-    for each in _MODULES if name in __all__ else ():
-        if hasattr(module := importlib.import_module(f"teesim.{each}"), name):
-            return getattr(module, name)
-    raise AttributeError(f"module 'teesim' has no attribute {name!r}")
+    """Each name loads on first use, so that the command line can start before all the rest."""
+    if name not in __all__:
+        raise AttributeError(f"module 'teesim' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"teesim.{_OUTSIDE_THE_API.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

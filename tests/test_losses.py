@@ -113,6 +113,7 @@ def test_a_full_disk_keeps_what_was_stored(tmp_path, simulated, kibibytes):
 
     kept = stored_results(tmp_path / "out")
     assert (0 < kept < 8) == (kibibytes == 72)
+    assert done.stdout.count(" ok ") == 8 * (kibibytes == 180)
     assert set(teesim.sweep(tmp_path / "study.toml", tmp_path / "out")["status"]) == {"ok"}
     assert len(simulated) == 8 - kept
 

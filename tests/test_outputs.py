@@ -155,3 +155,4 @@ def test_ctrl_c_during_start_up_is_quiet(tmp_path, module, how):
 
 def test_every_exported_name_loads():
     assert all(getattr(teesim, name).__name__ == name for name in teesim.__all__)
+    assert teesim.audit.__module__ == "teesim.api"
