@@ -140,7 +140,7 @@ def grouped_bars(
     `all_series` keeps their colours and places the same in several panels."""
     group_index, groups = pd.factorize(bars["group"])
     series = pd.Index(all_series or bars["series"].unique())
-    series_index = series.get_indexer(bars["series"])
+    series_index = series.get_indexer(pd.Index(bars["series"]))
     width, colours = 0.8 / len(series), colours_for(list(map(str, series)))
     positions = pd.Series(group_index + (series_index + 0.5) * width - 0.4, index=bars.index)
     for position, (_, bar) in zip(positions, bars.iterrows(), strict=True):

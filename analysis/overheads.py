@@ -34,9 +34,16 @@ def _excess(cost: float, base: float) -> float | None:
     return cost / base - 1 if cost >= 0 and base > 0 else None
 
 
+def _total(result: Result, baseline: Result) -> dict[str, float | None]:
+    """gem5 may leave creation and destruction untimed."""
+    runs = (each.settings for each in (result, baseline))
+    untimed = any((each["backend"], each["gem5.setup"]) == ("gem5", "fast") for each in runs)
+    return {"overhead_total": None if untimed else _excess(result.cycles, baseline.cycles)}
+
+
 def _lower_bounds(point: StoredPoint, result: Result, baseline: Result) -> dict[str, Any]:
     """Only cycles are sure to have grown had the run gone on, and not what a program prints."""
-    bounds = {"overhead_total": _excess(result.cycles, baseline.cycles)}
+    bounds = _total(result, baseline)
     if point.metric in (None, RUN_PHASE):
         bounds["overhead"] = _excess(result.phases["run"], baseline.phases["run"])
     telling = {column: bound for column, bound in bounds.items() if bound and bound >= NOISE}
@@ -74,5 +81,4 @@ def overheads(point: StoredPoint, result: Result, baseline: Result) -> dict[str,
         return {"reason": f"its baseline did not finish: {why}"}
     if point.comparison.get("same_output") and (how := streams.first_difference(result, baseline)):
         return {"reason": f"other work: {how}; overhead.same_output=false compares them anyway"}
-    total = {"overhead_total": _excess(result.cycles, baseline.cycles)}
-    return total | _of_metric(point, result, baseline)
+    return _total(result, baseline) | _of_metric(point, result, baseline)

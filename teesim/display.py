@@ -77,7 +77,7 @@ def _print_output(output: Output) -> None:
 
 
 def _metric(name: str, mean: float, result: Result) -> str:
-    values = [each.metrics[name] for each in result.enclaves if name in (each.metrics or {})]
+    values = [x.metrics[name] for x in result.enclaves if x.metrics and name in x.metrics]
     if len(values) < 2:
         return f"{mean:.12g}"
     return (

@@ -12,8 +12,10 @@ from support import cli, first, musl_program
 
 import teesim
 from teesim import metrics
+from teesim.analysis.overheads import overheads
 from teesim.analysis.table import show_overhead
 from teesim.sources import ROOT, catalogue
+from teesim.store import StoredPoint
 from teesim.workloads import load_workload
 
 QUICK = {"runtime.verify": False, "memory.pool": "64MiB"}
@@ -46,7 +48,7 @@ def no_figures(monkeypatch):
         (" metric\tRead-Time -.5E-1 \n", {"Read-Time": -0.05}),
         ("metric e 5 ms\nmetric f 2.5MiB/s\nmetric g +3% (of 9)\n", {"e": 5, "f": 2.5, "g": 3}),
         (
-            "metric a 9\nmetric a 1,000\nmetric b 0x1f\nmetric c 1 000\nmetric d 1.2.3\nmetric e 0xff\n",
+            "metric a 9\nmetric a 1,000\nmetric b 0xf1\nmetric c 1 000\nmetric d 1.2.3\nmetric e 0xff\n",
             {},
         ),
         ("metric a 1\nmetric a 2\nmetric b 1\nmetric b -nan\nmetric c 1e999\n", {"a": 2}),
@@ -218,6 +220,14 @@ def test_a_design_that_powers_off_is_an_error(tmp_path, hook):
     (design / "design.c").write_text(source[:opening] + off + source[opening + 1 :])
     result = teesim.run("micro/hello", QUICK, tee=str(design))
     assert result.status == "error" and words in result.reason
+
+
+def test_phases_that_were_not_timed_have_no_overhead():
+    base = teesim.run("micro/hello", QUICK)
+    point = StoredPoint("", {}, "", "", None, None, {}, {}, 0)
+    on_gem5 = base.model_copy(update={"settings": base.settings | {"backend": "gem5"}})
+    totals = [overheads(point, each, base)["overhead_total"] for each in (base, on_gem5)]
+    assert totals == [0, None]
 
 
 def test_overheads_have_one_unit_and_two_digits():
