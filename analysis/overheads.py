@@ -9,7 +9,9 @@ from teesim.result import Result
 from teesim.revision import revision_of
 from teesim.store import StoredPoint
 
-COLUMNS = ("overhead", "overhead_total", "overhead_of")
+CLEARING = {f"overhead_{name}": f"memory.{name}_cycles" for name in ("zeroing", "scrubbing")}
+SHARES = ("overhead", "overhead_total", *CLEARING)
+COLUMNS = (*SHARES, "overhead_of")
 NOISE = 0.005  # moving code or data by a few lines changes a run by some tenths of a percent
 
 
@@ -35,10 +37,15 @@ def _excess(cost: float, base: float) -> float | None:
 
 
 def _total(result: Result, baseline: Result) -> dict[str, float | None]:
-    """gem5 may leave creation and destruction untimed."""
+    """With the parts of it that clear memory. gem5 may leave creation and destruction untimed."""
     runs = (each.settings for each in (result, baseline))
-    untimed = any((each["backend"], each["gem5.setup"]) == ("gem5", "fast") for each in runs)
-    return {"overhead_total": None if untimed else _excess(result.cycles, baseline.cycles)}
+    if any((each["backend"], each["gem5.setup"]) == ("gem5", "fast") for each in runs):
+        return {}
+    return {"overhead_total": _excess(result.cycles, baseline.cycles)} | {
+        column: (result.counters[name] - baseline.counters[name]) / baseline.cycles
+        for column, name in CLEARING.items()
+        if name in result.counters and name in baseline.counters and baseline.cycles
+    }
 
 
 def _lower_bounds(point: StoredPoint, result: Result, baseline: Result) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def table_of(store: Store, points: Sequence[StoredPoint]) -> pd.DataFrame:
     table = table.rename(columns=_metric_columns(table.columns))
     first = ["experiment", *axes_of(table)]
     table = table.reindex(columns=first + [column for column in table if column not in first])
-    types = {"exit_code": "Int64", "overhead": "float", "overhead_total": "float"}
+    types = {"exit_code": "Int64"} | dict.fromkeys(overheads.SHARES, "float")
     typed = table.astype({column: kind for column, kind in types.items() if column in table})
     return typed.copy()  # astype() leaves a block for each column, which pandas then warns of
 
@@ -122,7 +122,7 @@ def shown_values(table: pd.DataFrame, axis: str) -> list[str]:
 
 
 def is_overhead(column: str) -> bool:
-    return column in ("overhead", "overhead_total")
+    return column in overheads.SHARES
 
 
 def show_value(column: str, value: float) -> str:

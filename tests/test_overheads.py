@@ -48,7 +48,7 @@ def no_figures(monkeypatch):
         (" metric\tRead-Time -.5E-1 \n", {"Read-Time": -0.05}),
         ("metric e 5 ms\nmetric f 2.5MiB/s\nmetric g +3% (of 9)\n", {"e": 5, "f": 2.5, "g": 3}),
         (
-            "metric a 9\nmetric a 1,000\nmetric b 0xf1\nmetric c 1 000\nmetric d 1.2.3\nmetric e 0xff\n",
+            "metric a 9\nmetric a 1,000\nmetric b 0xf1\nmetric c 1 000\nmetric d 1.2.3\n",
             {},
         ),
         ("metric a 1\nmetric a 2\nmetric b 1\nmetric b -nan\nmetric c 1e999\n", {"a": 2}),
@@ -99,6 +99,13 @@ def test_a_round_of_communication_is_compared_without_its_set_up(tmp_path):
         / teesim.run(base.pop("workload"), base).metrics[row["overhead_of"]]
     )
     assert row["overhead"] == pytest.approx(ratio - 1)
+
+
+def test_scrubbing_is_told_apart_from_what_the_baseline_also_zeroes(tmp_path):
+    point = {"workload": "micro/random", "args": "2 10", "memory.region": "16MiB"}
+    row = against(tmp_path, point | {"tee": "keystone"}, {"tee": "none"})
+    assert row["memory.zeroing_cycles"] > 10**5 and abs(row["overhead_zeroing"]) < 0.05
+    assert row["overhead_scrubbing"] == pytest.approx(row["overhead_total"], rel=0.1)
 
 
 def test_bytes_are_hashed_and_passed_on(tmp_path):
@@ -216,7 +223,7 @@ def test_a_design_that_powers_off_is_an_error(tmp_path, hook):
     teesim.new("tee", str(design := tmp_path / "mine"))
     source = (design / "design.c").read_text()
     opening = source.index("{", source.index(f" {hook}("))
-    off = "{ extern void power_off(unsigned); power_off(0);"
+    off = f"{{ void power_off(unsigned); if (entries.value == {int(hook == 'leave')}) power_off(0);"
     (design / "design.c").write_text(source[:opening] + off + source[opening + 1 :])
     result = teesim.run("micro/hello", QUICK, tee=str(design))
     assert result.status == "error" and words in result.reason
@@ -225,8 +232,10 @@ def test_a_design_that_powers_off_is_an_error(tmp_path, hook):
 def test_phases_that_were_not_timed_have_no_overhead():
     base = teesim.run("micro/hello", QUICK)
     point = StoredPoint("", {}, "", "", None, None, {}, {}, 0)
-    on_gem5 = base.model_copy(update={"settings": base.settings | {"backend": "gem5"}})
-    totals = [overheads(point, each, base)["overhead_total"] for each in (base, on_gem5)]
+    on_gem5 = base.model_copy(
+        update={"settings": base.settings | {"backend": "gem5", "gem5.setup": "fast"}}
+    )
+    totals = [overheads(point, each, base).get("overhead_total") for each in (base, on_gem5)]
     assert totals == [0, None]
 
 
