@@ -225,7 +225,7 @@ def test_a_design_that_powers_off_is_an_error(tmp_path, hook):
     opening = source.index("{", source.index(f" {hook}("))
     off = f"{{ void power_off(unsigned); if (entries.value == {int(hook == 'leave')}) power_off(0);"
     (design / "design.c").write_text(source[:opening] + off + source[opening + 1 :])
-    result = teesim.run("micro/hello", QUICK, tee=str(design))
+    result = teesim.run("micro/hello", {"memory.region": "8MiB"}, tee=str(design))
     assert result.status == "error" and words in result.reason
 
 
