@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from teesim.errors import HostError, InputError, unknown
+from teesim.writing import check_folder
 
 TEMPLATES = Path(__file__).with_name("templates")
 # Each kind's template, and the setting that takes it.
@@ -28,6 +29,7 @@ def new(kind: str, name: str | Path) -> Path:
         target = target.with_name(target.name + template.suffix)
     if target.exists() or target.is_symlink():
         raise InputError(f"{target} exists already; give another name")
+    check_folder(target.parent, "NAME")
     target.parent.mkdir(parents=True, exist_ok=True)
     # It appears whole. Contents alone are copied: an installed package may be read-only.
     try:

@@ -115,6 +115,12 @@ def test_a_full_standard_output_is_named():
     assert done.returncode == 1
 
 
+def test_a_new_plugin_needs_a_folder(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(teesim.InputError, match="file: not a folder"):
+        teesim.new("policy", tmp_path / "file/mine")
+
+
 def test_a_folder_of_images_replaces_only_its_own(tmp_path):
     folder = OutputFolder(tmp_path, "firmware")
     folder.write({"initrd": b"one", "Image": b"one"})
