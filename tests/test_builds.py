@@ -80,6 +80,15 @@ def test_any_file_that_a_source_reads_causes_a_rebuild(tmp_path, code, printed):
     assert result.stdout == printed + "\n" and result.provenance["key"] != before
 
 
+def test_so_does_a_file_that_plain_assembly_reads(tmp_path):
+    mine = workload(tmp_path, "extern char text[]; int main() { puts(text); }")
+    mine.write_text('sources = ["main.c", "text.s"]')
+    (tmp_path / "text.s").write_text('.globl text; .data; text: .incbin "data"; .byte 0\n')
+    for text in ("one", "two"):
+        (tmp_path / "data").write_text(text)
+        assert teesim.run(mine, QUICK).stdout == text + "\n"
+
+
 def test_a_plug_ins_header_causes_a_rebuild_however_it_is_named(tmp_path):
     mine = teesim.new("policy", tmp_path / "mine")
     (header := tmp_path / "size.h").write_text("#define SIZE 1\n")

@@ -48,7 +48,8 @@ def compile_guest(
         [folder / file for file in (*files, *also)],
         (flags, tools.version("ziglang"), text),
         lambda target: zig.link([*flags, *files], target, folder),
-        always=embeds_files(text),
+        # The preprocessor skips a .s file.
+        always=embeds_files(text) or any(file.endswith(".s") for file in users),
     )
     read = sorted(set(re.findall(r'^# \d+ "([^<].*)"', text, re.MULTILINE)))
     return replace(artefact, sources=tuple(folder / file for file in read))

@@ -1,7 +1,5 @@
 """The kinds of value that a setting can take, each parsed from TOML, Python or a command line."""
 
-import json
-import os
 import re
 import shlex
 from abc import ABC, abstractmethod
@@ -12,6 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from teesim.errors import InputError, unknown
+from teesim.settings.paths import listed_paths, shown_paths, unresolved
 from teesim.sources import ROOT, catalogue, locate
 
 CPP = (".cc", ".cpp")
@@ -208,37 +207,9 @@ class File(Kind):
         return f"a {self.noun}"
 
 
-def unresolved(path: Path) -> Path:
-    """Absolute, but a symbolic link stays one, since a compiler seeks headers beside the link."""
-    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
-
-
 class Source(File):
     def parse(self, given: object, folder: Path) -> str | None:
         return super().parse(given, folder) and str(unresolved(locate(given, folder)))
-
-
-def listed_paths(given: object, folder: Path) -> list[object]:
-    """A list, also in JSON; or names with commas between, unless all of it names one file."""
-    if isinstance(given, list | tuple):
-        return list(given)
-    text = str(given)
-    source, _, target = text.partition("=/")
-    names = [text] if "," in target else [text, source]
-    if any(os.path.exists(folder / name) for name in names):  # noqa: PTH110 (it may be too long)
-        return [given]
-    if text.startswith('["'):
-        try:
-            return list(json.loads(text))
-        except (ValueError, RecursionError):
-            raise InputError(f'{text} is not a list; write it as ["one", "another"]') from None
-    return [name.strip() for name in text.split(",")]
-
-
-def shown_paths(paths: list[str]) -> str:
-    """As listed_paths() reads them."""
-    is_plain = all("," not in path and path == path.strip() for path in paths)
-    return ",".join(paths) if is_plain else json.dumps(paths, ensure_ascii=False)
 
 
 class Files(Kind):
