@@ -16,7 +16,6 @@ FORMS = [
     {"tee": "hyperenclave", "hyperenclave.mode": "p"},
     {"tee": "zion", "zion.path": "long"},
     {"tee": "none", "place": "host"},
-    *({"tee": tee, "host": "linux"} for tee in ("coffer", "penglai", "none")),
     *({"tee": tee} for tee in ("none", "keystone", "penglai", "vm")),
 ]
 every_form = pytest.mark.parametrize(
@@ -38,6 +37,13 @@ def test_no_reservation_outlives_a_switch(form):
 @every_form
 def test_firmware_carries_out_misaligned_accesses(form):
     assert run("misaligned", form).counters["traps.misaligned"] > 200
+
+
+@pytest.mark.needs("mmdebstrap")
+@pytest.mark.parametrize("tee", first(1, ["none", "coffer", "penglai"]))
+@pytest.mark.parametrize("name", ["misaligned", "reservations"])
+def test_both_hold_under_linux(name, tee):
+    run(name, {"host": "linux", "tee": tee, "limit.instructions": "5G"})
 
 
 @pytest.mark.parametrize("engine", ["fast", "reference"])

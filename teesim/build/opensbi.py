@@ -58,6 +58,8 @@ _FLAGS = [
     *guest.BARE,
     *("-std=gnu11", "-O2", "-g0", "-w", "-mcmodel=medany", "-ffreestanding"),
     *("-fno-stack-protector", "-fno-strict-aliasing", "-fno-unwind-tables", "-ffunction-sections"),
+    # Without these it could not emulate a misaligned access of floating point, and would retry it.
+    *("-mcpu=baseline_rv64", "-mabi=lp64"),
     # As its own Makefile has them, since they bear on what a trap costs.
     *("-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"),
     *(

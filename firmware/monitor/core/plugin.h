@@ -10,7 +10,7 @@
     static union {                                                                                 \
         struct counter counter;                                                                    \
         _Atomic u64 value;                                                                         \
-    } variable __attribute__((section(".counters"), used)) = {{0, name}}
+    }(variable) __attribute__((section(".counters"), used)) = {{0, name}}
 
 struct plugin_setting {
     u64 *value;
