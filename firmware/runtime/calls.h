@@ -26,8 +26,6 @@ struct service_entry {
     ALSO_SERVES(sys_##name, number, name);                                                         \
     static long sys_##name(__VA_ARGS__)
 
-/* Gives 0, for a call that has nothing to do here. */
-long succeed(void);
 /* For what Linux grants only with a privilege or a device. Names the current call in the run's
  * result, and gives the negated error. */
 long refuse(enum error error);

@@ -30,8 +30,7 @@ extern struct hooks {
     /* Or else it ends the enclave. */
     bool (*takes_fault)(enum signal signal, u64 address, bool page_fault);
     void (*deliver_signal)(long interrupted); /* with what the call gave, or 0 */
-    void (*hand_out_signals)(
-        u64 set); /* the process's pending ones, to threads that may take them */
+    void (*hand_out_signals)(u64 set);        /* to threads that may take them */
     void (*signal_owner)(int owner, int signal, long band, int descriptor); /* a group is negated */
     void (*watch_cpu_limit)(struct process *process);
 } hooks;

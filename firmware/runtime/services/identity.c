@@ -3,8 +3,6 @@
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
 
-long succeed(void) { return 0; }
-
 /* There is one user and one group, whose ids are 0. */
 SYSTEM_CALL(174, getuid, void) { return 0; }
 ALSO_SERVES(sys_getuid, 175, geteuid);

@@ -121,3 +121,23 @@ CASE(a_thread_stays_on_its_cpu) {
     visit_each_cpu(NULL);
     CHECK(!finish(one) && !finish(other));
 }
+
+CASE(processes_may_share_their_descriptors) {
+    int ends[2];
+    CHECK(pipe(ends) == 0);
+    pid_t child = syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
+    if (child == 0)
+        _exit(close(ends[0]) || unshare(CLONE_FILES) || close(ends[1]));
+    CHECK(!ending_of(child) && FAILS(close(ends[0]), EBADF) && close(ends[1]) == 0);
+}
+
+static void *run_again(void *) {
+    int program = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    syscall(SYS_execveat, program, "", (char *[]){"again", "--exec", NULL}, NULL, AT_EMPTY_PATH);
+    _exit(1);
+}
+
+CASE(any_thread_may_run_another_program) {
+    CHECK(!ending_of(CHILD(block(SIGUSR1), kill(getpid(), SIGUSR1), ualarm(900000, 0),
+                           start(run_again, NULL), pause())));
+}

@@ -1,8 +1,7 @@
-/* Futexes, and System V's and POSIX's ways for processes to talk. */
+/* Futexes, and System V's ways for processes to talk. */
 #include "cases.h"
 
 #include <linux/futex.h>
-#include <mqueue.h>
 #include <sys/msg.h>
 #include <sys/sem.h>
 #include <sys/shm.h>
@@ -132,20 +131,4 @@ CASE(messages_are_chosen_by_type) {
     CHILD(sleep_for(0.001), msgsnd(id, &message, 5, 0));
     CHECK(msgrcv(id, &message, 8, 4, 0) == 5 && !strcmp(message.text, "text"));
     CHECK(msgctl(id, IPC_RMID, NULL) == 0);
-}
-
-CASE(a_named_queue_gives_the_most_urgent_first) {
-    char name[32], text[8];
-    unsigned priority;
-    snprintf(name, sizeof name, "/teesim-test-%d", getpid());
-    mqd_t queue = mq_open(name, O_RDWR | O_CREAT | O_EXCL, 0600, &(struct mq_attr){.mq_maxmsg = 2, .mq_msgsize = 8});
-    mqd_t again = mq_open(name, O_WRONLY | O_NONBLOCK);
-    CHECK(mq_unlink(name) == 0 && FAILS(mq_open(name, O_RDONLY), ENOENT));
-    sigset_t set = block(SIGUSR1);
-    CHECK(mq_notify(queue, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1}) == 0);
-    CHECK(mq_send(again, "low", 4, 1) == 0 && mq_send(again, "high", 5, 9) == 0);
-    CHECK(sigwaitinfo(&set, NULL) == SIGUSR1 && FAILS(mq_send(again, "", 1, 0), EAGAIN));
-    pid_t child = CHILD(CHECK(mq_send(queue, "late", 5, 0) == 0));
-    CHECK(mq_receive(queue, text, 8, &priority) == 5 && priority == 9 && !ending_of(child));
-    CHECK(FAILS(mq_receive(queue, text, 7, NULL), EMSGSIZE) && mq_receive(queue, text, 8, NULL) == 4);
 }

@@ -71,6 +71,10 @@ int is_readable(const void *address) { return FAILS(syscall(SYS_rt_sigprocmask, 
 
 int main(int argc, char **argv) {
     CHECK(argc > 1);
+    if (!strcmp(argv[1], "--exec")) {
+        sigset_t set = block(SIGUSR1);
+        return gettid() != getpid() || !alarm(0) || sigwaitinfo(&set, NULL) != SIGUSR1;
+    }
     parameter = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     setvbuf(stdout, NULL, _IOLBF, 0);
     set_limit(RLIMIT_CORE, 0);

@@ -1,5 +1,7 @@
 #include "runtime/modules/futex/futex.h"
 
+#include "runtime/modules/futex/ipc.h"
+
 enum operation {
     WAIT,
     WAKE,
@@ -62,7 +64,9 @@ long wake_waiters(struct futex futex, u32 bits, int most) {
             continue;
         release_waiter(thread);
         if (++woken >= most)
-            break;
+            return woken;
+    }
+    while (wake_watcher(futex) && ++woken < most) {
     }
     return woken;
 }
@@ -173,4 +177,5 @@ static void wake_one(u64 address) {
 void module_start(void) {
     hooks.wake_futex = wake_one;
     hooks.abandon_futexes = abandon_futexes;
+    hooks.undo_semaphores = undo_semaphores;
 }

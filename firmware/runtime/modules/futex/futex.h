@@ -20,6 +20,10 @@ long find_futex(struct futex *futex, u64 address, bool is_private, u64 access);
 void release_waiter(struct thread *thread);
 long wake_waiters(struct futex futex, u32 bits, int most); /* at least one; gives how many */
 
+/* vectors.c */
+bool wake_watcher(struct futex futex); /* if there is one */
+void forget_watches(const struct thread *thread);
+
 /* locks.c */
 long lock_pi(struct futex futex, u64 timeout, bool waits);
 long unlock_pi(struct futex futex);

@@ -102,7 +102,8 @@ static void abandon(u64 entry, u64 offset, bool is_pending) {
 
 void abandon_futexes(void) {
     struct robust_list list;
-    if (copy_in(&list, current->robust_list, sizeof list))
+    forget_watches(current);
+    if (!current->robust_list || copy_in(&list, current->robust_list, sizeof list))
         return;
     u64 entry = list.first, next;
     for (unsigned count = 0; count < MOST_ROBUST_FUTEXES && entry != current->robust_list &&

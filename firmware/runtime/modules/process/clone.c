@@ -72,7 +72,7 @@ static struct process *copy_process(u32 id, const struct request *request) {
                               .started = port_time()};
     tree_insert(&processes, &child->by_id, id);
     memcpy(child->limits, original->limits, sizeof child->limits);
-    descriptors_copy(child);
+    (request->flags & CLONE_FILES ? descriptors_share : descriptors_copy)(child);
 
     const struct family *own = original->family;
     family_new(child, request->flags & CLONE_SIGHAND ? own->actions : copy_actions(own->actions));
@@ -142,7 +142,7 @@ static long check(const struct request *request) {
         return privileged();
     /* The working folder and the descriptors belong to a process. */
     if (flags & CLONE_THREAD ? ~flags & (CLONE_FS | CLONE_FILES) || flags & CLONE_VFORK
-                             : flags & (CLONE_FS | CLONE_FILES))
+                             : flags & CLONE_FS)
         return refuse(EINVAL);
     if (flags & CLONE_PIDFD && !space_touch(request->descriptor, sizeof(int), PROT_WRITE))
         return -EFAULT;
@@ -205,6 +205,8 @@ SYSTEM_CALL(97, unshare, u64 flags) {
         return privileged();
     if (flags && !is_alone)
         return refuse(EINVAL);
+    if (flags & CLONE_FILES)
+        descriptors_unshare();
     if (flags & CLONE_SYSVSEM && hooks.undo_semaphores)
         hooks.undo_semaphores(current->process);
     return 0;

@@ -1,4 +1,6 @@
 /* execve(), of a program or a script. */
+#include <stdarg.h>
+
 #include "runtime/modules/process/family.h"
 #include "runtime/runtime.h"
 
@@ -109,6 +111,14 @@ static void remain_alone(struct process *process) {
     thread_set_id(current, process->id);
 }
 
+static u64 print(char *text, const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    u64 size = format(text, pattern, arguments);
+    va_end(arguments);
+    return size;
+}
+
 /* Takes over the caller's use of the file. */
 static long execute(struct object *file, const char *path, u64 arguments, u64 environment) {
     struct process *process = current->process;
@@ -149,4 +159,18 @@ SYSTEM_CALL(221, execve, u64 path, u64 arguments, u64 environment) {
     need(MODULE_VFS);
     TRY(hooks.open_program((const char *)path, &file));
     return execute(file, (const char *)path, arguments, environment);
+}
+
+SYSTEM_CALL(281, execveat, u64 descriptor, u64 address, u64 arguments, u64 environment, u64 flags) {
+    static char whole[MESSAGE_SIZE + PATH_MAX];
+    const char *path = (const char *)address;
+    struct object *file;
+    u64 size = TRY(string_length(address, PATH_MAX)), start = 0;
+    need(MODULE_VFS);
+    TRY(file_hooks.open_program_at(descriptor, address, flags, &file));
+    /* The path by which a script's interpreter finds it. */
+    if ((int)descriptor >= 0 && *path != '/')
+        start = print(whole, size ? "/dev/fd/%lu/" : "/dev/fd/%lu", (u64)(u32)descriptor);
+    memcpy(whole + start, path, size + 1);
+    return execute(file, whole, arguments, environment);
 }

@@ -87,10 +87,10 @@ static bool holds_robust_futexes(void) {
 }
 
 void leave_space(void) {
-    if (holds_robust_futexes()) {
+    if (!hooks.abandon_futexes && holds_robust_futexes())
         need(MODULE_FUTEX);
+    if (hooks.abandon_futexes)
         hooks.abandon_futexes();
-    }
     if (current->id_to_clear && current->space->users > 1 &&
         !copy_out(current->id_to_clear, &(u32){0}, 4) && hooks.wake_futex)
         hooks.wake_futex(current->id_to_clear);

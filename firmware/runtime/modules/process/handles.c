@@ -19,7 +19,7 @@ static u32 poll_pidfd(struct file *file) {
 static void close_pidfd(struct file *file) { tree_remove(&pidfds, &handle_of(file)->node); }
 
 static const struct file_kind pidfd = {
-    .size = sizeof(struct handle), .poll = poll_pidfd, .close = close_pidfd};
+    .size = sizeof(struct handle), .poll = poll_pidfd, .close = close_pidfd, .name = "pidfd"};
 
 long add_pidfd(const struct process *process, u64 flags) {
     struct handle *handle = file_new(&pidfd, O_RDWR | flags);
@@ -106,7 +106,7 @@ static void close_signalfd(struct file *file) { tree_remove(&signalfds, &handle_
 static const struct file_kind signalfd = {.size = sizeof(struct handle),
                                           .read = read_signals,
                                           .poll = poll_signals,
-                                          .close = close_signalfd};
+                                          .close = close_signalfd, .name = "signalfd"};
 
 void tell_signalfds(int signal) {
     each_member(struct handle, handle, &signalfds, node) {

@@ -1,0 +1,42 @@
+/* What System V's segments, semaphores and message queues have in common. */
+#pragma once
+
+#include "runtime/modules.h"
+#include "runtime/threads.h"
+
+enum { IPC_CREAT = 01000, IPC_EXCL = 02000, IPC_NOWAIT = 04000 };
+enum { IPC_RMID, IPC_SET, IPC_STAT };
+
+/* Each kind's state, as IPC_STAT gives it, begins with this. */
+struct ipc_permissions {
+    u32 key, user, group, creator[2], mode;
+    u64 unused[3];
+};
+
+struct ipc_entry {
+    struct node by_id, by_key;
+};
+
+struct ipc_table {
+    struct tree ids, keys;
+    u32 made;
+};
+
+/* Gives 0 with the key's entry, or with NULL if one is to be made; or else a negated errno. */
+long ipc_look_up(struct ipc_table *table, u32 key, u32 flags, struct ipc_entry **found);
+long ipc_add(struct ipc_table *table, struct ipc_entry *entry, struct ipc_permissions *permissions,
+             u32 key, u32 flags); /* gives its id */
+void ipc_remove(struct ipc_table *table, struct ipc_entry *entry);
+long ipc_set(struct ipc_permissions *permissions, u64 address);
+long ipc_now(void); /* in seconds */
+
+/* Each kind's struct begins with its entry. */
+#define IPC_AT(table, id)                                                                          \
+    ({                                                                                             \
+        void *entry = tree_at(&(table)->ids, (u32)(id));                                           \
+        if (!entry)                                                                                \
+            return current->retrying ? -EIDRM : -EINVAL;                                           \
+        entry;                                                                                     \
+    })
+
+void undo_semaphores(const struct process *process);

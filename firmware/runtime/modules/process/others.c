@@ -1,0 +1,77 @@
+/* Reaching into another process, as its own user may. */
+#include "runtime/modules/process/family.h"
+
+#define MOST_VECTORS 1024
+
+/* A place in a list of the program's vectors. */
+struct cursor {
+    u64 next, left;
+    struct vector rest;
+};
+
+/* Gives whether there is more, or a negated errno. */
+static long advance(struct cursor *cursor) {
+    for (; !cursor->rest.size && cursor->left; cursor->left--, cursor->next += sizeof cursor->rest)
+        TRY(copy_in(&cursor->rest, cursor->next, sizeof cursor->rest));
+    return cursor->rest.size > 0;
+}
+
+static long copy_piece(struct space *space, struct vector *here, struct vector *there, bool writing) {
+    static u8 bytes[PAGE_SIZE];
+    u64 size = min(in_one_page(here->buffer, here->size), in_one_page(there->buffer, there->size));
+    TRY(writing ? copy_in(bytes, here->buffer, size) ?: space_write(space, there->buffer, bytes, size)
+                : space_read(space, bytes, there->buffer, size) ?: copy_out(here->buffer, bytes, size));
+    *here = (struct vector){here->buffer + size, here->size - size};
+    *there = (struct vector){there->buffer + size, there->size - size};
+    return size;
+}
+
+static long copy_between(u32 id, struct cursor here, struct cursor there, u64 flags, bool writing) {
+    if (flags || here.left > MOST_VECTORS || there.left > MOST_VECTORS)
+        return -EINVAL;
+    if (!thread_of(id))
+        return -ESRCH;
+    long done = 0;
+    while (TRY(advance(&here)) && TRY(advance(&there))) {
+        long copied = copy_piece(thread_of(id)->space, &here.rest, &there.rest, writing);
+        if (copied < 0)
+            return done ?: copied;
+        done += copied;
+    }
+    return done;
+}
+
+SYSTEM_CALL(270, process_vm_readv, u64 id, u64 here, u64 count, u64 there, u64 other_count, u64 flags) {
+    return copy_between(id, (struct cursor){here, .left = count}, (struct cursor){there, .left = other_count}, flags, false);
+}
+
+SYSTEM_CALL(271, process_vm_writev, u64 id, u64 here, u64 count, u64 there, u64 other_count, u64 flags) {
+    return copy_between(id, (struct cursor){here, .left = count}, (struct cursor){there, .left = other_count}, flags, true);
+}
+
+SYSTEM_CALL(438, pidfd_getfd, u64 handle, u64 descriptor, u64 flags) {
+    const struct process *process = process_of(TRY((u32)flags ? -EINVAL : pidfd_target(handle, &(bool){0})));
+    if (!process || has_ended(process))
+        return -ESRCH;
+    return descriptor_add(file_hold(FILE_OR_FAIL(file_of(process, descriptor))), O_CLOEXEC);
+}
+
+static long shared_part(const struct thread *thread, u32 kind, u64 descriptor, const void **part) {
+    enum { FILE, VM, FILES, FS, SIGHAND };
+    const struct process *process = thread->process;
+    const void *parts[] = {[FILE] = file_of(process, descriptor), [VM] = thread->space,
+                           [FILES] = process->descriptors, [FS] = process,
+                           [SIGHAND] = process->family->actions};
+    if (kind >= COUNT_OF(parts))
+        return refuse(EINVAL);
+    return (*part = parts[kind]) ? 0 : -EBADF;
+}
+
+SYSTEM_CALL(272, kcmp, u64 one, u64 other, u64 kind, u64 descriptor, u64 other_descriptor) {
+    const void *first, *second;
+    if (!thread_of(one) || !thread_of(other))
+        return -ESRCH;
+    TRY(shared_part(thread_of(one), kind, descriptor, &first));
+    TRY(shared_part(thread_of(other), kind, other_descriptor, &second));
+    return first == second ? 0 : first < second ? 1 : 2;
+}
