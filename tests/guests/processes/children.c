@@ -75,7 +75,8 @@ CASE(a_descriptor_stands_for_a_process) {
     struct pollfd ended = {syscall(SYS_pidfd_open, child, O_NONBLOCK), POLLIN, 0};
     CHECK(fcntl(handle, F_GETFD) == FD_CLOEXEC && poll(&ended, 1, 0) == 0);
     CHECK(FAILS(waitid(P_PIDFD, ended.fd, &info, WEXITED), EAGAIN));
-    CHECK(syscall(SYS_pidfd_send_signal, handle, SIGTERM, NULL, 0) == 0 && poll(&ended, 1, -1) == 1);
+    CHECK(syscall(SYS_pidfd_send_signal, handle, SIGTERM, NULL, 0) == 0 &&
+          poll(&ended, 1, -1) == 1);
     CHECK(waitid(P_PIDFD, handle, &info, WEXITED) == 0 && info.si_status == SIGTERM);
     CHECK(FAILS(syscall(SYS_pidfd_send_signal, handle, 0, NULL, 0), ESRCH));
 }

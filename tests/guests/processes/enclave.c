@@ -14,7 +14,8 @@ CASE(cpu_time_against_wall_time) {
 static double share_in_system(void) {
     struct rusage usage;
     CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
-    return (double)usage.ru_stime.tv_usec / (double)(usage.ru_stime.tv_usec + usage.ru_utime.tv_usec);
+    return (double)usage.ru_stime.tv_usec /
+           (double)(usage.ru_stime.tv_usec + usage.ru_utime.tv_usec);
 }
 
 CASE(calls_are_system_time) {
@@ -40,9 +41,7 @@ CASE(the_limit_on_cpu_time_signals) {
     CHECK(ending_of(CHILD(setrlimit(RLIMIT_CPU, &(struct rlimit){0, 0}), burn(0.01))) == -SIGKILL);
 }
 
-CASE(an_alarm_ends_a_spin) {
-    CHECK(ending_of(CHILD(ualarm(20000, 0); for (;;))) == -SIGALRM);
-}
+CASE(an_alarm_ends_a_spin) { CHECK(ending_of(CHILD(ualarm(20000, 0); for (;;))) == -SIGALRM); }
 
 CASE(privileges_are_refused) {
     CHECK(setuid(0) == 0 && FAILS(syscall(SYS_setuid, 1), EPERM) && getuid() == 0);
@@ -58,19 +57,23 @@ CASE(the_hart_is_described) {
 
 CASE(a_misaligned_atomic_is_a_bus_error) {
     static long words[2];
-    CHECK(ending_of(CHILD(__asm__ volatile("amoadd.w zero, zero, (%0)" ::"r"((char *)words + 1)))) == -SIGBUS);
+    CHECK(ending_of(CHILD(
+              __asm__ volatile("amoadd.w zero, zero, (%0)" ::"r"((char *)words + 1)))) == -SIGBUS);
 }
 
 CASE(a_sequence_is_restarted_after_a_switch) {
     static _Alignas(32) uint64_t area[4], section[4];
-    CHECK(syscall(SYS_rseq, area, sizeof area, 0, 0x13) == 0 && area[0] >> 32 == (unsigned)sched_getcpu());
+    CHECK(syscall(SYS_rseq, area, sizeof area, 0, 0x13) == 0 &&
+          area[0] >> 32 == (unsigned)sched_getcpu());
     CHECK(sched_setaffinity(0, sizeof(long), (cpu_set_t *)&(long){1}) == 0);
     pid_t rival = CHILD(burn(0.001));
     /* Only an abort leaves the loop. The word before its target is the signature. */
-    __asm__ volatile("lla t0, 1f; sd t0, 8(%0); li t0, 8; sd t0, 16(%0); lla t0, 2f; sd t0, 24(%0)\n"
-                     ".option push; .option norvc\n"
-                     "1: sd %0, 8(%1); j 1b; .4byte 0x13; 2:\n"
-                     ".option pop" ::"r"(section), "r"(area)
-                     : "t0", "memory");
+    __asm__ volatile(
+        "lla t0, 1f; sd t0, 8(%0); li t0, 8; sd t0, 16(%0); lla t0, 2f; sd t0, 24(%0)\n"
+        ".option push; .option norvc\n"
+        "1: sd %0, 8(%1); j 1b; .4byte 0x13; 2:\n"
+        ".option pop" ::"r"(section),
+        "r"(area)
+        : "t0", "memory");
     CHECK(!area[1] && !ending_of(rival));
 }

@@ -11,7 +11,8 @@ static pthread_mutex_t *shared_mutex(int protocol, int robustness) {
     pthread_mutexattr_t kind;
     pthread_mutexattr_init(&kind);
     pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
-    CHECK(!pthread_mutexattr_setprotocol(&kind, protocol) && !pthread_mutexattr_setrobust(&kind, robustness));
+    CHECK(!pthread_mutexattr_setprotocol(&kind, protocol) &&
+          !pthread_mutexattr_setrobust(&kind, robustness));
     CHECK(pthread_mutex_init(mutex, &kind) == 0);
     return mutex;
 }
@@ -48,7 +49,8 @@ CASE(a_lock_with_inheritance_excludes) {
 
 static uint32_t words[2];
 
-static long futex(uint32_t *word, int operation, long value, long second, uint32_t *other, long last) {
+static long futex(uint32_t *word, int operation, long value, long second, uint32_t *other,
+                  long last) {
     return syscall(SYS_futex, word, operation, value, second, other, last);
 }
 
@@ -58,8 +60,10 @@ CASE(one_call_changes_a_word_and_wakes) {
     pthread_t waiter = start(wait_on, &words[1]);
     while (futex(&words[1], FUTEX_CMP_REQUEUE, 0, 1, &words[1], 0) == 0)
         sleep_for(0.001);
-    CHECK(futex(words, FUTEX_WAKE_OP, 1, 1, &words[1], FUTEX_OP(FUTEX_OP_ADD, 5, FUTEX_OP_CMP_NE, 0)) == 0);
-    CHECK(futex(words, FUTEX_WAKE_OP, 1, 1, &words[1], FUTEX_OP(FUTEX_OP_XOR, 3, FUTEX_OP_CMP_GT, 4)) == 1);
+    CHECK(futex(words, FUTEX_WAKE_OP, 1, 1, &words[1],
+                FUTEX_OP(FUTEX_OP_ADD, 5, FUTEX_OP_CMP_NE, 0)) == 0);
+    CHECK(futex(words, FUTEX_WAKE_OP, 1, 1, &words[1],
+                FUTEX_OP(FUTEX_OP_XOR, 3, FUTEX_OP_CMP_GT, 4)) == 1);
     CHECK(!finish(waiter) && words[1] == 6);
 }
 
@@ -79,7 +83,8 @@ CASE(a_waiter_is_moved_to_a_lock) {
 }
 
 static void *wait_on_both(void *) {
-    struct futex_waitv both[] = {{0, (uintptr_t)&words[0], FUTEX_32, 0}, {0, (uintptr_t)&words[1], FUTEX_32, 0}};
+    struct futex_waitv both[] = {{0, (uintptr_t)&words[0], FUTEX_32, 0},
+                                 {0, (uintptr_t)&words[1], FUTEX_32, 0}};
     return (void *)syscall(449, both, 2, 0, NULL, 0);
 }
 
@@ -95,7 +100,8 @@ CASE(a_segment_lasts_while_it_is_attached) {
     int id = shmget(IPC_PRIVATE, PAGE + 1, 0600);
     char *one = shmat(id, NULL, 0), *other = shmat(id, NULL, SHM_RDONLY);
     CHECK(shmctl(id, IPC_RMID, NULL) == 0 && !ending_of(CHILD(one[PAGE] = 4)) && other[PAGE] == 4);
-    CHECK(shmctl(id, IPC_STAT, &state) == 0 && state.shm_nattch == 2 && state.shm_segsz == PAGE + 1);
+    CHECK(shmctl(id, IPC_STAT, &state) == 0 && state.shm_nattch == 2 &&
+          state.shm_segsz == PAGE + 1);
     CHECK(FAILS(mprotect(other, PAGE, RW), EACCES) && FAILS(shmdt(one + PAGE), EINVAL));
     CHECK(shmdt(one) == 0 && shmdt(other) == 0 && FAILS(shmctl(id, IPC_STAT, &state), EINVAL));
 }
@@ -104,7 +110,8 @@ CASE(semaphores_change_together_and_are_undone) {
     int id = semget(IPC_PRIVATE, 2, 0600);
     struct sembuf both[] = {{0, -1, SEM_UNDO}, {1, -2, 0}};
     CHECK(semctl(id, 0, SETVAL, 1) == 0);
-    CHECK(FAILS(semtimedop(id, both, 2, &(struct timespec){0, 1000}), EAGAIN) && semctl(id, 0, GETVAL) == 1);
+    CHECK(FAILS(semtimedop(id, both, 2, &(struct timespec){0, 1000}), EAGAIN) &&
+          semctl(id, 0, GETVAL) == 1);
     pid_t child = CHILD(CHECK(semop(id, both, 2) == 0 && semctl(id, 0, GETVAL) == 0));
     while (semctl(id, 1, GETNCNT) == 0)
         sleep_for(0.001);
@@ -126,7 +133,8 @@ CASE(messages_are_chosen_by_type) {
     for (message.type = 4; message.type > 0; message.type--)
         CHECK(msgsnd(id, &message, message.type, 0) == 0);
     CHECK(FAILS(msgrcv(id, &message, 2, 0, 0), E2BIG) && msgrcv(id, &message, 8, -3, 0) == 1);
-    CHECK(msgrcv(id, &message, 8, 4, MSG_EXCEPT) == 3 && msgrcv(id, &message, 1, 0, MSG_NOERROR) == 1);
+    CHECK(msgrcv(id, &message, 8, 4, MSG_EXCEPT) == 3 &&
+          msgrcv(id, &message, 1, 0, MSG_NOERROR) == 1);
     CHECK(message.type == 4 && FAILS(msgrcv(id, &message, 8, 4, IPC_NOWAIT), ENOMSG));
     CHILD(sleep_for(0.001), msgsnd(id, &message, 5, 0));
     CHECK(msgrcv(id, &message, 8, 4, 0) == 5 && !strcmp(message.text, "text"));

@@ -67,7 +67,9 @@ void set_limit(int resource, rlim_t soft) {
 }
 
 /* The kernel reads the set before it looks at what to do with it. */
-int is_readable(const void *address) { return FAILS(syscall(SYS_rt_sigprocmask, -1, address, NULL, 8), EINVAL); }
+int is_readable(const void *address) {
+    return FAILS(syscall(SYS_rt_sigprocmask, -1, address, NULL, 8), EINVAL);
+}
 
 int main(int argc, char **argv) {
     CHECK(argc > 1);

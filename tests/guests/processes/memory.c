@@ -24,7 +24,8 @@ CASE(truncation_reaches_every_mapping) {
     volatile char *own = mmap(NULL, 3 * PAGE, RW, MAP_PRIVATE, file, 0);
     shared[20] = shared[PAGE] = own[2 * PAGE] = 1;
     CHECK(pipe(ends) == 0);
-    pid_t other = CHILD(handle(SIGBUS, exit_with_code, 0), shared[PAGE]++, raise(SIGSTOP), (void)shared[PAGE]);
+    pid_t other = CHILD(handle(SIGBUS, exit_with_code, 0), shared[PAGE]++, raise(SIGSTOP),
+                        (void)shared[PAGE]);
     CHECK(waitpid(other, NULL, WUNTRACED) == other && ftruncate(file, 10) == 0);
     CHECK(kill(other, SIGCONT) == 0 && ending_of(other) == 40 + BUS_ADRERR);
     CHECK(ending_of(CHILD((void)own[2 * PAGE])) == -SIGBUS);
@@ -62,7 +63,8 @@ CASE(remapping_moves_shares_and_leaves) {
     CHECK(moved != large && !is_readable(large) && is_readable(large + 5 * MIB));
     CHECK(mmap(large, PAGE, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == large && !large[0]);
     CHECK(moved[0]++ == 3 && moved[5 * MIB - 1] == 3 && !moved[9 * MIB - 1] && !ending_of(holder));
-    char *copy = (char *)syscall(SYS_mremap, moved, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, 0);
+    char *copy =
+        (char *)syscall(SYS_mremap, moved, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, 0);
     CHECK(copy[0] == 4 && moved[0] == 0);
     char *shared = anonymous(PAGE, MAP_SHARED), *twin = mremap(shared, 0, PAGE, MREMAP_MAYMOVE);
     shared[0] = 5;

@@ -12,10 +12,14 @@ static long below(long bound) {
     return (long)(state >> 33) % bound;
 }
 
-static void show(const char *call, long result) { printf("%s %ld\n", call, result == -1 ? -errno : result); }
+static void show(const char *call, long result) {
+    printf("%s %ld\n", call, result == -1 ? -errno : result);
+}
 
 static sigjmp_buf escape;
-static void leave(int signal, siginfo_t *info, void *) { siglongjmp(escape, signal * 10 + info->si_code); }
+static void leave(int signal, siginfo_t *info, void *) {
+    siglongjmp(escape, signal * 10 + info->si_code);
+}
 
 /* The byte, or what touching it raises. */
 static int touch(volatile char *address, int written) {
@@ -41,7 +45,8 @@ static void move_unit(char *from, char *to, long unit) {
 
 static void memory_steps(long unit) {
     static const int protections[] = {PROT_NONE, PROT_READ, RW, RW};
-    static const int advice[] = {MADV_DONTNEED, MADV_DONTFORK, MADV_DOFORK, MADV_WIPEONFORK, MADV_KEEPONFORK};
+    static const int advice[] = {MADV_DONTNEED, MADV_DONTFORK, MADV_DOFORK, MADV_WIPEONFORK,
+                                 MADV_KEEPONFORK};
     char path[] = "/tmp/random-XXXXXX";
     int file = mkstemp(path);
     char *arena = (char *)0x200000000;
@@ -50,11 +55,16 @@ static void memory_steps(long unit) {
     for (int step = 0; step < STEPS; step++) {
         char *start = arena + below(PAGES - 8) * unit;
         long size = (1 + below(8)) * unit, offset = below(6) * unit;
-        int protection = protections[below(4)], flags = MAP_FIXED | (below(3) ? MAP_PRIVATE : MAP_SHARED);
+        int protection = protections[below(4)],
+            flags = MAP_FIXED | (below(3) ? MAP_PRIVATE : MAP_SHARED);
         switch (below(14)) {
         case 0:
-        case 1: show("mmap", mmap(start, size, protection, flags | MAP_ANONYMOUS, -1, 0) == start); break;
-        case 2: show("mmap file", mmap(start, size, protection, flags, file, offset) == start); break;
+        case 1:
+            show("mmap", mmap(start, size, protection, flags | MAP_ANONYMOUS, -1, 0) == start);
+            break;
+        case 2:
+            show("mmap file", mmap(start, size, protection, flags, file, offset) == start);
+            break;
         case 3: show("munmap", munmap(start, size / 2)); break;
         case 4: show("mprotect", mprotect(start, size, protection)); break;
         case 5: show("madvise", madvise(start, size, advice[below(5)])); break;
@@ -75,7 +85,8 @@ CASE(random_large_pages) { memory_steps(MIB); }
 static void report(int signal, siginfo_t *info, void *) {
     uint64_t blocked;
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
-    printf("took %d by %d with %d under %lx\n", signal, info->si_code, info->si_value.sival_int, blocked);
+    printf("took %d by %d with %d under %lx\n", signal, info->si_code, info->si_value.sival_int,
+           blocked);
 }
 
 CASE(random_signals) {
@@ -85,7 +96,8 @@ CASE(random_signals) {
         handle(signals[index], report, 0);
     for (int step = 0; step < 2 * STEPS; step++) {
         int signal = signals[below(COUNT)];
-        struct sigaction action = {.sa_sigaction = report, .sa_flags = SA_SIGINFO | (below(2) ? SA_NODEFER : 0)};
+        struct sigaction action = {.sa_sigaction = report,
+                                   .sa_flags = SA_SIGINFO | (below(2) ? SA_NODEFER : 0)};
         for (int index = 0; index < COUNT; index++)
             if (below(2))
                 sigaddset(&action.sa_mask, signals[index]);
@@ -102,7 +114,8 @@ CASE(random_signals) {
             show("sigaction", sigaction(signal, &action, NULL));
             break;
         case 7: show("wait", sigtimedwait(&action.sa_mask, NULL, &(struct timespec){0})); break;
-        default: syscall(SYS_rt_sigpending, &pending, sizeof pending), show("pending", (long)pending);
+        default:
+            syscall(SYS_rt_sigpending, &pending, sizeof pending), show("pending", (long)pending);
         }
     }
 }
@@ -130,7 +143,8 @@ CASE(random_processes) {
     for (int step = 0; step < STEPS / 2; step++) {
         long index = below(6);
         pid_t child = children[index], other = children[below(6)];
-        int status = 0, options = WNOHANG | (below(2) ? WUNTRACED : 0) | (below(2) ? WCONTINUED : 0);
+        int status = 0,
+            options = WNOHANG | (below(2) ? WUNTRACED : 0) | (below(2) ? WCONTINUED : 0);
         if (!child) {
             children[index] = CHILD(pause());
             states[index] = RUNNING;
@@ -143,7 +157,8 @@ CASE(random_processes) {
         case 3:
             if (states[index] == ENDED)
                 break;
-            signal_and_settle(child, states[index] ? SIGCONT : SIGSTOP, states[index] ? WCONTINUED : WSTOPPED);
+            signal_and_settle(child, states[index] ? SIGCONT : SIGSTOP,
+                              states[index] ? WCONTINUED : WSTOPPED);
             states[index] = states[index] ? RUNNING : STOPPED;
             break;
         case 4:

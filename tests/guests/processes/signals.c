@@ -12,7 +12,8 @@ CASE(real_time_signals_queue_in_order) {
     block(SIGRTMIN), block(SIGUSR1);
     sigaddset(&set, SIGRTMIN), sigaddset(&set, SIGUSR1);
     for (int value = 0; value < 300; value++)
-        CHECK(sigqueue(getpid(), value % 3 ? SIGRTMIN + 2 - value % 3 : SIGUSR1, (union sigval){value}) == 0);
+        CHECK(sigqueue(getpid(), value % 3 ? SIGRTMIN + 2 - value % 3 : SIGUSR1,
+                       (union sigval){value}) == 0);
     siginfo_t info;
     CHECK(sigwaitinfo(&set, &info) == SIGUSR1 && info.si_value.sival_int == 0);
     for (int index = 0; index < 200; index++) {
@@ -31,7 +32,8 @@ CASE(a_descriptor_takes_signals) {
     CHECK(FAILS(read(signals, &info, sizeof info), EAGAIN));
     CHECK(epoll_ctl(watcher, EPOLL_CTL_ADD, signals, &event) == 0);
     pid_t child = CHILD(sleep_for(0.001), _exit(9));
-    CHECK(epoll_wait(watcher, &event, 1, -1) == 1 && read(signals, &info, sizeof info) == sizeof info);
+    CHECK(epoll_wait(watcher, &event, 1, -1) == 1 &&
+          read(signals, &info, sizeof info) == sizeof info);
     CHECK(info.ssi_pid == (unsigned)child && info.ssi_status == 9 && info.ssi_code == CLD_EXITED);
     CHILD(sleep_for(0.001));
     CHECK(poll(&(struct pollfd){signals, POLLIN, 0}, 1, -1) == 1);
@@ -75,7 +77,8 @@ CASE(timers_count_their_overruns) {
     sigset_t set = block(SIGRTMIN);
     timer_t timer;
     struct sigevent event = {.sigev_signo = SIGRTMIN, .sigev_notify = SIGEV_SIGNAL};
-    for (event.sigev_value.sival_int = 0; event.sigev_value.sival_int < 40; event.sigev_value.sival_int++)
+    for (event.sigev_value.sival_int = 0; event.sigev_value.sival_int < 40;
+         event.sigev_value.sival_int++)
         CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
     CHECK(timer_settime(timer, 0, &(struct itimerspec){{0, 1000000}, {0, 1000000}}, NULL) == 0);
     sleep_for(0.0105);

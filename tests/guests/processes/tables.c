@@ -7,7 +7,7 @@
     static void fill_##name(long count);                                                           \
     CASE(name) {                                                                                   \
         for (long count = parameter / 10; count <= parameter; count *= 10) {                       \
-            ending_of(CHILD(fill_##name(1))); /* loads the modules */                               \
+            ending_of(CHILD(fill_##name(1))); /* loads the modules */                              \
             double begun = seconds(CLOCK_MONOTONIC);                                               \
             CHECK(!ending_of(CHILD(fill_##name(count))));                                          \
             printf("metric " #name "_%s %f\n", count < parameter ? "few" : "many",                 \
@@ -44,7 +44,8 @@ TIMED(waiters) {
         each[index].thread = start(wait_on, &each[index].semaphore);
     sleep_for(0.0001), sched_yield();
     for (long index = count - 1; index >= 0; index--)
-        CHECK(!pthread_kill(each[index].thread, 0) && !sem_post(&each[index].semaphore) && !finish(each[index].thread));
+        CHECK(!pthread_kill(each[index].thread, 0) && !sem_post(&each[index].semaphore) &&
+              !finish(each[index].thread));
     free(each);
 }
 
@@ -52,7 +53,8 @@ TIMED(timers) {
     timer_t timer;
     for (long index = 0; index < 10 * count; index++) {
         CHECK(timer_create(CLOCK_MONOTONIC, NULL, &timer) == 0);
-        CHECK(timer_settime(timer, 0, &(struct itimerspec){.it_value = {100 + index, 0}}, NULL) == 0);
+        CHECK(timer_settime(timer, 0, &(struct itimerspec){.it_value = {100 + index, 0}}, NULL) ==
+              0);
     }
 }
 

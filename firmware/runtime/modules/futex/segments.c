@@ -36,7 +36,8 @@ SYSTEM_CALL(194, shmget, u64 key, u64 size, u64 flags) {
     if (size > memory_left() && !(flags & SHM_NORESERVE))
         return -ENOMEM;
     struct segment *segment = allocate(sizeof *segment);
-    segment->object = (struct object){.size = align_up(size, PAGE_SIZE), .users = 1, .destroy = destroy};
+    segment->object =
+        (struct object){.size = align_up(size, PAGE_SIZE), .users = 1, .destroy = destroy};
     segment->state.size = size;
     segment->state.changed = ipc_now();
     segment->state.creator = current->process->id;
@@ -68,7 +69,8 @@ SYSTEM_CALL(196, shmat, u64 id, u64 address, u64 flags) {
 /* It may have been cut into several areas since it was attached. */
 static const struct area *part_attached_at(u64 address, const struct object *object) {
     each_area_in(area, address, object ? address + object->size : SPACE_END) {
-        if (area->object && area->object->destroy == destroy && area->start - area->offset == address)
+        if (area->object && area->object->destroy == destroy &&
+            area->start - area->offset == address)
             return area;
     }
     return NULL;

@@ -121,12 +121,15 @@ SYSTEM_CALL(192, semtimedop, u64 id, u64 address, u64 asked, u64 timeout) {
     return 0;
 }
 
-SYSTEM_CALL(193, semop, u64 id, u64 address, u64 count) { return sys_semtimedop(id, address, count, 0); }
+SYSTEM_CALL(193, semop, u64 id, u64 address, u64 count) {
+    return sys_semtimedop(id, address, count, 0);
+}
 
 static long set_value(struct set *set, u64 number, u32 value) {
     if (value > LARGEST_VALUE)
         return -ERANGE;
-    for (struct node *node; (node = tree_from(&set->undos, number << 32)) && node->key >> 32 == number;)
+    for (struct node *node;
+         (node = tree_from(&set->undos, number << 32)) && node->key >> 32 == number;)
         forget(CONTAINER_OF(node, struct undo, in_set));
     set->semaphores[number] = (struct semaphore){value, current->process->id};
     set->state.changed = ipc_now();

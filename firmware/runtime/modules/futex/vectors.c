@@ -22,7 +22,8 @@ void forget_watches(const struct thread *thread) {
 }
 
 bool wake_watcher(struct futex futex) {
-    const struct word_watch *watch = MEMBER_AT(tree_at(&by_key, futex.key), struct word_watch, by_key);
+    const struct word_watch *watch =
+        MEMBER_AT(tree_at(&by_key, futex.key), struct word_watch, by_key);
     if (!watch)
         return false;
     struct thread *thread = watch->thread;
@@ -57,7 +58,8 @@ static long watch_words(u64 address, u32 count) {
 SYSTEM_CALL(449, futex_waitv, u64 address, u64 count, u64 flags, u64 timeout, u64 clock) {
     if (current->progress & WOKEN)
         return (u32)current->progress;
-    if ((u32)flags || (u32)count - 1 >= MOST_WORDS || !address || (timeout && (u32)clock > CLOCK_MONOTONIC))
+    if ((u32)flags || (u32)count - 1 >= MOST_WORDS || !address ||
+        (timeout && (u32)clock > CLOCK_MONOTONIC))
         return -EINVAL;
     forget_watches(current);
     bool expired = TRY(call_expires_at(timeout));

@@ -162,15 +162,17 @@ SYSTEM_CALL(221, execve, u64 path, u64 arguments, u64 environment) {
 }
 
 SYSTEM_CALL(281, execveat, u64 descriptor, u64 address, u64 arguments, u64 environment, u64 flags) {
-    static char whole[MESSAGE_SIZE + PATH_MAX];
     const char *path = (const char *)address;
     struct object *file;
     u64 size = TRY(string_length(address, PATH_MAX)), start = 0;
     need(MODULE_VFS);
     TRY(file_hooks.open_program_at(descriptor, address, flags, &file));
     /* The path by which a script's interpreter finds it. */
+    char *whole = allocate_uncleared(MESSAGE_SIZE + size);
     if ((int)descriptor >= 0 && *path != '/')
         start = print(whole, size ? "/dev/fd/%lu/" : "/dev/fd/%lu", (u64)(u32)descriptor);
     memcpy(whole + start, path, size + 1);
-    return execute(file, whole, arguments, environment);
+    long error = execute(file, whole, arguments, environment);
+    release(whole, MESSAGE_SIZE + size);
+    return error;
 }

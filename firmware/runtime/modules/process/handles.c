@@ -106,7 +106,8 @@ static void close_signalfd(struct file *file) { tree_remove(&signalfds, &handle_
 static const struct file_kind signalfd = {.size = sizeof(struct handle),
                                           .read = read_signals,
                                           .poll = poll_signals,
-                                          .close = close_signalfd, .name = "signalfd"};
+                                          .close = close_signalfd,
+                                          .name = "signalfd"};
 
 void tell_signalfds(int signal) {
     each_member(struct handle, handle, &signalfds, node) {

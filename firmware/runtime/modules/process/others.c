@@ -16,8 +16,9 @@ static long advance(struct cursor *cursor) {
     return cursor->rest.size > 0;
 }
 
-static long copy_piece(struct space *space, struct vector *here, struct vector *there, bool writing) {
-    static u8 bytes[PAGE_SIZE];
+static long copy_piece(struct space *space, struct vector *here, struct vector *there,
+                       bool writing) {
+    u8 bytes[PAGE_SIZE];
     u64 size = min(in_one_page(here->buffer, here->size), in_one_page(there->buffer, there->size));
     TRY(writing ? copy_in(bytes, here->buffer, size) ?: space_write(space, there->buffer, bytes, size)
                 : space_read(space, bytes, there->buffer, size) ?: copy_out(here->buffer, bytes, size));
@@ -41,16 +42,21 @@ static long copy_between(u32 id, struct cursor here, struct cursor there, u64 fl
     return done;
 }
 
-SYSTEM_CALL(270, process_vm_readv, u64 id, u64 here, u64 count, u64 there, u64 other_count, u64 flags) {
-    return copy_between(id, (struct cursor){here, .left = count}, (struct cursor){there, .left = other_count}, flags, false);
+SYSTEM_CALL(270, process_vm_readv, u64 id, u64 here, u64 count, u64 there, u64 other_count,
+            u64 flags) {
+    return copy_between(id, (struct cursor){here, .left = count},
+                        (struct cursor){there, .left = other_count}, flags, false);
 }
 
-SYSTEM_CALL(271, process_vm_writev, u64 id, u64 here, u64 count, u64 there, u64 other_count, u64 flags) {
-    return copy_between(id, (struct cursor){here, .left = count}, (struct cursor){there, .left = other_count}, flags, true);
+SYSTEM_CALL(271, process_vm_writev, u64 id, u64 here, u64 count, u64 there, u64 other_count,
+            u64 flags) {
+    return copy_between(id, (struct cursor){here, .left = count},
+                        (struct cursor){there, .left = other_count}, flags, true);
 }
 
 SYSTEM_CALL(438, pidfd_getfd, u64 handle, u64 descriptor, u64 flags) {
-    const struct process *process = process_of(TRY((u32)flags ? -EINVAL : pidfd_target(handle, &(bool){0})));
+    const struct process *process =
+        process_of(TRY((u32)flags ? -EINVAL : pidfd_target(handle, &(bool){0})));
     if (!process || has_ended(process))
         return -ESRCH;
     return descriptor_add(file_hold(FILE_OR_FAIL(file_of(process, descriptor))), O_CLOEXEC);
@@ -59,8 +65,10 @@ SYSTEM_CALL(438, pidfd_getfd, u64 handle, u64 descriptor, u64 flags) {
 static long shared_part(const struct thread *thread, u32 kind, u64 descriptor, const void **part) {
     enum { FILE, VM, FILES, FS, SIGHAND };
     const struct process *process = thread->process;
-    const void *parts[] = {[FILE] = file_of(process, descriptor), [VM] = thread->space,
-                           [FILES] = process->descriptors, [FS] = process,
+    const void *parts[] = {[FILE] = file_of(process, descriptor),
+                           [VM] = thread->space,
+                           [FILES] = process->descriptors,
+                           [FS] = process,
                            [SIGHAND] = process->family->actions};
     if (kind >= COUNT_OF(parts))
         return refuse(EINVAL);
