@@ -12,7 +12,7 @@ from teesim.build.cache import sources
 
 FOLDER = f"{GUESTS}/processes"
 TOPICS = ["memory.c", "signals.c", "children.c", "locks.c"]
-QUICK = {"runtime.verify": False, "memory.pool": "256MiB", "limit.instructions": "2G"}
+QUICK = {"memory.pool": "256MiB", "limit.instructions": "2G"}
 MACHINES = {
     "one-hart": {"tee": "none"},
     "three-harts": {"harts": 3},

@@ -7,6 +7,8 @@
 #define OWNER 0x3fffffffU
 #define MOST_ROBUST_FUTEXES 2048
 
+static bool any_has_waited;
+
 static bool exchange(struct futex futex, u32 expected, u32 wanted) {
     return __atomic_compare_exchange_n(futex.word, &expected, wanted, false, __ATOMIC_SEQ_CST,
                                        __ATOMIC_SEQ_CST);
@@ -24,6 +26,11 @@ static long take(struct futex futex, const struct thread *thread) {
         u32 word = word_of(futex), owner = word & OWNER;
         if (owner == thread->id)
             return -EDEADLK;
+        if (owner && current->retrying && !thread_of(owner)) { /* it ended during the wait */
+            __atomic_store_n(futex.word, OWNER_DIED, __ATOMIC_SEQ_CST);
+            continue;
+        }
+        any_has_waited = true;
         u32 taken = (word & OWNER_DIED) | thread->id | (first_waiter(futex) ? HAS_WAITERS : 0);
         if (exchange(futex, word, owner ? word | HAS_WAITERS : taken))
             return !owner ? true : thread_of(owner) ? false : -ESRCH;
@@ -41,18 +48,13 @@ long lock_pi(struct futex futex, u64 timeout, bool waits) {
     return BLOCKED_THROUGH_SIGNALS;
 }
 
-/* Only its owner changes the word of a lock that is held, apart from the runtime. */
-static void hand_on(struct futex futex, u32 flags) {
-    struct thread *next = first_waiter(futex);
-    __atomic_store_n(futex.word, flags | (next ? HAS_WAITERS | next->id : 0), __ATOMIC_SEQ_CST);
-    if (next)
-        release_waiter(next);
-}
-
 long unlock_pi(struct futex futex) {
     if ((word_of(futex) & OWNER) != current->id)
         return -EPERM;
-    hand_on(futex, 0);
+    struct thread *next = first_waiter(futex);
+    __atomic_store_n(futex.word, next ? HAS_WAITERS | next->id : 0, __ATOMIC_SEQ_CST);
+    if (next)
+        release_waiter(next);
     return 0;
 }
 
@@ -91,8 +93,6 @@ static void abandon(u64 entry, u64 offset, bool is_pending) {
     u32 word = word_of(futex);
     if (is_pending && !has_pi && !(word & OWNER)) /* it had unlocked, but woken nobody yet */
         wake_waiters(futex, ANY_BIT, 1);
-    else if ((word & OWNER) == current->id && has_pi)
-        hand_on(futex, OWNER_DIED);
     else if ((word & OWNER) == current->id) {
         __atomic_fetch_or(futex.word, OWNER_DIED, __ATOMIC_SEQ_CST);
         if (__atomic_fetch_and(futex.word, ~OWNER, __ATOMIC_SEQ_CST) & HAS_WAITERS)
@@ -100,9 +100,8 @@ static void abandon(u64 entry, u64 offset, bool is_pending) {
     }
 }
 
-void abandon_futexes(void) {
+static void abandon_robust_list(void) {
     struct robust_list list;
-    forget_watches(current);
     if (!current->robust_list || copy_in(&list, current->robust_list, sizeof list))
         return;
     u64 entry = list.first, next;
@@ -113,4 +112,16 @@ void abandon_futexes(void) {
             abandon(entry, list.futex_offset, false);
     if (list.pending)
         abandon(list.pending, list.futex_offset, true);
+}
+
+/* No book is kept of who owns which lock, so all that wait for one look again. */
+void abandon_futexes(void) {
+    forget_watches(current);
+    abandon_robust_list();
+    if (!any_has_waited)
+        return;
+    each_member(struct thread, thread, &blocked_threads, queued) {
+        if (thread->queued.key % 2 && thread->progress == FOR_LOCK)
+            thread_ready(thread);
+    }
 }

@@ -8,6 +8,7 @@ struct handle {
 };
 
 static struct tree pidfds, signalfds;
+static u64 announced;
 
 static struct handle *handle_of(struct file *file) { return (struct handle *)file; }
 
@@ -95,9 +96,9 @@ static long read_signals(struct file *file, u64 buffer, u64 size) {
     return done ? (long)done : -EAGAIN;
 }
 
-/* With no thread to ask for, it only says that a look is worth while. */
+/* While a signal is announced, the current thread is not the one that will ask. */
 static u32 poll_signals(struct file *file) {
-    u64 pending = current ? current->pending_signals | current->process->pending_signals : ~0UL;
+    u64 pending = announced ?: current->pending_signals | current->process->pending_signals;
     return pending & handle_of(file)->signals ? POLLIN : 0;
 }
 
@@ -110,10 +111,12 @@ static const struct file_kind signalfd = {.size = sizeof(struct handle),
                                           .name = "signalfd"};
 
 void tell_signalfds(int signal) {
+    announced = bit_of(signal);
     each_member(struct handle, handle, &signalfds, node) {
-        if (handle->signals & bit_of(signal))
+        if (handle->signals & announced)
             file_changed(&handle->file);
     }
+    announced = 0;
 }
 
 SYSTEM_CALL(74, signalfd4, u64 descriptor, u64 address, u64 size, u64 flags) {
