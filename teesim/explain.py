@@ -76,9 +76,10 @@ def _firmware_verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Statu
 
 
 def _too_early(job: Job, log: Log) -> str | None:
-    if missing := not_exited(job, log):
-        return f"before {missing} of {job.point.settings['enclaves']} enclaves had exited"
-    return None if log.complete else "before the host had destroyed every enclave"
+    if not log.complete:
+        return "before the host had accounted for every enclave"
+    missing = not_exited(job, log)
+    return f"though {missing} of the enclaves had not exited" if missing else None
 
 
 def _stop(job: Job, report: dict[str, Any]) -> str:

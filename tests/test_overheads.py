@@ -217,16 +217,19 @@ def test_a_bound_is_given_only_if_it_says_something(tmp_path):
     assert late["overhead"] > 1 and late["overhead_of"] == "phases.run"
 
 
-@pytest.mark.parametrize("hook", first(1, ["create", "leave"]))
+@pytest.mark.parametrize("hook", first(1, ["create", "revoke"]))
 def test_a_design_that_powers_off_is_an_error(tmp_path, hook):
-    words = {"create": "before 1 of 1 enclaves had exited", "leave": "had destroyed"}[hook]
     teesim.new("tee", str(design := tmp_path / "mine"))
     source = (design / "design.c").read_text()
-    opening = source.index("{", source.index(f" {hook}("))
-    off = f"{{ void power_off(unsigned); if (entries.value == {int(hook == 'leave')}) power_off(0);"
-    (design / "design.c").write_text(source[:opening] + off + source[opening + 1 :])
-    result = teesim.run("micro/hello", {"memory.region": "8MiB"}, tee=str(design))
-    assert result.status == "error" and words in result.reason
+    source = source.replace(".grant =", ".revoke = revoke, .grant =")
+    source = source.replace(
+        "const struct design", "static void revoke(struct enclave *) {}\nconst struct design"
+    )
+    body = source.index("{", source.index(f" {hook}(")) + 1
+    off = "void power_off(unsigned); power_off(0);"
+    (design / "design.c").write_text(source[:body] + off + source[body:])
+    result = teesim.run("micro/hello", tee=str(design))
+    assert result.status == "error" and "powered off before the host had" in result.reason
 
 
 def test_phases_that_were_not_timed_have_no_overhead():
