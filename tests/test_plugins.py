@@ -137,7 +137,7 @@ def test_the_wrong_kind_of_file_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("body", "status", "words"),
     [
-        ("*(volatile int *)0x70 = 1;", "error", "the monitor took trap"),
+        ("*(volatile int *)0x70 = 1;", "error", "the monitor took a store access fault"),
         ("for (volatile u64 count = 0;; count++) {}", "limit", "no progress"),
     ],
 )

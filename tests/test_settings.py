@@ -43,6 +43,7 @@ def resolved(settings):
         ("dram.bandwidth", ["3.2GB/s", "3200 MB/s", 3.2e9], 3_200_000_000),
         ("net.bandwidth", ["1Gb/s", "1 Gbit/s", "1gbps", "1e6kb/s", "125MB/s", "125MBps"], 125e6),
         ("disk.bandwidth", ["1MiB/s", "8Mib/s", "8192 Kibit/s", "8388608b/s"], 1 << 20),
+        ("stdin", ["/dev/null"], "/dev/null"),
         ("plugin.own", ["2KiB", "2048", 2048], 2048),
         ("param.buffer", ["128MiB", "128M", 1 << 27], 1 << 27),
         ("param.own", ["12", 12], 12),

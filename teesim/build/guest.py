@@ -46,7 +46,7 @@ def compile_guest(
     artefact = built(
         name,
         [folder / file for file in (*files, *also)],
-        (flags, tools.version("ziglang"), text),
+        (flags, tools.version("ziglang"), zig.NUMBERED.pattern, text),
         lambda target: zig.link([*flags, *files], target, folder),
         # The preprocessor skips a .s file.
         always=embeds_files(text) or any(file.endswith(".s") for file in users),

@@ -12,7 +12,7 @@ from teesim.build import tools
 from teesim.build.cache import cache_folder, checksum_of, intact, write_checksum
 from teesim.sources import ROOT
 
-_NUMBERED = re.compile(rb"(__(?:anon|func|struct|enum|union|opaque)_)(\d+)")
+NUMBERED = re.compile(rb"(__(?:anon|func|struct|enum|union|opaque)_)(\d+)")
 
 
 def _libraries(cache: Path) -> list[Path]:
@@ -49,7 +49,7 @@ def _without_serial_numbers(program: bytes) -> bytes:
     if not (names := ELFFile(io.BytesIO(program)).get_section_by_name(".strtab")):
         return program
     start, end = names["sh_offset"], names["sh_offset"] + names["sh_size"]
-    zeroed = _NUMBERED.sub(lambda found: found[1] + b"0" * len(found[2]), program[start:end])
+    zeroed = NUMBERED.sub(lambda found: found[1] + b"0" * len(found[2]), program[start:end])
     return program[:start] + zeroed + program[end:]
 
 

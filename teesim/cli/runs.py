@@ -150,7 +150,7 @@ def run(
     paths = [posixpath.normpath("/" + path.lstrip("/")) for path in get or []]
     named |= given(files=file, root=root, outputs=paths)
     wanted = _Wanted(as_json, profile, timeline, samples, into)
-    values = wanted.settings | pairs("--set", settings, named)
+    values = wanted.settings | pairs("--set", settings, [*named, "workload"])
     job = api.job_for({"workload": workload}, values, named)
     wanted.conclude(wanted.measure(job))
 
@@ -176,7 +176,7 @@ def execute(
     named = given(tee=tee, platform=platform, backend=backend, extlib=extlib, extension=extension)
     named |= given(kernel=kernel, initrd=initrd, bootargs=bootargs, stdin=stdin)
     wanted = _Wanted(as_json, profile, timeline, samples)
-    values = wanted.settings | pairs("--set", settings, named)
+    values = wanted.settings | pairs("--set", settings, [*named, "firmware"])
     job = api.job_for({"firmware": firmware}, values, named)
     wanted.conclude(wanted.measure(job))
 

@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 from teesim.errors import InputError, unknown
 from teesim.settings.paths import listed_paths, shown_paths, unresolved
 from teesim.sources import ROOT, catalogue, locate
+from teesim.writing import is_stream
 
 CPP = (".cc", ".cpp")
 
@@ -205,6 +206,15 @@ class File(Kind):
 
     def describe(self) -> str:
         return f"a {self.noun}"
+
+
+class Stream(File):
+    """Also a pipe or a device, which is read to its end before the run."""
+
+    def parse(self, given: object, folder: Path) -> str | None:
+        if given and not (path := locate(given, folder)).is_file() and is_stream(path):
+            return str(path.absolute())
+        return super().parse(given, folder)
 
 
 class Source(File):
