@@ -55,7 +55,8 @@ static bool raise_latest(struct fault *fault, bool of_fetch) {
     return delegate(*fault);
 }
 
-bool serve_misaligned(struct fault *fault) {
+/* Out of line, or every trap would save the registers that this needs. */
+[[gnu::noinline]] bool serve_misaligned(struct fault *fault) {
     struct frame *frame = &this_hart()->frame;
     struct unprivileged low = fetch_unprivileged(frame->pc, 2), high = {0};
     bool compressed = low.value % 4 != 3;
