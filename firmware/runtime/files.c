@@ -38,7 +38,8 @@ void file_announce(struct file *file, u32 events) {
     if (file->flags & O_ASYNC && file->owner.id && hooks.signal_owner) {
         u32 band = file->kind->poll(file) & events;
         if (band)
-            hooks.signal_owner(file->owner.id, file->owner.signal, band, file->owner.descriptor);
+            hooks.signal_owner(file->owner.id, file->owner.signal ?: SIGIO, band,
+                               file->owner.descriptor);
     }
 }
 

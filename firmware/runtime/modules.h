@@ -32,6 +32,7 @@ extern struct hooks {
     void (*deliver_signal)(long interrupted); /* with what the call gave, or 0 */
     void (*hand_out_signals)(u64 set);        /* to threads that may take them */
     void (*signal_owner)(int owner, int signal, long band, int descriptor); /* a group is negated */
+    void (*signal_queue)(u32 process, int signal, u64 value); /* that it has a message */
     void (*watch_cpu_limit)(struct process *process);
 } hooks;
 

@@ -29,3 +29,13 @@ long transfer_try(struct transfer *transfer);
 long transfer_ended(const struct transfer *transfer, long error);
 /* Both, for a call that may have waited before. */
 long transfer_run(struct transfer *transfer);
+
+/* What tells read(), pwritev() and their kin apart. */
+struct file_request {
+    bool writing, has_vectors, has_offset;
+    long offset;
+    u32 flags; /* as for preadv2() */
+};
+
+long serve_request(u64 descriptor, u64 buffer, u64 size, struct file_request request);
+long file_sync(struct file *file);

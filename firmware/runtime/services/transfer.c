@@ -119,14 +119,7 @@ long transfer_run(struct transfer *transfer) {
     return transfer_ended(transfer, transfer_try(transfer));
 }
 
-/* What tells the ten calls apart. */
-struct request {
-    bool writing, has_vectors, has_offset;
-    long offset;
-    u32 flags;
-};
-
-static long serve(u64 descriptor, u64 buffer, u64 size, struct request request) {
+long serve_request(u64 descriptor, u64 buffer, u64 size, struct file_request request) {
     if (request.offset < 0)
         return -EINVAL;
     struct file *file = FILE_OF_CALL(descriptor);
@@ -159,40 +152,45 @@ static long serve(u64 descriptor, u64 buffer, u64 size, struct request request) 
 }
 
 SYSTEM_CALL(63, read, u64 descriptor, u64 buffer, u64 size) {
-    return serve(descriptor, buffer, size, (struct request){});
+    return serve_request(descriptor, buffer, size, (struct file_request){});
 }
 SYSTEM_CALL(64, write, u64 descriptor, u64 buffer, u64 size) {
-    return serve(descriptor, buffer, size, (struct request){.writing = true});
+    return serve_request(descriptor, buffer, size, (struct file_request){.writing = true});
 }
 SYSTEM_CALL(65, readv, u64 descriptor, u64 vectors, u64 count) {
-    return serve(descriptor, vectors, count, (struct request){.has_vectors = true});
+    return serve_request(descriptor, vectors, count, (struct file_request){.has_vectors = true});
 }
 SYSTEM_CALL(66, writev, u64 descriptor, u64 vectors, u64 count) {
-    return serve(descriptor, vectors, count, (struct request){true, .has_vectors = true});
+    return serve_request(descriptor, vectors, count,
+                         (struct file_request){true, .has_vectors = true});
 }
 SYSTEM_CALL(67, pread64, u64 descriptor, u64 buffer, u64 size, long offset) {
-    return serve(descriptor, buffer, size, (struct request){false, false, true, offset, 0});
+    return serve_request(descriptor, buffer, size,
+                         (struct file_request){false, false, true, offset, 0});
 }
 SYSTEM_CALL(68, pwrite64, u64 descriptor, u64 buffer, u64 size, long offset) {
-    return serve(descriptor, buffer, size, (struct request){true, false, true, offset, 0});
+    return serve_request(descriptor, buffer, size,
+                         (struct file_request){true, false, true, offset, 0});
 }
 SYSTEM_CALL(69, preadv, u64 descriptor, u64 vectors, u64 count, long offset) {
-    return serve(descriptor, vectors, count, (struct request){false, true, true, offset, 0});
+    return serve_request(descriptor, vectors, count,
+                         (struct file_request){false, true, true, offset, 0});
 }
 SYSTEM_CALL(70, pwritev, u64 descriptor, u64 vectors, u64 count, long offset) {
-    return serve(descriptor, vectors, count, (struct request){true, true, true, offset, 0});
+    return serve_request(descriptor, vectors, count,
+                         (struct file_request){true, true, true, offset, 0});
 }
 
 /* An offset of -1 stands for the file's own position. */
-static struct request with_flags(bool writing, long offset, u64 flags) {
-    return (struct request){writing, true, offset != -1, offset == -1 ? 0 : offset, flags};
+static struct file_request with_flags(bool writing, long offset, u64 flags) {
+    return (struct file_request){writing, true, offset != -1, offset == -1 ? 0 : offset, flags};
 }
 
 SYSTEM_CALL(286, preadv2, u64 descriptor, u64 vectors, u64 count, long offset, u64, u64 flags) {
-    return serve(descriptor, vectors, count, with_flags(false, offset, flags));
+    return serve_request(descriptor, vectors, count, with_flags(false, offset, flags));
 }
 SYSTEM_CALL(287, pwritev2, u64 descriptor, u64 vectors, u64 count, long offset, u64, u64 flags) {
-    return serve(descriptor, vectors, count, with_flags(true, offset, flags));
+    return serve_request(descriptor, vectors, count, with_flags(true, offset, flags));
 }
 
 SYSTEM_CALL(62, lseek, u64 descriptor, long offset, u64 whence) {
@@ -209,10 +207,11 @@ static bool is_stored(const struct file *file) {
 }
 
 /* A file in memory is as safe as it will ever be. */
-SYSTEM_CALL(82, fsync, u64 descriptor) {
-    struct file *file = FILE_AT(descriptor);
+long file_sync(struct file *file) {
     return file->kind->sync ? file->kind->sync(file) : is_stored(file) ? 0 : -EINVAL;
 }
+
+SYSTEM_CALL(82, fsync, u64 descriptor) { return file_sync(FILE_AT(descriptor)); }
 ALSO_SERVES(sys_fsync, 83, fdatasync);
 
 SYSTEM_CALL(84, sync_file_range, u64 descriptor, long offset, long size, u64 flags) {

@@ -192,16 +192,21 @@ static struct socket *abstract_socket(enum socket_type type, const struct addres
 }
 
 static long bind_name(struct socket *socket, const struct address *address) {
-    if (socket->local.path_size)
-        return -EINVAL;
-    if (*address->path) {
+    if (*address->path)
         need(MODULE_VFS);
+    if (socket->local.path_size)
+        return *address->path && !file_hooks.find_socket(address->path, &(struct object *){})
+                   ? -EADDRINUSE
+                   : -EINVAL;
+    if (*address->path) {
         long error = file_hooks.make_socket(address->path, &socket->inode);
         TRY(error == -EEXIST ? -EADDRINUSE : error);
     } else if (abstract_socket(socket->type, address)) {
         return -EADDRINUSE;
     }
     socket->local = *address;
+    if (socket->peer && socket->peer->peer == socket)
+        socket->peer->remote = *address;
     tree_insert(&names, &socket->by_name,
                 (u64)socket->inode ?: hash_of(address->path, address->path_size));
     return 0;

@@ -262,9 +262,7 @@ SYSTEM_CALL(205, getpeername, u64 descriptor, u64 place, u64 size_address) {
     const struct socket *socket = AS_SOCKET(FILE_AT(descriptor));
     if (socket->family != AF_NETLINK && (socket->state != CONNECTED || has_ended(socket)))
         return -ENOTCONN;
-    return write_address(socket,
-                         socket->peer && is_unix(socket) ? &socket->peer->local : &socket->remote,
-                         place, size_address);
+    return write_address(socket, &socket->remote, place, size_address);
 }
 
 static void finish_sending(struct socket *socket) {

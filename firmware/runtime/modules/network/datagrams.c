@@ -134,7 +134,7 @@ static void change_peer(struct socket *socket, struct socket *peer) {
     if (socket->state == CONNECTED && (old != peer || !old) && socket->datagrams.first) {
         drop_received(socket);
         made_room(socket);
-        if (old && old->peer == socket) {
+        if (old && old != socket && old->peer == socket) {
             old->error = ECONNRESET;
             file_changed(&old->file);
         }
@@ -176,7 +176,7 @@ static long send_unix(struct socket *socket, struct transfer *transfer) {
     return 0;
 }
 
-/* One that finds no room is lost. */
+/* One that finds no room is lost. If it finds no socket, the one at its source may hear of it. */
 long send_unfinished(struct socket *socket) {
     struct datagram *datagram = socket->unfinished;
     struct address to = {datagram->destination, .port = datagram->port};
@@ -186,12 +186,11 @@ long send_unfinished(struct socket *socket) {
         datagram_deliver(receiver, datagram);
         return 0;
     }
-    bool hears = socket->state == CONNECTED
-                     ? socket->remote.port == to.port && socket->remote.host == to.host
-                     : socket->options[to.host == LOOPBACK6 ? RECEIVE_ERRORS6 : RECEIVE_ERRORS];
-    if (!receiver && hears) {
-        socket->error = ECONNREFUSED;
-        file_changed(&socket->file);
+    struct socket *told = receiver ? NULL : receiver_at(SOCK_DGRAM, &datagram->source, &to);
+    if (told && (told->state == CONNECTED ||
+                 told->options[to.host == LOOPBACK6 ? RECEIVE_ERRORS6 : RECEIVE_ERRORS])) {
+        told->error = ECONNREFUSED;
+        file_changed(&told->file);
     }
     datagram_release(datagram, datagram->size);
     return 0;

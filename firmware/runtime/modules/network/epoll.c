@@ -49,9 +49,9 @@ static void set_listed(struct watch *watch, bool listed) {
     watch->listed = listed;
 }
 
+/* It is looked at only by the thread that waits, since a signalfd's events depend on who asks. */
 static void notify(struct watch *watch) {
-    if (!events_of(watch))
-        return;
+
     set_listed(watch, true);
     file_announce(&watch->epoll->file, READABLE);
 }
@@ -159,7 +159,8 @@ SYSTEM_CALL(21, epoll_ctl, u64 own_descriptor, u64 operation, u64 descriptor, u6
         return -EINVAL;
     watch = watch ?: add_watch(epoll, file, descriptor);
     watch->event = (struct event){event.kinds | POLLERR | POLLHUP, event.data};
-    notify(watch);
+    if (events_of(watch))
+        notify(watch);
     return 0;
 }
 

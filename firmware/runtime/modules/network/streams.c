@@ -65,7 +65,7 @@ static long receive_urgent(struct socket *socket, struct transfer *transfer) {
 
 /* Why there is nothing more to read. */
 static long shortage(struct socket *socket, const struct transfer *transfer) {
-    if (transfer->done)
+    if (transfer->done && is_tcp(socket))
         return socket->error || socket->shutdown & NO_RECEIVING ? 0 : -EAGAIN;
     if (socket->peer_finished)
         return 0;

@@ -226,5 +226,6 @@ void module_start(void) {
     hooks.deliver_signal = deliver_signal;
     hooks.hand_out_signals = hand_out_signals;
     hooks.signal_owner = signal_owner;
+    hooks.signal_queue = signal_queue;
     hooks.watch_cpu_limit = watch_cpu_limit;
 }

@@ -144,6 +144,7 @@ long send_from_program(struct process *process, struct thread *thread, u64 signa
 long queue_from_program(struct process *process, struct thread *thread, u64 signal, u64 address);
 long write_signal_info(u64 address, const struct signal_info *info); /* if asked */
 void signal_owner(int owner, int signal, long band, int descriptor);
+void signal_queue(u32 process, int signal, u64 value);
 
 /* delivery.c */
 void deliver_signal(long interrupted);

@@ -50,6 +50,13 @@ void signal_owner(int owner, int signal, long band, int descriptor) {
     each_in_group(family, -(u32)owner) send_checked(family->process, NULL, info);
 }
 
+void signal_queue(u32 process, int signal, u64 value) {
+    enum { SI_MESGQ = -3 };
+    struct signal_info info = {signal, .code = SI_MESGQ, .who = current->process->id,
+                               .value = value};
+    send_checked(process_of(process), NULL, info);
+}
+
 /* A thread's id stands for its process. */
 static struct process *process_with(u32 id) {
     return thread_of(id) ? thread_of(id)->process : process_of(id);

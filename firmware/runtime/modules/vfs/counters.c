@@ -1,5 +1,5 @@
 /* eventfd and timerfd: the files that count events and periods. */
-#include "runtime/transfer.h"
+#include "runtime/modules/vfs/inodes.h"
 
 struct tally {
     struct file file;
@@ -33,6 +33,11 @@ static long add(struct transfer *transfer, struct tally *tally) {
     return 0;
 }
 
+void count_event(struct file *file) {
+    tally_of(file)->count++;
+    file_announce(file, POLLIN);
+}
+
 static long transfer_count(struct transfer *transfer) {
     return (transfer->writing ? add : take)(transfer, tally_of(transfer->file));
 }
@@ -45,8 +50,8 @@ static u32 poll_events(struct file *file) {
 
 static void close_timer(struct file *file) { timer_set(&tally_of(file)->timer.timer, NEVER); }
 
-static const struct file_kind event_kind = {0, sizeof(struct tally), .poll = poll_events,
-                                            .transfer = transfer_count, .name = "eventfd"};
+const struct file_kind event_kind = {0, sizeof(struct tally), .poll = poll_events,
+                                     .transfer = transfer_count, .name = "eventfd"};
 static const struct file_kind timer_kind = {0,
                                             sizeof(struct tally),
                                             .poll = poll_timer,

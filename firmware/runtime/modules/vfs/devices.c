@@ -1,6 +1,6 @@
 /* What lies in /dev. */
 #include "common/guest.h"
-#include "runtime/modules/vfs/inodes.h"
+#include "runtime/modules/vfs/terminals.h"
 #include "runtime/runtime.h"
 
 static _Alignas(sizeof(struct report)) struct report report; /* for the nonce last written */
@@ -59,7 +59,9 @@ long open_device(struct file **file, struct inode *inode, u64 flags) {
         *file = stream_new(inode->device - DEVICE_STDIN, flags);
         (*file)->inode = object_hold(&inode->object);
         return 0;
-    case DEVICE_TTY: return -ENXIO;
+    case DEVICE_TTY:
+    case DEVICE_PTMX:
+    case DEVICE_PTS ... DEVICE_LAST_PTS: return open_terminal(file, inode, flags);
     case DEVICE_DISK:
         TRY(disk_start(inode));
         *file = open_as(&disk_kind, inode, flags);

@@ -4,7 +4,6 @@
 
 #include "runtime/modules/hash.h"
 
-#define DIGITS 24
 #define NUMBER_BITS 24 /* a position in a folder is a template's place, and then its number */
 
 static struct recent {
@@ -12,7 +11,7 @@ static struct recent {
     struct recent *next;
 } *recents;
 
-static u64 write_number(char out[DIGITS], u64 value, unsigned base) {
+u64 write_number(char out[DIGITS], u64 value, unsigned base) {
     u64 size = 1;
     for (u64 rest = value; rest >= base; rest /= base)
         size++;

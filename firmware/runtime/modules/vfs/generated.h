@@ -32,6 +32,8 @@ void generated_sweep(void); /* lets go of all that those two gave */
 struct inode *generated_lead(const struct inode *link);
 long generated_target(const struct inode *link, char buffer[PATH_MAX]); /* gives its length */
 
+#define DIGITS 24
+u64 write_number(char out[DIGITS], u64 value, unsigned base); /* gives its length */
 /* Knows %s, and %lu, %lo and %lx, which may have a width. */
 void print_bytes(struct text *text, const char *bytes, u64 size);
 void print(struct text *text, const char *pattern, ...) __attribute__((format(printf, 2, 3)));

@@ -20,7 +20,8 @@ enum device : u16 {
     DEVICE_PTMX = DEVICE(5, 2),
     DEVICE_REPORT = DEVICE(10, 126),
     DEVICE_ENTROPY = DEVICE(10, 183),
-    DEVICE_PTS = DEVICE(136, 0), /* and those after it */
+    DEVICE_PTS = DEVICE(136, 0),
+    DEVICE_LAST_PTS = DEVICE(143, 255),
     DEVICE_DISK = DEVICE(254, 0),
 };
 
@@ -166,6 +167,10 @@ long control_file(struct file *file, u32 command, u64 value);
 extern const struct file_kind disk_kind;
 long open_device(struct file **file, struct inode *inode, u64 flags);
 long disk_start(struct inode *inode);
+
+/* counters.c */
+extern const struct file_kind event_kind;
+void count_event(struct file *file);
 
 /* locks.c */
 long lock_range(struct file *file, u32 command, u64 address);

@@ -117,13 +117,14 @@ static long check_renaming(const struct place *from, const struct place *to, u32
         return -ENOENT;
     if (flags & RENAME_NOREPLACE && to->inode)
         return -EEXIST;
-    if ((from->wants_folder && !is_folder(from->inode)) ||
-        (to->wants_folder && !is_folder(flags & RENAME_EXCHANGE ? to->inode : from->inode)))
-        return -ENOTDIR;
+
     if (lies_in(to->folder, from->inode))
         return -EINVAL;
     if (to->inode && lies_in(from->folder, to->inode))
         return flags & RENAME_EXCHANGE ? -EINVAL : -ENOTEMPTY;
+    if ((from->wants_folder && !is_folder(from->inode)) ||
+        (to->wants_folder && !is_folder(flags & RENAME_EXCHANGE ? to->inode : from->inode)))
+        return -ENOTDIR;
     if (is_generated(from->inode) || (to->inode && is_generated(to->inode)))
         return -EBUSY;
     bool replaces = to->inode && to->inode != from->inode && !(flags & RENAME_EXCHANGE);

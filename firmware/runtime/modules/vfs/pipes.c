@@ -91,8 +91,14 @@ static long transfer_pipe(struct transfer *transfer) {
     long error = (transfer->writing ? write_pipe : read_pipe)(transfer, pipe);
     if (pipe->size > before)
         announce(pipe, READABLE);
-    if (pipe->size != before)
-        notify(inode_of(transfer->file->inode), transfer->writing ? IN_MODIFY : IN_ACCESS);
+    struct inode *inode = inode_of(transfer->file->inode);
+    if (pipe->size == before || inode->mount == MOUNT_NONE)
+        return error;
+    if (transfer->writing)
+        inode_modified(inode);
+    else
+        inode_accessed(transfer->file);
+    notify(inode, transfer->writing ? IN_MODIFY : IN_ACCESS);
     return error;
 }
 
@@ -137,6 +143,8 @@ static struct file *open_end(struct inode *inode, u64 flags) {
     pipe->writer_opens += writes;
     if (inode->mount != MOUNT_NONE && !(pipe->readers && pipe->writers))
         end->opens_seen = reads ? pipe->writer_opens : pipe->reader_opens;
+    if ((reads && pipe->readers == 1) || (writes && pipe->writers == 1))
+        announce(pipe, ~(u32)WRITABLE);
     list_append(&pipe->ends, &end->link);
     wake((u64)pipe);
     return &end->file;
@@ -188,7 +196,7 @@ long control_pipe(struct file *file, u32 command, u32 value) {
         if (pages < pipe->page_count)
             return -EBUSY;
         pipe->most_pages = pages;
-        announce(pipe, WRITABLE);
+        announce(pipe, ~(u32)READABLE);
     }
     return pipe->most_pages * PAGE_SIZE;
 }

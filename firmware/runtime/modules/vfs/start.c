@@ -1,6 +1,7 @@
 /* What the file system holds beside what the host supplied, and its services to other modules. */
 #include "runtime/modules.h"
 #include "runtime/modules/vfs/generated.h"
+#include "runtime/modules/vfs/terminals.h"
 #include "runtime/runtime.h"
 
 struct object *first_program;
@@ -23,7 +24,8 @@ static const struct {
     char name[8];
     enum device device;
 } devices[] = {{"null", DEVICE_NULL},     {"zero", DEVICE_ZERO},       {"full", DEVICE_FULL},
-               {"random", DEVICE_RANDOM}, {"urandom", DEVICE_URANDOM}, {"tty", DEVICE_TTY}};
+               {"random", DEVICE_RANDOM}, {"urandom", DEVICE_URANDOM}, {"tty", DEVICE_TTY},
+               {"ptmx", DEVICE_PTMX}};
 
 static struct name *find(struct inode *folder, const char *text) {
     return name_find(folder, text, strlen(text));
@@ -50,6 +52,7 @@ static void fill(struct inode *inode, const char *text) {
 
 static void provide_devices(struct inode *dev) {
     provide(dev, "shm", S_IFDIR | 01777);
+    start_terminals(provide(dev, "pts", S_IFDIR | 0755));
     for (unsigned index = 0; index < COUNT_OF(devices); index++)
         provide(dev, devices[index].name, S_IFCHR | 0666)->device = devices[index].device;
     fill(provide(dev, "fd", S_IFLNK | 0777), "/proc/self/fd");
