@@ -164,8 +164,8 @@ def test_a_sweep_has_the_optimum_in_its_table_and_its_figure(tmp_path):
 def test_under_tor_the_help_that_a_stuck_instruction_gets_can_beat_the_optimum():
     """It is given NAPOT entries, so more regions fit than the optimum is allowed."""
     plain = {"lpmp.addressing": "tor", "lpmp.split": False, "lpmp.policy": "random"}
-    small = {"memory.chunk": "16KiB", "runtime.pages": "4KiB", "memory.pool": "16MiB"}
-    counters = teesim.run("rv8/aes", FLUSHED | plain | small, args=[16]).counters
+    small = {"memory.chunk": "64KiB", "runtime.pages": "4KiB", "memory.pool": "16MiB"}
+    counters = teesim.run("rv8/aes", FLUSHED | plain | small, args=[64]).counters
     assert counters["lpmp.repeated_faults"] > 0
     assert counters["lpmp.faults"] < counters["lpmp.optimal_faults"]
 
