@@ -1,5 +1,6 @@
 """Files, pipes and sockets in an enclave, against this machine's Linux."""
 
+import re
 import subprocess
 import tempfile
 
@@ -130,20 +131,22 @@ LONG_SCRIPT = """
 mkdir -p a/b; seq 3000 > a/b/numbers; ln a/b/numbers a/hard; ln -s b/numbers a/soft; mkfifo a/fifo
 truncate -s 1M a/sparse; chmod 2750 a/b; touch -h -d '2001-02-03 04:05:06.7' a/* a/b/*
 cp -a a c; ls -gGR --full-time c; du -s c; mv c/b d; stat -c '%n %F %h %a' d d/* c/soft
-sort -rn a/soft | tee reversed | head -n 2; tail -n 1 reversed; wc -l < reversed; tac d/numbers | cksum
+sort -rn a/soft | tee reversed | head -n 2; tail -n 1 reversed; wc -l < reversed
+tac d/numbers | cksum
 dd if=/dev/zero of=a/hard bs=1k seek=1 count=2 conv=notrunc status=none; cksum a/b/numbers
-install -m 711 -D a/hard e/f/g; stat -c %a e/f/g; realpath --relative-to=. a/soft; split -l 1000 d/numbers; ls x*
+install -m 711 -D a/hard e/f/g; stat -c %a e/f/g; realpath --relative-to=. a/soft
+split -l 1000 d/numbers; ls x*
 echo through | cat /dev/stdin; echo kept > gone; exec 3< gone; rm gone; cat /proc/self/fd/3
-df --output=fstype .; stat -f -c '%T %l' .; mktemp -p . | wc -c; sync; rmdir a 2>&1; rm -r a c; ls -d [a-e]
+df --output=fstype .; stat -f -c '%T %l' .; mktemp -p . | wc -c; sync
+rmdir a 2>&1; rm -r a c; ls -d [a-e]
 """
-TOOLS = """cat chmod chown cksum cp dd df du head id install ln ls mkdir mkfifo mktemp mv realpath rm rmdir
-seq sort split stat sync tac tail tee touch truncate uniq wc""".split()
 ENVIRONMENT = {"PATH": "/usr/bin", "LC_ALL": "C", "TZ": "UTC"}
 
 
 def in_debians_shell(folder, script):
     workload = folder / "shell.toml"
-    tools = [f"/usr/bin/{tool}" for tool in TOOLS if tool in script]
+    commands = set(re.findall(r"(?:^|[;|&])\s*([a-z]+)", script, re.MULTILINE))
+    tools = [f"/usr/bin/{name}" for name in sorted(commands - {"umask", "exec"})]
     workload.write_text(
         f'program = "/usr/bin/dash"\npackages = ["dash", "coreutils"]\ntake = {tools}'
     )

@@ -231,6 +231,13 @@ static void close_all(int from, int to) {
         close(from++);
 }
 
+/* Linux may be set to queue as few as 10 datagrams. */
+static void drain_all(void) {
+    for (int file = FIRST; file < FIRST + DESCRIPTORS; file++)
+        while (CALL(recvfrom, file, AT(received), 1) >= 0) {
+        }
+}
+
 static void keep_at(int file, int number) {
     CHECK(dup2(file, number) == number && close(file) == 0);
 }
@@ -262,6 +269,8 @@ static void play(const char *theme, long calls) {
             (!below(12)                                         ? watch_call
              : below(3) < (strcmp(theme, "names") == 0 ? 3 : 1) ? name_call
                                                                 : file_call)();
+        if (domain == AF_UNIX && socket_type == SOCK_DGRAM && calls % 20 == 0)
+            drain_all();
         close_all(FIRST + DESCRIPTORS, FIRST + DESCRIPTORS + 2);
     }
     close_all(FIRST, INOTIFY);
