@@ -60,7 +60,7 @@ def test_they_hold_in_an_enclave(topic, machine):
 @pytest.mark.needs("riscv64-linux-gnu-gcc")
 @pytest.mark.parametrize("topic", first(1, ["locks.c", "signals.c", "children.c"]))
 def test_they_hold_with_glibc(tmp_path, topic):
-    files = [f"{FOLDER}/main.c", f"{FOLDER}/{topic}", "-lm"]
+    files = [f"{FOLDER}/main.c", f"{FOLDER}/{topic}", "-lm", "-std=gnu2x"]
     assert in_enclave(topic, program=glibc_program(tmp_path, files)).stdout == ""
 
 

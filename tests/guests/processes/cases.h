@@ -47,6 +47,7 @@ extern long parameter; /* the second argument: a seed or a count */
 /* The child's exit code, or its signal negated. */
 int ending_of(pid_t child);
 char *anonymous(long size, int flags);
+int scratch_file(long size);
 sigset_t block(int signal);
 void handle(int signal, void (*handler)(int, siginfo_t *, void *), int flags);
 void burn(double cpu_seconds);

@@ -24,6 +24,13 @@ char *anonymous(long size, int flags) {
     return memory;
 }
 
+int scratch_file(long size) {
+    char path[] = "/tmp/mapped-XXXXXX";
+    int file = mkstemp(path);
+    CHECK(file >= 0 && unlink(path) == 0 && ftruncate(file, size) == 0);
+    return file;
+}
+
 sigset_t block(int signal) {
     sigset_t set;
     sigemptyset(&set);

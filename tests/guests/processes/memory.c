@@ -9,13 +9,6 @@ static int resident(void *address, long size) {
     return count;
 }
 
-static int scratch_file(long size) {
-    char path[] = "/tmp/mapped-XXXXXX";
-    int file = mkstemp(path);
-    CHECK(file >= 0 && unlink(path) == 0 && ftruncate(file, size) == 0);
-    return file;
-}
-
 static void exit_with_code(int, siginfo_t *info, void *) { _exit(40 + info->si_code); }
 
 CASE(truncation_reaches_every_mapping) {

@@ -47,10 +47,11 @@ static void memory_steps(long unit) {
     static const int protections[] = {PROT_NONE, PROT_READ, RW, RW};
     static const int advice[] = {MADV_DONTNEED, MADV_DONTFORK, MADV_DOFORK, MADV_WIPEONFORK,
                                  MADV_KEEPONFORK};
-    char path[] = "/tmp/random-XXXXXX";
-    int file = mkstemp(path);
     char *arena = (char *)0x200000000;
-    CHECK(unlink(path) == 0 && ftruncate(file, 8 * unit) == 0);
+    /* POSIX leaves open whether a private mapping sees later writes, so it has a file apart. */
+    int files[] = {scratch_file(8 * unit), scratch_file(8 * unit)};
+    for (long index = 0; index < 8; index++)
+        CHECK(pwrite(files[0], &"abcdefgh"[index], 1, index * unit) == 1);
     handle(SIGSEGV, leave, 0), handle(SIGBUS, leave, 0);
     for (int step = 0; step < STEPS; step++) {
         char *start = arena + below(PAGES - 8) * unit;
@@ -63,13 +64,13 @@ static void memory_steps(long unit) {
             show("mmap", mmap(start, size, protection, flags | MAP_ANONYMOUS, -1, 0) == start);
             break;
         case 2:
-            show("mmap file", mmap(start, size, protection, flags, file, offset) == start);
+            show("mmap file", mmap(start, size, protection, flags, files[flags & MAP_SHARED], offset) == start);
             break;
         case 3: show("munmap", munmap(start, size / 2)); break;
         case 4: show("mprotect", mprotect(start, size, protection)); break;
         case 5: show("madvise", madvise(start, size, advice[below(5)])); break;
         case 6: move_unit(start, arena + below(PAGES) * unit, unit); break;
-        case 7: show("ftruncate", ftruncate(file, offset + size)); break;
+        case 7: show("ftruncate", ftruncate(files[below(2)], offset + size)); break;
         case 8: ending_of(CHILD(touch(start, 127), show_pages(arena, unit))); break;
         case 9: show_pages(arena, unit); break;
         default:

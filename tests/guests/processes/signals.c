@@ -4,6 +4,10 @@
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
 
+#ifndef SS_AUTODISARM /* glibc leaves it to the kernel's headers */
+#define SS_AUTODISARM (1U << 31)
+#endif
+
 static volatile int calls, taker;
 static void count(int, siginfo_t *, void *) { calls++, taker = gettid(); }
 

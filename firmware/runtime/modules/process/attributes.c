@@ -84,6 +84,7 @@ enum option {
     GET_NO_NEW_PRIVS,
     GET_TID_ADDRESS,
     CAP_AMBIENT = 47,
+    SET_VMA = 0x53564d41,
 };
 
 static long set_flag(enum flag flag, u64 value) {
@@ -134,6 +135,7 @@ SYSTEM_CALL(167, prctl, u64 option, u64 value) {
     case CAPBSET_READ: return value > LAST_CAPABILITY ? -EINVAL : 0;
     case CAP_AMBIENT:
         return value == AMBIENT_RAISE ? privileged() : value - 1 < AMBIENT_CLEAR_ALL ? 0 : -EINVAL;
+    case SET_VMA: return -EINVAL; /* as Linux is built by default; Go tries it and does without */
     case CAPBSET_DROP:
     case SET_SECUREBITS:
     case SET_MM: return privileged();
