@@ -1,9 +1,20 @@
 /* The runtime's own accesses to the program's memory. */
 #include "runtime/threads.h"
 
+static struct vector touched[8]; /* the latest; no call relies on more at once */
+static u64 touches;
+
+bool was_just_touched(u64 start, u64 end) {
+    for (const struct vector *each = touched; each < touched + COUNT_OF(touched); each++)
+        if (each->buffer < end && start < each->buffer + each->size)
+            return true;
+    return false;
+}
+
 bool space_touch(u64 address, u64 size, u64 protection) {
     if (!within(address, size, 0, SPACE_END))
         return size == 0;
+    touched[touches++ % COUNT_OF(touched)] = (struct vector){address, size};
     for (u64 end = address + size; address < end;
          address = align_down(address, PAGE_SIZE) + PAGE_SIZE)
         if (!(*pages_find(&current->space->pages, address).entry & protection) &&

@@ -17,6 +17,7 @@ struct area {
     bool shared;           /* writes reach the object */
     bool never_writable, grows_down, locked;
     bool left_at_fork, wiped_at_fork;
+    u16 policy; /* from mbind() */
 
     struct space *space;
     struct node node, in_object;
@@ -24,8 +25,9 @@ struct area {
 };
 
 struct space {
-    u64 id; /* of its page tables, or 0 while it has none; see spaces.c */
-    u64 serial, users;
+    u64 id; /* of its page tables, or 0 while it has none; see tables.c */
+    u64 serial, users, most_users;
+    u64 reclaimed_to;
     u64 holds, last_entered; /* one that is held keeps its tables */
     struct tree areas;       /* by their ends; they are apart from one another */
     struct pages pages;      /* an entry's protection is what the page tables allow */
@@ -47,12 +49,15 @@ struct space {
 struct space *space_new(void);
 struct space *space_copy(void); /* it shares private pages until they are written */
 void space_drop(struct space *space);
-void space_enter(struct space *space); /* on this hart */
-/* Takes the page tables of the space that was entered longest ago. Ends the enclave if none can. */
-void reclaim_tables(void);
 /* copy_in() and copy_out(), for any space. */
 long space_read(struct space *space, void *bytes, u64 address, u64 size);
 long space_write(struct space *space, u64 address, const void *bytes, u64 size);
+
+/* tables.c */
+void provide_tables(struct space *space);
+void free_tables(struct space *space);
+void space_enter(struct space *space); /* on this hart */
+void reclaim_tables(void);             /* frees at least one, or else ends the enclave */
 
 /* areas.c */
 void area_add(struct space *space, struct area area); /* where nothing is */
@@ -91,6 +96,7 @@ bool space_map_anonymous(struct area area);
 enum signal space_fault(u64 address, u64 protection);
 void split_megapage(struct space *space, u64 address); /* if one lies across it */
 void share_pages(const struct area *area, struct space *copy);
+void leave_tables(struct space *space, u64 start, u64 end); /* but not its tree */
 void unmap_pages(struct space *space, u64 start, u64 end);
 void protect_pages(const struct area *area);
 /* To an area that has no pages yet. No byte is copied. */
@@ -100,6 +106,8 @@ void finish_move(void);
 /* access.c */
 /* Makes the bytes present if the program may use them so, and otherwise fails. */
 bool space_touch(u64 address, u64 size, u64 protection);
+/* Whether the runtime may be about to use part of the range, on the strength of space_touch(). */
+bool was_just_touched(u64 start, u64 end);
 
 /* To and from the program. Each gives -EFAULT for a bad address, and otherwise 0. */
 long copy_out(u64 address, const void *bytes, u64 size);

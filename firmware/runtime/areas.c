@@ -96,7 +96,7 @@ static bool continues(const struct area *below, const struct area *above) {
            below->protection == above->protection && below->object == above->object &&
            (!below->object || below->offset + below->end - below->start == above->offset) &&
            !memcmp(&below->shared, &above->shared,
-                   offsetof(struct area, wiped_at_fork) + 1 - offsetof(struct area, shared));
+                   offsetof(struct area, space) - offsetof(struct area, shared));
 }
 
 /* Makes one area of it and the one below, if they are alike. */

@@ -72,7 +72,7 @@ static void free_entry(u64 *entry, unsigned height) {
     *entry = 0;
 }
 
-void pages_set(struct pages *pages, u64 offset, u64 size, u64 value) {
+u64 *pages_set(struct pages *pages, u64 offset, u64 size, u64 value) {
     for (; offset + size > span_at(pages->height); pages->height++) {
         if (pages->root) {
             u64 *table = allocate(PAGE_SIZE);
@@ -91,6 +91,7 @@ void pages_set(struct pages *pages, u64 offset, u64 size, u64 value) {
         free_entry(entry, height);
     pages->resident += (value ? size : 0) - (*entry ? size : 0);
     *entry = value;
+    return entry;
 }
 
 bool pages_next(struct pages *pages, u64 *offset, u64 end, struct page *page) {

@@ -27,9 +27,9 @@ struct page {
 static inline u64 frame_of(struct page page) { return align_down(*page.entry, PAGE_SIZE); }
 
 struct page pages_find(struct pages *pages, u64 offset);
-/* Sets the entry for a page of that size, and frees nothing. No other page may overlap it, unless
- * of the same size. */
-void pages_set(struct pages *pages, u64 offset, u64 size, u64 entry);
+/* Sets and gives the entry for a page of that size, and frees no frame. No other page may overlap
+ * it, unless of the same size. */
+u64 *pages_set(struct pages *pages, u64 offset, u64 size, u64 entry);
 /* Moves `offset` to the next page below `end`, and gives whether there is one. */
 bool pages_next(struct pages *pages, u64 *offset, u64 end, struct page *page);
 /* Turns the megapage at `offset` into small pages. */

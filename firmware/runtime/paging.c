@@ -18,8 +18,10 @@ static void install(const struct area *area, u64 page, u64 frame, u64 size, u64 
     u64 protection = readable_if_writable(area->protection);
     if (loan && !area->shared)
         protection &= ~PROT_WRITE;
-    pages_set(tree(), page, size, frame | PAGE_PRESENT | loan | protection);
+    /* The protection comes last, since mapping may reclaim the very table that it goes in. */
+    u64 *entry = pages_set(tree(), page, size, frame | PAGE_PRESENT | loan);
     frame_map(cpu->space, page, frame, size, protection);
+    *entry |= protection;
 }
 
 static void install_again(const struct area *area, u64 address, struct page page) {
@@ -49,18 +51,19 @@ void split_megapage(struct space *space, u64 address) {
     struct page page = pages_find(&space->pages, address);
     if (!*page.entry || address % page.size == 0 || page.size == PAGE_SIZE)
         return;
-    if (space->id != cpu->space || !space->id)
-        *page.entry &= ~(u64)PROT_ALL;
-    u64 base = align_down(address, MEGAPAGE_SIZE), entry = *page.entry;
+    u64 base = align_down(address, MEGAPAGE_SIZE), frame = frame_of(page);
+    u64 protection = space->id == cpu->space ? *page.entry & PROT_ALL : 0;
+    *page.entry &= ~(u64)PROT_ALL;
     pages_split(&space->pages, base);
     if (space->id)
         port_unmap(space->id, base);
-    for (u64 offset = 0; entry & PROT_ALL && offset < MEGAPAGE_SIZE; offset += PAGE_SIZE)
-        frame_map(space->id, base + offset, align_down(entry, PAGE_SIZE) + offset, PAGE_SIZE,
-                  entry & PROT_ALL);
+    for (u64 offset = 0; protection && offset < MEGAPAGE_SIZE; offset += PAGE_SIZE) {
+        frame_map(space->id, base + offset, frame + offset, PAGE_SIZE, protection);
+        *pages_find(&space->pages, base + offset).entry |= protection;
+    }
 }
 
-static void leave_tables(struct space *space, u64 start, u64 end) {
+void leave_tables(struct space *space, u64 start, u64 end) {
     split_megapage(space, start);
     split_megapage(space, end);
     u64 count = 0;

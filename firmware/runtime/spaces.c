@@ -1,46 +1,5 @@
-/* An address space's life, and its page tables.
- *
- * A port has few sets of tables, and little memory for them. So they are a cache of the spaces'
- * own trees: a space that is not in use may lose its set, and then faults its pages back in. */
+/* An address space's life. */
 #include "runtime/threads.h"
-
-static struct space *owners[MAX_SPACES];
-
-static void free_tables(struct space *space) {
-    port_free_space(space->id);
-    owners[space->id] = NULL;
-    space->id = 0;
-}
-
-void reclaim_tables(void) {
-    struct space *oldest = NULL;
-    for (u64 id = 1; id < MAX_SPACES; id++) {
-        struct space *space = owners[id];
-        if (space && !space->holds && (!oldest || space->last_entered < oldest->last_entered) &&
-            !is_entered(id))
-            oldest = space;
-    }
-    if (!oldest)
-        out_of_tables();
-    free_tables(oldest);
-    u64 address = 0;
-    for (struct page page; pages_next(&oldest->pages, &address, SPACE_END, &page);
-         address += page.size)
-        *page.entry &= ~(u64)PROT_ALL;
-}
-
-static void provide_tables(struct space *space) {
-    static u64 entries;
-    while (!space->id && !(space->id = port_new_space()))
-        reclaim_tables();
-    owners[space->id] = space;
-    space->last_entered = ++entries;
-}
-
-void space_enter(struct space *space) {
-    provide_tables(space);
-    enter_space(space->id);
-}
 
 struct space *space_new(void) {
     static u64 made;

@@ -56,7 +56,7 @@ struct thread {
     char name[16];
     u8 nice, policy;
     bool resets_policy;
-    u16 io_priority;
+    u16 io_priority, memory_policy;
     u64 timer_slack;
 };
 

@@ -18,6 +18,7 @@ u64 *views_link(u64 frame);
 
 /* Moves the frames' contents there, or makes zeroes of those that have no view. */
 void views_map(u64 space, u64 page, u64 frame, u64 size, u64 protection);
+void views_map_nothing(u64 space, u64 page); /* a megapage that allows no access */
 /* For frames that no space maps any more. Those in the window stay as they are. */
 void views_end(u64 frame, u64 size);
 void views_recall(u64 frame, u64 size); /* to the window, with their contents */

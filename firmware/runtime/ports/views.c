@@ -89,6 +89,10 @@ void views_map(u64 space, u64 page, u64 frame, u64 size, u64 protection) {
         reclaim_tables();
 }
 
+void views_map_nothing(u64 space, u64 page) {
+    host_maps(space, view_of(page, RVAS_ENCLAVE, 0), (struct mapping){POOL_BASE, MEGAPAGE_SIZE});
+}
+
 void views_end(u64 frame, u64 size) {
     each_run(run, length, frame, size) {
         if (entry_of(run)->view && entry_of(run)->view != window_view(run))

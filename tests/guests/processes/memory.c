@@ -111,3 +111,26 @@ CASE(a_process_reads_and_writes_its_childs_memory) {
     CHECK(process_vm_writev(child, &here, 1, &there, 1, 0) == 8 && text[0] == 'p');
     CHECK(kill(child, SIGCONT) == 0 && ending_of(child) == 'w');
 }
+
+static void *wait_at(void *barrier) {
+    volatile long own = (long)&own;
+    pthread_barrier_wait(barrier);
+    return (void *)(own - (long)&own);
+}
+
+CASE(more_stacks_than_page_tables) {
+    enum { COUNT = 600 };
+    static pthread_t threads[COUNT];
+    pthread_barrier_t barrier;
+    pthread_attr_t large;
+    CHECK(!pthread_barrier_init(&barrier, NULL, COUNT + 1) && !pthread_attr_init(&large));
+    char *stacks = mmap(NULL, COUNT * 2 * MIB, RW,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+    for (long index = 0; index < COUNT; index++)
+        CHECK(!pthread_attr_setstack(&large, stacks + index * 2 * MIB, 2 * MIB) &&
+              !pthread_create(&threads[index], &large, wait_at, &barrier));
+    pthread_barrier_wait(&barrier);
+    for (int index = 0; index < COUNT; index++)
+        CHECK(!finish(threads[index]));
+    CHECK(munmap(stacks, COUNT * 2 * MIB) == 0 && !ending_of(CHILD()));
+}

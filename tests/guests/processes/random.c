@@ -64,7 +64,8 @@ static void memory_steps(long unit) {
             show("mmap", mmap(start, size, protection, flags | MAP_ANONYMOUS, -1, 0) == start);
             break;
         case 2:
-            show("mmap file", mmap(start, size, protection, flags, files[flags & MAP_SHARED], offset) == start);
+            show("mmap file",
+                 mmap(start, size, protection, flags, files[flags & MAP_SHARED], offset) == start);
             break;
         case 3: show("munmap", munmap(start, size / 2)); break;
         case 4: show("mprotect", mprotect(start, size, protection)); break;

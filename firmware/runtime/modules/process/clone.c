@@ -166,6 +166,7 @@ static long clone(const struct request *request) {
     }
     struct space *space = flags & CLONE_VM ? current->space : space_copy();
     space->users += space == current->space;
+    space->most_users = max(space->most_users, space->users);
     struct thread *thread = thread_new(process, space, id);
     copy_thread(thread, request);
     if (flags & CLONE_PIDFD)

@@ -21,6 +21,7 @@ void inherit_scheduling(struct thread *child) {
     child->nice = current->nice;
     child->policy = current->policy;
     child->io_priority = current->io_priority;
+    child->memory_policy = current->memory_policy;
     child->timer_slack = current->timer_slack;
     weigh(child);
 }
