@@ -85,6 +85,18 @@ def test_a_root_keeps_its_own_settings_and_the_built_in_ones_are_not_given_back(
     assert result.files == {"/etc/passwd": b"mine\n", "/copy": b"root:x:0:\nnogroup:x:65534:\n"}
 
 
+def test_a_file_that_is_given_in_proc_stands_in_for_the_runtimes(tmp_path):
+    (tmp_path / "mine").write_text("7\n")
+
+    def content(path):
+        given = {"files": [f"{tmp_path / 'mine'}=/proc/sys/kernel/pid_max"], "outputs": ["/copy"]}
+        result = teesim.run(musl_program("copy_file"), SMALL | given, args=[path, "/copy"])
+        return result.files["/copy"]
+
+    assert content("/proc/sys/kernel/pid_max") == b"7\n"
+    assert content("/proc/sys/kernel/ostype") == b"Linux\n"
+
+
 def phases(table, count, **settings):
     result = teesim.run(musl_program("many_files"), SMALL, args=[table, str(count)], **settings)
     assert (result.stdout, result.reason) == ("done\n", None)
@@ -171,3 +183,24 @@ def test_files_have_owners_with_names(tmp_path):
     assert (
         in_debians_shell(tmp_path, script) == "uid=0(root) gid=0(root) groups=0(root)\nnobody 7\n"
     )
+
+
+PYTHON = """
+import getpass, os, shutil, socket, sys
+open("a", "w").close(); os.setxattr("a", "user.key", b"value"); os.utime("a", (5, 6))
+shutil.copy2("a", "b")
+print(sys.executable, getpass.getuser(), os.stat("b").st_mtime, os.getxattr("b", "user.key"))
+print(sorted(each[4][0] for each in socket.getaddrinfo("localhost", 80, type=socket.SOCK_STREAM)))
+"""
+
+
+@needs_debian
+@pytest.mark.thorough
+def test_python_finds_itself_its_user_and_localhost(tmp_path):
+    workload = tmp_path / "python.toml"
+    workload.write_text(
+        'program = "/usr/bin/python3"\npackages = ["python3"]\ntake = ["/usr/lib/python3.*"]'
+    )
+    result = teesim.run(workload, tee="none", args=["-c", PYTHON])
+    assert result.stdout == "/usr/bin/python3 root 6.0 b'value'\n['127.0.0.1', '::1']\n"
+    assert result.unknown_call_names == []

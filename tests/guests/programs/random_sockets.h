@@ -139,7 +139,9 @@ static void receive_message(long socket) {
                              .msg_iovlen = 2,
                              .msg_control = control,
                              .msg_controllen = sizeof control};
-    long size = CALL(recvmsg, socket, AT(&message), receiving_flags());
+    /* In peeking at a stream, Linux also gives the descriptors that lie past the bytes. */
+    long size = CALL(recvmsg, socket, AT(&message),
+                     receiving_flags() & ~(socket_type == SOCK_STREAM ? MSG_PEEK : 0));
     show_bytes(size);
     if (size <= 0)
         return;

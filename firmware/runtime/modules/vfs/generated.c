@@ -69,8 +69,8 @@ static struct inode *generate(const struct template *template, enum mount mount)
     return inode;
 }
 
-void mount_generated(const char *name, const struct template *top, enum mount mount) {
-    name_add(root, name, strlen(name), generate(top, mount));
+struct inode *mount_generated(const char *name, const struct template *top, enum mount mount) {
+    return name_add(root, name, strlen(name), generate(top, mount));
 }
 
 /* Its number is the same each time. */
@@ -108,7 +108,7 @@ static long number_in(const char *text, u64 size) {
     return number;
 }
 
-struct inode *generated_find(struct inode *folder, const char *text, u64 size) {
+static struct inode *find_generated(struct inode *folder, const char *text, u64 size) {
     const struct template *each = folder->generated.template->entries;
     for (; each->name && !is_gone(folder); each++) {
         u64 prefix = strlen(each->name);
@@ -121,6 +121,16 @@ struct inode *generated_find(struct inode *folder, const char *text, u64 size) {
             return make(folder, each, number);
     }
     return NULL;
+}
+
+struct inode *generated_find(struct inode *folder, const char *text, u64 size) {
+    struct name *given =
+        folder->generated.given ? name_find(folder->generated.given, text, size) : NULL;
+    struct inode *made = find_generated(folder, text, size);
+    if (!given || !made || !is_folder(given->inode) || !is_folder(made))
+        return given ? given->inode : made;
+    made->generated.given = given->inode;
+    return made;
 }
 
 struct inode *generated_from(struct inode *folder, u64 *position) {

@@ -24,7 +24,7 @@ struct template {
 
 /* generated.c */
 extern const struct file_kind generated_kind;
-void mount_generated(const char *name, const struct template *top, enum mount mount);
+struct inode *mount_generated(const char *name, const struct template *top, enum mount mount);
 struct inode *generated_find(struct inode *folder, const char *text, u64 size); /* or NULL */
 /* The first entry from `*position` on, which it moves there; or NULL. */
 struct inode *generated_from(struct inode *folder, u64 *position);

@@ -57,6 +57,7 @@ struct inode {
         } entries; /* a folder's */
         struct {
             const struct template *template;
+            struct inode *given; /* the host's folder at the same path, whose files come first */
             u32 process, index;
         } generated;
         struct pipe *pipe;

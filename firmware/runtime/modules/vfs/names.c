@@ -80,7 +80,7 @@ SYSTEM_CALL(37, linkat, u64 old_descriptor, u64 old_path, u64 descriptor, u64 pa
 static long check_removable(const struct place *place, bool as_folder) {
     if (is_folder(place->inode) != as_folder)
         return as_folder ? -ENOTDIR : -EISDIR;
-    if (is_generated(place->inode))
+    if (is_generated(place->inode) || !place->name)
         return place->name ? -EBUSY : -EPERM;
     return as_folder && name_from(place->inode, 0) ? -ENOTEMPTY : 0;
 }

@@ -11,6 +11,7 @@ static const struct {
 } settings[] = {
     {"hosts",
      "127.0.0.1\tlocalhost\n127.0.1.1\tteesim\n::1\tlocalhost ip6-localhost ip6-loopback\n"},
+    {"host.conf", "multi on\n"},
     {"hostname", "teesim\n"},
     {"passwd", "root:x:0:0:root:/root:/bin/sh\n"
                "nobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n"},
@@ -79,14 +80,16 @@ static void provide_settings(void) {
             fill(add(etc, settings[index].name, S_IFREG | 0644), settings[index].text);
 }
 
-/* In place of an empty folder, as a root usually has for it. */
 static void mount(const char *text, const struct template *top, enum mount mount) {
     struct name *name = find(root, text);
-    if (name && mount == MOUNT_SYS && (!is_folder(name->inode) || name_from(name->inode, 0)))
+    struct inode *given = name && is_folder(name->inode) ? name->inode : NULL;
+    if (name && !given && mount == MOUNT_SYS)
         return;
+    if (given)
+        object_hold(&given->object);
     if (name)
         name_remove(name);
-    mount_generated(text, top, mount);
+    mount_generated(text, top, mount)->generated.given = given;
 }
 
 static long hold_program(struct inode *inode, struct object **file) {
