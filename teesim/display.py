@@ -93,9 +93,8 @@ def print_result(result: Result) -> None:
         _print_output(output)
     print()
     counters = result.counters
-    speed = (
-        f" ({result.instructions / result.host_seconds / 1e6:,.1f} million instructions a second)"
-    )
+    rate = result.host_seconds and result.instructions / result.host_seconds  # 0 if it never ran
+    speed = f" ({rate / 1e6:,.1f} million instructions a second)" if rate else ""
     whole_run = not (result.settings["roi.begin"] or result.settings["roi.end"])
     attestation = result.enclaves[0].attestation if result.enclaves else None
     rows = {

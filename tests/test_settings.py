@@ -5,6 +5,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
+from support import cli
 
 from teesim import InputError
 from teesim.cli.options import pairs
@@ -228,6 +229,11 @@ def test_any_path_reads_back_as_it_is_shown(tmp_path, key, names):
         (tmp_path / name).touch()
     value = parsed(key, [tmp_path / name for name in names])
     assert parsed(key, show(key, value)) == value
+
+
+def test_the_command_line_shows_a_point_that_never_ran():
+    done = cli("run", "micro/hello", "--tee", "zion", "--set", "memory.fragmentation=1")
+    assert done.returncode == 1 and "unsupported: tee=zion cannot run" in done.stdout
 
 
 def test_an_option_given_twice_is_joined_or_refused():
