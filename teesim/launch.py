@@ -20,6 +20,7 @@ from teesim.program import Program
 from teesim.settings.declarations import MODULES
 
 SYSTEM_CALLS = 472
+NO_SEED = (1 << 64) - 1
 HOST_PROCESS_MEMORY = 1 << 30
 _BOOK_ENTRY_SIZE = 24  # for each page, in firmware/runtime/ports/views.c
 _SEALED = struct.Struct("<2Q32s")
@@ -136,7 +137,9 @@ def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = Fa
     allowed = MODULES if on_host else settings["modules"]
     images = [module.image for module in program.modules] or [b""] * len(MODULES)
     header = _LAUNCH.pack(
-        *(settings["runtime.pages"] == "2MiB", settings["seed"], settings["timer.frequency"]),
+        settings["runtime.pages"] == "2MiB",
+        settings["seed"] if program.seeded else NO_SEED,
+        settings["timer.frequency"],
         *(len(program.arguments), len(variables), *strings, *executable, *standard_input),
         *(strings_digest, executable_digest, packer.tree({**own, **program.root})),
         *(packer.sealed(nul_terminated([path])), packer.sealed(nul_terminated(outputs))),

@@ -22,6 +22,7 @@ class Program:
     packages: Mapping[str, str] = field(default_factory=dict)  # Debian's in `root`, with versions
     modules: list[Module] = field(default_factory=list)  # of `runtime`
     client_port: int = 0  # at which `client` finds it
+    seeded: bool = True  # its random bytes follow `seed`, and are not the monitor's secret
 
     @property
     def with_client(self) -> list["Program"]:

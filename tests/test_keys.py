@@ -5,7 +5,7 @@ import stat
 import pytest
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
-from support import cli
+from support import cli, first
 
 import teesim
 from teesim import InputError, keys
@@ -46,6 +46,24 @@ def test_a_boards_keys_are_fresh_private_and_kept(tmp_path):
     assert (log.exit_codes, bytes(log.stdout[1])) == ({1: 0}, b"hello\n")
     check_signed(report := log.reports[1], tmp_path / "a/keys/device.pem")
     assert "not signed" in verify(report, report[:32], "n")
+
+
+@pytest.mark.parametrize("tee", first(1, ["coffer", "zion", "servas", "hyperenclave", "dep-tee"]))
+def test_on_a_board_random_bytes_need_the_devices_key(tmp_path, tee):
+    (tmp_path / "draw.c").write_text(
+        """#include <stdio.h>
+        #include <sys/random.h>
+        int main(void) { long w[2]; getrandom(w, 16, 0); printf("%lx %lx", w[0], w[1]); }"""
+    )
+    (tmp_path / "draw.toml").write_text('sources = ["draw.c"]')
+    small = {"memory.region": "16MiB"}
+    chip = {"tee": tee} | ({"rvas.cpu_key": 5} if tee == "servas" else {})
+    job = job_for({"workload": tmp_path / "draw.toml", "memory.pool": "128MiB"}, chip, small)
+    words = []
+    for folder in (tmp_path / "a", tmp_path / "b"):
+        write_images(job, folder, folder / "keys")
+        words += bytes(booted(folder, **chip).stdout[1]).split()
+    assert len(set(words)) == 4
 
 
 def test_the_tpm_has_the_users_key(tmp_path):

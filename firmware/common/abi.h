@@ -80,6 +80,7 @@ enum call {
     CALL_SEGMENT_DETACH,   /* (segment) which is destroyed when its last member has gone */
     CALL_SEGMENT_DESTROY,  /* (segment) from the owner */
     CALL_RUN_TIME,         /* (thread) gives the ticks for which it has had a hart */
+    CALL_RANDOM,           /* () gives a word that nobody can know without the device's key */
 };
 
 /* Dep-TEE's two-part key: its shm_key is the group, from 1, and its enclave_key the name. */
@@ -91,7 +92,7 @@ enum offer {
     OFFERS_REMAPPING = 4, /* segments whose members' rights are kept in their page tables */
     OFFERS_SECRETS = 8,   /* SERVAS_SHARE: segments that open to whoever knows their secret */
     OFFERS_VIRTIO = 16,   /* it is a guest, with a disk and a network device; see guest.h */
-    OFFERS_TRUST = 32,    /* ZION_REPORT and ZION_RANDOM */
+    OFFERS_TRUST = 32,    /* ZION_REPORT and CALL_RANDOM */
 };
 
 #define NEVER (~0UL)

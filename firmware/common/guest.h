@@ -24,7 +24,6 @@ enum guest_function {
     ZION_INTERRUPT,   /* (guest) */
     /* From a guest, if it has OFFERS_TRUST. */
     ZION_REPORT, /* (address of a nonce, address for a struct report) */
-    ZION_RANDOM, /* () gives a word that the host cannot know */
 };
 
 enum guest_kind {

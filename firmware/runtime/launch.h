@@ -35,6 +35,8 @@ struct packed_entry {
     char name[];
 };
 
+#define NO_SEED (~0UL) /* on a board, where random bytes come from the monitor */
+
 struct launch {
     u64 megapages; /* runtime.pages is 2MiB */
     u64 seed, timer_frequency;

@@ -69,7 +69,20 @@ void runtime_main(struct enclave_info info) {
     port_run(&cpu->frame);
 }
 
+bool fill_secret(u8 *bytes, u64 size) {
+    for (u64 done = 0; done < size; done += sizeof(u64)) {
+        struct sbi_result word = monitor_call(CALL_RANDOM);
+        if (word.error)
+            return false;
+        memcpy(bytes + done, &word.value, min(size - done, sizeof word.value));
+    }
+    return true;
+}
+
+/* A baseline has no monitor to ask, and no secrets from its host. */
 void fill_random(u8 *bytes, u64 size) {
+    if (launch.seed == NO_SEED && fill_secret(bytes, size))
+        return;
     while (size--)
         *bytes++ = next_random(&launch.seed);
 }

@@ -19,7 +19,8 @@ void write_log(unsigned kind, u64 buffer, u64 size);
 void read_sealed(struct object *object, const struct sealed *sealed, const char *what);
 
 void fill_random(u8 *bytes, u64 size);
-u64 hart_capabilities(void); /* for AT_HWCAP */
+bool fill_secret(u8 *bytes, u64 size); /* from the monitor */
+u64 hart_capabilities(void);           /* for AT_HWCAP */
 
 /* These end the enclave, with all its processes. */
 _Noreturn void program_exit(u64 code);

@@ -28,9 +28,8 @@ def _with_keys(job: Job, folder: Path) -> Job:
 
     def resigned(program: Program) -> Program:
         client = program.client and resigned(program.client)
-        return replace(
-            program, modules=signed(program.modules, program.runtime, secret), client=client
-        )
+        modules = signed(program.modules, program.runtime, secret)
+        return replace(program, modules=modules, client=client, seeded=False)
 
     settings = job.point.settings
     if (

@@ -64,6 +64,14 @@ void derive_secret(const void *bytes, u64 size, u8 secret[DIGEST_SIZE]) {
     sha256_end(&hash, secret);
 }
 
+/* There is no source of entropy, so only the time keeps one boot's words from the next one's. */
+u64 draw_secret_word(void) {
+    static u64 draws;
+    u64 words[DIGEST_SIZE / sizeof(u64)], moment[] = {++draws, timer_now()};
+    derive_secret(moment, sizeof moment, (u8 *)words);
+    return words[0];
+}
+
 static bool sign(struct report *report) {
     u8 digest[DIGEST_SIZE];
     sha256(report, offsetof(struct report, signature), digest);

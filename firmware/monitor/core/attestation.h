@@ -17,3 +17,4 @@ long attest(const struct enclave *enclave, u64 nonce, u64 report); /* for whoeve
 
 /* From the device's secret. */
 void derive_secret(const void *bytes, u64 size, u8 secret[DIGEST_SIZE]);
+u64 draw_secret_word(void); /* with the monitor's lock */

@@ -140,6 +140,7 @@ static struct sbi_result enclave_call(struct enclave *caller, u64 function, cons
             return only(SBI_INVALID_PARAMETER);
         thread_interrupt(caller->threads[argument[0]]);
         return only(SBI_OK);
+    case CALL_RANDOM: return (struct sbi_result){SBI_OK, draw_secret_word()};
     case CALL_RUN_TIME:
         if (argument[0] >= caller->thread_count)
             return only(SBI_INVALID_PARAMETER);

@@ -6,20 +6,6 @@
 #include "monitor/core/threads.h"
 #include "monitor/designs/zion/zion.h"
 
-/* A stand-in for a source of entropy: it follows `seed`, so that runs repeat. */
-static struct {
-    u64 seed, draws;
-} entropy;
-
-void calls_init(void) { entropy.seed = setting("seed"); }
-
-static u64 draw_word(void) {
-    u64 words[DIGEST_SIZE / sizeof(u64)];
-    entropy.draws++;
-    derive_secret(&entropy, sizeof entropy, (u8 *)words);
-    return words[0];
-}
-
 static struct thread *stopped_thread(const u64 *argument) {
     const struct enclave *enclave = enclave_find(argument[0]);
     struct thread *thread =
@@ -71,8 +57,6 @@ static void host_call(struct frame *frame, u64 function) {
 static void guest_call(struct enclave *caller, struct frame *frame, u64 function) {
     if (function == ZION_REPORT) {
         answer(frame, only(attest(caller, frame->a[0], frame->a[1])));
-    } else if (function == ZION_RANDOM) {
-        answer(frame, (struct sbi_result){SBI_OK, draw_word()});
     } else if (function == CALL_OFFERS) {
         answer(frame, unless_zero(OFFERS_VIRTIO | OFFERS_TRUST));
     } else {
@@ -84,8 +68,7 @@ static void guest_call(struct enclave *caller, struct frame *frame, u64 function
 
 static bool is_own(const struct enclave *caller, u64 function) {
     if (caller)
-        return function == ZION_REPORT || function == ZION_RANDOM || function == CALL_OFFERS ||
-               function == CALL_START_THREAD;
+        return function == ZION_REPORT || function == CALL_OFFERS || function == CALL_START_THREAD;
     return function == CALL_CREATE || function == CALL_RESUME || function == CALL_RESIZE_POOL ||
            (function >= GUESTS_KIND && function <= ZION_INTERRUPT && function != GUESTS_LOG);
 }

@@ -15,7 +15,6 @@ static void init(void) {
     protection_init();
     sharing_init();
     vcpus_init();
-    calls_init();
 }
 
 static bool create(struct enclave *enclave) {

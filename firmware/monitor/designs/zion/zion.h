@@ -79,5 +79,4 @@ void relay_depart(void);
 /* traps.c and calls.c */
 void intercept(struct fault fault);
 void serve_trap(struct fault fault);
-void calls_init(void);
 void serve_own_call(void);

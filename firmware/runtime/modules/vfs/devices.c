@@ -5,14 +5,6 @@
 
 static _Alignas(sizeof(struct report)) struct report report; /* for the nonce last written */
 
-static long read_entropy(u8 *bytes, u64 size) {
-    for (u64 done = 0; done < size; done += sizeof(u64)) {
-        u64 word = monitor_call(ZION_RANDOM).value;
-        memcpy(bytes + done, &word, min(size - done, sizeof word));
-    }
-    return size;
-}
-
 static long read_report(void *buffer, u64 size) {
     u64 place = physical_address((u64)&report);
     if (size < sizeof report)
@@ -29,7 +21,7 @@ static long read_device(struct file *file, u64 buffer, u64 size) {
     case DEVICE_ZERO: memset((void *)buffer, 0, size); return size;
     case DEVICE_URANDOM:
     case DEVICE_RANDOM: fill_random((u8 *)buffer, size); return size;
-    case DEVICE_ENTROPY: return read_entropy((u8 *)buffer, size);
+    case DEVICE_ENTROPY: return fill_secret((u8 *)buffer, size) ? (long)size : -EIO;
     case DEVICE_REPORT: return read_report((void *)buffer, size);
     default: return 0;
     }
