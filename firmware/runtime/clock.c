@@ -6,6 +6,8 @@
 #define LONGEST_SECONDS (1L << 30) /* anything longer is as good as for ever */
 /* What the program's clocks show at power-on. lighttpd, for one, takes second 0 for "never". */
 #define FIRST_SECOND 1
+/* A timer that repeated more often would leave the program no time. It counts overruns instead. */
+#define RESPITE_CYCLES 20000
 
 u64 timers_set;
 
@@ -35,7 +37,7 @@ void timer_set(struct timer *timer, u64 time) {
 
 u64 next_timer(void) {
     const struct timer *timer = earliest_on(NULL);
-    return timer ? timer->time : NEVER;
+    return timer ? timer->node.key : NEVER;
 }
 
 static void unset(struct timer *timer) {
@@ -46,7 +48,7 @@ static void unset(struct timer *timer) {
 
 void fire_timers(struct clock *clock) {
     u64 now = ticks_on(clock);
-    for (struct timer *timer; (timer = earliest_on(clock)) && timer->time <= now;) {
+    for (struct timer *timer; (timer = earliest_on(clock)) && timer->node.key <= now;) {
         unset(timer);
         timer->fire(timer);
     }
@@ -100,8 +102,11 @@ long call_expires_at(u64 address) {
 u64 interval_elapsed(struct interval_timer *timer) {
     if (!timer->period)
         return 1;
-    u64 periods = 1 + (ticks_on(timer->timer.clock) - timer->timer.time) / timer->period;
-    timer_set(&timer->timer, timer->timer.time + periods * timer->period);
+    u64 now = ticks_on(timer->timer.clock), periods = 1 + (now - timer->timer.time) / timer->period;
+    u64 next = timer->timer.time + periods * timer->period;
+    u64 respite = min(RESPITE_CYCLES * port_time() / port_cycle(), launch.timer_frequency / 1000);
+    timer_set(&timer->timer, timer->period < respite ? max(next, now + respite) : next);
+    timer->timer.time = next;
     return periods;
 }
 

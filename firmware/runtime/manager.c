@@ -132,6 +132,8 @@ long privileged(void) { return refuse(EPERM); }
 
 static void make_call(void) {
     u64 *argument = cpu->frame.a;
+    if (current->filter && !current->retrying && !hooks.allows_call())
+        return;
     system_call *serve = find_call(argument[7]);
     long result =
         serve ? serve(argument[0], argument[1], argument[2], argument[3], argument[4], argument[5])

@@ -33,6 +33,7 @@ extern struct hooks {
     void (*hand_out_signals)(u64 set);        /* to threads that may take them */
     void (*signal_owner)(int owner, int signal, long band, int descriptor); /* a group is negated */
     void (*signal_queue)(u32 process, int signal, u64 value); /* that it has a message */
+    bool (*allows_call)(void); /* or else it has ended the current one */
     void (*watch_cpu_limit)(struct process *process);
 } hooks;
 

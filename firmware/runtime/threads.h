@@ -53,6 +53,8 @@ struct thread {
         u32 flags;
         u64 size;
     } signal_stack;
+    struct filter *filter; /* from seccomp() */
+    bool is_strict;
     char name[16];
     u8 nice, policy;
     bool resets_policy;

@@ -62,6 +62,9 @@ CASE(remapping_moves_shares_and_leaves) {
     char *shared = anonymous(PAGE, MAP_SHARED), *twin = mremap(shared, 0, PAGE, MREMAP_MAYMOVE);
     shared[0] = 5;
     CHECK(twin != shared && twin[0] == 5);
+    char *file = mmap(NULL, 2 * PAGE, RW, MAP_SHARED, scratch_file(2 * PAGE), 0);
+    file[PAGE] = 6;
+    CHECK(remap_file_pages(file, PAGE, 0, 1, 0) == 0 && file[0] == 6);
 }
 
 static int recurse(long depth) {

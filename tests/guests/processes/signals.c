@@ -1,6 +1,8 @@
 #include "cases.h"
 
 #include <fenv.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
 
@@ -91,6 +93,20 @@ CASE(timers_count_their_overruns) {
     CHECK(info.si_overrun >= 9 && timer_getoverrun(timer) == info.si_overrun);
 }
 
+static void count_periods(int, siginfo_t *info, void *) {
+    if ((calls += 1 + info->si_overrun) >= 2000)
+        _exit(0);
+}
+
+CASE(a_very_fast_timer_lets_its_handler_run) {
+    timer_t timer;
+    handle(SIGALRM, count_periods, 0);
+    CHECK(timer_create(CLOCK_MONOTONIC, NULL, &timer) == 0);
+    CHECK(timer_settime(timer, 0, &(struct itimerspec){{0, 1000}, {0, 1000}}, NULL) == 0);
+    for (;;)
+        pause();
+}
+
 CASE(timers_of_cpu_time_stand_still_in_sleep) {
     timer_t timer;
     handle(SIGVTALRM, count, 0), handle(SIGPROF, count, 0), handle(SIGALRM, count, 0);
@@ -119,4 +135,36 @@ CASE(one_thread_sleeps_on_anothers_cpu_time) {
     CHECK(seconds(clock) > 0.003 && seconds(CLOCK_THREAD_CPUTIME_ID) < 0.003);
     calls = 1;
     CHECK(!finish(busy) && FAILS(clock_gettime(10, &(struct timespec){0}), EINVAL));
+}
+
+static void note_call(int, siginfo_t *info, void *) {
+    calls = info->si_syscall, taker = info->si_errno;
+}
+
+/* For that call, if twice its first argument is above 10. */
+static int add_filter(int call, unsigned verdict) {
+    struct sock_filter program[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 6),
+                                    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 16),
+                                    BPF_STMT(BPF_ST, 3),
+                                    BPF_STMT(BPF_LDX | BPF_MEM, 3),
+                                    BPF_STMT(BPF_ALU | BPF_ADD | BPF_X, 0),
+                                    BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, 10, 0, 1),
+                                    BPF_STMT(BPF_RET | BPF_K, verdict),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    CHECK(FAILS(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){8, program}),
+                EINVAL));
+    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){9, program});
+}
+
+CASE(a_filter_fails_traps_or_kills) {
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+          add_filter(SYS_getppid, SECCOMP_RET_ERRNO | EDOM) == 0);
+    CHECK(syscall(SYS_getppid, 5) > 0 && FAILS(syscall(SYS_getppid, 6), EDOM));
+    handle(SIGSYS, note_call, 0);
+    CHECK(add_filter(SYS_getppid, SECCOMP_RET_TRAP | 7) == 0 &&
+          add_filter(SYS_getuid, SECCOMP_RET_KILL_PROCESS) == 0);
+    syscall(SYS_getppid, 6);
+    CHECK(calls == SYS_getppid && taker == 7 &&
+          ending_of(CHILD(syscall(SYS_getuid, 6))) == -SIGSYS);
 }

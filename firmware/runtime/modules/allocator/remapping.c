@@ -105,3 +105,19 @@ SYSTEM_CALL(216, mremap, u64 start, u64 size, u64 new_size, u64 flags, u64 targe
                         flags & MREMAP_DONTUNMAP)
                  : -ENOMEM;
 }
+
+SYSTEM_CALL(234, remap_file_pages, u64 address, u64 size, u64 protection, u64 page) {
+    u64 start = align_down(address, PAGE_SIZE);
+    const struct area *old = area_from(start);
+    size = align_down(size, PAGE_SIZE);
+    if (protection || !size || !within(start, size, 0, SPACE_END) || !old || !old->shared ||
+        !within(page, size / PAGE_SIZE, 0, MAX_OBJECT_SIZE / PAGE_SIZE) ||
+        !space_is_mapped(start, start + size))
+        return -EINVAL;
+    each_area_in(area, start, start + size) TRY(area->object == old->object ? 0 : -EINVAL);
+    struct area area = part_of(*old, start);
+    set_size(&area, size, false);
+    area.offset = page * PAGE_SIZE;
+    space_map(area);
+    return 0;
+}

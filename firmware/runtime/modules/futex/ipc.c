@@ -4,7 +4,9 @@ long ipc_look_up(struct ipc_table *table, u32 key, u32 flags, struct ipc_entry *
     *found = MEMBER_AT(tree_at(&table->keys, key), struct ipc_entry, by_key);
     if (*found)
         return flags & IPC_CREAT && flags & IPC_EXCL ? -EEXIST : 0;
-    return key && !(flags & IPC_CREAT) ? -ENOENT : memory_left() ? 0 : -ENOMEM;
+    if (key && !(flags & IPC_CREAT))
+        return -ENOENT;
+    return table->ids.count == MOST_IPC_OBJECTS ? -ENOSPC : memory_left() ? 0 : -ENOMEM;
 }
 
 long ipc_add(struct ipc_table *table, struct ipc_entry *entry, struct ipc_permissions *permissions,
@@ -29,6 +31,10 @@ long ipc_set(struct ipc_permissions *permissions, u64 address) {
     permissions->group = asked.group;
     permissions->mode = (permissions->mode & ~0777) | (asked.mode & 0777);
     return 0;
+}
+
+long ipc_tell(const struct ipc_table *table, u64 address, const void *info, u64 size) {
+    return copy_out(address, info, size) ?: table->ids.root ? (long)tree_last(&table->ids)->key : 0;
 }
 
 long ipc_now(void) { return time_of(clock_now(), 1).seconds; }

@@ -5,7 +5,9 @@
 #include "runtime/threads.h"
 
 enum { IPC_CREAT = 01000, IPC_EXCL = 02000, IPC_NOWAIT = 04000 };
-enum { IPC_RMID, IPC_SET, IPC_STAT };
+enum { IPC_RMID, IPC_SET, IPC_STAT, IPC_INFO };
+
+#define MOST_IPC_OBJECTS 32000 /* of each kind */
 
 /* Each kind's state, as IPC_STAT gives it, begins with this. */
 struct ipc_permissions {
@@ -28,6 +30,8 @@ long ipc_add(struct ipc_table *table, struct ipc_entry *entry, struct ipc_permis
              u32 key, u32 flags); /* gives its id */
 void ipc_remove(struct ipc_table *table, struct ipc_entry *entry);
 long ipc_set(struct ipc_permissions *permissions, u64 address);
+/* For a listing: writes `info`, and gives the highest index. An entry's index is its id. */
+long ipc_tell(const struct ipc_table *table, u64 address, const void *info, u64 size);
 long ipc_now(void); /* in seconds */
 
 /* Each kind's struct begins with its entry. */

@@ -108,9 +108,27 @@ SYSTEM_CALL(188, msgrcv, u64 id, u64 address, u64 size, long type, u64 flags) {
     return error ?: (long)size;
 }
 
+/* A struct msginfo. Linux uses only the three limits, and for MSG_INFO adds what is in use. */
+static long tell_limits(u64 address) {
+    struct {
+        u32 queues, messages, largest_message, largest_queue, most_queues, unused, bytes,
+            also_unused;
+    } info = {queues.ids.count, 0, LARGEST_MESSAGE, LARGEST_QUEUE, .most_queues = MOST_IPC_OBJECTS};
+    each_member(struct message_queue, queue, &queues.ids, entry.by_id) {
+        info.messages += queue->state.count;
+        info.bytes += queue->state.bytes;
+    }
+    return ipc_tell(&queues, address, &info, sizeof info);
+}
+
 SYSTEM_CALL(187, msgctl, u64 id, u64 command, u64 address) {
+    enum { MSG_STAT = 11, MSG_INFO, MSG_STAT_ANY };
+    if ((u32)command == IPC_INFO || (u32)command == MSG_INFO)
+        return tell_limits(address);
+    if ((u32)command == MSG_STAT || (u32)command == MSG_STAT_ANY)
+        return sys_msgctl(id, IPC_STAT, address) ?: (int)id;
     if ((u32)command > IPC_STAT)
-        return refuse(EINVAL);
+        return -EINVAL;
     struct message_queue *queue = IPC_AT(&queues, id);
     if ((u32)command == IPC_STAT)
         return copy_out(address, &queue->state, sizeof queue->state);

@@ -89,10 +89,25 @@ SYSTEM_CALL(197, shmdt, u64 address) {
     return 0;
 }
 
+static long tell_usage(u64 address) {
+    u64 usage[6] = {segments.ids.count};
+    each_member(struct segment, segment, &segments.ids, entry.by_id) {
+        usage[1] += segment->object.size / PAGE_SIZE;
+        usage[2] += segment->object.pages.resident / PAGE_SIZE;
+    }
+    return ipc_tell(&segments, address, usage, sizeof usage);
+}
+
 SYSTEM_CALL(195, shmctl, u64 id, u64 command, u64 address) {
-    enum { SHM_LOCK = 11, SHM_UNLOCK };
-    if ((u32)command > IPC_STAT && (u32)command != SHM_LOCK && (u32)command != SHM_UNLOCK)
-        return refuse(EINVAL);
+    enum { SHM_LOCK = 11, SHM_UNLOCK, SHM_STAT, SHM_INFO, SHM_STAT_ANY };
+    static const u64 limits[9] = {SPACE_END, 1, MOST_IPC_OBJECTS, MOST_IPC_OBJECTS,
+                                  SPACE_END / PAGE_SIZE};
+    if ((u32)command == IPC_INFO)
+        return ipc_tell(&segments, address, limits, sizeof limits);
+    if ((u32)command == SHM_INFO)
+        return tell_usage(address);
+    if ((u32)command == SHM_STAT || (u32)command == SHM_STAT_ANY)
+        return sys_shmctl(id, IPC_STAT, address) ?: (int)id;
     struct segment *segment = IPC_AT(&segments, id);
     struct ipc_permissions *permissions = &segment->state.permissions;
     switch ((u32)command) {
@@ -102,7 +117,7 @@ SYSTEM_CALL(195, shmctl, u64 id, u64 command, u64 address) {
     case IPC_SET: segment->state.changed = ipc_now(); return ipc_set(permissions, address);
     case SHM_LOCK: permissions->mode |= SHM_LOCKED; return 0;
     case SHM_UNLOCK: permissions->mode &= ~SHM_LOCKED; return 0;
-    default:
+    case IPC_RMID:
         if (permissions->mode & SHM_DEST)
             return 0;
         permissions->mode |= SHM_DEST;
@@ -110,5 +125,6 @@ SYSTEM_CALL(195, shmctl, u64 id, u64 command, u64 address) {
         tree_remove(&segments.keys, &segment->entry.by_key);
         object_drop(&segment->object);
         return 0;
+    default: return -EINVAL;
     }
 }

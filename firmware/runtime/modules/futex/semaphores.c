@@ -158,11 +158,42 @@ static long count_waiters(const struct set *set, u64 wish) {
     return count;
 }
 
+/* A struct seminfo. For SEM_INFO, two of its limits give way to what is in use. */
+static long tell_limits(u64 address, bool with_usage) {
+    enum { ALL = MOST_IPC_OBJECTS * MOST_SEMAPHORES };
+    u32 count = 0;
+    each_member(struct set, set, &sets.ids, entry.by_id) count += set->state.count;
+    u32 info[] = {ALL,
+                  MOST_IPC_OBJECTS,
+                  ALL,
+                  ALL,
+                  MOST_SEMAPHORES,
+                  MOST_OPERATIONS,
+                  MOST_OPERATIONS,
+                  with_usage ? sets.ids.count : sizeof(struct undo),
+                  LARGEST_VALUE,
+                  with_usage ? count : LARGEST_VALUE};
+    return ipc_tell(&sets, address, info, sizeof info);
+}
+
 SYSTEM_CALL(191, semctl, u64 id, u64 asked, u64 command, u64 value) {
-    enum { GETPID = 11, GETVAL, GETALL, GETNCNT, GETZCNT, SETVAL, SETALL };
+    enum {
+        GETPID = 11,
+        GETVAL,
+        GETALL,
+        GETNCNT,
+        GETZCNT,
+        SETVAL,
+        SETALL,
+        SEM_STAT,
+        SEM_INFO,
+        SEM_STAT_ANY
+    };
     u32 number = asked;
-    if ((u32)command > IPC_STAT && (u32)command - GETPID > SETALL - GETPID)
-        return refuse(EINVAL);
+    if ((u32)command == IPC_INFO || (u32)command == SEM_INFO)
+        return tell_limits(value, (u32)command == SEM_INFO);
+    if ((u32)command == SEM_STAT || (u32)command == SEM_STAT_ANY)
+        return sys_semctl(id, 0, IPC_STAT, value) ?: (int)id;
     struct set *set = IPC_AT(&sets, id);
     switch ((u32)command) {
     case IPC_RMID:
@@ -180,6 +211,8 @@ SYSTEM_CALL(191, semctl, u64 id, u64 asked, u64 command, u64 value) {
     case GETPID: return set->semaphores[number].last_user;
     case GETVAL: return set->semaphores[number].value;
     case SETVAL: return set_value(set, number, value);
-    default: return count_waiters(set, wish_for(number, (u32)command == GETZCNT));
+    case GETNCNT:
+    case GETZCNT: return count_waiters(set, wish_for(number, (u32)command == GETZCNT));
+    default: return -EINVAL;
     }
 }

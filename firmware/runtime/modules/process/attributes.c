@@ -37,7 +37,9 @@ static long capabilities_size(u64 address) {
     TRY(copy_in(header, address, sizeof header));
     if (header[0] != VERSION_1 && header[0] != VERSION_2 && header[0] != VERSION_3)
         return copy_out(address, &(u32){VERSION_3}, sizeof(u32)) ?: -EINVAL;
-    return !named_thread(header[1]) ? -ESRCH : header[0] == VERSION_1 ? SETS_SIZE : 2 * SETS_SIZE;
+    return header[1] >= FIRST_PROCESS && !thread_of(header[1]) ? -ESRCH
+           : header[0] == VERSION_1                            ? SETS_SIZE
+                                                               : 2 * SETS_SIZE;
 }
 
 SYSTEM_CALL(90, capget, u64 header, u64 sets) {
@@ -71,7 +73,8 @@ enum option {
     SET_NAME = 15,
     GET_NAME,
     GET_SECCOMP = 21,
-    CAPBSET_READ = 23,
+    SET_SECCOMP,
+    CAPBSET_READ,
     CAPBSET_DROP,
     GET_SECUREBITS = 27,
     SET_SECUREBITS,
@@ -111,8 +114,9 @@ static long set_name(u64 address) {
     return 0;
 }
 
-SYSTEM_CALL(167, prctl, u64 option, u64 value) {
+SYSTEM_CALL(167, prctl, u64 option, u64 value, u64 address) {
     enum { AMBIENT_IS_SET = 1, AMBIENT_RAISE, AMBIENT_CLEAR_ALL = 4 };
+    enum { FILTERED = 2 }; /* a strict thread cannot ask */
     struct family *family = own_family();
     switch ((u32)option) {
     case SET_PDEATHSIG: return set_death_signal(family, value);
@@ -130,7 +134,10 @@ SYSTEM_CALL(167, prctl, u64 option, u64 value) {
     case SET_CHILD_SUBREAPER: family->reaps_orphans = value; return 0;
     case GET_CHILD_SUBREAPER: return copy_out(value, &(int){family->reaps_orphans}, sizeof(int));
     case GET_TID_ADDRESS: return copy_out(value, &current->id_to_clear, sizeof(u64));
-    case GET_SECCOMP:
+    case GET_SECCOMP: return current->filter ? FILTERED : 0;
+    case SET_SECCOMP:
+        return value - 1 < FILTERED ? set_seccomp(value - 1, 0, value == FILTERED ? address : 0)
+                                    : -EINVAL;
     case GET_SECUREBITS: return 0;
     case CAPBSET_READ: return value > LAST_CAPABILITY ? -EINVAL : 0;
     case CAP_AMBIENT:

@@ -99,6 +99,7 @@ static void copy_thread(struct thread *thread, const struct request *request) {
         thread->rseq = current->rseq;
     memcpy(thread->name, current->name, sizeof thread->name);
     inherit_scheduling(thread);
+    set_filter(thread, current->filter);
     fp_save(thread->fp);
     thread->frame = cpu->frame;
     thread->frame.a[0] = 0;

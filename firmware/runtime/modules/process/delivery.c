@@ -98,7 +98,7 @@ static bool enter_handler(const struct signal_info *info) {
     return true;
 }
 
-static void die_of(int signal, bool own_doing) {
+void die_of(int signal, bool own_doing) {
     if (current->process == &first_process && own_doing)
         program_kill(signal, "it raised signal %lu at pc 0x%lx", (u64)signal, cpu->frame.pc);
     end_process(current->process, signal);
@@ -110,10 +110,14 @@ static bool force_handler(const struct signal_info *info) {
            !(current->blocked_signals & bit_of(info->signal)) && enter_handler(info);
 }
 
+void force_signal(const struct signal_info *info) {
+    if (!force_handler(info))
+        die_of(info->signal, false);
+}
+
 /* For a frame that cannot be written or read. */
 static void force_segmentation_fault(void) {
-    if (!force_handler(&(struct signal_info){SIGSEGV, .code = SI_KERNEL}))
-        die_of(SIGSEGV, false);
+    force_signal(&(struct signal_info){SIGSEGV, .code = SI_KERNEL});
 }
 
 SYSTEM_CALL(139, rt_sigreturn, void) {

@@ -108,6 +108,7 @@ static void tell_own_children(void) {
 void end_current_thread(void) {
     struct process *process = current->process;
     file_let_go(current);
+    set_filter(current, NULL);
     leave_space();
     tell_own_children();
     book_own_time();

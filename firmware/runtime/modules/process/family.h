@@ -62,7 +62,7 @@ struct signal_timer {
 
 enum { ITIMER_REAL, ITIMER_VIRTUAL, ITIMER_PROF, ITIMERS };
 
-/* They guard core dumps and privileges, of which there are none. */
+/* From prctl(). There are no core dumps or privileges for them to guard. */
 enum flag { NOT_DUMPABLE = 1, KEEPS_CAPABILITIES = 2, NO_NEW_PRIVILEGES = 4 };
 
 struct family {
@@ -148,6 +148,8 @@ void signal_queue(u32 process, int signal, u64 value);
 
 /* delivery.c */
 void deliver_signal(long interrupted);
+void die_of(int signal, bool own_doing);
+void force_signal(const struct signal_info *info); /* it kills, if no handler can run now */
 bool takes_fault(enum signal signal, u64 address, bool page_fault);
 
 /* timers.c */
@@ -160,6 +162,10 @@ long add_pidfd(const struct process *process, u64 flags);
 long pidfd_target(u64 descriptor, bool *waits);
 void tell_pidfds(const struct process *process);
 void tell_signalfds(int signal);
+
+/* seccomp.c */
+long set_seccomp(u64 operation, u64 flags, u64 address);
+void set_filter(struct thread *thread, struct filter *filter);
 
 /* scheduling.c */
 void inherit_scheduling(struct thread *child);

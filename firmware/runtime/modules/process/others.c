@@ -83,3 +83,37 @@ SYSTEM_CALL(272, kcmp, u64 one, u64 other, u64 kind, u64 descriptor, u64 other_d
     TRY(shared_part(thread_of(other), kind, other_descriptor, &second));
     return first == second ? 0 : first < second ? 1 : 2;
 }
+
+/* A process that has been killed gives its memory back as soon as its threads have a turn. */
+SYSTEM_CALL(448, process_mrelease, u64 handle, u64 flags) {
+    const struct process *process =
+        process_of(TRY((u32)flags ? -EINVAL : pidfd_target(handle, &(bool){0})));
+    if (!process || has_ended(process))
+        return -ESRCH;
+    if (!process->family->ending)
+        return -EINVAL;
+    thread_yield();
+    return 0;
+}
+
+/* It takes only hints. */
+SYSTEM_CALL(440, process_madvise, u64 handle, u64 vectors, u64 count, u64 advice, u64 flags) {
+    enum { WILLNEED = 3, COLD = 20, PAGEOUT };
+    if ((u32)flags || count > MOST_VECTORS)
+        return -EINVAL;
+    const struct process *process = process_of(TRY(pidfd_target(handle, &(bool){0})));
+    if (!process || ((u32)advice != WILLNEED && (u32)advice != COLD && (u32)advice != PAGEOUT))
+        return process ? -EINVAL : -ESRCH;
+    if (process != current->process)
+        return privileged();
+    long done = 0;
+    for (struct cursor cursor = {vectors, .left = count}; TRY(advance(&cursor));
+         cursor.rest.size = 0) {
+        struct vector range = cursor.rest;
+        if (range.buffer % PAGE_SIZE || !within(range.buffer, range.size, 0, SPACE_END) ||
+            !space_is_mapped(range.buffer, range.buffer + range.size))
+            return done ?: range.buffer % PAGE_SIZE ? -EINVAL : -ENOMEM;
+        done += range.size;
+    }
+    return done;
+}
