@@ -52,8 +52,10 @@ static void advance(struct transfer *transfer, u64 size) {
 
 void transfer_skip(struct transfer *transfer, u64 size) {
     size = min(size, transfer->left);
-    for (u64 piece; size && (piece = next_piece(transfer, size).size); size -= piece)
+    for (u64 piece = size; size && piece; size -= piece) {
+        piece = next_piece(transfer, size).size;
         advance(transfer, piece);
+    }
 }
 
 long transfer_copy(struct transfer *transfer, void *bytes, u64 size) {

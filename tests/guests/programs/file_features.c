@@ -63,7 +63,7 @@ static int status_of(pid_t child) {
 
 static int create(const char *path, const char *content) {
     int file = open(path, O_CREAT | O_RDWR | O_TRUNC, 0644);
-    CHECK(write(file, content, strlen(content)) == (ssize_t)strlen(content));
+    CHECK(file >= 0 && write(file, content, strlen(content)) == (ssize_t)strlen(content));
     return file;
 }
 
@@ -256,14 +256,15 @@ static void locks(void) {
 static int bound(int type, struct sockaddr_in *address) {
     int made = socket(AF_INET, type, 0);
     *address = (struct sockaddr_in){AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
-    CHECK(bind(made, (void *)address, sizeof *address) == 0 &&
+    CHECK(made >= 0 && bind(made, (void *)address, sizeof *address) == 0 &&
           getsockname(made, (void *)address, &(socklen_t){sizeof *address}) == 0);
     return made;
 }
 
 static int connected(int type, const struct sockaddr_in *address) {
     int made = socket(AF_INET, type, 0);
-    CHECK(connect(made, (const void *)address, sizeof *address) == 0 || errno == EINPROGRESS);
+    CHECK(made >= 0 &&
+          (connect(made, (const void *)address, sizeof *address) == 0 || errno == EINPROGRESS));
     return made;
 }
 
@@ -281,7 +282,7 @@ static void sockets(void) {
         held_up = connected(SOCK_STREAM | SOCK_NONBLOCK, &address);
     CHECK(events_of(held_up) == 0 && close(held_up) == 0);
     int server = accept(listener, NULL, NULL);
-    CHECK(send(client, "abc", 3, MSG_OOB) == 3 && send(client, "d", 1, 0) == 1 &&
+    CHECK(server >= 0 && send(client, "abc", 3, MSG_OOB) == 3 && send(client, "d", 1, 0) == 1 &&
           poll(&(struct pollfd){server, POLLPRI, 0}, 1, 1000) == 1);
     CHECK(recv(server, text, 9, MSG_OOB) == 1 && *text == 'c' && gives(server, "ab") &&
           sockatmark(server) == 1 && gives(server, "d"));

@@ -60,8 +60,12 @@ static void epoll(void) {
 static void connections(void) {
     struct sockaddr_in address = {AF_INET, htons(7000), {htonl(INADDR_LOOPBACK)}, {0}};
     int listener = socket(AF_INET, SOCK_STREAM, 0);
-    CHECK(bind(listener, (void *)&address, sizeof address) == 0 && listen(listener, count) == 0);
-    EACH CHECK(connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&address, sizeof address) == 0);
+    CHECK(listener >= 0 && bind(listener, (void *)&address, sizeof address) == 0 &&
+          listen(listener, count) == 0);
+    EACH {
+        int made = socket(AF_INET, SOCK_STREAM, 0);
+        CHECK(made >= 0 && connect(made, (void *)&address, sizeof address) == 0);
+    }
     EACH CHECK(accept(listener, NULL, NULL) > 0);
 }
 
@@ -71,7 +75,7 @@ static void named_sockets(void) {
         int made = socket(AF_UNIX, SOCK_DGRAM, 0);
         memcpy(address.sun_path + index % 2, name_of(index), 7);
         *address.sun_path = index % 2 ? 0 : 'f';
-        CHECK(bind(made, (void *)&address, sizeof address) == 0 &&
+        CHECK(made >= 0 && bind(made, (void *)&address, sizeof address) == 0 &&
               sendto(made, "x", 1, 0, (void *)&address, sizeof address) == 1);
     }
 }

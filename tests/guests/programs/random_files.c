@@ -5,7 +5,6 @@
 
 #include <dirent.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -276,7 +275,7 @@ static void play(const char *theme, long calls) {
     close_all(FIRST, INOTIFY);
 }
 
-static void note_broken_pipe(int signal) { printf("\nsignal %d", signal); }
+static void note_broken_pipe(int signal) { last_signal = signal; }
 
 int main(int argc, char **argv) {
     CHECK(argc > 3);

@@ -4,6 +4,7 @@
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 enum { FIRST = 3, DESCRIPTORS = 9, OUT_OF_REACH = 100 };
 
 static uint64_t state;
+static volatile sig_atomic_t last_signal;
 static char pattern[70000], received[sizeof pattern];
 
 static inline long below(long limit) {
@@ -38,7 +40,8 @@ static inline long call(const char *name, long number, const long arguments[6]) 
     for (int index = 0; index < 6; index++)
         if (arguments[index] < 0x10000)
             printf(" %ld", arguments[index]);
-    printf(" = %ld", result);
+    printf(" = %ld%s", result, last_signal ? " and a signal" : "");
+    last_signal = 0;
     return result;
 }
 

@@ -145,7 +145,7 @@ static void receive_message(long socket) {
     show_bytes(size);
     if (size <= 0)
         return;
-    printf(" flags %d control %u", message.msg_flags, message.msg_controllen);
+    printf(" flags %d control %d", message.msg_flags, (int)message.msg_controllen);
     show_address(&source, message.msg_namelen);
 }
 

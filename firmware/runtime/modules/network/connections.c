@@ -3,8 +3,10 @@
 
 #define LONGEST_BACKLOG 4096
 
-static struct socket *first_of(const struct list *list) {
-    return LINKED_AT(list->first, struct socket, in_list);
+static struct socket *take_first(struct list *list) {
+    struct link *first = list->first;
+    list_remove(list, first);
+    return LINKED_AT(first, struct socket, in_list);
 }
 
 void join(struct socket *one, struct socket *other) {
@@ -41,8 +43,8 @@ static bool is_crowded(const struct socket *listener) {
 }
 
 void admit(struct socket *listener) {
-    for (struct socket *socket; !is_crowded(listener) && (socket = first_of(&listener->held_up));) {
-        list_remove(&listener->held_up, &socket->in_list);
+    while (!is_crowded(listener) && listener->held_up.first) {
+        struct socket *socket = take_first(&listener->held_up);
         if (!socket->peer && !is_linked(socket)) { /* its peer gave up */
             file_drop(&socket->file);
             continue;
@@ -99,9 +101,10 @@ static void part(struct socket *socket, bool abruptly) {
 }
 
 static void turn_away(struct list *list) {
-    for (struct socket *socket; (socket = first_of(list)); file_drop(&socket->file)) {
-        list_remove(list, &socket->in_list);
+    while (list->first) {
+        struct socket *socket = take_first(list);
         part(socket, true);
+        file_drop(&socket->file);
     }
 }
 
@@ -122,7 +125,8 @@ static long disconnect(struct socket *socket) {
     give_up_address(socket);
     queue_drop(&socket->received, socket->received.size);
     socket->state = UNCONNECTED;
-    socket->shutdown = socket->urgent_end = socket->in_flight = socket->taken = 0;
+    socket->shutdown = STILL_OPEN;
+    socket->urgent_end = socket->in_flight = socket->taken = 0;
     socket->finished = socket->peer_finished = socket->peer_gone = socket->is_reset = false;
     socket->connect_unanswered = false;
     file_changed(&socket->file);
@@ -230,15 +234,15 @@ SYSTEM_CALL(201, listen, u64 descriptor, u64 backlog) {
 SYSTEM_CALL(242, accept4, u64 descriptor, u64 place, u64 size_address, u64 flags) {
     struct file *file = FILE_OF_CALL(descriptor);
     TRY((u32)flags & ~(O_NONBLOCK | O_CLOEXEC) ? -EINVAL : descriptor_free(0));
-    struct socket *listener = AS_SOCKET(file), *socket = first_of(&listener->arrived);
+    struct socket *listener = AS_SOCKET(file);
     if (listener->state != LISTENING)
         return has_connections(listener) ? -EINVAL : -EOPNOTSUPP;
-    if (!socket && is_unix(listener) && listener->shutdown & NO_RECEIVING &&
+    if (!listener->arrived.first && is_unix(listener) && listener->shutdown & NO_RECEIVING &&
         !(file->flags & O_NONBLOCK))
         return -EINVAL;
-    if (!socket)
+    if (!listener->arrived.first)
         return transfer_ended(&(struct transfer){.file = file}, -EAGAIN);
-    list_remove(&listener->arrived, &socket->in_list);
+    struct socket *socket = take_first(&listener->arrived);
     listener->arrived_count--;
     admit(listener);
     socket->file.flags |= flags & O_NONBLOCK;

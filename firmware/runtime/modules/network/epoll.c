@@ -167,9 +167,9 @@ SYSTEM_CALL(21, epoll_ctl, u64 own_descriptor, u64 operation, u64 descriptor, u6
 /* A watch that reports levels goes to the back of the list, to be looked at again. */
 static long collect(struct epoll *epoll, u64 address, long most) {
     long count = 0;
-    for (struct watch *watch, *first_again = NULL;
-         count < most && (watch = LINKED_AT(epoll->listed.first, struct watch, among_listed)) &&
-         watch != first_again;) {
+    for (const struct link *first_again = NULL;
+         count < most && epoll->listed.first && epoll->listed.first != first_again;) {
+        struct watch *watch = LINKED_AT(epoll->listed.first, struct watch, among_listed);
         struct event found = {events_of(watch), watch->event.data};
         if (found.kinds && copy_out(address + count * sizeof found, &found, sizeof found))
             return count ?: -EFAULT;
@@ -179,7 +179,7 @@ static long collect(struct epoll *epoll, u64 address, long most) {
             watch->event.kinds = 0;
         } else if (found.kinds && !(watch->event.kinds & ON_EDGES)) {
             set_listed(watch, true);
-            first_again = first_again ?: watch;
+            first_again = first_again ?: &watch->among_listed;
         }
     }
     return count;

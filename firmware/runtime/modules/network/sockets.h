@@ -10,7 +10,7 @@ enum domain : u16 { AF_UNSPEC, AF_UNIX, AF_INET, AF_INET6 = 10, AF_NETLINK = 16,
 enum socket_type : u16 { SOCK_STREAM = 1, SOCK_DGRAM, SOCK_RAW, SOCK_SEQPACKET = 5 };
 enum level { SOL_IP, SOL_SOCKET, SOL_TCP = 6, SOL_UDP = 17, SOL_IPV6 = 41 };
 enum socket_state { UNCONNECTED, LISTENING, CONNECTING, CONNECTED };
-enum shutdown : u8 { NO_RECEIVING = 1, NO_SENDING, SHUT_DOWN };
+enum shutdown : u8 { STILL_OPEN, NO_RECEIVING, NO_SENDING, SHUT_DOWN };
 
 /* A host is an IPv4 address, or one of three that stand for IPv6's. */
 enum : u32 { ANY, ANY6, LOOPBACK6, ELSEWHERE, LOOPBACK = 0x7f000001 };

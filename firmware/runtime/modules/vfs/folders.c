@@ -21,11 +21,11 @@ static struct entry {
     if (is_generated(folder)) {
         generated_sweep();
         const struct inode *inode = generated_from(folder, position);
-        return (struct entry){inode, inode ? name_of(inode)->text : NULL};
+        return (struct entry){inode, inode ? name_of(inode)->text : ""};
     }
     const struct name *name = name_from(folder, *position);
     if (!name)
-        return (struct entry){};
+        return (struct entry){NULL, ""};
     *position = name->by_serial.key;
     return (struct entry){name->inode, name->text};
 }

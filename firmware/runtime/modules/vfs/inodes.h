@@ -41,7 +41,7 @@ struct inode {
     u32 mode, links, user, group;
     u64 number;
     struct linux_time accessed, modified, changed;
-    enum device device;
+    u16 device;
     enum mount mount;
     u8 seals;
     bool packed;   /* its content is still in the input */

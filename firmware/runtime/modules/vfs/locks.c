@@ -100,8 +100,8 @@ static void set(struct inode *inode, struct holder *holder, struct range wanted)
     struct locks *locks = inode->locks;
     struct range joined = wanted;
     u64 from = wanted.first - (wanted.first > 0);
-    for (struct lock *lock;
-         (lock = lock_from(holder, from)) && lock->range.first <= wanted.last + 1;) {
+    for (struct lock *lock = lock_from(holder, from); lock && lock->range.first <= wanted.last + 1;
+         lock = lock_from(holder, from)) {
         struct range old = lock->range;
         from = old.last + 1;
         remove(locks, lock);
@@ -169,7 +169,7 @@ struct request {
 
 static long read_range(struct range *range, struct file *file, const struct request *asked) {
     const u64 origins[] = {0, file->position, file->object ? file->object->size : 0};
-    long from, to;
+    long from = 0, to = 0;
     if (asked->whence >= COUNT_OF(origins))
         return -EINVAL;
     if (__builtin_add_overflow(file->kind->seek ? (long)origins[asked->whence] : 0, asked->start,

@@ -140,7 +140,7 @@ static void move(const struct place *from, const struct place *to) {
 }
 
 SYSTEM_CALL(276, renameat2, u64 old_descriptor, u64 old_path, u64 descriptor, u64 path, u64 flags) {
-    struct place from, to;
+    struct place from = {}, to = {};
     if ((u32)flags > 7 || (flags & RENAME_EXCHANGE && (u32)flags != RENAME_EXCHANGE))
         return -EINVAL;
     TRY(flags & RENAME_WHITEOUT ? refuse(EPERM)

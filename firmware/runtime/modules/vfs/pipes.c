@@ -39,7 +39,8 @@ void pipe_drop(struct pipe *pipe, u64 size) {
 }
 
 static long read_pipe(struct transfer *transfer, struct pipe *pipe) {
-    for (struct pipe_page *page; transfer->left && (page = page_at(pipe->pages.first));) {
+    while (transfer->left && pipe->pages.first) {
+        struct pipe_page *page = page_at(pipe->pages.first);
         u64 held = page->end - page->start, size = min(held, transfer->left);
         bool is_packet = page->is_packet;
         TRY(transfer_copy(transfer, page->bytes + page->start, size));

@@ -42,10 +42,11 @@ static void print_descriptor(struct text *text) {
 
 static void print_memory(struct text *text, u64 start, u64 end) {
     char bytes[256];
-    for (u64 size; (size = min(end - start, sizeof bytes)) &&
-                   !space_read(space_for(text), bytes, start, size);
-         start += size)
-        print_bytes(text, bytes, size);
+    for (; start < end; start += sizeof bytes) {
+        u64 size = min(end - start, sizeof bytes);
+        if (!space_read(space_for(text), bytes, start, size))
+            print_bytes(text, bytes, size);
+    }
 }
 
 static void print_arguments(struct text *text) {

@@ -147,7 +147,8 @@ enum : u32 {
 
 static long control_job(const struct end *end, u32 request, u64 address) {
     struct terminal *terminal = end->terminal;
-    bool is_own = own_terminal() == terminal;
+    bool is_own =
+        terminal->by_session.height && terminal->by_session.key == current->process->session;
     int group;
     if (!is_own && !(end->is_master && request == TIOCGPGRP))
         return -ENOTTY;
