@@ -97,6 +97,12 @@ def test_a_file_that_is_given_in_proc_stands_in_for_the_runtimes(tmp_path):
     assert content("/proc/sys/kernel/ostype") == b"Linux\n"
 
 
+@pytest.mark.parametrize("seed", first(1, range(6)))
+def test_wild_arguments_never_break_the_runtime(seed):
+    result = teesim.run(musl_program("wild_files"), SMALL, args=[str(seed), "30000"])
+    assert (result.stdout, result.reason) == ("done\n", None)
+
+
 def phases(table, count, **settings):
     result = teesim.run(musl_program("many_files"), SMALL, args=[table, str(count)], **settings)
     assert (result.stdout, result.reason) == ("done\n", None)
@@ -114,10 +120,11 @@ def phases(table, count, **settings):
         "locks",
         "watches",
         "pollers",
+        "readers",
     ],
 )
 def test_ten_times_as_many_cost_about_ten_times_as_much(table):
-    count = 40 if table == "pollers" else 300
+    count = 40 if table in ("pollers", "readers") else 300
     none, few, many = (phases(table, each)["run"] for each in (0, count, 10 * count))
     assert 8 < (many - none) / (few - none) < 16
 

@@ -81,6 +81,9 @@ static inline void file_changed(struct file *file) { file_announce(file, ~0U); }
 struct status file_status(struct file *file);
 /* As thread_block(). The file stays open until the call ends, whatever is closed meanwhile. */
 long file_wait(struct file *file, const void *awaited);
+/* What to await where one thread may take all there is. They wake one after another, for as long
+ * as each one's call ends. */
+static inline const void *turn_at(const struct file *file) { return &file->users; }
 void file_let_go(struct thread *thread);
 
 /* descriptors.c; each gives NULL for a number that is not open. */

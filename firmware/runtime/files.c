@@ -31,8 +31,15 @@ void file_drop(struct file *file) {
     release(file, file->kind->size);
 }
 
+static void pass_turn(const struct file *file) {
+    struct node *first = tree_at(&blocked_threads, (u64)turn_at(file));
+    if (first)
+        thread_ready(MEMBER_AT(first, struct thread, queued));
+}
+
 void file_announce(struct file *file, u32 events) {
     wake((u64)file);
+    pass_turn(file);
     if (file->watches.first || file->pollers.root)
         file_hooks.tell_waiters(file, events);
     if (file->flags & O_ASYNC && file->owner.id && hooks.signal_owner) {
@@ -52,8 +59,10 @@ long file_wait(struct file *file, const void *awaited) {
 void file_let_go(struct thread *thread) {
     struct file *file = thread->held;
     thread->held = NULL;
-    if (file)
-        file_drop(file);
+    if (!file)
+        return;
+    pass_turn(file);
+    file_drop(file);
 }
 
 struct status file_status(struct file *file) {

@@ -1,84 +1,8 @@
 /* What random_files.c cannot try: calls that wait, that QEMU lacks, or whose results are the
  * machine's own. An argument picks one case. Each works in the working folder, and passes on
  * Linux as root. */
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
-#include <arpa/inet.h>
-#include <dirent.h>
-#include <fcntl.h>
-#include <grp.h>
-#include <ifaddrs.h>
-#include <mqueue.h>
-#include <net/if.h>
-#include <netdb.h>
-#include <poll.h>
-#include <pthread.h>
-#include <pty.h>
-#include <pwd.h>
-#include <signal.h>
-#include <stdint.h>
-#include <string.h>
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
-#include <sys/file.h>
-#include <sys/inotify.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/select.h>
-#include <sys/sendfile.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/timerfd.h>
-#include <sys/uio.h>
-#include <sys/wait.h>
-#include <sys/xattr.h>
-#include <unistd.h>
-
-#include "check.h"
-
-#define PAGE 4096L
-#define IN_CHILD(...)                                                                              \
-    ({                                                                                             \
-        pid_t child_ = fork();                                                                     \
-        if (!child_) {                                                                             \
-            __VA_ARGS__;                                                                           \
-            _exit(0);                                                                              \
-        }                                                                                          \
-        child_;                                                                                    \
-    })
-
-static char text[1 << 16];
-static volatile sig_atomic_t signals[NSIG];
-
-static void count_signal(int signal) { signals[signal]++; }
-static void catch(int signal) {
-    sigaction(signal, &(struct sigaction){.sa_handler = count_signal}, NULL);
-}
-
-static int status_of(pid_t child) {
-    int status;
-    CHECK(waitpid(child, &status, 0) == child);
-    return status;
-}
-
-static int create(const char *path, const char *content) {
-    int file = open(path, O_CREAT | O_RDWR | O_TRUNC, 0644);
-    CHECK(file >= 0 && write(file, content, strlen(content)) == (ssize_t)strlen(content));
-    return file;
-}
-
-static int gives(int file, const char *expected) {
-    return read(file, text, sizeof text) == (ssize_t)strlen(expected) &&
-           memcmp(text, expected, strlen(expected)) == 0;
-}
-
-static const char *content_of(const char *path) {
-    int file = open(path, O_RDONLY);
-    ssize_t size = read(file, text, sizeof text - 1);
-    CHECK(size > 0 && close(file) == 0);
-    text[size] = 0;
-    return text;
-}
+#include "file_features.h"
+#include "socket_features.h"
 
 static const char *own_path(int file) {
     static char path[64];
@@ -98,6 +22,8 @@ static void proc(void) {
     sprintf(line, "%08lx-%08lx r--s 00000000", (long)mapped, (long)mapped + PAGE);
     CHECK(strstr(content_of("/proc/self/maps"), line) && strstr(text, "/mapped\n") &&
           strstr(text, "[stack]\n"));
+    CHECK(strstr(text, program_invocation_short_name) &&
+          strstr(content_of("/proc/self/limits"), "\nMax open files            "));
     CHECK(unlink("mapped") == 0 && leads_to(own_path(file), "/mapped (deleted)") &&
           gives(open(own_path(file), O_RDONLY), "abc"));
     CHECK(pipe(ends) == 0 && leads_to(own_path(ends[0]), "pipe:[") &&
@@ -126,20 +52,6 @@ static void proc(void) {
     for (const struct dirent *entry; (entry = readdir(folder));)
         seen += strcmp(entry->d_name, "700") == 0;
     CHECK(seen == 1 && closedir(folder) == 0 && FAILS(mkdir("/proc/new", 0777), ENOENT));
-}
-
-static void names(void) {
-    struct addrinfo *found;
-    struct ifaddrs *interfaces;
-    CHECK(getaddrinfo("localhost", "80",
-                      &(struct addrinfo){.ai_flags = AI_ADDRCONFIG, .ai_family = AF_INET},
-                      &found) == 0);
-    CHECK(((struct sockaddr_in *)found->ai_addr)->sin_addr.s_addr == htonl(INADDR_LOOPBACK));
-    freeaddrinfo(found);
-    CHECK(strcmp(getpwuid(0)->pw_name, "root") == 0 && getgrnam("root")->gr_gid == 0);
-    CHECK(getifaddrs(&interfaces) == 0 && strcmp(interfaces->ifa_name, "lo") == 0 &&
-          if_nametoindex("lo") == 1);
-    freeifaddrs(interfaces);
 }
 
 static void metadata(void) {
@@ -253,62 +165,6 @@ static void locks(void) {
           status_of(child) == 0);
 }
 
-static int bound(int type, struct sockaddr_in *address) {
-    int made = socket(AF_INET, type, 0);
-    *address = (struct sockaddr_in){AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
-    CHECK(made >= 0 && bind(made, (void *)address, sizeof *address) == 0 &&
-          getsockname(made, (void *)address, &(socklen_t){sizeof *address}) == 0);
-    return made;
-}
-
-static int connected(int type, const struct sockaddr_in *address) {
-    int made = socket(AF_INET, type, 0);
-    CHECK(made >= 0 &&
-          (connect(made, (const void *)address, sizeof *address) == 0 || errno == EINPROGRESS));
-    return made;
-}
-
-static short events_of(int file) {
-    struct pollfd request = {file, POLLIN | POLLOUT | POLLPRI, 0};
-    CHECK(poll(&request, 1, 0) >= 0);
-    return request.revents;
-}
-
-static void sockets(void) {
-    struct sockaddr_in address;
-    int listener = bound(SOCK_STREAM, &address), ends[2];
-    CHECK(listen(listener, 0) == 0);
-    int client = connected(SOCK_STREAM, &address),
-        held_up = connected(SOCK_STREAM | SOCK_NONBLOCK, &address);
-    CHECK(events_of(held_up) == 0 && close(held_up) == 0);
-    int server = accept(listener, NULL, NULL);
-    CHECK(server >= 0 && send(client, "abc", 3, MSG_OOB) == 3 && send(client, "d", 1, 0) == 1 &&
-          poll(&(struct pollfd){server, POLLPRI, 0}, 1, 1000) == 1);
-    CHECK(recv(server, text, 9, MSG_OOB) == 1 && *text == 'c' && gives(server, "ab") &&
-          sockatmark(server) == 1 && gives(server, "d"));
-    CHECK(setsockopt(server, SOL_SOCKET, SO_RCVLOWAT, &(int){3}, sizeof(int)) == 0 &&
-          write(client, "e", 1) == 1 && events_of(server) == POLLOUT);
-    pid_t child = IN_CHILD(CHECK(FAILS(accept(listener, NULL, NULL), EINVAL)));
-    sleep_for(0.01);
-    CHECK(shutdown(listener, SHUT_RDWR) == 0 && status_of(child) == 0);
-
-    int receiver = bound(SOCK_DGRAM, &address), sender = connected(SOCK_DGRAM, &address);
-    struct mmsghdr messages[2] = {{{.msg_iov = &(struct iovec){text, 9}, .msg_iovlen = 1}, 0},
-                                  {{.msg_iov = &(struct iovec){text + 9, 9}, .msg_iovlen = 1}, 0}};
-    CHECK(send(sender, "ab", 2, MSG_MORE) == 2 && send(sender, "c", 1, 0) == 1);
-    child = IN_CHILD(sleep_for(0.01); CHECK(send(sender, "d", 1, 0) == 1));
-    CHECK(recvmmsg(receiver, messages, 2, 0, NULL) == 2 && messages[0].msg_len == 3 &&
-          text[9] == 'd' && status_of(child) == 0);
-
-    struct ucred peer;
-    CHECK(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
-    CHECK(getsockopt(ends[0], SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
-          peer.pid == getpid());
-    CHECK(setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &(int){5000}, sizeof(int)) == 0);
-    ssize_t fitted = write(ends[0], text, sizeof text);
-    CHECK(fitted >= 5000 && fitted <= 20000);
-}
-
 static void splicing(void) {
     int first[2], second[2], sockets[2], file = create("source", "hello"),
                                          copy = create("copy", "");
@@ -412,9 +268,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(proc),      CASE(names),  CASE(metadata), CASE(opening),  CASE(limits),
-                 CASE(waiting),   CASE(locks),  CASE(sockets),  CASE(splicing), CASE(watching),
-                 CASE(terminals), CASE(queues), CASE(requests)};
+    } cases[] = {CASE(proc),     CASE(names),     CASE(metadata), CASE(opening), CASE(limits),
+                 CASE(waiting),  CASE(locks),     CASE(sockets),  CASE(options), CASE(splicing),
+                 CASE(watching), CASE(terminals), CASE(queues),   CASE(requests)};
     setvbuf(stdout, NULL, _IONBF, 0);
     for (size_t index = 0; index < sizeof cases / sizeof *cases; index++)
         if ((argc < 2 || strcmp(argv[1], cases[index].name) == 0) &&

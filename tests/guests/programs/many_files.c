@@ -103,12 +103,29 @@ static void *poll_own(void *file) {
     return NULL;
 }
 
-static void pollers(void) {
-    static pthread_t threads[1000];
+static pthread_t start(void *(*run)(void *), long file) {
+    pthread_t thread;
     pthread_attr_t small;
     CHECK(pthread_attr_init(&small) == 0 && pthread_attr_setstacksize(&small, 16384) == 0);
-    EACH CHECK(pthread_create(&threads[index], &small, poll_own, (void *)(long)eventfd(0, 0)) == 0);
+    CHECK(pthread_create(&thread, &small, run, (void *)file) == 0);
+    return thread;
+}
+
+static void pollers(void) {
+    static pthread_t threads[1000];
+    EACH threads[index] = start(poll_own, eventfd(0, 0));
     EACH CHECK(eventfd_write(FIRST + index, 1) == 0 && pthread_join(threads[index], NULL) == 0);
+}
+
+static void *answer(void *unused) {
+    CHECK(read(FIRST, &(char){0}, 1) == 1 && eventfd_write(FIRST + 2, 1) == 0);
+    return unused;
+}
+
+static void readers(void) {
+    CHECK(pipe((int[2]){0}) == 0 && eventfd(0, 0) == FIRST + 2);
+    EACH start(answer, 0);
+    EACH CHECK(write(FIRST + 1, "x", 1) == 1 && eventfd_read(FIRST + 2, &(eventfd_t){0}) == 0);
 }
 
 static void opened(void) { CHECK(open("/many/f00007", O_RDONLY) == FIRST); }
@@ -121,9 +138,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*use)(void);
-    } tables[] = {TABLE(descriptors), TABLE(folder),        TABLE(epoll),
-                  TABLE(connections), TABLE(named_sockets), TABLE(locks),
-                  TABLE(watches),     TABLE(pollers),       TABLE(opened)};
+    } tables[] = {TABLE(descriptors),   TABLE(folder), TABLE(epoll),   TABLE(connections),
+                  TABLE(named_sockets), TABLE(locks),  TABLE(watches), TABLE(pollers),
+                  TABLE(readers),       TABLE(opened)};
     CHECK(argc == 3);
     count = (int)strtol(argv[2], NULL, 10);
     while (dup(1) < FIRST - 1) {

@@ -6,6 +6,7 @@
 #define FIRST_FREE_PORT 32768
 #define FREE_PORTS 28232
 #define LONGEST_PATH 108
+#define LOOPBACK_BROADCAST 0x7fffffff
 
 /* Ports and hosts are big-endian. */
 union written {
@@ -110,6 +111,8 @@ long route(const struct socket *socket, struct address *to) {
         to->host = to->host == ANY6 ? LOOPBACK6 : own >= ELSEWHERE ? own : LOOPBACK;
     if (to->host == ELSEWHERE)
         return refuse(ENETUNREACH);
+    if (to->host == LOOPBACK_BROADCAST && !socket->options[BROADCAST])
+        return -EACCES;
     bool only_ipv6 = own == LOOPBACK6 || socket->options[ONLY_IPV6];
     return (is_ipv6(to->host) ? !is_ipv6(own) : only_ipv6) ? -ENETUNREACH : 0;
 }

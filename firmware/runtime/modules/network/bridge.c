@@ -103,7 +103,7 @@ static void act_on(struct message message, struct socket *socket) {
     } else if (message.kind == FINISHED) {
         connection_finished(socket);
     } else {
-        file_announce(&socket->file, READABLE);
+        data_arrived(socket);
     }
 }
 

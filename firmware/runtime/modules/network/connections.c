@@ -1,4 +1,5 @@
 /* Making and ending connections. */
+#include "runtime/launch.h"
 #include "runtime/modules/network/sockets.h"
 
 #define LONGEST_BACKLOG 4096
@@ -6,7 +7,7 @@
 static struct socket *take_first(struct list *list) {
     struct link *first = list->first;
     list_remove(list, first);
-    return LINKED_AT(first, struct socket, in_list);
+    return CONTAINER_OF(first, struct socket, in_list);
 }
 
 void join(struct socket *one, struct socket *other) {
@@ -42,6 +43,34 @@ static bool is_crowded(const struct socket *listener) {
     return listener->arrived_count > listener->backlog;
 }
 
+static void offer(struct socket *listener, struct socket *socket) {
+    list_append(&listener->arrived, &socket->in_list);
+    listener->arrived_count++;
+    file_announce(&listener->file, READABLE);
+}
+
+void data_arrived(struct socket *socket) {
+    if (socket->deferred_by) {
+        timer_set(&socket->timer, NEVER);
+        list_remove(&socket->deferred_by->deferred, &socket->in_list);
+        offer(socket->deferred_by, socket);
+        socket->deferred_by = NULL;
+    }
+    file_announce(&socket->file, READABLE | POLLPRI | POLLRDBAND);
+}
+
+static void offer_in_time(struct timer *timer) {
+    data_arrived(CONTAINER_OF(timer, struct socket, timer));
+}
+
+static void defer(struct socket *listener, struct socket *socket) {
+    list_append(&listener->deferred, &socket->in_list);
+    socket->deferred_by = listener;
+    socket->timer.fire = offer_in_time;
+    timer_set(&socket->timer,
+              port_time() + listener->options[DEFER_ACCEPT] * launch.timer_frequency);
+}
+
 void admit(struct socket *listener) {
     while (!is_crowded(listener) && listener->held_up.first) {
         struct socket *socket = take_first(&listener->held_up);
@@ -49,9 +78,7 @@ void admit(struct socket *listener) {
             file_drop(&socket->file);
             continue;
         }
-        list_append(&listener->arrived, &socket->in_list);
-        listener->arrived_count++;
-        file_announce(&listener->file, READABLE);
+        (listener->options[DEFER_ACCEPT] ? defer : offer)(listener, socket);
         if (socket->peer)
             connection_made(socket->peer);
         else
@@ -79,6 +106,8 @@ void connection_reset(struct socket *socket) {
 void connection_finished(struct socket *socket) {
     socket->peer_finished = !socket->is_reset;
     socket->shutdown |= NO_RECEIVING;
+    uncork(socket);
+    data_arrived(socket);
     file_changed(&socket->file);
 }
 
@@ -111,6 +140,9 @@ static void turn_away(struct list *list) {
 void end_connection(struct socket *socket) {
     turn_away(&socket->arrived);
     turn_away(&socket->held_up);
+    turn_away(&socket->deferred);
+    timer_set(&socket->timer, NEVER);
+    socket->corked = 0;
     socket->arrived_count = 0;
     part(socket, socket->received.size || socket->datagrams.first ||
                      (is_tcp(socket) && socket->linger.on && !socket->linger.seconds));
@@ -241,7 +273,7 @@ SYSTEM_CALL(242, accept4, u64 descriptor, u64 place, u64 size_address, u64 flags
         !(file->flags & O_NONBLOCK))
         return -EINVAL;
     if (!listener->arrived.first)
-        return transfer_ended(&(struct transfer){.file = file}, -EAGAIN);
+        return transfer_ended(&(struct transfer){file, .awaited = turn_at(file)}, -EAGAIN);
     struct socket *socket = take_first(&listener->arrived);
     listener->arrived_count--;
     admit(listener);

@@ -42,6 +42,8 @@ static void drop_received(struct socket *socket) {
 
 void drop_datagrams(struct socket *socket) {
     drop_received(socket);
+    each_linked(struct datagram, datagram, &socket->undelivered, link)
+        datagram_release(datagram, datagram->size);
     if (socket->unfinished)
         datagram_release(socket->unfinished, socket->unfinished->size);
 }
@@ -69,6 +71,7 @@ static long receive(struct socket *socket, struct transfer *transfer) {
         return -ENOTCONN;
     TRY(transfer->flags & MSG_OOB && !is_ip(socket) ? -EOPNOTSUPP : take_error(socket));
     if (!datagram) {
+        transfer->awaited = turn_at(&socket->file);
         bool waits = !(transfer->flags & MSG_DONTWAIT) && !(socket->file.flags & O_NONBLOCK);
         return socket->shutdown & NO_RECEIVING && (waits || has_connections(socket)) ? 0 : -EAGAIN;
     }
@@ -89,6 +92,38 @@ static long receive(struct socket *socket, struct transfer *transfer) {
     if (socket->was_full)
         made_room(socket);
     socket->was_full &= socket->charge > 0;
+    datagram_release(datagram, datagram->size);
+    return error;
+}
+
+/* The datagram comes back, with what ICMP would have said: that its port is unreachable. */
+long receive_error(struct socket *socket, struct transfer *transfer) {
+    enum {
+        IP_RECVERR = 11,
+        IPV6_RECVERR = 25,
+        FROM_ICMP = 2 | 3 << 8 | 3 << 16,
+        FROM_ICMP6 = 3 | 1 << 8 | 4 << 16
+    };
+    static struct address destination;
+    struct datagram *datagram = LINKED_AT(socket->undelivered.first, struct datagram, link);
+    if (!datagram)
+        return -EAGAIN;
+    list_remove(&socket->undelivered, &datagram->link);
+    socket->charge -= OVERHEAD + datagram->size;
+    socket->error = socket->undelivered.first ? ECONNREFUSED : 0;
+    destination = (struct address){datagram->destination, .port = datagram->port};
+    bool is_ipv4 = socket->family == AF_INET;
+    u32 report[11] = {ECONNREFUSED, destination.host == LOOPBACK6 ? FROM_ICMP6 : FROM_ICMP, 0, 0,
+                      socket->family};
+    if (is_ipv4)
+        report[5] = __builtin_bswap32(destination.host);
+    else
+        write_host6((u8 *)&report[6], destination.host);
+    add_control(transfer->envelope, is_ipv4 ? SOL_IP : SOL_IPV6,
+                is_ipv4 ? IP_RECVERR : IPV6_RECVERR, report, is_ipv4 ? 32 : sizeof report);
+    transfer->envelope->source = &destination;
+    transfer->envelope->flags |= MSG_ERRQUEUE | (transfer->left < datagram->size ? MSG_TRUNC : 0);
+    long error = transfer_copy(transfer, datagram->bytes, min(datagram->size, transfer->left));
     datagram_release(datagram, datagram->size);
     return error;
 }
@@ -187,12 +222,17 @@ long send_unfinished(struct socket *socket) {
         return 0;
     }
     struct socket *told = receiver ? NULL : receiver_at(SOCK_DGRAM, &datagram->source, &to);
-    if (told && (told->state == CONNECTED ||
-                 told->options[to.host == LOOPBACK6 ? RECEIVE_ERRORS6 : RECEIVE_ERRORS])) {
+    bool keeps = told && told->options[to.host == LOOPBACK6 ? RECEIVE_ERRORS6 : RECEIVE_ERRORS];
+    if (keeps && told->charge <= (u64)told->options[RECEIVE_BUFFER]) {
+        list_append(&told->undelivered, &datagram->link);
+        told->charge += OVERHEAD + datagram->size;
+    } else {
+        datagram_release(datagram, datagram->size);
+    }
+    if (keeps || (told && told->state == CONNECTED)) {
         told->error = ECONNREFUSED;
         file_changed(&told->file);
     }
-    datagram_release(datagram, datagram->size);
     return 0;
 }
 

@@ -193,7 +193,7 @@ static long wait(u64 descriptor, u64 address, int most, bool expired, struct vec
     long count = collect(epoll, address, most);
     if (count || expired)
         return count;
-    file_wait(&epoll->file, epoll);
+    file_wait(&epoll->file, turn_at(&epoll->file));
     return BLOCKED_UNTIL_SIGNAL;
 }
 

@@ -26,8 +26,8 @@ void attach_files(struct datagram *datagram, const struct envelope *envelope) {
         datagram->files[index] = file_hold(envelope->files[index]);
 }
 
-static void add_control(struct envelope *envelope, enum level level, u32 type, const void *data,
-                        u64 size) {
+void add_control(struct envelope *envelope, enum level level, u32 type, const void *data,
+                 u64 size) {
     struct vector *room = &envelope->control;
     struct control control = {min(sizeof control + size, room->size), level, type};
     envelope->flags |= control.size < sizeof control + size ? MSG_CTRUNC : 0;

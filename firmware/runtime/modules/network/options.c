@@ -2,7 +2,8 @@
 #include "runtime/modules/network/sockets.h"
 
 #define LARGEST_BUFFER 212992 /* that may be asked for; Linux doubles it */
-#define USUAL_TCP_BUFFER (SOCKET_CAPACITY / 2)
+#define TCP_SENDING 2626560   /* what Linux gives a connection on loopback */
+#define TCP_RECEIVING 131072
 
 enum {
     SO_TYPE = 3,
@@ -40,26 +41,30 @@ static const struct number {
     [RECEIVE_ERRORS] = {SOL_IP, .name = 11},
     [RECEIVE_ERRORS6] = {SOL_IPV6, .name = 25},
     [UDP_CORK] = {SOL_UDP, .name = 1},
+    [TCP_CORK] = {SOL_TCP, .name = 3},
+    [DEFER_ACCEPT] = {SOL_TCP, 9, 0, 0, INT32_MAX},
+    [BROADCAST] = {SOL_SOCKET, .name = 6},
+    [NO_DELAY] = {SOL_TCP, .name = 1},
     /* The rest shape packets, and when they are sent. There are none, and none is lost. */
-    {SOL_SOCKET, .name = 5},        /* SO_DONTROUTE */
-    {SOL_SOCKET, .name = 6},        /* SO_BROADCAST */
-    {SOL_SOCKET, .name = 9},        /* SO_KEEPALIVE */
-    {SOL_SOCKET, 12, 0, 0, 6},      /* SO_PRIORITY */
-    {SOL_IP, 1, 0, 0, 255},         /* IP_TOS */
-    {SOL_IP, 2, 64, 1, 255},        /* IP_TTL */
-    {SOL_IP, 10, 1, 0, 5},          /* IP_MTU_DISCOVER */
-    {SOL_IP, 33, 1, 0, 255},        /* IP_MULTICAST_TTL */
-    {SOL_IP, 34, .usual = 1},       /* IP_MULTICAST_LOOP */
-    {SOL_IPV6, 16, 64, 0, 255},     /* IPV6_UNICAST_HOPS */
-    {SOL_IPV6, 67, 0, 0, 255},      /* IPV6_TCLASS */
-    {SOL_TCP, .name = 1},           /* TCP_NODELAY */
-    {SOL_TCP, 2, 536, 88, 32767},   /* TCP_MAXSEG */
-    {SOL_TCP, .name = 3},           /* TCP_CORK */
-    {SOL_TCP, 4, 7200, 1, 32767},   /* TCP_KEEPIDLE */
-    {SOL_TCP, 5, 75, 1, 32767},     /* TCP_KEEPINTVL */
-    {SOL_TCP, 6, 9, 1, 127},        /* TCP_KEEPCNT */
-    {SOL_TCP, 7, 6, 1, 127},        /* TCP_SYNCNT */
-    {SOL_TCP, 9, 0, 0, INT32_MAX},  /* TCP_DEFER_ACCEPT */
+    {SOL_SOCKET, .name = 5}, /* SO_DONTROUTE */
+
+    {SOL_SOCKET, .name = 9},    /* SO_KEEPALIVE */
+    {SOL_SOCKET, 12, 0, 0, 6},  /* SO_PRIORITY */
+    {SOL_IP, 1, 0, 0, 255},     /* IP_TOS */
+    {SOL_IP, 2, 64, 1, 255},    /* IP_TTL */
+    {SOL_IP, 10, 1, 0, 5},      /* IP_MTU_DISCOVER */
+    {SOL_IP, 33, 1, 0, 255},    /* IP_MULTICAST_TTL */
+    {SOL_IP, 34, .usual = 1},   /* IP_MULTICAST_LOOP */
+    {SOL_IPV6, 16, 64, 0, 255}, /* IPV6_UNICAST_HOPS */
+    {SOL_IPV6, 67, 0, 0, 255},  /* IPV6_TCLASS */
+
+    {SOL_TCP, 2, 536, 88, 32767}, /* TCP_MAXSEG */
+
+    {SOL_TCP, 4, 7200, 1, 32767}, /* TCP_KEEPIDLE */
+    {SOL_TCP, 5, 75, 1, 32767},   /* TCP_KEEPINTVL */
+    {SOL_TCP, 6, 9, 1, 127},      /* TCP_KEEPCNT */
+    {SOL_TCP, 7, 6, 1, 127},      /* TCP_SYNCNT */
+
     {SOL_TCP, 12, .usual = 1},      /* TCP_QUICKACK */
     {SOL_TCP, 18, 0, 0, INT32_MAX}, /* TCP_USER_TIMEOUT */
     {SOL_TCP, 23, 0, 0, INT32_MAX}, /* TCP_FASTOPEN */
@@ -70,8 +75,8 @@ static_assert(COUNT_OF(numbers) == OPTIONS);
 void set_default_options(struct socket *socket) {
     for (unsigned index = 0; index < OPTIONS; index++)
         socket->options[index] = numbers[index].usual;
-    socket->options[SEND_BUFFER] = socket->options[RECEIVE_BUFFER] =
-        is_tcp(socket) ? USUAL_TCP_BUFFER : LARGEST_BUFFER;
+    socket->options[SEND_BUFFER] = is_tcp(socket) ? TCP_SENDING : LARGEST_BUFFER;
+    socket->options[RECEIVE_BUFFER] = is_tcp(socket) ? TCP_RECEIVING : LARGEST_BUFFER;
 }
 
 static bool has_level(const struct socket *socket, u32 level) {
@@ -103,6 +108,8 @@ static long set_number(struct socket *socket, enum option option, int value) {
     socket->options[option] = value;
     if (option == SEND_BUFFER || option == RECEIVE_LOW_WATER)
         file_changed(&socket->file);
+    if (socket->peer && (value ? option == NO_DELAY : option == TCP_CORK))
+        uncork(socket->peer);
     return option == UDP_CORK && !value && socket->unfinished ? send_unfinished(socket) : 0;
 }
 

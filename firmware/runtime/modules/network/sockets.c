@@ -21,7 +21,7 @@ static long transfer_socket(struct transfer *transfer) {
         return 0;
     if (!transfer->writing && transfer->flags & MSG_ERRQUEUE && is_ip(socket)) {
         transfer->flags |= MSG_DONTWAIT;
-        return -EAGAIN;
+        return receive_error(socket, transfer);
     }
     return (socket->type == SOCK_STREAM ? transfer_stream : transfer_datagram)(socket, transfer);
 }
@@ -32,7 +32,8 @@ static u32 poll_socket(struct file *file) {
         return socket->arrived.first ? READABLE : 0;
     bool hung_up =
         socket->shutdown == SHUT_DOWN || (has_connections(socket) && socket->state == UNCONNECTED);
-    u32 events = (socket->error ? POLLERR : 0) | (hung_up ? POLLHUP : 0) |
+    u32 events = (socket->error || socket->undelivered.first ? POLLERR : 0) |
+                 (hung_up ? POLLHUP : 0) |
                  (socket->shutdown & NO_RECEIVING ? READABLE | POLLRDHUP : 0);
     if (socket->state == LISTENING || socket->state == CONNECTING)
         return events | (socket->arrived.first ? READABLE : 0);

@@ -39,6 +39,10 @@ enum option {
     RECEIVE_ERRORS,
     RECEIVE_ERRORS6,
     UDP_CORK,
+    TCP_CORK,
+    DEFER_ACCEPT,
+    BROADCAST,
+    NO_DELAY,
     OPTIONS = 37
 };
 
@@ -76,15 +80,18 @@ struct socket {
 
     struct queue received;
     u64 read_so_far, urgent_end; /* places in the stream; the second is 0 if nothing is urgent */
+    u64 corked;                  /* the last bytes, which their sender still holds back */
+    struct timer timer;          /* ends that, or the wait of a deferred connection */
     int urgent;                  /* that byte, or -1 once it has been read */
-    struct list datagrams;
-    u64 charge;    /* of those, against its buffer */
+    struct list datagrams, undelivered; /* the second are its own, for MSG_ERRQUEUE */
+    u64 charge;                         /* of those, against its buffer */
     bool was_full; /* since it was last empty, so that a sender may be waiting */
     struct datagram *unfinished;
 
-    /* A listener's connections that are not yet accepted, and those that its backlog has no room
-     * for. The senders that are connected to a Unix socket for datagrams. */
-    struct list arrived, held_up, senders;
+    /* A listener's connections: ready to accept, with no room in its backlog, or with no data yet
+     . The senders that are connected to a Unix socket for datagrams. */
+    struct list arrived, held_up, deferred, senders;
+    struct socket *deferred_by;
     u32 backlog, arrived_count;
     struct link in_list;
 
@@ -163,6 +170,7 @@ void join(struct socket *one, struct socket *other);
 struct socket *socket_arrive(struct socket *listener, const struct address *to,
                              const struct address *from);
 void admit(struct socket *listener);
+void data_arrived(struct socket *socket);
 void connection_made(struct socket *socket);
 void connection_reset(struct socket *socket);
 void connection_finished(struct socket *socket); /* by its peer */
@@ -170,6 +178,7 @@ void end_connection(struct socket *socket);
 
 /* streams.c */
 long transfer_stream(struct socket *socket, struct transfer *transfer);
+void uncork(struct socket *receiver);
 u32 poll_stream(const struct socket *socket);
 u64 stream_unread(const struct socket *socket);
 
@@ -181,10 +190,12 @@ long transfer_datagram(struct socket *socket, struct transfer *transfer);
 u32 poll_datagrams(const struct socket *socket);
 long connect_datagrams(struct socket *socket, struct vector name);
 void aim_at(struct socket *socket, struct socket *peer); /* which may be NULL */
+long receive_error(struct socket *socket, struct transfer *transfer);
 long send_unfinished(struct socket *socket);
 void drop_datagrams(struct socket *socket);
 
 /* messages.c */
+void add_control(struct envelope *envelope, enum level level, u32 type, const void *data, u64 size);
 void attach_files(struct datagram *datagram, const struct envelope *envelope);
 /* Gives the program what goes with a datagram that it receives. */
 void open_envelope(const struct socket *socket, const struct datagram *datagram,

@@ -2,12 +2,17 @@
 #include "runtime/modules.h"
 #include "runtime/modules/network/sockets.h"
 
-/* Across the boundary, the bridge's protocol fixes it. */
+#define CORKED_SIZE 0x8000 /* a full packet, which a cork lets through */
+#define CORKS_A_SECOND 5
+
+/* Across the boundary, the bridge's protocol fixes it. As under Linux, it is less when memory is
+ * short. */
 static u64 capacity(const struct socket *sender) {
     if (!sender->peer)
         return SOCKET_CAPACITY;
-    return sender->options[SEND_BUFFER] +
-           (is_unix(sender) ? 0 : sender->peer->options[RECEIVE_BUFFER]);
+    return min(sender->options[SEND_BUFFER] +
+                   (is_unix(sender) ? 0 : sender->peer->options[RECEIVE_BUFFER]),
+               max(SOCKET_CAPACITY, memory_left() / 8));
 }
 
 static u64 room(const struct socket *sender) {
@@ -17,27 +22,29 @@ static u64 room(const struct socket *sender) {
 
 static bool is_roomy(const struct socket *sender) { return room(sender) >= capacity(sender) / 2; }
 
+static u64 arrived(const struct socket *socket) { return socket->received.size - socket->corked; }
+
 /* How many bytes lie before the urgent one, or NEVER. */
 static u64 before_urgent(const struct socket *socket) {
     return socket->urgent_end ? socket->urgent_end - 1 - socket->read_so_far : NEVER;
 }
 
 u64 stream_unread(const struct socket *socket) {
-    return min(socket->received.size,
-               socket->options[URGENT_IN_LINE] ? NEVER : before_urgent(socket));
+    return min(arrived(socket), socket->options[URGENT_IN_LINE] ? NEVER : before_urgent(socket));
 }
 
 u32 poll_stream(const struct socket *socket) {
     u64 wanted = is_unix(socket) ? 1 : socket->options[RECEIVE_LOW_WATER];
     wanted += !before_urgent(socket) && !socket->options[URGENT_IN_LINE];
     bool writable = is_roomy(socket) || (is_tcp(socket) && socket->shutdown & NO_SENDING);
-    bool readable = socket->received.size >= wanted || (socket->peer && !is_roomy(socket->peer));
+    bool readable = arrived(socket) >= wanted || (socket->peer && !is_roomy(socket->peer));
     return (readable ? READABLE : 0) | (socket->urgent_end && socket->urgent >= 0 ? POLLPRI : 0) |
            (writable ? WRITABLE | (is_unix(socket) ? POLLWRBAND : 0) : 0);
 }
 
 static void consume(struct socket *socket, u64 size) {
-    bool was_roomy = !socket->peer || is_roomy(socket->peer);
+    bool was_roomy =
+        !socket->peer || socket->received.size < min(capacity(socket->peer), SOCKET_CAPACITY) / 2;
     socket->read_so_far += queue_drop(&socket->received, size);
     if (socket->read_so_far >= socket->urgent_end)
         socket->urgent_end = 0;
@@ -98,7 +105,7 @@ static long receive(struct socket *socket, struct transfer *transfer) {
     }
     struct datagram *with_files = LINKED_AT(socket->datagrams.first, struct datagram, link);
     u64 end = with_files ? with_files->start + with_files->size - socket->read_so_far : mark ?: NEVER;
-    u64 available = min(socket->received.size, end) - min(offset, socket->received.size);
+    u64 available = min(arrived(socket), end) - min(offset, arrived(socket));
     if (!available)
         return shortage(socket, transfer);
     u64 size = min(available, transfer->left);
@@ -153,6 +160,32 @@ static long send_across(struct socket *socket, struct transfer *transfer) {
     return transfer->left ? -EAGAIN : 0;
 }
 
+void uncork(struct socket *receiver) {
+    if (!receiver->corked)
+        return;
+    receiver->corked = 0;
+    timer_set(&receiver->timer, NEVER);
+    data_arrived(receiver);
+}
+
+static void uncork_in_time(struct timer *timer) {
+    uncork(CONTAINER_OF(timer, struct socket, timer));
+}
+
+static void deliver(const struct socket *sender, u64 size, u32 flags) {
+    struct socket *receiver = sender->peer;
+    bool holds_back = is_tcp(sender) && (sender->options[TCP_CORK] || flags & MSG_MORE) &&
+                      !(flags & MSG_OOB) && receiver->corked + size < CORKED_SIZE &&
+                      is_roomy(sender) && !receiver->deferred_by;
+    if (!holds_back)
+        return (receiver->corked ? uncork : data_arrived)(receiver);
+    if (!receiver->corked) {
+        receiver->timer.fire = uncork_in_time;
+        timer_set(&receiver->timer, port_time() + launch.timer_frequency / CORKS_A_SECOND);
+    }
+    receiver->corked += size;
+}
+
 static void mark_urgent(struct socket *receiver) {
     if (!before_urgent(receiver) && !receiver->options[URGENT_IN_LINE])
         consume(receiver, 1);
@@ -191,7 +224,7 @@ static long send(struct socket *socket, struct transfer *transfer) {
         }
         if (transfer->flags & MSG_OOB && !transfer->left)
             mark_urgent(peer);
-        file_announce(&peer->file, READABLE | POLLPRI | POLLRDBAND);
+        deliver(socket, transfer->done - before, transfer->flags);
     }
     return error ?: transfer->left ? -EAGAIN : 0;
 }

@@ -12,6 +12,7 @@ static struct tally *tally_of(struct file *file) { return (struct tally *)file; 
 
 static long take(struct transfer *transfer, struct tally *tally) {
     u64 taken = tally->one_at_a_time ? 1 : tally->count;
+    transfer->awaited = turn_at(&tally->file);
     if (transfer->left < sizeof taken || !tally->count)
         return transfer->left < sizeof taken ? -EINVAL : -EAGAIN;
     tally->count -= taken;

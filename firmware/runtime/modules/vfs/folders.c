@@ -21,7 +21,8 @@ static struct entry {
     if (is_generated(folder)) {
         generated_sweep();
         const struct inode *inode = generated_from(folder, position);
-        return (struct entry){inode, inode ? name_of(inode)->text : ""};
+        return (struct entry){
+            inode, inode ? CONTAINER_OF(inode->names.first, struct name, of_inode)->text : ""};
     }
     const struct name *name = name_from(folder, *position);
     if (!name)

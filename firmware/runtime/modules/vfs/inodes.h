@@ -41,8 +41,8 @@ struct inode {
     u32 mode, links, user, group;
     u64 number;
     struct linux_time accessed, modified, changed;
-    u16 device;
-    enum mount mount;
+    u16 device; /* these three are of the enums above */
+    u8 mount;
     u8 seals;
     bool packed;   /* its content is still in the input */
     bool built_in; /* and not yet written to */

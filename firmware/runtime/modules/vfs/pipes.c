@@ -48,6 +48,7 @@ static long read_pipe(struct transfer *transfer, struct pipe *pipe) {
         if (is_packet)
             break;
     }
+    transfer->awaited = turn_at(transfer->file);
     return transfer->done || !pipe->writers ? 0 : -EAGAIN;
 }
 

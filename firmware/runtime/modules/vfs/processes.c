@@ -63,24 +63,65 @@ static void print_auxiliary(struct text *text) {
     print_memory(text, start, end);
 }
 
+static void print_column(struct text *text, u64 end) {
+    while (text->bytes.size < end)
+        print(text, " ");
+}
+
 static void print_name(struct text *text) { print(text, "%s\n", thread_for(text)->name); }
+
+static u64 auxiliary_value(struct space *space, u64 type) {
+    u64 entry[2] = {1};
+    for (u64 address = space->auxiliary; *entry && *entry != type; address += sizeof entry)
+        if (space_read(space, entry, address, sizeof entry))
+            return 0;
+    return entry[1];
+}
+
+/* The loader copies a program's segments, which end where the heap starts. Gives the offset in the
+ * file, or -1. */
+static long offset_in_program(struct space *space, u64 address) {
+    enum { AT_PHDR = 3, AT_PHNUM = 5, LOADED = 1 };
+    struct {
+        u32 type, flags;
+        u64 offset, address, physical, file_size, memory_size, alignment;
+    } segment;
+    u64 table = auxiliary_value(space, AT_PHDR), base = NEVER;
+    for (u64 index = min(auxiliary_value(space, AT_PHNUM), MAX_SEGMENTS); index--;) {
+        if (space_read(space, &segment, table + index * sizeof segment, sizeof segment) ||
+            segment.type != LOADED)
+            continue;
+        if (base == NEVER)
+            base = space->heap_start - align_up(segment.address + segment.memory_size, PAGE_SIZE);
+        u64 start = base + align_down(segment.address, PAGE_SIZE);
+        if (address >= start && address < base + segment.address + segment.file_size)
+            return align_down(segment.offset, PAGE_SIZE) + address - start;
+    }
+    return -1;
+}
 
 static void print_maps(struct text *text) {
     enum { PATH_COLUMN = 73 };
-    const struct space *space = space_for(text);
+    struct space *space = space_for(text);
     each_member(struct area, area, &space->areas, node) {
-        const struct inode *inode = as_inode(area->object);
+        long own = !area->object && area->start < space->heap_start
+                       ? offset_in_program(space, area->start)
+                       : -1;
+        const struct inode *inode = own < 0 ? as_inode(area->object) : lead_to_program(text);
         u64 line = text->bytes.size;
         print(text, "%08lx-%08lx %s%s%s%s %08lx 00:%02lx %lu ", area->start, area->end,
               area->protection & PROT_READ ? "r" : "-", area->protection & PROT_WRITE ? "w" : "-",
               area->protection & PROT_EXEC ? "x" : "-", area->shared ? "s" : "p",
-              inode ? area->offset : 0, (u64)(inode != NULL), inode ? inode->number : 0);
+              !inode    ? 0
+              : own < 0 ? area->offset
+                        : (u64)own,
+              (u64)(inode != NULL), inode ? inode->number : 0);
         const char *label =
             area->start <= space->stack_start && space->stack_start < area->end ? "[stack]"
             : area->start < space->heap_break && area->end > space->heap_start  ? "[heap]"
                                                                                 : NULL;
-        while ((inode || label) && text->bytes.size < line + PATH_COLUMN)
-            print(text, " ");
+        if (inode || label)
+            print_column(text, line + PATH_COLUMN);
         if (inode)
             print_path(text, inode);
         print(text, "%s\n", label && !inode ? label : "");
@@ -157,6 +198,28 @@ static void print_status(struct text *text) {
           thread->usage.preemptions);
 }
 
+static void print_limits(struct text *text) {
+    static const char names[RESOURCES][2][18] = {
+        {"cpu time", "seconds"},    {"file size", "bytes"},      {"data size", "bytes"},
+        {"stack size", "bytes"},    {"core file size", "bytes"}, {"resident set", "bytes"},
+        {"processes", "processes"}, {"open files", "files"},     {"locked memory", "bytes"},
+        {"address space", "bytes"}, {"file locks", "locks"},     {"pending signals", "signals"},
+        {"msgqueue size", "bytes"}, {"nice priority", ""},       {"realtime priority", ""},
+        {"realtime timeout", "us"}};
+    print(text, "Limit                     Soft Limit           Hard Limit           Units\n");
+    for (unsigned index = 0; index < RESOURCES; index++) {
+        u64 line = text->bytes.size,
+            values[] = {text->process->limits[index].soft, text->process->limits[index].hard};
+        print(text, "Max %s", names[index][0]);
+        for (unsigned column = 0; column < COUNT_OF(values); column++) {
+            print_column(text, line + 26 + 21 * column);
+            print(text, values[column] == UNLIMITED ? "unlimited" : "%lu", values[column]);
+        }
+        print_column(text, line + 68);
+        print(text, "%s\n", names[index][1]);
+    }
+}
+
 static const struct template descriptors[] = {{"", .lead = lead_to_file, .next = descriptor_from},
                                               {}};
 static const struct template descriptor_details[] = {
@@ -182,6 +245,7 @@ const struct template process_entries[] = {
     {"exe", .lead = lead_to_program},
     {"fd", .entries = descriptors},
     {"fdinfo", .entries = descriptor_details},
+    {"limits", .print = print_limits},
     {"maps", .print = print_maps},
     {"mountinfo", .print = print_mount_details},
     {"mounts", .print = print_mounts},
