@@ -68,6 +68,8 @@ def test_sqlite_under_ycsb_a():
 def test_redis_under_its_benchmark(client):
     result = run("redis/benchmark", {"client": client}, operations=200, connections=5)
     assert result.metrics["set_latency_p50_us"] > 0 and result.metrics["get_latency_p50_us"] > 0
+    means = [result.metrics[f"{test}_latency_mean_us"] for test in ("set", "get")]
+    assert result.metrics["latency_mean_us"] == pytest.approx(sum(means) / 2)
     assert bool(result.provenance["programs"][0]["client"]) == (client == "host")
 
 

@@ -12,20 +12,23 @@ static char *ask(size_t port, const char *command) {
 }
 
 // A row is "SET","rps","mean","least","p50","p95","p99","most", with times in milliseconds.
-static void report_row(const char *row) {
+// Gives the mean latency, in microseconds.
+static double report_row(const char *row) {
     const char *const columns[] = {"requests_per_second", "latency_mean_us", NULL,
                                    "latency_p50_us",      "latency_p95_us",  "latency_p99_us"};
     char test[32] = {0}, name[64];
+    double values[COUNT_OF(columns)];
     for (size_t i = 0; i + 1 < sizeof test && (isalnum(row[i + 1]) || row[i + 1] == '_'); i++)
         test[i] = (char)tolower(row[i + 1]);
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        double value = number_after(row, "\",\"");
+        values[i] = number_after(row, "\",\"") * (i ? 1000 : 1);
         row = strstr(row, "\",\"") + 1;
         if (columns[i]) {
             snprintf(name, sizeof name, "%s_%s", test, columns[i]);
-            metric(name, i ? 1000 * value : value);
+            metric(name, values[i]);
         }
     }
+    return values[1];
 }
 
 int main(int argc, char **argv) {
@@ -50,9 +53,9 @@ int main(int argc, char **argv) {
     fputs(table, stdout);
 
     size_t tests = 0;
-    double elapsed = 0;
+    double elapsed = 0, latencies = 0;
     for (const char *row = table; (row = strstr(row, "\n\"")); tests++) {
-        report_row(++row);
+        latencies += report_row(++row);
         elapsed += (double)requests / number_after(row, "\",\"");
     }
     require(tests > 0, "redis-benchmark has no test of that name");
@@ -61,6 +64,7 @@ int main(int argc, char **argv) {
             "the server did not get every request");
     require(number_after(counts, "total_error_replies:") == 0, "the server refused a request");
     report_work(elapsed, "requests_per_second", (double)(tests * requests));
+    metric("latency_mean_us", latencies / (double)tests);
     free(counts);
     free(table);
     return 0;
