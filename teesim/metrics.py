@@ -14,7 +14,7 @@ from teesim.sources import blaming, flatten
 
 PREFIX = "metrics."  # before a name that something else has
 RUN_PHASE = "phases.run"
-NAME = r"\w[\w./%-]*"
+NAME = r"\w[\w./%:@#+()\[\]-]*"
 
 _LINE = re.compile(
     rf"^[ \t]*metric[ \t]+({NAME})[ \t]+([-+]?(?:\.?[0-9]|(?i:nan|inf(?:inity)?)\b).*)",
@@ -23,7 +23,7 @@ _LINE = re.compile(
 # A unit or a remark may follow. More digits may not, since `1,000` and `0x10` are not 1 and 0.
 _VALUE = re.compile(
     r"([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
-    r"(?!x[0-9a-fA-F])(?:[^\W\d]|[%/])*(?:\s+[^\s\d].*)?"
+    r"(?!x[0-9a-fA-F])(?:[^\W\d]|[%/])*(?:\s+(?:[^\s\d]|1/).*)?"
 )
 _RATES = r"(.*_)?((mib|operations|requests|images)_per_second|bytes_per_kilocycle)"
 _TIMES = r"(?!(.*_)?per_).*(_cycles|_seconds|latency_\w+_us)"

@@ -45,6 +45,7 @@ def no_figures(monkeypatch):
     ("text", "expected"),
     [
         ("metric a 1e+06\nmetric  b  7\r\n", {"a": 1e6, "b": 7}),
+        ("metric l2:miss 4\nmetric t[0] 7 1/s\n", {"l2:miss": 4, "t[0]": 7}),
         (" metric\tRead-Time -.5E-1 \n", {"Read-Time": -0.05}),
         ("metric e 5 ms\nmetric f 2.5MiB/s\nmetric g +3% (of 9)\n", {"e": 5, "f": 2.5, "g": 3}),
         (
