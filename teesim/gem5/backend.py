@@ -12,6 +12,7 @@ from teesim import spike
 from teesim.gem5 import statistics
 from teesim.gem5.description import describe, period_of
 from teesim.job import Job
+from teesim.writing import write_whole
 
 # What only the Spike back end records.
 UNRECORDED: dict[str, Any] = {
@@ -51,7 +52,7 @@ def simulate(
             simulation = spike.collect(job, folder, process, watch, began)
         text = (folder / "stats.txt").read_text()
     statistics_file.parent.mkdir(parents=True, exist_ok=True)
-    statistics_file.write_text(text)
+    write_whole(statistics_file, text)
     simulation.report.update(UNRECORDED)
     (simulation.report["region"] or simulation.report["window"])["counters"] |= statistics.counters(
         text
