@@ -108,10 +108,10 @@ def _cycles_a_fault(point: pd.Series) -> float:
 
 
 def _cost_of_faults(table: pd.DataFrame, point: pd.Series) -> str:
-    factor, cost = CLAIMS[f"{NAME}/plain"].value, _cycles_a_fault(point)
+    overhead, cost = CLAIMS[f"{NAME}/plain"].value - 1, _cycles_a_fault(point)
     cause = (
         f"unexplained: {point['workload']} takes {point['lpmp.faults']:,.0f} faults at {cost:,.0f} "
-        f"cycles each, and {factor}× would need {cost * (factor - 1) / point['overhead']:,.0f}"
+        f"cycles each, and {overhead:,.0%} would need {cost * overhead / point['overhead']:,.0f}"
     )
     hosts = part(table, ON_OPENSBI).dropna(subset="overhead")
     if len(hosts) < 2 or not hosts["lpmp.faults"].all():
