@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 
 from teesim.errors import InputError
 from teesim.settings.declarations import declared
-from teesim.settings.kinds import Amount, Chance, Count, Kind, Plain
+from teesim.settings.kinds import Kind, Plain
+from teesim.settings.quantities import Amount, Chance, Count
 from teesim.sources import blaming, catalogue, flatten
 
 MOST_POINTS = 100_000

@@ -27,7 +27,7 @@ from teesim.planning import (
 from teesim.pools import Finish, Pool
 from teesim.progress import progress_bar
 from teesim.settings.ignoring import warn_of
-from teesim.settings.kinds import Size
+from teesim.settings.quantities import Size
 from teesim.sources import blaming
 from teesim.store import Store, StoredPoint, open_store
 from teesim.study import Shards, Study, parse_shard

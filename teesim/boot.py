@@ -20,7 +20,7 @@ from teesim.modes import ports_of
 from teesim.program import Program
 from teesim.sealing import sealed_image, shared_size
 from teesim.settings.declarations import SETTINGS
-from teesim.settings.kinds import Chance, Time
+from teesim.settings.quantities import Chance, Time
 from teesim.sources import firmware_constant
 from teesim.trees import CONTROLLER, WIDE, cpus_node, flattened, node
 

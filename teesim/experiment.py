@@ -12,7 +12,7 @@ from teesim.errors import InputError
 from teesim.goals import Goal, parse_goal
 from teesim.metrics import PREFIX, parse_metric
 from teesim.settings.declarations import SETTINGS, declared, parse_values
-from teesim.settings.kinds import Count
+from teesim.settings.quantities import Count
 from teesim.sources import blaming, flatten, read_toml, refuse_repeats, with_known_keys
 from teesim.workloads import Workload
 

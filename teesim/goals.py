@@ -11,7 +11,8 @@ from teesim.axes import MOST_POINTS
 from teesim.errors import InputError, unknown
 from teesim.metrics import NAME
 from teesim.settings.declarations import SETTINGS
-from teesim.settings.kinds import Chance, Choice, Count, Kind, Size
+from teesim.settings.kinds import Choice, Kind
+from teesim.settings.quantities import Chance, Count, Size
 from teesim.sources import blaming
 
 MOST_OBJECTIVES = 4

@@ -16,7 +16,7 @@ from teesim.errors import HostError, InputError
 from teesim.images import DEVICE_TREE_ADDRESS, place_images
 from teesim.job import Job
 from teesim.settings.declarations import PLUGIN, SETTINGS
-from teesim.settings.kinds import Time
+from teesim.settings.quantities import Time
 from teesim.sources import firmware_constant
 from teesim.symbols import region_bound
 

@@ -11,7 +11,8 @@ from typing import Any
 from teesim.errors import InputError, unknown
 from teesim.metrics import parse_metric
 from teesim.settings.declarations import PARAMETER, SETTINGS
-from teesim.settings.kinds import Count, File, Source, Switch, Words, split_member
+from teesim.settings.kinds import File, Source, Switch, Words, split_member
+from teesim.settings.quantities import Count
 from teesim.sources import blaming, catalogue, locate, read_toml, with_known_keys
 
 SCALES = ("quick", "paper")

@@ -10,10 +10,7 @@ from teesim.errors import unknown
 from teesim.settings.encryption import ENCRYPTION
 from teesim.settings.hardware import GIB, HARDWARE, KIB, MIB
 from teesim.settings.kinds import (
-    Amount,
-    Chance,
     Choice,
-    Count,
     File,
     Files,
     Kind,
@@ -22,14 +19,13 @@ from teesim.settings.kinds import (
     Names,
     Plain,
     Pluggable,
-    Size,
     Stream,
     Switch,
-    Time,
     Words,
     Workloads,
 )
 from teesim.settings.placements import Folder, Placements
+from teesim.settings.quantities import Amount, Chance, Count, Size, Time
 from teesim.sources import blaming, firmware_constant, flatten
 
 # Who reads a setting: the harness, the firmware or the simulator. A platform gives the hardware's.

@@ -5,7 +5,8 @@ from typing import Any
 
 from teesim.errors import InputError
 from teesim.settings.hardware import GIB, KIB
-from teesim.settings.kinds import Choice, Count, Kind, Size, Switch
+from teesim.settings.kinds import Choice, Kind, Switch
+from teesim.settings.quantities import Count, Size
 
 PAGE = 4 * KIB
 

@@ -2,19 +2,8 @@
 
 from typing import Any
 
-from teesim.settings.kinds import (
-    CPP,
-    Bandwidth,
-    Choice,
-    Count,
-    Frequency,
-    Isa,
-    Kind,
-    Pluggable,
-    Size,
-    Switch,
-    Time,
-)
+from teesim.settings.kinds import CPP, Choice, Isa, Kind, Pluggable, Switch
+from teesim.settings.quantities import Bandwidth, Count, Frequency, Size, Time
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from teesim.errors import InputError
 from teesim.settings.declarations import PLUGIN, SETTINGS, Setting
-from teesim.settings.kinds import CPP, Amount, Pluggable
+from teesim.settings.kinds import CPP, Pluggable
 from teesim.settings.paths import unresolved
+from teesim.settings.quantities import Amount
 from teesim.sources import ROOT, blaming, read_file
 
 _COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\\n])*")|/\*.*?\*/|//[^\n]*', re.DOTALL)
