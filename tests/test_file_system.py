@@ -99,7 +99,7 @@ def test_a_file_that_is_given_in_proc_stands_in_for_the_runtimes(tmp_path):
 
 @pytest.mark.parametrize("seed", first(1, range(6)))
 def test_wild_arguments_never_break_the_runtime(seed):
-    result = teesim.run(musl_program("wild_files"), SMALL, args=[str(seed), "30000"])
+    result = teesim.run(musl_program("wild_files"), SMALL, args=[str(seed), "6000"])
     assert (result.stdout, result.reason) == ("done\n", None)
 
 

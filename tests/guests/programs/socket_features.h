@@ -93,7 +93,8 @@ static void options(void) {
     /* It takes datagrams only from itself. */
     int deaf = bound(SOCK_DGRAM, &address), sender = connected(SOCK_DGRAM, &address);
     struct {
-        struct cmsghdr header;
+        size_t size;
+        int level, type;
         int error, rest[7];
     } control;
     struct msghdr message = {.msg_iov = &(struct iovec){text, 9},

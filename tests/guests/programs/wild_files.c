@@ -77,6 +77,7 @@ int main(int argc, char **argv) {
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = interrupt}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
     for (long count = strtol(argv[2], NULL, 10); count > 0; count--) {
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): below() keeps within it
         const short *range = calls[below(sizeof calls / sizeof *calls)];
         words[below(24)] = any_value();
         if (!below(4))

@@ -140,11 +140,12 @@ static void move(const struct place *from, const struct place *to) {
 }
 
 SYSTEM_CALL(276, renameat2, u64 old_descriptor, u64 old_path, u64 descriptor, u64 path, u64 flags) {
-    struct place from = {}, to = {};
+    struct place from, to;
     if ((u32)flags > 7 || (flags & RENAME_EXCHANGE && (u32)flags != RENAME_EXCHANGE))
         return -EINVAL;
-    TRY(flags & RENAME_WHITEOUT ? refuse(EPERM)
-                                : locate(&from, old_descriptor, old_path, WALK_TO_NAME));
+    if (flags & RENAME_WHITEOUT)
+        return refuse(EPERM);
+    TRY(locate(&from, old_descriptor, old_path, WALK_TO_NAME));
     TRY(is_generated(from.folder) ? -EXDEV : locate(&to, descriptor, path, WALK_TO_NAME));
     TRY(check_renaming(&from, &to, flags));
     if (from.inode == to.inode)
