@@ -3,6 +3,7 @@
 // client's launcher tells the server's that it is done by connecting to STOP_PORT.
 #include "system.h"
 
+#include <sched.h>
 #include <signal.h>
 
 enum { STOP_PORT = 1, PATIENCE_SECONDS = 300, RETRY_MICROSECONDS = 5000 };
@@ -58,6 +59,7 @@ static int serve(size_t port, char **server_command, char **client_command) {
         server = 0; // its client may have told it to end
     }
     if (server) {
+        sched_yield(); // lighttpd fails if it has yet to see its connections close
         kill(server, SIGTERM);
         waitpid(server, &server_status, 0);
     }
