@@ -24,7 +24,7 @@ def anchors(page):
 
 def test_every_link_leads_to_a_file_and_a_heading():
     broken = []
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb")]:
         text = page.read_text(encoding="utf-8")
         for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", text):
             target = page.parent / path if path else page
