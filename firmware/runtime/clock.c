@@ -48,7 +48,8 @@ static void unset(struct timer *timer) {
 
 void fire_timers(struct clock *clock) {
     u64 now = ticks_on(clock);
-    for (struct timer *timer; (timer = earliest_on(clock)) && timer->node.key <= now;) {
+    for (struct timer *timer = earliest_on(clock); timer && timer->node.key <= now;
+         timer = earliest_on(clock)) {
         unset(timer);
         timer->fire(timer);
     }

@@ -99,12 +99,12 @@ bool pages_next(struct pages *pages, u64 *offset, u64 end, struct page *page) {
         *page = pages_find(pages, *offset);
         if (*page->entry)
             return true;
-        const u64 *entry = page->entry;
-        *offset = align_down(*offset, page->size);
-        do
+        *offset = align_down(*offset, page->size) + page->size;
+        if (!pages->root)
+            break;
+        /* The holes that follow in the same table need no walk. */
+        for (u64 at = (u64)page->entry + 8; at % PAGE_SIZE && *offset < end && !*(u64 *)at; at += 8)
             *offset += page->size;
-        while (*offset < end && *offset & (page->size * ENTRIES - 1) && entry != &pages->root &&
-               !*++entry);
     }
     return false;
 }

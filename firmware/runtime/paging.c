@@ -10,10 +10,13 @@ static u64 readable_if_writable(u64 protection) {
     return protection | (protection & PROT_WRITE ? PROT_READ : 0);
 }
 
+static bool is_being_left(const struct move *move, u64 page, u64 size) {
+    return page < move->from + move->size && move->from < page + size;
+}
+
 /* A private page that others can see too is mapped so that a write faults. */
 static void install(const struct area *area, u64 page, u64 frame, u64 size, u64 loan) {
-    const struct move *move = &current->space->unfinished_move;
-    if (HOSTED && page < move->from + move->size && move->from < page + size)
+    if (HOSTED && is_being_left(&current->space->unfinished_move, page, size))
         finish_move();
     u64 protection = readable_if_writable(area->protection);
     if (loan && !area->shared)

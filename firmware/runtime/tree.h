@@ -33,7 +33,7 @@ struct node *tree_next_equal(const struct node *node);
 #define MEMBER_AT(found, type, field) ((type *)member_around(found, offsetof(type, field)))
 
 static inline void *member_around(const struct node *node, u64 offset) {
-    return node ? (u8 *)node - offset : NULL;
+    return node ? (void *)((u64)node - offset) : NULL;
 }
 
 /* The body of either loop may remove `member`, and no other. */

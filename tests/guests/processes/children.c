@@ -69,8 +69,8 @@ CASE(a_descriptor_stands_for_a_process) {
     int handle = -1;
     uint64_t request[8] = {CLONE_PIDFD, (uintptr_t)&handle, 0, 0, SIGCHLD};
     pid_t child = syscall(SYS_clone3, request, sizeof request);
-    while (child == 0)
-        pause();
+    if (child == 0)
+        _exit(pause());
     siginfo_t info;
     struct pollfd ended = {syscall(SYS_pidfd_open, child, O_NONBLOCK), POLLIN, 0};
     CHECK(fcntl(handle, F_GETFD) == FD_CLOEXEC && poll(&ended, 1, 0) == 0);

@@ -94,7 +94,8 @@ CASE(timers_count_their_overruns) {
 }
 
 static void count_periods(int, siginfo_t *info, void *) {
-    if ((calls += 1 + info->si_overrun) >= 2000)
+    calls += 1 + info->si_overrun;
+    if (calls >= 2000)
         _exit(0);
 }
 

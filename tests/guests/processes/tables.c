@@ -18,7 +18,7 @@
 
 TIMED(mappings) {
     count *= 10;
-    char **pages = calloc(count, sizeof *pages);
+    char **pages = (char **)calloc(count, sizeof *pages);
     for (long index = 0; index < count; index++) {
         pages[index] = anonymous(2 * PAGE, MAP_PRIVATE);
         CHECK(munmap(pages[index], PAGE) == 0); /* a gap that no other fits in */
@@ -43,7 +43,7 @@ TIMED(waiters) {
     for (long index = 0; index < count; index++)
         each[index].thread = start(wait_on, &each[index].semaphore);
     sleep_for(0.0001), sched_yield();
-    for (long index = count - 1; index >= 0; index--)
+    for (size_t index = count; index-- > 0;)
         CHECK(!pthread_kill(each[index].thread, 0) && !sem_post(&each[index].semaphore) &&
               !finish(each[index].thread));
     free(each);

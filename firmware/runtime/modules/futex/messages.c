@@ -8,7 +8,7 @@ enum { MSG_NOERROR = 010000, MSG_EXCEPT = 020000, MSG_COPY = 040000 };
 
 struct message_queue {
     struct ipc_entry entry;
-    struct {
+    struct queue_state {
         struct ipc_permissions permissions;
         long sent, received, changed;
         u64 bytes, count, room;
@@ -138,7 +138,7 @@ SYSTEM_CALL(187, msgctl, u64 id, u64 command, u64 address) {
         release(queue, sizeof *queue);
         return 0;
     }
-    typeof(queue->state) asked;
+    struct queue_state asked;
     TRY(copy_in(&asked, address, sizeof asked));
     if (asked.room > LARGEST_QUEUE)
         return privileged();

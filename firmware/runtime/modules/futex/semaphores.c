@@ -128,9 +128,11 @@ SYSTEM_CALL(193, semop, u64 id, u64 address, u64 count) {
 static long set_value(struct set *set, u64 number, u32 value) {
     if (value > LARGEST_VALUE)
         return -ERANGE;
-    for (struct node *node;
-         (node = tree_from(&set->undos, number << 32)) && node->key >> 32 == number;)
-        forget(CONTAINER_OF(node, struct undo, in_set));
+    each_member_from(tree_from(&set->undos, number << 32), tree_next, struct undo, undo, in_set) {
+        if (undo->in_set.key >> 32 != number)
+            break;
+        forget(undo);
+    }
     set->semaphores[number] = (struct semaphore){value, current->process->id};
     set->state.changed = ipc_now();
     wake((u64)set);

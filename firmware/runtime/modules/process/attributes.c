@@ -101,7 +101,8 @@ static long set_death_signal(struct family *family, u64 signal) {
     if (signal > SIGNALS)
         return -EINVAL;
     tree_remove(&mourners, &family->in_mourners);
-    if ((family->parent_death_signal = signal))
+    family->parent_death_signal = signal;
+    if (signal)
         tree_insert(&mourners, &family->in_mourners, family->creator);
     return 0;
 }
@@ -159,7 +160,7 @@ SYSTEM_CALL(100, get_robust_list, u64 id, u64 address, u64 size) {
 
 /* Only to read: the clock is in step, and has nothing to adjust. */
 SYSTEM_CALL(171, adjtimex, u64 address) {
-    struct {
+    struct timex {
         u32 modes;
         long errors[4], status, constant, precision, tolerance;
         struct linux_time time;
@@ -168,7 +169,7 @@ SYSTEM_CALL(171, adjtimex, u64 address) {
     TRY(copy_in(&state, address, sizeof state));
     if (state.modes)
         return privileged();
-    state = (typeof(state)){
+    state = (struct timex){
         .precision = 1, .time = time_of(clock_now(), MICROSECONDS), .tick = MICROSECONDS / 100};
     return copy_out(address, &state, sizeof state);
 }

@@ -62,26 +62,23 @@ SYSTEM_CALL(438, pidfd_getfd, u64 handle, u64 descriptor, u64 flags) {
     return descriptor_add(file_hold(FILE_OR_FAIL(file_of(process, descriptor))), O_CLOEXEC);
 }
 
-static long shared_part(const struct thread *thread, u32 kind, u64 descriptor, const void **part) {
-    enum { FILE, VM, FILES, FS, SIGHAND };
+enum comparison { OF_FILE, OF_SPACE, OF_DESCRIPTORS, OF_FOLDER, OF_ACTIONS, COMPARISONS };
+
+static const void *part_of(const struct thread *thread, enum comparison kind, u64 descriptor) {
     const struct process *process = thread->process;
-    const void *parts[] = {[FILE] = file_of(process, descriptor),
-                           [VM] = thread->space,
-                           [FILES] = process->descriptors,
-                           [FS] = process,
-                           [SIGHAND] = process->family->actions};
-    if (kind >= COUNT_OF(parts))
-        return refuse(EINVAL);
-    return (*part = parts[kind]) ? 0 : -EBADF;
+    const void *parts[COMPARISONS] = {file_of(process, descriptor), thread->space,
+                                      process->descriptors, process, process->family->actions};
+    return parts[kind];
 }
 
 SYSTEM_CALL(272, kcmp, u64 one, u64 other, u64 kind, u64 descriptor, u64 other_descriptor) {
-    const void *first, *second;
     if (!thread_of(one) || !thread_of(other))
         return -ESRCH;
-    TRY(shared_part(thread_of(one), kind, descriptor, &first));
-    TRY(shared_part(thread_of(other), kind, other_descriptor, &second));
-    return first == second ? 0 : first < second ? 1 : 2;
+    if ((u32)kind >= COMPARISONS)
+        return refuse(EINVAL);
+    const void *first = part_of(thread_of(one), kind, descriptor),
+               *second = part_of(thread_of(other), kind, other_descriptor);
+    return !first || !second ? -EBADF : first == second ? 0 : first < second ? 1 : 2;
 }
 
 /* A process that has been killed gives its memory back as soon as its threads have a turn. */

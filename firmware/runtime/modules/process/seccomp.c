@@ -145,7 +145,8 @@ static u64 size_for(u64 count) {
 
 void set_filter(struct thread *thread, struct filter *filter) {
     struct filter *old = thread->filter;
-    if ((thread->filter = filter))
+    thread->filter = filter;
+    if (filter)
         filter->users++;
     for (struct filter *earlier; old && --old->users == 0; old = earlier) {
         earlier = old->earlier;

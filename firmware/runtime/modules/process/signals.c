@@ -81,7 +81,8 @@ void hand_out_signals(u64 set) {
 
 /* Carries out what happens as a signal is sent. Gives whether it is then to be queued. */
 static bool prepare(struct process *process, const struct thread *thread, int signal) {
-    if (has_ended(process) || process->family->ending)
+    thread = thread ?: first_thread(process);
+    if (!thread || process->family->ending)
         return false;
     if (signal == SIGKILL) {
         end_process(process, SIGKILL);
@@ -93,8 +94,7 @@ static bool prepare(struct process *process, const struct thread *thread, int si
         discard_everywhere(process, STOP_SIGNALS);
         continue_process(process);
     }
-    return (thread ?: first_thread(process))->blocked_signals & bit_of(signal) ||
-           !is_ignored(process, signal);
+    return thread->blocked_signals & bit_of(signal) || !is_ignored(process, signal);
 }
 
 static void enqueue(struct process *process, struct thread *thread, struct queued_signal *queued) {

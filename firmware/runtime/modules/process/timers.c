@@ -17,13 +17,15 @@ SYSTEM_CALL(103, setitimer, u64 which, u64 wanted, u64 previous) {
     static const u8 signals[ITIMERS] = {SIGALRM, SIGVTALRM, SIGPROF};
     struct process *process = current->process;
     struct clock *clocks[ITIMERS] = {NULL, &process->usage.user, &process->usage.total};
-    if ((which = (u32)which) >= ITIMERS)
+    which = (u32)which;
+    if (which >= ITIMERS)
         return -EINVAL;
     struct signal_timer *timer = &process->family->itimers[which];
     timer->process = process;
     timer->timer.timer.fire = fire_itimer;
     timer->queued.info.signal = signals[which];
-    if ((timer->timer.timer.clock = clocks[which]))
+    timer->timer.timer.clock = clocks[which];
+    if (clocks[which])
         book_time();
     TRY(interval_exchange(&timer->timer, wanted, previous, false, MICROSECONDS));
     if (which == ITIMER_REAL && !timer->timer.timer.is_set)
