@@ -93,7 +93,8 @@ def test_every_built_in_design_is_audited_as_the_manual_shows():
     )
     tees = matrix[0][1:]
     assert tees == list(catalogue("configs/tees"))
-    page = (ROOT / "docs/audit.md").read_text().partition("## The matrix")[2].replace("`", "")
+    page = (ROOT / "docs/audit.md").read_text().partition("## The matrix")[2]
+    page = page.partition("\n## ")[0].replace("`", "")
     manual = [row.split(" | ")[:-1] for row in re.findall(r"^\| (.*) \|$", page, re.MULTILINE)]
     assert (tees, matrix[1:]) == (manual[0][1:], manual[1:])
     safe = [row[0] for row in matrix[1:] if row[1 + tees.index("none")] != "breached"]
