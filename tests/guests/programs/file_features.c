@@ -38,6 +38,8 @@ static void proc(void) {
         fields += *each == ' ';
     CHECK(fields == 52 && strtol(text, NULL, 10) == getpid() && strstr(text, ") R "));
     CHECK(strcmp(content_of("/proc/self/cmdline"), program_invocation_name) == 0);
+    close(create("/proc/thread-self/comm", "a rather long name"));
+    CHECK(strcmp(content_of("/proc/self/comm"), "a rather long n\n") == 0);
     pid_t child = IN_CHILD(pause());
     sprintf(line, "/proc/%d/task/%d/comm", child, child);
     CHECK(*content_of(line) && kill(child, SIGKILL) == 0 && status_of(child) &&

@@ -10,17 +10,23 @@
 static u64 capacity(const struct socket *sender) {
     if (!sender->peer)
         return SOCKET_CAPACITY;
-    return min(sender->options[SEND_BUFFER] +
-                   (is_unix(sender) ? 0 : sender->peer->options[RECEIVE_BUFFER]),
-               max(SOCKET_CAPACITY, memory_left() / 8));
+    u64 asked = sender->options[SEND_BUFFER] +
+                (is_unix(sender) ? 0 : sender->peer->options[RECEIVE_BUFFER]);
+    return asked <= SOCKET_CAPACITY ? asked : min(asked, max(SOCKET_CAPACITY, memory_left() / 8));
+}
+
+static u64 unread_by_peer(const struct socket *sender) {
+    return sender->peer ? sender->peer->received.size : sender->in_flight;
 }
 
 static u64 room(const struct socket *sender) {
-    u64 used = sender->peer ? sender->peer->received.size : sender->in_flight;
-    return capacity(sender) - min(used, capacity(sender));
+    u64 all = capacity(sender);
+    return all - min(unread_by_peer(sender), all);
 }
 
-static bool is_roomy(const struct socket *sender) { return room(sender) >= capacity(sender) / 2; }
+static bool is_roomy(const struct socket *sender) {
+    return !unread_by_peer(sender) || unread_by_peer(sender) <= capacity(sender) / 2;
+}
 
 static u64 arrived(const struct socket *socket) { return socket->received.size - socket->corked; }
 

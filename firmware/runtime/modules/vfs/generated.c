@@ -61,9 +61,10 @@ void print_path(struct text *text, const struct inode *inode) {
 }
 
 static struct inode *generate(const struct template *template, enum mount mount) {
-    struct inode *inode = inode_new(template->entries                     ? S_IFDIR | 0555
-                                    : template->is_link || template->lead ? S_IFLNK | 0777
-                                                                          : S_IFREG | 0444);
+    struct inode *inode = inode_new(template->entries ? S_IFDIR | 0555
+                                    : template->is_link || template->lead
+                                        ? S_IFLNK | 0777
+                                        : S_IFREG | (template->write ? 0644 : 0444));
     inode->mount = mount;
     inode->generated.template = template;
     return inode;
@@ -198,11 +199,19 @@ static long read_generated(struct file *file, u64 buffer, u64 size) {
     return size;
 }
 
+static long write_generated(struct file *file, u64 buffer, u64 size) {
+    const struct inode *inode = inode_of(file->inode);
+    struct text to = text_for(inode);
+    return is_gone(inode) ? -ESRCH
+                          : inode->generated.template->write(&to, (const char *)buffer, size);
+}
+
 static long seek_generated(struct file *file, long offset, enum whence whence) {
     return whence > SEEK_CUR ? -EINVAL : seek_in(file, offset, whence, 0);
 }
 
 static void close_generated(struct file *file) { pages_free(&text_of(file)->bytes.pages); }
 
-const struct file_kind generated_kind = {S_IFREG, sizeof(struct generated_file), read_generated,
-                                         .seek = seek_generated, .close = close_generated};
+const struct file_kind generated_kind = {
+    S_IFREG,         sizeof(struct generated_file), read_generated,
+    write_generated, .seek = seek_generated,        .close = close_generated};

@@ -14,7 +14,8 @@ struct text {
 struct template {
     const char *name; /* the last of a folder's has none */
     const char *fixed;
-    void (*print)(struct text *text);       /* a file's content, or a link's target */
+    void (*print)(struct text *text); /* a file's content, or a link's target */
+    long (*write)(const struct text *to, const char *bytes, u64 size);
     const struct template *entries;         /* a folder's */
     struct inode *(*lead)(struct text *of); /* a link's that no path could stand for, or NULL */
     /* It stands for many, whose names end in a number. Gives the least from `number` on, or -1. */

@@ -29,7 +29,7 @@ static long open_file(struct file **file, struct inode *inode, u64 flags) {
     } else if (!is_regular(inode)) {
         return is_link(inode) ? -ELOOP : -ENXIO;
     } else if (is_generated(inode)) {
-        TRY(flags & O_ACCMODE ? refuse(EACCES) : 0);
+        TRY(flags & O_ACCMODE && !inode->generated.template->write ? refuse(EACCES) : 0);
         *file = open_as(&generated_kind, inode, flags);
     } else {
         *file = open_as(&regular_kind, inode, flags);

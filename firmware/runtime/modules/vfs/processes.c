@@ -70,6 +70,16 @@ static void print_column(struct text *text, u64 end) {
 
 static void print_name(struct text *text) { print(text, "%s\n", thread_for(text)->name); }
 
+/* As pthread_setname_np() does for another thread. */
+static long write_name(const struct text *to, const char *bytes, u64 size) {
+    struct thread *thread = thread_of(to->index);
+    if (!thread || thread->process != current->process)
+        return thread ? -EINVAL : -ESRCH;
+    memset(thread->name, 0, sizeof thread->name);
+    memcpy(thread->name, bytes, min(size, sizeof thread->name - 1));
+    return size;
+}
+
 static u64 auxiliary_value(struct space *space, u64 type) {
     u64 entry[2] = {1};
     for (u64 address = space->auxiliary; *entry && *entry != type; address += sizeof entry)
@@ -227,7 +237,7 @@ static const struct template descriptor_details[] = {
 
 static const struct template thread_entries[] = {
     {"cmdline", .print = print_arguments},
-    {"comm", .print = print_name},
+    {"comm", .print = print_name, write_name},
     {"fd", .entries = descriptors},
     {"maps", .print = print_maps},
     {"stat", .print = print_thread_stat},
@@ -239,7 +249,7 @@ const struct template process_entries[] = {
     {"auxv", .print = print_auxiliary},
     {"cgroup", .fixed = "0::/\n"},
     {"cmdline", .print = print_arguments},
-    {"comm", .print = print_name},
+    {"comm", .print = print_name, write_name},
     {"cwd", .lead = lead_to_folder},
     {"environ", .print = print_environment},
     {"exe", .lead = lead_to_program},

@@ -92,7 +92,7 @@ SYSTEM_CALL(439, faccessat2, u64 descriptor, u64 path, u64 access, u64 flags) {
     if ((u32)access > ALL || (u32)flags & ~(ON_PATHS | AT_EACCESS))
         return -EINVAL;
     TRY(find_inode(&inode, descriptor, path, flags));
-    if (access & WRITE && is_generated(inode))
+    if (access & WRITE && is_generated(inode) && !(inode->mode & 0200))
         return -EACCES;
     return access & EXECUTE && !is_folder(inode) && !(inode->mode & 0111) ? -EACCES : 0;
 }
