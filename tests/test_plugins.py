@@ -150,9 +150,10 @@ def test_a_policy_that_crashes_or_livelocks_is_stopped_and_named(tmp_path, body,
 @pytest.mark.parametrize(
     "case",
     first(
-        2,
+        3,
         [
             ("static int *lost; *lost = 1;", r"on 0x0 at pc \w+ \(.*mine\.c:4\)"),
+            ("*(int *)0 = 1;", r"on 0x0 at pc \w+ \(.*mine\.c:4\)"),
             ("assert(!miss.list);", r"mine\.c:4: assertion failed: !miss\.list"),
             ('static u64 none; if ((u64)miss.region / none) __asm__("nop");', r"\(.*mine\.c:4\)"),
             ("static void (*hook)(void); hook();", "at pc 0x0"),

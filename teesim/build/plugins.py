@@ -13,6 +13,7 @@ from teesim.settings.plugins import Plugin
 
 # Other warnings stay errors, since they are faults more often than not.
 LENIENT = ["-Wno-unused", "-Wno-unused-parameter", "-Wno-sign-compare", "-Wno-date-time"]
+LENIENT += ["-Wno-null-dereference"]  # it says that the access is dropped, which is not so here
 # An optimiser takes undefined behaviour for unreachable, and drops the code around it. With these,
 # a null pointer or a division by zero traps where it is, and an endless loop stays one.
 KEEP_UNDEFINED = ["-fno-delete-null-pointer-checks", "-fno-finite-loops"]
