@@ -154,5 +154,5 @@ def record(store: Store, study: Study, points: list[StoredPoint]) -> None:
                 _set_aside(store, earlier.revision)
             StudyFolder(store.folder).write({})
             _take_files_away(store, {point.key for point in points})
-        if is_new or store.why_pending:
+        if is_new:
             store.record(study, points)

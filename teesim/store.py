@@ -189,13 +189,18 @@ class Store:
             for name, row in rows.items():
                 write_whole(self._pending / f"{name}.json", row)
 
+    def settle(self) -> None:
+        """Moves in what has waited, if the lock has gone."""
+        if self._pending.exists():
+            self._save({})
+
     @property
     def why_pending(self) -> str | None:
         if not any(self._pending.glob("*.json")):
             return None
         return (
             f"{database.why_busy(self.path)}. Nothing is lost: the newest results wait in "
-            f"{self._pending}, where teesim reads them. The next study here moves them in."
+            f"{self._pending}, where teesim reads them. The next study or report here moves them in."
         )
 
     def add(self, key: str, result: Result) -> None:

@@ -128,6 +128,7 @@ def publish(folder: Path, contents: Contents | None = None, bare: bool = False) 
                 give_files_back(store, points)
             except HostError as error:
                 outputs.unwritten = str(error)
+        store.settle()
         if store.why_pending:
             print(store.why_pending, file=sys.stderr)
     if not has_locks(folder):

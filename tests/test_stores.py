@@ -168,6 +168,17 @@ def test_an_open_cursor_costs_no_point(out, simulated, capsys):
     assert "results.pending" not in visible(out)
 
 
+def test_a_report_moves_in_what_waited_for_a_cursor(out, capsys):
+    with closing(sqlite3.connect(out / "results.sqlite")) as notebook:
+        cursor = notebook.execute("SELECT * FROM results")
+        cursor.fetchone()
+        teesim.sweep(TWO, out, axes={"enclaves": [1, 2, 3]})
+        cursor.close()
+    capsys.readouterr()
+    teesim.report(out)
+    assert "locked" not in capsys.readouterr().err and stored_results(out) == 3
+
+
 NO_LOCKS = """
 #define _GNU_SOURCE
 #include <errno.h>
