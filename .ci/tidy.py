@@ -49,6 +49,7 @@ FILES = {
     ),
     **dict.fromkeys(sources("tests/guests/audit/**/*.cc"), LANGUAGE + PLUGIN),
     **dict.fromkeys(sources("workloads/**/*.c", "tests/guests/**/programs/*.c"), LINUX),
+    **dict.fromkeys(sources("tests/guests/processes/*.c"), [*LINUX, "-std=gnu23"]),
     **dict.fromkeys(sources("workloads/sqlite/*.c"), with_headers_of("sqlite/ycsb-a")),
     **dict.fromkeys(sources("workloads/darknet/*.c"), with_headers_of("darknet")),
 }

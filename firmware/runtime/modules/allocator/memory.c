@@ -115,9 +115,10 @@ static long map_anonymous(struct area area, u64 size, u64 flags) {
     if (flags & MAP_HUGETLB) /* Linux has none until its administrator sets some aside */
         return refuse(ENOMEM);
     bool too_large = area.protection && !affordable(size);
-    if (too_large && area.protection & PROT_WRITE && !(flags & (MAP_NORESERVE | MAP_STACK)))
+    bool sparse = flags & (MAP_NORESERVE | MAP_STACK); /* so much of it may never be touched */
+    if (too_large && area.protection & PROT_WRITE && !sparse)
         return -ENOMEM;
-    bool at_once = launch.megapages && area.protection && !too_large && !(flags & MAP_STACK);
+    bool at_once = launch.megapages && area.protection && !too_large && !sparse;
     TRY(place(&area, size, flags, at_once));
     if (area.shared) {
         area.object = allocate(sizeof *area.object);
