@@ -200,7 +200,7 @@ class Store:
             return None
         return (
             f"{database.why_busy(self.path)}. Nothing is lost: the newest results wait in "
-            f"{self._pending}, where teesim reads them. The next study or report here moves them in."
+            f"{self._pending}, where teesim reads them. The next study or report moves them in."
         )
 
     def add(self, key: str, result: Result) -> None:
