@@ -47,7 +47,9 @@ def test_python_has_threads_signals_mappings_and_children(tmp_path):
 def test_a_go_program_runs(tmp_path):
     gojq = {"program": "/usr/bin/gojq", "packages": ["gojq"]}
     words = "-c", "[range(.)] | map({key: tostring, value: (. * .)}) | from_entries | [.[]] | add"
-    assert in_enclave(tmp_path, gojq, *words, stdin="15000") == under_qemu(gojq, *words, stdin="15000")
+    assert in_enclave(tmp_path, gojq, *words, stdin="15000") == under_qemu(
+        gojq, *words, stdin="15000"
+    )
 
 
 @pytest.mark.thorough
