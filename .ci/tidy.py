@@ -30,7 +30,8 @@ def with_headers_of(workload: str) -> list[str]:
 PLUGIN = ["-Wno-unused-parameter"]
 HYPERVISOR = ["firmware/monitor/hypervisor/*.c", "firmware/monitor/designs/hyperenclave/*.c"]
 IN_HS_MODE = ["-DHYPERVISOR"]
-ON_OPENSBI, AS_INIT = ["-DOPENSBI"], ["-std=gnu23", "-D_GNU_SOURCE"]
+ON_OPENSBI, IN_C23 = ["-DOPENSBI"], ["-std=gnu23"]
+AS_INIT = [*IN_C23, "-D_GNU_SOURCE"]
 IN_OPENSBI = ["-std=gnu11", *opensbi.header_flags(opensbi.source_folder())]
 UNITS = tempfile.TemporaryDirectory()
 FILES = {
@@ -49,7 +50,7 @@ FILES = {
     ),
     **dict.fromkeys(sources("tests/guests/audit/**/*.cc"), LANGUAGE + PLUGIN),
     **dict.fromkeys(sources("workloads/**/*.c", "tests/guests/**/programs/*.c"), LINUX),
-    **dict.fromkeys(sources("tests/guests/processes/*.c"), [*LINUX, "-std=gnu23"]),
+    **dict.fromkeys(sources("tests/guests/processes/*.c"), LINUX + IN_C23),
     **dict.fromkeys(sources("workloads/sqlite/*.c"), with_headers_of("sqlite/ycsb-a")),
     **dict.fromkeys(sources("workloads/darknet/*.c"), with_headers_of("darknet")),
 }

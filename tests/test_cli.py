@@ -197,6 +197,15 @@ def test_list(what, name):
     assert name in [row["name"] for row in json.loads(cli("list", what, "--json").stdout)]
 
 
+@pytest.mark.parametrize("words", [("run", "micro/hello"), ("audit",)])
+def test_an_option_for_a_setting_is_refused_when_given_twice(words):
+    done = cli(*words, "--tee", "none", "--tee=coffer")
+    assert (done.returncode, done.stderr) == (
+        2,
+        "teesim: --tee is given twice; it takes one value\n",
+    )
+
+
 def test_list_gives_a_platforms_values_with_their_sources():
     rows = json.loads(cli("list", "settings", "--platform", "nanhu", "--json").stdout)
     (row,) = (row for row in rows if row["name"] == "dtlb.entries")

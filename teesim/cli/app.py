@@ -3,15 +3,19 @@
 import io
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from teesim.auditing.matrix import AuditError
 from teesim.cli import audit, results, runs, setup, studies
 from teesim.cli.options import INCOMPLETE, WRONG_INPUT
 from teesim.display import printable
 from teesim.errors import HostError, InputError
+from teesim.settings.declarations import SETTINGS
 
 app = typer.Typer(
     help="Simulate RISC-V trusted execution environments, and sweep their design space.",
@@ -36,8 +40,19 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "list": setup.list_,
     "doctor": setup.doctor,
 }
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The parser would keep only the last value of a setting's option."""
+        for option, times in Counter(self.make_parser(ctx).parse_args([*args])[2]).items():
+            if times > 1 and option.name in SETTINGS and not option.multiple:
+                raise InputError(f"{option.opts[0]} is given twice; it takes one value")
+        return super().parse_args(ctx, args)
+
+
 for name, command in COMMANDS.items():
-    app.command(name)(command)
+    app.command(name, cls=_Command)(command)
 
 
 def _flush() -> None:
