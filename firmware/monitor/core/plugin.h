@@ -5,12 +5,13 @@
 #include "monitor/core/log.h"
 
 /* A plug-in runs on several harts at once, so each addition to one of its counters is atomic. */
+union shared_counter {
+    struct counter counter;
+    _Atomic u64 value;
+};
 #undef COUNTER
 #define COUNTER(variable, name)                                                                    \
-    static union {                                                                                 \
-        struct counter counter;                                                                    \
-        _Atomic u64 value;                                                                         \
-    }(variable) __attribute__((section(".counters"), used)) = {{0, name}}
+    static union shared_counter variable __attribute__((section(".counters"), used)) = {{0, name}}
 
 struct plugin_setting {
     u64 *value;
