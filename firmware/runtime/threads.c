@@ -116,10 +116,8 @@ static void take_up(struct thread *thread) {
     cpu->turn_end = cpu->turn_start + turn();
 }
 
-void schedule(void) {
-    if (current && current->state == THREAD_RUNNING && suits_hart(current->affinity) &&
-        (!suits_hart(affinity_below(ready.root)) || port_time() < cpu->turn_end))
-        return;
+/* Out of line, since most calls keep their thread and need save no registers. */
+[[gnu::noinline]] static void switch_threads(void) {
     if (current && current->state != THREAD_GONE)
         fire_cpu_timers(); /* or one that runs in short bursts might never be looked at */
     if (current)
@@ -131,6 +129,12 @@ void schedule(void) {
         wait_for_work(ready.root);
     }
     take_up(next);
+}
+
+void schedule(void) {
+    if (!current || current->state != THREAD_RUNNING || !suits_hart(current->affinity) ||
+        (suits_hart(affinity_below(ready.root)) && port_time() >= cpu->turn_end))
+        switch_threads();
 }
 
 void plan_next_interrupt(void) {

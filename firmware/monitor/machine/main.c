@@ -39,9 +39,9 @@ static void dispatch(struct fault fault) {
         monitor_trap(fault);
 }
 
-static void serve_other(struct fault fault) {
-    drop_reservation(&this_hart()->frame.pc);
-    if (!is_misaligned(fault.cause) || !serve_misaligned(&fault))
+/* Out of line, or every trap would keep its fault on the stack. */
+[[gnu::noinline]] static void emulate(struct fault fault) {
+    if (!serve_misaligned(&fault))
         dispatch(fault);
 }
 
@@ -51,8 +51,10 @@ void machine_trap(u64 cause, u64 address) {
         monitor_panic("the monitor took trap %lu on 0x%lx at pc 0x%lx", cause, address,
                       this_hart()->frame.pc);
     /* A served access fault switches nothing, and may strike in each round of LR and SC. */
-    if (__builtin_expect(is_access_fault(cause), true))
-        dispatch((struct fault){cause, address});
+    if (!is_access_fault(cause))
+        drop_reservation(&this_hart()->frame.pc);
+    if (is_misaligned(cause))
+        emulate((struct fault){cause, address});
     else
-        serve_other((struct fault){cause, address});
+        dispatch((struct fault){cause, address});
 }
