@@ -141,6 +141,14 @@ def test_a_crash_is_explained(port, way, code, words):
     assert words in result.reason
 
 
+def test_large_buffers_get_megapages_though_malloc_gives_hints():
+    large, small = (
+        teesim.run("rv8/aes", {"runtime.pages": pages}, tee="none").counters["dtlb.misses"]
+        for pages in ("2MiB", "4KiB")
+    )
+    assert large < 200 and small > 3 * 512
+
+
 def test_a_hang_is_stopped_and_located():
     result = misbehave("spin", {"limit.stuck": "50ms"})
     assert (result.status, result.exit_code) == ("limit", None)

@@ -94,14 +94,14 @@ static long place(struct area *area, u64 size, u64 flags, bool megapages) {
         return replaced && flags & MAP_FIXED_NOREPLACE ? -EEXIST : may_grow(area, size - replaced);
     }
     TRY(may_grow(area, size));
-    area->start = align_down(area->start, PAGE_SIZE);
-    area->end = area->start + size;
-    if (within(area->start, size, PAGE_SIZE, current->space->mappings_end) &&
-        space_is_free(area->start, area->end))
-        return 0;
     u64 unit = megapages && size >= MEGAPAGE_SIZE ? MEGAPAGE_SIZE : PAGE_SIZE,
         rounded = align_up(size, is_rounded(size) ? unit : PAGE_SIZE);
-    area->start = space_find(rounded, unit, 0);
+    /* A hint is no reason to go without megapages. */
+    u64 hint = align_down(area->start, PAGE_SIZE);
+    bool heeded = hint % unit == 0 &&
+                  within(hint, rounded, PAGE_SIZE, current->space->mappings_end) &&
+                  space_is_free(hint, hint + rounded);
+    area->start = heeded ? hint : space_find(rounded, unit, 0);
     area->end = area->start + rounded;
     area->asked_end = size < rounded ? area->start + size : 0;
     return area->start ? 0 : -ENOMEM;
