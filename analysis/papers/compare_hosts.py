@@ -23,7 +23,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     points = _points(table)
     figure, plot = new_figure("The runtime with no TEE, against a process of Linux", note)
     overhead_bars(plot, points, points["workload"], points["pages"])
-    plot.set_ylabel("the run phase, against Linux's")
+    plot.set_ylabel("the work, against Linux's")
     return figure
 
 
