@@ -1,5 +1,4 @@
 /* Every kind of load and store at odd addresses, within a page and across two. */
-#define _GNU_SOURCE
 #include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
@@ -27,6 +26,7 @@
         __asm__ volatile(op " %0, 0(%1)" ::"r"(given), "r"(base) : "memory");                      \
         !(at)[-1] ? bytes_at(at) : 0;                                                              \
     })
+// NOLINTBEGIN(bugprone-macro-parentheses): a clobber is a bare string
 #define COPY_FP(load, store, reg, at)                                                              \
     ({                                                                                             \
         register void *base __asm__("a0") = (at);                                                  \
@@ -37,6 +37,7 @@
                          : reg, "memory");                                                         \
         got;                                                                                       \
     })
+// NOLINTEND(bugprone-macro-parentheses)
 
 static uint64_t bytes_at(const volatile uint8_t *at) {
     uint64_t value = 0;
