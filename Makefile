@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart notebooks test test-all sanitise lint format benchmark docs accuracy crosscheck
+.PHONY: quickstart notebooks test test-all pins sanitise lint format benchmark docs accuracy crosscheck
 
 quickstart: .venv/.teesim
 	$(BIN)/teesim reproduce coffer/fig8 --no-packages
@@ -14,6 +14,9 @@ test: .venv/.test
 
 test-all: .venv/.test
 	$(BIN)/pytest -n auto -m ""
+
+pins: .venv/.teesim
+	$(BIN)/python tests/pins.py
 
 SIMULATOR_TESTS = checker devices differential encryption engines exec fuzz hardware harts rvas spmp \
 	timing traces tweak_cache
