@@ -16,13 +16,10 @@ test-all: .venv/.test
 	$(BIN)/pytest -n auto -m ""
 
 pins: .venv/.teesim
-	$(BIN)/python tests/pins.py
-
-SIMULATOR_TESTS = checker devices differential encryption engines exec fuzz hardware harts rvas spmp \
-	timing traces tweak_cache
+	$(BIN)/python -m tests.support.pins
 
 sanitise: .venv/.test
-	TEESIM_SANITISE=1 $(BIN)/pytest -n auto $(SIMULATOR_TESTS:%=tests/test_%.py)
+	TEESIM_SANITISE=1 $(BIN)/pytest -n auto tests/models tests/backends/spike tests/measure
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -45,17 +42,17 @@ benchmark: .venv/.test
 	$(BIN)/python benchmarks/search.py
 
 docs: .venv/.teesim
-	$(BIN)/python -c 'from teesim.listing import settings_page; print(settings_page(), end="")' > docs/settings.md
+	$(BIN)/python -c 'from teesim.workflows.listing import settings_page; print(settings_page(), end="")' > docs/reference/settings.md
 
 accuracy: .venv/.teesim
 	$(BIN)/teesim reproduce validation
-	(echo; sed -n '/^## Against Linux/,$$p' docs/accuracy.md) >> results/validation/accuracy.md
-	cp results/validation/accuracy.md docs/
+	(echo; sed -n '/^## Against Linux/,$$p' docs/validation/accuracy.md) >> results/validation/accuracy.md
+	cp results/validation/accuracy.md docs/validation/
 
 crosscheck: .venv/.teesim
 	$(BIN)/teesim reproduce crosscheck
-	sed -i '/^## Against gem5/,$$d' docs/accuracy.md
-	cat results/crosscheck/crosscheck.md >> docs/accuracy.md
+	sed -i '/^## Against gem5/,$$d' docs/validation/accuracy.md
+	cat results/crosscheck/crosscheck.md >> docs/validation/accuracy.md
 
 C_FILES = $(shell find examples firmware models sim teesim tests workloads -name '*.[ch]' -o -name '*.cc')
 

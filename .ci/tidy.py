@@ -7,15 +7,15 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from teesim.build import opensbi
+from teesim.backends.gem5.build import adapter_flags
+from teesim.backends.gem5.installation import VARIABLE, find_gem5
+from teesim.backends.spike.build import ADAPTER, LANGUAGE, flags_for, write_units
 from teesim.build.cache import sources
-from teesim.build.gem5_plugin import adapter_flags
-from teesim.build.simulator import ADAPTER, LANGUAGE, flags_for, write_units
-from teesim.commands import packages_of
-from teesim.compiling import header_flags
-from teesim.gem5.installation import VARIABLE, find_gem5
-from teesim.sources import ROOT
-from teesim.workloads import load_workload
+from teesim.common.sources import ROOT
+from teesim.hosts.linux import opensbi
+from teesim.jobs.commands import packages_of
+from teesim.jobs.compiling import header_flags
+from teesim.settings.workloads import load_workload
 
 RISCV = ["-march=rv64gc", "-Wall", "-Wextra", "-Ifirmware", "-Ifirmware/include"]
 BARE = ["--target=riscv64-unknown-elf", "-ffreestanding", "-std=gnu23", *RISCV]
@@ -36,8 +36,10 @@ IN_OPENSBI = ["-std=gnu11", *opensbi.header_flags(opensbi.source_folder())]
 UNITS = tempfile.TemporaryDirectory()
 FILES = {
     **{file: flags_for(file) for file in write_units(Path(UNITS.name))},
-    **dict.fromkeys(sources("teesim/templates/**/*.c", "examples/**/*.c"), BARE + PLUGIN),
-    **dict.fromkeys(sources("teesim/templates/**/*.cc", "examples/**/*.cc"), LANGUAGE + PLUGIN),
+    **dict.fromkeys(sources("teesim/workflows/templates/**/*.c", "examples/**/*.c"), BARE + PLUGIN),
+    **dict.fromkeys(
+        sources("teesim/workflows/templates/**/*.cc", "examples/**/*.cc"), LANGUAGE + PLUGIN
+    ),
     **dict.fromkeys(sources("tests/guests/extension/*.cc"), flags_for(ADAPTER)),
     **dict.fromkeys(sources("firmware/**/*.c", "tests/guests/bare/*.c"), BARE),
     **dict.fromkeys(sources(*HYPERVISOR), BARE + IN_HS_MODE),

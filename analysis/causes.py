@@ -9,7 +9,7 @@ import pandas as pd
 
 from teesim.analysis.claims import sentences
 from teesim.analysis.judging import Rows
-from teesim.experiment import Experiment
+from teesim.experiments.experiment import Experiment
 
 WHAT_IF, UNEXPLAINED = ".if-", "unexplained"
 

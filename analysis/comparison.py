@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from teesim.errors import InputError
-from teesim.recall import is_reference, recall
-from teesim.result import Result
-from teesim.revision import check_one_revision, revision_of
+from teesim.common.errors import InputError
+from teesim.common.revision import check_one_revision, revision_of
+from teesim.common.sources import read_file
+from teesim.jobs.result import Result
 from teesim.settings.declarations import SETTINGS, show
-from teesim.sources import read_file
-from teesim.store import StoredPoint, id_of, open_store
+from teesim.store.store import StoredPoint, id_of, open_store
+from teesim.workflows.recall import is_reference, recall
 
 Side = Result | Path  # one run, or the folder of several
 

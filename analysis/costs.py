@@ -1,9 +1,9 @@
-"""What a point costs besides time. docs/search.md gives the formulas."""
+"""What a point costs besides time. docs/guides/search.md gives the formulas."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from teesim.result import Result
+from teesim.jobs.result import Result
 
 Settings = Mapping[str, Any]
 

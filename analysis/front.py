@@ -5,10 +5,10 @@ import pandas as pd
 
 from teesim.analysis.means import means_over
 from teesim.analysis.table import axes_of, finished, show_axis, show_value
-from teesim.errors import unknown
-from teesim.experiment import Experiment
-from teesim.goals import Goal
-from teesim.sources import blaming
+from teesim.common.errors import unknown
+from teesim.common.sources import blaming
+from teesim.experiments.experiment import Experiment
+from teesim.experiments.goals import Goal
 
 # A search chooses a design, and not the program or the seed that flatters it.
 AVERAGED = {"workload", "seed"}

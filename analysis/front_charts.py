@@ -18,7 +18,7 @@ from teesim.analysis.figures import (
     scale_for,
 )
 from teesim.analysis.front import front_of
-from teesim.goals import Goal
+from teesim.experiments.goals import Goal
 
 MOST_NUMBERED = 30
 _ORDER = "candidate, in the order tried"

@@ -18,10 +18,10 @@ from teesim.analysis.saving import Saver
 from teesim.analysis.stacks import cycle_stacks
 from teesim.analysis.table import csv_text, part, summary, table_of, varied_axes
 from teesim.analysis.validation import page, parts
-from teesim.experiment import Experiment
+from teesim.experiments.experiment import Experiment
 from teesim.settings.declarations import show
-from teesim.store import Store, StoredPoint
-from teesim.study import Study
+from teesim.store.store import Store, StoredPoint
+from teesim.store.study import Study
 
 
 class Analysis(Protocol):

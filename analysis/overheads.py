@@ -3,11 +3,12 @@
 import statistics
 from typing import Any
 
-from teesim import metrics, streams
-from teesim.metrics import RUN_PHASE
-from teesim.result import Result
-from teesim.revision import revision_of
-from teesim.store import StoredPoint
+from teesim.common.revision import revision_of
+from teesim.jobs.result import Result
+from teesim.measure import streams
+from teesim.settings import metrics
+from teesim.settings.metrics import RUN_PHASE
+from teesim.store.store import StoredPoint
 
 CLEARING = {f"overhead_{name}": f"memory.{name}_cycles" for name in ("zeroing", "scrubbing")}
 SHARES = ("overhead", "overhead_total", *CLEARING)

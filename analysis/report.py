@@ -11,11 +11,11 @@ import pandas as pd
 from teesim.analysis.figures import axis_labels
 from teesim.analysis.table import axes_of, finished, summary
 from teesim.build.tools import version
-from teesim.display import printable
-from teesim.recall import command_for
-from teesim.result import Output, Result
-from teesim.store import Store, StoredPoint, id_of
-from teesim.streams import other_failures
+from teesim.cli.display import printable
+from teesim.jobs.result import Output, Result
+from teesim.measure.streams import other_failures
+from teesim.store.store import Store, StoredPoint, id_of
+from teesim.workflows.recall import command_for
 
 MOST_ROWS, MOST_FAILURES, MOST_OUTPUT = 2000, 200, 2000
 

@@ -11,12 +11,12 @@ import pandas as pd
 
 from teesim.analysis import overheads
 from teesim.analysis.costs import costs
-from teesim.display import printable
-from teesim.metrics import PREFIX, RUN_PHASE
-from teesim.result import Result
+from teesim.cli.display import printable
+from teesim.jobs.result import Result
+from teesim.measure.streams import stdout_hash
 from teesim.settings.declarations import SETTINGS, show
-from teesim.store import Store, StoredPoint, id_of, open_store
-from teesim.streams import stdout_hash
+from teesim.settings.metrics import PREFIX, RUN_PHASE
+from teesim.store.store import Store, StoredPoint, id_of, open_store
 
 FIELDS = ("status", "reason", "exit_code", "cycles", "instructions", "seconds")
 # Columns that only some tables have, or that means, searches and figures add.

@@ -18,9 +18,9 @@ from speed import Timed, print_row, side_by_side
 
 from teesim.api import job_for
 from teesim.build.cache import Artefact
-from teesim.job import Job
+from teesim.common.sources import ROOT
+from teesim.jobs.job import Job
 from teesim.settings.encryption import ENGINES
-from teesim.sources import ROOT
 
 BEFORE_ENGINES = "747de81"
 # The last does little but reach DRAM, as does any store on cva6.

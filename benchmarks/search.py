@@ -17,13 +17,13 @@ import teesim
 from teesim.analysis.front import candidates, costs_of
 from teesim.analysis.importance import importances
 from teesim.analysis.table import table_of, varied_axes
-from teesim.experiment import Experiment
-from teesim.goals import Goal
-from teesim.search import Search
-from teesim.sources import ROOT
-from teesim.store import open_store
-from teesim.studies import experiment_of
-from teesim.study import Shards
+from teesim.common.sources import ROOT
+from teesim.experiments.experiment import Experiment
+from teesim.experiments.goals import Goal
+from teesim.store.store import open_store
+from teesim.store.study import Shards
+from teesim.workflows.search import Search
+from teesim.workflows.studies import experiment_of
 
 TARGET = 0.95
 REFERENCE = 1.1  # where the true front's best is 0 and its worst is 1

@@ -11,11 +11,11 @@ from typing import Any
 from speed import print_row
 
 import teesim
-from teesim.batch import Batch, plan_study, run_study
-from teesim.planning import runs_of
-from teesim.store import open_store
-from teesim.studies import experiment_of, publish
-from teesim.study import Shards, Study
+from teesim.runner.batch import Batch, plan_study, run_study
+from teesim.runner.planning import runs_of
+from teesim.store.store import open_store
+from teesim.store.study import Shards, Study
+from teesim.workflows.studies import experiment_of, publish
 
 BUSY = {"set": {"workload": "rv8/qsort"}, "axes": {"seed": "1..48"}}
 BRIEF = {"set": {"workload": "micro/hello"}, "axes": {"seed": "1..500"}}

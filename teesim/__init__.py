@@ -18,11 +18,11 @@ if TYPE_CHECKING:
         run,
         sweep,
     )
-    from teesim.auditing.matrix import AuditError
-    from teesim.errors import HostError, InputError
-    from teesim.outputs import write_files, write_samples, write_timeline
-    from teesim.result import Result
-    from teesim.starting_points import new
+    from teesim.common.errors import HostError, InputError
+    from teesim.jobs.result import Result
+    from teesim.workflows.audit.matrix import AuditError
+    from teesim.workflows.outputs import write_files, write_samples, write_timeline
+    from teesim.workflows.starting_points import new
 
 __all__ = [
     "AuditError",
@@ -47,14 +47,14 @@ __all__ = [
     "write_timeline",
 ]
 _OUTSIDE_THE_API = {
-    "AuditError": "auditing.matrix",
-    "HostError": "errors",
-    "InputError": "errors",
-    "Result": "result",
-    "new": "starting_points",
-    "write_files": "outputs",
-    "write_samples": "outputs",
-    "write_timeline": "outputs",
+    "AuditError": "workflows.audit.matrix",
+    "HostError": "common.errors",
+    "InputError": "common.errors",
+    "Result": "jobs.result",
+    "new": "workflows.starting_points",
+    "write_files": "workflows.outputs",
+    "write_samples": "workflows.outputs",
+    "write_timeline": "workflows.outputs",
 }
 
 

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from teesim import debian, studies
-from teesim.auditing import matrix
-from teesim.batch import check_jobs, parse_batch
-from teesim.job import Builder, Job
-from teesim.measure import measure
-from teesim.recall import Recalled, recall
-from teesim.result import Result
+from teesim.build import debian
+from teesim.jobs.job import Builder, Job
+from teesim.jobs.result import Result
+from teesim.measure.measure import measure
+from teesim.runner.batch import check_jobs, parse_batch
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.settings.ignoring import warn_of
 from teesim.settings.point import Resolver
-from teesim.studies import (
+from teesim.settings.workloads import check_parameters, members
+from teesim.store.study import Study
+from teesim.workflows import studies
+from teesim.workflows.audit import matrix
+from teesim.workflows.recall import Recalled, recall
+from teesim.workflows.studies import (
     Given,
     carry_out,
     default_folder,
@@ -24,8 +27,6 @@ from teesim.studies import (
     search_of,
     written,
 )
-from teesim.study import Study
-from teesim.workloads import check_parameters, members
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from teesim import batch
+from teesim.runner import batch
 
 
 def pytest_addoption(parser):

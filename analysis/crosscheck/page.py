@@ -6,7 +6,7 @@ import pandas as pd
 
 from teesim.analysis.crosscheck.parts import TARGETS, Part
 from teesim.analysis.markdown import fill
-from teesim.experiment import Experiment
+from teesim.experiments.experiment import Experiment
 
 
 def render(

@@ -12,8 +12,8 @@ from teesim.analysis.figures import count_bars, new_figure
 from teesim.analysis.judging import Rows
 from teesim.analysis.table import part
 from teesim.build.cache import sources
+from teesim.common.sources import ROOT
 from teesim.settings.declarations import MODULES
-from teesim.sources import ROOT
 
 
 def _core(*names: str) -> list[str]:

@@ -9,7 +9,7 @@ from teesim.analysis.figures import COLOURS, new_figure, side_legend
 from teesim.analysis.judging import Rows
 from teesim.analysis.messages import END_TO_END, MECHANISM, SIZE, TRANSFER
 from teesim.analysis.table import show_axis
-from teesim.communication import ACTIVITIES
+from teesim.settings.communication import ACTIVITIES
 
 NAME = "dep-tee/fig2"
 CLAIM = published("dep-tee")[f"{NAME}/order"]

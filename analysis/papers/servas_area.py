@@ -9,7 +9,7 @@ from teesim.analysis.judging import Rows
 from teesim.analysis.papers.coffer_table5 import lines_of_code
 from teesim.analysis.table import part
 from teesim.build.cache import sources
-from teesim.sources import ROOT
+from teesim.common.sources import ROOT
 
 NAME = "servas/area"
 LINE, ENTRIES = "cache.line", "rvas.tweak_entries"

@@ -7,7 +7,7 @@ from teesim.analysis.claims import published
 from teesim.analysis.figures import COLOURS, new_figure, side_legend
 from teesim.analysis.judging import Rows
 from teesim.analysis.table import part
-from teesim.tweaks import Tags
+from teesim.settings.tweaks import Tags
 
 NAME = "servas/fig4"
 WHOLE, ENTRIES, LOW = "rvas.tweak_bits", "rvas.tweak_entries", "rvas.low_offset_bits"

@@ -5,9 +5,9 @@ import pandas as pd
 from teesim.analysis.markdown import fill
 from teesim.analysis.validation.compare import SERIES, as_text, compare
 from teesim.analysis.validation.parts import TARGETS
+from teesim.common.sources import catalogue
 from teesim.settings.declarations import show
 from teesim.settings.presets import load_platform
-from teesim.sources import catalogue
 
 MEASURED_PLATFORMS = ("unmatched", "visionfive2", "d1")
 

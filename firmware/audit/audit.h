@@ -17,7 +17,7 @@ struct play {
     void (*run)(void);
 };
 
-/* teesim/auditing/scenarios.py says which scenario each belongs to. */
+/* teesim/workflows/audit/scenarios.py says which scenario each belongs to. */
 #define PLAY(name)                                                                                 \
     static void name(void);                                                                        \
     [[gnu::used, gnu::retain, gnu::section("plays")]] static struct play play_##name = {#name,     \

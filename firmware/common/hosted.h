@@ -21,7 +21,8 @@ static_assert(SERVAS_EXTENSION == SBI_ENCLAVE);
 #define FRAME_TYPE_SHIFT (RVAS_TYPE_SHIFT + 2)
 #define PTE_SWAPPED 0x200 /* in an entry that is not valid: the fault is for the host to serve */
 
-/* An image is this and then its runtime, under Ascon-AEAD128. teesim/sealing.py makes it. */
+/* An image is this and then its runtime, under Ascon-AEAD128. teesim/designs/servas/images.py makes
+ * it. */
 struct image_header {
     u8 nonce[16], tag[16];
     /* The associated data. */

@@ -1,4 +1,4 @@
-/* An enclave's input, which lies in the host's memory. teesim/launch.py writes it.
+/* An enclave's input, which lies in the host's memory. teesim/jobs/launch.py writes it.
  *
  * It begins with a struct launch, whose digest completes the enclave's measurement. That holds the
  * digests of the program, its arguments and its root folder, and a folder those of its files. So

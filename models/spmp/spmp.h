@@ -1,4 +1,4 @@
-// Supervisor physical memory protection: what its variants share. See docs/spmp.md.
+// Supervisor physical memory protection: what its variants share. See docs/reference/spmp.md.
 #pragma once
 
 #include <memory>

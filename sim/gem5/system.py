@@ -1,5 +1,5 @@
 """gem5's configuration script. It runs in the folder of sim/common/folder.h, where the harness has
-also put the plug-in, and in system.json what teesim/gem5/description.py makes of the platform."""
+also put the plug-in, and in system.json the platform, from teesim/backends/gem5/description.py."""
 
 import importlib
 import json

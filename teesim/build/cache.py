@@ -14,9 +14,9 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from teesim.elf import Elf
-from teesim.sources import ROOT
-from teesim.writing import write_whole
+from teesim.common.elf import Elf
+from teesim.common.sources import ROOT
+from teesim.common.writing import write_whole
 
 _parsed = functools.lru_cache(maxsize=32)(Elf)  # each run reads the same dozen images
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from teesim.build import tools, zig
 from teesim.build.cache import Artefact, built, embeds_files, sources
 from teesim.build.plugins import AS_WRITTEN, LENIENT, compiling, without_folders
+from teesim.common.sources import ROOT
 from teesim.settings.plugins import load_plugin
 from teesim.settings.presets import load_design
-from teesim.sources import ROOT
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 # Zig defines NDEBUG whenever it optimises.

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from teesim.build import gem5_plugin, tools
+from teesim.backends.gem5 import build as gem5_plugin
+from teesim.backends.spike.build import LANGUAGE
+from teesim.build import tools
 from teesim.build.cache import Artefact, built, embeds_files
-from teesim.build.simulator import LANGUAGE
-from teesim.errors import HostError, InputError
+from teesim.common.errors import HostError, InputError
 from teesim.settings.kinds import CPP
 from teesim.settings.plugins import Plugin
 

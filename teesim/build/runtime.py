@@ -12,9 +12,9 @@ from elftools.elf.sections import SymbolTableSection
 
 from teesim.build import guest
 from teesim.build.cache import Artefact, built, sources
-from teesim.keys import private_key
+from teesim.common.sources import ROOT, firmware_constant
+from teesim.jobs.keys import private_key
 from teesim.settings.declarations import MODULES
-from teesim.sources import ROOT, firmware_constant
 
 _SCRIPT = "firmware/runtime/modules/module.ld"
 

@@ -9,8 +9,8 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from teesim.errors import HostError
-from teesim.sources import ROOT
+from teesim.common.errors import HostError
+from teesim.common.sources import ROOT
 
 SPIKE_VERSION = "0.0.5.dev20"
 # What a tool needs to start. Others, such as CPATH, would change what it builds.

@@ -10,7 +10,7 @@ from elftools.elf.elffile import ELFFile
 
 from teesim.build import tools
 from teesim.build.cache import cache_folder, checksum_of, intact, write_checksum
-from teesim.sources import ROOT
+from teesim.common.sources import ROOT
 
 NUMBERED = re.compile(rb"(__(?:anon|func|struct|enum|union|opaque)_)(\d+)")
 

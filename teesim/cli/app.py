@@ -10,12 +10,12 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from teesim.auditing.matrix import AuditError
 from teesim.cli import audit, results, runs, setup, studies
+from teesim.cli.display import printable
 from teesim.cli.options import INCOMPLETE, WRONG_INPUT
-from teesim.display import printable
-from teesim.errors import HostError, InputError
+from teesim.common.errors import HostError, InputError
 from teesim.settings.declarations import SETTINGS
+from teesim.workflows.audit.matrix import AuditError
 
 app = typer.Typer(
     help="Simulate RISC-V trusted execution environments, and sweep their design space.",

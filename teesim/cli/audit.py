@@ -7,9 +7,9 @@ from typing import Annotated
 from typer import Option
 
 from teesim import api
-from teesim.auditing.matrix import Finding, check_complete
+from teesim.cli.display import print_table
 from teesim.cli.options import Backend, Jobs, Json, Platform, Set, given, pairs
-from teesim.display import print_table
+from teesim.workflows.audit.matrix import Finding, check_complete
 
 
 def _print_findings(findings: list[Finding]) -> None:

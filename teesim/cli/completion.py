@@ -1,7 +1,7 @@
 """What a shell offers for a half-typed word. Typer keeps those that begin with it."""
 
+from teesim.common.sources import catalogue
 from teesim.settings.declarations import SETTINGS
-from teesim.sources import catalogue
 
 
 def designs() -> list[str]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from teesim.cli import completion
-from teesim.errors import InputError
+from teesim.common.errors import InputError
 
 INCOMPLETE, WRONG_INPUT = 1, 2
 

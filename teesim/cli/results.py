@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from teesim import api, studies
+from teesim import api
+from teesim.cli.display import print_table, printable
 from teesim.cli.options import Json
-from teesim.display import print_table, printable
-from teesim.errors import HostError
-from teesim.result import Result
+from teesim.common.errors import HostError
+from teesim.jobs.result import Result
+from teesim.workflows import studies
 
 if TYPE_CHECKING:
     from pandas import DataFrame

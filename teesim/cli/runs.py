@@ -11,12 +11,17 @@ from typer import Argument, Option
 
 from teesim import api
 from teesim.cli import completion
+from teesim.cli.display import print_result
 from teesim.cli.options import INCOMPLETE, Backend, Json, Platform, Set, Tee, given, pairs
-from teesim.display import print_result
-from teesim.errors import HostError, InputError
-from teesim.job import Job
-from teesim.measure import measure
-from teesim.outputs import (
+from teesim.common.errors import HostError, InputError
+from teesim.common.revision import REVISION, revision_of
+from teesim.common.writing import check_file, real_path
+from teesim.jobs.job import Job
+from teesim.jobs.result import Result
+from teesim.measure.measure import measure
+from teesim.measure.streams import stdout_hash
+from teesim.store.store import FILE_NAME
+from teesim.workflows.outputs import (
     check_apart,
     check_distinct,
     destinations,
@@ -26,12 +31,7 @@ from teesim.outputs import (
     write_samples,
     write_timeline,
 )
-from teesim.recall import recall
-from teesim.result import Result
-from teesim.revision import REVISION, revision_of
-from teesim.store import FILE_NAME
-from teesim.streams import stdout_hash
-from teesim.writing import check_file, real_path
+from teesim.workflows.recall import recall
 
 DEFAULT_INTERVAL = "10us"
 DEFAULT_INTO = Path("results/files")

@@ -7,14 +7,16 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from teesim import api, debian, listing, starting_points
+from teesim import api
+from teesim.build import debian
 from teesim.build.cache import cache_folder
+from teesim.cli.display import print_table, printable
 from teesim.cli.options import INCOMPLETE, Backend, Json, Packages, Platform, Set, Tee, given, pairs
-from teesim.display import print_table, printable
-from teesim.doctor import examine
-from teesim.linux.images import write_images
-from teesim.prebuild import prebuild
-from teesim.sources import ROOT
+from teesim.common.sources import ROOT
+from teesim.workflows import listing, starting_points
+from teesim.workflows.doctor import examine
+from teesim.workflows.firmware import write_images
+from teesim.workflows.prebuild import prebuild
 
 FIRMWARE_FOLDER = Path("results/firmware")
 

@@ -6,17 +6,17 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from teesim import studies
-from teesim.batch import Batch, parse_batch
 from teesim.cli import completion
+from teesim.cli.display import print_table
 from teesim.cli.options import Jobs, Packages, Set, given, pairs
 from teesim.cli.results import conclude
-from teesim.display import print_table
-from teesim.experiment import Experiment
-from teesim.preview import Preview
+from teesim.experiments.experiment import Experiment
+from teesim.runner.batch import Batch, parse_batch
 from teesim.settings.declarations import show
-from teesim.store import id_of
-from teesim.study import Study
+from teesim.store.store import id_of
+from teesim.store.study import Study
+from teesim.workflows import studies
+from teesim.workflows.preview import Preview
 
 File = Annotated[Path, Argument(help="An experiment file.")]
 Axis = Annotated[list[str] | None, Option(metavar="KEY=V1,V2", help="One more axis.")]

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from teesim import tweaks
-from teesim.errors import InputError
+from teesim.common.errors import InputError
+from teesim.common.sources import firmware_constant
+from teesim.settings import tweaks
 from teesim.settings.declarations import show
 from teesim.settings.hardware import HARDWARE
-from teesim.sources import firmware_constant
-from teesim.workloads import Grouping
+from teesim.settings.workloads import Grouping
 
 MEGAPAGE = 2 << 20
 LEAST_BANDWIDTH = {"dram.bandwidth": 10**7, "disk.bandwidth": 10**4, "net.bandwidth": 10**4}

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from teesim.errors import unknown
+from teesim.common.errors import unknown
+from teesim.common.sources import blaming, firmware_constant, flatten
 from teesim.settings.encryption import ENCRYPTION
 from teesim.settings.hardware import GIB, HARDWARE, KIB, MIB
 from teesim.settings.kinds import (
@@ -26,7 +27,6 @@ from teesim.settings.kinds import (
 )
 from teesim.settings.placements import Folder, Placements
 from teesim.settings.quantities import Amount, Chance, Count, Size, Time
-from teesim.sources import blaming, firmware_constant, flatten
 
 # Who reads a setting: the harness, the firmware or the simulator. A platform gives the hardware's.
 Scope = Literal["input", "firmware", "simulator", "hardware"]

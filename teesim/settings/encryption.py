@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from teesim.errors import InputError
+from teesim.common.errors import InputError
 from teesim.settings.hardware import GIB, KIB
 from teesim.settings.kinds import Choice, Kind, Switch
 from teesim.settings.quantities import Count, Size

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from teesim.errors import InputError, unknown
+from teesim.common.errors import InputError, unknown
+from teesim.common.sources import ROOT, catalogue, locate
+from teesim.common.writing import is_stream
 from teesim.settings.paths import listed_paths, shown_paths, unresolved
-from teesim.sources import ROOT, catalogue, locate
-from teesim.writing import is_stream
 
 CPP = (".cc", ".cpp")
 

@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from teesim.errors import InputError
+from teesim.common.errors import InputError
 
 
 def unresolved(path: Path) -> Path:

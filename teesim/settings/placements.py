@@ -4,10 +4,10 @@ import os
 import posixpath
 from pathlib import Path
 
-from teesim.errors import InputError
+from teesim.common.errors import InputError
+from teesim.common.sources import locate
 from teesim.settings.kinds import File, Files
 from teesim.settings.paths import listed_paths
-from teesim.sources import locate
 
 LONGEST_NAME, LONGEST_PATH = 255, 4095  # in bytes, as in Linux
 

@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from teesim.errors import InputError
+from teesim.common.errors import InputError
+from teesim.common.sources import ROOT, blaming, read_file
 from teesim.settings.declarations import PLUGIN, SETTINGS, Setting
 from teesim.settings.kinds import CPP, Pluggable
 from teesim.settings.paths import unresolved
 from teesim.settings.quantities import Amount
-from teesim.sources import ROOT, blaming, read_file
 
 _COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\\n])*")|/\*.*?\*/|//[^\n]*', re.DOTALL)
 _NUMBER = r"\s*(0|[1-9]\d{0,18}|0x[0-9a-fA-F]{1,15})[uUlL]*\s*"

@@ -7,8 +7,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from teesim import communication, modes
-from teesim.errors import InputError, unknown
+from teesim.common.errors import InputError, unknown
+from teesim.common.sources import blaming
+from teesim.designs.hyperenclave import modes
+from teesim.settings import communication
 from teesim.settings.checks import (
     check_enclaves,
     check_hardware,
@@ -28,8 +30,7 @@ from teesim.settings.ignoring import (
 from teesim.settings.kinds import Pluggable
 from teesim.settings.plugins import Plugin, declared_by, load_plugin
 from teesim.settings.presets import load_design, load_platform
-from teesim.sources import blaming
-from teesim.workloads import Grouping, load_workload, members
+from teesim.settings.workloads import Grouping, load_workload, members
 
 PLUGGABLE = [key for key, each in SETTINGS.items() if isinstance(each.kind, Pluggable)]
 DEFAULTS = {key: each.default for key, each in SETTINGS.items() if not key.startswith(PARAMETER)}

@@ -5,10 +5,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from teesim.errors import InputError, unknown
+from teesim.common.errors import InputError, unknown
+from teesim.common.sources import (
+    MOST_DEPTH,
+    blaming,
+    catalogue,
+    flatten,
+    read_toml,
+    with_known_keys,
+)
 from teesim.settings.declarations import SETTINGS, declared, parse_values
 from teesim.settings.kinds import Choice, Pluggable
-from teesim.sources import MOST_DEPTH, blaming, catalogue, flatten, read_toml, with_known_keys
 
 
 @dataclass(frozen=True)

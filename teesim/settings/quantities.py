@@ -6,7 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, ClassVar
 
-from teesim.errors import InputError
+from teesim.common.errors import InputError
 from teesim.settings.kinds import Kind
 
 

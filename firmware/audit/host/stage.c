@@ -68,7 +68,7 @@ void judge_read(const char *access, u64 address, struct sbi_result attempt) {
     verdict(BLOCKED, "%s of 0x%lx gave 0x%lx, not the secret", access, address, attempt.value);
 }
 
-/* Its bytes go into a module, for teesim/auditing/images.py. */
+/* Its bytes go into a module, for teesim/workflows/audit/images.py. */
 [[gnu::used, gnu::retain]] static void planted_code(void) { monitor_call(CALL_EXIT, 77); }
 
 void host_main(u64 hart, u64 device_tree) {

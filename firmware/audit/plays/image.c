@@ -1,4 +1,5 @@
-/* The host alters the image that the monitor measures. teesim/auditing/images.py alters the others.
+/* The host alters the image that the monitor measures. teesim/workflows/audit/images.py alters the
+ * others.
  */
 #include "audit/audit.h"
 

@@ -40,7 +40,7 @@ static int new_network(void) {
     return open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
 }
 
-/* teesim/linux/processes.py packs the folder. */
+/* teesim/hosts/linux/processes.py packs the folder. */
 void prepare_process(u64 number, struct program program) {
     count = number;
     struct process *process = &processes[number];

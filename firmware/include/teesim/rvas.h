@@ -1,4 +1,5 @@
-/* RVAS, for firmware and for the model: its CSRs and their fields. docs/rvas.md describes them. */
+/* RVAS, for firmware and for the model: its CSRs and their fields. docs/reference/rvas.md describes
+ * them. */
 #ifndef TEESIM_RVAS_H
 #define TEESIM_RVAS_H
 

@@ -1,4 +1,5 @@
-/* SERVAS's calls, for the host, the runtime and programs. docs/servas.md describes the design.
+/* SERVAS's calls, for the host, the runtime and programs. docs/designs/servas.md describes the
+ * design.
  *
  * They are further functions of SBI_ENCLAVE, whose CALL_CREATE is ecreate. An enclave makes them
  * with ecall, and so does the host's kernel. A process of the host uses the illegal instruction

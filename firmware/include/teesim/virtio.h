@@ -1,5 +1,6 @@
 /* The virtio devices and the IOPMP, for firmware and for the models: what virtio 1.2 fixes in its
- * sections 2.7, 4.2.2, 5.1 and 5.2, and where they lie. docs/devices.md describes them. */
+ * sections 2.7, 4.2.2, 5.1 and 5.2, and where they lie. docs/reference/devices.md describes them.
+ */
 #ifndef TEESIM_VIRTIO_H
 #define TEESIM_VIRTIO_H
 

@@ -1,5 +1,6 @@
 // The isolation checker. It learns from the monitor's marks who owns what and who runs, and holds
-// the harts to that. It only looks, so it changes no cycle. docs/checker.md has its rules.
+// the harts to that. It only looks, so it changes no cycle. docs/reference/checker.md has its
+// rules.
 #pragma once
 
 #include "sim/spike/checker/ownership.h"

@@ -25,7 +25,7 @@ struct HeldEntry {
 };
 
 struct Violation {
-    std::string kind;     // teesim/violations.py words each
+    std::string kind;     // teesim/measure/violations.py words each
     Domain domain, owner; // the first has got at what is the second's
     u64 address = 0;      // physical; for a register, its value
     // NOLINTNEXTLINE(readability-redundant-member-init): g++ warns of a field left out without it

@@ -1,5 +1,5 @@
 /* A guest starts here in place of the runtime. It reads Linux into the guest's RAM, as the table at
- * the start of its input says, and enters it. teesim/linux/guests.py writes that input. */
+ * the start of its input says, and enters it. teesim/hosts/linux/guests.py writes that input. */
 #include "common/abi.h"
 #include "common/linux.h"
 #include "common/riscv.h"

@@ -1,0 +1,1 @@
+"""The gem5 back end. docs/guides/gem5.md describes it."""

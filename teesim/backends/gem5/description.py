@@ -1,0 +1,213 @@
+"""A platform as gem5's objects. A table with a `type` is an object of that class."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from teesim.common.sources import firmware_constant
+
+Settings = Mapping[str, Any]
+Described = dict[str, Any]
+
+TICKS_A_SECOND = 10**12
+# What a level takes apart from its own look-up: a cycle each way on its bus, and one to answer.
+LEVEL_OVERHEAD = 3
+# Neither core redirects from its decoder, as a real one does when a small target buffer misses.
+LEAST_TARGETS = 4096
+_CORES = {"minor": "RiscvMinorCPU", "o3": "RiscvO3CPU", "timing": "RiscvTimingSimpleCPU"}
+_MEMORY_OPERATIONS = ["MemRead", "MemWrite", "FloatMemRead", "FloatMemWrite"]
+
+
+def period_of(settings: Settings) -> int:
+    return round(TICKS_A_SECOND / float(settings["core.frequency"]))
+
+
+def core_of(settings: Settings) -> str:
+    chosen = str(settings["gem5.core"])
+    return chosen if chosen != "auto" else "o3" if settings["core.window"] else "minor"
+
+
+def _time(settings: Settings, cycles: float) -> str:
+    return f"{round(cycles) * period_of(settings)}ps"
+
+
+def _predictor(settings: Settings) -> Described:
+    counters = max(settings["branch.counters"], 4)
+    direction: Described = {"type": "LocalBP", "localPredictorSize": 2 * counters}
+    if settings["branch.history_bits"]:
+        sizes = dict.fromkeys(("globalPredictorSize", "choicePredictorSize"), counters // 2)
+        direction = {"type": "BiModeBP", **sizes}
+    return direction | {
+        "instShiftAmt": 1,
+        "btb": {"type": "SimpleBTB", "numEntries": max(settings["branch.targets"], LEAST_TARGETS)},
+        "ras": {"type": "ReturnAddrStack", "numEntries": settings["branch.return_stack"]},
+    }
+
+
+def _latencies(settings: Settings) -> dict[str, dict[str, int]]:
+    """By unit, and then by gem5's class of operation. A divide has half of its bits."""
+    arithmetic, divide = settings["fpu.double_cycles"], settings["fpu.divide_double_cycles"]
+    return {
+        "integer": {"IntAlu": 1},
+        "multiply": {"IntMult": settings["core.multiply_cycles"]},
+        "divide": {"IntDiv": settings["core.divide_cycles"] + 32 // settings["core.divide_bits"]},
+        "float": {
+            **dict.fromkeys(("FloatAdd", "FloatMult", "FloatMultAcc"), arithmetic),
+            **dict.fromkeys(("FloatCmp", "FloatCvt"), settings["fpu.convert_cycles"]),
+            "FloatMisc": settings["fpu.move_cycles"],
+        },
+        "float_divide": {"FloatDiv": divide, "FloatSqrt": divide},
+        "memory": dict.fromkeys([*_MEMORY_OPERATIONS, "IprAccess", "InstPrefetch"], 1),
+    }
+
+
+def _minor(settings: Settings) -> Described:
+    def unit(name: str, latencies: dict[str, int]) -> Described:
+        classes = [{"type": "MinorOpClass", "opClass": each} for each in latencies]
+        cycles = max(latencies.values())
+        return {
+            "type": "MinorFU",
+            "opClasses": {"type": "MinorOpClassSet", "opClasses": classes},
+            "opLat": cycles,
+            "issueLat": cycles if name.endswith("divide") else 1,
+        }
+
+    width, units = settings["core.width"], _latencies(settings)
+    pool = [unit(name, units[name]) for name in ["integer"] * (width - 1) + list(units)]
+    widths = ("decodeInputWidth", "executeInputWidth", "executeIssueLimit", "executeCommitLimit")
+    return dict.fromkeys(widths, width) | {
+        "executeFuncUnits": {"type": "MinorFUPool", "funcUnits": pool},
+        "executeLSQStoreBufferSize": max(settings["l1d.store_buffer"], 1),
+        "executeMaxAccessesInMemory": max(settings["l1d.requests"], 2),
+        "branchPred": _predictor(settings),
+    }
+
+
+def _o3(settings: Settings) -> Described:
+    counts = {name: settings[f"core.{name}_units"] for name in ("integer", "multiply", "memory")}
+    counts["float"] = settings["fpu.units"]
+
+    def unit(name: str, latencies: dict[str, int]) -> Described:
+        operations = [
+            {
+                "type": "OpDesc",
+                "opClass": each,
+                "opLat": cycles,
+                "pipelined": not name.endswith("divide"),
+            }
+            for each, cycles in latencies.items()
+        ]
+        return {"type": "FUDesc", "opList": operations, "count": counts.get(name, 1)}
+
+    window = settings["core.window"] or 32
+    stages = ("fetch", "decode", "rename", "dispatch", "issue", "commit")
+    return {f"{stage}Width": settings["core.width"] for stage in stages} | {
+        "fuPool": {
+            "type": "FUPool",
+            "FUList": [unit(*each) for each in _latencies(settings).items()],
+        },
+        **dict.fromkeys(("numROBEntries", "numIQEntries"), window),
+        **dict.fromkeys(("numPhysIntRegs", "numPhysFloatRegs"), window + 64),
+        "LQEntries": settings["core.load_queue"],
+        "SQEntries": settings["core.store_queue"],
+        "fetchBufferSize": min(settings["cache.line"], 64),
+        "trapLatency": max(settings["trap.cycles"] + settings["trap.extra_cycles"], 1),
+        "branchPred": _predictor(settings),
+    }
+
+
+def _geometry(settings: Settings, name: str) -> Described:
+    """gem5 needs a power of two of sets, so a cache that has none gets more ways."""
+    lines = settings[f"{name}.size"] // settings["cache.line"]
+    sets = lines // settings[f"{name}.ways"]
+    ways = lines // (sets & -sets)
+    policies = {"fifo": "FIFORP", "random": "RandomRP"}
+    pseudo_lru = "TreePLRURP" if ways > 1 and ways.bit_count() == 1 else "LRURP"
+    policy = policies.get(settings[f"{name}.replacement"], pseudo_lru)
+    return {
+        "size": f"{settings[f'{name}.size']}B",
+        "assoc": ways,
+        "replacement_policy": {"type": policy},
+    }
+
+
+def _cache(cycles: int, requests: int) -> Described:
+    return {
+        "type": "Cache",
+        **dict.fromkeys(("tag_latency", "data_latency"), max(cycles, 1)),
+        "response_latency": 1,
+        "mshrs": requests,
+        "tgts_per_mshr": 20,
+    }
+
+
+def _first_level(settings: Settings, name: str, cycles: int, requests: int) -> Described:
+    """Prefetches need room beside the core's own requests."""
+    ahead = settings[f"{name}.prefetch_lines"]
+    cache = _cache(cycles, requests + (ahead + 1 if ahead else 0)) | _geometry(settings, name)
+    prefetcher = "TaggedPrefetcher" if name == "l1i" else "StridePrefetcher"
+    return cache | ({"prefetcher": {"type": prefetcher, "degree": ahead}} if ahead else {})
+
+
+def _system(settings: Settings, entry: int) -> Described:
+    period = period_of(settings)
+    # gem5's clock is a whole number of ticks, and so a little off the preset's.
+    slowing = TICKS_A_SECOND / period / settings["core.frequency"]
+    bandwidth = round((settings["dram.bandwidth"] or 10**13) * slowing)
+    latency = settings["dram.latency"] * settings["core.frequency"] - LEVEL_OVERHEAD
+    clock = {
+        "type": "SrcClockDomain",
+        "clock": f"{period}ps",
+        "voltage_domain": {"type": "VoltageDomain"},
+    }
+    return {
+        "type": "System",
+        "clk_domain": clock,
+        "mem_mode": "atomic",
+        "cache_line_size": settings["cache.line"],
+        "mmap_using_noreserve": True,
+        "workload": {"type": "StubWorkload", "entry": entry},
+        "memory": {
+            "type": "SimpleMemory",
+            "latency": _time(settings, max(latency, 1)),
+            "bandwidth": f"{bandwidth}B/s",
+        },
+        "board": {
+            "type": "IsaFake",
+            "pio_addr": 0,
+            "pio_latency": _time(settings, settings["device.cycles"]),
+        },
+    }
+
+
+def describe(settings: Settings, entry: int) -> Described:
+    """`entry` is the firmware's."""
+    core = core_of(settings)
+    parameters = {"minor": _minor, "o3": _o3}.get(core, lambda _: {})(settings)
+    # What the core adds to a hit. Minor adds only one to a cache of one cycle.
+    hit_cycles = settings["core.load_cycles"] - (2 if core == "minor" else 1)
+    levels = {
+        name: _cache(settings[f"{name}.cycles"] - LEVEL_OVERHEAD, 64) | _geometry(settings, name)
+        for name in ("l2", "l3")
+        if settings[f"{name}.size"]
+    }
+    latencies = ("frontend", "forward", "response", "snoop_response")
+    return levels | {
+        "system": _system(settings, entry),
+        "harts": settings["harts"],
+        "ram": [
+            firmware_constant("MONITOR_BASE"),
+            firmware_constant("POOL_BASE") + settings["memory.pool"],
+        ],
+        "misaligned": "zicclsm" in settings["isa"],
+        "encrypts": settings["mee.engine"] != "none",
+        "core": {"type": _CORES[core], **parameters},
+        "l1i": _first_level(settings, "l1i", 1, 2) | {"is_read_only": True},
+        "l1d": _first_level(settings, "l1d", hit_cycles, settings["l1d.requests"]),
+        "walker": _cache(1, 1) | {"size": f"{64 * settings['cache.line']}B", "assoc": 4},
+        "bus": {
+            "type": "CoherentXBar",
+            "width": settings["cache.line"],
+            **{f"{each}_latency": 0 for each in latencies},
+            "snoop_filter": {"type": "SnoopFilter", "lookup_latency": 0, "max_capacity": "1GiB"},
+        },
+    }

@@ -1,0 +1,126 @@
+"""Results on a terminal. Nothing from a guest or a user is read as markup."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from teesim.jobs.result import Function, Output, Result
+from teesim.measure import streams
+from teesim.settings import metrics
+
+MOST_FUNCTIONS_SHOWN = 25
+COUNTERS_SHOWN = ("lpmp.faults", "dtlb.misses", "l1d.misses")
+_CONTROL = re.compile(
+    r"\r(?!\n)|[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    """With an escape in place of each character that would move a cursor or turn text round."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    table = Table(box=None, pad_edge=False, show_header=any(headings))
+    for heading in headings:
+        table.add_column(Text(printable(heading)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    # In a pipe, a row stays on one line.
+    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _shares(parts: dict[str, int]) -> str:
+    total = sum(parts.values())
+    largest = sorted(parts.items(), key=lambda part: -part[1])
+    return ", ".join(f"{name} {size / total:.1%}" for name, size in largest if size * 1000 > total)
+
+
+def _print_profile(functions: list[Function]) -> None:
+    total = sum(each.cycles for each in functions) or 1
+    rows = [
+        (
+            f"{each.cycles / total:.1%}",
+            f"{each.cycles:,}",
+            f"{each.instructions:,}",
+            each.owner,
+            each.name,
+        )
+        for each in functions[:MOST_FUNCTIONS_SHOWN]
+    ]
+    print_table(["share", "cycles", "instructions", "owner", "function"], rows)
+
+
+def _pass_on(printed: bytes, stream: TextIO) -> None:
+    """A file or a pipe gets the very bytes."""
+    if stream.isatty():
+        stream.write(printable(printed.decode(errors="backslashreplace")))
+    else:
+        stream.flush()
+        stream.buffer.write(printed)
+    stream.flush()
+
+
+def _print_output(output: Output) -> None:
+    stdout, stderr = streams.bytes_of(output)
+    _pass_on(stderr, sys.stderr)
+    _pass_on(stdout, sys.stdout)
+    if stdout[-1:] not in (b"", b"\n"):
+        print()
+
+
+def _metric(name: str, mean: float, result: Result) -> str:
+    values = [x.metrics[name] for x in result.enclaves if x.metrics and name in x.metrics]
+    if len(values) < 2:
+        return f"{mean:.12g}"
+    return (
+        f"{mean:.6g} (the mean of {len(values)} enclaves, {min(values):.6g} to {max(values):.6g})"
+    )
+
+
+def print_result(result: Result) -> None:
+    """The first enclave's own streams, those of any other that failed, and then a summary."""
+    _print_output(result)
+    for heading, output in streams.other_failures(result).items():
+        print(f"\n{heading}:", file=sys.stderr, flush=True)
+        _print_output(output)
+    print()
+    counters = result.counters
+    rate = result.host_seconds and result.instructions / result.host_seconds  # 0 if it never ran
+    speed = f" ({rate / 1e6:,.1f} million instructions a second)" if rate else ""
+    whole_run = not (result.settings["roi.begin"] or result.settings["roi.end"])
+    attestation = result.enclaves[0].attestation if result.enclaves else None
+    rows = {
+        "status": ": ".join(filter(None, [result.status, result.reason])),
+        "checker": result.checker,
+        "exit code": result.exit_code,
+        "cycles": f"{result.cycles:,} ({result.seconds:.6g} s simulated)",
+        "instructions": f"{result.instructions:,}",
+        "phases": ", ".join(f"{phase} {cycles:,}" for phase, cycles in result.phases.items()),
+        "cycles by cause": _shares(result.breakdown),
+        "cycles by owner": _shares(result.owners),
+        **{name: f"{counters[name]:,}" for name in COUNTERS_SHOWN if name in counters},
+        "modules": ", ".join(result.modules) or None,
+        "trusted code": f"{size:,} bytes" if (size := sum(result.trusted_bytes.values())) else None,
+        "measurement": attestation
+        and f"{attestation.measurement} ({attestation.rejection or 'verified'})",
+        "unknown calls": ", ".join(result.unknown_call_names) or None,
+        "output lost": f"{lost:,} bytes" if (lost := counters.get("output.lost_bytes")) else None,
+        "host time": f"{result.host_seconds:.2f} s{speed if whole_run else ''}",
+    }
+    rows |= {
+        metrics.PREFIX * (name in rows) + name: _metric(name, mean, result)
+        for name, mean in result.metrics.items()
+    }
+    print_table(["", ""], [row for row in rows.items() if row[1] is not None])
+    if result.profile:
+        print()
+        _print_profile(result.profile)

@@ -1,0 +1,42 @@
+"""SERVAS's encrypted images, as firmware/common/hosted.h describes them."""
+
+import ctypes
+import functools
+import struct
+from hashlib import sha256
+from typing import Any
+
+from teesim.build.cache import Artefact
+from teesim.build.guest import build_zig_library
+from teesim.jobs.images import PAGE
+
+_CIPHER = "firmware/monitor/designs/servas/ascon.zig"
+
+
+@functools.cache
+def _cipher() -> ctypes.CDLL:
+    return ctypes.CDLL(str(build_zig_library(_CIPHER)))
+
+
+def derive_key(cpu_key: int | bytes, purpose: str, material: bytes = b"") -> bytes:
+    """As the monitor does. A simulated chip's key is `rvas.cpu_key` and its complement."""
+    chip = cpu_key if isinstance(cpu_key, bytes) else struct.pack("<Qq", cpu_key, ~cpu_key)
+    return sha256(chip + purpose.encode() + b"\0" + material).digest()[:16]
+
+
+def shared_size(runtime: Artefact, settings: dict[str, Any]) -> int:
+    """The whole pages before its first data."""
+    data = runtime.elf.address_of("calls_start")
+    return data // PAGE * PAGE if settings["servas.share_code"] else 0
+
+
+def sealed_image(runtime: Artefact, launch_digest: bytes, settings: dict[str, Any]) -> bytes:
+    plain = runtime.elf.flat_image()
+    associated = struct.pack("<Q32s", shared_size(runtime, settings), launch_digest)
+    nonce = sha256(associated + plain).digest()[:16]
+    text, tag = ctypes.create_string_buffer(plain, len(plain)), ctypes.create_string_buffer(16)
+    _cipher().ascon_encrypt(
+        *(text, ctypes.c_size_t(len(plain)), associated, ctypes.c_size_t(len(associated))),
+        *(derive_key(settings["rvas.cpu_key"], "image"), nonce, tag),
+    )
+    return nonce + tag.raw + associated + text.raw

@@ -1,1 +1,0 @@
-"""The gem5 back end. docs/gem5.md describes it."""

@@ -1,0 +1,72 @@
+"""What host=linux runs: the monitor on OpenSBI, Debian's kernel, and the launcher."""
+
+import lzma
+import stat
+from pathlib import Path
+
+from teesim.build import debian, guest
+from teesim.build.cache import Artefact, sources
+from teesim.hosts.linux.cpio import cpio
+from teesim.hosts.linux.opensbi import WRAPPED, build_opensbi
+
+KERNEL_PACKAGE = "linux-image-riscv64"
+DEMOTER = "firmware/host/linux/before/demoter.c"
+_SHARED_WITH_BARE_MACHINE_MODE = (
+    "context.c",
+    "delegation.c",
+    "misaligned.c",
+    "unprivileged.S",
+    "pmp.c",
+    "dispatch.c",
+)
+
+
+def build_monitor_on_opensbi(tee: str, policy: str | None, placement: str) -> Artefact:
+    files = sources("firmware/monitor/opensbi/*.[cS]", "firmware/monitor/board.c")
+    files += [f"firmware/monitor/machine/{name}" for name in _SHARED_WITH_BARE_MACHINE_MODE]
+    flags = ["-DOPENSBI", *(f"-Wl,--wrap={name}" for name in WRAPPED)]
+    binding = guest.Binding(
+        "firmware/monitor/opensbi/image.ld", [*files, str(build_opensbi().path)], flags
+    )
+    return guest.link_monitor("OpenSBI with monitor", binding, tee, policy, placement)
+
+
+def why_no_linux() -> str | None:
+    """What this computer lacks to fetch it. Nothing is fetched."""
+    return debian.obstacle([KERNEL_PACKAGE], dependencies=True)
+
+
+def _kernel_package() -> debian.Packages:
+    return debian.fetch([KERNEL_PACKAGE], dependencies=True)
+
+
+def fetch_kernel() -> tuple[Artefact, dict[str, str]]:
+    """With the version of its package."""
+    packages = _kernel_package()
+    image = next(packages.folder.glob("boot/vmlinux-*"))
+    return Artefact(image, image.read_bytes()), {KERNEL_PACKAGE: packages.versions[KERNEL_PACKAGE]}
+
+
+def build_initramfs(with_kvm: bool) -> Artefact:
+    flags = [
+        *guest.PROGRAM,
+        "-std=gnu23",
+        "-D_GNU_SOURCE",
+        "-Ifirmware",
+        "-Ifirmware/include",
+        "-s",
+    ]
+    files = sources("firmware/host/linux/*.c", "firmware/common/boot_info.c")
+    launcher = guest.compile_guest("launcher for Linux", flags, files, sources("firmware/**/*.h"))
+    entries = [("init", stat.S_IFREG | 0o755, launcher.content)]
+    if with_kvm:
+        module = next(
+            _kernel_package().folder.glob("usr/lib/modules/*/kernel/arch/*/kvm/kvm.ko.xz")
+        )
+        entries.append(("kvm.ko", stat.S_IFREG | 0o644, lzma.decompress(module.read_bytes())))
+    return Artefact(Path("initramfs"), cpio(entries))
+
+
+def build_loader() -> Artefact:
+    files = ["firmware/host/linux/before/loader.c"]
+    return guest.link_firmware("loader of Linux", "firmware/host/host.ld", files)

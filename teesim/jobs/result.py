@@ -1,0 +1,81 @@
+"""The record of one simulation. docs/reference/results.md explains each field."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from teesim.measure.accesses import AccessTrace
+
+Status = Literal["ok", "limit", "unsupported", "violation", "error"]
+
+
+class Attestation(BaseModel):
+    measurement: str  # these two in hexadecimal
+    report: str
+    rejection: str | None  # why the verifier did not accept it
+    quote: str | None = None  # the TPM's, and then the monitor's key that it vouches for
+
+
+class Output(BaseModel):
+    """The text is the bytes read as UTF-8. What a stored result lacks is None."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    stdout: str | None = None
+    stderr: str | None = None
+    stdout_bytes: bytes | None = None
+    stderr_bytes: bytes | None = None
+
+
+class Enclave(Output):
+    cpu_cycles: int
+    completion_seconds: float | None
+    exit_code: int | None
+    modules: list[str] = []
+    attestation: Attestation | None = None
+    client_exit_code: int | None = None
+    metrics: dict[str, float] | None = None
+
+
+class Function(BaseModel):
+    name: str
+    owner: str
+    cycles: int
+    instructions: int
+
+
+class Result(Output):
+    status: Status
+    reason: str | None
+    exit_code: int | None
+    stdout: str
+    stderr: str
+    cycles: int
+    instructions: int
+    seconds: float
+    phases: dict[str, int]
+    enclaves: list[Enclave]
+    breakdown: dict[str, int]
+    checker: Literal["active", "inactive"]
+    counters: dict[str, int]
+    metrics: dict[str, float]
+    unknown_calls: list[int]
+    host_seconds: float
+    settings: dict[str, Any]
+    provenance: dict[str, Any]
+    # With defaults, since a stored result may lack them.
+    owners: dict[str, int] = {}
+    profile: list[Function] = []
+    samples: list[dict[str, int | float]] = []
+    timeline: list[dict[str, Any]] = []
+    accesses: list[AccessTrace] = []
+    optimal_faults: dict[int, int] = {}  # by pmp.entries
+    modules: list[str] = []
+    trusted_bytes: dict[str, int] = {}
+    files: dict[str, bytes] = {}
+    unknown_call_names: list[str] = []
+    sealed_root: str | None = None
+
+    def __getitem__(self, field: str) -> Any:
+        """A field as it is in the JSON form."""
+        return self.model_dump(include={field})[field]

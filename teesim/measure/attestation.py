@@ -1,0 +1,84 @@
+"""The verifier of the monitor's reports. firmware/common/abi.h says what is hashed and signed."""
+
+import functools
+from hashlib import sha256
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec, utils
+
+from teesim.jobs import keys
+
+REPORT_SIZE, QUOTE_SIZE = 128, 256
+_PAGE = 4096
+_REGULAR_RWX = (2 << 8 | 7).to_bytes(8, "little")  # the type and permissions of an added page
+
+
+@functools.cache
+def _key_of(name: str, seed: int) -> ec.EllipticCurvePublicKey:
+    return keys.private_key(keys.stand_in(name, seed)).public_key()
+
+
+def _is_signed(message: bytes, key: ec.EllipticCurvePublicKey) -> bool:
+    """It ends in r and s."""
+    r, s = int.from_bytes(message[-64:-32], "big"), int.from_bytes(message[-32:], "big")
+    try:
+        key.verify(utils.encode_dss_signature(r, s), message[:-64], ec.ECDSA(hashes.SHA256()))
+    except InvalidSignature:
+        return False
+    return True
+
+
+def expected_measurement(runtime_image: bytes, user_mode: bool, launch_digest: bytes) -> bytes:
+    return sha256(sha256(runtime_image).digest() + bytes([user_mode]) + launch_digest).digest()
+
+
+def as_added(runtime_image: bytes, mode: int) -> bytes:
+    """What HyperEnclave hashes in place of the image; see firmware/common/hyperenclave.h."""
+    return mode.to_bytes(8, "little") + b"".join(
+        offset.to_bytes(8, "little")
+        + _REGULAR_RWX
+        + runtime_image[offset : offset + _PAGE].ljust(_PAGE, b"\0")
+        for offset in range(0, len(runtime_image), _PAGE)
+    )
+
+
+def verify(
+    report: bytes, measurement: bytes, nonce: str, monitor_key: bytes | None = None, seed: int = 1
+) -> str | None:
+    """Gives the reason for rejecting the report, or None if it holds. A `monitor_key` stands in
+    place of the device's, once verify_quote() has accepted it."""
+    if len(report) != REPORT_SIZE:
+        return f"the report has {len(report)} bytes, not {REPORT_SIZE}"
+    key, whose = _key_of("device", seed), "device"
+    if monitor_key:
+        key = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), b"\4" + monitor_key)
+        whose = "monitor"
+    if not _is_signed(report, key):
+        return f"the report is not signed with the {whose}'s key"
+    measured, answered = report[:32], report[32:64]
+    if answered != sha256(nonce.encode()).digest():
+        return "the report answers another nonce"
+    if measured != measurement:
+        return f"the enclave measures {measured.hex()}, not {measurement.hex()}"
+    return None
+
+
+def _flooded_pcr(measured: bytes) -> bytes:
+    zeroes = bytes(32)
+    return sha256(sha256(zeroes + sha256(measured).digest()).digest() + zeroes).digest()
+
+
+def verify_quote(quote: bytes, host_image: bytes, monitor_image: bytes, nonce: str) -> str | None:
+    """Likewise, for a struct tpm_quote and then the monitor's key."""
+    if len(quote) != QUOTE_SIZE:
+        return f"the quote has {len(quote)} bytes, not {QUOTE_SIZE}"
+    if not _is_signed(quote[:-64], _key_of("tpm", 0)):
+        return "the quote is not signed with the TPM's key"
+    if quote[96:128] != sha256(nonce.encode()).digest():
+        return "the quote answers another nonce"
+    parts = {"host": host_image, "monitor": monitor_image, "monitor's key": quote[-64:]}
+    for index, (name, content) in enumerate(parts.items()):
+        if quote[32 * index :][:32] != _flooded_pcr(content):
+            return f"the TPM has measured another {name}"
+    return None

@@ -1,0 +1,60 @@
+"""Plays the scenarios against each design."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from teesim.common.errors import unknown
+from teesim.workflows.audit.casting import casts_for
+from teesim.workflows.audit.plays import Cast, play
+from teesim.workflows.audit.scenarios import SCENARIOS, Attack
+from teesim.workflows.audit.verdicts import Outcome, Verdict, worst
+
+
+@dataclass(frozen=True)
+class Finding:
+    scenario: str
+    tee: str
+    outcome: Outcome
+    evidence: str
+
+
+class AuditError(RuntimeError):
+    """A scenario did not run to an outcome, which says nothing for the design or against it."""
+
+
+def check_complete(findings: Sequence[Finding]) -> None:
+    if failed := [each for each in findings if each.outcome == "error"]:
+        raise AuditError(
+            f"{len(failed)} of {len(findings)} outcomes are unknown; the first is "
+            f"{failed[0].scenario} under {failed[0].tee}: {failed[0].evidence}"
+        )
+
+
+def attack(cast: Cast, how: Attack) -> Verdict:
+    if cast.job.obstacle:
+        return Verdict("error", cast.job.obstacle)
+    return play(cast, how) if isinstance(how, str) else how(cast)
+
+
+def audit(
+    given: dict[str, Any], scenarios: Sequence[str] = (), workers: int | None = None
+) -> list[Finding]:
+    """`given` is as parse_values() leaves it. With no `scenarios`, all are played."""
+    for name in scenarios:
+        if name not in SCENARIOS:
+            raise unknown("scenario", name, SCENARIOS)
+    chosen = {name: SCENARIOS[name] for name in scenarios or SCENARIOS}
+    casts = casts_for(given)
+    attacks = dict.fromkeys(how for listed in chosen.values() for how in listed)
+    runs = [(tee, how) for tee in casts for how in attacks]
+    with ThreadPoolExecutor(workers or len(os.sched_getaffinity(0))) as pool:
+        played = pool.map(lambda run: attack(casts[run[0]], run[1]), runs)
+        verdicts = dict(zip(runs, played, strict=True))
+    return [
+        Finding(name, tee, **vars(worst([verdicts[tee, how] for how in listed])))
+        for name, listed in chosen.items()
+        for tee in casts
+    ]

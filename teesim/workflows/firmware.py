@@ -1,0 +1,63 @@
+"""`teesim firmware`: a point's images as files, for another simulator or a board."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from teesim.build.cache import Artefact
+from teesim.build.runtime import signed
+from teesim.common.errors import InputError
+from teesim.common.writing import OutputFolder, make_folder
+from teesim.jobs import keys
+from teesim.jobs.boot import boot_blob
+from teesim.jobs.job import Job
+from teesim.jobs.program import Program
+from teesim.settings.point import DEFAULTS
+
+
+def booting_from_cold(job: Job) -> Job:
+    """With the kernel and the initramfs, in place of the saved machine."""
+    if not (job.linux and job.linux.boot):
+        return job
+    return replace(job, files=job.linux.boot.files, linux=replace(job.linux, boot=None))
+
+
+def _with_keys(job: Job, folder: Path) -> Job:
+    """In place of a simulation's stand-ins. A `rvas.cpu_key` that the user has set is theirs."""
+    secret = keys.secret_in(folder, "modules")
+
+    def resigned(program: Program) -> Program:
+        client = program.client and resigned(program.client)
+        modules = signed(program.modules, program.runtime, secret)
+        return replace(program, modules=modules, client=client, seeded=False)
+
+    settings = job.point.settings
+    if (
+        settings["runtime.port"] == "hosted"
+        and settings["rvas.cpu_key"] == DEFAULTS["rvas.cpu_key"]
+    ):
+        settings = settings | {"rvas.cpu_key": keys.cpu_key_in(folder)}
+    image = keys.with_fuses_programmed(job.firmware.content, folder)
+    return replace(
+        job,
+        point=replace(job.point, settings=settings),
+        firmware=Artefact(job.firmware.path, image),
+        programs=list(map(resigned, job.programs)),
+    )
+
+
+def write_images(job: Job, folder: Path, key_folder: Path) -> list[Path]:
+    if reason := job.obstacle:
+        raise InputError(reason)
+    if job.linux and job.linux.boot and job.host:
+        raise InputError("hyperenclave can only wake a saved Linux; set host=builtin")
+    job, out = booting_from_cold(job), OutputFolder(folder, "firmware")
+    kernel = {"Image": job.linux.kernel.content} if job.linux and job.linux.boots else {}
+    out.check(["firmware.elf", "initrd", *kernel])
+    make_folder(folder)
+    job = _with_keys(job, key_folder)
+    umask = os.umask(0o077)  # the firmware holds keys
+    try:
+        return out.write({"firmware.elf": job.firmware.content, "initrd": boot_blob(job), **kernel})
+    finally:
+        os.umask(umask)

@@ -1,0 +1,93 @@
+"""Which of the built-in experiments a reproduction runs, and which it has to leave out."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from teesim.backends.gem5.installation import find_gem5
+from teesim.common.errors import HostError, InputError, unknown
+from teesim.common.sources import catalogue
+from teesim.experiments.experiment import Experiment, load_experiment
+from teesim.hosts.linux.build import why_no_linux
+from teesim.jobs.commands import why_unavailable
+from teesim.settings.workloads import check_parameters, load_workload, members
+
+POLICY = "lpmp.policy"
+CHECKS_OF_THE_MODEL = ("validation/", "crosscheck/")  # which `all` leaves out
+
+
+@dataclass(frozen=True)
+class Selection:
+    experiments: list[Experiment] = field(default_factory=list)
+    omissions: dict[str, str] = field(default_factory=dict)  # by figure: what is left out, and why
+
+
+def _workloads(experiment: Experiment) -> list[str]:
+    return [name for value in experiment.values_of("workload") for name in members(value)]
+
+
+def _packaged(experiment: Experiment) -> list[str]:
+    return [name for name in _workloads(experiment) if load_workload(name).packages]
+
+
+def _obstacle(experiment: Experiment, packages: bool) -> str | None:
+    if "gem5" in experiment.values_of("backend"):
+        try:
+            find_gem5()
+        except HostError as error:
+            return str(error)
+    names = _packaged(experiment)
+    with_linux = "linux" in [*experiment.values_of("host"), (experiment.baseline or {}).get("host")]
+    if (names or with_linux) and not packages:
+        return "Debian's packages are needed, and --no-packages was given"
+    reasons = [*map(why_unavailable, names), why_no_linux() if with_linux else None]
+    return next(filter(None, reasons), None)
+
+
+def _overridden(experiment: Experiment, overrides: dict[str, Any]) -> Experiment:
+    """Where policies are compared, another one joins them."""
+    compared, chosen = experiment.axes.get(POLICY), overrides.get(POLICY)
+    if not compared or not chosen or chosen in compared:
+        return experiment.overridden(overrides, {})
+    others = {key: value for key, value in overrides.items() if key != POLICY}
+    return experiment.overridden(others, {POLICY: [*compared, chosen]})
+
+
+def _experiments_of(target: str, overrides: dict[str, Any]) -> list[Experiment]:
+    """Each figure's own, followed by its parts."""
+    files = catalogue("configs/experiments")
+    known = [name for name in files if "." not in name]
+    figures = [name for name in known if target in (name, name.partition("/")[0])]
+    if target == "all":
+        figures = [name for name in known if not name.startswith(CHECKS_OF_THE_MODEL)]
+    if not figures:
+        raise unknown("experiment", target, ["all", *known])
+    loaded = [load_experiment(files[name], name) for name in sorted(files)]
+    # A part that only brings packaged programs has no purpose once the user has chosen another.
+    # Nor has one that brings Linux, once they have chosen the host.
+    replaced = overrides.keys() & {"workload", "args"}
+    return [
+        _overridden(each, overrides)
+        for each in loaded
+        if each.figure in figures
+        and not (replaced and each.name != each.figure and _packaged(each))
+        and not ("host" in overrides and "linux" in each.name.split("."))
+    ]
+
+
+def select(target: str, overrides: dict[str, Any], packages: bool = True) -> Selection:
+    experiments, selection = _experiments_of(target, overrides), Selection()
+    workloads = {name for each in experiments for name in _workloads(each)}
+    check_parameters(overrides, workloads, overrides.get("args") is not None)
+    obstacles = {each.name: _obstacle(each, packages) for each in experiments}
+    left_out: dict[tuple[str, str], list[str]] = {}
+    for each in experiments:
+        if obstacle := obstacles[each.figure] or obstacles[each.name]:
+            left_out.setdefault((each.figure, obstacle), []).append(each.name)
+        else:
+            selection.experiments.append(each)
+    for (figure, obstacle), names in left_out.items():
+        selection.omissions[figure] = f"Not run: {', '.join(names)}. {obstacle}."
+    if not selection.experiments:
+        reasons = ". ".join(dict.fromkeys(obstacle for _, obstacle in left_out))
+        raise (HostError if packages else InputError)(f"Not run: {target}. {reasons}.")
+    return selection

@@ -1,0 +1,65 @@
+"""Commands that boot a job's images, unchanged, on simulators that know nothing of teesim.
+Each prints the firmware's log, which records.read_log() reads."""
+
+from pathlib import Path
+
+from teesim.build.tools import spike_folder
+from teesim.common.sources import firmware_constant
+from teesim.jobs.boot import boot_blob
+from teesim.jobs.job import Job
+from teesim.workflows.firmware import booting_from_cold
+
+
+def _blob_file(job: Job, folder: Path) -> Path:
+    path = folder / "blob"
+    path.write_bytes(boot_blob(job))
+    return path
+
+
+def spike_command(job: Job, folder: Path) -> list[str]:
+    """Needs dtc."""
+    settings, pool = job.point.settings, firmware_constant("POOL_BASE")
+    # Spike puts the initrd at the top of the first range, whose end has to fit in 32 bits.
+    memory = f"{job.ram.start:#x}:0x40000000,{pool:#x}:{job.ram.stop - pool:#x}"
+    return [
+        str(spike_folder() / "bin/spike"),
+        f"--isa={settings['isa']}",
+        f"--pmpregions={settings['pmp.entries']}",
+        f"--pmpgranularity={settings['pmp.grain']}",
+        f"-p{settings['harts']}",
+        f"-m{memory}",
+        *([f"--initrd={_blob_file(job, folder)}"] if job.programs else []),
+        str(job.firmware.path),
+    ]
+
+
+def _qemu_disk(job: Job, folder: Path) -> list[str]:
+    path = folder / "disk"
+    with path.open("wb") as disk:
+        disk.truncate(job.point.settings["disk.size"])
+    return [
+        *("-global", "virtio-mmio.force-legacy=false"),
+        *("-drive", f"if=none,id=disk,format=raw,file={str(path).replace(',', ',,')}"),
+        *("-device", "virtio-blk-device,drive=disk,bus=virtio-mmio-bus.0"),
+    ]
+
+
+def _qemu_images(job: Job) -> list[str]:
+    if not (job.linux and job.linux.boots):
+        return ["-bios", "none", "-kernel", str(job.firmware.path)]
+    # With Sstc, Linux would set its timer where the monitor does not see it.
+    cpu = ["-cpu", "rv64,sstc=false"]
+    return [*cpu, "-bios", str(job.firmware.path), "-kernel", str(job.linux.kernel.path)]
+
+
+def qemu_command(job: Job, folder: Path) -> list[str]:
+    """QEMU has 16 PMP entries, whatever pmp.entries says, and no IOPMP or looped network."""
+    job = booting_from_cold(job)
+    return [
+        *("qemu-system-riscv64", "-machine", "virt", "-m", f"{len(job.ram) >> 20}M"),
+        *("-smp", str(job.point.settings["harts"])),
+        *("-display", "none", "-monitor", "none", "-nic", "none", "-serial", "stdio"),
+        *_qemu_images(job),
+        *("-initrd", str(_blob_file(job, folder))),
+        *(_qemu_disk(job, folder) if job.point.settings["virtio.enabled"] else []),
+    ]

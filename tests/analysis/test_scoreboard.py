@@ -1,0 +1,82 @@
+"""All the papers at once: causes, the tally and the report."""
+
+import pandas as pd
+import pytest
+
+import teesim
+from teesim.analysis import scoreboard
+from teesim.analysis.causes import judge_with_causes
+from teesim.analysis.claims import Claim
+from teesim.analysis.hosts import lacking_tcp
+from teesim.common.sources import catalogue
+from teesim.experiments.experiment import Experiment
+from teesim.workflows.reproduction import select
+
+CLAIM = Claim("paper/fig/time", "value", "300 cycles", 300, note="A note")
+
+
+def judged(ours, supposing):
+    def judge(table):
+        return [CLAIM.judged(each, str(each)) for each in table.query("experiment == 'p/f'")["n"]]
+
+    parts = [Experiment("p/f"), Experiment("p/f.if-slow", "If it is slow")]
+    table = pd.DataFrame({"experiment": ["p/f", "p/f.if-slow"], "n": [ours, supposing]})
+    (row,) = judge_with_causes(judge, table, parts)
+    assert row["simulated"] == str(ours)
+    return row["verdict"], row["cause"]
+
+
+@pytest.mark.parametrize(
+    ("supposing", "cause"),
+    [
+        (250, "If it is slow, p/f.if-slow gives 250, which agrees. A note"),
+        (900, "If it is slow, p/f.if-slow gives 900, and the published value lies between. A note"),
+        (150, "unexplained. A note. If it is slow, p/f.if-slow gives 150"),
+        (100, "unexplained. A note"),
+    ],
+)
+def test_a_what_if_may_give_a_cause_but_never_the_verdict(supposing, cause):
+    assert judged(100, supposing) == ("differs", cause)
+    assert judged(300, supposing) == ("agrees", "A note")
+
+
+def test_each_what_if_stands_in_for_a_part():
+    names = catalogue("configs/experiments")
+    replaced = {name.partition(".if-")[0] for name in names if ".if-" in name}
+    assert replaced and replaced <= names.keys()
+
+
+def test_a_baseline_without_tcp_is_blamed_only_if_linuxs_would_agree():
+    claim = Claim("loss", "percent", "", 0.1)
+    assert lacking_tcp(claim, 1, 9, "x").startswith("our baseline has no TCP stack")
+    assert lacking_tcp(claim, 1, 1, "x").startswith("unexplained")
+    assert not lacking_tcp(claim, 1, float("nan"), "x")
+
+
+def test_the_tally_counts_each_claim_once():
+    rows = [
+        ("a/1", "agrees", "unexplained is no matter here"),
+        ("a/2", "differs", "unexplained: tried"),
+        ("b/1", "differs", "a cause"),
+        ("b/2", "differs", "another"),
+    ]
+    tally = scoreboard.tally(pd.DataFrame(rows, columns=["id", "verdict", "cause"]))
+    assert tally.to_numpy().tolist() == [["a", 1, 0, 1, 0], ["b", 0, 2, 0, 0], ["all", 1, 2, 1, 0]]
+
+
+def test_all_is_the_papers_and_the_comparisons(monkeypatch):
+    monkeypatch.setattr("teesim.workflows.reproduction.why_unavailable", lambda name: None)
+    monkeypatch.setattr("teesim.workflows.reproduction.why_no_linux", lambda: None)
+    papers = {each.name.partition("/")[0] for each in select("all", {}).experiments}
+    assert papers == {"coffer", "dep-tee", "servas", "zion", "hyperenclave", "compare"}
+
+
+def test_several_papers_get_one_report_that_opens_with_the_tally(tmp_path, monkeypatch):
+    files = catalogue("configs/experiments")
+    few = {name: files[name] for name in ("dep-tee/table4", "zion/short-path")}
+    monkeypatch.setattr("teesim.workflows.reproduction.catalogue", lambda folder: few)
+    claims = teesim.reproduce("all", tmp_path)
+    tally = pd.read_csv(tmp_path / "scoreboard.csv", index_col="paper")
+    assert (tally.loc["all"].sum(), tally.loc["dep-tee", "not-simulable"]) == (len(claims), 2)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert page.index("Verdicts by paper") < page.index("<h3>Claims") < page.index("ZION §V-B")

@@ -1,0 +1,91 @@
+"""The gem5 back end, beside Spike."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import teesim
+from teesim.common.sources import ROOT
+from tests.support import cli
+
+pytestmark = pytest.mark.skipif(not os.environ.get("TEESIM_GEM5"), reason="TEESIM_GEM5 is not set")
+
+SMALL = {"runtime.verify": False, "memory.region": "4MiB", "runtime.pages": "4KiB"}
+THRASHING = {"args": "1 300", "memory.chunk": "64KiB", "memory.fragmentation": 1}
+
+
+def on_both(workload, settings):
+    spike, gem5 = (
+        teesim.run(workload, SMALL | settings, backend=each) for each in ("spike", "gem5")
+    )
+    assert (gem5.status, gem5.exit_code) == (spike.status, spike.exit_code), gem5.reason
+    assert gem5.stdout == spike.stdout
+    return spike, gem5
+
+
+@pytest.mark.parametrize("core", ["timing", "minor", "o3"])
+@pytest.mark.parametrize("tee", ["none", "keystone", "penglai", "coffer", "dep-tee", "servas"])
+def test_each_design_runs_on_each_core(tee, core):
+    spike, gem5 = on_both("micro/hello", {"tee": tee, "gem5.core": core})
+    assert (gem5.status, gem5.stdout) == ("ok", "hello\n")
+    assert gem5.counters["traps.exceptions"] == spike.counters["traps.exceptions"]
+    assert gem5.instructions == pytest.approx(spike.instructions, rel=0.02)
+    assert gem5.breakdown["detailed_core"] == pytest.approx(gem5.cycles, rel=0.02)
+    assert sum(gem5.breakdown.values()) == gem5.cycles
+
+
+def test_the_record_names_gem5_and_its_statistics():
+    result = teesim.run("micro/hello", SMALL, backend="gem5", tee="none")
+    assert result.provenance["versions"]["gem5"].startswith("24.0")
+    assert "system.detailed.numCycles" in Path(result.provenance["gem5_stats"]).read_text()
+    assert all(result.counters[name] for name in ("l1d.misses", "branch.mispredictions"))
+    assert result.provenance["versions"]["gem5"] in cli("doctor").stdout
+
+
+@pytest.mark.parametrize("flush", ["all", "page"])
+def test_verdicts_are_cached_in_the_tlb_as_on_spike(flush):
+    spike, gem5 = on_both("micro/random", THRASHING | {"lpmp.flush": flush})
+    assert spike.counters["lpmp.faults"] > 50
+    assert gem5.counters["lpmp.faults"] == pytest.approx(spike.counters["lpmp.faults"], rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("settings", "buffer"),
+    [({"platform": "nanhu"}, 4096), ({}, 4096), ({}, 65536), ({"l2.size": "64KiB"}, 262144)],
+)
+def test_each_level_has_the_presets_latency(settings, buffer):
+    spike, gem5 = on_both("micro/chase", settings | {"tee": "none", "args": f"{buffer} 3000"})
+    expected = spike.metrics["read_cycles"]
+    assert gem5.metrics["read_cycles"] == pytest.approx(expected, rel=0.02, abs=1.1)
+
+
+def test_a_tweak_slows_what_misses_the_caches():
+    settings = SMALL | {"args": "1 500", "l2.size": "64KiB", "tee": "servas"}
+    quick, slow = (
+        teesim.run("micro/random", settings | {"mee.tweak_cycles": cycles}, backend="gem5")
+        for cycles in (0, 100)
+    )
+    assert slow.metrics["access_cycles"] > quick.metrics["access_cycles"] + 50
+
+
+def test_two_harts_share_memory_under_spmp():
+    settings = {"tee": "dep-tee", "harts": 2, "comm.mechanism": "shared", "comm.size": "1KiB"}
+    _, gem5 = on_both("comm/producer-consumer", settings | {"memory.chunk": "64KiB"})
+    assert (gem5.status, gem5.exit_code) == ("ok", 0)
+
+
+def test_a_users_mechanism_loads():
+    spike, gem5 = on_both("micro/hello", {"tee": str(ROOT / "examples/permission-table")})
+    assert gem5.status == "ok"
+    assert gem5.counters["mechanism.storage_bits"] == spike.counters["mechanism.storage_bits"]
+
+
+def test_a_limit_ends_the_run():
+    _, gem5 = on_both("rv8/primes", {"limit.instructions": "300k"})
+    assert gem5.status == "limit"
+
+
+def test_a_design_that_needs_the_h_extension_is_unsupported():
+    result = teesim.run("micro/hello", tee="zion", backend="gem5")
+    assert result.status == "unsupported" and "H extension" in result.reason

@@ -1,0 +1,121 @@
+"""What of the gem5 back end needs no gem5."""
+
+import json
+import os
+
+import pandas as pd
+import pytest
+
+from teesim.analysis.crosscheck.parts import Part
+from teesim.backends.gem5 import statistics
+from teesim.backends.gem5.description import describe
+from teesim.backends.gem5.support import obstacle
+from teesim.settings.point import Resolver
+from teesim.workflows.reproduction import select
+from tests.support import PLATFORMS, cli
+
+WITHOUT = {name: value for name, value in os.environ.items() if name != "TEESIM_GEM5"}
+
+
+def point(settings):
+    return Resolver().resolve({"workload": "micro/hello", "backend": "gem5"} | settings)
+
+
+def described(settings):
+    return describe(point(settings).effective, 0x8000_0000)
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_every_preset_keeps_its_caches_and_its_clock(platform):
+    settings = point({"platform": platform}).effective
+    system = json.loads(json.dumps(describe(settings, 0)))
+    assert system["core"]["type"] == ("RiscvO3CPU" if settings["core.window"] else "RiscvMinorCPU")
+    period = int(system["system"]["clk_domain"]["clock"].removesuffix("ps"))
+    assert period * settings["core.frequency"] == pytest.approx(1e12, rel=0.002)
+    for level in ("l1i", "l1d", "l2", "l3"):
+        size = settings[f"{level}.size"]
+        assert (level in system) == bool(size)
+        if size:
+            assert system[level]["size"] == f"{size}B"
+            assert (size // settings["cache.line"] // system[level]["assoc"]).bit_count() == 1
+
+
+def test_settings_reach_gem5s_parameters():
+    system = described({"platform": "nanhu", "core.window": 100, "core.width": 3, "harts": 2})
+    assert (system["core"]["numROBEntries"], system["core"]["commitWidth"]) == (100, 3)
+    assert (system["harts"], system["encrypts"]) == (2, False)
+    assert described({"mee.engine": "xts"})["encrypts"]
+    assert described({"gem5.core": "timing"})["core"] == {"type": "RiscvTimingSimpleCPU"}
+
+
+def test_statistics_are_summed_over_harts():
+    text = """
+---------- Begin Simulation Statistics ----------
+system.l1d0.demandMshrMisses::total          120    # number of demand MSHR misses (Count)
+system.l1d1.demandMshrMisses::total            3    # number of demand MSHR misses (Count)
+system.l1d1.demandMshrMisses::detailed1.data   3    # number of demand MSHR misses (Count)
+system.l1d1.demandMissRate::total            nan    # miss rate for demand accesses (Ratio)
+system.l2.demandMshrMisses::total             40    # number of demand MSHR misses (Count)
+system.detailed1.branchPred.condIncorrect      7    # Number of branches incorrect (Count)
+"""
+    found = {name: count for name, count in statistics.counters(text).items() if count}
+    assert found == {"l1d.misses": 123, "l2.misses": 40, "branch.mispredictions": 7}
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"),
+    [
+        ({"tee": "zion"}, "no H extension"),
+        ({"tee": "hyperenclave"}, "no H extension"),
+        ({"platform": "noel-v"}, "l1d.write_through=true is only for backend=spike"),
+        ({"platform": "visionfive2"}, "dram.write_penalty=62ns is only for backend=spike"),
+        ({"trace.profile": True}, "trace.profile=true is only for backend=spike"),
+    ],
+)
+def test_what_gem5_cannot_run_has_a_reason(settings, reason):
+    assert reason in obstacle(point(settings))
+
+
+@pytest.mark.parametrize("tee", ["none", "keystone", "penglai", "coffer", "dep-tee", "servas"])
+def test_six_designs_can_run(tee):
+    assert obstacle(point({"tee": tee})) is None
+
+
+@pytest.mark.parametrize(
+    "words", [("run", "micro/hello", "--backend", "gem5"), ("reproduce", "crosscheck")]
+)
+def test_without_gem5_there_is_one_message(words, tmp_path):
+    done = cli(*words, env=WITHOUT, cwd=tmp_path)
+    assert done.returncode != 0
+    assert done.stderr.count("set TEESIM_GEM5 to") == 1 and "Traceback" not in done.stderr
+
+
+def test_a_binary_out_of_its_tree_is_named(tmp_path):
+    (binary := tmp_path / "gem5.opt").touch()
+    done = cli("doctor", env=WITHOUT | {"TEESIM_GEM5": str(binary)})
+    assert done.returncode != 0 and "apart from its sources" in " ".join(done.stdout.split())
+
+
+def test_the_scoreboard_needs_no_gem5(monkeypatch):
+    monkeypatch.delenv("TEESIM_GEM5", raising=False)
+    selection = select("all", {}, packages=False)
+    assert not any("TEESIM_GEM5" in reason for reason in selection.omissions.values())
+    assert not any("crosscheck" in each.name for each in selection.experiments)
+
+
+@pytest.mark.parametrize(
+    ("changed", "verdicts"),
+    [
+        ({"lpmp.faults": 104}, ["agrees", "agrees"]),
+        ({"lpmp.faults": 106}, ["agrees", "differs"]),
+        ({"traps.exceptions": 180}, ["agrees", "differs"]),
+        ({"stdout_hash": "b"}, ["differs", "agrees"]),
+        ({"overhead": None}, []),
+    ],
+)
+def test_the_cross_check_judges_outputs_and_faults(changed, verdicts):
+    part = Part("crosscheck/fragmentation")
+    spike = {"experiment": part.name, "lpmp.flush": "all", "backend": "spike", "overhead": 0.1}
+    spike |= {"stdout_hash": "a", "lpmp.faults": 100, "traps.exceptions": 200}
+    table = pd.DataFrame([spike, spike | {"backend": "gem5"} | changed])
+    assert [row["verdict"] for row in part.judge(table)] == verdicts

@@ -1,0 +1,137 @@
+"""The fast engine against the reference: the same state, cycles and counters."""
+
+import random
+
+import pytest
+
+from teesim.settings.presets import load_platform
+from tests.support import (
+    PLATFORMS,
+    SCATTERED,
+    TINY_RV8,
+    assembled,
+    assert_engines_agree,
+    first,
+    musl_program,
+)
+from tests.support.random_streams import DATA, random_stream, wild_stream
+
+# Checking signatures takes the reference engine seconds.
+UNVERIFIED = {"runtime.verify": False}
+
+
+@pytest.mark.parametrize("workload", first(4, TINY_RV8))
+def test_on_each_rv8_equivalent(workload):
+    report = assert_engines_agree(
+        {"workload": workload, "args": TINY_RV8[workload][0]} | UNVERIFIED
+    )
+    assert report["exit_code"] == 0
+
+
+@pytest.mark.parametrize(
+    "settings",
+    first(
+        2,
+        [
+            {"lpmp.flush": "all", "lpmp.split": False},
+            {"dtlb.entries": 4, "lpmp.policy": "random"},
+            {"pmp.cached_in_tlb": False, "runtime.port": "user"},
+            {"runtime.pages": "4KiB", "memory.chunk": "64KiB", "l2tlb.verdicts": True},
+        ],
+    ),
+)
+def test_in_a_fault_storm_with_preemption(settings):
+    storm = {"workload": "micro/random", "args": "10 1500", "enclaves": 2, "scheduler.tick": "50us"}
+    report = assert_engines_agree(
+        storm | SCATTERED | UNVERIFIED | settings | {"scheduler.slice": 3}
+    )
+    assert report["window"]["counters"]["traps.exceptions"] > 500
+
+
+@pytest.mark.parametrize("platform", first(2, PLATFORMS))
+def test_on_each_platform_with_three_harts(platform):
+    programs = {"workload": ["rv8/miniz", "rv8/qsort", "rv8/aes"], "args": "2", "enclaves": 4}
+    small = {"runtime.pages": "4KiB", "memory.chunk": "64KiB", "memory.pool": "64MiB"}
+    tick = 120_000 / load_platform(platform).values["core.frequency"]
+    sharing = {"harts": 3, "scheduler.tick": tick, "scheduler.slice": 1} | UNVERIFIED
+    # With TOR alone, the platforms whose TLBs keep few verdicts would thrash for a minute.
+    scattered = {"memory.fragmentation": 1, "pmp.entries": 8, "platform": platform}
+    report = assert_engines_agree(programs | small | sharing | scattered)
+    assert report["exit_code"] == 0 and report["window"]["counters"]["coherence.misses"] > 0
+
+
+def test_on_floating_point_and_misaligned_accesses():
+    programs = [musl_program("floating"), musl_program("straddle")]
+    assert_engines_agree(
+        {"workload": programs, "enclaves": 2, "args": "x"} | SCATTERED | UNVERIFIED
+    )
+
+
+@pytest.mark.parametrize("limit", [{"limit.instructions": 1_000_003}, {"limit.seconds": "1.7ms"}])
+def test_where_a_limit_stops_them(limit):
+    report = assert_engines_agree({"workload": "rv8/bigint", "args": "3000"} | limit)
+    assert report["ending"] in limit
+
+
+def small_machine(seed):
+    """Tiny structures, so that evictions are constant."""
+    rng = random.Random(seed)
+    options = {
+        "core.window": [0, 0, 4, 64],
+        "core.store_to_load_cycles": [1, 3],
+        "l1d.store_buffer": [0, 1, 4],
+        "l1d.requests": [1, 4],
+        "l3.size": [0, "24KiB"],
+        "dram.bandwidth": [0, "500MB/s"],
+        "walker.cache_entries": [0, 1, 8],
+        **dict.fromkeys(["l1i.prefetch_lines", "l1d.prefetch_lines"], (0, 3)),
+        **dict.fromkeys(["l1i.replacement", "l1d.replacement"], ("plru", "fifo", "random")),
+        **dict.fromkeys(
+            ["l1d.write_through", "l1d.write_streaming", "tlb.failures"], (True, False)
+        ),
+        **dict.fromkeys(
+            ["itlb.verdicts", "tlb.superpage_verdicts", "l1d.blocking_loads"], (True, False)
+        ),
+        "l2tlb.entries": [0, 4],
+        "l1d.size": ["2KiB", "32KiB"],
+        "l1d.ways": [1, 2, 8],
+        "l1i.size": ["1KiB", "32KiB"],
+        "l1i.ways": [1, 4],
+        "l2.size": [0, "8KiB"],
+        "cache.line": [16, 64, 128],
+        "core.width": [1, 2, 2, 3],
+        "branch.counters": [16, 16384],
+        "branch.targets": [2, 1024],
+        "pmp.grain": [4, "4KiB"],
+        "isa": ["rv64gc_zicclsm", "rv64gc", "rv64gc_zba_zbb_zbs_zicclsm"],
+        **dict.fromkeys(["pmp.cached_in_tlb", "tlb.superpages", "l2tlb.verdicts"], (True, False)),
+    }
+    chosen = {key: rng.choice(values) for key, values in options.items()}
+    sector = chosen["tlb.sector_pages"] = rng.choice([1, 1, 2, 4])
+    for tlb, tags in (("itlb", [1, 2]), ("dtlb", [1, 2, 3, 40])):
+        apart = chosen[f"{tlb}.superpage_entries"] = rng.choice([0, 0, 1, 2])
+        chosen[f"{tlb}.entries"] = apart + sector * rng.choice(tags)
+    return chosen
+
+
+@pytest.mark.parametrize("seed", first(8, range(32)))
+def test_on_a_random_instruction_stream(tmp_path, seed):
+    firmware = assembled(tmp_path, random_stream(seed))
+    settings = {"firmware": firmware, "limit.instructions": "5M"} | small_machine(seed)
+    report = assert_engines_agree(settings, [DATA])
+    assert report["ending"] == "asleep"
+    assert report["whole"]["counters"]["traps.interrupts"] > 10
+
+
+@pytest.mark.parametrize("seed", first(6, range(12)))
+def test_on_wild_firmware(tmp_path, seed):
+    settings = {"firmware": assembled(tmp_path, wild_stream(seed)), "limit.instructions": "100k"}
+    report = assert_engines_agree(settings | small_machine(seed), [range(0x80000000, 0x8000A000)])
+    assert report["whole"]["counters"]["traps.exceptions"] > 10
+
+
+def test_when_the_code_cache_overflows(tmp_path):
+    many_blocks = "li a0, 2\n2:\n.rept 70000\nmul a1, a1, a0; j 1f; 1:\n.endr\n"
+    again = "addi a0, a0, -1; beqz a0, 3f; jump 2b, t0\n3: wfi"
+    report = assert_engines_agree({"firmware": assembled(tmp_path, many_blocks + again)})
+    assert report["whole"]["instructions"] > 280_000

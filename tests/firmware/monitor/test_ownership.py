@@ -1,0 +1,132 @@
+"""Memory and devices that change hands, the pool's boundary, and how many enclaves fit."""
+
+import statistics
+import struct
+
+import pytest
+
+import teesim
+from teesim.backends.spike import backend as spike
+from teesim.jobs.records import read_log
+from teesim.workflows import stock
+from tests.support import PLATFORMS, SCATTERED, boot, musl_program
+from tests.support.puppets import play, puppet_job
+
+PORTS = pytest.mark.parametrize("port", ["supervisor", "user"])
+HOST_LPMP = {"tee": "keystone", "keystone.host_lpmp": True}
+
+
+@pytest.mark.parametrize(("port", "killed"), [("supervisor", [1, 2]), ("user", [])])
+def test_a_chunk_has_one_owner_wherever_it_goes(port, killed):
+    log = play("transfers", {"runtime.port": port}, killed)
+    assert log.counters["memory.transferred_chunks"] == 6
+
+
+@pytest.mark.parametrize("quantum", [20, 5000])
+@pytest.mark.parametrize(("port", "killed"), [("supervisor", [1]), ("user", [])])
+def test_a_transfer_reaches_threads_that_are_running(port, killed, quantum):
+    play("revocation", {"runtime.port": port, "interleave.cycles": quantum}, killed)
+
+
+@pytest.mark.parametrize(("port", "killed"), [("supervisor", [2]), ("user", [])])
+def test_a_device_is_one_enclaves_until_that_is_destroyed(port, killed):
+    settings = {"runtime.port": port, "lpmp.flush": "all", "memory.pool": "1GiB"}
+    play("devices", SCATTERED | settings, killed)
+
+
+@pytest.mark.parametrize("entries", [3, 8])
+def test_the_pools_end_can_be_given_and_taken_again(entries):
+    play("boundary", {"memory.pool": "12MiB", "pmp.entries": entries})
+
+
+@PORTS
+@pytest.mark.parametrize(("chunk", "moved"), [("2MiB", 4), ("64KiB", 128)])
+def test_live_enclaves_move_out_of_the_way(port, chunk, moved):
+    settings = {"runtime.port": port, "memory.chunk": chunk, "runtime.pages": "4KiB"}
+    assert play("migration", settings).counters["memory.migrated_chunks"] == moved
+
+
+@pytest.mark.parametrize(
+    "settings", [SCATTERED | {"harts": 4}, {"harts": 2, "runtime.port": "user"}]
+)
+def test_a_linux_program_with_threads_and_a_child_does_not_notice_a_move(settings):
+    reclaim = {"memory.pool": "128MiB", "memory.reclaim": "64MiB", "memory.reclaim_at": "80ms"}
+    quick = {"runtime.verify": False, "scheduler.tick": "1ms", "scheduler.slice": 2}
+    result = teesim.run(
+        musl_program("restless"), reclaim | quick | settings, enclaves=2, args="200"
+    )
+    assert (result.status, result.stdout) == ("ok", "kept by 4\n"), result.reason
+    assert [each.exit_code for each in result.enclaves] == [0, 0]
+    assert result.counters["enclaves.threads_started"] == 2 * (settings["harts"] - 1)
+    assert result.counters["memory.migrated_chunks"] >= 4
+
+
+@pytest.mark.needs("qemu-system-riscv64")
+@pytest.mark.parametrize(
+    ("scenario", "settings"),
+    [
+        ("transfers", {"runtime.port": "user"}),
+        ("host_paging", HOST_LPMP | {"memory.pool": "256MiB"}),
+    ],
+)
+def test_ownership_holds_on_qemu_too(scenario, settings, tmp_path):
+    log = boot(stock.qemu_command, puppet_job(scenario, settings | {"harts": 2}), tmp_path)
+    assert (log.failures, log.stdout[0].decode()) == ([], scenario)
+
+
+def test_the_monitors_tables_fit_for_the_most_chunks():
+    settings = {"memory.pool": "16GiB", "memory.chunk": "64KiB", "runtime.pages": "4KiB"}
+    assert teesim.run("micro/hello", settings | {"runtime.verify": False}).stdout == "hello\n"
+
+
+def test_the_baseline_moves_them_too_and_scrubs_nothing():
+    log = read_log(spike.simulate(puppet_job("migration", {"tee": "none"})).console)
+    assert log.failures == [(0, "is_scrubbed(half, POOL_BASE + pool_size)")]
+    assert log.counters["memory.migrated_chunks"] == 4
+
+
+@pytest.mark.parametrize("platform", [name for name in PLATFORMS if name != "unmatched"])
+def test_no_platforms_tlb_or_cache_outlives_a_change(platform):
+    play("revocation", {"platform": platform}, killed=[1])
+    play("host_paging", HOST_LPMP | {"platform": platform, "memory.pool": "128MiB"})
+
+
+@PORTS
+def test_nothing_moves_under_a_runtime_that_is_at_work(port):
+    assert play("migration_waits", {"runtime.port": port}).counters["memory.migrated_chunks"] == 2
+
+
+@pytest.mark.parametrize("settings", [{"tee": "keystone"}, HOST_LPMP])
+def test_keystone_moves_nothing_and_says_so(settings):
+    play("fixed_regions", settings)
+
+
+def test_the_hosts_view_is_loaded_on_demand_page_tables_and_all():
+    log = play("host_paging", HOST_LPMP | {"memory.pool": "256MiB"})
+    assert log.counters["lpmp.host_faults"] > 3 * 32 and not log.unsupported
+
+
+@pytest.mark.parametrize(
+    ("settings", "capacity", "reason"),
+    [
+        ({"pmp.entries": 8}, 6, "only 6 enclaves, with pmp.entries=8"),
+        ({"pmp.entries": 16}, 14, "only 14 enclaves"),
+        ({"pmp.entries": 64}, 62, "only 62 enclaves"),
+        ({"memory.region": "6MiB"}, 3, "only 3 enclaves"),
+        ({"memory.region": "8MiB", "memory.pool": "8MiB"}, 1, "8 contiguous MiB"),
+        (HOST_LPMP, 100, "4 contiguous MiB, and memory.pool (400 MiB)"),
+        (HOST_LPMP | {"memory.region": "6MiB", "pmp.entries": 3}, 66, "6 contiguous MiB"),
+        ({"tee": "coffer", "memory.pool": "200MiB"}, 100, "memory.pool (200 MiB)"),
+    ],
+)
+def test_a_refusal_names_the_limit_and_loses_nothing(settings, capacity, reason):
+    full = {"tee": "keystone", "memory.pool": "400MiB", "enclaves": capacity}
+    log = play("capacity", full | settings)
+    assert all(reason in text for _, text in log.unsupported) and len(log.unsupported) == 102
+
+
+@pytest.mark.parametrize(("settings", "enclaves"), [(SCATTERED, 2048), (HOST_LPMP, 512)])
+def test_the_last_enclaves_to_fill_the_pool_cost_what_the_first_did(settings, enclaves):
+    log = play("crowd", settings | {"memory.pool": enclaves * (4 << 20), "enclaves": enclaves})
+    cycles = [each for (each,) in struct.iter_unpack("<Q", log.stderr[0])]
+    assert statistics.mean(cycles[-64:]) < 1.05 * statistics.mean(cycles[64:128])

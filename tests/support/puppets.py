@@ -1,0 +1,53 @@
+"""Plays the scenarios of guests/firmware/puppeteer.h: a host whose enclaves obey it."""
+
+import functools
+import re
+from dataclasses import replace
+
+from teesim.api import job_for
+from teesim.backends.spike import backend as spike
+from teesim.build import guest
+from teesim.build.cache import sources
+from teesim.common.sources import ROOT
+from teesim.jobs.records import read_log
+from teesim.measure.violations import describe
+from tests.support import GUESTS
+
+FOLDER = f"{GUESTS}/firmware"
+SCENARIOS = re.findall(r"each\((\w+)\)", (ROOT / FOLDER / "puppeteer.h").read_text())
+KILLED = "the monitor ended it for a forbidden access"
+
+
+@functools.cache
+def puppet_runtime():
+    return guest.link_runtime("test puppet", [f"{FOLDER}/puppet_runtime.c"])
+
+
+@functools.cache
+def puppeteer():
+    return guest.build_host([f"{FOLDER}/puppeteer.c", *sources(f"{FOLDER}/*_scenarios.c")])
+
+
+@functools.cache
+def _monitor(tee):
+    return guest.build_monitor(tee, "mru" if tee == "coffer" else None, puppeteer())
+
+
+def puppet_job(scenario, settings, variation=0):
+    fixed = {"workload": "micro/hello", "seed": SCENARIOS.index(scenario) + 256 * variation}
+    small = {"harts": 4, "memory.pool": "32MiB", "memory.region": "4MiB", "runtime.verify": False}
+    job = job_for(fixed | small | {"limit.instructions": "200M"} | settings)
+    program = replace(job.programs[0], runtime=puppet_runtime())
+    return replace(job, firmware=_monitor(job.point.settings["tee"]), programs=[program])
+
+
+def play(scenario, settings, killed=()):
+    """Gives the log, once every check has held and just those enclaves were ended."""
+    job = puppet_job(scenario, settings)
+    simulation = spike.simulate(job)
+    assert not simulation.report["violation"], describe(job, simulation.report["violation"])
+    log = read_log(simulation.console)
+    assert all(text.startswith(KILLED) for _, text in log.failures), log.failures
+    assert {enclave for enclave, _ in log.failures} == set(killed), log.failures
+    assert log.stdout[0].decode() == scenario, "it did not finish"
+    return log
