@@ -38,7 +38,7 @@ FILES = {
     **{file: flags_for(file) for file in write_units(Path(UNITS.name))},
     **dict.fromkeys(sources("teesim/workflows/templates/**/*.c", "examples/**/*.c"), BARE + PLUGIN),
     **dict.fromkeys(
-        sources("teesim/workflows/templates/**/*.cc", "examples/**/*.cc"), LANGUAGE + PLUGIN
+        sources("teesim/workflows/templates/**/*.cc", "examples/**/*.cc"), [*LANGUAGE, *PLUGIN]
     ),
     **dict.fromkeys(sources("tests/guests/extension/*.cc"), flags_for(ADAPTER)),
     **dict.fromkeys(sources("firmware/**/*.c", "tests/guests/bare/*.c"), BARE),
@@ -50,7 +50,7 @@ FILES = {
     **dict.fromkeys(
         sources("tests/guests/audit/**/*.c", "tests/guests/policies/*.c"), BARE + PLUGIN
     ),
-    **dict.fromkeys(sources("tests/guests/audit/**/*.cc"), LANGUAGE + PLUGIN),
+    **dict.fromkeys(sources("tests/guests/audit/**/*.cc"), [*LANGUAGE, *PLUGIN]),
     **dict.fromkeys(sources("workloads/**/*.c", "tests/guests/**/programs/*.c"), LINUX),
     **dict.fromkeys(sources("tests/guests/processes/*.c"), LINUX + IN_C23),
     **dict.fromkeys(sources("workloads/sqlite/*.c"), with_headers_of("sqlite/ycsb-a")),

@@ -1,15 +1,9 @@
-"""Users' own code: the hardware plug-ins that the simulator loads, and whose fault an error is."""
+"""Users' own code: the flags that it is compiled with, and whose fault an error is."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
-from teesim.backends.gem5 import build as gem5_plugin
-from teesim.backends.spike.build import LANGUAGE
-from teesim.build import tools
-from teesim.build.cache import Artefact, built, embeds_files
 from teesim.common.errors import HostError, InputError
-from teesim.settings.kinds import CPP
 from teesim.settings.plugins import Plugin
 
 # Other warnings stay errors, since they are faults more often than not.
@@ -37,21 +31,3 @@ def compiling(plugins: Sequence[Plugin]) -> Iterator[None]:
         if not (own := [str(each) for each in plugins if each.is_users]):
             raise
         raise InputError(f"{', '.join(own)}: {error}") from None
-
-
-def build_library(plugin: Plugin, backend: str = "spike") -> Artefact | None:
-    """Its C++ files, if it has any. The simulator stays as it is."""
-    if not (files := plugin.ending_in(*CPP)):
-        return None
-    language = gem5_plugin.LANGUAGE if backend == "gem5" else LANGUAGE
-    flags = [*language, "-Werror", *LENIENT, "-O2", "-shared", "-fPIC", "-fvisibility=hidden"]
-    flags += ["-D_GLIBCXX_ASSERTIONS", "-Wl,--no-undefined", *KEEP_UNDEFINED]
-    command = [tools.host_compiler(), *flags, *without_folders([plugin]), *files]
-
-    def make(target: Path) -> None:
-        tools.run_tool([*command, "-o", target])
-
-    with compiling([plugin]):
-        text = tools.run_tool([*command, "-E"])
-        recipe = (flags, tools.host_compiler_version(), text)
-        return built(plugin.name, [], recipe, make, always=embeds_files(text))

@@ -1,19 +1,15 @@
-"""The runtime's modules: each linked against the manager, and signed."""
+"""The runtime's modules: each linked against the manager."""
 
-import hashlib
 import io
 import struct
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec, utils
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-from teesim.build import guest
+from teesim.build import cross
 from teesim.build.cache import Artefact, built, sources
 from teesim.common.sources import ROOT, firmware_constant
-from teesim.jobs.keys import private_key
 from teesim.settings.declarations import MODULES
 
 _SCRIPT = "firmware/runtime/modules/module.ld"
@@ -26,25 +22,6 @@ class Module:
     image: bytes  # with its signature, once it has one
     calls: list[int]  # the system calls that it serves
     key: bytes = b""  # the public one that checks the signature
-
-
-def signed(modules: list[Module], manager: Artefact, secret: bytes) -> list[Module]:
-    """The key differs with the manager, since a module works only with the one that it was
-    linked against."""
-    key = private_key(hashlib.sha256(secret + manager.elf.flat_image()).digest()[1:])
-    point = key.public_key().public_numbers()
-    algorithm = ec.ECDSA(hashes.SHA256(), deterministic_signing=True)
-
-    def sign(module: Module) -> Module:
-        image = module.program.elf.flat_image()
-        r, s = utils.decode_dss_signature(key.sign(image, algorithm))
-        return replace(module, image=image + _pair(r, s), key=_pair(point.x, point.y))
-
-    return list(map(sign, modules))
-
-
-def _pair(first: int, second: int) -> bytes:
-    return first.to_bytes(32) + second.to_bytes(32)
 
 
 def _exports(manager: Artefact) -> dict[str, int]:
@@ -83,11 +60,11 @@ def _build_module(name: str, manager: Artefact) -> Module:
         quiet=True,
     )
     folder = f"firmware/runtime/modules/{name}"
-    program = guest.compile_guest(
+    program = cross.compile_guest(
         f"module {name}",
-        [*guest.FIRMWARE, "-fPIE", "-pie", f"-Wl,-T,{script.path}"],
+        [*cross.FIRMWARE, "-fPIE", "-pie", f"-Wl,-T,{script.path}"],
         sources(f"{folder}/*.c")
-        + [str(guest.build_zig(each)) for each in sources(f"{folder}/*.zig")],
+        + [str(cross.build_zig(each)) for each in sources(f"{folder}/*.zig")],
         sources("firmware/common/*.h", "firmware/include/**/*.h", "firmware/runtime/**/*.h"),
     )
     image = program.elf.flat_image()

@@ -11,14 +11,15 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from teesim.backends.gem5 import build as gem5_build
 from teesim.backends.gem5.build import build_plugin
 from teesim.backends.gem5.description import describe
 from teesim.backends.gem5.installation import Gem5, find_gem5
-from teesim.backends.spike.build import build_simulator
+from teesim.backends.spike.build import LANGUAGE, build_simulator
 from teesim.build import guest, tools
 from teesim.build.cache import Artefact
-from teesim.build.plugins import build_library
-from teesim.build.runtime import Module, build_modules, signed
+from teesim.build.native import build_library
+from teesim.build.runtime import Module, build_modules
 from teesim.common.errors import InputError
 from teesim.common.revision import REVISION
 from teesim.common.sources import ROOT, blaming, firmware_constant, read_file
@@ -35,6 +36,7 @@ from teesim.jobs.commands import Commands, Start
 from teesim.jobs.images import place_images
 from teesim.jobs.keys import stand_in
 from teesim.jobs.program import Program
+from teesim.jobs.signing import signed
 from teesim.jobs.symbols import region_bound
 from teesim.settings.declarations import MOST_POOL, PARAMETER, SETTINGS
 from teesim.settings.point import DEFAULTS, Point, Resolver, without
@@ -207,7 +209,8 @@ class Builder:
             point.settings, bool(point.grouping), clients
         )
         firmware, host = self._firmware(point, with_linux)
-        compiled = {each.key: self._library(each, settings["backend"]) for each in point.plugins}
+        language = gem5_build.LANGUAGE if settings["backend"] == "gem5" else LANGUAGE
+        compiled = {each.key: self._library(each, language) for each in point.plugins}
         libraries = {key: library for key, library in compiled.items() if library}
         gem5 = self._gem5() if settings["backend"] == "gem5" else None
         simulator = self._plugin(gem5) if gem5 else self._simulator()

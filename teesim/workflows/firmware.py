@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from teesim.build.cache import Artefact
-from teesim.build.runtime import signed
 from teesim.common.errors import InputError
 from teesim.common.writing import OutputFolder, make_folder
 from teesim.jobs import keys
 from teesim.jobs.boot import boot_blob
 from teesim.jobs.job import Job
 from teesim.jobs.program import Program
+from teesim.jobs.signing import signed
 from teesim.settings.point import DEFAULTS
 
 

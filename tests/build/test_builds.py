@@ -8,7 +8,7 @@ import pytest
 import teesim
 from teesim import InputError
 from teesim.api import job_for
-from teesim.build import guest, zig
+from teesim.build import cross, zig
 from teesim.build.cache import built
 
 QUICK = {"tee": "none"}
@@ -131,7 +131,7 @@ def test_a_damaged_entry_of_the_cache_is_built_again(tmp_path, monkeypatch, dama
 def test_zig_forgets_its_libraries_if_one_is_damaged(tmp_path, monkeypatch):
     monkeypatch.setenv("TEESIM_CACHE", str(tmp_path))
     (source := tmp_path / "start.c").write_text("void _start(void) {}")
-    words = [*guest.BARE, "-nostdlib", "-O2", "-c", source]
+    words = [*cross.BARE, "-nostdlib", "-O2", "-c", source]
     library, manifest = tmp_path / "zig/o/1/libc.a", tmp_path / "zig/h/1"
     for path in (library, manifest):
         path.parent.mkdir(parents=True)

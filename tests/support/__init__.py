@@ -17,7 +17,7 @@ import pytest
 import teesim
 from teesim.api import job_for
 from teesim.backends.spike import backend as spike
-from teesim.build import guest
+from teesim.build import cross, guest
 from teesim.build.cache import sources
 from teesim.common.sources import ROOT, catalogue
 from teesim.jobs.records import read_log
@@ -55,9 +55,9 @@ def bare_metal(*files, defines=()):
     paths = [str(Path(GUESTS, "bare", file)) for file in files]
     if not paths[0].endswith(".S"):
         paths += [f"{GUESTS}/bare/start.S", "firmware/common/string.c"]
-    flags = [*guest.FIRMWARE, "-mcpu=baseline_rv64", f"-Wl,-T,{GUESTS}/bare/link.ld", *defines]
+    flags = [*cross.FIRMWARE, "-mcpu=baseline_rv64", f"-Wl,-T,{GUESTS}/bare/link.ld", *defines]
     also = sources(f"{GUESTS}/bare/*.h", f"{GUESTS}/bare/*.ld", "firmware/**/*.h")
-    return guest.compile_guest("test firmware", flags, paths, also).path
+    return cross.compile_guest("test firmware", flags, paths, also).path
 
 
 def assembled(folder, code):
@@ -112,7 +112,7 @@ def assert_engines_agree(settings, dumps=()):
 def musl_program(name, *flags):
     files = [f"{GUESTS}/programs/{name}.c"]
     also = sources(f"{GUESTS}/programs/*.h")
-    return guest.compile_guest(f"test {name}", [*guest.PROGRAM, *flags], files, also).path
+    return cross.compile_guest(f"test {name}", [*cross.PROGRAM, *flags], files, also).path
 
 
 def glibc_program(folder, files, *flags):

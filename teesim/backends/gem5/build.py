@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from teesim.backends.gem5.installation import Gem5
-from teesim.backends.spike.build import SHARED_HEADERS, write_unit
 from teesim.build import tools
 from teesim.build.cache import Artefact, built, sources
+from teesim.build.native import SHARED_HEADERS, write_unit
 
 # Unlike libriscv, gem5 has today's std::string.
-LANGUAGE = ["-std=c++20", "-I.", "-Wall", "-Wextra"]
+LANGUAGE = ("-std=c++20", "-I.", "-Wall", "-Wextra")
 # Variables stay visible, since each of gem5's inline ones must be the one in its binary.
 OPTIMISE = ["-O1", "-fPIC", "-fno-semantic-interposition", "-fvisibility-inlines-hidden"]
 
@@ -37,7 +37,7 @@ def build_plugin(gem5: Gem5) -> Artefact:
 
         flags = [*adapter_flags(gem5), _mended_units(gem5, target.parent)]
         with ThreadPoolExecutor() as pool:
-            units = [("models", models, LANGUAGE), ("gem5", adapter, flags)]
+            units = [("models", models, [*LANGUAGE]), ("gem5", adapter, flags)]
             objects = list(pool.map(lambda unit: compile_unit(*unit), units))
         tools.run_tool([compiler, "-shared", *objects, "-o", target])
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from teesim.build import tools
 from teesim.build.cache import Artefact, built, sources
+from teesim.build.native import SHARED_HEADERS, write_unit
 
 ADAPTER = "sim/spike/spike.cc"
 UNITS = {"sim": ["sim/common/*.cc", "sim/spike/**/*.cc"], "models": ["models/**/*.cc"]}
-SHARED_HEADERS = ["models/**/*.h", "sim/common/*.h", "firmware/include/**/*.h"]
 # libriscv was built with the old std::string.
-LANGUAGE = ["-std=c++20", "-D_GLIBCXX_USE_CXX11_ABI=0", "-I.", "-Wall", "-Wextra"]
+LANGUAGE = ("-std=c++20", "-D_GLIBCXX_USE_CXX11_ABI=0", "-I.", "-Wall", "-Wextra")
 OPTIMISE = ["-O2", "-ftree-vectorize", "-flto=auto", "-fno-stack-protector", "-fcf-protection=none"]
 SANITISE = ["-O1", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 SANITISE += ["-D_GLIBCXX_ASSERTIONS"]
@@ -20,19 +20,11 @@ SANITISE += ["-D_GLIBCXX_ASSERTIONS"]
 def flags_for(source: str) -> list[str]:
     """Only the adapter can see Spike."""
     spike = ["-isystem", str(tools.spike_folder() / "include"), "-fno-access-control"]
-    return LANGUAGE + (spike if source == ADAPTER else [])
+    return [*LANGUAGE, *(spike if source == ADAPTER else [])]
 
 
 def simulator_sources() -> list[str]:
     return sources(*(pattern for patterns in UNITS.values() for pattern in patterns))
-
-
-def write_unit(folder: Path, name: str, parts: list[str]) -> str:
-    """As one translation unit, since the standard headers take most of a file's time.
-    Clang's analyser looks into what a file includes only if that file is named so."""
-    unit = folder / f"UnifiedSource-{name}.cc"
-    unit.write_text("".join(f'#include "{file}" // NOLINT\n' for file in parts))
-    return str(unit)
 
 
 def write_units(folder: Path) -> list[str]:

@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from teesim.build.cache import Artefact
-from teesim.build.guest import build_zig_library
+from teesim.build.cross import build_zig_library
 from teesim.jobs.images import PAGE
 
 _CIPHER = "firmware/monitor/designs/servas/ascon.zig"

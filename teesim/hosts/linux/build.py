@@ -4,7 +4,7 @@ import lzma
 import stat
 from pathlib import Path
 
-from teesim.build import debian, guest
+from teesim.build import cross, debian, guest
 from teesim.build.cache import Artefact, sources
 from teesim.hosts.linux.cpio import cpio
 from teesim.hosts.linux.opensbi import WRAPPED, build_opensbi
@@ -49,7 +49,7 @@ def fetch_kernel() -> tuple[Artefact, dict[str, str]]:
 
 def build_initramfs(with_kvm: bool) -> Artefact:
     flags = [
-        *guest.PROGRAM,
+        *cross.PROGRAM,
         "-std=gnu23",
         "-D_GNU_SOURCE",
         "-Ifirmware",
@@ -57,7 +57,7 @@ def build_initramfs(with_kvm: bool) -> Artefact:
         "-s",
     ]
     files = sources("firmware/host/linux/*.c", "firmware/common/boot_info.c")
-    launcher = guest.compile_guest("launcher for Linux", flags, files, sources("firmware/**/*.h"))
+    launcher = cross.compile_guest("launcher for Linux", flags, files, sources("firmware/**/*.h"))
     entries = [("init", stat.S_IFREG | 0o755, launcher.content)]
     if with_kvm:
         module = next(
@@ -69,4 +69,4 @@ def build_initramfs(with_kvm: bool) -> Artefact:
 
 def build_loader() -> Artefact:
     files = ["firmware/host/linux/before/loader.c"]
-    return guest.link_firmware("loader of Linux", "firmware/host/host.ld", files)
+    return cross.link_firmware("loader of Linux", "firmware/host/host.ld", files)

@@ -5,7 +5,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from teesim.build import debian, guest, tools
+from teesim.build import cross, debian, tools
 from teesim.build.cache import Artefact, built, sources
 from teesim.build.zig import run_zig
 from teesim.common.errors import HostError
@@ -54,7 +54,7 @@ _TABLES = {
     "lib/utils/regmap/fdt_regmap_drivers": ["fdt_regmap_syscon"],
 }
 _FLAGS = [
-    *guest.BARE,
+    *cross.BARE,
     *("-std=gnu11", "-O2", "-g0", "-w", "-mcmodel=medany", "-ffreestanding"),
     *("-fno-stack-protector", "-fno-strict-aliasing", "-fno-unwind-tables", "-ffunction-sections"),
     # Without these it could not emulate a misaligned access of floating point, and would retry it.

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import teesim
-from teesim.build import guest
+from teesim.build import cross
 from teesim.build.cache import sources
 from tests.support import GUESTS, first, glibc_program
 
@@ -28,9 +28,9 @@ MACHINES = {
 @functools.cache
 def cases(native=False):
     files = [each for each in sources(f"{FOLDER}/*.c") if not (native and "enclave" in each)]
-    flags = ["-target", "x86_64-linux-musl", "-static", *guest.COMMON] if native else guest.PROGRAM
+    flags = ["-target", "x86_64-linux-musl", "-static", *cross.COMMON] if native else cross.PROGRAM
     also = sources(f"{FOLDER}/*.h", f"{GUESTS}/programs/check.h")
-    return guest.compile_guest("test processes", ["-std=gnu23", *flags], files, also).path
+    return cross.compile_guest("test processes", ["-std=gnu23", *flags], files, also).path
 
 
 def on_linux(*words):
