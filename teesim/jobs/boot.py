@@ -16,16 +16,13 @@ from teesim.hosts.linux.blob import more_settings, nonce_of
 from teesim.hosts.linux.guests import guest_input
 from teesim.hosts.linux.processes import process_input
 from teesim.hosts.linux.support import BOOTARGS, as_processes
+from teesim.jobs.firmware_settings import firmware_settings
 from teesim.jobs.images import DEVICE_TREE_ADDRESS, PAGE
 from teesim.jobs.job import Job
 from teesim.jobs.launch import append, enclave_input, launch_digest
 from teesim.jobs.program import Program
-from teesim.settings import communication
-from teesim.settings.declarations import SETTINGS
-from teesim.settings.quantities import Chance, Time
 
 FINISHER_BASE, PLIC_BASE = 0x100000, firmware_constant("PLIC_BASE")
-_ALSO_FOR_FIRMWARE = ("harts", "tee", "spmp.entries", "spmp.variant")
 
 
 def device_tree(job: Job, blob: range | None) -> bytes:
@@ -100,12 +97,6 @@ def device_tree(job: Job, blob: range | None) -> bytes:
     )
 
 
-def _for_firmware(key: str, value: Any) -> str | list[int]:
-    kind = SETTINGS[key].kind
-    scale = 10**9 if isinstance(kind, Time) else 2**32 if isinstance(kind, Chance) else 1
-    return value if isinstance(value, str) else [round(value * scale)]
-
-
 def _check_clients(job: Job) -> None:
     turns = islice(cycle(job.programs), job.point.settings["enclaves"])
     clients, most = sum(bool(each.client) for each in turns), firmware_constant("MAX_CLIENTS")
@@ -120,14 +111,7 @@ def boot_blob(job: Job) -> bytes:
     """As firmware/common/boot_info.h describes it."""
     _check_clients(job)
     settings = job.point.effective
-    values = {
-        key: _for_firmware(key, value)
-        for key, value in settings.items()
-        if SETTINGS[key].scope == "firmware" or key in _ALSO_FOR_FIRMWARE
-    }
-    if job.point.grouping:
-        for_host = communication.for_host(job.point.grouping, settings)
-        values |= {key: [number] for key, number in for_host.items()}
+    values = firmware_settings(job)
 
     linux, for_linux = job.linux, nonce_of(settings)
     values |= more_settings(linux, settings) if linux else {}

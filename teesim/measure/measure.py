@@ -16,6 +16,7 @@ from teesim.common.sources import firmware_constant
 from teesim.hosts.linux.saving import panic_in, with_saved_machine
 from teesim.hosts.linux.support import as_processes
 from teesim.jobs.job import Job
+from teesim.jobs.machine_settings import counter_table
 from teesim.jobs.records import Log, process_author, read_counters, read_log
 from teesim.jobs.result import Attestation, Enclave, Result
 from teesim.measure import accesses, encryption, exits, explain, region, streams, traces, trust
@@ -31,7 +32,7 @@ def _simulate_with_log(
     job: Job, watch: spike.Watch | None, statistics_file: Path
 ) -> tuple[spike.Simulation, Log]:
     """A run that is cut short never sends its log, which is then taken from RAM."""
-    log_base, counters = firmware_constant("LOG_BASE"), spike.counter_table(job)
+    log_base, counters = firmware_constant("LOG_BASE"), counter_table(job)
     log_range = range(log_base, log_base + firmware_constant("LOG_SIZE"))
     if job.gem5:
         simulation = gem5.simulate(job, [log_range, counters], watch, statistics_file)

@@ -16,9 +16,7 @@ from teesim.common.sources import firmware_constant
 from teesim.jobs import boot
 from teesim.jobs.images import DEVICE_TREE_ADDRESS, place_images
 from teesim.jobs.job import Job
-from teesim.jobs.symbols import region_bound
-from teesim.settings.declarations import PLUGIN, SETTINGS
-from teesim.settings.quantities import Time
+from teesim.jobs.machine_settings import machine_settings
 
 WRONG_INPUT = 255  # the simulator's exit status
 SECONDS_BETWEEN_LOOKS = 0.1
@@ -33,47 +31,6 @@ class Simulation:
     console: bytes
     dumps: list[bytes]  # none if the guest exited
     host_seconds: float
-
-
-def counter_table(job: Job) -> range:
-    """Where the monitor keeps its counters."""
-    elf = job.firmware.elf
-    return range(elf.address_of("counters_start"), elf.address_of("counters_end"))
-
-
-def _machine_settings(job: Job) -> dict[str, Any]:
-    settings = job.point.effective
-    values = {}
-    for key, value in settings.items():
-        if SETTINGS[key].scope not in ("hardware", "simulator") and not key.startswith(PLUGIN):
-            continue
-        if isinstance(SETTINGS[key].kind, Time) and value:
-            value = max(1, round(value * settings["core.frequency"]))
-        values[key] = value if isinstance(value, str) else int(value)
-    elf, offset = job.firmware.elf, job.firmware.elf.firmware_offset
-    has_lpmp = bool(job.programs) and "lpmp.flush" in settings
-    counters = counter_table(job) if job.programs else range(0)
-    return values | {
-        **{key: region_bound(job, key) for key in ("roi.begin", "roi.end")},
-        **{f"extension.{index}": name for index, name in enumerate(settings["extension"] or [])},
-        "limit.idle": values["limit.idle"] if settings["kernel"] or job.linux else 0,
-        "boot.injector": job.auditor.elf.address_of("injection") if job.auditor else 0,
-        "trace.accesses": int(values["trace.accesses"] and has_lpmp),
-        "boot.keeps_tlb": int(settings.get("lpmp.flush") == "page"),
-        "boot.enclaves": int(bool(job.programs)),
-        "boot.built_in_host": int(bool(job.programs) and not job.linux),
-        "boot.counters": counters.start,
-        "boot.counters_size": len(counters),
-        "seed": settings["seed"],
-        "boot.ram_base": job.ram.start,
-        "boot.ram_size": len(job.ram),
-        "boot.host_base": firmware_constant("HOST_BASE"),
-        "boot.host_size": firmware_constant("POOL_BASE") - firmware_constant("HOST_BASE"),
-        "boot.entry": offset + elf.entry,
-        "boot.device_tree": DEVICE_TREE_ADDRESS,
-        "boot.tohost": elf.address_of("tohost") and offset + elf.address_of("tohost"),
-        "boot.fromhost": elf.address_of("fromhost") and offset + elf.address_of("fromhost"),
-    }
 
 
 def prepare(job: Job, folder: Path, dumps: Sequence[range] = (), saved: range = range(0)) -> None:
@@ -91,7 +48,7 @@ def prepare(job: Job, folder: Path, dumps: Sequence[range] = (), saved: range = 
 
     for machine in job.files.get("saved", []):
         (folder / "restored").symlink_to(machine.path)
-    values = _machine_settings(job) | {"saved.address": saved.start, "saved.size": len(saved)}
+    values = machine_settings(job) | {"saved.address": saved.start, "saved.size": len(saved)}
     for index, (address, content) in enumerate(loads):
         (folder / f"load.{index}").write_bytes(content)
         values[f"load.{index}.address"] = address

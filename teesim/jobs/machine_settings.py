@@ -1,0 +1,51 @@
+"""The settings that a simulator and its models are given."""
+
+from typing import Any
+
+from teesim.common.sources import firmware_constant
+from teesim.jobs.images import DEVICE_TREE_ADDRESS
+from teesim.jobs.job import Job
+from teesim.jobs.symbols import region_bound
+from teesim.settings.declarations import PLUGIN, SETTINGS
+from teesim.settings.quantities import Time
+
+
+def counter_table(job: Job) -> range:
+    """Where the monitor keeps its counters."""
+    elf = job.firmware.elf
+    return range(elf.address_of("counters_start"), elf.address_of("counters_end"))
+
+
+def machine_settings(job: Job) -> dict[str, Any]:
+    settings = job.point.effective
+    values = {}
+    for key, value in settings.items():
+        if SETTINGS[key].scope not in ("hardware", "simulator") and not key.startswith(PLUGIN):
+            continue
+        if isinstance(SETTINGS[key].kind, Time) and value:
+            value = max(1, round(value * settings["core.frequency"]))
+        values[key] = value if isinstance(value, str) else int(value)
+    elf, offset = job.firmware.elf, job.firmware.elf.firmware_offset
+    has_lpmp = bool(job.programs) and "lpmp.flush" in settings
+    counters = counter_table(job) if job.programs else range(0)
+    return values | {
+        **{key: region_bound(job, key) for key in ("roi.begin", "roi.end")},
+        **{f"extension.{index}": name for index, name in enumerate(settings["extension"] or [])},
+        "limit.idle": values["limit.idle"] if settings["kernel"] or job.linux else 0,
+        "boot.injector": job.auditor.elf.address_of("injection") if job.auditor else 0,
+        "trace.accesses": int(values["trace.accesses"] and has_lpmp),
+        "boot.keeps_tlb": int(settings.get("lpmp.flush") == "page"),
+        "boot.enclaves": int(bool(job.programs)),
+        "boot.built_in_host": int(bool(job.programs) and not job.linux),
+        "boot.counters": counters.start,
+        "boot.counters_size": len(counters),
+        "seed": settings["seed"],
+        "boot.ram_base": job.ram.start,
+        "boot.ram_size": len(job.ram),
+        "boot.host_base": firmware_constant("HOST_BASE"),
+        "boot.host_size": firmware_constant("POOL_BASE") - firmware_constant("HOST_BASE"),
+        "boot.entry": offset + elf.entry,
+        "boot.device_tree": DEVICE_TREE_ADDRESS,
+        "boot.tohost": elf.address_of("tohost") and offset + elf.address_of("tohost"),
+        "boot.fromhost": elf.address_of("fromhost") and offset + elf.address_of("fromhost"),
+    }
