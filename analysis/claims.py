@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from teesim.common.sources import read_toml
+from teesim.common.reading import read_toml
 
 COLUMNS = ["id", "kind", "published", "simulated", "verdict", "cause"]
 FACTOR, POINTS = 1.5, 0.02

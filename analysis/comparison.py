@@ -11,12 +11,13 @@ import pandas as pd
 from pydantic import ValidationError
 
 from teesim.common.errors import InputError
+from teesim.common.reading import read_file
 from teesim.common.revision import check_one_revision, revision_of
-from teesim.common.sources import read_file
 from teesim.jobs.result import Result
 from teesim.settings.declarations import SETTINGS, show
-from teesim.store.store import StoredPoint, id_of, open_store
-from teesim.workflows.recall import is_reference, recall
+from teesim.store.database import open_store
+from teesim.store.points import StoredPoint, id_of
+from teesim.store.references import find_run, is_reference
 
 Side = Result | Path  # one run, or the folder of several
 
@@ -26,7 +27,7 @@ def side_of(given: Result | str | Path) -> Side:
     if isinstance(given, Result):
         return given
     if is_reference(str(given)):
-        if not (result := recall(str(given)).result):
+        if not (result := find_run(str(given)).result):
             raise InputError(f"{given} has no result yet; run its sweep again")
         return result
     if (path := Path(given)).is_dir():

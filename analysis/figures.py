@@ -17,7 +17,7 @@ from matplotlib.legend import Legend
 from matplotlib.patches import Patch
 
 from teesim.analysis.table import is_overhead, show_overhead, shown_values
-from teesim.cli.display import printable
+from teesim.common.text import printable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#F0E442", "#000000"]

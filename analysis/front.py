@@ -5,8 +5,7 @@ import pandas as pd
 
 from teesim.analysis.means import means_over
 from teesim.analysis.table import axes_of, finished, show_axis, show_value
-from teesim.common.errors import unknown
-from teesim.common.sources import blaming
+from teesim.common.errors import blaming, unknown
 from teesim.experiments.experiment import Experiment
 from teesim.experiments.goals import Goal
 

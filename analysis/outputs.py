@@ -19,9 +19,10 @@ from teesim.analysis.stacks import cycle_stacks
 from teesim.analysis.table import csv_text, part, summary, table_of, varied_axes
 from teesim.analysis.validation import page, parts
 from teesim.experiments.experiment import Experiment
+from teesim.experiments.study import Study
 from teesim.settings.declarations import show
-from teesim.store.store import Store, StoredPoint
-from teesim.store.study import Study
+from teesim.store.database import Store
+from teesim.store.points import StoredPoint
 
 
 class Analysis(Protocol):

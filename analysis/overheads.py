@@ -8,7 +8,7 @@ from teesim.jobs.result import Result
 from teesim.measure import streams
 from teesim.settings import metrics
 from teesim.settings.metrics import RUN_PHASE
-from teesim.store.store import StoredPoint
+from teesim.store.points import StoredPoint
 
 CLEARING = {f"overhead_{name}": f"memory.{name}_cycles" for name in ("zeroing", "scrubbing")}
 SHARES = ("overhead", "overhead_total", *CLEARING)

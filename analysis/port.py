@@ -12,7 +12,7 @@ from teesim.analysis.claims import published
 from teesim.analysis.figures import COLOURS, cycle_bars, new_panels
 from teesim.analysis.judging import Rows
 from teesim.analysis.table import part
-from teesim.common.sources import read_toml
+from teesim.common.reading import read_toml
 
 CLAIMS = published("hyperenclave")
 X86: dict[str, Any] = read_toml(Path(__file__).with_name("papers") / "hyperenclave-x86.toml")

@@ -11,11 +11,11 @@ import pandas as pd
 from teesim.analysis.figures import axis_labels
 from teesim.analysis.table import axes_of, finished, summary
 from teesim.build.tools import version
-from teesim.cli.display import printable
+from teesim.common.text import printable
 from teesim.jobs.result import Output, Result
 from teesim.measure.streams import other_failures
-from teesim.store.store import Store, StoredPoint, id_of
-from teesim.workflows.recall import command_for
+from teesim.store.database import Store
+from teesim.store.points import StoredPoint, command_for, id_of
 
 MOST_ROWS, MOST_FAILURES, MOST_OUTPUT = 2000, 200, 2000
 
@@ -77,7 +77,7 @@ class Section:
         """The index of `rows` is into `points`. `columns` are shown beside the usual ones."""
 
         def command(index: int) -> str:
-            return command_for(points[index], folder)
+            return command_for(points[index])
 
         first, failed = rows.head(MOST_ROWS), rows[~finished(rows)]
         shown = summary(first.assign(reason=first["reason"].where(finished(first))), columns)

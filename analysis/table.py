@@ -11,12 +11,13 @@ import pandas as pd
 
 from teesim.analysis import overheads
 from teesim.analysis.costs import costs
-from teesim.cli.display import printable
+from teesim.common.text import printable
 from teesim.jobs.result import Result
 from teesim.measure.streams import stdout_hash
 from teesim.settings.declarations import SETTINGS, show
 from teesim.settings.metrics import PREFIX, RUN_PHASE
-from teesim.store.store import Store, StoredPoint, id_of, open_store
+from teesim.store.database import Store, open_store
+from teesim.store.points import StoredPoint, id_of
 
 FIELDS = ("status", "reason", "exit_code", "cycles", "instructions", "seconds")
 # Columns that only some tables have, or that means, searches and figures add.

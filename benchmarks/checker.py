@@ -12,7 +12,7 @@ from typing import Any
 
 from speed import STORM, print_row, side_by_side
 
-from teesim.api import job_for
+from teesim.workflows.run import job_for
 
 SCATTERED = {"workload": "micro/random", "memory.fragmentation": 1}
 SWITCHING = {"workload": "rv8/sha512", "args": "15000", "enclaves": 4, "harts": 2}

@@ -10,7 +10,7 @@ import sys
 
 from speed import MIB, Timed, on_teesim, print_row
 
-from teesim.api import job_for
+from teesim.workflows.run import job_for
 
 
 def run(count: int, settings: dict[str, str]) -> Timed:

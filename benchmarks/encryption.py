@@ -16,11 +16,11 @@ from pathlib import Path
 
 from speed import Timed, print_row, side_by_side
 
-from teesim.api import job_for
 from teesim.build.cache import Artefact
 from teesim.common.sources import ROOT
 from teesim.jobs.job import Job
 from teesim.settings.encryption import ENGINES
+from teesim.workflows.run import job_for
 
 BEFORE_ENGINES = "747de81"
 # The last does little but reach DRAM, as does any store on cva6.

@@ -20,8 +20,8 @@ from teesim.analysis.table import table_of, varied_axes
 from teesim.common.sources import ROOT
 from teesim.experiments.experiment import Experiment
 from teesim.experiments.goals import Goal
-from teesim.store.store import open_store
-from teesim.store.study import Shards
+from teesim.experiments.study import Shards
+from teesim.store.database import open_store
 from teesim.workflows.search import Search
 from teesim.workflows.studies import experiment_of
 

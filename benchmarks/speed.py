@@ -16,12 +16,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from teesim.api import job_for
 from teesim.backends.spike import backend as spike
 from teesim.common.sources import catalogue
 from teesim.jobs.job import Job
 from teesim.jobs.records import Log, read_log
 from teesim.workflows import stock
+from teesim.workflows.run import job_for
 
 MIB = 1 << 20
 # A full flush makes the TLB no help, so both simulators take the same faults.

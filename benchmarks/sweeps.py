@@ -11,10 +11,10 @@ from typing import Any
 from speed import print_row
 
 import teesim
+from teesim.experiments.study import Shards, Study
 from teesim.runner.batch import Batch, plan_study, run_study
-from teesim.runner.planning import runs_of
-from teesim.store.store import open_store
-from teesim.store.study import Shards, Study
+from teesim.store.database import open_store
+from teesim.store.points import runs_of
 from teesim.workflows.studies import experiment_of, publish
 
 BUSY = {"set": {"workload": "rv8/qsort"}, "axes": {"seed": "1..48"}}

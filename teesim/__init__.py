@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from teesim.common.errors import HostError, InputError
     from teesim.jobs.result import Result
     from teesim.workflows.audit.matrix import AuditError
-    from teesim.workflows.outputs import write_files, write_samples, write_timeline
-    from teesim.workflows.starting_points import new
+    from teesim.workflows.exports import write_files, write_samples, write_timeline
+    from teesim.workflows.new import new
 
 __all__ = [
     "AuditError",
@@ -51,10 +51,10 @@ _OUTSIDE_THE_API = {
     "HostError": "common.errors",
     "InputError": "common.errors",
     "Result": "jobs.result",
-    "new": "workflows.starting_points",
-    "write_files": "workflows.outputs",
-    "write_samples": "workflows.outputs",
-    "write_timeline": "workflows.outputs",
+    "new": "workflows.new",
+    "write_files": "workflows.exports",
+    "write_samples": "workflows.exports",
+    "write_timeline": "workflows.exports",
 }
 
 

@@ -5,18 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teesim.build import debian
-from teesim.jobs.job import Builder, Job
+from teesim.experiments.study import Study
+from teesim.jobs.job import Job
 from teesim.jobs.result import Result
 from teesim.measure.measure import measure
 from teesim.runner.batch import check_jobs, parse_batch
 from teesim.settings.declarations import Settings, parse_layers
-from teesim.settings.ignoring import warn_of
-from teesim.settings.point import Resolver
-from teesim.settings.workloads import check_parameters, members
-from teesim.store.study import Study
+from teesim.store.references import StoredRun, find_run
 from teesim.workflows import studies
 from teesim.workflows.audit import matrix
-from teesim.workflows.recall import Recalled, recall
+from teesim.workflows.run import job_for
 from teesim.workflows.studies import (
     Given,
     carry_out,
@@ -34,15 +32,7 @@ if TYPE_CHECKING:
 MERGED = Path("results/merged")
 
 
-def job_for(*layers: Settings) -> Job:
-    """One point, checked and built."""
-    point = Resolver().resolve(given := parse_layers(*layers))
-    check_parameters(given, members(point.settings["workload"]), given.get("args") is not None)
-    warn_of({key: point.why_ignored(key) for key in given})
-    return Builder().job(point)
-
-
-def job_again(stored: Recalled, *layers: Settings) -> Job:
+def job_again(stored: StoredRun, *layers: Settings) -> Job:
     """With the versions of Debian's packages that its study had."""
     with debian.pinned(stored.pins):
         return job_for(stored.settings, *layers)
@@ -64,7 +54,7 @@ def exec(firmware: str | Path, settings: Settings = None, **named: Any) -> Resul
 
 def rerun(point: str, settings: Settings = None, **named: Any) -> Result:
     """Simulates one point of a study again. `point` is DIR:ID, and settings are as for run()."""
-    return measure(job_again(recall(point), settings, named))
+    return measure(job_again(find_run(point), settings, named))
 
 
 def sweep(

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from teesim.common.sources import read_toml
+from teesim.common.reading import read_toml
 
 # A time above an L1 hit that is this small is noise, and has no relative error.
 LEAST_NANOSECONDS = 1

@@ -11,9 +11,9 @@ import typer
 from typer.core import TyperCommand
 
 from teesim.cli import audit, results, runs, setup, studies
-from teesim.cli.display import printable
 from teesim.cli.options import INCOMPLETE, WRONG_INPUT
 from teesim.common.errors import HostError, InputError
+from teesim.common.text import printable
 from teesim.settings.declarations import SETTINGS
 from teesim.workflows.audit.matrix import AuditError
 

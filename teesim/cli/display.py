@@ -1,6 +1,5 @@
 """Results on a terminal. Nothing from a guest or a user is read as markup."""
 
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
@@ -9,20 +8,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from teesim.common.text import printable
 from teesim.jobs.result import Function, Output, Result
 from teesim.measure import streams
 from teesim.settings import metrics
 
 MOST_FUNCTIONS_SHOWN = 25
 COUNTERS_SHOWN = ("lpmp.faults", "dtlb.misses", "l1d.misses")
-_CONTROL = re.compile(
-    r"\r(?!\n)|[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-)
-
-
-def printable(text: str) -> str:
-    """With an escape in place of each character that would move a cursor or turn text round."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from teesim import api
-from teesim.cli.display import print_table, printable
+from teesim.cli.display import print_table
 from teesim.cli.options import Json
 from teesim.common.errors import HostError
+from teesim.common.text import printable
 from teesim.jobs.result import Result
 from teesim.workflows import studies
 

@@ -20,18 +20,16 @@ from teesim.jobs.job import Job
 from teesim.jobs.result import Result
 from teesim.measure.measure import measure
 from teesim.measure.streams import stdout_hash
-from teesim.store.store import FILE_NAME
-from teesim.workflows.outputs import (
+from teesim.store.database import FILE_NAME
+from teesim.store.references import find_run
+from teesim.workflows.exports import write_files, write_samples, write_timeline
+from teesim.workflows.overwrites import (
     check_apart,
     check_distinct,
     destinations,
     inputs_of,
     sources_of,
-    write_files,
-    write_samples,
-    write_timeline,
 )
-from teesim.workflows.recall import recall
 
 DEFAULT_INTERVAL = "10us"
 DEFAULT_INTO = Path("results/files")
@@ -205,7 +203,7 @@ def rerun(
     samples: Samples = None,
 ) -> None:
     """Run one point of a study again, and show its output."""
-    stored = recall(point)
+    stored = find_run(point)
     wanted = _Wanted(as_json, profile, timeline, samples)
     named = given(tee=tee, platform=platform, backend=backend)
     values = wanted.settings | pairs("--set", settings, named)

@@ -10,12 +10,15 @@ from typer import Argument, Option
 from teesim import api
 from teesim.build import debian
 from teesim.build.cache import cache_folder
-from teesim.cli.display import print_table, printable
+from teesim.cli.display import print_table
 from teesim.cli.options import INCOMPLETE, Backend, Json, Packages, Platform, Set, Tee, given, pairs
 from teesim.common.sources import ROOT
-from teesim.workflows import listing, starting_points
+from teesim.common.text import printable
+from teesim.workflows import listing
 from teesim.workflows.doctor import examine
 from teesim.workflows.firmware import write_images
+from teesim.workflows.new import command_to_try
+from teesim.workflows.new import new as write_template
 from teesim.workflows.prebuild import prebuild
 
 FIRMWARE_FOLDER = Path("results/firmware")
@@ -43,8 +46,8 @@ def new(
     name: Annotated[str, Argument(help="Of the file or folder to write.")],
 ) -> None:
     """Write a working plug-in to start from."""
-    path = starting_points.new(kind, name)
-    print(f"Wrote {path}. To try it:\n  {starting_points.command_to_try(kind, path)}")
+    path = write_template(kind, name)
+    print(f"Wrote {path}. To try it:\n  {command_to_try(kind, path)}")
     print(f"The headers that it includes are under {ROOT}")
 
 

@@ -11,10 +11,10 @@ from teesim.cli.display import print_table
 from teesim.cli.options import Jobs, Packages, Set, given, pairs
 from teesim.cli.results import conclude
 from teesim.experiments.experiment import Experiment
+from teesim.experiments.study import Study
 from teesim.runner.batch import Batch, parse_batch
 from teesim.settings.declarations import show
-from teesim.store.store import id_of
-from teesim.store.study import Study
+from teesim.store.points import id_of
 from teesim.workflows import studies
 from teesim.workflows.preview import Preview
 

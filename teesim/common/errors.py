@@ -14,6 +14,15 @@ class HostError(RuntimeError):
 
 
 @contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """Puts the file or key at the start of any complaint about the input."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+@contextmanager
 def needing_extra(extra: str, feature: str) -> Iterator[None]:
     """Around the import of what only an optional extra installs."""
     try:

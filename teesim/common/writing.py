@@ -61,6 +61,22 @@ def write_whole(path: Path, content: str | bytes) -> None:
         raise HostError(f"{path} was not written: {error.strerror}") from None
 
 
+def write_each(files: Mapping[Path, bytes]) -> None:
+    """One that fails does not stop the rest."""
+    failures = []
+    for target, content in files.items():
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(target, content)
+        except HostError as error:
+            failures.append(str(error))
+        except OSError as error:
+            failures.append(f"{target} was not written: {error.strerror}")
+    if failures:
+        more = [f"nor were {len(failures) - 10} more"] * bool(failures[10:])
+        raise HostError("; ".join(failures[:10] + more))
+
+
 def check_folder(folder: Path, option: str) -> None:
     """That it is one, or could be made."""
     nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))

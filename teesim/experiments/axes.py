@@ -9,8 +9,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar
 
-from teesim.common.errors import InputError
-from teesim.common.sources import blaming, catalogue, flatten
+from teesim.common.errors import InputError, blaming
+from teesim.common.sources import catalogue
+from teesim.common.tables import flatten
 from teesim.settings.declarations import declared
 from teesim.settings.kinds import Kind, Plain
 from teesim.settings.quantities import Amount, Chance, Count

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from teesim.common.errors import InputError
-from teesim.common.sources import blaming, flatten, read_toml, refuse_repeats, with_known_keys
+from teesim.common.errors import InputError, blaming
+from teesim.common.reading import read_toml
+from teesim.common.tables import flatten, refuse_repeats, with_known_keys
 from teesim.experiments.axes import MOST_POINTS, distinct, parse_axes
 from teesim.experiments.goals import Goal, parse_goal
 from teesim.settings.declarations import SETTINGS, declared, parse_values

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from teesim.common.errors import InputError, unknown
-from teesim.common.sources import blaming
+from teesim.common.errors import InputError, blaming, unknown
 from teesim.experiments.axes import MOST_POINTS
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import Choice, Kind

@@ -11,8 +11,8 @@ from typing import Any
 from teesim.build import debian
 from teesim.build.cache import Artefact
 from teesim.common.elf import Elf
-from teesim.common.errors import InputError
-from teesim.common.sources import ROOT, blaming
+from teesim.common.errors import InputError, blaming
+from teesim.common.sources import ROOT
 from teesim.jobs.compiling import compile_program
 from teesim.jobs.files import (
     Entry,

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from teesim.build.cache import Artefact
 from teesim.common.errors import InputError
-from teesim.common.sources import read_file
+from teesim.common.reading import read_file
 from teesim.common.writing import MOST_LINKS_FOLLOWED
 
 MOST_ROOT_BYTES = 512 << 20

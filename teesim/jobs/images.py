@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from teesim.build.cache import Artefact
-from teesim.common.errors import InputError
-from teesim.common.sources import blaming
+from teesim.common.errors import InputError, blaming
 
 KERNEL_OFFSET = 2 << 20  # as in Spike and QEMU
 DEVICE_TREE_ADDRESS = 0xBFE00000  # as in QEMU

@@ -20,9 +20,10 @@ from teesim.build import guest, tools
 from teesim.build.cache import Artefact
 from teesim.build.native import build_library
 from teesim.build.runtime import Module, build_modules
-from teesim.common.errors import InputError
+from teesim.common.errors import InputError, blaming
+from teesim.common.reading import read_file
 from teesim.common.revision import REVISION
-from teesim.common.sources import ROOT, blaming, firmware_constant, read_file
+from teesim.common.sources import ROOT, firmware_constant
 from teesim.designs.hyperenclave.modes import ports_of
 from teesim.hosts.linux import build as linux
 from teesim.hosts.linux.support import (

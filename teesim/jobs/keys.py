@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from teesim.common.errors import InputError
-from teesim.common.sources import read_file
+from teesim.common.reading import read_file
 
 SIZE, CPU_KEY_SIZE = 32, 16
 # As in firmware/monitor/core/fuse.h.

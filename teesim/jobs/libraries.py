@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatch
 
 from teesim.common.elf import Elf
-from teesim.common.errors import InputError
-from teesim.common.sources import blaming
+from teesim.common.errors import InputError, blaming
 from teesim.jobs.files import Entry, Root, file_at, follow, link_entry, place
 
 GLIBC_INTERPRETER = "ld-linux-riscv64-lp64d.so.1"

@@ -1,10 +1,10 @@
 """The record of one simulation. docs/reference/results.md explains each field."""
 
+import struct
+import zlib
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
-
-from teesim.measure.accesses import AccessTrace
 
 Status = Literal["ok", "limit", "unsupported", "violation", "error"]
 
@@ -42,6 +42,23 @@ class Function(BaseModel):
     owner: str
     cycles: int
     instructions: int
+
+
+class AccessTrace(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    enclave: int
+    regions: list[tuple[int, int]]  # the physical base and size of each
+    length: int
+    packed: bytes  # see references()
+    fewest_faults: list[int]  # with room for 1, 2, ... regions beside the pinned one
+    stopped: str | None  # why it ends before the run did
+
+    def references(self) -> tuple[int, ...]:
+        """Indices into `regions`."""
+        numbers = zlib.decompress(self.packed)
+        kind = {1: "B", 2: "H", 4: "I"}[len(numbers) // self.length] if self.length else "B"
+        return struct.unpack(f">{self.length}{kind}", numbers)
 
 
 class Result(Output):

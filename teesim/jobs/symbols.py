@@ -6,8 +6,8 @@ import re
 from typing import TYPE_CHECKING
 
 from teesim.common.elf import Elf
-from teesim.common.errors import InputError, unknown
-from teesim.common.sources import blaming, firmware_constant
+from teesim.common.errors import InputError, blaming, unknown
+from teesim.common.sources import firmware_constant
 from teesim.jobs.images import is_elf
 
 if TYPE_CHECKING:

@@ -1,11 +1,10 @@
 """The order in which an enclave needed its regions, and the fewest LPMP faults that allows."""
 
-import struct
 import zlib
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from teesim.jobs.result import AccessTrace
 
 MOST_ENTRIES = 64
 FEWEST_SLOTS = 2  # an instruction needs its code and its operand at once
@@ -14,23 +13,6 @@ STOPPED = {
     "threads": "an enclave ran on several harts at once",
     "moved": "an enclave's pinned region was migrated",
 }
-
-
-class AccessTrace(BaseModel):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    enclave: int
-    regions: list[tuple[int, int]]  # the physical base and size of each
-    length: int
-    packed: bytes  # see references()
-    fewest_faults: list[int]  # with room for 1, 2, ... regions beside the pinned one
-    stopped: str | None  # why it ends before the run did
-
-    def references(self) -> tuple[int, ...]:
-        """Indices into `regions`."""
-        numbers = zlib.decompress(self.packed)
-        kind = {1: "B", 2: "H", 4: "I"}[len(numbers) // self.length] if self.length else "B"
-        return struct.unpack(f">{self.length}{kind}", numbers)
 
 
 def slots(entries: int, settings: Mapping[str, Any]) -> int:

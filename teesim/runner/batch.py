@@ -10,27 +10,19 @@ from itertools import islice
 from pathlib import Path
 from queue import SimpleQueue
 
-from teesim.common.errors import HostError, InputError, needing_extra
+from teesim.common.errors import HostError, InputError, blaming, needing_extra
 from teesim.common.progress import progress_bar
-from teesim.common.sources import blaming
+from teesim.experiments.study import Shards, Study, parse_shard
 from teesim.jobs.job import Job
 from teesim.measure.measure import measure
 from teesim.runner.memory import Gate, usable_memory
-from teesim.runner.planning import (
-    Planner,
-    Runs,
-    fingerprint_of,
-    places_of,
-    runs_of,
-    share_of,
-    with_failures,
-)
+from teesim.runner.planning import Planner, fingerprint_of, places_of, share_of, with_failures
 from teesim.runner.pools import Finish, Pool
 from teesim.settings.ignoring import warn_of
 from teesim.settings.quantities import Size
+from teesim.store.database import Store, open_store
 from teesim.store.folders import check_inputs, record
-from teesim.store.store import Store, StoredPoint, open_store
-from teesim.store.study import Shards, Study, parse_shard
+from teesim.store.points import Runs, StoredPoint, runs_of
 
 
 @dataclass(frozen=True)

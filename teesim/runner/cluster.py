@@ -16,13 +16,13 @@ from typing import Any
 from distributed import Client, Future, KilledWorker
 
 from teesim.common.errors import HostError, InputError
+from teesim.common.writing import write_each
 from teesim.jobs.job import Job
 from teesim.jobs.result import Result
 from teesim.measure.measure import statistics_path
 from teesim.runner import worker
-from teesim.runner.parcels import Packer
 from teesim.runner.pools import Finish, Pool
-from teesim.workflows.outputs import write_each
+from teesim.runner.serialization import Packer
 
 # Runs that wait at the scheduler are what makes an adaptive cluster grow.
 BACKLOG = 2000

@@ -7,21 +7,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from teesim.common.sources import blaming
+from teesim.common.errors import blaming
 from teesim.experiments.experiment import Experiment
+from teesim.experiments.study import Shards
 from teesim.jobs.job import Builder, Job
 from teesim.settings.declarations import PARAMETER, PLUGIN
 from teesim.settings.plugins import declared_by
 from teesim.settings.point import PLUGGABLE, Point, Resolver
 from teesim.settings.workloads import load_workload, parameters_of
-from teesim.store.store import StoredPoint
-from teesim.store.study import Shards
+from teesim.store.points import StoredPoint
 
 # A resolved point takes 15 KiB, so no more than these are held.
 CHECKED_BEFORE_BUILDING = 5000
 
 Place = tuple[Experiment, dict[str, Any]]  # with the values of its axes
-Runs = dict[str, dict[str, Any]]  # the settings of each, by key
 
 
 class Planner:
@@ -100,15 +99,6 @@ def places_of(experiments: Sequence[Experiment]) -> list[Place]:
         with blaming(experiment.name):
             places += [(experiment, axes) for axes in experiment.points()]
     return places
-
-
-def runs_of(points: Iterable[StoredPoint]) -> Runs:
-    return {
-        key: settings
-        for point in points
-        for key, settings in ((point.key, point.settings), (point.baseline_key, point.baseline))
-        if key and settings
-    }
 
 
 def fingerprint_of(points: Sequence[StoredPoint]) -> str:

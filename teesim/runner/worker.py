@@ -21,7 +21,7 @@ from teesim.jobs.job import Job
 from teesim.jobs.result import Result
 from teesim.measure.measure import measure, statistics_path
 from teesim.runner.memory import USABLE_SHARE, Gate, usable_memory
-from teesim.runner.parcels import unpack
+from teesim.runner.serialization import unpack
 
 # At a job's wall time the simulators may be ended a moment before their worker.
 GRACE_SECONDS = 5

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from teesim.common.errors import unknown
-from teesim.common.sources import blaming, firmware_constant, flatten
+from teesim.common.errors import blaming, unknown
+from teesim.common.sources import firmware_constant
+from teesim.common.tables import flatten
 from teesim.settings.encryption import ENCRYPTION
 from teesim.settings.hardware import GIB, HARDWARE, KIB, MIB
 from teesim.settings.kinds import (

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from teesim.common.errors import InputError, unknown
-from teesim.common.sources import ROOT, catalogue, locate
+from teesim.common.reading import locate
+from teesim.common.sources import ROOT, catalogue
 from teesim.common.writing import is_stream
 from teesim.settings.paths import listed_paths, shown_paths, unresolved
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from teesim.common.errors import InputError
-from teesim.common.sources import blaming, flatten
+from teesim.common.errors import InputError, blaming
+from teesim.common.tables import flatten
 from teesim.settings.kinds import Choice
 
 PREFIX = "metrics."  # before a name that something else has

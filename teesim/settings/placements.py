@@ -5,7 +5,7 @@ import posixpath
 from pathlib import Path
 
 from teesim.common.errors import InputError
-from teesim.common.sources import locate
+from teesim.common.reading import locate
 from teesim.settings.kinds import File, Files
 from teesim.settings.paths import listed_paths
 

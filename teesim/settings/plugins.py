@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from teesim.common.errors import InputError
-from teesim.common.sources import ROOT, blaming, read_file
+from teesim.common.errors import InputError, blaming
+from teesim.common.reading import read_file
+from teesim.common.sources import ROOT
 from teesim.settings.declarations import PLUGIN, SETTINGS, Setting
 from teesim.settings.kinds import CPP, Pluggable
 from teesim.settings.paths import unresolved

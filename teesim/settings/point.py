@@ -7,8 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from teesim.common.errors import InputError, unknown
-from teesim.common.sources import blaming
+from teesim.common.errors import InputError, blaming, unknown
 from teesim.designs.hyperenclave import modes
 from teesim.settings import communication
 from teesim.settings.checks import (

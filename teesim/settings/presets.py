@@ -5,15 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from teesim.common.errors import InputError, unknown
-from teesim.common.sources import (
-    MOST_DEPTH,
-    blaming,
-    catalogue,
-    flatten,
-    read_toml,
-    with_known_keys,
-)
+from teesim.common.errors import InputError, blaming, unknown
+from teesim.common.reading import MOST_DEPTH, read_toml
+from teesim.common.sources import catalogue
+from teesim.common.tables import flatten, with_known_keys
 from teesim.settings.declarations import SETTINGS, declared, parse_values
 from teesim.settings.kinds import Choice, Pluggable
 

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from teesim.common.errors import InputError, unknown
-from teesim.common.sources import blaming, catalogue, locate, read_toml, with_known_keys
+from teesim.common.errors import InputError, blaming, unknown
+from teesim.common.reading import locate, read_toml
+from teesim.common.sources import catalogue
+from teesim.common.tables import with_known_keys
 from teesim.settings.declarations import PARAMETER, SETTINGS
 from teesim.settings.kinds import File, Source, Switch, Words, split_member
 from teesim.settings.metrics import parse_metric

@@ -14,11 +14,12 @@ from typing import Any
 from filelock import FileLock
 
 from teesim.common.sources import catalogue
-from teesim.common.writing import OutputFolder, check_folder
-from teesim.store.database import has_locks
-from teesim.store.store import FILE_NAME, Store, StoredPoint, study_in
-from teesim.store.study import Study
-from teesim.workflows.outputs import PATH_SETTINGS, check_apart, destinations, inputs_of, write_each
+from teesim.common.writing import OutputFolder, check_folder, write_each
+from teesim.experiments.study import Study
+from teesim.store.connection import has_locks
+from teesim.store.database import FILE_NAME, Store, study_in
+from teesim.store.points import StoredPoint
+from teesim.workflows.overwrites import PATH_SETTINGS, check_apart, destinations, inputs_of
 
 FIGURE_FORMATS = ("pdf", "svg", "png")
 FILES = "files"  # has those that each run gave back, under its key

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from teesim.common.errors import InputError
 from teesim.common.revision import check_one_revision
-from teesim.common.writing import real_path
+from teesim.common.writing import real_path, write_each
 from teesim.experiments.experiment import Experiment
+from teesim.experiments.study import OUTDATED, Shards, Study
 from teesim.jobs.result import Result
 from teesim.measure.measure import statistics_path
+from teesim.store.database import Store, open_store
 from teesim.store.folders import check_out
-from teesim.store.store import Store, StoredPoint, open_store
-from teesim.store.study import OUTDATED, Shards, Study
-from teesim.workflows.outputs import write_each
+from teesim.store.points import StoredPoint
 
 OTHER_BUILDS = (
     "The shards ran different builds of the simulator, the firmware or a program. "

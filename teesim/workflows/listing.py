@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from teesim.common.sources import catalogue, read_toml
+from teesim.common.reading import read_toml
+from teesim.common.sources import catalogue
 from teesim.settings.declarations import SETTINGS, parse_values
 from teesim.settings.encryption import ENCRYPTION, ENGINES
 from teesim.settings.presets import load_platform

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from teesim.common.errors import InputError
-from teesim.common.sources import blaming, catalogue
+from teesim.common.errors import InputError, blaming
+from teesim.common.sources import catalogue
 from teesim.experiments.experiment import Experiment, parse_experiment
 from teesim.hosts.linux.saving import with_saved_machine
 from teesim.hosts.linux.support import SEEN_AT_BOOT

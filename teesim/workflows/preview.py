@@ -5,12 +5,12 @@ import statistics
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from teesim.experiments.study import Study
 from teesim.runner.batch import Batch, plan_study
-from teesim.runner.planning import Runs, runs_of
 from teesim.settings.point import DEFAULTS
+from teesim.store.database import store_if_any
 from teesim.store.folders import check_inputs
-from teesim.store.store import StoredPoint, store_if_any
-from teesim.store.study import Study
+from teesim.store.points import Runs, StoredPoint, runs_of
 
 if TYPE_CHECKING:
     from teesim.workflows.search import Search

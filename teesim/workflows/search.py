@@ -9,16 +9,16 @@ from typing import Any
 
 from teesim.analysis import front
 from teesim.analysis.table import table_of
-from teesim.common.errors import InputError
+from teesim.common.errors import InputError, blaming
 from teesim.common.progress import progress_bar
-from teesim.common.sources import blaming
 from teesim.experiments.experiment import Experiment
 from teesim.experiments.sampling import Proposal, Sampler
+from teesim.experiments.study import Shards, Study
 from teesim.runner.batch import Batch, open_pool, simulate
-from teesim.runner.planning import Planner, Runs, runs_of, with_failures
+from teesim.runner.planning import Planner, with_failures
+from teesim.store.database import Store, open_store
 from teesim.store.folders import record
-from teesim.store.store import Store, StoredPoint, open_store
-from teesim.store.study import Shards, Study
+from teesim.store.points import Runs, StoredPoint, runs_of
 
 # Proposals in a row that are excluded, impossible or equal to an earlier one.
 PATIENCE = 300

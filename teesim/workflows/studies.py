@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teesim.build import debian
-from teesim.common.errors import HostError, InputError, needing_extra
-from teesim.common.sources import blaming
+from teesim.common.errors import HostError, InputError, blaming, needing_extra
 from teesim.experiments.axes import parse_axes
 from teesim.experiments.experiment import (
     Experiment,
@@ -17,10 +16,12 @@ from teesim.experiments.experiment import (
     parse_experiment,
     parse_repeats,
 )
+from teesim.experiments.study import Study
 from teesim.runner.batch import Batch, run_study
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.settings.workloads import check_parameters, members
-from teesim.store.database import has_locks
+from teesim.store.connection import has_locks
+from teesim.store.database import Contents, open_store, study_in
 from teesim.store.folders import (
     StudyFolder,
     check_inputs,
@@ -30,8 +31,6 @@ from teesim.store.folders import (
     record,
 )
 from teesim.store.merging import merge_stores
-from teesim.store.store import Contents, open_store, study_in
-from teesim.store.study import Study
 from teesim.workflows.preview import Preview, preview, preview_search
 from teesim.workflows.reproduction import select
 
@@ -92,7 +91,7 @@ def search_of(experiment: Experiment) -> Study:
             f'{experiment.name}: it has no [explore]; add one, with minimise = ["overhead", ...]'
         )
     with needing_extra("explore", "a search"):
-        import teesim.search  # noqa: F401
+        import teesim.workflows.search  # noqa: F401
     return Study([experiment], "explore")
 
 

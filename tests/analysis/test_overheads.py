@@ -15,7 +15,7 @@ from teesim.analysis.table import show_overhead
 from teesim.common.sources import ROOT, catalogue
 from teesim.settings import metrics
 from teesim.settings.workloads import load_workload
-from teesim.store.store import StoredPoint
+from teesim.store.points import StoredPoint
 from tests.support import cli, first, musl_program
 
 QUICK = {"runtime.verify": False, "memory.pool": "64MiB"}

@@ -7,9 +7,9 @@ import pytest
 
 import teesim
 from teesim import InputError
-from teesim.api import job_for
 from teesim.build import cross, zig
 from teesim.build.cache import built
+from teesim.workflows.run import job_for
 
 QUICK = {"tee": "none"}
 HEADERS = "#include <assert.h>\n#include <stdio.h>\n"

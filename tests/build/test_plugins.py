@@ -7,8 +7,8 @@ import pytest
 
 import teesim
 from teesim import InputError
-from teesim.api import job_for
 from teesim.common.sources import ROOT
+from teesim.workflows.run import job_for
 from tests.backends.spike.test_engines import small_machine
 from tests.support import SCATTERED, assembled, assert_engines_agree, cli, first
 from tests.support.random_streams import DATA, random_stream

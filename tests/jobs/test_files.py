@@ -8,9 +8,9 @@ import pytest
 
 import teesim
 from teesim import InputError
-from teesim.api import job_for
 from teesim.jobs import files
-from teesim.workflows.outputs import destinations
+from teesim.workflows.overwrites import destinations
+from teesim.workflows.run import job_for
 from tests.support import GUESTS, cli, glibc_program, musl_program
 
 CROSS_LIBRARIES = "/usr/riscv64-linux-gnu/lib"

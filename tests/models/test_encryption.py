@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.backends.spike import backend as spike
+from teesim.workflows.run import job_for
 from tests.backends.spike.test_engines import small_machine
 from tests.models.test_timing import OUT_OF_ORDER, PLAIN
 from tests.settings.test_settings import resolved

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.workflows import stock
+from teesim.workflows.run import job_for
 from tests.support import bare_metal, cycles_each, final_a0, observe, parse
 
 DENIED = 5  # a load access fault

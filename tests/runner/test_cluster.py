@@ -17,12 +17,12 @@ import pytest
 from distributed import Client
 
 import teesim
-from teesim.api import job_for
 from teesim.build.cache import cache_folder
 from teesim.common.sources import ROOT
 from teesim.runner import worker
 from teesim.runner.cluster import _finish
-from teesim.runner.parcels import Packer, unpack
+from teesim.runner.serialization import Packer, unpack
+from teesim.workflows.run import job_for
 from tests.support import (
     has_ended,
     musl_program,

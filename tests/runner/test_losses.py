@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.backends.spike import backend as spike
 from teesim.build.cache import built, cache_folder
+from teesim.workflows.run import job_for
 from tests.support import (
     first,
     has_ended,

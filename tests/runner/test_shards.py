@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.build.cache import cache_folder
 from teesim.common.sources import ROOT
+from teesim.workflows.run import job_for
 from tests.support import cli, same_results
 
 STUDY = {

@@ -3,10 +3,10 @@
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.experiments.experiment import load_experiment
 from teesim.settings.presets import load_design, load_platform
 from teesim.settings.workloads import load_workload
+from teesim.workflows.run import job_for
 from tests.support import cli
 
 CLEAN = """description = "a study"

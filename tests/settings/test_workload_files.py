@@ -8,9 +8,9 @@ import pytest
 
 import teesim
 from teesim import InputError
-from teesim.api import job_for
 from teesim.common.sources import catalogue
 from teesim.settings.workloads import load_workload
+from teesim.workflows.run import job_for
 from tests.support import cli, musl_program
 
 SCALED = """

@@ -15,12 +15,12 @@ import psutil
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.backends.spike import backend as spike
 from teesim.build import cross
 from teesim.build.cache import sources
 from teesim.common.sources import ROOT, catalogue
 from teesim.jobs.records import read_log
+from teesim.workflows.run import job_for
 
 GUESTS = "tests/guests"
 PLATFORMS = list(catalogue("configs/platforms"))

@@ -4,13 +4,13 @@ import functools
 import re
 from dataclasses import replace
 
-from teesim.api import job_for
 from teesim.backends.spike import backend as spike
 from teesim.build import guest
 from teesim.build.cache import sources
 from teesim.common.sources import ROOT
 from teesim.jobs.records import read_log
 from teesim.measure.violations import describe
+from teesim.workflows.run import job_for
 from tests.support import GUESTS
 
 FOLDER = f"{GUESTS}/firmware"

@@ -8,12 +8,12 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 
 import teesim
 from teesim import InputError
-from teesim.api import job_for
 from teesim.backends.spike.backend import simulate
 from teesim.jobs import keys
 from teesim.jobs.records import read_log
 from teesim.measure.attestation import verify, verify_quote
 from teesim.workflows.firmware import write_images
+from teesim.workflows.run import job_for
 from tests.support import cli, first
 
 ATTESTED = {"workload": "micro/hello", "attestation.nonce": "n", "memory.pool": "128MiB"}

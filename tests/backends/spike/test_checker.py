@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.backends.spike import backend as spike
 from teesim.common.sources import ROOT
 from teesim.measure.measure import measure
+from teesim.workflows.run import job_for
 from tests.support import GUESTS, SCATTERED, assembled
 from tests.support.flaws import with_flaw
 from tests.support.puppets import puppet_job

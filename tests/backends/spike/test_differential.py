@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from teesim.api import job_for
 from teesim.measure.measure import measure
 from teesim.workflows import stock
+from teesim.workflows.run import job_for
 from tests.support import PLATFORMS, bare_metal, first
 
 # Success, each access fault, page fault and guest-page fault, and an ecall from U, S and VS.

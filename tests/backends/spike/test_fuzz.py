@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.common.sources import firmware_constant
 from teesim.jobs.records import read_log
 from teesim.measure.measure import measure
-from teesim.workflows.outputs import destinations
+from teesim.workflows.overwrites import destinations
+from teesim.workflows.run import job_for
 from tests.support import assembled, assert_engines_agree, bare_metal, first, musl_program, parse
 
 SEEDS = first(1, range(8))

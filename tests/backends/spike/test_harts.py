@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.backends.spike import backend as spike
 from teesim.build import guest
 from teesim.jobs.records import read_log
+from teesim.workflows.run import job_for
 from tests.support import GUESTS, SCATTERED, assembled, assert_engines_agree, final_a0, first
 
 SHARED = 0x80400000

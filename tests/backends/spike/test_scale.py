@@ -5,8 +5,8 @@ import resource
 
 import pytest
 
-from teesim.api import job_for
 from teesim.backends.spike import backend as spike
+from teesim.workflows.run import job_for
 from tests.support import assembled, assert_engines_agree, final_a0
 
 POOL, MIB = 0x1_0000_0000, 1 << 20

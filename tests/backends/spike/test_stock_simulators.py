@@ -2,9 +2,9 @@
 
 import pytest
 
-from teesim.api import job_for
 from teesim.measure.measure import measure
 from teesim.workflows import stock
+from teesim.workflows.run import job_for
 from tests.support import SCATTERED, boot, first
 
 SIMULATORS = [

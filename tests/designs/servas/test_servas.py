@@ -3,12 +3,12 @@
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.backends.spike import backend as spike
 from teesim.common.sources import ROOT
 from teesim.designs.servas.images import derive_key
 from teesim.jobs.records import read_log
 from teesim.measure.measure import measure
+from teesim.workflows.run import job_for
 from tests.support import GUESTS, TINY_RV8, assert_engines_agree, first, musl_program
 
 SERVAS = {"tee": "servas", "runtime.verify": False, "limit.instructions": "2G"}

@@ -7,13 +7,13 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.backends.spike import backend as spike
 from teesim.build import guest
 from teesim.jobs.records import read_log
 from teesim.measure.attestation import verify
 from teesim.measure.measure import measure
 from teesim.workflows import stock
+from teesim.workflows.run import job_for
 from tests.support import GUESTS, TINY_RV8, assert_engines_agree, boot, first, musl_program
 
 QUICK = {"platform": "rocket", "runtime.verify": False, "limit.instructions": "2G"}

@@ -7,7 +7,6 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.backends.spike import backend as spike
 from teesim.build import guest
 from teesim.common.errors import InputError
@@ -15,6 +14,7 @@ from teesim.common.sources import firmware_constant
 from teesim.jobs.records import read_log
 from teesim.measure.measure import measure
 from teesim.workflows import stock
+from teesim.workflows.run import job_for
 from tests.support import GUESTS, boot, musl_program
 from tests.support.puppets import puppet_job
 

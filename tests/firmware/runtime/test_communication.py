@@ -4,10 +4,10 @@ import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 import teesim
-from teesim.api import job_for
 from teesim.common.sources import ROOT
 from teesim.settings.communication import ACTIVITIES
 from teesim.settings.point import Resolver
+from teesim.workflows.run import job_for
 from tests.support import assert_engines_agree, first
 
 MECHANISMS = ["copy", "copy-encrypt", "remap", "shared"]

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.jobs.records import Log
 from teesim.measure.measure import measure
+from teesim.workflows.run import job_for
 from tests.support import GUESTS, SCATTERED, assert_engines_agree, glibc_program, musl_program
 
 PROGRAMS = ["threads", "signals", "processes", "files", "sockets"]

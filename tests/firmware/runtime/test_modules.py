@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.jobs import boot
 from teesim.measure.measure import measure
 from teesim.settings.declarations import MODULES
+from teesim.workflows.run import job_for
 from tests.support import musl_program
 
 FOR_LINUX = [name for name in MODULES if name != "comm"]

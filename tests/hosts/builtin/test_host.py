@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.backends.spike import backend as spike
 from teesim.build import guest
 from teesim.common.errors import InputError
@@ -15,6 +14,7 @@ from teesim.jobs import boot as boot_module
 from teesim.jobs.records import process_author, read_log
 from teesim.measure.measure import measure
 from teesim.workflows import stock
+from teesim.workflows.run import job_for
 from tests.support import GUESTS, SCATTERED, boot, musl_program
 
 SECOND = 1_000_000  # in ticks of the default platform's timer

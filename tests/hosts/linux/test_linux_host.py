@@ -8,13 +8,13 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.api import job_for
 from teesim.build.cache import Artefact
 from teesim.common.sources import ROOT
 from teesim.hosts.linux.saving import with_saved_machine
 from teesim.measure.measure import measure
 from teesim.workflows import stock
 from teesim.workflows.firmware import booting_from_cold
+from teesim.workflows.run import job_for
 from tests.support import SCATTERED, TINY_RV8, boot, cli, first, musl_program
 
 pytestmark = pytest.mark.needs("mmdebstrap")

@@ -1,15 +1,13 @@
-"""Writing what a run gives back, and never over one of its inputs."""
+"""Refuses an output that would be written over an input of the run, or over another output."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from teesim.common.errors import HostError, InputError
-from teesim.common.writing import check_folder, descriptor_of, is_stream, real_path, write_whole
+from teesim.common.errors import InputError
+from teesim.common.writing import check_folder, descriptor_of, is_stream, real_path
 from teesim.jobs.job import Job
-from teesim.jobs.result import Result
-from teesim.measure.traces import samples_csv, timeline_json
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import File, Files, NameOrFile, Pluggable, split_member
 from teesim.settings.placements import Folder, split_placement
@@ -96,41 +94,3 @@ def destinations(
                 )
         targets.append(target)
     return targets
-
-
-def write_each(files: Mapping[Path, bytes]) -> None:
-    """One that fails does not stop the rest."""
-    failures = []
-    for target, content in files.items():
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(target, content)
-        except HostError as error:
-            failures.append(str(error))
-        except OSError as error:
-            failures.append(f"{target} was not written: {error.strerror}")
-    if failures:
-        more = [f"nor were {len(failures) - 10} more"] * bool(failures[10:])
-        raise HostError("; ".join(failures[:10] + more))
-
-
-def write_files(result: Result, folder: str | Path) -> list[Path]:
-    """Writes `result.files` below `folder`, each at its path in the enclave."""
-    targets = destinations(result.settings, result.files, Path(folder))
-    write_each(dict(zip(targets, result.files.values(), strict=True)))
-    return targets
-
-
-def _write_recording(result: Result, path: Path, text: str) -> None:
-    check_apart({str(path): path}, inputs_of(result.settings))
-    write_whole(path, text)
-
-
-def write_timeline(result: Result, path: str | Path) -> None:
-    """For Perfetto, with some of the counters if the run sampled them."""
-    _write_recording(result, Path(path), timeline_json(result))
-
-
-def write_samples(result: Result, path: str | Path) -> None:
-    """The counters over time, as CSV."""
-    _write_recording(result, Path(path), samples_csv(result))

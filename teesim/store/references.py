@@ -1,8 +1,6 @@
 """Finds a stored run by its id, and says how to run it alone."""
 
-import os
 import re
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,16 +8,14 @@ from typing import Any
 from teesim.build.debian import Pins
 from teesim.common.errors import InputError
 from teesim.jobs.result import Result
-from teesim.runner.planning import runs_of
-from teesim.settings.declarations import show
-from teesim.store.store import StoredPoint, id_of, open_store
+from teesim.store.database import open_store
+from teesim.store.points import id_of, runs_of
 
 _REFERENCE = re.compile(r"(?P<folder>.+):p?(?P<digits>[0-9a-f]{4,64})", re.IGNORECASE | re.DOTALL)
-_OPTIONS = ("tee", "platform", "backend")
 
 
 @dataclass(frozen=True)
-class Recalled:
+class StoredRun:
     key: str
     settings: dict[str, Any]
     result: Result | None  # none if a computer failed, or it has not run yet
@@ -30,7 +26,7 @@ def is_reference(text: str) -> bool:
     return bool(_REFERENCE.fullmatch(text)) and not Path(text).exists()
 
 
-def recall(reference: str) -> Recalled:
+def find_run(reference: str) -> StoredRun:
     """`reference` is DIR:ID. Any beginning of an id or a key will do, if only one has it."""
     if not (found := _REFERENCE.fullmatch(reference.strip())):
         raise InputError(f"{reference} names no point; write DIR:ID, with an id from results.csv")
@@ -46,26 +42,4 @@ def recall(reference: str) -> Recalled:
     # An earlier study's run has only its resolved settings.
     settings = runs.get(keys[0]) or (result.settings if result else {})
     given = {key: value for key, value in settings.items() if value is not None}
-    return Recalled(keys[0], given, result, study.pins)
-
-
-def _quoted(word: str) -> str:
-    """A control character would not survive being shown and copied."""
-    if word.isprintable():
-        return shlex.quote(word)
-    escaped = (
-        chr(byte) if bytes([byte]).isalnum() else f"\\x{byte:02x}" for byte in os.fsencode(word)
-    )
-    return f"$'{''.join(escaped)}'"
-
-
-def command_for(point: StoredPoint, folder: Path) -> str:
-    settings = point.settings
-    verb, subject = ("run", "workload") if settings.get("workload") else ("exec", "firmware")
-    words = ["teesim", verb, show(subject, settings[subject])]
-    for key, value in settings.items():
-        if key in _OPTIONS:
-            words += [f"--{key}", show(key, value)]
-        elif key != subject and value is not None:
-            words += ["--set", f"{key}={show(key, value)}"]
-    return " ".join(map(_quoted, words))
+    return StoredRun(keys[0], given, result, study.pins)

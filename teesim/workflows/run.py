@@ -1,0 +1,15 @@
+"""`run` and `exec`: one point."""
+
+from teesim.jobs.job import Builder, Job
+from teesim.settings.declarations import Settings, parse_layers
+from teesim.settings.ignoring import warn_of
+from teesim.settings.point import Resolver
+from teesim.settings.workloads import check_parameters, members
+
+
+def job_for(*layers: Settings) -> Job:
+    """One point, checked and built."""
+    point = Resolver().resolve(given := parse_layers(*layers))
+    check_parameters(given, members(point.settings["workload"]), given.get("args") is not None)
+    warn_of({key: point.why_ignored(key) for key in given})
+    return Builder().job(point)
