@@ -11,7 +11,7 @@ ADDRESS_BITS, WORD_BITS, PAGE_OFFSET_BITS = 56, 64, 12
 PMP_CONFIG_BITS, PMP_ADDRESS_BITS = 6, 54
 FRAME_BITS, FLAG_BITS, SIZE_BITS, ASID_BITS, VMID_BITS, VERDICT_BITS = 44, 8, 2, 16, 14, 3
 STATE_BITS = 2  # valid and dirty
-PREFETCH_STREAMS = 8  # as in models/prefetcher.h
+PREFETCH_STREAMS = 8  # as in models/memory/prefetcher.h
 
 
 def _log2(count: int) -> int:

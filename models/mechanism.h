@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "models/types.h"
+#include "models/support/types.h"
 
 namespace teesim {
 

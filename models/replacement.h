@@ -1,7 +1,7 @@
 // A user's replacement policy, for a cache or a TLB. Each of those has one of its own.
 #pragma once
 
-#include "models/types.h"
+#include "models/support/types.h"
 
 namespace teesim {
 

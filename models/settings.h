@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "models/types.h"
+#include "models/support/types.h"
 
 namespace teesim {
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "models/types.h"
+#include "models/support/types.h"
 
 namespace teesim {
 

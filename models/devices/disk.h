@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "models/devices/virtio.h"
-#include "models/lazy_array.h"
+#include "models/support/lazy_array.h"
 
 namespace teesim {
 

@@ -5,7 +5,7 @@
 
 #include "firmware/include/teesim/virtio.h"
 #include "models/devices/device.h"
-#include "models/rules.h"
+#include "models/protection/rules.h"
 
 namespace teesim {
 

@@ -5,29 +5,29 @@
 
 namespace teesim {
 
-Attribution::Enclave *Attribution::running_on(const Seat &seat) {
-    const auto found = enclaves.find(seat.domain);
+Attribution::Enclave *Attribution::running_on(const HartState &state) {
+    const auto found = enclaves.find(state.domain);
     return found != enclaves.end() && found->second.phase == PHASE_RUN ? &found->second : nullptr;
 }
 
 void Attribution::account_phases(u64 now) {
     bool any_runs = false, any_sets_up = false;
-    for (const Seat &seat : seats)
-        if (running_on(seat))
-            (seat.open[CHORE_SETUP] ? any_sets_up : any_runs) = true;
+    for (const HartState &state : harts)
+        if (running_on(state))
+            (state.open[CHORE_SETUP] ? any_sets_up : any_runs) = true;
     const u64 spent = first_creation ? now - accounted : 0;
     phases[any_runs ? PHASE_RUN : any_sets_up ? PHASE_CREATE : phase] += spent;
     late_setup += any_sets_up && !any_runs ? spent : 0;
     accounted = now;
 }
 
-void Attribution::account_cpu(Seat &seat, u64 cycle) {
-    const u64 spent = excess(cycle, std::exchange(seat.accounted, cycle));
-    if (Enclave *enclave = running_on(seat); enclave && !seat.open[CHORE_SETUP])
+void Attribution::account_cpu(HartState &state, u64 cycle) {
+    const u64 spent = excess(cycle, std::exchange(state.accounted, cycle));
+    if (Enclave *enclave = running_on(state); enclave && !state.open[CHORE_SETUP])
         enclave->cpu_cycles += spent;
-    if (seat.open[CHORE_SCRUBBING])
+    if (state.open[CHORE_SCRUBBING])
         scrubbing += spent;
-    else if (seat.open[CHORE_ZEROING])
+    else if (state.open[CHORE_ZEROING])
         zeroing += spent;
 }
 
@@ -36,14 +36,14 @@ void Attribution::note_chore(unsigned hart, u64 cycle, u64 chore, bool begins, u
         return;
     if (alive > 0)
         account_phases(now);
-    account_cpu(seats[hart], cycle);
-    u64 &depth = seats[hart].open[chore];
+    account_cpu(harts[hart], cycle);
+    u64 &depth = harts[hart].open[chore];
     if (begins || depth)
         depth += begins ? 1 : -1;
     else // another thread of its domain has been given the chore: see switch_domain()
-        for (Seat &seat : seats)
-            if (seat.domain == seats[hart].domain)
-                seat.open[chore] = 0;
+        for (HartState &state : harts)
+            if (state.domain == harts[hart].domain)
+                state.open[chore] = 0;
 }
 
 void Attribution::report(Totals &totals) const {
@@ -60,10 +60,10 @@ void Attribution::begin_phase(unsigned hart, u64 cycle, u64 id, u64 next, u64 no
     if (id == MARK_HOST || id > MARK_MAX_ENCLAVE || next > PHASE_DONE || !in_order)
         return;
     account_phases(now);
-    account_cpu(seats[hart], cycle);
-    for (Seat &seat : seats) // the enclave's other threads
-        if (&seat != &seats[hart] && seat.domain == id)
-            account_cpu(seat, std::max(now, seat.accounted));
+    account_cpu(harts[hart], cycle);
+    for (HartState &state : harts) // the enclave's other threads
+        if (&state != &harts[hart] && state.domain == id)
+            account_cpu(state, std::max(now, state.accounted));
     if (!first_creation)
         first_creation = totals();
 
@@ -73,8 +73,8 @@ void Attribution::begin_phase(unsigned hart, u64 cycle, u64 id, u64 next, u64 no
     enclave.phase = next;
     if (next >= PHASE_DESTROY) { // it may have been ended in the middle of a chore
         paused.erase(id);
-        if (seats[hart].domain == id)
-            seats[hart].open = {};
+        if (harts[hart].domain == id)
+            harts[hart].open = {};
     }
     alive += next == PHASE_CREATE;
     if (next != PHASE_DONE)
@@ -86,15 +86,15 @@ void Attribution::begin_phase(unsigned hart, u64 cycle, u64 id, u64 next, u64 no
 void Attribution::switch_domain(unsigned hart, u64 cycle, u64 next, u64 now) {
     if (alive > 0)
         account_phases(now);
-    account_cpu(seats[hart], cycle);
+    account_cpu(harts[hart], cycle);
     // Marks do not name threads, so the next one of a domain to get a hart takes up its chores.
-    Seat &seat = seats[hart];
-    if (seat.open != Chores{} && enclaves.contains(seat.domain) &&
-        enclaves[seat.domain].phase < PHASE_DESTROY)
-        paused.emplace(seat.domain, seat.open);
-    seat.domain = next;
+    HartState &state = harts[hart];
+    if (state.open != Chores{} && enclaves.contains(state.domain) &&
+        enclaves[state.domain].phase < PHASE_DESTROY)
+        paused.emplace(state.domain, state.open);
+    state.domain = next;
     const auto resumed = paused.extract(next);
-    seat.open = resumed ? resumed.mapped() : Chores{};
+    state.open = resumed ? resumed.mapped() : Chores{};
     const auto entered = enclaves.find(next);
     if (entered != enclaves.end() && entered->second.phase != PHASE_DONE)
         phase = entered->second.phase;
@@ -109,8 +109,8 @@ Totals Attribution::close_window(const Totals &end) {
     if (alive == 0 && last_destruction)
         return last_destruction->since(start);
     account_phases(end.cycles);
-    for (Seat &seat : seats)
-        account_cpu(seat, end.cycles);
+    for (HartState &state : harts)
+        account_cpu(state, end.cycles);
     return end.since(start);
 }
 

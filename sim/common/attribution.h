@@ -19,7 +19,7 @@ public:
         std::optional<u64> completed; // when its run phase ended, counted from the window's start
     };
 
-    explicit Attribution(unsigned harts) : seats(harts) {}
+    explicit Attribution(unsigned harts) : harts(harts) {}
 
     // `cycle` is the hart's own time, which may lag the machine's by a turn.
     // `totals` is called only where the window may begin or end.
@@ -40,16 +40,16 @@ public:
 
 private:
     using Chores = std::array<u64, CHORES>; // how deeply each is open
-    struct Seat {
+    struct HartState {
         u64 domain = MARK_HOST, accounted = 0;
         Chores open{};
     };
 
-    Enclave *running_on(const Seat &seat);
+    Enclave *running_on(const HartState &state);
     void account_phases(u64 now);
-    void account_cpu(Seat &seat, u64 cycle);
+    void account_cpu(HartState &state, u64 cycle);
 
-    std::vector<Seat> seats; // by hart
+    std::vector<HartState> harts; // by hart
     std::optional<Totals> first_creation, last_destruction;
     std::multimap<u64, Chores> paused; // by domain, for its threads that are off their harts
     u64 accounted = 0, zeroing = 0, scrubbing = 0;

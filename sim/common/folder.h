@@ -3,7 +3,7 @@
 //   settings      read: see models/settings.h
 //   load.N        read: bytes for RAM at the setting load.N.address
 //   input         read, if it is there: what is typed at the console
-//   restored      read, if it is there, and saved, written: see sim/spike/saved_ram.h
+//   restored      read, if it is there, and saved, written: see sim/spike/devices/saved_ram.h
 //   report.json   written: how the run ended, and what was measured
 //   dump.N        written, unless the guest exited: the RAM at dump.N.address and dump.N.size
 //

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "firmware/include/teesim/marks.h"
-#include "models/clock.h"
-#include "models/paging.h"
+#include "models/core/clock.h"
+#include "models/mmu/paging.h"
 
 namespace teesim {
 

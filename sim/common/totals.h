@@ -1,7 +1,7 @@
 // Everything that only grows, at one moment.
 #pragma once
 
-#include "models/types.h"
+#include "models/support/types.h"
 
 namespace teesim {
 

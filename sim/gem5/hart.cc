@@ -4,7 +4,7 @@
 
 #include "arch/riscv/insts/mem.hh"
 
-#include "models/plugins.h"
+#include "models/support/plugins.h"
 #include "sim/gem5/machine.h"
 
 namespace teesim {
@@ -28,14 +28,14 @@ Hart::Hart(Machine &machine, unsigned id)
         spmp->attach_to(mmu);
         add_csrs(*spmp, "SPMP");
     }
-    if (machine.seals) {
-        shield.emplace(machine.settings, *machine.seals, [&machine](Range line) {
+    if (machine.tags) {
+        authenticator.emplace(machine.settings, *machine.tags, [&machine](Range line) {
             machine.system->physProxy.memsetBlob(line.base, 0, line.size);
         });
-        mmu.authenticate_walks(*machine.seals);
+        mmu.authenticate_walks(*machine.tags);
     }
-    if (shield && shield->rvas)
-        add_csrs(*shield->rvas, "RVAS");
+    if (authenticator && authenticator->rvas)
+        add_csrs(*authenticator->rvas, "RVAS");
     if (mechanism) {
         mmu.attach_with_refill_hook(*mechanism);
         add_csrs(*mechanism, "tee");
@@ -95,13 +95,14 @@ Translation Hart::look_up(const Context &context, Range bytes, Access access) {
 Translation Hart::translate(Range bytes, Access access, bool speculates) {
     const Context now = context(access);
     const Translation found = look_up(now, bytes, access);
-    if (!shield || found.fault != Fault::None || (speculates && shield->reseals(access)))
+    if (!authenticator || found.fault != Fault::None ||
+        (speculates && authenticator->retags(access)))
         return found;
-    return shield->authenticate(found, now.privilege, bytes, access);
+    return authenticator->authenticate(found, now.privilege, bytes, access);
 }
 
 // The store has yet to leave the core, so its bytes land on the cleared line.
-void Hart::reseal_for(const gem5::StaticInst &store) {
+void Hart::retag_for(const gem5::StaticInst &store) {
     if (const auto *plain = dynamic_cast<const riscv::MemInst *>(&store))
         translate({thread()->getReg(store.srcRegIdx(0)) + plain->offset, 1}, Access::Store, false);
 }
@@ -120,8 +121,9 @@ void Hart::retire(const gem5::StaticInst &instruction, u64 its_pc, bool speculat
         asleep = bits == wfi;
         enter_domain(owners.domain);
     }
-    if (speculates && shield && instruction.isStore() && shield->reseals(Access::Store))
-        reseal_for(instruction);
+    if (speculates && authenticator && instruction.isStore() &&
+        authenticator->retags(Access::Store))
+        retag_for(instruction);
     machine.note_instruction(*this, pc);
     if (const i32 kind = bits >> 20; (bits & low_bits(20)) == slti_of_zero && kind >= MARK_PHASE)
         machine.note_mark(*this, kind);
@@ -138,8 +140,8 @@ void Hart::note_trap(u64 cause, u64 its_pc, u64 value) {
     constexpr u64 longest_row = 16, machine_software_interrupt = u64{1} << 63 | 3;
     ++(static_cast<i64>(cause) < 0 ? interrupts : exceptions);
     ipis += cause == machine_software_interrupt;
-    if (shield && cause == RVAS_EXCEPTION)
-        ++shield->exceptions;
+    if (authenticator && cause == RVAS_EXCEPTION)
+        ++authenticator->exceptions;
     if (const u64 count = instructions(); std::exchange(instructions_at_trap, count) != count)
         traps_in_row = 0;
     if (traps_in_row++ == 0)
@@ -174,15 +176,15 @@ void Hart::report(Totals &totals) {
     totals.counters["traps.interrupts"] += interrupts;
     totals.counters["traps.ipis"] += ipis;
     mmu.report(totals.counters);
-    if (shield)
-        shield->report(totals.counters);
+    if (authenticator)
+        authenticator->report(totals.counters);
 }
 
 std::optional<u64> Hart::storage_bits() const {
-    if (!spmp && !mechanism && !shield)
+    if (!spmp && !mechanism && !authenticator)
         return std::nullopt;
     return (spmp ? spmp->storage_bits() : 0) + (mechanism ? mechanism->storage_bits() : 0) +
-           (shield && shield->rvas ? shield->rvas->storage_bits() : 0);
+           (authenticator && authenticator->rvas ? authenticator->rvas->storage_bits() : 0);
 }
 
 } // namespace teesim

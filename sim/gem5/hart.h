@@ -5,8 +5,8 @@
 #include "arch/riscv/isa.hh"
 #include "cpu/base.hh"
 
-#include "models/shield.h"
-#include "models/spmp/spmp.h"
+#include "models/protection/authenticator.h"
+#include "models/protection/spmp/spmp.h"
 #include "sim/common/owners.h"
 #include "sim/common/totals.h"
 #include "sim/gem5/pmp_registers.h"
@@ -57,14 +57,14 @@ private:
     void add_csrs(Mechanism &mechanism, const std::string &whose);
     std::optional<u64> read_word(u64 address) const;
     Translation look_up(const Context &context, Range bytes, Access access);
-    void reseal_for(const gem5::StaticInst &store);
+    void retag_for(const gem5::StaticInst &store);
 
     PmpRegisters pmp_registers;
     Pmp pmp;
     bool pmp_stale = true;
     const std::unique_ptr<Spmp> spmp;
     const std::unique_ptr<Mechanism> mechanism;
-    std::optional<Shield> shield;
+    std::optional<Authenticator> authenticator;
     bool asleep = false;
     u64 privilege = 0, on_fast_core = 0, traps_in_row = 0, instructions_at_trap = 0;
     u64 exceptions = 0, interrupts = 0, ipis = 0;

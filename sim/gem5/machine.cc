@@ -4,7 +4,7 @@
 #include "arch/riscv/regs/int.hh"
 #include "sim/sim_exit.hh"
 
-#include "models/plugins.h"
+#include "models/support/plugins.h"
 #include "sim/common/folder.h"
 #include "sim/common/measured.h"
 
@@ -22,11 +22,11 @@ Machine::Machine(Settings given)
       timer_frequency(settings.number("timer.frequency")),
       instructions_left(settings.number("limit.instructions")) {
     if (settings.flag("rvas.enabled"))
-        seals.emplace(ram, __builtin_ctzll(settings.number("cache.line")));
-    if (seals)
-        seals->on_resealed = [](Range, bool) {};
+        tags.emplace(ram, __builtin_ctzll(settings.number("cache.line")));
+    if (tags)
+        tags->on_retagged = [](Range, bool) {};
     if (settings.text("mee.engine") != "none")
-        encryption.emplace(settings, engines_dram, false).seals = seals ? &*seals : nullptr;
+        encryption.emplace(settings, engines_dram, false).tags = tags ? &*tags : nullptr;
     for (unsigned id = 0; id < settings.number("harts"); ++id) {
         const Hart &hart = harts.emplace_back(*this, id);
         activities.add_hart(hart.clock, hart.owners);

@@ -5,7 +5,7 @@
 
 #include "sim/system.hh"
 
-#include "models/encryption/encryption.h"
+#include "models/memory/encryption/encryption.h"
 #include "sim/common/activities.h"
 #include "sim/common/attribution.h"
 #include "sim/common/region.h"
@@ -35,7 +35,7 @@ public:
     const u64 period; // in gem5's ticks
     gem5::System *system = nullptr;
     Console console;
-    std::optional<Seals> seals;
+    std::optional<TweakTags> tags;
     Dram engines_dram; // times an engine's own requests, which gem5's memory could not answer at
                        // once
     std::optional<Encryption> encryption;

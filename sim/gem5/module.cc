@@ -16,7 +16,7 @@
 #include "pybind11/functional.h"
 #include "pybind11/pybind11.h"
 
-#include "models/plugin_guard.h"
+#include "models/support/plugin_guard.h"
 #include "sim/common/folder.h"
 #include "sim/gem5/core.h"
 #include "sim/gem5/engine.h"

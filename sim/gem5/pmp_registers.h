@@ -1,8 +1,8 @@
 // PMP's CSRs. gem5's own have only 16 entries, and depart from the specification.
 #pragma once
 
-#include "models/pmp.h"
-#include "models/spmp/bank.h"
+#include "models/protection/bank.h"
+#include "models/protection/pmp.h"
 
 namespace teesim {
 

@@ -5,15 +5,15 @@
 #include <deque>
 
 #include "sim/common/totals.h"
-#include "sim/spike/engine.h"
+#include "sim/spike/engines/engine.h"
 #include "sim/spike/watchdog.h"
 
 namespace teesim {
 
 struct SharedCode;
 
-struct Seat {
-    Seat(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, unsigned id)
+struct HartSlot {
+    HartSlot(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, unsigned id)
         : hart(settings, board, ram, shared, id),
           watchdog(hart, settings.number("limit.stuck"), settings.flag("boot.enclaves")) {}
 
@@ -45,13 +45,13 @@ public:
     // Adds all but the cycles, which say how long the sleepers have been idle.
     void report(Totals &totals) const;
 
-    std::optional<Seals> seals; // while an access can fail authentication
-    std::deque<Seat> seats;
-    Seat *current;
+    std::optional<TweakTags> tags; // while an access can fail authentication
+    std::deque<HartSlot> slots;
+    HartSlot *current;
 
 private:
     static u64 ready_at(const Hart &hart);
-    void seal_ram(const Settings &settings, const Ram &ram);
+    void tag_ram(const Settings &settings, const Ram &ram);
     void plan_turn();
 
     std::unique_ptr<SharedCode> code;

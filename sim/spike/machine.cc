@@ -22,7 +22,7 @@ Machine::Machine(const Settings &settings)
     : ram({settings.number("boot.ram_base"), settings.number("boot.ram_size")}), console(settings),
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
       peripherals(settings, board, harts, shared), checker(settings, ram, harts),
-      attribution(harts.seats.size()), region(settings), samples(settings.number("trace.interval")),
+      attribution(harts.slots.size()), region(settings), samples(settings.number("trace.interval")),
       htif(settings, ram, console),
       injector(settings, harts.current->hart, peripherals, shared.encryption.get()),
       idle_watch(settings.number("limit.idle")), alarms(settings.flag("boot.built_in_host")),
@@ -30,8 +30,8 @@ Machine::Machine(const Settings &settings)
       instruction_limit(limit(settings, "limit.instructions")),
       cycle_limit(limit(settings, "limit.seconds")),
       measures_enclaves(settings.flag("boot.enclaves")) {
-    if (shared.encryption && harts.seals && settings.flag("rvas.enabled"))
-        shared.encryption->seals = &*harts.seals;
+    if (shared.encryption && harts.tags && settings.flag("rvas.enabled"))
+        shared.encryption->tags = &*harts.tags;
     if (settings.flag("trace.profile"))
         profile.emplace();
     if (settings.flag("trace.timeline"))
@@ -39,8 +39,8 @@ Machine::Machine(const Settings &settings)
     if (settings.flag("trace.accesses"))
         accesses.emplace(settings, harts);
     console.on_print = [this](char character) { region.note_character(character); };
-    for (Seat &seat : harts.seats) {
-        Hart &hart = seat.hart;
+    for (HartSlot &slot : harts.slots) {
+        Hart &hart = slot.hart;
         activities.add_hart(hart.clock, hart.owners);
         hart.core.pc = settings.number("boot.entry");
         hart.core.x[a0] = hart.id;
@@ -75,13 +75,13 @@ bool Machine::begin_turn() {
     return harts.begin_turn(cycle_limit);
 }
 
-const char *Machine::take_turn(Seat &seat) {
-    Hart &hart = seat.hart;
+const char *Machine::take_turn(HartSlot &slot) {
+    Hart &hart = slot.hart;
     hart.settle_timer();
     for (;;) {
-        if (const char *reason = ending(seat))
+        if (const char *reason = ending(slot))
             return reason;
-        run_to_deadline(seat);
+        run_to_deadline(slot);
         attend(hart);
         if (checker.violation)
             return "violation";
@@ -98,14 +98,14 @@ const char *Machine::take_turn(Seat &seat) {
 }
 
 // An interrupt is a stretch of its own, so that its handler's pc can be watched.
-void Machine::run_to_deadline(Seat &seat) {
-    Hart &hart = seat.hart;
-    const u64 deadline = hart.deadline = next_deadline(seat);
+void Machine::run_to_deadline(HartSlot &slot) {
+    Hart &hart = slot.hart;
+    const u64 deadline = hart.deadline = next_deadline(slot);
     const std::optional<Trap> interrupt = hart.core.interrupt_to_take();
     const auto advance = [&] {
         if (!interrupt)
-            return seat.engine->run();
-        seat.engine->drain();
+            return slot.engine->run();
+        slot.engine->drain();
         hart.take(*interrupt);
     };
     if (!profile || !measuring)
@@ -159,8 +159,8 @@ void Machine::note_mark(Hart &hart, i32 kind) {
     } else if (kind == MARK_EXIT) {
         hart.exits.note_mark(x[a0], hart.clock.now());
     } else if (kind == MARK_HYPERVISOR && hart.in_monitor()) {
-        for (Seat &seat : harts.seats)
-            seat.hart.has_hypervisor = seat.hart.owners.host_is_guest = true;
+        for (HartSlot &slot : harts.slots)
+            slot.hart.has_hypervisor = slot.hart.owners.host_is_guest = true;
     } else if (kind == MARK_OWNER && hart.in_monitor()) {
         ++ownership_changes;
         if (accesses)
@@ -196,10 +196,10 @@ void Machine::follow_measurement() {
 void Machine::begin_recording() {
     if (timeline && timeline->entries.empty())
         timeline->start = now();
-    for (const Seat &seat : harts.seats) {
-        seat.hart.announce({Event::Domain, seat.hart.owners.domain});
-        if (seat.hart.core.waiting)
-            seat.hart.announce({Event::Sleep});
+    for (const HartSlot &slot : harts.slots) {
+        slot.hart.announce({Event::Domain, slot.hart.owners.domain});
+        if (slot.hart.core.waiting)
+            slot.hart.announce({Event::Sleep});
     }
 }
 
@@ -210,24 +210,24 @@ void Machine::end_recording() {
         samples.taken.push_back(totals());
 }
 
-const char *Machine::ending(Seat &seat) {
-    if (seat.hart.trap_row.length > longest_trap_row)
+const char *Machine::ending(HartSlot &slot) {
+    if (slot.hart.trap_row.length > longest_trap_row)
         return "trap-loop";
     if (harts.instructions() >= instruction_limit)
         return "limit.instructions";
-    if (seat.hart.clock.now() >= cycle_limit)
+    if (slot.hart.clock.now() >= cycle_limit)
         return "limit.seconds";
-    return seat.watchdog.finds_stuck(alarms) && harts.others_are_stuck() ? "limit.stuck" : nullptr;
+    return slot.watchdog.finds_stuck(alarms) && harts.others_are_stuck() ? "limit.stuck" : nullptr;
 }
 
-u64 Machine::next_deadline(const Seat &seat) const {
-    const Hart &hart = seat.hart;
+u64 Machine::next_deadline(const HartSlot &slot) const {
+    const Hart &hart = slot.hart;
     // The instruction limit cannot come sooner than this, so engines need to watch only the clock.
     const u64 full_speed = (instruction_limit - harts.instructions() - 1) / hart.pipeline.width;
     const u64 alarm = hart.timer_due().value_or(0);
     const u64 soonest =
         std::min({hart.clock.now() + full_speed, cycle_limit, harts.turn_end(),
-                  seat.watchdog.next_look(), alarm > hart.clock.now() ? alarm : Harts::never,
+                  slot.watchdog.next_look(), alarm > hart.clock.now() ? alarm : Harts::never,
                   measuring ? samples.next_due() : Harts::never, peripherals.next_due()});
     return std::max(soonest, at_once);
 }

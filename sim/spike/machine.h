@@ -5,12 +5,12 @@
 #include "sim/common/activities.h"
 #include "sim/common/attribution.h"
 #include "sim/common/region.h"
-#include "sim/spike/accesses.h"
 #include "sim/spike/checker/checker.h"
+#include "sim/spike/devices/htif.h"
+#include "sim/spike/devices/injector.h"
 #include "sim/spike/harts.h"
-#include "sim/spike/htif.h"
-#include "sim/spike/injector.h"
-#include "sim/spike/recorders.h"
+#include "sim/spike/recorders/accesses.h"
+#include "sim/spike/recorders/recorders.h"
 
 namespace teesim {
 
@@ -43,15 +43,15 @@ public:
 
 private:
     bool begin_turn();
-    const char *take_turn(Seat &seat);
-    void run_to_deadline(Seat &seat);
+    const char *take_turn(HartSlot &slot);
+    void run_to_deadline(HartSlot &slot);
     void attend(Hart &hart);
     void note_mark(Hart &hart, i32 kind);
     void follow_measurement();
     void begin_recording();
     void end_recording();
-    const char *ending(Seat &seat);
-    u64 next_deadline(const Seat &seat) const;
+    const char *ending(HartSlot &slot);
+    u64 next_deadline(const HartSlot &slot) const;
     // No hart's time goes back, and neither does this.
     u64 now() const { return std::max(latest_event, harts.current->hart.clock.now()); }
 

@@ -1,10 +1,10 @@
 // The simulator's process. It runs in the folder of sim/common/folder.h.
 #include <iostream>
 
-#include "models/plugin_guard.h"
+#include "models/support/plugin_guard.h"
 #include "sim/common/folder.h"
+#include "sim/spike/devices/saved_ram.h"
 #include "sim/spike/report.h"
-#include "sim/spike/saved_ram.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 #include "sim/spike/report.h"
 
 #include "sim/common/measured.h"
-#include "sim/spike/optimum.h"
+#include "sim/spike/recorders/optimum.h"
 
 namespace teesim {
 
@@ -64,7 +64,7 @@ Json tlb_entry(const HeldEntry &held) {
 }
 
 Json violation(const Violation &found, const Checker &checker) {
-    const auto party = [&checker](Domain domain) {
+    const auto named = [&checker](Domain domain) {
         return counters({{"id", domain.id}, {"ended", checker.has_ended(domain)}});
     };
     return object({{"kind", word(found.kind)},
@@ -73,9 +73,9 @@ Json violation(const Violation &found, const Checker &checker) {
                    {"address", json(found.address)},
                    {"subject", word(found.subject)},
                    {"rights", json(found.rights)},
-                   {"loan", json(found.loan)},
-                   {"domain", party(found.domain)},
-                   {"owner", party(found.owner)},
+                   {"loan", json(found.share)},
+                   {"domain", named(found.domain)},
+                   {"owner", named(found.owner)},
                    {"entry", found.allowed_by ? tlb_entry(*found.allowed_by) : "null"}});
 }
 
@@ -104,7 +104,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
         {"encryption", counters(encryption ? encryption->sizes() : Counters{})},
         {"registers", counters(hart.core.registers())},
         {"pcs",
-         array(machine.harts.seats, [](const Seat &seat) { return json(seat.hart.core.pc); })},
+         array(machine.harts.slots, [](const HartSlot &slot) { return json(slot.hart.core.pc); })},
         {"profile", machine.profile ? profile(*machine.profile) : "[]"},
         {"timeline", machine.timeline ? timeline(*machine.timeline) : "null"},
         {"accesses", machine.accesses ? accesses(*machine.accesses) : "[]"},

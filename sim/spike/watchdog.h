@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "sim/spike/hart.h"
+#include "sim/spike/hart/hart.h"
 
 namespace teesim {
 

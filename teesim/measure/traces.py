@@ -17,7 +17,7 @@ from teesim.jobs.symbols import symbol_at
 from teesim.measure.explain import CAUSES
 from teesim.settings.checks import MEGAPAGE
 
-# Event::Kind, in sim/spike/hart.h.
+# Event::Kind, in sim/spike/hart/hart.h.
 TRAP, RETURN, SLEEP, WAKE, DOMAIN, PHASE = range(6)
 PHASES = ("create", "run", "destroy", "done")
 INTERRUPTS = {1: "software", 2: "software", 3: "software", 5: "timer", 6: "timer", 7: "timer"}

@@ -8,7 +8,7 @@ namespace teesim {
 namespace {
 
 constexpr unsigned mark_length = 4;
-constexpr unsigned loan_rights_shift = 16;
+constexpr unsigned share_rights_shift = 16;
 
 Range marked_span(const Hart &hart) {
     return {hart.core.x[a0], std::min(hart.core.x[a1], ~hart.core.x[a0])};
@@ -19,8 +19,8 @@ Ownership::Site site_of_mark(const Hart &hart) { return {hart.id, hart.core.pc -
 } // namespace
 
 Checker::Checker(const Settings &settings, const Ram &ram, Harts &harts)
-    : harts(harts), wanted(settings.flag("checker")), ownership(ram, harts.seats.size()),
-      watches(harts.seats.size()) {}
+    : harts(harts), wanted(settings.flag("checker")), ownership(ram, harts.slots.size()),
+      watches(harts.slots.size()) {}
 
 Domain Checker::domain_numbered(u64 id) const {
     const auto earlier = ended.find(id);
@@ -33,7 +33,7 @@ void Checker::note_mark(Hart &hart, i32 kind) {
     if (!wanted)
         return;
     if (kind == MARK_PHASE && x[a1] == PHASE_DONE && names_enclave) {
-        ownership.end_loans(domain_numbered(x[a0]));
+        ownership.end_shares(domain_numbered(x[a0]));
         ++ended[x[a0]];
         refresh_harts();
     } else if (kind == MARK_DOMAIN && x[a0] <= MARK_MONITOR) {
@@ -47,7 +47,7 @@ void Checker::note_mark(Hart &hart, i32 kind) {
     } else if (kind == MARK_OWNER || kind == MARK_OFFER || kind == MARK_FREE_MEMORY) {
         note_memory_mark(hart, kind);
     } else if (kind == MARK_LOAN) {
-        note_loan(hart);
+        note_share(hart);
     }
 }
 
@@ -57,33 +57,33 @@ void Checker::note_memory_mark(const Hart &hart, i32 kind) {
     if (!span.size || x[a2] > MARK_NOBODY)
         return;
     const Ownership::Site site = site_of_mark(hart);
-    const Domain party = domain_numbered(x[a2]);
+    const Domain named = domain_numbered(x[a2]);
     if (kind == MARK_OWNER)
-        report(ownership.assign(site, span, party));
+        report(ownership.assign(site, span, named));
     else if (kind == MARK_OFFER)
-        report(ownership.offer(site, span, party));
+        report(ownership.offer(site, span, named));
     else
-        ownership.declare_free(span, party == domains::host);
-    has_books = true;
+        ownership.declare_free(span, named == domains::host);
+    knows_owners = true;
     refresh_harts();
 }
 
-void Checker::note_loan(const Hart &hart) {
+void Checker::note_share(const Hart &hart) {
     const Range span = marked_span(hart);
-    const u64 borrower = hart.core.x[a2] & low_bits(loan_rights_shift);
-    const u64 terms = hart.core.x[a2] >> loan_rights_shift;
+    const u64 grantee = hart.core.x[a2] & low_bits(share_rights_shift);
+    const u64 terms = hart.core.x[a2] >> share_rights_shift;
     const Rights rights = terms & all_rights;
-    if (!span.size || borrower > MARK_MAX_ENCLAVE)
+    if (!span.size || grantee > MARK_MAX_ENCLAVE)
         return;
-    report(ownership.lend(site_of_mark(hart), {domain_numbered(borrower), rights, span},
+    report(ownership.lend(site_of_mark(hart), {domain_numbered(grantee), rights, span},
                           terms & LOAN_JOINT));
     refresh_harts();
 }
 
 void Checker::refresh_harts() {
-    for (Seat &seat : harts.seats) {
-        seat.hart.checker = active() ? this : nullptr;
-        seat.hart.forget_verdicts();
+    for (HartSlot &slot : harts.slots) {
+        slot.hart.checker = active() ? this : nullptr;
+        slot.hart.forget_verdicts();
     }
 }
 
@@ -100,8 +100,8 @@ void Checker::note_return(Hart &hart) {
     report(ownership.end_visit(hart.id));
     if (revoked) {
         refresh_harts();
-        for (const Seat &seat : harts.seats)
-            inspect_tlbs(seat.hart);
+        for (const HartSlot &slot : harts.slots)
+            inspect_tlbs(slot.hart);
     } else if (switched || watch.tlb_suspect) {
         inspect_tlbs(hart);
     }
@@ -129,7 +129,7 @@ void Checker::note_trespass(Hart &hart, const Context &context, Access access, u
         report(hart, Violation{"access", domain, found->owner, found->address,
                                names[static_cast<u8>(access)],
                                entry_behind(hart.mmu, context, access, address, physical.base),
-                               found->rights, found->loan});
+                               found->rights, found->share});
 }
 
 void Checker::report(const Hart &hart, std::optional<Violation> found) {

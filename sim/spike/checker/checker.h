@@ -15,7 +15,7 @@ class Checker {
 public:
     Checker(const Settings &settings, const Ram &ram, Harts &harts);
 
-    bool active() const { return wanted && has_books; }
+    bool active() const { return wanted && knows_owners; }
     void note_mark(Hart &hart, i32 kind); // from the monitor
     bool has_ended(Domain domain) const { return domain != domain_numbered(domain.id); }
 
@@ -37,14 +37,14 @@ private:
 
     Domain domain_numbered(u64 id) const;
     void note_memory_mark(const Hart &hart, i32 kind);
-    void note_loan(const Hart &hart);
+    void note_share(const Hart &hart);
     void inspect_tlbs(const Hart &hart);
     void refresh_harts();
     void report(std::optional<Violation> found);
     void report(const Hart &hart, std::optional<Violation> found);
 
     Harts &harts;
-    bool wanted, has_books = false, tweaked = false;
+    bool wanted, knows_owners = false, tweaked = false;
     Ownership ownership;
     RegisterWatch registers;
     std::vector<Watch> watches; // by hart

@@ -47,7 +47,7 @@ bool can_serve(const TlbEntry &entry, const Context &context) {
            (!context.virtualised || entry.space.same_machine(context.space()));
 }
 
-// Beneath a monitor in HS-mode, a domain that is no guest has only user mode's own pages.
+// Under a monitor in HS-mode, a domain that is no guest has only user mode's own pages.
 bool is_out_of_reach(const TlbEntry &entry, const Hart &hart) {
     return hart.has_hypervisor && !hart.fetch_context.virtualised &&
            (entry.space.virtualised || !(entry.flags & PteUser));
@@ -75,14 +75,14 @@ std::optional<Violation> find_foreign_grant(const Hart &hart, Domain domain, Own
             return;
         const Range frames{entry.frame, entry.page.size};
         if (const auto reach = foreign_reach(hart, entry, frames, domain, ownership))
-            found = {reach->loan ? "excess" : "grant",
+            found = {reach->share ? "excess" : "grant",
                      domain,
                      reach->owner,
                      reach->address,
                      "",
                      HeldEntry{tlb, entry},
                      reach->rights,
-                     reach->loan};
+                     reach->share};
     };
     const auto search = [&](const char *name, const Tlb &tlb) {
         tlb.inspect([&](const TlbEntry &entry) { judge(name, entry); });

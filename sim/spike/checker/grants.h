@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/spike/checker/ownership.h"
-#include "sim/spike/hart.h"
+#include "sim/spike/hart/hart.h"
 
 namespace teesim {
 
@@ -10,7 +10,7 @@ namespace teesim {
 std::optional<HeldEntry> entry_behind(const Mmu &mmu, const Context &context, Access access,
                                       u64 address, u64 physical);
 
-// An entry through which `domain` would get at memory that is not its own, or exceed a loan.
+// An entry through which `domain` would get at memory that is not its own, or exceed a share.
 std::optional<Violation> find_foreign_grant(const Hart &hart, Domain domain, Ownership &ownership);
 
 } // namespace teesim

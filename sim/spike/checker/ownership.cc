@@ -20,13 +20,13 @@ Violation at(Ownership::Site site, Violation violation) {
 
 void Ownership::declare_free(Range span, bool open_to_host) {
     host_uses_free = open_to_host;
-    for (const Ledger::Run &run : ledger.runs_in(span))
+    for (const OwnerMap::Run &run : owner_map.runs_in(span))
         if (run.owner == anybody)
-            ledger.set(run.range, {nobody});
+            owner_map.set(run.range, {nobody});
 }
 
 std::optional<Violation> Ownership::offer(Site site, Range span, Domain giver) {
-    for (const Ledger::Run &run : ledger.runs_in(span))
+    for (const OwnerMap::Run &run : owner_map.runs_in(span))
         if (run.owner != giver && run.owner != anybody)
             return at(site, {"offer", giver, run.owner, run.range.base});
     visits[site.hart].offered.push_back(span);
@@ -35,8 +35,8 @@ std::optional<Violation> Ownership::offer(Site site, Range span, Domain giver) {
 
 std::optional<Violation> Ownership::assign(Site site, Range span, Domain taker) {
     Visit &visit = visits[site.hart];
-    forgive_scrubbed(visit, span);
-    for (const Ledger::Run &run : ledger.runs_in(span)) {
+    drop_scrubbed(visit, span);
+    for (const OwnerMap::Run &run : owner_map.runs_in(span)) {
         if (run.owner == taker)
             continue;
         const bool keeps_contents = run.owner == anybody || any_covers(visit.offered, run.range);
@@ -51,39 +51,40 @@ std::optional<Violation> Ownership::assign(Site site, Range span, Domain taker) 
         }
         visit.revoked |= run.owner != nobody || host_uses_free;
         if (run.owner == host || run.owner == monitor)
-            loans.end(run.range);
+            shares.end(run.range);
         if (run.owner == nobody && taker == monitor && !host_uses_free)
-            ledger.set(run.range, {monitor, run.previous, true});
+            owner_map.set(run.range, {monitor, run.previous, true});
         else
-            ledger.set(run.range,
-                       {taker, taker == nobody && run.owner != anybody ? run.owner : nobody});
+            owner_map.set(run.range,
+                          {taker, taker == nobody && run.owner != anybody ? run.owner : nobody});
     }
     return std::nullopt;
 }
 
-std::optional<Violation> Ownership::lend(Site site, const Loans::Loan &loan, bool joint) {
-    for (const Ledger::Run &run : ledger.runs_in(loan.range)) {
-        const Loans::Loan part{loan.borrower, loan.rights, run.range};
+std::optional<Violation> Ownership::lend(Site site, const ShareMap::Share &share, bool joint) {
+    for (const OwnerMap::Run &run : owner_map.runs_in(share.range)) {
+        const ShareMap::Share part{share.grantee, share.rights, run.range};
         if (run.owner == host || run.owner == monitor)
-            visits[site.hart].revoked |= loans.set(part);
-        if (!loan.rights || run.owner == host || run.owner == anybody)
+            visits[site.hart].revoked |= shares.set(part);
+        if (!share.rights || run.owner == host || run.owner == anybody)
             continue;
         if (run.owner != monitor)
             return at(site, {.kind = "lent",
-                             .domain = loan.borrower,
+                             .domain = share.grantee,
                              .owner = run.owner,
                              .address = run.range.base,
-                             .rights = loan.rights});
-        if (const std::optional<Loans::Loan> rival = loans.rival_of(part); rival && !joint)
+                             .rights = share.rights});
+        if (const std::optional<ShareMap::Share> conflict = shares.conflict_with(part);
+            conflict && !joint)
             return at(site, {.kind = "rival",
-                             .domain = loan.borrower,
-                             .owner = rival->borrower,
-                             .address = rival->range.base,
-                             .rights = loan.rights,
-                             .loan = rival->rights});
+                             .domain = share.grantee,
+                             .owner = conflict->grantee,
+                             .address = conflict->range.base,
+                             .rights = share.rights,
+                             .share = conflict->rights});
         if (run.unchecked) {
-            expect_scrubbed(site, run.range, loan.borrower, run.previous);
-            ledger.set(run.range, {monitor});
+            expect_scrubbed(site, run.range, share.grantee, run.previous);
+            owner_map.set(run.range, {monitor});
         }
     }
     return std::nullopt;
@@ -92,42 +93,42 @@ std::optional<Violation> Ownership::lend(Site site, const Loans::Loan &loan, boo
 void Ownership::expect_scrubbed(Site site, Range span, Domain taker, Domain previous) {
     if (taker == monitor || taker == previous)
         return;
-    if (const std::optional<u64> address = leftovers.first_in(span))
-        visits[site.hart].debts.push_back(
+    if (const std::optional<u64> address = residue.first_in(span))
+        visits[site.hart].unscrubbed.push_back(
             {span, at(site, {"unscrubbed", taker, previous, *address})});
 }
 
-void Ownership::forgive_scrubbed(Visit &visit, Range span) const {
-    std::erase_if(visit.debts, [&](const Debt &debt) {
-        return debt.range.overlaps(span) && !leftovers.first_in(debt.range);
+void Ownership::drop_scrubbed(Visit &visit, Range span) const {
+    std::erase_if(visit.unscrubbed, [&](const Unscrubbed &each) {
+        return each.range.overlaps(span) && !residue.first_in(each.range);
     });
 }
 
 std::optional<Violation> Ownership::end_visit(unsigned hart) {
     Visit &visit = visits[hart];
-    forgive_scrubbed(visit, {0, ~u64{0}});
+    drop_scrubbed(visit, {0, ~u64{0}});
     visit.offered.clear();
     visit.claimed.clear();
     visit.revoked = false;
-    return visit.debts.empty() ? std::nullopt : std::optional(visit.debts[0].violation);
+    return visit.unscrubbed.empty() ? std::nullopt : std::optional(visit.unscrubbed[0].violation);
 }
 
 std::optional<Ownership::Trespass> Ownership::search(Domain domain, Range span,
                                                      Rights rights) const {
     while (span.size) {
-        Ledger::Run run = ledger.first_in(span);
+        OwnerMap::Run run = owner_map.first_in(span);
         if (run.owner != domain && run.owner != anybody && !(domain == host && host_shares(run))) {
-            const Loans::Loan loan = loans.first_in(run.range, domain);
-            if (rights & ~loan.rights)
-                return Trespass{span.base, run.owner, rights, loan.rights};
-            run.range = loan.range;
+            const ShareMap::Share share = shares.first_in(run.range, domain);
+            if (rights & ~share.rights)
+                return Trespass{span.base, run.owner, rights, share.rights};
+            run.range = share.range;
         }
         span = {span.base + run.range.size, span.size - run.range.size};
     }
     return std::nullopt;
 }
 
-bool Ownership::host_shares(const Ledger::Run &run) const {
+bool Ownership::host_shares(const OwnerMap::Run &run) const {
     return host_uses_free &&
            (run.owner == nobody || std::ranges::any_of(visits, [&run](const Visit &visit) {
                 return any_covers(visit.claimed, run.range);

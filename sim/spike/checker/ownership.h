@@ -1,15 +1,15 @@
 // The rules by which memory changes hands, and who may touch it meanwhile.
 #pragma once
 
-#include "sim/spike/checker/ledger.h"
-#include "sim/spike/checker/leftovers.h"
-#include "sim/spike/checker/loans.h"
+#include "sim/spike/checker/owner_map.h"
+#include "sim/spike/checker/residue.h"
+#include "sim/spike/checker/share_map.h"
 
 namespace teesim {
 
 class Ownership {
 public:
-    Ownership(const Ram &ram, unsigned harts) : leftovers(ram), visits(harts) {}
+    Ownership(const Ram &ram, unsigned harts) : residue(ram), visits(harts) {}
 
     // Where a mark was made.
     struct Site {
@@ -21,8 +21,8 @@ public:
     void declare_free(Range span, bool open_to_host);
     std::optional<Violation> offer(Site site, Range span, Domain giver);
     std::optional<Violation> assign(Site site, Range span, Domain taker);
-    std::optional<Violation> lend(Site site, const Loans::Loan &loan, bool joint);
-    void end_loans(Domain borrower) { loans.end(borrower); }
+    std::optional<Violation> lend(Site site, const ShareMap::Share &share, bool joint);
+    void end_shares(Domain grantee) { shares.end(grantee); }
 
     // Whether the monitor has taken memory or a right from anyone since this hart entered it.
     bool has_revoked(unsigned hart) const { return visits[hart].revoked; }
@@ -32,16 +32,16 @@ public:
     struct Trespass {
         u64 address;
         Domain owner;
-        Rights rights, loan; // those used, and those that it has there
+        Rights rights, share; // those used, and those that it has there
     };
     // The first place in `span` where `domain` lacks one of `rights`.
     std::optional<Trespass> trespass(Domain domain, Range span, Rights rights) {
-        return ledger.quickly_finds(domain, span) ? std::nullopt : search(domain, span, rights);
+        return owner_map.quickly_finds(domain, span) ? std::nullopt : search(domain, span, rights);
     }
 
 private:
     // Memory that was assigned with data in it, which the monitor may still scrub.
-    struct Debt {
+    struct Unscrubbed {
         Range range;
         Violation violation;
     };
@@ -49,18 +49,18 @@ private:
     struct Visit {
         std::vector<Range> offered;
         std::vector<Range> claimed; // free memory that the host is yet to be shut out of
-        std::vector<Debt> debts;
+        std::vector<Unscrubbed> unscrubbed;
         bool revoked = false;
     };
 
     std::optional<Trespass> search(Domain domain, Range span, Rights rights) const;
-    bool host_shares(const Ledger::Run &run) const;
+    bool host_shares(const OwnerMap::Run &run) const;
     void expect_scrubbed(Site site, Range span, Domain taker, Domain previous);
-    void forgive_scrubbed(Visit &visit, Range span) const;
+    void drop_scrubbed(Visit &visit, Range span) const;
 
-    Ledger ledger;
-    Loans loans;
-    Leftovers leftovers;
+    OwnerMap owner_map;
+    ShareMap shares;
+    Residue residue;
     std::vector<Visit> visits;
     bool host_uses_free = false;
 };

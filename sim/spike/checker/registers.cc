@@ -1,6 +1,6 @@
 #include "sim/spike/checker/registers.h"
 
-#include "sim/spike/hart.h"
+#include "sim/spike/hart/hart.h"
 
 namespace teesim {
 
@@ -11,18 +11,18 @@ constexpr u64 status_fs = 3 << 13;
 constexpr u64 single_precision_zero = ~low_bits(32);
 constexpr u64 most_parked = 256; // of one number, with those of enclaves that have ended
 
-struct Csr {
+struct NamedCsr {
     unsigned number;
     const char *name;
 };
 // Those that hold only a few switches are left out, since domains agree on them by chance.
-constexpr std::array<Csr, RegisterFile::count - RegisterFile::fcsr> csrs{{{0x003, "fcsr"},
-                                                                          {0x105, "stvec"},
-                                                                          {0x140, "sscratch"},
-                                                                          {0x141, "sepc"},
-                                                                          {0x142, "scause"},
-                                                                          {0x143, "stval"},
-                                                                          {0x180, "satp"}}};
+constexpr std::array<NamedCsr, RegisterFile::count - RegisterFile::fcsr> csrs{{{0x003, "fcsr"},
+                                                                               {0x105, "stvec"},
+                                                                               {0x140, "sscratch"},
+                                                                               {0x141, "sepc"},
+                                                                               {0x142, "scause"},
+                                                                               {0x143, "stval"},
+                                                                               {0x180, "satp"}}};
 
 std::string name_of(unsigned index) {
     if (index >= RegisterFile::fcsr)

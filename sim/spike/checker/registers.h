@@ -6,7 +6,7 @@
 #include <deque>
 
 #include "sim/spike/checker/violation.h"
-#include "sim/spike/spike.h"
+#include "sim/spike/libriscv/spike.h"
 
 namespace teesim {
 

@@ -1,8 +1,8 @@
-// The parties that the checker keeps apart, and what it reports when they are not.
+// The domains that the checker keeps apart, and what it reports when they are not.
 #pragma once
 
 #include "firmware/include/teesim/marks.h"
-#include "models/paging.h"
+#include "models/mmu/paging.h"
 
 namespace teesim {
 
@@ -32,7 +32,7 @@ struct Violation {
     std::string subject{}; // the register, or the kind of access
     std::optional<HeldEntry> allowed_by = std::nullopt;
     Rights rights = 0; // those that `domain` would have
-    Rights loan = 0;   // those of the loan that stands against it
+    Rights share = 0;  // those of the share that stands against it
     unsigned hart = 0;
     u64 pc = 0;
 };

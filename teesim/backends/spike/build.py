@@ -8,7 +8,7 @@ from teesim.build import tools
 from teesim.build.cache import Artefact, built, sources
 from teesim.build.native import SHARED_HEADERS, write_unit
 
-ADAPTER = "sim/spike/spike.cc"
+ADAPTER = "sim/spike/libriscv/spike.cc"
 UNITS = {"sim": ["sim/common/*.cc", "sim/spike/**/*.cc"], "models": ["models/**/*.cc"]}
 # libriscv was built with the old std::string.
 LANGUAGE = ("-std=c++20", "-D_GLIBCXX_USE_CXX11_ABI=0", "-I.", "-Wall", "-Wextra")

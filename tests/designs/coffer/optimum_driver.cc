@@ -3,7 +3,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "sim/spike/optimum.h"
+#include "sim/spike/recorders/optimum.h"
 
 int main() {
     using teesim::u32;

@@ -1,0 +1,89 @@
+// An in-order pipeline in the manner of the SiFive U74, as a state machine over instructions.
+//
+// An instruction issues once a slot, its pipe and its operands are free. Memory operations share
+// one pipe; branches, multiplies and floating point share the other; integer ALU work takes
+// either. ALU work, branches and store data can take their operands a few stages late.
+//
+// Cache misses, walks and long divides freeze the whole pipeline, so they add to the time and
+// leave the state alone. The state is relative to the current cycle, which lets it be memoised.
+#pragma once
+
+#include <array>
+
+#include "models/core/predictor.h"
+
+namespace teesim {
+
+enum class Kind : u8 {
+    Alu,
+    Load,
+    Store,
+    Branch, // and jumps
+    Multiply,
+    Divide,
+    FpMove,
+    FpConvert,
+    FpSingle,
+    FpDouble,
+    FpDivideSingle,
+    FpDivideDouble,
+    // The rest wait for the pipeline to drain, and run alone.
+    Alone, // fences, CSR reads, and writes to CSRs that only hold a value
+    Atomic,
+    CsrWrite,
+    TlbFence,
+    FetchFence,
+    TrapReturn,
+};
+constexpr unsigned kinds = static_cast<unsigned>(Kind::TrapReturn) + 1;
+constexpr bool divides(Kind kind) {
+    return kind == Kind::Divide || kind == Kind::FpDivideSingle || kind == Kind::FpDivideDouble;
+}
+// Integers and floating point each have their own.
+constexpr unsigned divider_of(Kind kind) { return kind != Kind::Divide; }
+
+// Registers are numbered x0 to x31, then f0 to f31. x0 stands for none.
+constexpr u8 first_fp_register = 32;
+
+struct Operation {
+    Kind kind = Kind::Alone;
+    u8 destination = 0;
+    std::array<u8, 3> sources{}; // of a store: the address, then the data
+    u16 offset = 0;              // of a load or a store, from its base register
+};
+
+struct PipelineState {
+    std::array<u8, 64> wait{};         // cycles until each register can be read early
+    u64 just_written = 0;              // registers written by this cycle's instructions
+    std::array<u16, 2> divider_wait{}; // see divider_of()
+    u16 issued = 0, pipes_taken = 0;   // in this cycle
+    // The latest store's base register and offset, while a load from there would have to wait.
+    u32 stored_at = 0, store_wait = 0;
+
+    bool operator==(const PipelineState &) const = default;
+};
+
+class Pipeline {
+public:
+    explicit Pipeline(const Settings &settings);
+
+    // These three move `state` on, and return the cycles that passed.
+    u32 issue(PipelineState &state, const Operation &operation) const;
+    u32 redirect(PipelineState &state, Redirect redirect) const;
+    static u32 drain(PipelineState &state);
+
+    // Of the cycles that redirect() returns, those lost to the front end.
+    u32 bubbles(Redirect redirect) const { return redirect_bubbles[static_cast<u8>(redirect)]; }
+    u32 cycles_alone(Kind kind) const { return latency[static_cast<u8>(kind)]; }
+    // Cycles beyond the shortest divide, which go by the bits of the quotient.
+    u32 divide_cycles(u64 dividend, u64 divisor) const;
+
+    const u32 width, trap_cycles;
+
+private:
+    u32 late_stages, divide_bits, store_to_load;
+    std::array<u32, kinds> latency;
+    std::array<u32, 4> redirect_bubbles;
+};
+
+} // namespace teesim

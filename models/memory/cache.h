@@ -1,0 +1,193 @@
+// A set-associative cache. It holds tags only: the data stays in RAM.
+//
+// Pseudo-LRU keeps one used bit a line: a hit sets the bit, and setting a set's last bit clears the
+// others. So a hit on a line whose bit is already set changes nothing, as does any hit under the
+// other built-in policies, or under a user's that ignores repeats on the line that its set used
+// last. A simulator may skip such a hit (see SettledLines).
+#pragma once
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "models/support/plugins.h"
+
+namespace teesim {
+
+// A physical address divided by the line size.
+using Line = u32;
+constexpr Line no_line = ~Line{0};
+
+// Lines on which a read, or a write, is known to hit and to change nothing in a cache.
+// Whoever skips accesses adds lines; the cache removes them.
+struct SettledLines {
+    static constexpr unsigned index_bits = 12;
+    // Scatters the lines of equally aligned buffers, which programs walk in step.
+    static constexpr u32 scatter = 0x9e3779b1;
+    static u32 index(Line line) { return line * scatter >> (32 - index_bits); }
+
+    SettledLines() { clear(); }
+    void add(Line line, bool write) { (write ? writable : readable)[index(line)] = line; }
+    void forget(Line line) { readable[index(line)] = writable[index(line)] = no_line; }
+    void clear() {
+        readable.fill(no_line);
+        writable.fill(no_line);
+    }
+
+    std::array<Line, 1 << index_bits> readable, writable;
+};
+
+enum class Replacement : u8 { PseudoLru, Fifo, Random, Plugged };
+
+class Cache {
+public:
+    struct Outcome {
+        bool hit;
+        Line written_back;      // the dirty line that a miss evicted, or no_line
+        bool was_dirty = false; // the line that hit
+    };
+    enum class Copy : u8 { None, Clean, Dirty };
+
+    Cache(u64 lines, unsigned ways, Replacement replacement = Replacement::PseudoLru, u64 seed = 0)
+        : ways(ways), groups((ways + 3) / 4), all_ways(low_bits(ways)), set_count(lines / ways),
+          replacement(replacement), random(seed), tags(lines / ways * groups * 4, no_line),
+          sets(set_count) {}
+
+    void load_policy(const Settings &settings, const std::string &name) { // if a user gave one
+        policy = PluggedPolicy::load(settings, {name, set_count, ways});
+        replacement = policy ? Replacement::Plugged : replacement;
+    }
+
+    bool reports_every_hit() const { return policy && policy->hears_repeats; }
+
+    [[gnu::always_inline]] Outcome access(Line line, bool write) {
+        const auto [set, set_tags] = set_of(line);
+        unsigned way = find(set_tags, line);
+        Outcome outcome{way != no_way, no_line};
+        if (outcome.hit) {
+            outcome.was_dirty = set.dirty >> way & 1;
+        } else {
+            way = choose_victim(set);
+            if (set.dirty >> way & 1)
+                outcome.written_back = set_tags[way];
+            if (settled)
+                settled->forget(set_tags[way]);
+            set_tags[way] = line;
+            set.valid |= u32{1} << way;
+            set.dirty &= ~(u32{1} << way);
+        }
+        set.dirty |= u32{write} << way;
+        use(set, set_tags, way, !outcome.hit);
+        return outcome;
+    }
+
+    // A read that allocates nothing if it misses.
+    bool touch(Line line) {
+        const auto [set, set_tags] = set_of(line);
+        const unsigned way = find(set_tags, line);
+        if (way != no_way)
+            use(set, set_tags, way, false);
+        return way != no_way;
+    }
+
+    // For another cache that wants the line: cleans it, or drops it, and says what was here.
+    Copy surrender(Line line, bool drop) {
+        const auto [set, set_tags] = set_of(line);
+        const unsigned way = find(set_tags, line);
+        if (way == no_way)
+            return Copy::None;
+        const u32 bit = u32{1} << way;
+        const Copy copy = set.dirty & bit ? Copy::Dirty : Copy::Clean;
+        set.dirty &= ~bit;
+        if (drop) {
+            set.valid &= ~bit;
+            set_tags[way] = no_line;
+        }
+        if (settled)
+            settled->forget(line);
+        return copy;
+    }
+
+    // What it holds, with no_line in the free places.
+    const std::vector<Line> &lines() const { return tags; }
+
+    // Empties the cache without writing anything back.
+    void invalidate() {
+        tags.assign(tags.size(), no_line);
+        sets.assign(sets.size(), {});
+        if (settled)
+            settled->clear();
+    }
+
+    SettledLines *settled = nullptr;
+
+private:
+    struct Set {
+        u32 valid = 0, dirty = 0; // one bit a way
+        u32 used = 0;             // likewise; under FIFO, the way that goes next
+    };
+
+    static constexpr unsigned no_way = ~0U;
+
+    std::pair<Set &, Line *> set_of(Line line) {
+        u64 index = line & (set_count - 1);
+        if (set_count & (set_count - 1)) [[unlikely]]
+            index = line % set_count;
+        return {sets[index], &tags[index * groups * 4]};
+    }
+
+    unsigned choose_victim(Set &set) {
+        if (ways == 1)
+            return 0;
+        if (set.valid != all_ways)
+            return __builtin_ctz(~set.valid);
+        if (replacement == Replacement::PseudoLru)
+            return __builtin_ctz(~set.used);
+        if (replacement == Replacement::Fifo)
+            return std::exchange(set.used, set.used + 1 == ways ? 0 : set.used + 1);
+        if (replacement == Replacement::Plugged)
+            return policy->victim(&set - sets.data());
+        random = random * 6364136223846793005 + 1;
+        return (random >> 32) * ways >> 32;
+    }
+
+    [[gnu::noinline]] void tell_policy(unsigned set, const Line *set_tags, unsigned way,
+                                       bool fill) {
+        const unsigned other = policy->use({set, way, set_tags[way]}, fill);
+        if (settled && other != PluggedPolicy::no_way)
+            settled->forget(set_tags[other]);
+    }
+
+    void use(Set &set, const Line *set_tags, unsigned way, bool fill) {
+        if (replacement != Replacement::PseudoLru) {
+            if (replacement == Replacement::Plugged) [[unlikely]]
+                tell_policy(&set - sets.data(), set_tags, way, fill);
+            return;
+        }
+        set.used |= u32{1} << way;
+        if (set.used != all_ways)
+            return;
+        set.used = u32{1} << way;
+        for (unsigned other = 0; settled && other < ways; ++other)
+            settled->forget(set_tags[other]);
+    }
+
+    // Four tags at a time and without a branch, which the host would mispredict.
+    unsigned find(const Line *set_tags, Line line) const {
+        using Four = u32 __attribute__((vector_size(16), aligned(4)));
+        Four found{}, ways_from_one{1, 2, 3, 4};
+        for (unsigned group = 0; group < groups; ++group, ways_from_one += 4)
+            found |= (reinterpret_cast<const Four *>(set_tags)[group] == line) & ways_from_one;
+        return (found[0] | found[1] | found[2] | found[3]) - 1;
+    }
+
+    unsigned ways, groups;
+    u32 all_ways, set_count;
+    Replacement replacement;
+    u64 random; // stands for the hardware's shift register
+    std::unique_ptr<PluggedPolicy> policy;
+    std::vector<Line> tags;
+    std::vector<Set> sets;
+};
+
+} // namespace teesim

@@ -1,0 +1,169 @@
+#include "models/memory/hierarchy.h"
+
+namespace teesim {
+
+Cache make_cache(const Settings &settings, const std::string &name) {
+    const std::string &policy = settings.text(name + ".replacement");
+    Cache cache(settings.number(name + ".size") / settings.number("cache.line"),
+                settings.number(name + ".ways"),
+                policy == "fifo"     ? Replacement::Fifo
+                : policy == "random" ? Replacement::Random
+                                     : Replacement::PseudoLru,
+                settings.number("seed"));
+    cache.load_policy(settings, name);
+    return cache;
+}
+
+SharedLevels::SharedLevels(const Settings &settings) : dram(settings) {
+    for (const std::string name : {"l2", "l3"})
+        if (settings.number(name + ".size"))
+            levels.push_back({name, make_cache(settings, name),
+                              static_cast<u32>(settings.number(name + ".cycles"))});
+    if (settings.text("mee.engine") != "none")
+        encryption = std::make_unique<Encryption>(
+            settings, dram, levels.empty() && settings.flag("l1d.write_through"));
+}
+
+u64 SharedLevels::read(Line line, u64 now) {
+    std::array<Line, 2> victims{};
+    unsigned missed = 0;
+    for (Level &level : levels) {
+        now += level.cycles;
+        const Cache::Outcome outcome = level.cache.access(line, false);
+        if (outcome.hit)
+            break;
+        ++level.misses;
+        victims[missed++] = outcome.written_back;
+    }
+    u64 done = now;
+    if (missed == levels.size())
+        done = encryption ? encryption->read(line, now) : dram.read(now);
+    // The read goes first, but has nowhere to land until its victims have left.
+    while (missed-- > 0)
+        if (victims[missed] != no_line)
+            done = std::max(done, write(victims[missed], now, missed + 1));
+    return done;
+}
+
+u64 SharedLevels::write(Line line, u64 now, unsigned first_level) {
+    for (unsigned level = first_level; level < levels.size() && line != no_line; ++level)
+        line = levels[level].cache.access(line, true).written_back;
+    if (line == no_line)
+        return now;
+    return encryption ? encryption->write(line, now) : dram.write(now);
+}
+
+void SharedLevels::report(Counters &counters) const {
+    counters["l2.misses"] += 0; // every platform has it, so that they line up in one table
+    for (const Level &level : levels)
+        counters[level.name + ".misses"] += level.misses;
+    dram.report(counters);
+    if (encryption)
+        encryption->report(counters);
+}
+
+FirstLevel::FirstLevel(const Settings &settings, const std::string &name, SharedLevels &below,
+                       const Clock &clock)
+    : cache(make_cache(settings, name)), line_shift(__builtin_ctzll(settings.number("cache.line"))),
+      write_through(settings.flag("l1d.write_through")), name(name), below(below), clock(clock),
+      prefetcher(settings.number(name + ".prefetch_lines"), line_shift),
+      coherence_cycles(settings.number("coherence.cycles")),
+      write_streaming(settings.flag("l1d.write_streaming")),
+      requests(name == "l1d" ? settings.number("l1d.requests") : 1),
+      store_buffer(settings.number("l1d.store_buffer")) {}
+
+// A miss, or the first write to a line that other harts may hold.
+u32 FirstLevel::go_below(Line line, bool write, Cache::Outcome outcome) {
+    const u32 snooping = peers.empty() ? 0 : snoop(line, write, clock.now());
+    if (outcome.hit && snooping == 0)
+        return 0;
+    u64 &request = next_free_request();
+    u64 start = std::max(clock.now(), request) + snooping;
+    if (before_fill && !outcome.hit)
+        start = before_fill(line, start);
+    request = start;
+    if (!outcome.hit) {
+        ++misses;
+        if (!(write && streams_stores(line)))
+            request = fill(line, start);
+        if (outcome.written_back != no_line)
+            request = std::max(request, below.write(outcome.written_back, start));
+    }
+    if (!write)
+        return request - clock.now();
+    newest_store.line = line;
+    return buffer_store(request);
+}
+
+u64 FirstLevel::flush(Line line, u64 now) {
+    return cache.surrender(line, true) == Cache::Copy::Dirty ? below.write(line, now) : now;
+}
+
+// A store that misses allocates nothing.
+u32 FirstLevel::store_through(Line line) {
+    misses += !cache.touch(line);
+    return send_store(line);
+}
+
+// It joins the last store if that is to the same line, and is still in the buffer.
+u32 FirstLevel::send_store(Line line) {
+    const u32 snooping = peers.empty() ? 0 : snoop(line, true, clock.now());
+    if (line == newest_store.line && clock.now() < newest_store.done)
+        return 0;
+    newest_store.line = line;
+    const u64 room = store_buffer.empty() ? 0 : store_buffer[oldest_store];
+    const u64 taken = below.write(line, std::max(clock.now(), room) + snooping);
+    return buffer_store(taken + below.write_cycles());
+}
+
+u64 FirstLevel::fill(Line line, u64 start) {
+    if (prefetcher.distance == 0)
+        return below.read(line, start);
+    const std::optional<u64> arrival = prefetcher.take(line);
+    const u64 done =
+        arrival ? std::max(*arrival, start + below.hit_cycles()) : below.read(line, start);
+    prefetcher.train(line, [&](Line ahead) { return below.read(ahead, start); });
+    return done;
+}
+
+// As in MESI: a write removes every other copy, and a read has a dirty one written back.
+u32 FirstLevel::snoop(Line line, bool write, u64 now) {
+    bool waits = false;
+    for (FirstLevel *peer : peers) {
+        const Cache::Copy copy = peer->cache.surrender(line, write);
+        if (copy == Cache::Copy::Dirty)
+            below.write(line, now);
+        invalidations += write && copy != Cache::Copy::None;
+        waits |= write ? copy != Cache::Copy::None : copy == Cache::Copy::Dirty;
+    }
+    coherence_misses += waits;
+    return waits ? coherence_cycles : 0;
+}
+
+// Stores that have missed on three lines in a row are taken to overwrite the next lines whole.
+bool FirstLevel::streams_stores(Line line) {
+    stores_in_row = line == newest_store.line + 1 ? std::min(stores_in_row + 1, 3U) : 0;
+    return write_streaming && stores_in_row == 3;
+}
+
+u64 &FirstLevel::next_free_request() { return *std::ranges::min_element(requests); }
+
+// Gives the wait for room in the buffer, or without one, for the store itself.
+u32 FirstLevel::buffer_store(u64 done) {
+    if (store_buffer.empty())
+        return done - clock.now();
+    newest_store.done = std::max(newest_store.done, done); // stores leave in order
+    const u64 room = std::exchange(store_buffer[oldest_store], newest_store.done);
+    oldest_store = oldest_store + 1 == store_buffer.size() ? 0 : oldest_store + 1;
+    return excess(room, clock.now());
+}
+
+void FirstLevel::report(Counters &counters) const {
+    counters[name + ".misses"] += misses;
+    counters["prefetch.issued"] += prefetcher.issued;
+    counters["prefetch.used"] += prefetcher.used;
+    counters["coherence.misses"] += coherence_misses;
+    counters["coherence.invalidations"] += invalidations;
+}
+
+} // namespace teesim

@@ -1,0 +1,111 @@
+// The path from a hart to memory: private first-level caches over the levels that all harts share.
+#pragma once
+
+#include <functional>
+
+#include "models/core/clock.h"
+#include "models/memory/encryption/encryption.h"
+#include "models/memory/prefetcher.h"
+
+namespace teesim {
+
+Cache make_cache(const Settings &settings, const std::string &name);
+
+// L2, L3 and an encryption engine, where the platform has them, and DRAM. No level need hold what a
+// higher one does.
+class SharedLevels {
+public:
+    explicit SharedLevels(const Settings &settings);
+
+    // The cycle at which the line is back.
+    u64 read(Line line, u64 now);
+    // The cycle at which the line has been taken, which is `now` unless DRAM is busy.
+    u64 write(Line line, u64 now, unsigned first_level = 0);
+
+    // What a hit in the nearest cache takes, or 0 if there is none.
+    u32 hit_cycles() const { return levels.empty() ? 0 : levels[0].cycles; }
+    // From a write being taken to its acknowledgement.
+    u32 write_cycles() const { return levels.empty() ? dram.latency : levels[0].cycles; }
+
+    void report(Counters &counters) const;
+
+    std::unique_ptr<Encryption> encryption; // null without an engine
+
+private:
+    struct Level {
+        std::string name;
+        Cache cache;
+        u32 cycles;
+        u64 misses = 0;
+    };
+
+    std::vector<Level> levels;
+    Dram dram;
+};
+
+// An access takes place at the clock's time, and gives the cycles that it adds to a hit.
+class FirstLevel {
+public:
+    FirstLevel(const Settings &settings, const std::string &name, SharedLevels &below,
+               const Clock &clock);
+
+    u32 access_line(Line line, bool write) {
+        if (write && write_through)
+            return store_through(line);
+        const Cache::Outcome outcome = cache.access(line, write);
+        const bool may_be_shared = write && !outcome.was_dirty && !peers.empty();
+        return outcome.hit && !may_be_shared ? 0 : go_below(line, write, outcome);
+    }
+    u32 access(Range bytes, bool write) {
+        u32 cycles = 0;
+        for (Line line = line_of(bytes.base); line <= line_of(bytes.base + bytes.size - 1); ++line)
+            cycles += access_line(line, write);
+        return cycles;
+    }
+    Line line_of(u64 address) const { return address >> line_shift; }
+
+    // What is left of a store that is written through, if its line is settled for reading.
+    u32 send_store(Line line);
+
+    // Drops a line, and gives the cycle at which it has been written back, if it had to be.
+    u64 flush(Line line, u64 now);
+
+    // The cycle at which the store buffer will be empty.
+    u64 stores_done() const { return newest_store.done; }
+
+    void report(Counters &counters) const;
+
+    Cache cache;
+    const unsigned line_shift;
+    const bool write_through;
+    std::vector<FirstLevel *> peers; // the other harts' data caches, kept coherent with this one
+    u64 misses = 0;
+    // If set, a miss asks it from which cycle on the line may be filled.
+    std::function<u64(Line, u64)> before_fill;
+
+private:
+    u32 go_below(Line line, bool write, Cache::Outcome outcome);
+    u32 store_through(Line line);
+    u64 fill(Line line, u64 start);
+    u32 snoop(Line line, bool write, u64 now);
+    bool streams_stores(Line line);
+    u64 &next_free_request();
+    u32 buffer_store(u64 done);
+
+    std::string name;
+    SharedLevels &below;
+    const Clock &clock;
+    Prefetcher prefetcher;
+    u32 coherence_cycles;
+    bool write_streaming;
+    std::vector<u64> requests;     // when each request in flight ends
+    std::vector<u64> store_buffer; // likewise, as a ring
+    unsigned oldest_store = 0, stores_in_row = 0;
+    struct {
+        Line line = no_line;
+        u64 done = 0;
+    } newest_store;
+    u64 coherence_misses = 0, invalidations = 0;
+};
+
+} // namespace teesim

@@ -1,0 +1,150 @@
+#include "models/mmu/tlb.h"
+
+#include <algorithm>
+
+namespace teesim {
+
+namespace {
+
+bool serves(const TlbEntry &entry, u64 address, AddressSpace space) {
+    if (entry.flags & PteGlobal)
+        space.asid = entry.space.asid;
+    return entry.page.holds(address) && entry.space == space;
+}
+
+} // namespace
+
+Tlb::Tlb(unsigned entries, unsigned ways, unsigned sector_pages, unsigned superpage_entries)
+    : ways((ways - superpage_entries) / sector_pages), sets(entries / ways),
+      sector_pages(sector_pages), superpage_tags(superpage_entries),
+      tags(this->ways * sets + superpage_tags), entries(tags.size() * sector_pages) {}
+
+void Tlb::load_policy(const Settings &settings, const std::string &name) {
+    policy = PluggedPolicy::load(settings, {name, sets, ways});
+    superpage_policy = PluggedPolicy::load(settings, {name, 1, superpage_tags});
+}
+
+std::pair<PluggedPolicy *, unsigned> Tlb::policy_of(Set set) const {
+    const unsigned index = (set.data() - tags.data()) / ways;
+    return index < sets ? std::pair(policy.get(), index) : std::pair(superpage_policy.get(), 0U);
+}
+
+Tlb::Set Tlb::set_of(u64 address, unsigned shift) {
+    if (superpage_tags && shift > page_shift)
+        return Set(tags).last(superpage_tags);
+    return Set(tags).subspan((address >> shift & (sets - 1)) * ways, ways);
+}
+
+std::span<TlbEntry> Tlb::entries_of(const Tag &tag) {
+    return std::span(entries).subspan((&tag - tags.data()) * sector_pages, sector_pages);
+}
+
+TlbEntry &Tlb::entry_of(const Tag &tag, u64 address) {
+    const bool sector = tag.reach.size == sector_pages * page_size;
+    return entries_of(tag)[sector ? (address - tag.reach.base) >> page_shift : 0];
+}
+
+const TlbEntry *Tlb::find(u64 address, AddressSpace space) {
+    if (tags.empty())
+        return nullptr;
+    // Each page size indexes a set of its own, unless all share one.
+    const unsigned last_shift = sets == 1 && !superpage_tags ? page_shift : largest_shift;
+    for (unsigned shift = page_shift; shift <= last_shift; shift += level_bits) {
+        const Set set = set_of(address, shift);
+        for (Tag &tag : set) {
+            if (tag.reach.holds(address) && serves(entry_of(tag, address), address, space)) {
+                if (!looks_again)
+                    use(set, tag);
+                return &entry_of(tag, address);
+            }
+        }
+    }
+    return nullptr;
+}
+
+void Tlb::insert(const TlbEntry &entry) {
+    if (tags.empty())
+        return;
+    const unsigned shift = __builtin_ctzll(entry.page.size);
+    largest_shift = std::max(largest_shift, shift);
+    const Set set = set_of(entry.page.base, shift);
+    const Range sector = Range::around(entry.page.base, page_shift + __builtin_ctz(sector_pages));
+    Tag &tag = claim_tag(set, shift == page_shift ? sector : entry.page, entry.space);
+    // Software that forgot a fence can leave smaller pages inside a new superpage.
+    if (shift > page_shift)
+        on_unsettled(entry.page);
+    entry_of(tag, entry.page.base) = entry;
+    use(set, tag, !tag.used);
+}
+
+Tlb::Tag &Tlb::claim_tag(Set set, Range reach, AddressSpace space) {
+    const auto holds_neighbour = [&](const Tag &tag) {
+        return tag.reach.base == reach.base && tag.reach.size == reach.size &&
+               std::ranges::any_of(entries_of(tag), [space](const TlbEntry &entry) {
+                   return entry.page.size && entry.space == space;
+               });
+    };
+    auto tag = sector_pages > 1 ? std::ranges::find_if(set, holds_neighbour) : set.end();
+    if (tag != set.end())
+        return *tag;
+    if (occupied.size() < tags.size())
+        tag = std::ranges::find_if(set, [](const Tag &way) { return !way.reach.size; });
+    if (tag != set.end()) {
+        occupied.push_back(&*tag);
+    } else {
+        const auto unused = [](const Tag &way) { return !way.used; };
+        tag = policy ? set.begin() + policy_of(set).first->victim(policy_of(set).second)
+                     : std::find_if(set.begin(), set.end() - 1, unused);
+        unsettle(*tag);
+        for (TlbEntry &entry : entries_of(*tag))
+            entry.page.size = 0;
+    }
+    return *tag = {reach};
+}
+
+void Tlb::use(Set set, Tag &tag, bool fill) {
+    if (policy) {
+        const auto [plugged, index] = policy_of(set);
+        const unsigned way = &tag - set.data();
+        tag.used = true; // so that another page in its sector is no fill
+        if (const unsigned other = plugged->use({index, way, tag.reach.base}, fill);
+            other != PluggedPolicy::no_way)
+            unsettle(set[other]);
+        return;
+    }
+    if (tag.used)
+        return;
+    tag.used = true;
+    if (!std::ranges::all_of(set, &Tag::used))
+        return;
+    for (Tag &other : set) {
+        if (&other != &tag) {
+            other.used = false;
+            unsettle(other);
+        }
+    }
+}
+
+void Tlb::unsettle(const Tag &tag) {
+    for (const TlbEntry &entry : entries_of(tag))
+        if (entry.page.size)
+            on_unsettled(entry.page);
+}
+
+void Tlb::fence(const Fence &fence) {
+    std::erase_if(occupied, [&](Tag *tag) {
+        bool emptied = true;
+        for (TlbEntry &entry : entries_of(*tag)) {
+            if (entry.page.size && fence.drops(entry)) {
+                on_unsettled(entry.page);
+                entry.page.size = 0;
+            }
+            emptied &= entry.page.size == 0;
+        }
+        if (emptied)
+            *tag = {};
+        return emptied;
+    });
+}
+
+} // namespace teesim

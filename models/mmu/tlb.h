@@ -1,0 +1,70 @@
+// One translation buffer. Replacement takes a free tag first, and is otherwise the pseudo-LRU of
+// cache.h, so a hit under a tag whose used bit is set changes nothing. Under a user's policy that
+// ignores repeats, that goes for the tag that a set used last.
+//
+// A tag stands for one superpage, or for a sector of aligned 4 KiB pages, each with an entry of its
+// own. Replacing a tag drops them all.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "models/mmu/paging.h"
+#include "models/support/plugins.h"
+
+namespace teesim {
+
+class Tlb {
+public:
+    // The last two are for a fully associative buffer. Its superpage entries are among `entries`,
+    // and without any, pages of every size share the tags.
+    Tlb(unsigned entries, unsigned ways, unsigned sector_pages = 1, unsigned superpage_entries = 0);
+    void load_policy(const Settings &settings, const std::string &name); // if a user gave one
+
+    // Both count as a use of the entry. A buffer without entries finds nothing and takes nothing.
+    const TlbEntry *find(u64 address, AddressSpace space);
+    void insert(const TlbEntry &entry);
+
+    void fence(const Fence &fence);
+    bool reports_every_hit() const { return policy && policy->hears_repeats; }
+
+    // Shows `visit` every entry held. It is not a use.
+    template <typename Visit> void inspect(Visit visit) const {
+        for (const Tag *tag : occupied)
+            for (unsigned index = 0; index < sector_pages; ++index)
+                if (const TlbEntry &entry = entries[(tag - tags.data()) * sector_pages + index];
+                    entry.page.size)
+                    visit(entry);
+    }
+
+    // While set, a hit is part of an access that has been looked up already, and is no new use.
+    bool looks_again = false;
+
+    // Told of each virtual page on which a hit is no longer sure to change nothing.
+    std::function<void(Range)> on_unsettled = [](Range) {};
+
+private:
+    struct Tag {
+        Range reach{0, 0}; // empty if the tag is free
+        bool used = false;
+    };
+    using Set = std::span<Tag>;
+
+    Set set_of(u64 address, unsigned shift);
+    std::span<TlbEntry> entries_of(const Tag &tag);
+    TlbEntry &entry_of(const Tag &tag, u64 address);
+    Tag &claim_tag(Set set, Range reach, AddressSpace space);
+    void use(Set set, Tag &tag, bool fill = false);
+    std::pair<PluggedPolicy *, unsigned> policy_of(Set set) const; // and its number for the set
+    void unsettle(const Tag &tag);
+
+    unsigned ways, sets, sector_pages, superpage_tags;
+    unsigned largest_shift = page_shift; // of the pages inserted so far
+    std::unique_ptr<PluggedPolicy> policy, superpage_policy;
+    std::vector<Tag> tags;
+    std::vector<TlbEntry> entries;
+    std::vector<Tag *> occupied; // so that a fence costs the host little in a sparse buffer
+};
+
+} // namespace teesim

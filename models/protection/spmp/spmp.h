@@ -1,0 +1,44 @@
+// Supervisor physical memory protection: what its variants share. See docs/reference/spmp.md.
+#pragma once
+
+#include <memory>
+
+#include "models/mmu/mmu.h"
+#include "models/protection/rules.h"
+
+namespace teesim {
+
+class Spmp : public Mechanism {
+public:
+    static constexpr u16 delegation_csr = 0x316; // mpmpdeleg
+
+    // Null if the hart has none.
+    static std::unique_ptr<Spmp> make(const Settings &settings) {
+        if (settings.number("spmp.entries") == 0)
+            return nullptr;
+        return settings.text("spmp.variant") == "nanhu" ? nanhu(settings) : sspmp(settings);
+    }
+
+    virtual void attach_to(Mmu &mmu) const = 0;
+    // Null unless it shares its entries with PMP. If it does, csrs() has PMP's too.
+    virtual const std::vector<EntryRegisters> *pmp_entries() const { return nullptr; }
+
+    bool sum = false; // follows mstatus.SUM
+
+protected:
+    static constexpr Rights read = right_to(Access::Load), write = right_to(Access::Store),
+                            execute = right_to(Access::Fetch);
+
+    // What a rule that is for one mode alone lets either mode do.
+    Rights unshared_rights(Rights given, Privilege owner, Privilege privilege) const {
+        if (privilege == owner)
+            return given;
+        return privilege == Privilege::Supervisor && sum ? given & ~execute : 0;
+    }
+
+private:
+    static std::unique_ptr<Spmp> nanhu(const Settings &settings);
+    static std::unique_ptr<Spmp> sspmp(const Settings &settings);
+};
+
+} // namespace teesim

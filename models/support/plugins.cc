@@ -1,0 +1,125 @@
+#include "models/support/plugins.h"
+
+#include <dlfcn.h>
+#include <set>
+#include <utility>
+
+#include "models/plugin.h"
+#include "models/support/plugin_guard.h"
+
+namespace teesim {
+
+namespace {
+
+std::set<const Exports *> loaded;
+
+const Exports *load_library(const Settings &settings, const std::string &key) {
+    if (!settings.has("library." + key))
+        return nullptr;
+    PluginGuard::arm();
+    const std::string &path = settings.text("library." + key);
+    void *library = PluginGuard::run(key, [&] { return dlopen(path.c_str(), RTLD_NOW); });
+    void *entry = library ? dlsym(library, "teesim_exports") : nullptr;
+    if (!entry)
+        PluginGuard::fail(key, library ? "does not include models/plugin.h" : dlerror());
+    const Exports *found = reinterpret_cast<Exports *(*)()>(entry)();
+    for (const auto &[name, value] : found->settings)
+        *value = settings.number(name);
+    loaded.insert(found);
+    return found;
+}
+
+class GuardedMechanism final : public Mechanism {
+public:
+    explicit GuardedMechanism(const Exports &library)
+        : inner(PluginGuard::run(key, library.mechanism)) {}
+
+    static inline const std::string key = "tee"; // NOLINT(bugprone-throwing-static-initialization)
+
+private:
+    template <typename Member, typename... Arguments>
+    auto call(Member member, Arguments &&...arguments) const {
+        return PluginGuard::run(key, [&] { return (*inner.*member)(arguments...); });
+    }
+
+public:
+    Rights rights(Range bytes, Privilege privilege) const override {
+        return privilege == Privilege::Machine ? all_rights
+                                               : call(&Mechanism::rights, bytes, privilege);
+    }
+    bool uniform(Range page) const override { return call(&Mechanism::uniform, page); }
+    bool cached_in_tlb() const override { return call(&Mechanism::cached_in_tlb); }
+    Grant refill(u64 address, Port &port) override {
+        const Grant grant = call(&Mechanism::refill, address, port);
+        if (grant.shift < page_shift)
+            PluginGuard::fail(key, "gave a grant for less than a page");
+        return grant;
+    }
+    void fence() override { call(&Mechanism::fence); }
+    std::vector<u16> csrs() const override { return call(&Mechanism::csrs); }
+    u64 read_csr(u16 number) const override { return call(&Mechanism::read_csr, number); }
+    void write_csr(u16 number, u64 value) override { call(&Mechanism::write_csr, number, value); }
+    u64 storage_bits() const override { return call(&Mechanism::storage_bits); }
+    bool admits_dma(Range bytes, Access access) const override {
+        return call(&Mechanism::admits_dma, bytes, access);
+    }
+    u64 to_dram(u64 address, u64 word) const override {
+        return call(&Mechanism::to_dram, address, word);
+    }
+    u64 from_dram(u64 address, u64 stored) const override {
+        return call(&Mechanism::from_dram, address, stored);
+    }
+
+private:
+    std::unique_ptr<Mechanism> inner;
+};
+
+} // namespace
+
+std::unique_ptr<PluggedPolicy> PluggedPolicy::load(const Settings &settings,
+                                                   const ReplacementPolicy::Shape &shape) {
+    const std::string key = shape.name + ".replacement";
+    const Exports *library = shape.sets && shape.ways ? load_library(settings, key) : nullptr;
+    if (!library)
+        return nullptr;
+    if (!library->policy)
+        PluginGuard::fail(key, "lacks the line REPLACEMENT_POLICY(Class);");
+    auto plugged = std::make_unique<PluggedPolicy>();
+    plugged->key = key;
+    plugged->policy = PluginGuard::run(key, [&] { return library->policy(shape); });
+    plugged->ways = shape.ways;
+    plugged->hears_repeats =
+        shape.name.starts_with("l2") || shape.name == "l3" ||
+        !PluginGuard::run(key, [&] { return plugged->policy->ignores_repeats(); });
+    plugged->last_used.assign(shape.sets, no_way);
+    return plugged;
+}
+
+unsigned PluggedPolicy::use(Use use, bool fill) {
+    const unsigned before = std::exchange(last_used[use.set], use.way);
+    if (fill || before != use.way || hears_repeats)
+        PluginGuard::run(key, [&] { fill ? policy->fill(use) : policy->hit(use); });
+    return before == use.way ? no_way : before;
+}
+
+unsigned PluggedPolicy::victim(unsigned set) {
+    const unsigned way = PluginGuard::run(key, [&] { return policy->victim(set); });
+    if (way >= ways)
+        PluginGuard::fail(key, "chose a way that its set lacks: ", std::to_string(way).c_str());
+    return way;
+}
+
+std::unique_ptr<Mechanism> load_mechanism(const Settings &settings) {
+    const Exports *library = load_library(settings, GuardedMechanism::key);
+    if (library && !library->mechanism)
+        PluginGuard::fail(GuardedMechanism::key, "lacks the line MECHANISM(Class);");
+    return library ? std::make_unique<GuardedMechanism>(*library) : nullptr;
+}
+
+void report_plugins(Counters &counters) {
+    for (const Exports *library : loaded)
+        for (const auto &[name, value] : library->counters)
+            counters[name] += *value;
+}
+
+} // namespace teesim

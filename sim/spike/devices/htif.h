@@ -1,0 +1,30 @@
+// The part of Spike's host-target interface that test programs use: exit, console output by
+// character or by write(), and console input by character. Nothing here can reach a host file.
+#pragma once
+
+#include "models/settings.h"
+#include "sim/common/console.h"
+#include "sim/spike/devices/ram.h"
+
+namespace teesim {
+
+class Htif {
+public:
+    Htif(const Settings &settings, Ram &ram, Console &console);
+
+    // Serves the command in tohost, if there is one, and gives the exit code if it asks to stop.
+    std::optional<u64> serve();
+
+    const Range tohost; // empty if the firmware has none
+
+private:
+    void send_character();
+    std::optional<u64> system_call(u64 block);
+
+    Ram &ram;
+    Console &console;
+    u64 fromhost;
+    bool awaits_character = false;
+};
+
+} // namespace teesim

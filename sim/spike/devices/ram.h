@@ -1,0 +1,44 @@
+// Guest RAM, which costs the host only the pages that are touched.
+#pragma once
+
+#include <cstring>
+
+#include "models/support/lazy_array.h"
+
+namespace teesim {
+
+// `size` is not 0.
+inline bool all_zero(const u8 *bytes, u64 size) {
+    return *bytes == 0 && std::memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+class Ram {
+public:
+    explicit Ram(Range range) : range(range), bytes(range.size) {}
+
+    // The address must be in `range`.
+    u8 *at(u64 address) const { return &bytes[address - range.base]; }
+
+    template <typename Value> Value read(u64 address) const {
+        Value value;
+        std::memcpy(&value, at(address), sizeof value);
+        return value;
+    }
+    void write(u64 address, u64 value) { std::memcpy(at(address), &value, sizeof value); }
+
+    // Hands `span` back to the host if it is whole pages of zeroes, as which it will still read.
+    void release_if_zero(Range span) {
+        if (!span.size || (span.base | span.size) % page_size || !range.covers(span))
+            return;
+        u8 *start = at(span.base);
+        if (all_zero(start, span.size))
+            madvise(start, span.size, MADV_DONTNEED);
+    }
+
+    const Range range;
+
+private:
+    LazyArray<u8> bytes;
+};
+
+} // namespace teesim

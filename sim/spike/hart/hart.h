@@ -1,0 +1,212 @@
+// One hart: a Spike core joined to the hardware models. Both engines drive it through these
+// calls, so they can differ only in what the fast one skips.
+#pragma once
+
+#include "models/core/pending_loads.h"
+#include "models/core/window.h"
+#include "models/protection/authenticator.h"
+#include "models/protection/rvas/tweak_cache.h"
+#include "models/protection/spmp/spmp.h"
+#include "sim/common/owners.h"
+#include "sim/spike/hart/exits.h"
+#include "sim/spike/hart/instruction.h"
+#include "sim/spike/libriscv/spike.h"
+
+namespace teesim {
+
+class Checker;
+
+// An instruction that is ready to run.
+struct Step : Instruction {
+    u64 pc;
+    Core::Semantics semantics;
+};
+
+// Something for the timeline.
+struct Event {
+    enum Kind : u8 { Trap, Return, Sleep, Wake, Domain, Phase } kind;
+    u64 first = 0, second = 0; // a trap's cause and value, a domain, or an enclave and its phase
+};
+
+class Hart {
+public:
+    Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, unsigned id);
+
+    void add_authenticator(const Settings &settings, TweakTags &tags);
+
+    Step prepare(u32 bits, u64 pc) const;
+    Translation translate(const Context &context, Range bytes, Access access) {
+        return authenticate(mmu.translate(context, bytes, access), context, bytes, access);
+    }
+    Translation authenticate(Translation found, const Context &context, Range bytes,
+                             Access access) {
+        return authenticator && found.fault == Fault::None
+                   ? authenticator->authenticate(found, context.privilege, bytes, access)
+                   : found;
+    }
+
+    // Each does `work` on the MMU or the caches at the time that it falls to the next instruction.
+    template <typename Work> auto fetching(Work work);
+    template <typename Work> auto accessing(const Operation &operation, Work work);
+
+    // Spends the `cycles` that an access has added. `destination` is 0 unless it is a plain load.
+    void await_data(u8 destination, Line line, u32 cycles) {
+        if (passes_misses && destination)
+            pending.add(destination, line, cycles, clock);
+        else
+            access_clock.stall(Stall::Dcache, cycles);
+    }
+
+    // Each of these has Spike run the instruction, and leaves any trap for take().
+    std::optional<Trap> execute(const Step &step);
+    std::optional<Trap> execute_alone(const Step &step); // the pipeline has drained
+
+    // The pipeline has drained, and the core's pc is where the trap struck.
+    void take(Trap trap);
+
+    // `op` is the step's, and apart so that a caller can make it a constant.
+    Redirect predict(Op op, const Step &step, u64 next_pc);
+
+    // Brings the timer, or mcycle and minstret, up to the clock.
+    void settle_timer();
+    void settle_counters() { settle_counters(core.inhibited_counters()); }
+    // The cycle from which the timer interrupt is raised, unless that is out of all reach.
+    std::optional<u64> timer_due() const;
+
+    // Ends a wfi, no sooner than `cycle`.
+    void wake(u64 cycle);
+    void enter_domain(u64 next);
+    void announce(Event event) const {
+        if (on_event)
+            on_event(event);
+    }
+
+    bool is_monitors(const Context &context) const {
+        return context.privilege == Privilege::Machine ||
+               (has_hypervisor && context.privilege == Privilege::Supervisor &&
+                !context.virtualised);
+    }
+    bool in_monitor() const { return is_monitors(fetch_context); }
+    // Shows the checker an access that the hardware has let through.
+    void witness(const Context &context, Access access, u64 address, Range physical);
+    // Whether the checker would object to no such access in the page around `physical`.
+    bool may_skip_witness(const Context &context, Access access, u64 physical) const;
+    // The fast engine then asks again about every page.
+    void forget_verdicts() { ++pmp_version; }
+
+    bool watches(u64 pc) const { return pc == watched[0] || pc == watched[1]; }
+    bool checkpoint_follows(const Step &step) const {
+        return step.ends_block() || ends_page(step.pc, step.length) ||
+               watches(step.pc + step.length);
+    }
+    // Whether an engine goes past the checkpoint that it has reached.
+    bool runs_on() const { return clock.now() < deadline && !watches(core.pc); }
+
+    // Makes the engine return at the end of this instruction.
+    void interrupt_engine() { deadline = 0; }
+
+    Counters counters() const;
+    Rvas *rvas() const {
+        return authenticator && authenticator->rvas ? &*authenticator->rvas : nullptr;
+    }
+    // The state that SPMP, RVAS's CSRs and a user's mechanism add, if the hart has any.
+    std::optional<u64> storage_bits() const;
+
+    const unsigned id;
+    Clock clock;
+    u64 deadline = 0; // an engine returns at its first checkpoint from this cycle on
+    u64 instructions = 0;
+    Predictor predictor;
+    const Pipeline pipeline;
+    const std::unique_ptr<Window> window; // only in an out-of-order core
+    Clock &access_clock;                  // on which the MMU and the caches keep time
+    const bool passes_misses;             // an in-order core that does not block on a load
+    PendingLoads pending;
+    Ram &ram;
+    FirstLevel l1i, l1d;
+    Pmp pmp;
+    const std::unique_ptr<Spmp> spmp;           // null without entries
+    const std::unique_ptr<Mechanism> mechanism; // a user's design may add one
+    Mmu mmu;
+    Core core;
+    std::unique_ptr<Authenticator> authenticator; // null unless an access can fail authentication
+    std::optional<TweakCache> tweak_cache;
+
+    Context fetch_context, data_context;
+    u64 context_version = 0, pmp_version = 0; // the second follows every mechanism
+    u64 accessed = 0; // the physical address of Spike's latest load or store
+    OwnerAccount owners;
+    ExitAccount exits;
+    Checker *checker = nullptr;  // while that is active
+    bool has_hypervisor = false; // HS-mode is the monitor's, as MARK_HYPERVISOR says
+
+    // What the machine attends to when the engine returns.
+    std::optional<i32> mark;
+    Range doorbell{0, 0};             // a store to here interrupts the engine
+    std::array<u64, 2> watched{1, 1}; // an engine returns before these; no pc is odd
+
+    // Traps in a row with no instruction retired between them, and the one that began the row.
+    struct {
+        u64 length = 0, instructions = 0, pc = 0;
+        Trap first{};
+    } trap_row;
+
+    std::function<void(Range)> on_store = [](Range) {};
+    std::function<void(Range, bool)> on_retagged = [](Range, bool) {}; // as in TweakTags
+    std::function<void(Event)> on_event; // empty unless a timeline is kept
+
+private:
+    std::variant<u64, Trap> access(Range bytes, Access access, const Context &context);
+    std::optional<Trap> misaligned_integer_access(const Step &step) const;
+    void attach_spmp();
+    void attach_mechanism();
+    void finish_alone(const Step &step);
+    void refresh_context();
+    void reload_pmp();
+    void settle_counters(u64 inhibit);
+    void fence_tlb(const Step &step);
+
+    Board &board;
+    u64 frequency, timer_frequency;
+    u32 device_cycles;
+    bool traps_misaligned; // loads and stores
+    std::vector<EntryRegisters> pmp_registers;
+    bool pmp_stale = false;
+    u8 loading_into = 0; // while Spike runs a plain load
+    u64 settled_cycles = 0, settled_instructions = 0;
+    u64 exceptions = 0, interrupts = 0, ipis = 0, misaligned = 0;
+};
+
+template <typename Work> auto Hart::fetching(Work work) {
+    if (window)
+        window->begin_fetch();
+    const auto result = work();
+    if (window)
+        window->end_fetch();
+    return result;
+}
+
+template <typename Work> auto Hart::accessing(const Operation &operation, Work work) {
+    if (window)
+        window->begin_access(operation);
+    const auto result = work();
+    if (window)
+        window->end_access();
+    return result;
+}
+
+[[gnu::always_inline]] inline Redirect Hart::predict(Op op, const Step &step, u64 next_pc) {
+    const u64 following = step.pc + step.length;
+    if (op == Op::Branch)
+        return predictor.branch(step.pc, next_pc != following);
+    if (op != Op::Jump && op != Op::JumpRegister)
+        return Redirect::None;
+    const auto links = [](u8 reg) { return reg == 1 || reg == 5; };
+    if (links(step.rd()))
+        predictor.call(following);
+    else if (links(step.rs1()))
+        return predictor.return_to(next_pc);
+    return op == Op::Jump ? predictor.jump(step.pc) : predictor.indirect(step.pc, next_pc);
+}
+
+} // namespace teesim

@@ -1,0 +1,420 @@
+// The adapter to libriscv at commit 591cff16. It is compiled with -fno-access-control, and it
+// replaces a few of the library's functions, which the library calls through its PLT.
+#include "sim/spike/libriscv/spike.h"
+
+#include <deque>
+#include <dlfcn.h>
+#include <iostream>
+#include <numeric>
+
+#include <riscv/platform.h>
+
+#include <fesvr/term.h>
+#include <riscv/devices.h>
+#include <riscv/extension.h>
+#include <riscv/mmu.h>
+
+#include "sim/spike/hart/instruction.h"
+
+// Thrown by wfi, and declared in a header that the package leaves out.
+class wait_for_interrupt_t {};
+
+namespace teesim {
+
+namespace {
+
+constexpr u64 serialised_pc = 5; // an instruction's answer when it has set state.pc itself
+constexpr u64 finisher_base = 0x100000;
+
+// QEMU's "sifive,test" device.
+struct Finisher : abstract_device_t {
+    bool load(reg_t, size_t length, uint8_t *bytes) override {
+        std::memset(bytes, 0, length);
+        return true;
+    }
+    bool store(reg_t offset, size_t length, const uint8_t *bytes) override {
+        u32 command = 0;
+        std::memcpy(&command, bytes, std::min(length, sizeof command));
+        if (offset == 0 && (command & 0xffff) == 0x5555)
+            code = 0;
+        if (offset == 0 && (command & 0xffff) == 0x3333)
+            code = command >> 16;
+        return true;
+    }
+    reg_t size() override { return page_size; }
+
+    std::optional<u64> code;
+};
+
+// Any access but that of one aligned word faults.
+struct DevicePage : abstract_device_t {
+    explicit DevicePage(Device &device) : device(device) {}
+
+    bool load(reg_t offset, size_t length, uint8_t *bytes) override {
+        const u32 value = device.read(offset / sizeof value);
+        std::memcpy(bytes, &value, std::min(length, sizeof value));
+        return is_word(offset, length);
+    }
+    bool store(reg_t offset, size_t length, const uint8_t *bytes) override {
+        if (!is_word(offset, length))
+            return false;
+        u32 value = 0;
+        std::memcpy(&value, bytes, length);
+        device.write(offset / length, value);
+        return true;
+    }
+    reg_t size() override { return page_size; }
+    static bool is_word(u64 offset, u64 length) { return length == 4 && offset % 4 == 0; }
+
+    Device &device;
+};
+
+struct MechanismCsr : csr_t {
+    MechanismCsr(processor_t *processor, u16 number, Mechanism &mechanism, u64 &writes,
+                 bool for_guests)
+        : csr_t(processor, number), mechanism(mechanism), writes(writes), for_guests(for_guests) {}
+
+    void verify_permissions(insn_t instruction, bool write) const override {
+        csr_t::verify_permissions(instruction, write);
+        if (state->v && !for_guests)
+            // NOLINTNEXTLINE(bugprone-std-exception-baseclass): this is how Spike raises a trap
+            throw trap_virtual_instruction(instruction.bits());
+    }
+    reg_t read() const noexcept override { return mechanism.read_csr(address); }
+    bool unlogged_write(reg_t value) noexcept override {
+        mechanism.write_csr(address, value);
+        ++writes;
+        return true;
+    }
+
+    Mechanism &mechanism;
+    u64 &writes;
+    bool for_guests;
+};
+
+// For the replaced functions.
+std::vector<Core *> cores; // by hart id
+Console *uart_console = nullptr;
+
+Context lower_context(const state_t &state, u64 privilege, bool virtualised) {
+    const u64 host = state.sstatus->readvirt(false), own = state.sstatus->readvirt(virtualised);
+    return {.privilege = static_cast<Privilege>(privilege),
+            .satp = state.satp->readvirt(virtualised),
+            .sum = (own & MSTATUS_SUM) != 0,
+            .mxr = ((host | own) & MSTATUS_MXR) != 0,
+            .virtualised = virtualised,
+            .guest_mxr = virtualised && host & MSTATUS_MXR,
+            .hgatp = virtualised ? state.hgatp->read() : 0};
+}
+
+// Only software's own SEIP takes part in setting or clearing bits of mip. Spike would latch the
+// PLIC's too, and the interrupt would then never end.
+std::optional<u64> seip_after(u32 bits, const state_t &state) {
+    constexpr u32 either = ~(MATCH_CSRRS ^ MATCH_CSRRC) & ~(MATCH_CSRRS ^ MATCH_CSRRSI);
+    if ((bits & (0xfff00000 | MASK_CSRRS) & either) != (CSR_MIP << 20 | MATCH_CSRRS)) [[likely]]
+        return std::nullopt;
+    const bool clears = field(bits, 12, 12), immediate = field(bits, 14, 14);
+    const u64 own = state.mvip->basic_csr_t::read();
+    const u64 operand = immediate ? 0 : state.XPR[field(bits, 19, 15)];
+    return clears ? own & ~operand : own | operand;
+}
+
+void load_libraries(const Settings &settings) {
+    for (const std::string &path : settings.list("extlib"))
+        if (!dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL))
+            throw std::invalid_argument(std::string("extlib: ") + dlerror());
+}
+
+} // namespace
+
+Trap Trap::of(Translation failed, const Context &context, Access access, u64 address) {
+    constexpr u64 walker_read = 0x3000; // the pseudoinstruction for it
+    const u64 cause = cause_of(failed.fault, access);
+    if (failed.fault != Fault::GuestPage && failed.fault != Fault::GuestTable)
+        return {cause, address, context.virtualised};
+    return {cause, address, true, failed.address >> 2,
+            failed.fault == Fault::GuestTable ? walker_read : 0};
+}
+
+struct Board::Devices : simif_t {
+    Devices(const Settings &settings, Ram &ram) : ram(ram), isa(settings.text("isa")) {
+        config.isa = isa.c_str();
+        config.pmpregions = settings.number("pmp.entries");
+        config.pmpgranularity = settings.number("pmp.grain");
+        config.trigger_count = 0;
+        config.hartids.resize(settings.number("harts"));
+        std::iota(config.hartids.begin(), config.hartids.end(), 0);
+        debug_mmu = nullptr;
+        load_libraries(settings);
+    }
+
+    // The interrupt controllers look the harts up as they are built.
+    void connect() {
+        clint = std::make_unique<clint_t>(this, 0, false);
+        plic = std::make_unique<plic_t>(this, PLIC_NDEV);
+        uart = std::make_unique<ns16550_t>(plic.get(), NS16550_INTERRUPT_ID, NS16550_REG_SHIFT,
+                                           NS16550_REG_IO_WIDTH);
+        uart->dlm = 0; // Spike leaves it uninitialised
+        bus.add_device(CLINT_BASE, clint.get());
+        bus.add_device(PLIC_BASE, plic.get());
+        bus.add_device(NS16550_BASE, uart.get());
+        bus.add_device(finisher_base, &finisher);
+    }
+
+    char *addr_to_mem(reg_t address) override {
+        return ram.range.holds(address) ? reinterpret_cast<char *>(ram.at(address)) : nullptr;
+    }
+    // Every device lies below RAM, and Spike's bus overflows at the very top of the address space.
+    bool mmio_load(reg_t address, size_t length, uint8_t *bytes) override {
+        uart_in_use |= Range{NS16550_BASE, NS16550_SIZE}.holds(address);
+        return address < ram.range.base && bus.load(address, length, bytes);
+    }
+    bool mmio_store(reg_t address, size_t length, const uint8_t *bytes) override {
+        return address < ram.range.base && bus.store(address, length, bytes);
+    }
+    void proc_reset(unsigned) override {}
+    const cfg_t &get_cfg() const override { return config; }
+    const std::map<size_t, processor_t *> &get_harts() const override { return harts; }
+    const char *get_symbol(uint64_t) override { return nullptr; }
+
+    Ram &ram;
+    std::string isa;
+    cfg_t config;
+    std::map<size_t, processor_t *> harts;
+    bus_t bus;
+    std::unique_ptr<clint_t> clint;
+    std::unique_ptr<plic_t> plic;
+    std::unique_ptr<ns16550_t> uart;
+    Finisher finisher;
+    std::deque<DevicePage> pages;
+    u64 ticks = 0;
+    bool uart_in_use = false; // until then, input is left for HTIF
+};
+
+Board::Board(const Settings &settings, Ram &ram, Console &console)
+    : devices(std::make_unique<Devices>(settings, ram)) {
+    uart_console = &console;
+}
+Board::~Board() = default;
+
+void Board::set_timer(u64 ticks) {
+    if (ticks != devices->ticks || ticks == 0)
+        devices->clint->tick(ticks - devices->ticks);
+    devices->ticks = ticks;
+}
+
+u64 Board::alarm(unsigned hart) const {
+    // Firmware may have written mtime, which then differs from the ticks.
+    const u64 due = devices->clint->get_mtimecmp(hart), mtime = devices->clint->get_mtime();
+    if (due <= mtime)
+        return excess(devices->ticks, mtime - due);
+    return devices->ticks + std::min(due - mtime, ~devices->ticks);
+}
+
+void Board::feed_uart() {
+    constexpr u8 data_ready = 1;
+    ns16550_t &uart = *devices->uart;
+    if (!devices->uart_in_use || !uart.rx_queue.empty())
+        return;
+    if (const std::optional<u8> character = uart_console->read()) {
+        uart.rx_queue.push(*character);
+        uart.lsr |= data_ready;
+        uart.update_interrupt();
+    }
+}
+
+std::optional<u64> Board::power_off_code() const { return devices->finisher.code; }
+
+void Board::attach(u64 base, Device &device) {
+    devices->bus.add_device(base, &devices->pages.emplace_back(device));
+}
+
+void Board::set_interrupt(unsigned number, bool raised) {
+    devices->plic->set_interrupt_level(number, raised);
+}
+
+struct Core::Processor : processor_t {
+    Processor(const Settings &settings, Board::Devices &devices, unsigned id)
+        : processor_t(devices.config.isa, devices.config.priv, &devices.config, &devices, id, false,
+                      nullptr, std::cerr) {
+        set_max_vaddr_bits(settings.number("mmu.address_bits"));
+        set_impl(IMPL_MMU_ASID, settings.flag("tlb.asids"));
+        set_impl(IMPL_MMU_VMID, settings.flag("tlb.asids"));
+        for (const std::string &name : settings.list("extension"))
+            register_extension(find_extension(name.c_str())());
+        reset();
+        for (auto *table : {&mmu->tlb_load, &mmu->tlb_store, &mmu->tlb_insn})
+            std::memset(table, -1, sizeof *table);
+        devices.harts[id] = this;
+        if (devices.harts.size() == devices.config.nprocs())
+            devices.connect();
+    }
+};
+
+Core::Core(const Settings &settings, Board &board, unsigned id, Memory memory)
+    : processor(std::make_unique<Processor>(settings, *board.devices, id)), pc(processor->state.pc),
+      x(processor->state.XPR.data), f(processor->state.FPR.data[0].v), memory(std::move(memory)) {
+    cores.push_back(this);
+}
+Core::~Core() = default;
+
+Core::Semantics Core::decode(u32 bits) const {
+    return reinterpret_cast<Semantics>(processor->decode_insn(insn_t(bits)));
+}
+
+bool Core::is_custom(u32 bits) const {
+    return std::ranges::any_of(processor->custom_instructions, [bits](const insn_desc_t &custom) {
+        return (bits & custom.mask) == custom.match;
+    });
+}
+
+std::optional<Trap> Core::execute(Semantics semantics, u32 bits) {
+    // Spike's loop would stop to update the counters before a CSR instruction. Hart has done so.
+    processor->state.serialized = true;
+    const std::optional<u64> software_seip = seip_after(bits, processor->state);
+    try {
+        const u64 next = reinterpret_cast<insn_func_t>(semantics)(processor.get(), bits, pc);
+        if (next != serialised_pc)
+            pc = next;
+        if (software_seip) [[unlikely]]
+            processor->state.mvip->write_with_mask(MIP_SEIP, *software_seip);
+    } catch (trap_t &trap) {
+        return Trap{trap.cause(), trap.get_tval(), trap.has_gva(), trap.get_tval2(),
+                    trap.get_tinst()};
+    } catch (wait_for_interrupt_t &) {
+        waiting = true;
+    }
+    return std::nullopt;
+}
+
+void Core::take(Trap trap) {
+    mem_trap_t spike_trap(trap.cause, trap.value_is_guest_address, trap.value, trap.guest_physical,
+                          trap.instruction);
+    processor->take_trap(spike_trap, pc);
+}
+
+bool Core::interrupt_raised() const {
+    const u64 enabled = processor->state.mie->read();
+    return enabled && enabled & processor->state.mip->read();
+}
+
+bool Core::timer_enabled() const { return processor->state.mie->read() & MIP_MTIP; }
+
+bool Core::woken_by_device() const {
+    return processor->state.mie->read() & processor->state.mip->read() & ~MIP_MTIP;
+}
+
+std::optional<Trap> Core::interrupt_to_take() {
+    try {
+        processor->take_pending_interrupt();
+    } catch (trap_t &trap) {
+        return Trap{trap.cause()};
+    }
+    return std::nullopt;
+}
+
+void Core::count(u64 cycles, u64 instructions, u64 inhibit) {
+    // An instruction that writes a counter does not also add to it.
+    const auto add = [](wide_counter_csr_t &counter, u64 amount) {
+        counter.bump(counter.written ? 0 : amount);
+    };
+    add(*processor->state.mcycle, inhibit & MCOUNTINHIBIT_CY ? 0 : cycles);
+    add(*processor->state.minstret, inhibit & MCOUNTINHIBIT_IR ? 0 : instructions);
+}
+
+u64 Core::inhibited_counters() const { return processor->state.mcountinhibit->read(); }
+
+bool Core::holds_reservation() const { return processor->mmu->load_reservation_address != ~u64{0}; }
+
+void Core::drop_reservation() { processor->mmu->yield_load_reservation(); }
+
+std::optional<u16> Core::add_csrs(Mechanism &mechanism, u64 &writes, bool for_guests) {
+    for (const u16 number : mechanism.csrs()) {
+        const auto csr =
+            std::make_shared<MechanismCsr>(processor.get(), number, mechanism, writes, for_guests);
+        if (number >> 12 || !processor->state.csrmap.emplace(number, csr).second)
+            return number;
+    }
+    return std::nullopt;
+}
+
+void Core::remove_pmp_csrs() {
+    for (u64 number = CSR_PMPCFG0; number <= CSR_PMPADDR63; ++number)
+        processor->state.csrmap.erase(number);
+}
+
+u16 Core::vmid() const { return get_field(processor->state.hgatp->read(), HGATP64_VMID); }
+
+Context Core::context(Access access) const {
+    const state_t &state = processor->state;
+    const u64 status = state.mstatus->read();
+    const bool borrowed = access != Access::Fetch && status & MSTATUS_MPRV;
+    const u64 privilege = borrowed ? get_field(status, MSTATUS_MPP) : state.prv;
+    if (privilege == PRV_M)
+        return {};
+    return lower_context(state, privilege, borrowed ? status & MSTATUS_MPV : state.v);
+}
+
+void Core::read_pmp(std::vector<EntryRegisters> &entries) const {
+    entries.resize(processor->n_pmp);
+    for (unsigned index = 0; index < entries.size(); ++index) {
+        const pmpaddr_csr_t &entry = *processor->state.pmpaddr[index];
+        entries[index] = {entry.cfg, entry.read()};
+    }
+}
+
+bool Core::has_extension(char letter) const { return processor->extension_enabled(letter); }
+
+bool Core::fp_state_dirty() const {
+    const state_t &state = processor->state;
+    return (state.mstatus->read() & state.sstatus->read() & MSTATUS_FS) == MSTATUS_FS;
+}
+
+bool Core::sum() const { return processor->state.mstatus->read() & MSTATUS_SUM; }
+
+u64 Core::csr(unsigned number) const {
+    const auto found = processor->state.csrmap.find(number);
+    return found == processor->state.csrmap.end() ? 0 : found->second->read();
+}
+
+Counters Core::registers() const {
+    Counters values{{"pc", pc}, {"privilege", processor->state.prv}};
+    for (unsigned index = 0; index < NXPR; ++index) {
+        values["x" + std::to_string(index)] = x[index];
+        values["f" + std::to_string(index)] = f[2 * index];
+    }
+    for (const auto &[number, csr] : processor->state.csrmap)
+        values["csr" + std::to_string(number)] = csr->read();
+    return values;
+}
+
+} // namespace teesim
+
+reg_t mmu_t::translate(mem_access_info_t access, reg_t length) {
+    using namespace teesim;
+    Context guest;
+    if (access.flags.forced_virt) {
+        guest = lower_context(proc->state, access.effective_priv, true);
+        guest.reads_code = access.flags.hlvx;
+    }
+    const auto result = cores[proc->get_id()]->memory(
+        {access.transformed_vaddr, length}, access.type == STORE ? Access::Store : Access::Load,
+        access.flags.forced_virt ? &guest : nullptr);
+    if (const Trap *trap = std::get_if<Trap>(&result))
+        // NOLINTNEXTLINE(bugprone-std-exception-baseclass): this is how Spike raises a trap
+        throw mem_trap_t(trap->cause, trap->value_is_guest_address, trap->value,
+                         trap->guest_physical, trap->instruction);
+    return std::get<u64>(result);
+}
+
+tlb_entry_t mmu_t::refill_tlb(reg_t, reg_t, char *, access_type) { return {}; }
+
+// Spike calls this whenever privilege, satp, misa or a translation bit of mstatus may change.
+void mmu_t::flush_tlb() {
+    if (proc->get_id() < teesim::cores.size())
+        teesim::cores[proc->get_id()]->context_changed = true;
+}
+
+void mmu_t::flush_icache() {}
+
+void canonical_terminal_t::write(char character) { teesim::uart_console->print(character); }
