@@ -92,7 +92,7 @@ enum offer {
     OFFERS_REMAPPING = 4, /* segments whose members' rights are kept in their page tables */
     OFFERS_SECRETS = 8,   /* SERVAS_SHARE: segments that open to whoever knows their secret */
     OFFERS_VIRTIO = 16,   /* it is a guest, with a disk and a network device; see guest.h */
-    OFFERS_TRUST = 32,    /* ZION_REPORT and CALL_RANDOM */
+    OFFERS_TRUST = 32,    /* GUEST_REPORT and CALL_RANDOM */
 };
 
 #define NEVER (~0UL)
@@ -166,7 +166,7 @@ static inline struct sbi_result sbi_call(u64 extension, u64 function, const u64 
 #define RECORD_FILE_DATA 10   /* more of its bytes */
 #define RECORD_REPORT 11      /* from the host: u64, the enclave, and then a struct report */
 #define RECORD_CLIENT_EXIT 12 /* from the host: u64, the code of one of its processes */
-#define RECORD_LAUNCH 13      /* from the host: the struct handover of hyperenclave.h */
+#define RECORD_LAUNCH 13      /* from the host: the struct handover of late_launch.h */
 #define RECORD_QUOTE 14       /* from the host: the struct tpm_quote of tpm.h */
 #define RECORD_CPU_TIME 15    /* from the host: u64, the microseconds that a process ran */
 

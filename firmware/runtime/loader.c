@@ -1,5 +1,5 @@
 /* Starts an ELF program, and its interpreter if it has one, as Linux would. */
-#include "common/hosted.h"
+#include "common/designs/servas/hosted.h"
 #include "runtime/modules.h"
 #include "runtime/runtime.h"
 #include "runtime/threads.h"

@@ -1,7 +1,7 @@
 /* The runtime's own OCALLs. Its lock leaves the buffer to one at a time. */
 #pragma once
 
-#include "common/hyperenclave.h"
+#include "common/designs/hyperenclave/calls.h"
 #include "runtime/runtime.h"
 
 #define MARSHALLING ((struct marshalling *)(RUNTIME_BASE + (1UL << 34)))

@@ -15,11 +15,11 @@ _MONITOR = ["-flto", "-Ifirmware/monitor/libc", *AS_WRITTEN]
 _MONITOR_SCRIPT = "firmware/monitor/monitor.ld"
 
 
-def build_host(script: Sequence[str] = ("firmware/host/scheduler.c",)) -> Artefact:
+def build_host(script: Sequence[str] = ("firmware/host/builtin/scheduler.c",)) -> Artefact:
     """`script` holds host_main()."""
     kernel = sources("firmware/host/kernel/**/*.[cS]")
-    files = ["firmware/host/start.S", "firmware/host/host.c", *kernel, *script]
-    return link_firmware("host", "firmware/host/host.ld", files)
+    files = ["firmware/host/builtin/start.S", "firmware/host/builtin/host.c", *kernel, *script]
+    return link_firmware("host", "firmware/host/builtin/host.ld", files)
 
 
 def _flat(name: str, image: Artefact) -> Path:

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/abi.h"
-#include "common/hosted.h"
+#include "common/designs/servas/hosted.h"
 #include "common/riscv.h"
 #include "host/host.h"
 

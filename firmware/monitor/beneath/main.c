@@ -1,7 +1,7 @@
 /* Machine mode beneath a monitor in HS-mode: the root of trust, and the few SBI calls that HS-mode
  * cannot do without. It shares machine/trap.S with the monitor for machine mode. */
 #include "common/boot_info.h"
-#include "common/hyperenclave.h"
+#include "common/late_launch.h"
 #include "common/vcpu.h"
 #include "monitor/beneath/tpm.h"
 #include "monitor/machine/machine.h"

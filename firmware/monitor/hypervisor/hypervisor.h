@@ -1,7 +1,7 @@
 /* The binding for HS-mode. The host is a guest, and the firmware of beneath/ has machine mode. */
 #pragma once
 
-#include "common/hyperenclave.h"
+#include "common/late_launch.h"
 #include "common/vcpu.h"
 #include "monitor/core/binding.h"
 

@@ -1,7 +1,7 @@
 /* What the hosted port offers beyond port.h. */
 #pragma once
 
-#include "common/hosted.h"
+#include "common/designs/servas/hosted.h"
 #include "runtime/port.h"
 
 static inline u64 ask_host(union servas_request request, u64 number) {

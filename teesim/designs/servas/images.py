@@ -1,4 +1,4 @@
-"""SERVAS's encrypted images, as firmware/common/hosted.h describes them."""
+"""SERVAS's encrypted images, as firmware/common/designs/servas/hosted.h describes them."""
 
 import ctypes
 import functools

@@ -69,4 +69,4 @@ def build_initramfs(with_kvm: bool) -> Artefact:
 
 def build_loader() -> Artefact:
     files = ["firmware/host/linux/before/loader.c"]
-    return cross.link_firmware("loader of Linux", "firmware/host/host.ld", files)
+    return cross.link_firmware("loader of Linux", "firmware/host/builtin/host.ld", files)

@@ -37,7 +37,7 @@ static u64 argument(void) {
 static u64 meddle(void) {
     static const u64 functions[] = {
         ZION_SHARE_VCPUS, ZION_READ_VCPU,   ZION_WRITE_VCPU,  ZION_SHARE_TABLE, ZION_MAP_SHARED,
-        ZION_INTERRUPT,   ZION_REPORT,      CALL_RANDOM,      GUESTS_LOG,       CALL_ALLOCATE,
+        ZION_INTERRUPT,   GUEST_REPORT,     CALL_RANDOM,      GUESTS_LOG,       CALL_ALLOCATE,
         CALL_TRANSFER,    CALL_GIVE_BUFFER, CALL_GIVE_DEVICE, CALL_RESIZE_POOL, CALL_ATTEST};
     u64 function = functions[next_random(&state) % COUNT_OF(functions)];
     u64 first = function == CALL_RESIZE_POOL || next_random(&state) % 4 == 0

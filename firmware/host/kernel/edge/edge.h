@@ -2,7 +2,7 @@
  * ECALL of the enclave's client. Only creating and application_memory() have the host's lock. */
 #pragma once
 
-#include "common/hyperenclave.h"
+#include "common/designs/hyperenclave/calls.h"
 #include "host/host.h"
 
 struct process;

@@ -2,7 +2,7 @@
  * confidential one. Both get the same devices. Nothing here may have the host's lock. */
 #pragma once
 
-#include "common/guest.h"
+#include "common/designs/zion/calls.h"
 #include "common/layout.h"
 #include "host/host.h"
 #include "teesim/virtio.h"

@@ -1,6 +1,7 @@
 /* Between the files of this design. Those calls that give a number give an enum sbi_error. */
 #pragma once
 
+#include "common/designs/hyperenclave/calls.h"
 #include "monitor/core/design.h"
 #include "monitor/hypervisor/hypervisor.h"
 

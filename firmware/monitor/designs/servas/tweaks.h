@@ -2,7 +2,7 @@
  * depends on nothing that the host could change. */
 #pragma once
 
-#include "common/hosted.h"
+#include "common/designs/servas/hosted.h"
 #include "monitor/core/enclave.h"
 
 /* What the monitor knows of an enclave beyond the core's books. */

@@ -55,7 +55,7 @@ static void host_call(struct frame *frame, u64 function) {
 }
 
 static void guest_call(struct enclave *caller, struct frame *frame, u64 function) {
-    if (function == ZION_REPORT) {
+    if (function == GUEST_REPORT) {
         answer(frame, only(attest(caller, frame->a[0], frame->a[1])));
     } else if (function == CALL_OFFERS) {
         answer(frame, unless_zero(OFFERS_VIRTIO | OFFERS_TRUST));
@@ -68,7 +68,7 @@ static void guest_call(struct enclave *caller, struct frame *frame, u64 function
 
 static bool is_own(const struct enclave *caller, u64 function) {
     if (caller)
-        return function == ZION_REPORT || function == CALL_OFFERS || function == CALL_START_THREAD;
+        return function == GUEST_REPORT || function == CALL_OFFERS || function == CALL_START_THREAD;
     return function == CALL_CREATE || function == CALL_RESUME || function == CALL_RESIZE_POOL ||
            (function >= GUESTS_KIND && function <= ZION_INTERRUPT && function != GUESTS_LOG);
 }

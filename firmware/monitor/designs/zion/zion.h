@@ -1,6 +1,7 @@
 /* Between the files of this design. Those calls that give a number give an enum sbi_error. */
 #pragma once
 
+#include "common/designs/zion/calls.h"
 #include "common/stage2.h"
 #include "common/vcpu.h"
 #include "monitor/core/design.h"

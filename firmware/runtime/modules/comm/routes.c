@@ -1,4 +1,4 @@
-#include "common/hosted.h"
+#include "common/designs/servas/hosted.h"
 #include "runtime/modules/comm/links.h"
 #include "runtime/modules/comm/message.h"
 #include "runtime/runtime.h"

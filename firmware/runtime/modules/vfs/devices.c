@@ -9,7 +9,7 @@ static long read_report(void *buffer, u64 size) {
     u64 place = physical_address((u64)&report);
     if (size < sizeof report)
         return -EINVAL;
-    if (monitor_call(ZION_REPORT, place + offsetof(struct report, nonce), place).error)
+    if (monitor_call(GUEST_REPORT, place + offsetof(struct report, nonce), place).error)
         return -EOPNOTSUPP;
     memcpy(buffer, &report, sizeof report);
     return sizeof report;

@@ -2,27 +2,12 @@
  * calls that programs make too. */
 #pragma once
 
-#include "common/layout.h"
+#include "common/late_launch.h"
 #include "common/sv39.h"
-#include "common/tpm.h"
 #include "teesim/edge.h"
 
 static_assert(EDGE_EXTENSION == SBI_ENCLAVE && +EDGE_ERESUME == +CALL_RESUME &&
               EDGE_NOT_NOW == SBI_INVALID_STATE && EDGE_RETURNED % (1 << STOP_BITS) == STOP_ASKING);
-
-/* The late launch. The host calls the monitor's image, and is a guest when that returns. */
-
-struct hypervisor_header {
-    u64 jump, size, host_size;
-};
-#define HYPERVISOR_HEADER ((const struct hypervisor_header *)HYPERVISOR_BASE)
-
-struct handover {
-    struct tpm_sealed root; /* the root key; if it is all zeroes, the monitor makes one */
-    u8 key[KEY_SIZE];       /* from the monitor: the public half of its attestation key */
-};
-
-typedef void late_launch(u64 hart, u64 device_tree, struct handover *handover);
 
 enum enclave_mode { MODE_GU, MODE_HU, MODE_P, MODES };
 
