@@ -12,7 +12,7 @@ from teesim.measure.measure import measure
 from teesim.workflows.run import job_for
 from tests.support import GUESTS, SCATTERED, assembled
 from tests.support.flaws import with_flaw
-from tests.support.puppets import puppet_job
+from tests.support.scenarios import scenario_job
 
 ENGINES = ("fast", "reference")
 USED = "free_memory NOBODY; own A, 1; as 1; store A + 9; back"
@@ -204,18 +204,18 @@ CAUGHT = [
 
 @pytest.mark.parametrize(("flaw", "scenario", "reason"), CAUGHT)
 def test_a_safeguard_that_is_left_out_is_missed(flaw, scenario, reason):
-    result = measure(with_flaw(puppet_job(scenario, {}), flaw))
+    result = measure(with_flaw(scenario_job(scenario, {}), flaw))
     assert result.status == "violation" and re.search(reason, result.reason), result.reason
 
 
 def test_the_same_image_with_every_safeguard_passes():
-    report = spike.simulate(with_flaw(puppet_job("transfers", {}), None)).report
+    report = spike.simulate(with_flaw(scenario_job("transfers", {}), None)).report
     assert (report["ending"], report["checker"]) == ("exit", "active")
 
 
 def test_both_engines_stop_another_hart_at_the_same_point():
     fast, reference = (
-        spike.simulate(with_flaw(puppet_job("revocation", {"engine": engine}), "no shootdown"))
+        spike.simulate(with_flaw(scenario_job("revocation", {"engine": engine}), "no shootdown"))
         for engine in ENGINES
     )
     assert fast.report == reference.report and fast.report["violation"]

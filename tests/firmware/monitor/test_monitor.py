@@ -1,4 +1,4 @@
-"""The monitor under hosts and runtimes that do not play along."""
+"""The monitor under hosts and runtimes that break its rules."""
 
 import struct
 from collections import Counter
@@ -16,7 +16,7 @@ from teesim.measure.measure import measure
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import GUESTS, boot, musl_program
-from tests.support.puppets import puppet_job
+from tests.support.scenarios import scenario_job
 
 POOL = firmware_constant("POOL_BASE")
 SMALL = {"memory.region": "4MiB"}
@@ -124,7 +124,7 @@ def test_a_tee_refuses_fewer_than_three_pmp_entries(entries):
 
 def test_a_full_log_keeps_room_for_what_every_enclave_has_to_say():
     base, size = (firmware_constant(name) for name in ("LOG_BASE", "LOG_SIZE"))
-    job = puppet_job("log_kinds", {"harts": 1})
+    job = scenario_job("log_kinds", {"harts": 1})
     (log,) = spike.simulate(job, [range(base, base + size)]).dumps
     header, position, kinds = struct.Struct("<IHHI"), 0, Counter()
     while (record := header.unpack_from(log, position))[0]:

@@ -10,7 +10,7 @@ from teesim.backends.spike import backend as spike
 from teesim.jobs.records import read_log
 from teesim.workflows import stock
 from tests.support import PLATFORMS, SCATTERED, boot, musl_program
-from tests.support.puppets import play, puppet_job
+from tests.support.scenarios import run_scenario, scenario_job
 
 PORTS = pytest.mark.parametrize("port", ["supervisor", "user"])
 HOST_LPMP = {"tee": "keystone", "keystone.host_lpmp": True}
@@ -18,32 +18,32 @@ HOST_LPMP = {"tee": "keystone", "keystone.host_lpmp": True}
 
 @pytest.mark.parametrize(("port", "killed"), [("supervisor", [1, 2]), ("user", [])])
 def test_a_chunk_has_one_owner_wherever_it_goes(port, killed):
-    log = play("transfers", {"runtime.port": port}, killed)
+    log = run_scenario("transfers", {"runtime.port": port}, killed)
     assert log.counters["memory.transferred_chunks"] == 6
 
 
 @pytest.mark.parametrize("quantum", [20, 5000])
 @pytest.mark.parametrize(("port", "killed"), [("supervisor", [1]), ("user", [])])
 def test_a_transfer_reaches_threads_that_are_running(port, killed, quantum):
-    play("revocation", {"runtime.port": port, "interleave.cycles": quantum}, killed)
+    run_scenario("revocation", {"runtime.port": port, "interleave.cycles": quantum}, killed)
 
 
 @pytest.mark.parametrize(("port", "killed"), [("supervisor", [2]), ("user", [])])
 def test_a_device_is_one_enclaves_until_that_is_destroyed(port, killed):
     settings = {"runtime.port": port, "lpmp.flush": "all", "memory.pool": "1GiB"}
-    play("devices", SCATTERED | settings, killed)
+    run_scenario("devices", SCATTERED | settings, killed)
 
 
 @pytest.mark.parametrize("entries", [3, 8])
 def test_the_pools_end_can_be_given_and_taken_again(entries):
-    play("boundary", {"memory.pool": "12MiB", "pmp.entries": entries})
+    run_scenario("boundary", {"memory.pool": "12MiB", "pmp.entries": entries})
 
 
 @PORTS
 @pytest.mark.parametrize(("chunk", "moved"), [("2MiB", 4), ("64KiB", 128)])
 def test_live_enclaves_move_out_of_the_way(port, chunk, moved):
     settings = {"runtime.port": port, "memory.chunk": chunk, "runtime.pages": "4KiB"}
-    assert play("migration", settings).counters["memory.migrated_chunks"] == moved
+    assert run_scenario("migration", settings).counters["memory.migrated_chunks"] == moved
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_a_linux_program_with_threads_and_a_child_does_not_notice_a_move(setting
     ],
 )
 def test_ownership_holds_on_qemu_too(scenario, settings, tmp_path):
-    log = boot(stock.qemu_command, puppet_job(scenario, settings | {"harts": 2}), tmp_path)
+    log = boot(stock.qemu_command, scenario_job(scenario, settings | {"harts": 2}), tmp_path)
     assert (log.failures, log.stdout[0].decode()) == ([], scenario)
 
 
@@ -80,29 +80,32 @@ def test_the_monitors_tables_fit_for_the_most_chunks():
 
 
 def test_the_baseline_moves_them_too_and_scrubs_nothing():
-    log = read_log(spike.simulate(puppet_job("migration", {"tee": "none"})).console)
+    log = read_log(spike.simulate(scenario_job("migration", {"tee": "none"})).console)
     assert log.failures == [(0, "is_scrubbed(half, POOL_BASE + pool_size)")]
     assert log.counters["memory.migrated_chunks"] == 4
 
 
 @pytest.mark.parametrize("platform", [name for name in PLATFORMS if name != "unmatched"])
 def test_no_platforms_tlb_or_cache_outlives_a_change(platform):
-    play("revocation", {"platform": platform}, killed=[1])
-    play("host_paging", HOST_LPMP | {"platform": platform, "memory.pool": "128MiB"})
+    run_scenario("revocation", {"platform": platform}, killed=[1])
+    run_scenario("host_paging", HOST_LPMP | {"platform": platform, "memory.pool": "128MiB"})
 
 
 @PORTS
 def test_nothing_moves_under_a_runtime_that_is_at_work(port):
-    assert play("migration_waits", {"runtime.port": port}).counters["memory.migrated_chunks"] == 2
+    assert (
+        run_scenario("migration_waits", {"runtime.port": port}).counters["memory.migrated_chunks"]
+        == 2
+    )
 
 
 @pytest.mark.parametrize("settings", [{"tee": "keystone"}, HOST_LPMP])
 def test_keystone_moves_nothing_and_says_so(settings):
-    play("fixed_regions", settings)
+    run_scenario("fixed_regions", settings)
 
 
 def test_the_hosts_view_is_loaded_on_demand_page_tables_and_all():
-    log = play("host_paging", HOST_LPMP | {"memory.pool": "256MiB"})
+    log = run_scenario("host_paging", HOST_LPMP | {"memory.pool": "256MiB"})
     assert log.counters["lpmp.host_faults"] > 3 * 32 and not log.unsupported
 
 
@@ -121,12 +124,14 @@ def test_the_hosts_view_is_loaded_on_demand_page_tables_and_all():
 )
 def test_a_refusal_names_the_limit_and_loses_nothing(settings, capacity, reason):
     full = {"tee": "keystone", "memory.pool": "400MiB", "enclaves": capacity}
-    log = play("capacity", full | settings)
+    log = run_scenario("capacity", full | settings)
     assert all(reason in text for _, text in log.unsupported) and len(log.unsupported) == 102
 
 
 @pytest.mark.parametrize(("settings", "enclaves"), [(SCATTERED, 2048), (HOST_LPMP, 512)])
 def test_the_last_enclaves_to_fill_the_pool_cost_what_the_first_did(settings, enclaves):
-    log = play("crowd", settings | {"memory.pool": enclaves * (4 << 20), "enclaves": enclaves})
+    log = run_scenario(
+        "crowd", settings | {"memory.pool": enclaves * (4 << 20), "enclaves": enclaves}
+    )
     cycles = [each for (each,) in struct.iter_unpack("<Q", log.stderr[0])]
     assert statistics.mean(cycles[-64:]) < 1.05 * statistics.mean(cycles[64:128])

@@ -9,8 +9,8 @@ from teesim.backends.spike import backend as spike
 from teesim.common.sources import ROOT
 from teesim.jobs.records import read_log
 from teesim.measure.violations import describe
-from tests.support.flaws import FLAWS, with_flaw
-from tests.support.puppets import KILLED, puppet_job
+from tests.support.flaws import flaws_of, with_flaw
+from tests.support.scenarios import KILLED, scenario_job
 
 CALLS = re.findall(r"^    CALL_(\w+),", (ROOT / "firmware/common/abi.h").read_text(), re.MULTILINE)
 # Scrubbing and slices are short, so that the harts meet often.
@@ -30,13 +30,13 @@ ROUNDS = [
 ]
 # A writer is seldom on another hart just as its segment is transferred, and no host writes SPMP.
 UNREACHED = ("no shootdown at a transfer", "the host's SPMP locks stay")
-FOUND = [flaw for tee in ("coffer", "dep-tee") for flaw in FLAWS[tee] if flaw not in UNREACHED]
+FOUND = [flaw for tee in ("coffer", "dep-tee") for flaw in flaws_of(tee) if flaw not in UNREACHED]
 
 
 def check(monitor, seed):
     """Gives how often each call succeeded, and failed."""
     settings = BUSY | ROUNDS[seed % len(ROUNDS)] | MONITORS[monitor]
-    job = puppet_job("random_calls", settings, variation=seed)
+    job = scenario_job("random_calls", settings, variation=seed)
     simulation = spike.simulate(job)
     report, log = simulation.report, read_log(simulation.console)
     assert not report["violation"], describe(job, report["violation"])
@@ -62,6 +62,6 @@ def test_random_calls_break_nothing(monitor, seed):
 
 @pytest.mark.parametrize("flaw", FOUND)
 def test_random_calls_find_each_flaw(flaw):
-    settings = BUSY | ROUNDS[0] | (MONITORS["dep-tee"] if flaw in FLAWS["dep-tee"] else {})
-    jobs = (puppet_job("random_calls", settings, variation=seed) for seed in range(8))
+    settings = BUSY | ROUNDS[0] | (MONITORS["dep-tee"] if flaw in flaws_of("dep-tee") else {})
+    jobs = (scenario_job("random_calls", settings, variation=seed) for seed in range(8))
     assert any(spike.simulate(with_flaw(job, flaw)).report["violation"] for job in jobs)

@@ -10,7 +10,7 @@ from teesim.jobs.records import read_log
 from teesim.measure.measure import measure
 from teesim.measure.violations import describe
 from tests.support.flaws import with_flaw
-from tests.support.puppets import KILLED, puppet_job
+from tests.support.scenarios import KILLED, scenario_job
 
 # Little to scrub, and quickly.
 SMALL = {"memory.chunk": "64KiB", "runtime.pages": "4KiB", "dram.latency": "2ns"}
@@ -29,10 +29,10 @@ CHUNKS, SEGMENTS, REMAPPING, NOT_SUPPORTED = 1, 2, 4, -2  # as in firmware/commo
 
 
 def segment_job(scenario, settings, remapped=False):
-    return puppet_job(scenario, SMALL | settings, variation=remapped)
+    return scenario_job(scenario, SMALL | settings, variation=remapped)
 
 
-def play(scenario, settings, remapped=False):
+def run_scenario(scenario, settings, remapped=False):
     """Gives the numbers that it told. Its own checks say which enclaves have to end."""
     job = segment_job(scenario, settings, remapped)
     simulation = spike.simulate(job)
@@ -51,31 +51,31 @@ def refusal(scenario, settings, remapped=False):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_bad_call_is_refused_and_changes_nothing(kind):
-    play("segment_calls", *KINDS[kind])
+    run_scenario("segment_calls", *KINDS[kind])
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_member_has_just_the_rights_that_the_owner_dealt(kind):
-    play("segment_rights", *KINDS[kind])
+    run_scenario("segment_rights", *KINDS[kind])
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_writers_on_other_harts_stop_before_the_call_returns(kind):
-    play("segment_writers", *KINDS[kind])
+    run_scenario("segment_writers", *KINDS[kind])
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_segment_lasts_as_long_as_a_member_and_is_then_scrubbed(kind):
-    play("segment_ends", *KINDS[kind])
+    run_scenario("segment_ends", *KINDS[kind])
 
 
 @pytest.mark.parametrize("settings", [DEP_TEE, SPMP_OFF, PENGLAI, KEYSTONE])
 def test_a_buffer_is_open_to_the_host_and_one_enclave(settings):
-    play("buffer", settings)
+    run_scenario("buffer", settings)
 
 
 def test_a_running_enclave_can_use_a_segment_where_the_pool_has_just_grown():
-    play("late_segment", DEP_TEE | {"scheduler.tick": "1s"})
+    run_scenario("late_segment", DEP_TEE | {"scheduler.tick": "1s"})
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_a_running_enclave_can_use_a_segment_where_the_pool_has_just_grown():
 )
 def test_a_design_gives_what_it_offers_and_no_more(settings, offers):
     errors = [0 if offers & kind else NOT_SUPPORTED for kind in (SEGMENTS, REMAPPING)]
-    assert play("offers", settings) == [offers, *errors]
+    assert run_scenario("offers", settings) == [offers, *errors]
 
 
 @pytest.mark.parametrize(
@@ -104,19 +104,19 @@ def test_a_design_gives_what_it_offers_and_no_more(settings, offers):
     ],
 )
 def test_segments_run_out_with_the_entries_and_give_them_back(settings, remapped, count, reason):
-    assert play("segment_entries", settings, remapped) == [count] * 3
+    assert run_scenario("segment_entries", settings, remapped) == [count] * 3
     assert reason in refusal("segment_entries", settings, remapped)
 
 
 @pytest.mark.parametrize(("settings", "remapped"), [(DEP_TEE, False), (PENGLAI, True)])
 def test_an_enclave_with_no_entry_left_cannot_attach(settings, remapped):
-    play("full_member", settings, remapped)
+    run_scenario("full_member", settings, remapped)
 
 
 @pytest.mark.parametrize(("entries", "pool", "count"), [(8, 4, 5), (4, 4, 1), (5, 8, 4)])
 def test_penglai_has_a_pool_for_all_but_three_entries_and_gets_them_back(entries, pool, count):
     settings = PENGLAI | {"pmp.entries": entries, "penglai.pool": f"{pool}MiB"}
-    assert play("refill", settings) == [count] * 2
+    assert run_scenario("refill", settings) == [count] * 2
     assert f"for only {entries - 3} pools" in refusal("refill", settings)
 
 

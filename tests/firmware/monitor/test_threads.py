@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import SCATTERED
-from tests.support.puppets import play
+from tests.support.scenarios import run_scenario
 
 PORTS = pytest.mark.parametrize("port", ["supervisor", "user"])
 
@@ -13,22 +13,22 @@ PORTS = pytest.mark.parametrize("port", ["supervisor", "user"])
 )
 @pytest.mark.parametrize("scenario", ["threads", "interrupts", "timers", "host_timer", "channels"])
 def test_the_calls_do_as_the_abi_says(scenario, tee, port):
-    play(scenario, {"tee": tee, "runtime.port": port})
+    run_scenario(scenario, {"tee": tee, "runtime.port": port})
 
 
 @PORTS
 @pytest.mark.parametrize("quantum", [20, 5000])
 def test_one_threads_exit_ends_all_and_counts_once(port, quantum):
-    log = play("exit_of_all", {"runtime.port": port, "interleave.cycles": quantum})
+    log = run_scenario("exit_of_all", {"runtime.port": port, "interleave.cycles": quantum})
     assert (log.exit_codes, log.counters["enclaves.completed"]) == ({1: 42}, 1)
 
 
 def test_ticks_disturb_no_timer():
-    play("timers", {"scheduler.tick": "30us"})
+    run_scenario("timers", {"scheduler.tick": "30us"})
 
 
 def test_a_user_mode_enclave_has_address_spaces():
-    play("spaces", {"runtime.port": "user", "interleave.cycles": 20})
+    run_scenario("spaces", {"runtime.port": "user", "interleave.cycles": 20})
 
 
 @pytest.mark.parametrize(
@@ -40,5 +40,5 @@ def test_a_user_mode_enclave_has_address_spaces():
     ],
 )
 def test_threads_on_several_harts_share_scattered_chunks(settings):
-    log = play("threads_share_chunks", SCATTERED | {"memory.pool": "1GiB"} | settings)
+    log = run_scenario("threads_share_chunks", SCATTERED | {"memory.pool": "1GiB"} | settings)
     assert log.counters["lpmp.faults"] > (3000 if settings["lpmp.flush"] == "all" else 30)

@@ -1,5 +1,5 @@
 /* Memory and devices that change hands, and the pool's boundary. */
-#include "puppeteer.h"
+#include "scenario_host.h"
 
 #define PLIC_PRIORITIES 0xc000000UL /* registers that keep what is written */
 
@@ -8,26 +8,26 @@ static long give(u64 peer, u64 address, u64 size) {
 }
 
 /* A supervisor's own mapping outlives the memory, so the monitor ends it. Otherwise that goes. */
-static bool has_lost(struct puppet *puppet, u64 address) {
-    return ASK(puppet, DO_LOAD, address).error == (user_mode ? CAUSE_LOAD_PAGE_FAULT : NO_REPLY);
+static bool has_lost(struct agent *agent, u64 address) {
+    return ASK(agent, DO_LOAD, address).error == (user_mode ? CAUSE_LOAD_PAGE_FAULT : NO_REPLY);
 }
 
-static void bad_transfers_are_refused(struct puppet *puppet, u64 own, u64 foreign) {
-    u64 pinned = ASK(puppet, DO_TRANSLATE, RUNTIME_BASE).value;
+static void bad_transfers_are_refused(struct agent *agent, u64 own, u64 foreign) {
+    u64 pinned = ASK(agent, DO_TRANSLATE, RUNTIME_BASE).value;
     const u64 bad[][3] = {
         {0, pinned, chunk_size}, {0, foreign, chunk_size},   {0, own, 0},
         {0, own, PAGE_SIZE},     {0, own + 8, chunk_size},   {0, own, 64 * chunk_size},
-        {0, own, -chunk_size},   {0, HOST_BASE, chunk_size}, {puppet->id, own, chunk_size},
+        {0, own, -chunk_size},   {0, HOST_BASE, chunk_size}, {agent->id, own, chunk_size},
         {77, own, chunk_size}};
     for (u64 row = 0; row < COUNT_OF(bad); row++)
-        CHECK(ASK(puppet, CALL_TRANSFER, bad[row][0], bad[row][1], bad[row][2]).error < 0);
-    CHECK(give(puppet->id, foreign, chunk_size) && give(0, own, chunk_size));
-    CHECK(give(puppet->id, HOST_BASE, chunk_size) && !can_read(own));
+        CHECK(ASK(agent, CALL_TRANSFER, bad[row][0], bad[row][1], bad[row][2]).error < 0);
+    CHECK(give(agent->id, foreign, chunk_size) && give(0, own, chunk_size));
+    CHECK(give(agent->id, HOST_BASE, chunk_size) && !can_read(own));
 }
 
 /* A chunk goes from the middle of one enclave's region to another, to the host, and back. */
-void play_transfers(void) {
-    struct puppet *one = new_puppet(), *other = new_puppet();
+void scenario_transfers(void) {
+    struct agent *one = new_agent(), *other = new_agent();
     u64 chunks[3];
     for (u64 index = 0; index < 3; index++) {
         chunks[index] = grow(one, AREA + index * MEGAPAGE_SIZE);
@@ -66,30 +66,30 @@ void play_transfers(void) {
 }
 
 /* Threads on two other harts are writing to a chunk as it is given away. */
-void play_revocation(void) {
-    struct puppet *puppet = new_puppet();
-    u64 chunk = grow(puppet, AREA);
+void scenario_revocation(void) {
+    struct agent *agent = new_agent();
+    u64 chunk = grow(agent, AREA);
     for (u64 thread = 1; thread <= 2; thread++) {
-        add_thread(puppet, thread);
-        ORDER(puppet, thread, DO_WATCH, AREA + 8 * thread);
-        run_on(thread, puppet, thread);
-        see_it_watch(puppet, AREA + 8 * thread);
+        add_thread(agent, thread);
+        ORDER(agent, thread, DO_WATCH, AREA + 8 * thread);
+        run_on(thread, agent, thread);
+        see_it_watch(agent, AREA + 8 * thread);
     }
-    ASK(puppet, CALL_TRANSFER, 0, chunk, chunk_size);
+    ASK(agent, CALL_TRANSFER, 0, chunk, chunk_size);
     u64 sum = word_at(chunk + 8) + word_at(chunk + 16);
     for (u64 thread = 1; thread <= 2; thread++) {
         CHECK(join_hart(thread).value == (user_mode ? STOP_PAUSED : STOP_EXITED));
-        CHECK(result_of(puppet, thread).error == (user_mode ? CAUSE_STORE_PAGE_FAULT : NO_REPLY));
+        CHECK(result_of(agent, thread).error == (user_mode ? CAUSE_STORE_PAGE_FAULT : NO_REPLY));
     }
     CHECK(sum > 0 && word_at(chunk + 8) + word_at(chunk + 16) == sum);
 }
 
-static long give_device(struct puppet *puppet, u64 address, u64 size) {
-    return monitor_call(CALL_GIVE_DEVICE, puppet->id, address, size).error;
+static long give_device(struct agent *agent, u64 address, u64 size) {
+    return monitor_call(CALL_GIVE_DEVICE, agent->id, address, size).error;
 }
 
-void play_devices(void) {
-    struct puppet *one = new_puppet(), *other = new_puppet();
+void scenario_devices(void) {
+    struct agent *one = new_agent(), *other = new_agent();
     const u64 device = PLIC_PRIORITIES, nothing = 0x20000000;
     const u64 bad[][2] = {{CLINT_BASE, PAGE_SIZE},   {CLINT_BASE - PAGE_SIZE, 2 * PAGE_SIZE},
                           {MONITOR_BASE, PAGE_SIZE}, {MONITOR_BASE - PAGE_SIZE, 2 * PAGE_SIZE},
@@ -122,7 +122,7 @@ void play_devices(void) {
 }
 
 /* With no enclave in the way: give, take back and give again. */
-void play_boundary(void) {
+void scenario_boundary(void) {
     u64 smaller = pool_size - 2 * chunk_size, edge = POOL_BASE + smaller;
     CHECK(resize(pool_size + chunk_size) && resize(PAGE_SIZE) && resize(-chunk_size));
     for (int round = 0; round < 2; round++) {
@@ -130,16 +130,16 @@ void play_boundary(void) {
         CHECK(word_at(edge) == 0 && can_read_on(1, POOL_BASE + pool_size - 8));
         CHECK(!can_read(edge - 8) && !can_read(POOL_BASE + pool_size));
         *(volatile u64 *)edge = 9;
-        struct puppet *puppet = new_puppet();
-        CHECK(give(puppet->id, edge, chunk_size) == SBI_INVALID_ADDRESS);
-        CHECK(!monitor_call(CALL_CHANNEL_STOP, puppet->id).error);
-        CHECK(!monitor_call(CALL_CHANNEL_LISTEN, puppet->id, edge + 64, 64).error);
+        struct agent *agent = new_agent();
+        CHECK(give(agent->id, edge, chunk_size) == SBI_INVALID_ADDRESS);
+        CHECK(!monitor_call(CALL_CHANNEL_STOP, agent->id).error);
+        CHECK(!monitor_call(CALL_CHANNEL_LISTEN, agent->id, edge + 64, 64).error);
         CHECK(!resize(pool_size) && !can_read(edge) && !can_read_on(1, edge + chunk_size));
-        CHECK(monitor_call(CALL_CHANNEL_STOP, puppet->id).error); /* closed with its memory */
-        destroy(puppet);
+        CHECK(monitor_call(CALL_CHANNEL_STOP, agent->id).error); /* closed with its memory */
+        destroy(agent);
     }
-    CHECK(!resize(0) && !new_puppet() && monitor_call(CALL_ALLOCATE).error);
-    CHECK(!resize(2 * MEGAPAGE_SIZE) && new_puppet() && new_puppet() && !new_puppet());
+    CHECK(!resize(0) && !new_agent() && monitor_call(CALL_ALLOCATE).error);
+    CHECK(!resize(2 * MEGAPAGE_SIZE) && new_agent() && new_agent() && !new_agent());
 }
 
 static bool is_scrubbed(u64 address, u64 end) {
@@ -150,11 +150,11 @@ static bool is_scrubbed(u64 address, u64 end) {
 }
 
 /* In a pool of 16 megapages, `moving` and `fresh` begin in the half that the host takes back. */
-void play_migration(void) {
+void scenario_migration(void) {
     const u64 half = POOL_BASE + pool_size / 2, across = MEGAPAGE_SIZE - 32;
-    struct puppet *staying = new_puppet(), *moving = new_puppet();
-    CHECK(!destroy(new_puppet()));
-    struct puppet *fresh = new_puppet();
+    struct agent *staying = new_agent(), *moving = new_agent();
+    CHECK(!destroy(new_agent()));
+    struct agent *fresh = new_agent();
     u64 base = ASK(moving, CALL_ALLOCATE).value, kept = grow(staying, AREA);
     for (u64 size = chunk_size; size < 2 * MEGAPAGE_SIZE; size += chunk_size)
         CHECK(ASK(moving, CALL_ALLOCATE).value == base + size);
@@ -196,34 +196,34 @@ void play_migration(void) {
     CHECK(free == 3 * MEGAPAGE_SIZE - chunk_size);
 }
 
-void play_migration_waits(void) {
-    new_puppet();
-    struct puppet *puppet = new_puppet();
-    grow(puppet, AREA);
-    add_thread(puppet, 1);
-    ORDER(puppet, 1, DO_WATCH, AREA);
-    run_on(1, puppet, 1);
-    see_it_watch(puppet, AREA);
+void scenario_migration_waits(void) {
+    new_agent();
+    struct agent *agent = new_agent();
+    grow(agent, AREA);
+    add_thread(agent, 1);
+    ORDER(agent, 1, DO_WATCH, AREA);
+    run_on(1, agent, 1);
+    see_it_watch(agent, AREA);
     CHECK(resize(pool_size / 2) == SBI_INVALID_STATE);
-    ASK(puppet, CALL_INTERRUPT, 1);
+    ASK(agent, CALL_INTERRUPT, 1);
     join_hart(1);
 
     set_host_timer(now() + 100);
-    CHECK(ASK(puppet, DO_SPIN, now() + 200).error == NO_REPLY);
+    CHECK(ASK(agent, DO_SPIN, now() + 200).error == NO_REPLY);
     set_host_timer(NEVER);
     CHECK(resize(pool_size / 2) == SBI_INVALID_STATE && !can_read(POOL_BASE + pool_size - 8));
-    CHECK(run(puppet, 0).value == STOP_PAUSED && !resize(pool_size / 2));
-    CHECK(ASK(puppet, DO_LOAD, AREA).value > 0);
+    CHECK(run(agent, 0).value == STOP_PAUSED && !resize(pool_size / 2));
+    CHECK(ASK(agent, DO_LOAD, AREA).value > 0);
 }
 
 /* For keystone. */
-void play_fixed_regions(void) {
-    struct puppet *low = new_puppet(), *high = new_puppet();
+void scenario_fixed_regions(void) {
+    struct agent *low = new_agent(), *high = new_agent();
     CHECK(ASK(low, CALL_TRANSFER, 0, grow(low, AREA), chunk_size).error == SBI_NOT_SUPPORTED);
     CHECK(monitor_call(CALL_ALLOCATE).error == SBI_NOT_SUPPORTED);
     CHECK(give_device(low, PLIC_PRIORITIES, PAGE_SIZE) == SBI_NOT_SUPPORTED);
     CHECK(resize(pool_size / 2) == SBI_NOT_SUPPORTED && !ASK(high, DO_SPIN).error);
     CHECK(!destroy(high) && !resize(pool_size / 2));
-    for (struct puppet *puppet; (puppet = new_puppet());)
-        CHECK(ASK(puppet, DO_TRANSLATE, RUNTIME_BASE).value < POOL_BASE + pool_size / 2);
+    for (struct agent *agent; (agent = new_agent());)
+        CHECK(ASK(agent, DO_TRANSLATE, RUNTIME_BASE).value < POOL_BASE + pool_size / 2);
 }

@@ -1,33 +1,33 @@
 /* What passes through the monitor: messages, records and reports. */
 #include "common/crypto.h"
-#include "puppeteer.h"
+#include "scenario_host.h"
 
 #define RING_SIZE 16
 #define RING (AREA + sizeof(struct inbox))
 #define TAKEN (AREA + offsetof(struct inbox, taken))
 
-static long send(struct puppet *puppet, const void *bytes, u64 size) {
-    return monitor_call(CALL_CHANNEL_SEND, puppet->id, (u64)bytes, size).error;
+static long send(struct agent *agent, const void *bytes, u64 size) {
+    return monitor_call(CALL_CHANNEL_SEND, agent->id, (u64)bytes, size).error;
 }
 
-static void bad_listening_is_refused(struct puppet *puppet, u64 own, u64 foreign) {
-    CHECK(ASK(puppet, CALL_CHANNEL_LISTEN, 0, foreign, RING_SIZE).error == SBI_INVALID_ADDRESS);
-    CHECK(ASK(puppet, CALL_CHANNEL_LISTEN, 0, HOST_BASE, RING_SIZE).error == SBI_INVALID_ADDRESS);
-    CHECK(ASK(puppet, CALL_CHANNEL_LISTEN, 0, own, chunk_size << 6).error == SBI_INVALID_ADDRESS);
-    CHECK(ASK(puppet, CALL_CHANNEL_LISTEN, 0, own, 1UL << 63).error == SBI_INVALID_ADDRESS);
-    CHECK(ASK(puppet, CALL_CHANNEL_LISTEN, 0, own + 4, RING_SIZE).error == SBI_INVALID_ADDRESS);
-    CHECK(ASK(puppet, CALL_CHANNEL_LISTEN, 0, own, 24).error == SBI_INVALID_PARAMETER);
-    CHECK(ASK(puppet, CALL_CHANNEL_LISTEN, 0, own, 0).error == SBI_INVALID_PARAMETER);
-    CHECK(ASK(puppet, CALL_CHANNEL_LISTEN, puppet->id, own, RING_SIZE).error);
-    CHECK(ASK(puppet, CALL_CHANNEL_LISTEN, 77, own, RING_SIZE).error == SBI_INVALID_PARAMETER);
-    CHECK(monitor_call(CALL_CHANNEL_LISTEN, puppet->id, own, RING_SIZE).error ==
+static void bad_listening_is_refused(struct agent *agent, u64 own, u64 foreign) {
+    CHECK(ASK(agent, CALL_CHANNEL_LISTEN, 0, foreign, RING_SIZE).error == SBI_INVALID_ADDRESS);
+    CHECK(ASK(agent, CALL_CHANNEL_LISTEN, 0, HOST_BASE, RING_SIZE).error == SBI_INVALID_ADDRESS);
+    CHECK(ASK(agent, CALL_CHANNEL_LISTEN, 0, own, chunk_size << 6).error == SBI_INVALID_ADDRESS);
+    CHECK(ASK(agent, CALL_CHANNEL_LISTEN, 0, own, 1UL << 63).error == SBI_INVALID_ADDRESS);
+    CHECK(ASK(agent, CALL_CHANNEL_LISTEN, 0, own + 4, RING_SIZE).error == SBI_INVALID_ADDRESS);
+    CHECK(ASK(agent, CALL_CHANNEL_LISTEN, 0, own, 24).error == SBI_INVALID_PARAMETER);
+    CHECK(ASK(agent, CALL_CHANNEL_LISTEN, 0, own, 0).error == SBI_INVALID_PARAMETER);
+    CHECK(ASK(agent, CALL_CHANNEL_LISTEN, agent->id, own, RING_SIZE).error);
+    CHECK(ASK(agent, CALL_CHANNEL_LISTEN, 77, own, RING_SIZE).error == SBI_INVALID_PARAMETER);
+    CHECK(monitor_call(CALL_CHANNEL_LISTEN, agent->id, own, RING_SIZE).error ==
           SBI_INVALID_ADDRESS);
-    CHECK(ASK(puppet, CALL_CHANNEL_STOP, 0).error == SBI_INVALID_PARAMETER);
+    CHECK(ASK(agent, CALL_CHANNEL_STOP, 0).error == SBI_INVALID_PARAMETER);
 }
 
-void play_channels(void) {
+void scenario_channels(void) {
     static const u64 words[] = {11, 22, 33};
-    struct puppet *one = new_puppet(), *other = new_puppet();
+    struct agent *one = new_agent(), *other = new_agent();
     u64 own = grow(one, AREA), others = grow(other, AREA);
     bad_listening_is_refused(one, own, others);
     CHECK(send(one, words, 8) == SBI_DENIED);
@@ -65,7 +65,7 @@ void play_channels(void) {
     CHECK(!ASK(other, CALL_CHANNEL_SEND, one->id, others, 8).error);
     CHECK(ASK(one, DO_LOAD, RING + 64).value == 44);
     destroy(other);
-    struct puppet *heir = new_puppet();
+    struct agent *heir = new_agent();
     CHECK(heir->id == other->id);
     CHECK(ASK(heir, CALL_CHANNEL_SEND, one->id, grow(heir, AREA), 8).error == SBI_DENIED);
 
@@ -74,13 +74,13 @@ void play_channels(void) {
 }
 
 /* Fills the log with output, and then writes all that 4,096 enclaves would need room for. */
-void play_log_kinds(void) {
-    struct puppet *puppet = new_puppet();
-    u64 own = grow(puppet, AREA);
+void scenario_log_kinds(void) {
+    struct agent *agent = new_agent();
+    u64 own = grow(agent, AREA);
     for (u64 kind = 0; kind <= RECORD_CPU_TIME + 1; kind++) {
         bool monitors = kind >= RECORD_UNSUPPORTED && kind <= RECORD_COUNTERS;
         if (kind == 0 || monitors || kind >= RECORD_REPORT)
-            CHECK(ASK(puppet, CALL_LOG, kind, own, 8).error == SBI_INVALID_PARAMETER);
+            CHECK(ASK(agent, CALL_LOG, kind, own, 8).error == SBI_INVALID_PARAMETER);
         if (kind == 0 || monitors || kind > RECORD_CPU_TIME)
             CHECK(monitor_call(CALL_LOG, kind, HOST_BASE, 8).error == SBI_INVALID_PARAMETER);
     }
@@ -94,30 +94,30 @@ void play_log_kinds(void) {
         monitor_call(CALL_LOG, RECORD_REPORT, HOST_BASE, sizeof(u64) + sizeof(struct report));
         monitor_call(CALL_LOG, RECORD_CLIENT_EXIT, HOST_BASE, sizeof(u64));
     }
-    ASK(puppet, CALL_EXIT, 5);
+    ASK(agent, CALL_EXIT, 5);
     csr_write(sie, 0);
     __asm__ volatile("1: wfi; j 1b"); /* the console would take too long over all that */
 }
 
 /* The digest is a word of 7 and then zeros, and the report goes to standard error. */
-void play_attestation(void) {
+void scenario_attestation(void) {
     static struct report report;
     static u8 nonce[32];
-    struct puppet *puppet = new_puppet();
-    u64 own = grow(puppet, AREA), id = puppet->id;
+    struct agent *agent = new_agent();
+    u64 own = grow(agent, AREA), id = agent->id;
     sha256("fresh ✓", sizeof "fresh ✓" - 1, nonce);
-    ASK(puppet, DO_STORE, AREA, 7);
+    ASK(agent, DO_STORE, AREA, 7);
     CHECK(monitor_call(CALL_ATTEST, id, (u64)nonce, (u64)&report).error == SBI_INVALID_STATE);
-    CHECK(ASK(puppet, CALL_MEASURE, HOST_BASE).error == SBI_INVALID_ADDRESS);
-    CHECK(!ASK(puppet, CALL_MEASURE, own).error);
-    CHECK(ASK(puppet, CALL_MEASURE, own + 8).error == SBI_ALREADY_AVAILABLE);
+    CHECK(ASK(agent, CALL_MEASURE, HOST_BASE).error == SBI_INVALID_ADDRESS);
+    CHECK(!ASK(agent, CALL_MEASURE, own).error);
+    CHECK(ASK(agent, CALL_MEASURE, own + 8).error == SBI_ALREADY_AVAILABLE);
     CHECK(monitor_call(CALL_ATTEST, id, own, (u64)&report).error == SBI_INVALID_ADDRESS);
     CHECK(monitor_call(CALL_ATTEST, id, (u64)nonce, own).error == SBI_INVALID_ADDRESS);
     CHECK(monitor_call(CALL_ATTEST, id, (u64)nonce, POOL_BASE - 8).error == SBI_INVALID_ADDRESS);
     CHECK(monitor_call(CALL_ATTEST, id + 1, (u64)nonce, (u64)&report).error);
-    ASK(puppet, CALL_EXIT);
+    ASK(agent, CALL_EXIT);
     CHECK(!monitor_call(CALL_ATTEST, id, (u64)nonce, (u64)&report).error);
     monitor_call(CALL_LOG, RECORD_STDERR, (u64)&report, sizeof report);
-    destroy(puppet);
+    destroy(agent);
     CHECK(monitor_call(CALL_ATTEST, id, (u64)nonce, (u64)&report).error);
 }

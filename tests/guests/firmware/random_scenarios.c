@@ -1,7 +1,7 @@
-/* Every hart makes random calls at once, as the host and through a few puppets. Whether most should
+/* Every hart makes random calls at once, as the host and through a few agents. Whether most should
  * succeed depends on the race, so they are left to the checker. One with a wild argument must fail.
  */
-#include "puppeteer.h"
+#include "scenario_host.h"
 
 #define STEPS 400 /* on each hart */
 #define SLOTS 4
@@ -36,7 +36,7 @@ static const struct signature segment_calls[] = {
 static struct slot {
     bool taken;
     u64 threads, offers, segment, chunks[WINDOWS];
-    struct puppet puppet;
+    struct agent agent;
 } slots[SLOTS];
 
 static u64 tally[CALL_RANDOM + 1][2]; /* how often each call succeeded, and failed */
@@ -46,7 +46,7 @@ static _Alignas(PAGE_SIZE) u8 buffer[PAGE_SIZE];
 
 static u64 below(u64 *random, u64 bound) { return next_random(random) % bound; }
 
-/* In a pinned region, neither the puppet nor its page tables reach a chunk's last page. */
+/* In a pinned region, neither the agent nor its page tables reach a chunk's last page. */
 static u64 last_page(u64 chunk) { return chunk + chunk_size - PAGE_SIZE; }
 
 static u64 some_chunk(u64 *random, const u64 *likely) {
@@ -73,7 +73,7 @@ static u64 plausible(u64 *random, char letter, const u64 *chunks) {
     case 'r': return PROT_READ | (below(random, 4) ? PROT_WRITE : 0);
     case 'k': return RECORD_STDOUT;
     case 'P': return pool_size - below(random, 4) / 2 * below(random, 4) * MEGAPAGE_SIZE;
-    case 't': return 1 + below(random, PUPPET_THREADS - 1); /* a thread, a space or a protection */
+    case 't': return 1 + below(random, AGENT_THREADS - 1); /* a thread, a space or a protection */
     default: return 0;
     }
 }
@@ -98,16 +98,16 @@ static struct sbi_result counted(u64 call, struct sbi_result result) {
     return result;
 }
 
-/* Gives NO_REPLY if the puppet has ended. */
-static struct sbi_result insist(struct puppet *puppet, struct order order) {
-    give_order(puppet, 0, order);
+/* Gives NO_REPLY if the agent has ended. */
+static struct sbi_result insist(struct agent *agent, struct order order) {
+    give_order(agent, 0, order);
     for (;;) {
-        struct sbi_result stop = run(puppet, 0), result = result_of(puppet, 0);
+        struct sbi_result stop = run(agent, 0), result = result_of(agent, 0);
         if (result.error != NO_REPLY || stop.error || stop.value == STOP_EXITED)
             return counted(order.action, result);
     }
 }
-#define INSIST(puppet, action, ...) insist(puppet, (struct order){action, {__VA_ARGS__}})
+#define INSIST(agent, action, ...) insist(agent, (struct order){action, {__VA_ARGS__}})
 
 static void act_as_host(u64 *random) {
     struct order order;
@@ -126,31 +126,31 @@ static struct sbi_result make_call(u64 *random, struct slot *slot, struct signat
     bool wild = fill(&order, random, signature, slot->chunks);
     if (!wild && signature.arguments[0] == 's' && below(random, 8))
         order.argument[0] = slot->segment;
-    struct sbi_result result = insist(&slot->puppet, order);
+    struct sbi_result result = insist(&slot->agent, order);
     CHECK(!wild || result.error);
     return result;
 }
 
-/* In place of the last, and where the puppet's other threads may be writing. */
+/* In place of the last, and where the agent's other threads may be writing. */
 static struct sbi_result join_segment(u64 *random, struct slot *slot) {
-    struct puppet *puppet = &slot->puppet;
+    struct agent *agent = &slot->agent;
     u64 key = plausible(random, 'K', NULL);
-    INSIST(puppet, CALL_SEGMENT_DETACH, slot->segment);
-    INSIST(puppet, CALL_SEGMENT_CREATE, key, PAGE_SIZE,
+    INSIST(agent, CALL_SEGMENT_DETACH, slot->segment);
+    INSIST(agent, CALL_SEGMENT_CREATE, key, PAGE_SIZE,
            !(slot->offers & OFFERS_SEGMENTS) || (user_mode && below(random, 2)));
-    slot->segment = INSIST(puppet, CALL_SEGMENT_FIND, key).value;
-    INSIST(puppet, CALL_SEGMENT_ATTACH, slot->segment);
-    INSIST(puppet, DO_UNMAP, AREA);
-    struct sbi_result mapped = INSIST(puppet, CALL_SEGMENT_MAP, slot->segment, AREA, PAGE_SIZE);
+    slot->segment = INSIST(agent, CALL_SEGMENT_FIND, key).value;
+    INSIST(agent, CALL_SEGMENT_ATTACH, slot->segment);
+    INSIST(agent, DO_UNMAP, AREA);
+    struct sbi_result mapped = INSIST(agent, CALL_SEGMENT_MAP, slot->segment, AREA, PAGE_SIZE);
     return mapped.error || user_mode ? mapped
-                                     : INSIST(puppet, DO_MAP, AREA, mapped.value, PAGE_SIZE);
+                                     : INSIST(agent, DO_MAP, AREA, mapped.value, PAGE_SIZE);
 }
 
 static u64 some_member(u64 *random, u64 segment) {
     for (;;) {
         const struct slot *slot = &slots[below(random, SLOTS)];
         if (slot->segment == segment)
-            return slot->puppet.id;
+            return slot->agent.id;
     }
 }
 
@@ -158,60 +158,60 @@ static struct sbi_result use_segment(u64 *random, struct slot *slot) {
     if (!slot->segment || !below(random, 6))
         return join_segment(random, slot);
     if (!below(random, 3))
-        return INSIST(&slot->puppet, below(random, 3) ? CALL_SEGMENT_TRANSFER : DO_HAND_OVER,
+        return INSIST(&slot->agent, below(random, 3) ? CALL_SEGMENT_TRANSFER : DO_HAND_OVER,
                       slot->segment, some_member(random, slot->segment),
                       plausible(random, 'r', NULL), AREA);
     return make_call(random, slot, segment_calls[below(random, COUNT_OF(segment_calls))]);
 }
 
 static struct sbi_result act_as_enclave(u64 *random, struct slot *slot) {
-    struct puppet *puppet = &slot->puppet;
+    struct agent *agent = &slot->agent;
     u64 window = below(random, WINDOWS), page = AREA + window * PAGE_SIZE;
     if (slot->offers & (OFFERS_SEGMENTS | OFFERS_REMAPPING) && below(random, 2))
         return use_segment(random, slot);
-    /* A puppet first gets memory, and a thread that keeps using it. */
+    /* An agent first gets memory, and a thread that keeps using it. */
     switch (!slot->chunks[window] && below(random, 4) ? 0
             : slot->threads == 1                      ? 5
                                                       : below(random, 12)) {
     case 0 ... 1:
-        slot->chunks[window] = INSIST(puppet, CALL_ALLOCATE).value;
-        INSIST(puppet, CALL_CHANNEL_LISTEN, plausible(random, 'p', NULL),
+        slot->chunks[window] = INSIST(agent, CALL_ALLOCATE).value;
+        INSIST(agent, CALL_CHANNEL_LISTEN, plausible(random, 'p', NULL),
                last_page(slot->chunks[window]), 512);
         return slot->chunks[window]
-                   ? INSIST(puppet, DO_MAP, page, last_page(slot->chunks[window]), PAGE_SIZE)
-                   : INSIST(puppet, DO_UNMAP, page);
+                   ? INSIST(agent, DO_MAP, page, last_page(slot->chunks[window]), PAGE_SIZE)
+                   : INSIST(agent, DO_UNMAP, page);
     case 2:
-        return INSIST(puppet, DO_MAP, page,
+        return INSIST(agent, DO_MAP, page,
                       plausible(random, "bbbbdu"[below(random, 6)], slot->chunks), PAGE_SIZE);
-    case 3: return INSIST(puppet, DO_STORE, page + 128, puppet->id);
+    case 3: return INSIST(agent, DO_STORE, page + 128, agent->id);
     case 4:
-        return INSIST(puppet, DO_GIVE, plausible(random, 'p', NULL), slot->chunks[window],
+        return INSIST(agent, DO_GIVE, plausible(random, 'p', NULL), slot->chunks[window],
                       chunk_size, page);
     case 5:
-        if (slot->threads == PUPPET_THREADS)
-            return INSIST(puppet, below(random, 4) ? CALL_FENCE : CALL_EXIT);
-        ORDER(puppet, slot->threads, DO_WATCH, page + 256);
+        if (slot->threads == AGENT_THREADS)
+            return INSIST(agent, below(random, 4) ? CALL_FENCE : CALL_EXIT);
+        ORDER(agent, slot->threads, DO_WATCH, page + 256);
         slot->threads++;
-        return INSIST(puppet, DO_START, slot->threads - 1);
+        return INSIST(agent, DO_START, slot->threads - 1);
     default: return make_call(random, slot, enclave_calls[below(random, COUNT_OF(enclave_calls))]);
     }
 }
 
 /* Most are in one group, and are named by their numbers. */
 static void start(u64 *random, struct slot *slot) {
-    struct puppet *puppet = &slot->puppet;
+    struct agent *agent = &slot->agent;
     slot->threads = 1;
-    if (counted(CALL_CREATE, (struct sbi_result){!create(puppet), 0}).error)
+    if (counted(CALL_CREATE, (struct sbi_result){!create(agent), 0}).error)
         return;
-    monitor_call(CALL_SET_KEY, puppet->id, key_of(1 + !below(random, 8), puppet->id));
+    monitor_call(CALL_SET_KEY, agent->id, key_of(1 + !below(random, 8), agent->id));
     if (below(random, 2))
         counted(CALL_GIVE_BUFFER,
-                monitor_call(CALL_GIVE_BUFFER, puppet->id, (u64)buffer, PAGE_SIZE));
-    slot->offers = INSIST(puppet, CALL_OFFERS).value;
+                monitor_call(CALL_GIVE_BUFFER, agent->id, (u64)buffer, PAGE_SIZE));
+    slot->offers = INSIST(agent, CALL_OFFERS).value;
 }
 
 static void empty(struct slot *slot) {
-    if (!counted(CALL_DESTROY, (struct sbi_result){destroy(&slot->puppet), 0}).error)
+    if (!counted(CALL_DESTROY, (struct sbi_result){destroy(&slot->agent), 0}).error)
         *slot = (struct slot){.taken = true};
 }
 
@@ -227,10 +227,10 @@ static u64 act(u64 seed) {
             continue;
         }
         if (__atomic_exchange_n(&slot->taken, true, __ATOMIC_ACQUIRE)) {
-            monitor_call(CALL_RESUME, slot->puppet.id, 1 + below(random, 4) / 3);
+            monitor_call(CALL_RESUME, slot->agent.id, 1 + below(random, 4) / 3);
             continue;
         }
-        if (!slot->puppet.id) {
+        if (!slot->agent.id) {
             start(random, slot);
         } else if (!below(random, 64) || act_as_enclave(random, slot).error == NO_REPLY) {
             empty(slot);
@@ -241,7 +241,7 @@ static u64 act(u64 seed) {
 }
 
 /* Logs the tally. At the end nothing is lost: as many enclaves as `enclaves` says fit again. */
-void play_random_calls(void) {
+void scenario_random_calls(void) {
     u64 harts = host_setting("harts"), seed = host_setting("seed");
     for (u64 gib = 0; gib < 8; gib++)
         identity_map[gib] = leaf(gib << TOP_LEVEL_SHIFT);
@@ -253,10 +253,10 @@ void play_random_calls(void) {
     monitor_call(CALL_LOG, RECORD_STDERR, (u64)tally, sizeof tally);
 
     for (struct slot *slot = slots; slot < slots + SLOTS; slot++)
-        CHECK(!slot->puppet.id || !destroy(&slot->puppet));
+        CHECK(!slot->agent.id || !destroy(&slot->agent));
     CHECK(!resize(0) && !resize(pool_size));
     u64 capacity = 0;
-    while (new_puppet())
+    while (new_agent())
         capacity++;
     CHECK(capacity == host_setting("enclaves"));
 }

@@ -1,12 +1,12 @@
 /* Many enclaves at once. */
-#include "puppeteer.h"
+#include "scenario_host.h"
 
 /* For keystone.host_lpmp. Regions and gaps alternate, and the host's tables lie in three gaps. */
-void play_host_paging(void) {
+void scenario_host_paging(void) {
     const u64 region = host_setting("memory.region"), count = pool_size / region / 2;
     for (u64 index = 0; index < count; index++) {
         CHECK(can_read_on(1, POOL_BASE + (count - 1) * 2 * region)); /* the last to be taken */
-        CHECK(new_puppet());
+        CHECK(new_agent());
     }
     u64 *root = (u64 *)(POOL_BASE + region), *middle = (u64 *)(POOL_BASE + 3 * region);
     u64 *last = (u64 *)(POOL_BASE + 5 * region);
@@ -39,31 +39,31 @@ void play_host_paging(void) {
 
 /* Creates until it is refused, which should be after `enclaves`; runs all; frees one, and retries.
  */
-void play_capacity(void) {
-    static struct puppet *all[128];
+void scenario_capacity(void) {
+    static struct agent *all[128];
     u64 count = 0;
-    while ((all[count] = new_puppet()))
+    while ((all[count] = new_agent()))
         count++;
     CHECK(count == host_setting("enclaves"));
     for (int attempt = 0; attempt < 100; attempt++)
-        CHECK(!new_puppet());
+        CHECK(!new_agent());
     for (u64 index = 0; index < count; index++) {
         struct sbi_result pinned = ASK(all[index], DO_TRANSLATE, RUNTIME_BASE);
         u64 size = max(host_setting("memory.region"), MEGAPAGE_SIZE);
         CHECK(!pinned.error && !can_read(pinned.value) && !can_read_on(1, pinned.value + size - 8));
     }
     if (count)
-        CHECK(!destroy(all[count / 2]) && !ASK(new_puppet(), DO_SPIN).error && !new_puppet());
+        CHECK(!destroy(all[count / 2]) && !ASK(new_agent(), DO_SPIN).error && !new_agent());
 }
 
 /* Gives, on standard error, the cycles in which each enclave was made and got its second chunk. */
-void play_crowd(void) {
-    static struct puppet *all[2048];
+void scenario_crowd(void) {
+    static struct agent *all[2048];
     static u64 cycles[COUNT_OF(all)];
     u64 count = host_setting("enclaves");
     for (u64 index = 0; index < count; index++) {
         cycles[index] = -csr_read(cycle);
-        all[index] = new_puppet();
+        all[index] = new_agent();
         cycles[index] += csr_read(cycle);
     }
     for (u64 index = 0; index < count; index++) {

@@ -1,5 +1,5 @@
 /* Memory that enclaves share. The rest of `seed` says whether the segments are remapped. */
-#include "puppeteer.h"
+#include "scenario_host.h"
 
 #define GROUP 5
 #define KEY key_of(GROUP, 100)
@@ -9,65 +9,64 @@
 
 static bool remapped(void) { return host_setting("seed") / 256; }
 
-static long set_key(const struct puppet *puppet, u64 key) {
-    return monitor_call(CALL_SET_KEY, puppet->id, key).error;
+static long set_key(const struct agent *agent, u64 key) {
+    return monitor_call(CALL_SET_KEY, agent->id, key).error;
 }
 
-static struct puppet *with_key(u64 key) {
-    struct puppet *puppet = new_puppet();
-    CHECK(!set_key(puppet, key));
-    return puppet;
+static struct agent *with_key(u64 key) {
+    struct agent *agent = new_agent();
+    CHECK(!set_key(agent, key));
+    return agent;
 }
 
-static struct puppet *named(u16 name) { return with_key(key_of(GROUP, name)); }
+static struct agent *named(u16 name) { return with_key(key_of(GROUP, name)); }
 
-static struct sbi_result make(struct puppet *puppet, u64 key, u64 size) {
-    return ASK(puppet, CALL_SEGMENT_CREATE, key, size, remapped());
+static struct sbi_result make(struct agent *agent, u64 key, u64 size) {
+    return ASK(agent, CALL_SEGMENT_CREATE, key, size, remapped());
 }
 
 /* Gives its address. */
-static u64 map_at(struct puppet *puppet, u64 segment, u64 page) {
-    struct sbi_result mapped = ASK(puppet, CALL_SEGMENT_MAP, segment, page, PAGE_SIZE);
-    CHECK(!mapped.error &&
-          (user_mode || !ASK(puppet, DO_MAP, page, mapped.value, PAGE_SIZE).error));
+static u64 map_at(struct agent *agent, u64 segment, u64 page) {
+    struct sbi_result mapped = ASK(agent, CALL_SEGMENT_MAP, segment, page, PAGE_SIZE);
+    CHECK(!mapped.error && (user_mode || !ASK(agent, DO_MAP, page, mapped.value, PAGE_SIZE).error));
     return mapped.value;
 }
 
-static struct puppet *new_member(u64 segment, u16 name) {
-    struct puppet *puppet = named(name);
-    CHECK(!ASK(puppet, CALL_SEGMENT_ATTACH, segment).error);
-    map_at(puppet, segment, AREA);
-    return puppet;
+static struct agent *new_member(u64 segment, u16 name) {
+    struct agent *agent = named(name);
+    CHECK(!ASK(agent, CALL_SEGMENT_ATTACH, segment).error);
+    map_at(agent, segment, AREA);
+    return agent;
 }
 
-static long transfer(struct puppet *owner, u64 segment, u64 name, u64 rights) {
+static long transfer(struct agent *owner, u64 segment, u64 name, u64 rights) {
     return ASK(owner, CALL_SEGMENT_TRANSFER, segment, name, rights).error;
 }
 
-static bool reads(struct puppet *puppet, u64 value) {
-    struct sbi_result loaded = ASK(puppet, DO_LOAD, AREA);
+static bool reads(struct agent *agent, u64 value) {
+    struct sbi_result loaded = ASK(agent, DO_LOAD, AREA);
     return !loaded.error && loaded.value == value;
 }
 
-static bool writes(struct puppet *puppet, u64 value) {
-    return !ASK(puppet, DO_STORE, AREA, value).error && reads(puppet, value);
+static bool writes(struct agent *agent, u64 value) {
+    return !ASK(agent, DO_STORE, AREA, value).error && reads(agent, value);
 }
 
-/* The monitor may end a puppet for trying, so this is the last that it does. */
-static bool dies_trying(struct puppet *puppet, u64 action) {
-    return ASK(puppet, action, AREA, 666).error > 0 && !destroy(puppet);
+/* The monitor may end an agent for trying, so this is the last that it does. */
+static bool dies_trying(struct agent *agent, u64 action) {
+    return ASK(agent, action, AREA, 666).error > 0 && !destroy(agent);
 }
 
-static void keys_are_set_once_by_the_host(struct puppet *keyless) {
-    struct puppet *puppet = new_puppet();
-    CHECK(set_key(puppet, key_of(0, 1)) == SBI_INVALID_PARAMETER);
+static void keys_are_set_once_by_the_host(struct agent *keyless) {
+    struct agent *agent = new_agent();
+    CHECK(set_key(agent, key_of(0, 1)) == SBI_INVALID_PARAMETER);
     CHECK(monitor_call(CALL_SET_KEY, 77, KEY).error == SBI_INVALID_PARAMETER);
-    CHECK(!set_key(puppet, KEY) && set_key(puppet, KEY + 1) == SBI_DENIED && !destroy(puppet));
+    CHECK(!set_key(agent, KEY) && set_key(agent, KEY + 1) == SBI_DENIED && !destroy(agent));
     CHECK(ASK(keyless, CALL_SET_KEY, keyless->id, KEY).error == SBI_DENIED);
     CHECK(set_key(keyless, KEY) == SBI_DENIED); /* it has been entered */
 }
 
-static void outsiders_get_nothing(struct puppet *outsider, u64 segment) {
+static void outsiders_get_nothing(struct agent *outsider, u64 segment) {
     CHECK(make(outsider, KEY + 1, PAGE_SIZE).error == SBI_DENIED);
     CHECK(make(outsider, 1, PAGE_SIZE).error == SBI_DENIED);
     CHECK(ASK(outsider, CALL_SEGMENT_FIND, KEY).error == SBI_DENIED);
@@ -77,7 +76,7 @@ static void outsiders_get_nothing(struct puppet *outsider, u64 segment) {
     CHECK(!destroy(outsider));
 }
 
-static void bad_mappings_are_refused(struct puppet *puppet, u64 segment) {
+static void bad_mappings_are_refused(struct agent *agent, u64 segment) {
     const u64 bad[][3] = {{AREA + 8, PAGE_SIZE},
                           {AREA, 0},
                           {AREA, 2 * PAGE_SIZE},
@@ -89,18 +88,18 @@ static void bad_mappings_are_refused(struct puppet *puppet, u64 segment) {
                                      {-PAGE_SIZE, PAGE_SIZE},
                                      {AREA, PAGE_SIZE, 1}};
     each_row(row, bad) {
-        CHECK(ASK(puppet, CALL_SEGMENT_MAP, segment, (*row)[0], (*row)[1]).error < 0);
+        CHECK(ASK(agent, CALL_SEGMENT_MAP, segment, (*row)[0], (*row)[1]).error < 0);
     }
     each_row(row, bad_for_tables) {
         CHECK(!user_mode ||
-              ASK(puppet, CALL_SEGMENT_MAP, segment, (*row)[0], (*row)[1], (*row)[2]).error < 0);
+              ASK(agent, CALL_SEGMENT_MAP, segment, (*row)[0], (*row)[1], (*row)[2]).error < 0);
     }
-    CHECK(!user_mode || ASK(puppet, CALL_LOOKUP, 0).value < PAGE_SIZE);
+    CHECK(!user_mode || ASK(agent, CALL_LOOKUP, 0).value < PAGE_SIZE);
 }
 
 /* After every refusal, the segment is as it was: one owner, who writes, and one other member. */
-void play_segment_calls(void) {
-    struct puppet *owner = named(1), *other = named(2), *keyless = new_puppet();
+void scenario_segment_calls(void) {
+    struct agent *owner = named(1), *other = named(2), *keyless = new_agent();
     keys_are_set_once_by_the_host(keyless);
     CHECK(make(owner, KEY, 0).error == SBI_INVALID_PARAMETER);
     CHECK(make(owner, KEY, -1UL).error == SBI_INVALID_PARAMETER);
@@ -145,11 +144,11 @@ void play_segment_calls(void) {
     CHECK(reads(owner, 11) && writes(owner, 12) && dies_trying(other, DO_LOAD));
 }
 
-void play_segment_rights(void) {
-    struct puppet *creator = named(1);
+void scenario_segment_rights(void) {
+    struct agent *creator = named(1);
     u64 segment = make(creator, KEY, PAGE_SIZE).value;
     map_at(creator, segment, AREA);
-    struct puppet *second = new_member(segment, 2), *third = new_member(segment, 3);
+    struct agent *second = new_member(segment, 2), *third = new_member(segment, 3);
     CHECK(writes(creator, 11) && !transfer(creator, segment, 2, READ_WRITE));
     CHECK(transfer(creator, segment, 1, READ_WRITE) == SBI_DENIED);
     CHECK(reads(second, 11) && writes(second, 12));
@@ -160,13 +159,13 @@ void play_segment_rights(void) {
     CHECK(!transfer(third, segment, 1, READ_WRITE) && writes(creator, 13));
 
     CHECK(!ASK(creator, CALL_SEGMENT_SHARE, segment).error);
-    struct puppet *late = new_member(segment, 2);
+    struct agent *late = new_member(segment, 2);
     CHECK(reads(creator, 13) && reads(third, 13) && reads(late, 13));
     CHECK(dies_trying(late, DO_STORE) && reads(third, 13));
     CHECK(!transfer(creator, segment, 1, READ_WRITE) && writes(creator, 14));
     CHECK(dies_trying(third, DO_LOAD) && dies_trying(new_member(segment, 3), DO_LOAD));
 
-    struct puppet *leaver = new_member(segment, 2);
+    struct agent *leaver = new_member(segment, 2);
     CHECK(!ASK(creator, CALL_SEGMENT_SHARE, segment).error && reads(leaver, 14));
     CHECK(!ASK(leaver, CALL_SEGMENT_DETACH, segment).error && dies_trying(leaver, DO_LOAD));
     CHECK(dies_trying(creator, DO_STORE));
@@ -174,10 +173,10 @@ void play_segment_rights(void) {
 
 /* Threads on two other harts are writing as the owner makes the call. */
 static void interrupt_writers(u64 call) {
-    struct puppet *owner = named(1);
+    struct agent *owner = named(1);
     u64 segment = make(owner, KEY, PAGE_SIZE).value;
     map_at(owner, segment, AREA);
-    struct puppet *taker = new_member(segment, 2);
+    struct agent *taker = new_member(segment, 2);
     for (u64 thread = 1; thread <= 2; thread++) {
         add_thread(owner, thread);
         ORDER(owner, thread, DO_WATCH, AREA);
@@ -194,24 +193,24 @@ static void interrupt_writers(u64 call) {
     CHECK(!destroy(owner) && !destroy(taker));
 }
 
-void play_segment_writers(void) {
+void scenario_segment_writers(void) {
     for (u64 call = CALL_SEGMENT_TRANSFER; call <= CALL_SEGMENT_DESTROY; call++)
         interrupt_writers(call);
 }
 
 /* The next segment has the same key and the same memory, and nothing in it. */
-static u64 renew(struct puppet *puppet, u64 address) {
-    CHECK(ASK(puppet, CALL_SEGMENT_FIND, KEY).error == SBI_INVALID_PARAMETER);
-    u64 segment = make(puppet, KEY, PAGE_SIZE).value;
-    CHECK(map_at(puppet, segment, AREA) == address && reads(puppet, 0) && writes(puppet, 11));
+static u64 renew(struct agent *agent, u64 address) {
+    CHECK(ASK(agent, CALL_SEGMENT_FIND, KEY).error == SBI_INVALID_PARAMETER);
+    u64 segment = make(agent, KEY, PAGE_SIZE).value;
+    CHECK(map_at(agent, segment, AREA) == address && reads(agent, 0) && writes(agent, 11));
     return segment;
 }
 
 /* Segments take the lowest free memory, so the enclaves that end are made after the first. */
-void play_segment_ends(void) {
-    struct puppet *heir = named(4);
+void scenario_segment_ends(void) {
+    struct agent *heir = named(4);
     u64 segment = make(heir, KEY, PAGE_SIZE).value, address = map_at(heir, segment, AREA);
-    struct puppet *owner = named(1), *other = named(2);
+    struct agent *owner = named(1), *other = named(2);
     CHECK(writes(heir, 11) && !ASK(heir, CALL_SEGMENT_DETACH, segment).error);
 
     segment = renew(owner, address);
@@ -228,9 +227,9 @@ void play_segment_ends(void) {
     CHECK(transfer(owner, segment, 2, READ_WRITE) == SBI_INVALID_PARAMETER && writes(owner, 12));
 
     /* A reader outlives the owner, and nobody takes that one's place. */
-    struct puppet *reader = new_member(segment, 3);
+    struct agent *reader = new_member(segment, 3);
     CHECK(!ASK(owner, CALL_SEGMENT_SHARE, segment).error && !destroy(owner) && reads(reader, 12));
-    struct puppet *namesake = new_member(segment, 1);
+    struct agent *namesake = new_member(segment, 1);
     CHECK(transfer(reader, segment, 3, READ_WRITE) == SBI_DENIED);
     CHECK(transfer(namesake, segment, 1, READ_WRITE) == SBI_DENIED);
     CHECK(!destroy(namesake) && !destroy(reader));
@@ -239,33 +238,33 @@ void play_segment_ends(void) {
 
 static void tell(u64 count) { monitor_call(CALL_LOG, RECORD_STDERR, (u64)&count, sizeof count); }
 
-static u64 make_all(struct puppet *puppet) {
+static u64 make_all(struct agent *agent) {
     u64 count = 0;
-    while (!make(puppet, KEY + count, PAGE_SIZE).error)
+    while (!make(agent, KEY + count, PAGE_SIZE).error)
         count++;
     return count;
 }
 
 /* Tells how many segments an enclave got: at first, after destroying them, and after its own end.
  */
-void play_segment_entries(void) {
-    struct puppet *puppet = named(1);
-    u64 count = make_all(puppet);
+void scenario_segment_entries(void) {
+    struct agent *agent = named(1);
+    u64 count = make_all(agent);
     tell(count);
-    CHECK(ASK(puppet, CALL_SEGMENT_FIND, KEY + count).error == SBI_INVALID_PARAMETER);
+    CHECK(ASK(agent, CALL_SEGMENT_FIND, KEY + count).error == SBI_INVALID_PARAMETER);
     for (u64 index = 0; index < count; index++) {
-        u64 segment = ASK(puppet, CALL_SEGMENT_FIND, KEY + index).value;
-        map_at(puppet, segment, AREA);
-        CHECK(writes(puppet, 11) && !ASK(puppet, CALL_SEGMENT_DESTROY, segment).error);
+        u64 segment = ASK(agent, CALL_SEGMENT_FIND, KEY + index).value;
+        map_at(agent, segment, AREA);
+        CHECK(writes(agent, 11) && !ASK(agent, CALL_SEGMENT_DESTROY, segment).error);
     }
-    tell(make_all(puppet));
-    CHECK(!destroy(puppet));
+    tell(make_all(agent));
+    CHECK(!destroy(agent));
     tell(make_all(named(1)));
 }
 
 /* A member that has no entry left cannot attach, and that leaves no trace. */
-void play_full_member(void) {
-    struct puppet *owner = named(1), *full = named(2);
+void scenario_full_member(void) {
+    struct agent *owner = named(1), *full = named(2);
     u64 segment = make(owner, KEY - 1, PAGE_SIZE).value;
     CHECK(make_all(full) && ASK(full, CALL_SEGMENT_ATTACH, segment).error == SBI_FAILED);
     CHECK(transfer(owner, segment, 2, READ_WRITE) == SBI_INVALID_PARAMETER);
@@ -279,11 +278,11 @@ void play_full_member(void) {
 }
 
 /* Tells how many enclaves fit: at first, and after all have been destroyed. */
-void play_refill(void) {
+void scenario_refill(void) {
     for (int round = 0; round < 2; round++) {
-        struct puppet *all[32];
+        struct agent *all[32];
         u64 count = 0;
-        while ((all[count] = new_puppet()))
+        while ((all[count] = new_agent()))
             count++;
         tell(count);
         for (u64 index = 0; index < count; index++)
@@ -293,35 +292,35 @@ void play_refill(void) {
 }
 
 /* Tells what is offered, and then the errors of creating a segment of either kind. */
-void play_offers(void) {
-    struct puppet *puppet = named(1);
-    tell(ASK(puppet, CALL_OFFERS).value);
+void scenario_offers(void) {
+    struct agent *agent = named(1);
+    tell(ASK(agent, CALL_OFFERS).value);
     for (u64 kind = 0; kind < 2; kind++)
-        tell(ASK(puppet, CALL_SEGMENT_CREATE, KEY + kind, PAGE_SIZE, kind).error);
+        tell(ASK(agent, CALL_SEGMENT_CREATE, KEY + kind, PAGE_SIZE, kind).error);
 }
 
 /* The pool grows while the enclave runs, and its segment lies in the new part. */
-void play_late_segment(void) {
+void scenario_late_segment(void) {
     CHECK(!resize(host_setting("memory.region")));
-    struct puppet *puppet = named(1);
-    ASK(puppet, DO_SPIN);
+    struct agent *agent = named(1);
+    ASK(agent, DO_SPIN);
     u64 late = now() + 500;
-    ORDER(puppet, 0, DO_CLAIM, KEY, PAGE_SIZE, remapped(), AREA, late);
-    run_on(1, puppet, 0);
+    ORDER(agent, 0, DO_CLAIM, KEY, PAGE_SIZE, remapped(), AREA, late);
+    run_on(1, agent, 0);
     pass_time(100);
     CHECK(!resize(host_setting("memory.region") + chunk_size) && now() < late);
     join_hart(1);
-    CHECK(!result_of(puppet, 0).error && reads(puppet, 1));
+    CHECK(!result_of(agent, 0).error && reads(agent, 1));
 }
 
-static long give_buffer(const struct puppet *puppet, u64 address, u64 size) {
-    return monitor_call(CALL_GIVE_BUFFER, puppet->id, address, size).error;
+static long give_buffer(const struct agent *agent, u64 address, u64 size) {
+    return monitor_call(CALL_GIVE_BUFFER, agent->id, address, size).error;
 }
 
-void play_buffer(void) {
+void scenario_buffer(void) {
     static _Alignas(2 * PAGE_SIZE) volatile u64 pages[2][PAGE_SIZE / sizeof(u64)];
     const u64 buffer = (u64)pages;
-    struct puppet *puppet = new_puppet(), *other = new_puppet();
+    struct agent *agent = new_agent(), *other = new_agent();
     const u64 bad[][3] = {{buffer, 0},
                           {buffer, 8},
                           {buffer, 3 * PAGE_SIZE},
@@ -331,18 +330,18 @@ void play_buffer(void) {
                           {POOL_BASE, PAGE_SIZE},
                           {UART_BASE, PAGE_SIZE},
                           {0, 1UL << 63}};
-    each_row(row, bad) { CHECK(give_buffer(puppet, (*row)[0], (*row)[1]) < 0); }
-    CHECK(!give_buffer(puppet, buffer, PAGE_SIZE));
-    CHECK(give_buffer(puppet, buffer, 2 * PAGE_SIZE) == SBI_DENIED);
-    CHECK(ASK(puppet, CALL_BUFFER).value == buffer + 12 && !ASK(other, CALL_BUFFER).value);
+    each_row(row, bad) { CHECK(give_buffer(agent, (*row)[0], (*row)[1]) < 0); }
+    CHECK(!give_buffer(agent, buffer, PAGE_SIZE));
+    CHECK(give_buffer(agent, buffer, 2 * PAGE_SIZE) == SBI_DENIED);
+    CHECK(ASK(agent, CALL_BUFFER).value == buffer + 12 && !ASK(other, CALL_BUFFER).value);
     CHECK(give_buffer(other, buffer, PAGE_SIZE) == SBI_DENIED); /* it has been entered */
 
     pages[0][0] = 11;
-    CHECK(!ASK(puppet, DO_MAP, AREA, buffer, PAGE_SIZE).error);
-    CHECK(reads(puppet, 11) && writes(puppet, 12) && pages[0][0] == 12);
+    CHECK(!ASK(agent, DO_MAP, AREA, buffer, PAGE_SIZE).error);
+    CHECK(reads(agent, 11) && writes(agent, 12) && pages[0][0] == 12);
     ASK(other, DO_MAP, AREA, buffer, PAGE_SIZE);
     CHECK(dies_trying(other, DO_LOAD));
-    ASK(puppet, DO_UNMAP, AREA);
-    ASK(puppet, DO_MAP, AREA, buffer + PAGE_SIZE, PAGE_SIZE);
-    CHECK(dies_trying(puppet, DO_STORE) && !pages[1][0]);
+    ASK(agent, DO_UNMAP, AREA);
+    ASK(agent, DO_MAP, AREA, buffer + PAGE_SIZE, PAGE_SIZE);
+    CHECK(dies_trying(agent, DO_STORE) && !pages[1][0]);
 }

@@ -70,6 +70,11 @@ long vcpu_call(const struct thread *thread, u64 function, u64 address) {
     return SBI_OK;
 }
 
+static bool is_answer_to(const struct shared_vcpu *asked, struct shared_vcpu answer) {
+    return answer.need == asked->need && answer.address == asked->address &&
+           answer.target == asked->target && !(answer.value >> 32);
+}
+
 /* Check after load: the host may change its copy at any time, so only ours is judged and used. */
 bool take_answer(struct thread *thread) {
     struct vcpu *vcpu = vcpu_of(thread);
@@ -78,8 +83,7 @@ bool take_answer(struct thread *thread) {
         return true;
     volatile struct shared_vcpu *shared = guests[thread->enclave->id].shared_vcpus;
     struct shared_vcpu answer = shared ? shared[thread->number] : vcpu->written;
-    if (answer.need != asked->need || answer.address != asked->address ||
-        answer.target != asked->target || answer.value >> 32) {
+    if (!is_answer_to(asked, answer)) {
         refused_answers.value++;
         return false;
     }

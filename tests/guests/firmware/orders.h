@@ -1,11 +1,11 @@
-/* A puppet is an enclave that does as its host says. Each thread reads an order from the input,
+/* An agent is an enclave that does as its host says. Each thread reads an order from the input,
  * carries it out, sends the result through a channel, and pauses. A trap ends the order, with the
  * cause as its error. */
 #pragma once
 
 #include "common/abi.h"
 
-#define PUPPET_THREADS 4
+#define AGENT_THREADS 4
 
 /* Lesser numbers are the monitor's own calls. */
 enum action {

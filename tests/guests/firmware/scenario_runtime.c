@@ -1,14 +1,14 @@
-/* The enclave of puppet.h, for either port. It keeps the convention that lets it be migrated. */
+/* The enclave of orders.h, for either port. It keeps the convention that lets it be migrated. */
 #include "common/layout.h"
 #include "common/riscv.h"
 #include "common/sv39.h"
-#include "puppet.h"
+#include "orders.h"
 
 #define PROGRAM_PAGE 0x1000UL
 
 static struct page_tables tables;
-static struct frame frames[PUPPET_THREADS] __attribute__((aligned(sizeof(struct frame))));
-u8 stacks[PUPPET_THREADS][PAGE_SIZE] __attribute__((aligned(PAGE_SIZE)));
+static struct frame frames[AGENT_THREADS] __attribute__((aligned(sizeof(struct frame))));
+u8 stacks[AGENT_THREADS][PAGE_SIZE] __attribute__((aligned(PAGE_SIZE)));
 static bool user_mode;
 
 void thread_entry(void), trap_entry(void), upcall_entry(void), program(void);

@@ -1,10 +1,10 @@
-/* A host that plays one scenario with puppets. It logs each check that fails, and then the name. */
+/* A host that runs one scenario with agents. It logs each check that fails, and then the name. */
 #pragma once
 
 #include "common/layout.h"
 #include "common/sv39.h"
 #include "host/host.h"
-#include "puppet.h"
+#include "orders.h"
 #include "state.h"
 
 /* The low byte of `seed` chooses among these, from 0. */
@@ -17,55 +17,55 @@
                         each(segment_writers) each(segment_ends) each(segment_entries)             \
                             each(full_member) each(refill) each(offers) each(late_segment)         \
                                 each(buffer)
-#define DECLARE(name) void play_##name(void);
+#define DECLARE(name) void scenario_##name(void);
 SCENARIOS(DECLARE)
 
-#define AREA 0x40000000UL /* where puppets map their memory */
+#define AREA 0x40000000UL /* where agents map their memory */
 #define NO_REPLY 99
 
-struct puppet {
+struct agent {
     u64 id;
     bool entered;
-    struct order orders[PUPPET_THREADS];
-    struct sbi_result results[PUPPET_THREADS];
+    struct order orders[AGENT_THREADS];
+    struct sbi_result results[AGENT_THREADS];
     struct {
         u64 added, taken;
-        struct reply ring[PUPPET_THREADS];
+        struct reply ring[AGENT_THREADS];
     } inbox;
 };
 
 extern bool user_mode;
 extern u64 chunk_size, pool_size;
 
-/* Both fail if the monitor refuses. The first takes a puppet that is all zeroes. */
-bool create(struct puppet *puppet);
-struct puppet *new_puppet(void);
-long destroy(struct puppet *puppet);
+/* Both fail if the monitor refuses. The first takes an agent that is all zeroes. */
+bool create(struct agent *agent);
+struct agent *new_agent(void);
+long destroy(struct agent *agent);
 
-void give_order(struct puppet *puppet, u64 thread, struct order order);
-struct sbi_result run(struct puppet *puppet, u64 thread); /* until it stops */
-struct sbi_result result_of(struct puppet *puppet, u64 thread);
-struct sbi_result carry_out(struct puppet *puppet, u64 thread, struct order order);
+void give_order(struct agent *agent, u64 thread, struct order order);
+struct sbi_result run(struct agent *agent, u64 thread); /* until it stops */
+struct sbi_result result_of(struct agent *agent, u64 thread);
+struct sbi_result carry_out(struct agent *agent, u64 thread, struct order order);
 
-#define ORDER(puppet, thread, action, ...)                                                         \
-    give_order(puppet, thread, (struct order){action, {__VA_ARGS__}})
-#define ASK_THREAD(puppet, thread, action, ...)                                                    \
-    carry_out(puppet, thread, (struct order){action, {__VA_ARGS__}})
-#define ASK(puppet, ...) ASK_THREAD(puppet, 0, __VA_ARGS__)
+#define ORDER(agent, thread, action, ...)                                                          \
+    give_order(agent, thread, (struct order){action, {__VA_ARGS__}})
+#define ASK_THREAD(agent, thread, action, ...)                                                     \
+    carry_out(agent, thread, (struct order){action, {__VA_ARGS__}})
+#define ASK(agent, ...) ASK_THREAD(agent, 0, __VA_ARGS__)
 
-/* Gives the puppet one more chunk, mapped at `page`. */
-u64 grow(struct puppet *puppet, u64 page);
+/* Gives the agent one more chunk, mapped at `page`. */
+u64 grow(struct agent *agent, u64 page);
 /* Starts its next thread, and takes the announcement. */
-void add_thread(struct puppet *puppet, u64 thread);
+void add_thread(struct agent *agent, u64 thread);
 
 /* Runs the thread on another hart until it stops, which join_hart() waits for and gives. */
-void run_on(u64 hart, struct puppet *puppet, u64 thread);
+void run_on(u64 hart, struct agent *agent, u64 thread);
 void call_on(u64 hart, u64 (*task)(u64), u64 operand);
 struct sbi_result join_hart(u64 hart);
 bool can_read_on(u64 hart, u64 address);
 
 /* Returns once a thread on another hart has been seen to add to `address`; thread 0 looks. */
-void see_it_watch(struct puppet *puppet, u64 address);
+void see_it_watch(struct agent *agent, u64 address);
 
 static inline u64 now(void) { return csr_read(time); }
 static inline u64 ready(void) { return monitor_call(CALL_NEXT_READY).value; }

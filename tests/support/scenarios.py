@@ -1,4 +1,4 @@
-"""Plays the scenarios of guests/firmware/puppeteer.h: a host whose enclaves obey it."""
+"""Runs the scenarios of guests/firmware/scenario_host.h: a host whose enclaves obey it."""
 
 import functools
 import re
@@ -14,36 +14,36 @@ from teesim.workflows.run import job_for
 from tests.support import GUESTS
 
 FOLDER = f"{GUESTS}/firmware"
-SCENARIOS = re.findall(r"each\((\w+)\)", (ROOT / FOLDER / "puppeteer.h").read_text())
+SCENARIOS = re.findall(r"each\((\w+)\)", (ROOT / FOLDER / "scenario_host.h").read_text())
 KILLED = "the monitor ended it for a forbidden access"
 
 
 @functools.cache
-def puppet_runtime():
-    return guest.link_runtime("test puppet", [f"{FOLDER}/puppet_runtime.c"])
+def scenario_runtime():
+    return guest.link_runtime("test runtime", [f"{FOLDER}/scenario_runtime.c"])
 
 
 @functools.cache
-def puppeteer():
-    return guest.build_host([f"{FOLDER}/puppeteer.c", *sources(f"{FOLDER}/*_scenarios.c")])
+def scenario_host():
+    return guest.build_host([f"{FOLDER}/scenario_host.c", *sources(f"{FOLDER}/*_scenarios.c")])
 
 
 @functools.cache
 def _monitor(tee):
-    return guest.build_monitor(tee, "mru" if tee == "coffer" else None, puppeteer())
+    return guest.build_monitor(tee, "mru" if tee == "coffer" else None, scenario_host())
 
 
-def puppet_job(scenario, settings, variation=0):
+def scenario_job(scenario, settings, variation=0):
     fixed = {"workload": "micro/hello", "seed": SCENARIOS.index(scenario) + 256 * variation}
     small = {"harts": 4, "memory.pool": "32MiB", "memory.region": "4MiB", "runtime.verify": False}
     job = job_for(fixed | small | {"limit.instructions": "200M"} | settings)
-    program = replace(job.programs[0], runtime=puppet_runtime())
+    program = replace(job.programs[0], runtime=scenario_runtime())
     return replace(job, firmware=_monitor(job.point.settings["tee"]), programs=[program])
 
 
-def play(scenario, settings, killed=()):
+def run_scenario(scenario, settings, killed=()):
     """Gives the log, once every check has held and just those enclaves were ended."""
-    job = puppet_job(scenario, settings)
+    job = scenario_job(scenario, settings)
     simulation = spike.simulate(job)
     assert not simulation.report["violation"], describe(job, simulation.report["violation"])
     log = read_log(simulation.console)

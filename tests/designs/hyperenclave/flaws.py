@@ -1,0 +1,12 @@
+"""Safeguards of HyperEnclave's monitor."""
+
+from tests.support.flaws import instead, on_entry, skip
+
+FLAWS = {
+    "any buffer will do": [instead("einit", "check_buffer", "SBI_OK")],
+    "any target will do": [on_entry("eexit", "if (target) this_hart()->host.frame.pc = target")],
+    "a page's flags are not measured": [skip("eadd", "sha256_add flags")],
+    "no flood": [skip("keys_init", "tpm_call TPM_EXTEND")],
+    "the host's second stage has the monitor": [instead("is_hosts", "overlap MONITOR", "false")],
+    "a second stage has the whole pool": [instead("page_around", "pool_owns small", "true")],
+}

@@ -1,0 +1,36 @@
+"""Safeguards of SERVAS's monitor."""
+
+from tests.support.flaws import instead, on_entry, skip
+
+FLAWS = {
+    "edestroy leaves the page": [
+        instead("serve_page", "tweaked_zero", "if (function == SERVAS_EPREPARE) CALL")
+    ],
+    "a swapped page stays valid": [skip("take_page", "tweaked_zero")],
+    "a record is not used up": [skip("swap_in", "tweaked_fill record")],
+    "the host's user range stays": [
+        instead(
+            "enter", "load_identity", "if (host->range.size) swap_user_range(&host->range); CALL"
+        )
+    ],
+    "images share an id": [instead("load_image", "derive_key", "(struct key){{1}}")],
+    "an instance has its number's tweak": [
+        instead("load_image", "load_shared_code", "identity->runtime_id = enclave->id; CALL")
+    ],
+    "paused registers have no tweak": [
+        instead("override_for", "type_in", "!place.enclave ? RVAS_NORMAL : CALL")
+    ],
+    "authentication fails as a page fault": [
+        on_entry(
+            "make_upcall",
+            "if (fault.cause == CAUSE_AUTHENTICATION) fault.cause = CAUSE_LOAD_PAGE_FAULT",
+        )
+    ],
+    "the last guess ends it for no reason": [
+        instead("serve_trap", "enclave_fail_authentication", "enclave_exit(1)")
+    ],
+    "an altered image fails for want of memory": [
+        instead("load_image", "log_failure", 'log_failure("no memory")')
+    ],
+    "guesses are free": [instead("serve_trap", "punish_failure", "CALL; false")],
+}
