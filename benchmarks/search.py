@@ -14,9 +14,9 @@ import pandas as pd
 from speed import print_row
 
 import teesim
-from teesim.analysis.front import candidates, costs_of
-from teesim.analysis.importance import importances
-from teesim.analysis.table import table_of, varied_axes
+from teesim.analysis.tables.front import candidates, costs_of
+from teesim.analysis.tables.importance import importances
+from teesim.analysis.tables.points import table_of, varied_axes
 from teesim.common.sources import ROOT
 from teesim.experiments.experiment import Experiment
 from teesim.experiments.goals import Goal

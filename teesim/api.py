@@ -148,14 +148,14 @@ def audit(
 
 def load(folder: str | Path) -> "DataFrame":
     """The table of the latest sweep or reproduction in `folder`, with nothing simulated."""
-    from teesim.analysis.table import read_table
+    from teesim.analysis.tables.points import read_table
 
     return read_table(Path(folder))
 
 
 def means(table: "DataFrame") -> "DataFrame":
     """A sweep's table with its seeds averaged. Each NAME.ci95 is half of a 95% interval."""
-    from teesim.analysis.means import over_seeds
+    from teesim.analysis.tables.means import over_seeds
 
     return over_seeds(table)
 
@@ -168,7 +168,7 @@ def report(folder: str | Path, *, bare: bool = False) -> Path:
 
 def compare(a: Result | str | Path, b: Result | str | Path) -> "DataFrame":
     """Each is a result, its JSON file or DIR:ID; or both are the folders of studies."""
-    from teesim.analysis import comparison
+    from teesim.analysis.tables import comparison
 
     return comparison.compare(comparison.side_of(a), comparison.side_of(b))
 

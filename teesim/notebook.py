@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from IPython.display import Image, display
 
-from teesim.analysis.outputs import figure_tables
+from teesim.analysis.reports.subjects import figure_tables
 from teesim.api import load, reproduce
 from teesim.settings.declarations import Settings
 

@@ -1,2 +1,5 @@
-"""One module for each published figure, named PAPER_FIGURE. From the table of a reproduction, its
-grid() gives the figure's numbers, draw() the figure, and judge() the rows of claims.csv."""
+"""A folder for each paper that `teesim reproduce` knows, and one for the designs side by side.
+
+A folder has a module for each figure, the paper's claims in published.toml, and its own helpers.
+It may import `tables`, `plots`, `claims` and the modules beside this one, but no other folder.
+"""

@@ -1,1 +1,4 @@
-"""The hardware model against measurements on silicon: `teesim reproduce validation`."""
+"""Checks of the simulator itself, with a folder for each thing that it is set against.
+
+Of the analysis, it may import `tables`, `plots` and `claims`.
+"""

@@ -17,7 +17,7 @@ from teesim.workflows import studies
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from teesim.analysis.outputs import Outputs
+    from teesim.analysis.reports.outputs import Outputs
 
 MOST_ROWS_SHOWN = 60
 MOST_CHANGES_SHOWN = 12  # of each kind
@@ -55,7 +55,7 @@ def merge(
 
 
 def _change(change: float, before: float | None = None) -> str:
-    from teesim.analysis.table import show_overhead, show_value
+    from teesim.analysis.tables.text import show_overhead, show_value
 
     text = "+" * (change > 0) + show_value("change", change)
     share = show_overhead(change / before) if before and change else ""
@@ -63,7 +63,7 @@ def _change(change: float, before: float | None = None) -> str:
 
 
 def _rows_of_runs(table: "DataFrame") -> Iterator[list[str]]:
-    from teesim.analysis.table import show_value
+    from teesim.analysis.tables.text import show_value
 
     for _, row in table.groupby("kind", sort=False).head(MOST_CHANGES_SHOWN).iterrows():
         values = (show_value("value", row[side]) for side in "ab")
@@ -85,7 +85,7 @@ def _rows_of_studies(table: "DataFrame") -> Iterator[list[str]]:
 
 def compare(a: Side, b: Side, as_json: Json = False) -> None:
     """Show where the cycles of two runs differ, or those of two studies."""
-    from teesim.analysis import comparison
+    from teesim.analysis.tables import comparison
 
     first, second = comparison.side_of(a), comparison.side_of(b)
     table = comparison.compare(first, second)

@@ -7,8 +7,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from teesim.analysis import front
-from teesim.analysis.table import table_of
+from teesim.analysis.tables import front
+from teesim.analysis.tables.points import table_of
 from teesim.common.errors import InputError, blaming
 from teesim.common.progress import progress_bar
 from teesim.experiments.experiment import Experiment

@@ -35,7 +35,7 @@ from teesim.workflows.preview import Preview, preview, preview_search
 from teesim.workflows.reproduction import select
 
 if TYPE_CHECKING:
-    from teesim.analysis.outputs import Outputs
+    from teesim.analysis.reports.outputs import Outputs
 
 NO_LOCKS = "let no other program open the store while a study runs there"
 
@@ -124,7 +124,7 @@ def preview_of(study: Study, batch: Batch) -> Preview:
 def publish(folder: Path, contents: Contents | None = None, bare: bool = False) -> "Outputs":
     """Writes the tables, figures and report: of `contents`, which it records, or of the store's.
     A failure to write them is in the answer, so that the results can still be shown."""
-    from teesim.analysis.outputs import render_outputs
+    from teesim.analysis.reports.study import render_outputs
 
     with open_store(folder) as store:
         if not contents:
@@ -165,7 +165,7 @@ def _naming_files(experiment: Experiment) -> list[dict[str, Any]]:
 
 
 def carry_out(study: Study, batch: Batch) -> "Outputs":
-    from teesim.analysis.front import check_columns
+    from teesim.analysis.tables.front import check_columns
 
     with _in_folder(study, batch.out) as study:
         if study.verb == "explore":

@@ -3,17 +3,16 @@
 import pandas as pd
 import pytest
 
-from teesim.analysis.claims import Claim, published
-from teesim.analysis.papers import (
-    coffer_fig6a,
-    coffer_fig6b,
-    coffer_fig7,
-    coffer_fig8,
-    coffer_fig9a,
-    coffer_fig9b,
-    coffer_table5,
-    coffer_table6,
-)
+from teesim.analysis.claims.claim import Claim
+from teesim.analysis.papers.coffer import CLAIMS
+from teesim.analysis.papers.coffer import fig6a as coffer_fig6a
+from teesim.analysis.papers.coffer import fig6b as coffer_fig6b
+from teesim.analysis.papers.coffer import fig7 as coffer_fig7
+from teesim.analysis.papers.coffer import fig8 as coffer_fig8
+from teesim.analysis.papers.coffer import fig9a as coffer_fig9a
+from teesim.analysis.papers.coffer import fig9b as coffer_fig9b
+from teesim.analysis.papers.coffer import table5 as coffer_table5
+from teesim.analysis.papers.coffer import table6 as coffer_table6
 from teesim.build.cache import sources
 from teesim.workflows.reproduction import select
 
@@ -142,7 +141,7 @@ def test_a_verdict_that_rests_on_the_size_of_swaps_buffer_is_marked():
 
 def test_every_published_number_has_a_row():
     rows = [row for name in ANALYSES for row in judged(name.removeprefix("coffer/")).values()]
-    assert sorted(row["id"] for row in rows) == sorted(published("coffer"))
+    assert sorted(row["id"] for row in rows) == sorted(CLAIMS)
     for row in rows:
         assert (row["verdict"] == "not-simulable") == ("table5" in row["id"])
         assert "built-in host" in row["cause"] or "Linux" not in row["published"]

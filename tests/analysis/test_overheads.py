@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import teesim
-from teesim.analysis.overheads import overheads
-from teesim.analysis.table import show_overhead
+from teesim.analysis.tables.overheads import overheads
+from teesim.analysis.tables.text import show_overhead
 from teesim.common.sources import ROOT, catalogue
 from teesim.settings import metrics
 from teesim.settings.workloads import load_workload
@@ -38,7 +38,7 @@ def against(folder, point, baseline, **parts):
 
 @pytest.fixture(autouse=True)
 def no_figures(monkeypatch):
-    monkeypatch.setattr("teesim.analysis.saving.Saver.files_of", lambda *_: {"svg": b""})
+    monkeypatch.setattr("teesim.analysis.plots.saving.Saver.files_of", lambda *_: {"svg": b""})
 
 
 @pytest.mark.parametrize(

@@ -16,10 +16,10 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 import teesim
-from teesim.analysis.charts import sweep_figure
-from teesim.analysis.figures import DESIGN_COLOURS, brief
-from teesim.analysis.saving import Saver, page_for
-from teesim.analysis.stacks import cycle_stacks
+from teesim.analysis.plots.charts import sweep_figure
+from teesim.analysis.plots.figures import DESIGN_COLOURS, brief
+from teesim.analysis.plots.saving import Saver, page_for
+from teesim.analysis.plots.stacks import cycle_stacks
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import load_experiment
 from teesim.settings.declarations import SETTINGS, show

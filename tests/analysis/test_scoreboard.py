@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 import teesim
-from teesim.analysis import scoreboard
-from teesim.analysis.causes import judge_with_causes
-from teesim.analysis.claims import Claim
-from teesim.analysis.hosts import lacking_tcp
+from teesim.analysis.claims import scoreboard
+from teesim.analysis.claims.causes import judge_with_causes
+from teesim.analysis.claims.claim import Claim
+from teesim.analysis.papers.linux_baseline import lacking_tcp
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import Experiment
 from teesim.workflows.reproduction import select

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import teesim
-from teesim.analysis.validation.compare import SERIES, compare
-from teesim.analysis.validation.parts import Part
+from teesim.analysis.validation.silicon.measurements import SERIES, compare
+from teesim.analysis.validation.silicon.parts import Part
 from teesim.common.sources import ROOT
 from tests.support import cli
 

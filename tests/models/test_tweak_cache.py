@@ -6,8 +6,11 @@ import pandas as pd
 import pytest
 
 import teesim
-from teesim.analysis import evictions
-from teesim.analysis.papers import servas_area, servas_fig4, servas_fig9, servas_fig11
+from teesim.analysis.papers.servas import area as servas_area
+from teesim.analysis.papers.servas import evictions
+from teesim.analysis.papers.servas import fig4 as servas_fig4
+from teesim.analysis.papers.servas import fig9 as servas_fig9
+from teesim.analysis.papers.servas import fig11 as servas_fig11
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import load_experiment
 from teesim.settings import tweaks

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import teesim
-from teesim.analysis.papers import coffer_fig8
+from teesim.analysis.papers.coffer import fig8 as coffer_fig8
 from teesim.settings.point import Resolver
 from teesim.settings.workloads import check_parameters, members
 from teesim.workflows.reproduction import select

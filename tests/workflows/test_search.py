@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import teesim
-from teesim.analysis.costs import hardware_bits
-from teesim.analysis.front import candidates
-from teesim.analysis.importance import importances
+from teesim.analysis.tables.costs import hardware_bits
+from teesim.analysis.tables.front import candidates
+from teesim.analysis.tables.importance import importances
 from teesim.common.sources import ROOT
 from teesim.experiments.experiment import load_experiment, parse_experiment
 from teesim.experiments.goals import parse_goal

@@ -6,7 +6,7 @@ import os
 import pandas as pd
 import pytest
 
-from teesim.analysis.crosscheck.parts import Part
+from teesim.analysis.validation.crosscheck.parts import Part
 from teesim.backends.gem5 import statistics
 from teesim.backends.gem5.description import describe
 from teesim.backends.gem5.support import obstacle

@@ -8,7 +8,7 @@ from collections import Counter, deque
 import pytest
 
 import teesim
-from teesim.analysis import policies
+from teesim.analysis.plots import policies
 from teesim.build import tools
 from teesim.common.sources import ROOT
 from tests.support import assert_engines_agree, musl_program

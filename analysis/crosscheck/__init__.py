@@ -1,1 +1,0 @@
-"""The same points on Spike and on gem5."""

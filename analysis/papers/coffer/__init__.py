@@ -1,0 +1,10 @@
+"""COFFER's figures and tables.
+
+It imports no other paper's folder.
+"""
+
+from teesim.analysis.claims.claim import read_claims
+from teesim.analysis.claims.subject import Paper
+
+SUBJECT = Paper("coffer", __name__)
+CLAIMS = read_claims(__name__, "published.toml")

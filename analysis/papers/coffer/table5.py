@@ -1,0 +1,98 @@
+"""COFFER's Table V: the lines of privileged code, counted from the sources that teesim ships."""
+
+import re
+from collections import Counter
+from fnmatch import fnmatch
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from teesim.analysis.claims.judging import Rows
+from teesim.analysis.papers.coffer import CLAIMS
+from teesim.analysis.plots.figures import count_bars, new_figure
+from teesim.analysis.tables.points import part
+from teesim.build.cache import sources
+from teesim.common.sources import ROOT
+from teesim.settings.declarations import MODULES
+
+
+def _core(*names: str) -> list[str]:
+    return [f"monitor/core/{name}.*" for name in names]
+
+
+NAME = "coffer/table5"
+# A file under firmware/ belongs to the first component that has a pattern for it.
+COMPONENTS = {
+    "not COFFER's": [
+        *(f"runtime/modules/{name}" for name in ("comm/*", "bounce.h", "*/disk.c", "*/adapter.c")),
+        *("runtime/ports/hosted.*", "runtime/*views.*"),
+        *(f"common/{name}.*" for name in ("hosted", "guest", "stage2", "vcpu", "virtqueue")),
+        *(f"include/teesim/{name}.h" for name in ("rvas", "servas", "virtio")),
+        *_core("segments", "rights", "contiguous", "closed_regions"),
+    ],
+    **{module: [f"runtime/modules/{module}/*"] for module in MODULES if module != "comm"},
+    "manager": ["runtime/*"],
+    "lpmp": ["monitor/designs/coffer/*", "monitor/policies/mru.c", *_core("host_view", "mmio")],
+    "memory": [
+        "monitor/placements/*",
+        *_core("pool", "free_chunks", "placement", "transfer", "boundary", "migration"),
+    ],
+    "channels": _core("channels"),
+    "enclaves": ["monitor/core/*"],
+    "base": ["monitor/machine/*", "monitor/*.*"],
+    "common": ["common/*", "include/*"],
+}
+STRING_OR_COMMENT = re.compile(
+    r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|//[^\n]*|/\*.*?\*/""", re.S
+)
+
+
+def lines_of_code(text: str) -> int:
+    """Those that are neither blank nor only comment."""
+    code = STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return sum(bool(line.strip()) for line in code.splitlines())
+
+
+def component_of(file: str) -> str | None:
+    for component, patterns in COMPONENTS.items():
+        if any(fnmatch(file, f"firmware/{pattern}") for pattern in patterns):
+            return component
+    return None
+
+
+def _counts() -> pd.DataFrame:
+    ours: Counter[str | None] = Counter()
+    for file in sources("firmware/**/*.[chS]", "firmware/**/*.zig"):
+        ours[component_of(file)] += lines_of_code((ROOT / file).read_text(encoding="utf-8"))
+    claims = [CLAIMS.get(f"{NAME}/{component}") for component in COMPONENTS]
+    counts = {
+        "teesim": [ours[component] for component in COMPONENTS],
+        "COFFER": [claim.value if claim else None for claim in claims],
+    }
+    return pd.DataFrame(counts, index=pd.Index(COMPONENTS, name="component"))
+
+
+def grid(table: pd.DataFrame) -> pd.DataFrame:
+    run, counts = part(table, NAME).iloc[0], _counts()
+    sizes = [run.get(f"trusted_bytes.{component}") for component in COMPONENTS]
+    counts[f"bytes that {run['workload']} loads"] = pd.Series(sizes, counts.index, float)
+    return counts.map(lambda count: "" if pd.isna(count) else f"{count:,.0f}").reset_index()
+
+
+def draw(table: pd.DataFrame, note: str) -> Figure:
+    figure, plot = new_figure(
+        "COFFER, Table V: lines of privileged code",
+        "Counted, not simulated. Ours leave out blank lines, comments, and Zig's cryptography. "
+        "Their base is OpenSBI. The paper lists no network, process or common code.",
+    )
+    counts = _counts().reset_index().melt("component").dropna()
+    count_bars(plot, counts["value"], counts["component"], counts["variable"])
+    plot.set_ylabel("lines of code")
+    return figure
+
+
+def judge(table: pd.DataFrame) -> Rows:
+    return [
+        CLAIMS[f"{NAME}/{component}"].row(f"{lines:,} lines", agrees=False)
+        for component, lines in _counts().dropna()["teesim"].items()
+    ]

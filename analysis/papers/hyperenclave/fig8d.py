@@ -1,0 +1,64 @@
+"""HyperEnclave's Figure 8(d): Redis's latency against its throughput."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from teesim.analysis.claims.judging import Rows
+from teesim.analysis.papers.hyperenclave import beside_x86
+from teesim.analysis.papers.linux_baseline import lacking_tcp
+
+NAME = "hyperenclave/fig8d"
+ON_LINUX = f"{NAME}.baseline.linux"
+RATE, ACHIEVED, LATENCY = "param.rate", "requests_per_second", "latency_mean_us"
+
+
+def _points(table: pd.DataFrame) -> pd.DataFrame:
+    columns = [RATE, ACHIEVED, LATENCY]
+    plain = beside_x86.with_columns(table, f"{NAME}.baseline", columns).assign(mode="baseline")
+    points = pd.concat([plain, beside_x86.with_columns(table, NAME, columns)], ignore_index=True)
+    return points.assign(share=points[ACHIEVED] / plain[ACHIEVED].max()).dropna(subset="share")
+
+
+def grid(table: pd.DataFrame) -> pd.DataFrame:
+    points = _points(table)
+    shown = points[[RATE, ACHIEVED, LATENCY]].map("{:,.0f}".format)
+    return (
+        points[["mode"]].join(shown).assign(**{"of the peak": points["share"].map("{:.1%}".format)})
+    )
+
+
+def draw(table: pd.DataFrame, note: str) -> Figure:
+    figure, plots = beside_x86.panels(
+        "Figure 8(d): Redis under YCSB A",
+        f"{note} The client is on the built-in host, and neither side has a TCP stack. Rates that "
+        "the server cannot keep up are left out, since their queues only grow.",
+    )
+    points = _points(table).rename(columns={LATENCY: "latency"})
+    kept_up = points[points[ACHIEVED] >= 0.95 * points[RATE]].sort_values("share")
+    published = {mode: pd.DataFrame(curve) for mode, curve in beside_x86.X86["fig8d"].items()}
+    simulated = {str(mode): curve for mode, curve in kept_up.groupby("mode")}
+    for plot, curves in zip(plots, (simulated, published), strict=True):
+        for mode, curve in curves.items():
+            style = {"marker": "o", "color": beside_x86.COLOUR[mode], "label": mode}
+            plot.plot(100 * curve["share"], curve["latency"], **style)
+        plot.set(xlabel="% of the baseline's peak throughput", ylabel="mean latency in µs")
+        plot.set(xlim=(0, 105), ylim=(0, None))
+        if plot.lines:
+            plot.legend(frameon=False, fontsize=8)
+    return figure
+
+
+def judge(table: pd.DataFrame) -> Rows:
+    """At a rate of 0, each connection sends as soon as it is answered."""
+    points = _points(table)
+    if not (points[RATE] == 0).any():
+        return []
+    peaks = points.groupby("mode")["share"].max().reindex(["HU", "GU"])
+    plain = 1 / points[ACHIEVED][points["mode"] == "baseline"].max()
+    linux = 1 / beside_x86.with_columns(table, ON_LINUX, [ACHIEVED])[ACHIEVED].mean()
+    rows = []
+    for mode in peaks.index:
+        name, added = f"fig8d/{mode.lower()}", plain / peaks[mode] - plain
+        cause = lacking_tcp(beside_x86.CLAIMS[f"hyperenclave/{name}"], added, linux, ON_LINUX)
+        rows += beside_x86.judge_loss(name, peaks[[mode]], cause)
+    return rows + beside_x86.judge_ranking("fig8d/order", (1 - peaks).to_dict(), ".1%")

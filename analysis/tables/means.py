@@ -1,0 +1,70 @@
+"""Means over the seeds of a table's points, with confidence intervals."""
+
+import math
+from collections.abc import Collection
+
+import pandas as pd
+
+from teesim.analysis.tables.points import axes_of, finished
+from teesim.analysis.tables.text import percent, show_axis, show_overhead, show_value
+
+CONFIDENCE = 0.95
+INTERVAL = ".ci95"  # ends the name of the column that holds half of the interval's width
+
+
+def groups_but(table: pd.DataFrame, axes: Collection[str]) -> pd.Series:
+    """A number for each row, shared by those that differ only in these `axes`."""
+    others = ["experiment", *(axis for axis in axes_of(table) if axis not in axes)]
+    return table.groupby(others, sort=False, dropna=False).ngroup()
+
+
+def means_over(table: pd.DataFrame, axes: Collection[str]) -> pd.DataFrame:
+    """A value that one row lacks is left empty, since a mean of the others would be biased.
+    So is any of a group in which a program failed. A group takes its worst row's status."""
+    groups = groups_but(table, axes)
+    kept = ["experiment", *(axis for axis in axes_of(table) if axis not in axes)]
+    measured = finished(table) | (table["status"] == "limit")
+    worst_first = (measured.astype(int) + finished(table)).sort_values(kind="stable").index
+    worst = table.loc[groups[worst_first].drop_duplicates().sort_values().index]
+    labels = worst[[*kept, "status", "reason", "exit_code"]].reset_index(drop=True)
+
+    numbers = table.drop(columns=[*axes_of(table), "exit_code"]).select_dtypes("number")
+    grouped = numbers.astype(float).where(measured, axis="index").groupby(groups)
+    sizes = groups.groupby(groups).size()
+    means = grouped.mean().where(grouped.count().eq(sizes, axis="index"))
+    return pd.concat([labels, sizes.rename("repeats"), means], axis="columns")
+
+
+def has_repeats(table: pd.DataFrame) -> bool:
+    return "seed" in table and table["seed"].nunique() > 1
+
+
+def over_seeds(table: pd.DataFrame) -> pd.DataFrame:
+    """Each number is followed by its interval, from Student's t."""
+    from scipy.special import stdtrit  # slow to load, and few studies have repeats
+
+    means = means_over(table, ["seed"])
+    labels = means.columns[: list(means).index("repeats") + 1]
+    columns = means.columns[len(labels) :]
+    errors = table[columns].astype(float).groupby(groups_but(table, ["seed"])).sem()
+    widths = errors.mul(stdtrit(means["repeats"] - 1, (1 + CONFIDENCE) / 2), axis="index")
+    both = pd.concat([means, widths.where(means[columns].notna()).add_suffix(INTERVAL)], axis=1)
+    return both[[*labels, *(name + ending for name in columns for ending in ("", INTERVAL))]]
+
+
+def summary(means: pd.DataFrame) -> pd.DataFrame:
+    """The columns worth a first look, as text."""
+
+    def text(column: str, mean: float, width: float, status: str) -> str:
+        if pd.isna(mean) or pd.isna(width):
+            return show_value(column, mean)
+        if column == "cycles":
+            return f"{mean:,.0f} ± {width:,.0f}"
+        return f"{show_overhead(mean, status)} ± {percent(width, math.ceil)}"
+
+    shown = {axis: [show_axis(axis, value) for value in means[axis]] for axis in axes_of(means)}
+    shown |= {"status": list(means["status"]), "repeats": list(map(str, means["repeats"]))}
+    for column in (each for each in ("cycles", "overhead") if each in means):
+        rows = zip(means[column], means[column + INTERVAL], means["status"], strict=True)
+        shown[column] = [text(column, *row) for row in rows]
+    return pd.DataFrame(shown)

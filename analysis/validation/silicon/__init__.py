@@ -1,0 +1,10 @@
+"""The hardware model against measurements on silicon: `teesim reproduce validation`.
+
+It imports no other check's folder.
+"""
+
+from teesim.analysis.validation.check import Check
+from teesim.analysis.validation.silicon.page import render
+from teesim.analysis.validation.silicon.parts import Part
+
+SUBJECT = Check("validation", Part, "accuracy.md", render)
