@@ -20,10 +20,10 @@ from teesim.analysis.tables.points import table_of, varied_axes
 from teesim.common.sources import ROOT
 from teesim.experiments.experiment import Experiment
 from teesim.experiments.goals import Goal
+from teesim.experiments.overrides import experiment_of
 from teesim.experiments.study import Shards
 from teesim.store.database import open_store
 from teesim.workflows.search import Search
-from teesim.workflows.studies import experiment_of
 
 TARGET = 0.95
 REFERENCE = 1.1  # where the true front's best is 0 and its worst is 1

@@ -11,11 +11,14 @@ from typing import Any
 from speed import print_row
 
 import teesim
+from teesim.experiments.overrides import experiment_of
 from teesim.experiments.study import Shards, Study
-from teesim.runner.batch import Batch, plan_study, run_study
+from teesim.runner.batch import Batch
+from teesim.runner.planning import plan_study
 from teesim.store.database import open_store
 from teesim.store.points import runs_of
-from teesim.workflows.studies import experiment_of, publish
+from teesim.workflows.report import publish
+from teesim.workflows.sweep import simulate_study
 
 BUSY = {"set": {"workload": "rv8/qsort"}, "axes": {"seed": "1..48"}}
 BRIEF = {"set": {"workload": "micro/hello"}, "axes": {"seed": "1..500"}}
@@ -53,7 +56,7 @@ def large_study(count: int) -> list[float]:
         _, study, points = plan_study(study, Shards())
         with open_store(out, create=True) as store:
             store.add_all((key, result) for key in runs_of(points))
-        resuming = seconds_for(run_study, study, Batch(out))
+        resuming = seconds_for(simulate_study, study, Batch(out))
         return [planning, resuming, seconds_for(teesim.load, out), seconds_for(publish, out)]
 
 

@@ -4,57 +4,43 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from teesim.build import debian
+from teesim.experiments.overrides import Given, experiment_of
 from teesim.experiments.study import Study
-from teesim.jobs.job import Job
 from teesim.jobs.result import Result
-from teesim.measure.measure import measure
 from teesim.runner.batch import check_jobs, parse_batch
 from teesim.settings.declarations import Settings, parse_layers
-from teesim.store.references import StoredRun, find_run
-from teesim.workflows import studies
+from teesim.store.references import find_run
 from teesim.workflows.audit import matrix
-from teesim.workflows.run import job_for
-from teesim.workflows.studies import (
-    Given,
-    carry_out,
-    default_folder,
-    experiment_of,
-    publish,
-    reproduction_of,
-    search_of,
-    written,
-)
+from teesim.workflows.explore import run_explore, search_of
+from teesim.workflows.folder import default_folder
+from teesim.workflows.merge import MERGED, merge_folders
+from teesim.workflows.report import report_again, written
+from teesim.workflows.reproduce import reproduction_of
+from teesim.workflows.rerun import job_again
+from teesim.workflows.run import job_for, run_job
+from teesim.workflows.sweep import run_sweep
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-MERGED = Path("results/merged")
-
-
-def job_again(stored: StoredRun, *layers: Settings) -> Job:
-    """With the versions of Debian's packages that its study had."""
-    with debian.pinned(stored.pins):
-        return job_for(stored.settings, *layers)
 
 
 def run(workload: str | Path | Sequence[str], settings: Settings = None, **named: Any) -> Result:
     """Runs a built-in workload, a workload file or a RISC-V Linux program, in enclaves.
 
     Settings go in the mapping, or by keyword if their names have no dot:
-    `run("rv8/aes", {"memory.fragmentation": 1}, tee="coffer")`.
+    `run("rv8/aes", {"memory.fragmentation": 1}, enclaves=4)`.
     """
-    return measure(job_for({"workload": workload}, settings, named))
+    return run_job(job_for({"workload": workload}, settings, named))
 
 
 def exec(firmware: str | Path, settings: Settings = None, **named: Any) -> Result:
     """Runs a machine-mode ELF file. Settings are as for run()."""
-    return measure(job_for({"firmware": firmware}, settings, named))
+    return run_job(job_for({"firmware": firmware}, settings, named))
 
 
 def rerun(point: str, settings: Settings = None, **named: Any) -> Result:
     """Simulates one point of a study again. `point` is DIR:ID, and settings are as for run()."""
-    return measure(job_again(find_run(point), settings, named))
+    return run_job(job_again(find_run(point), settings, named))
 
 
 def sweep(
@@ -76,7 +62,7 @@ def sweep(
     loaded = experiment_of(experiment, settings, axes, repeats)
     folder = Path(out or default_folder(Path(loaded.name).stem))
     batch = parse_batch(folder, jobs, scheduler, shard, memory)
-    return written(carry_out(Study([loaded]), batch)).table
+    return written(run_sweep(Study([loaded]), batch)).table
 
 
 def explore(
@@ -95,7 +81,7 @@ def explore(
     loaded = experiment_of(experiment, settings, axes, repeats)
     folder = Path(out or default_folder(Path(loaded.name).stem))
     batch = parse_batch(folder, jobs, scheduler, shard, memory)
-    return written(carry_out(search_of(loaded), batch)).front
+    return written(run_explore(search_of(loaded), batch)).front
 
 
 def reproduce(
@@ -116,7 +102,7 @@ def reproduce(
     A shard judges no claim.
     """
     batch = parse_batch(Path(out or default_folder(target)), jobs, scheduler, shard, memory)
-    return written(carry_out(reproduction_of(target, scale, settings, packages), batch)).claims
+    return written(run_sweep(reproduction_of(target, scale, settings, packages), batch)).claims
 
 
 def findings_for(
@@ -162,8 +148,7 @@ def means(table: "DataFrame") -> "DataFrame":
 
 def report(folder: str | Path, *, bare: bool = False) -> Path:
     """Writes the tables, figures and report in `folder` again, and gives the report's path."""
-    written(publish(Path(folder), bare=bare))
-    return Path(folder, "report.html")
+    return report_again(Path(folder), bare)
 
 
 def compare(a: Result | str | Path, b: Result | str | Path) -> "DataFrame":
@@ -175,4 +160,4 @@ def compare(a: Result | str | Path, b: Result | str | Path) -> "DataFrame":
 
 def merge(*folders: str | Path, out: str | Path = MERGED) -> "DataFrame":
     """Joins shards, or whole studies, and gives a row for each point."""
-    return written(studies.merge(list(map(Path, folders)), Path(out))).table
+    return written(merge_folders(list(map(Path, folders)), Path(out))).table

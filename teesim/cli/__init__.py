@@ -1,4 +1,7 @@
-"""The command line. Nothing slow is imported until Ctrl-C can be handled."""
+"""The command line: it parses options, calls workflows, and prints.
+
+It may import any other package. Nothing slow is imported until Ctrl-C can be handled.
+"""
 
 import os
 import signal

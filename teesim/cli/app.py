@@ -10,7 +10,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from teesim.cli import audit, results, runs, setup, studies
+from teesim.cli import audit, results, runs, setup, sweeps
 from teesim.cli.options import INCOMPLETE, WRONG_INPUT
 from teesim.common.errors import HostError, InputError
 from teesim.common.text import printable
@@ -26,9 +26,9 @@ app = typer.Typer(
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": runs.run,
     "exec": runs.execute,
-    "sweep": studies.sweep,
-    "explore": studies.explore,
-    "reproduce": studies.reproduce,
+    "sweep": sweeps.sweep,
+    "explore": sweeps.explore,
+    "reproduce": sweeps.reproduce,
     "audit": audit.audit,
     "rerun": runs.rerun,
     "report": results.report,

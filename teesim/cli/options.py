@@ -7,20 +7,26 @@ from typer import Option
 
 from teesim.cli import completion
 from teesim.common.errors import InputError
+from teesim.settings.declarations import SETTINGS
 
 INCOMPLETE, WRONG_INPUT = 1, 2
 
 Tee = Annotated[
     str | None,
     Option(
-        metavar="NAME|DIR", help="The design (default: coffer).", autocompletion=completion.designs
+        metavar="NAME|DIR",
+        help=f"The design (default: {SETTINGS['tee'].default}).",
+        autocompletion=completion.designs,
     ),
 ]
 Platform = Annotated[
     str | None,
     Option(metavar="NAME|FILE", help="The hardware preset.", autocompletion=completion.platforms),
 ]
-Backend = Annotated[str | None, Option(metavar="NAME", help="The simulator (default: spike).")]
+Backend = Annotated[
+    str | None,
+    Option(metavar="NAME", help=f"The simulator (default: {SETTINGS['backend'].default})."),
+]
 Set = Annotated[
     list[str] | None,
     Option(

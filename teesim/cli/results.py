@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from teesim import api
 from teesim.cli.display import print_table
 from teesim.cli.options import Json
 from teesim.common.errors import HostError
 from teesim.common.text import printable
 from teesim.jobs.result import Result
-from teesim.workflows import studies
+from teesim.workflows.merge import MERGED, merge_folders
+from teesim.workflows.report import REPORT, report_again, written
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -25,15 +25,15 @@ MOST_CHANGES_SHOWN = 12  # of each kind
 Side = Annotated[str, Argument(help="DIR:ID, what --json printed, or a study's folder.")]
 
 
-def conclude(outputs: "Outputs", folder: Path) -> None:
+def print_outputs(outputs: "Outputs", folder: Path) -> None:
     for table in outputs.highlights:
         most = len(table) if len(outputs.claims) else MOST_ROWS_SHOWN
         print_table(list(table.columns), table.head(most).itertuples(index=False))
         print(f"... and {len(table) - most} more in the CSV files\n" if len(table) > most else "")
     for remark in outputs.remarks:
         print(printable(remark))
-    studies.written(outputs)
-    print(printable(f"The report is {folder / 'report.html'}"))
+    written(outputs)
+    print(printable(f"The report is {folder / REPORT}"))
     if failures := outputs.failures:
         raise HostError(f"{len(failures)} points did not run, and will next time: {failures[0]}")
 
@@ -43,15 +43,15 @@ def report(
     bare: Annotated[bool, Option("--bare", help="Figures without a title or a note.")] = False,
 ) -> None:
     """Write a study's tables, figures and report again."""
-    print(printable(f"The report is {api.report(folder, bare=bare)}"))
+    print(printable(f"The report is {report_again(folder, bare)}"))
 
 
 def merge(
     folders: Annotated[list[Path], Argument(metavar="DIR...", help="Shards, or whole studies.")],
-    out: Annotated[Path, Option(metavar="DIR", help="For the joined results.")] = api.MERGED,
+    out: Annotated[Path, Option(metavar="DIR", help="For the joined results.")] = MERGED,
 ) -> None:
     """Join the results of several folders."""
-    conclude(studies.merge(folders, out), out)
+    print_outputs(merge_folders(folders, out), out)
 
 
 def _change(change: float, before: float | None = None) -> str:

@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from teesim import api
 from teesim.build import debian
 from teesim.build.cache import cache_folder
 from teesim.cli.display import print_table
@@ -20,6 +19,7 @@ from teesim.workflows.firmware import write_images
 from teesim.workflows.new import command_to_try
 from teesim.workflows.new import new as write_template
 from teesim.workflows.prebuild import prebuild
+from teesim.workflows.run import job_for
 
 FIRMWARE_FOLDER = Path("results/firmware")
 
@@ -74,7 +74,7 @@ def firmware(
 ) -> None:
     """Write OpenSBI with the monitor, a kernel and an initrd that runs the workload."""
     named = given(tee=tee, platform=platform, backend=backend)
-    job = api.job_for(
+    job = job_for(
         {"host": "linux", "workload": "micro/hello"}, pairs("--set", settings, named), named
     )
     paths = list(map(str, write_images(job, out, keys or out / "keys")))

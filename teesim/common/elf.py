@@ -104,7 +104,7 @@ class Elf:
 
     @property
     def firmware_offset(self) -> int:
-        """As in Spike, position-independent firmware goes at the start of RAM."""
+        """Position-independent firmware goes at the start of RAM."""
         return RAM_BASE if self.relocatable and self.segments[0].physical < RAM_BASE else 0
 
     def _dynamic_strings(self, *tags: str) -> list[str]:

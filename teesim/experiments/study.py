@@ -1,13 +1,18 @@
-"""What a store's points are of: all that is needed to write their report again."""
+"""A study: the experiments that one command ran, with all that their report needs."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import TypeAdapter
+
 from teesim.common.errors import InputError
-from teesim.common.revision import REVISION
+from teesim.common.revision import FIRST_REVISION, REVISION
 from teesim.experiments.experiment import Experiment
+from teesim.store.database import DAMAGE, Store, check_types, store_if_any
+from teesim.store.points import StoredPoint
 
 MOST_SHARDS = 100_000
 OUTDATED = (
@@ -66,3 +71,33 @@ class Study:
         part = f"This is a part of the study. Of its {self.shards.count} shards it lacks "
         notes = [OUTDATED] * (self.revision < REVISION) + self.notes
         return notes + [f"{part}{missing}{more}; `teesim merge` joins them."] * bool(missing)
+
+
+Contents = tuple[Study, list[StoredPoint]]
+
+
+def _parse_study(fields: dict[str, Any]) -> Study | None:
+    with suppress(*DAMAGE):
+        study = TypeAdapter(Study).validate_python({"revision": FIRST_REVISION} | fields)
+        check_types(each.fixed for each in study.experiments)
+        return study if study.experiments else None
+    return None
+
+
+def study_of(store: Store) -> Study | None:
+    """The latest, unless there is none yet or it is damaged."""
+    fields = store.study()
+    return _parse_study(fields) if fields else None
+
+
+def study_in(folder: Path) -> Study | None:
+    with store_if_any(folder) as store:
+        return study_of(store) if store else None
+
+
+def contents_of(store: Store) -> Contents:
+    fields, points = store.contents()
+    study = _parse_study(fields)
+    if not study or {x.experiment for x in points} - {each.name for each in study.experiments}:
+        raise store.damaged_study()
+    return study, points

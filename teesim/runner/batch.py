@@ -5,24 +5,21 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from queue import SimpleQueue
 
 from teesim.common.errors import HostError, InputError, blaming, needing_extra
-from teesim.common.progress import progress_bar
-from teesim.experiments.study import Shards, Study, parse_shard
+from teesim.experiments.study import Shards, parse_shard
 from teesim.jobs.job import Job
 from teesim.measure.measure import measure
 from teesim.runner.memory import Gate, usable_memory
-from teesim.runner.planning import Planner, fingerprint_of, places_of, share_of, with_failures
+from teesim.runner.planning import Planner
 from teesim.runner.pools import Finish, Pool
-from teesim.settings.ignoring import warn_of
 from teesim.settings.quantities import Size
-from teesim.store.database import Store, open_store
-from teesim.store.folders import check_inputs, record
-from teesim.store.points import Runs, StoredPoint, runs_of
+from teesim.store.database import Store
+from teesim.store.points import Runs
 
 
 @dataclass(frozen=True)
@@ -107,28 +104,3 @@ def simulate(
         if following := next(waiting, None):
             start(following)
     return failures
-
-
-def plan_study(study: Study, shards: Shards) -> tuple[Planner, Study, list[StoredPoint]]:
-    places = places_of(study.experiments)
-    planner = Planner(study.experiments)
-    points = planner.plan(places)
-    given = study.overrides if study.verb == "reproduce" else planner.ignored
-    warn_of({key: planner.ignored.get(key) for key in given})
-    whole = replace(study, shards=shards, fingerprint=fingerprint_of(points))
-    return planner, whole, share_of(points, shards)
-
-
-def run_study(study: Study, batch: Batch) -> tuple[Study, list[StoredPoint]]:
-    """Every point of its experiments, or of this shard, but for those that are stored."""
-    planner, study, points = plan_study(study, batch.shards)
-    runs = runs_of(points)
-    check_inputs(runs.values(), batch.out)
-    with open_pool(batch) as pool, open_store(batch.out, create=True) as store:
-        record(store, study, points)
-        stored = store.keys()
-        missing = {key: settings for key, settings in runs.items() if key not in stored}
-        counts = f"{len(runs) - len(missing)} already stored, {len(missing)} to simulate"
-        with progress_bar(f"{len(runs)} runs: {counts}", len(missing)) as advance:
-            failures = simulate(missing, planner, pool, store, advance)
-    return study, with_failures(points, failures)

@@ -9,9 +9,10 @@ from typing import Any
 
 from teesim.common.errors import blaming
 from teesim.experiments.experiment import Experiment
-from teesim.experiments.study import Shards
+from teesim.experiments.study import Shards, Study
 from teesim.jobs.job import Builder, Job
 from teesim.settings.declarations import PARAMETER, PLUGIN
+from teesim.settings.ignoring import warn_of
 from teesim.settings.plugins import declared_by
 from teesim.settings.point import PLUGGABLE, Point, Resolver
 from teesim.settings.workloads import load_workload, parameters_of
@@ -120,3 +121,13 @@ def with_failures(points: Iterable[StoredPoint], failures: dict[str, str]) -> li
         else point
         for point in points
     ]
+
+
+def plan_study(study: Study, shards: Shards) -> tuple[Planner, Study, list[StoredPoint]]:
+    places = places_of(study.experiments)
+    planner = Planner(study.experiments)
+    points = planner.plan(places)
+    given = study.overrides if study.verb == "reproduce" else planner.ignored
+    warn_of({key: planner.ignored.get(key) for key in given})
+    whole = replace(study, shards=shards, fingerprint=fingerprint_of(points))
+    return planner, whole, share_of(points, shards)

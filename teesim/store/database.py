@@ -1,4 +1,7 @@
-"""results.sqlite: every result by its key, and the latest study with the points that name them."""
+"""results.sqlite: every result by its key, and the latest study with the points that name them.
+
+To the store a study is any dataclass, kept as JSON. experiments/study.py reads it back.
+"""
 
 import json
 import os
@@ -8,13 +11,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from teesim.common.errors import InputError
-from teesim.common.revision import FIRST_REVISION
 from teesim.common.writing import make_folder, write_whole
-from teesim.experiments.study import Study
 from teesim.jobs.result import Result
 from teesim.settings.declarations import SETTINGS, show
 from teesim.store.connection import PATIENCE_SECONDS, exists, is_busy, open_database, why_busy
@@ -26,9 +28,14 @@ PENDING = "results.pending"
 _STUDY = "study"  # the name of the study with its points; a result's is its key
 _WRITERS_PATIENCE_SECONDS = 2
 _ROWS_AT_ONCE = 1000
+DAMAGE = (ValueError, TypeError, ArithmeticError, RecursionError)  # what reading a bad row raises
 
 
-Contents = tuple[Study, list[StoredPoint]]
+def check_types(tables: Iterable[Mapping[str, Any]]) -> None:
+    """Raises one of DAMAGE if a stored setting has a value of the wrong type."""
+    for key, value in {repr(pair): pair for each in tables for pair in each.items()}.values():
+        if key in SETTINGS and value is not None:
+            show(key, value)
 
 
 def _parse_result(row: bytes) -> Result | None:
@@ -39,24 +46,17 @@ def _parse_result(row: bytes) -> Result | None:
     return None
 
 
-def _parse_contents(rows: list[bytes]) -> Contents | None:
-    with suppress(ValueError, TypeError, ArithmeticError, RecursionError):
-        described, *listed = map(json.loads, rows)
-        study = TypeAdapter(Study).validate_python({"revision": FIRST_REVISION} | described)
+def _parse_contents(rows: list[bytes]) -> tuple[dict[str, Any], list[StoredPoint]] | None:
+    with suppress(*DAMAGE):
+        study, *listed = map(json.loads, rows)
         points = TypeAdapter(list[StoredPoint]).validate_python(listed)
-        tables = [each.fixed for each in study.experiments]
-        tables += [table for point in points for table in (point.axes, point.settings)]
-        for key, value in {repr(pair): pair for each in tables for pair in each.items()}.values():
-            if key in SETTINGS and value is not None:
-                show(key, value)  # which fails on one of another type
-        names = {each.name for each in study.experiments}
-        runnable = all(point.settings.keys() & {"workload", "firmware"} for point in points)
-        if names and runnable and names >= {point.experiment for point in points}:
-            return study, points
+        check_types(table for point in points for table in (point.axes, point.settings))
+        if all(point.settings.keys() & {"workload", "firmware"} for point in points):
+            return dict(study), points
     return None
 
 
-def _rows_of(study: Study, points: Iterable[StoredPoint]) -> list[bytes]:
+def _rows_of(study: object, points: Iterable[StoredPoint]) -> list[bytes]:
     return [json.dumps(each, default=vars).encode() for each in (study, *points)]
 
 
@@ -109,20 +109,23 @@ class Store:
         query = "SELECT -1, study FROM study UNION ALL SELECT * FROM points ORDER BY 1"
         return [row for _, row in self._connection.execute(query)]
 
-    def study(self) -> Study | None:
-        """The latest, unless there is none yet or it is damaged."""
+    def study(self) -> dict[str, Any] | None:
+        """The fields of the latest, unless there is none yet or it is damaged."""
         contents = _parse_contents(self._study_rows()[:1])
         return contents[0] if contents else None
 
-    def holds(self, study: Study, points: Iterable[StoredPoint]) -> bool:
+    def holds(self, study: object, points: Iterable[StoredPoint]) -> bool:
         return self._study_rows() == _rows_of(study, points)
 
-    def contents(self) -> Contents:
+    def damaged_study(self) -> InputError:
+        return InputError(
+            f"{self.path}: the record of its study is missing or damaged; run the study "
+            "again, which reuses the stored results"
+        )
+
+    def contents(self) -> tuple[dict[str, Any], list[StoredPoint]]:
         if not (contents := _parse_contents(self._study_rows())):
-            raise InputError(
-                f"{self.path}: the record of its study is missing or damaged; run the study "
-                "again, which reuses the stored results"
-            )
+            raise self.damaged_study()
         return contents
 
     def points(self) -> list[StoredPoint]:
@@ -191,7 +194,7 @@ class Store:
         while some := dict(islice(rows, _ROWS_AT_ONCE)):
             self._save(some)
 
-    def record(self, study: Study, points: Iterable[StoredPoint]) -> None:
+    def record(self, study: object, points: Iterable[StoredPoint]) -> None:
         self._save({_STUDY: b"\n".join(_rows_of(study, points))})
 
 
@@ -210,8 +213,3 @@ def store_if_any(folder: Path) -> Iterator[Store | None]:
             yield store
     else:
         yield None
-
-
-def study_in(folder: Path) -> Study | None:
-    with store_if_any(folder) as store:
-        return store.study() if store else None

@@ -1,11 +1,10 @@
-"""Finds a stored run by its id, and says how to run it alone."""
+"""Finds a stored run by its id."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from teesim.build.debian import Pins
 from teesim.common.errors import InputError
 from teesim.jobs.result import Result
 from teesim.store.database import open_store
@@ -19,7 +18,7 @@ class StoredRun:
     key: str
     settings: dict[str, Any]
     result: Result | None  # none if a computer failed, or it has not run yet
-    pins: Pins
+    folder: Path
 
 
 def is_reference(text: str) -> bool:
@@ -31,8 +30,7 @@ def find_run(reference: str) -> StoredRun:
     if not (found := _REFERENCE.fullmatch(reference.strip())):
         raise InputError(f"{reference} names no point; write DIR:ID, with an id from results.csv")
     with open_store(Path(found["folder"])) as store:
-        study, points = store.contents()
-        runs, digits = runs_of(points), found["digits"].lower()
+        runs, digits = runs_of(store.points()), found["digits"].lower()
         keys = sorted(store.keys(digits) | {key for key in runs if key.startswith(digits)})
         if not keys:
             raise InputError(f"{reference}: no run has that id; results.csv lists them")
@@ -42,4 +40,4 @@ def find_run(reference: str) -> StoredRun:
     # An earlier study's run has only its resolved settings.
     settings = runs.get(keys[0]) or (result.settings if result else {})
     given = {key: value for key, value in settings.items() if value is not None}
-    return StoredRun(keys[0], given, result, study.pins)
+    return StoredRun(keys[0], given, result, store.folder)

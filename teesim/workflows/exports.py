@@ -1,14 +1,31 @@
 """Writes parts of a result as files: what the program left, its timeline and its samples."""
 
+import sys
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from teesim.common.errors import HostError, InputError
 from teesim.common.writing import (
+    check_file,
+    real_path,
     write_each,
     write_whole,
 )
+from teesim.jobs.job import Job
 from teesim.jobs.result import Result
 from teesim.measure.traces import samples_csv, timeline_json
-from teesim.workflows.overwrites import check_apart, destinations, inputs_of
+from teesim.store.database import FILE_NAME
+from teesim.workflows.overwrites import (
+    check_apart,
+    check_distinct,
+    destinations,
+    inputs_of,
+    sources_of,
+)
+
+DEFAULT_INTERVAL = "10us"
+STREAMS = {"standard output": Path("/dev/stdout"), "standard error": Path("/dev/stderr")}
 
 
 def write_files(result: Result, folder: str | Path) -> list[Path]:
@@ -31,3 +48,69 @@ def write_timeline(result: Result, path: str | Path) -> None:
 def write_samples(result: Result, path: str | Path) -> None:
     """The counters over time, as CSV."""
     _write_recording(result, Path(path), samples_csv(result))
+
+
+def _give_back(result: Result, folder: Path) -> None:
+    if written := write_files(result, folder):
+        what = written[0] if len(written) == 1 else f"{len(written)} files in {folder}"
+        print(f"Wrote {what}", file=sys.stderr)
+    if result.counters.get("output.lost_bytes"):
+        raise HostError(
+            "the run's output passed its limit, so files may be missing; "
+            "ask for fewer, or have the program print less"
+        )
+    for wanted in result.settings["outputs"]:
+        if not any(Path(path).is_relative_to(wanted) for path in result.files):
+            print(f"The program left no file at {wanted}", file=sys.stderr)
+
+
+@dataclass(frozen=True)
+class Exports:
+    """What a command is to record of one run, and where that goes."""
+
+    profile: bool
+    timeline: Path | None
+    samples: Path | None
+    into: Path | None = None  # for the files that the program leaves
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        wanted = {
+            "trace.profile": self.profile,
+            "trace.timeline": bool(self.timeline),
+            "trace.interval": (self.timeline or self.samples) and DEFAULT_INTERVAL,
+        }
+        return {key: value for key, value in wanted.items() if value}
+
+    def check(self, job: Job) -> None:
+        """Before the run, so that a refusal wastes none."""
+        settings, recordings = (
+            job.point.settings,
+            {"timeline": self.timeline, "samples": self.samples},
+        )
+        outputs = {f"--{option} {path}": path for option, path in recordings.items() if path}
+        for path in outputs.values():
+            check_file(path)
+            if real_path(path).name == FILE_NAME:
+                raise InputError(f"{path} is the name of a study's store; give another")
+        paths = settings["outputs"] if self.into else []
+        targets = destinations(settings, paths, self.into) if self.into and paths else []
+        others = {f"--get {path}": target for path, target in zip(paths, targets, strict=True)}
+        check_apart(outputs | others, inputs_of(settings) | sources_of(job))
+        # A shell may have sent the result to a file.
+        check_distinct(outputs | STREAMS, others)
+
+    def write(self, result: Result) -> list[str]:
+        """Gives the failures. A file that cannot be written does not cost the others."""
+        failures = []
+        for write, path in (
+            (_give_back, self.into if result.settings["outputs"] else None),
+            (write_timeline, self.timeline),
+            (write_samples, self.samples),
+        ):
+            try:
+                if path:
+                    write(result, path)
+            except (HostError, InputError) as error:
+                failures.append(str(error))
+        return failures

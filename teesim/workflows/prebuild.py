@@ -7,6 +7,7 @@ from pathlib import Path
 from teesim.common.errors import InputError, blaming
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import Experiment, parse_experiment
+from teesim.experiments.overrides import experiment_of
 from teesim.hosts.linux.saving import with_saved_machine
 from teesim.hosts.linux.support import SEEN_AT_BOOT
 from teesim.jobs.boot import boot_blob
@@ -16,7 +17,7 @@ from teesim.settings.declarations import SETTINGS, Settings, parse_layers
 from teesim.settings.kinds import Choice
 from teesim.settings.point import PLUGGABLE
 from teesim.settings.workloads import load_workload
-from teesim.workflows.studies import experiment_of, reproduction_of
+from teesim.workflows.reproduce import reproduction_of
 
 # No other setting changes what is built or fetched.
 _BUILT_BY = [

@@ -3,17 +3,12 @@
 import datetime
 import statistics
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from teesim.experiments.study import Study
-from teesim.runner.batch import Batch, plan_study
+from teesim.runner.batch import Batch
 from teesim.settings.point import DEFAULTS
 from teesim.store.database import store_if_any
-from teesim.store.folders import check_inputs
 from teesim.store.points import Runs, StoredPoint, runs_of
-
-if TYPE_CHECKING:
-    from teesim.workflows.search import Search
+from teesim.workflows.folder import check_inputs
 
 # A run takes about as long as those that agree with it on these; the finest likeness first.
 _ALIKE = (("backend", "engine", "scale", "workload"), ("backend", "engine", "scale"))
@@ -51,7 +46,7 @@ def _estimates(runs: Runs, stored: dict[str, float]) -> list[float] | None:
     return [each[0] for each in known] if known and all(known) else None
 
 
-def _preview(points: list[StoredPoint], batch: Batch, remark: str = "") -> Preview:
+def preview(points: list[StoredPoint], batch: Batch, remark: str = "") -> Preview:
     runs, seconds = runs_of(points), None
     check_inputs(runs.values(), batch.out)
     with store_if_any(batch.out) as store:
@@ -61,19 +56,3 @@ def _preview(points: list[StoredPoint], batch: Batch, remark: str = "") -> Previ
         seconds = max(sum(times) / batch.workers, *times)
     marked = [(each, runs_of([each]).keys() <= stored.keys()) for each in points]
     return Preview(marked, len(runs), len(runs) - len(stored), seconds, remark)
-
-
-def preview(study: Study, batch: Batch) -> Preview:
-    """It builds, since a result is stored under the hash of what ran, but leaves `out` alone."""
-    _, _, points = plan_study(study, batch.shards)
-    return _preview(points, batch)
-
-
-def preview_search(search: "Search", batch: Batch) -> Preview:
-    """As far as the stored results decide its path."""
-    with store_if_any(batch.out) as store:
-        stored = store.keys() if store else set()
-        while (proposed := search.propose()) and store and runs_of(proposed).keys() <= stored:
-            search.learn(store)
-    more = f"Their results then choose up to {search.budget - len(search.runs)} more runs."
-    return _preview(search.points, batch, more if proposed else "")

@@ -1,10 +1,13 @@
 """`run` and `exec`: one point."""
 
 from teesim.jobs.job import Builder, Job
+from teesim.jobs.result import Result
+from teesim.measure.measure import measure
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.settings.ignoring import warn_of
 from teesim.settings.point import Resolver
 from teesim.settings.workloads import check_parameters, members
+from teesim.workflows.exports import Exports
 
 
 def job_for(*layers: Settings) -> Job:
@@ -13,3 +16,10 @@ def job_for(*layers: Settings) -> Job:
     check_parameters(given, members(point.settings["workload"]), given.get("args") is not None)
     warn_of({key: point.why_ignored(key) for key in given})
     return Builder().job(point)
+
+
+def run_job(job: Job, exports: Exports | None = None) -> Result:
+    """It is refused if `exports` could not be written afterwards."""
+    if exports:
+        exports.check(job)
+    return measure(job)

@@ -13,12 +13,13 @@ from teesim.common.errors import InputError, blaming
 from teesim.common.progress import progress_bar
 from teesim.experiments.experiment import Experiment
 from teesim.experiments.sampling import Proposal, Sampler
-from teesim.experiments.study import Shards, Study
+from teesim.experiments.study import Contents, Shards, Study
 from teesim.runner.batch import Batch, open_pool, simulate
 from teesim.runner.planning import Planner, with_failures
-from teesim.store.database import Store, open_store
-from teesim.store.folders import record
+from teesim.store.database import Store, open_store, store_if_any
 from teesim.store.points import Runs, StoredPoint, runs_of
+from teesim.workflows.folder import record
+from teesim.workflows.preview import Preview, preview
 
 # Proposals in a row that are excluded, impossible or equal to an earlier one.
 PATIENCE = 300
@@ -105,7 +106,7 @@ class Search:
         return [text]
 
 
-def run_search(study: Study, batch: Batch) -> tuple[Study, list[StoredPoint]]:
+def run_search(study: Study, batch: Batch) -> Contents:
     """It stops at a failure of a computer, since going on would take another path."""
     (experiment,) = study.experiments
     search, failures = Search(experiment, batch.shards), dict[str, str]()
@@ -129,3 +130,14 @@ def run_search(study: Study, batch: Batch) -> tuple[Study, list[StoredPoint]]:
             search.learn(store)
             proposed = search.propose()
     return replace(study, notes=search.notes), with_failures(search.points, failures)
+
+
+def preview_search(study: Study, batch: Batch) -> Preview:
+    """As far as the stored results decide its path."""
+    search = Search(study.experiments[0], batch.shards)
+    with store_if_any(batch.out) as store:
+        stored = store.keys() if store else set()
+        while (proposed := search.propose()) and store and runs_of(proposed).keys() <= stored:
+            search.learn(store)
+    more = f"Their results then choose up to {search.budget - len(search.runs)} more runs."
+    return preview(search.points, batch, more if proposed else "")

@@ -13,7 +13,6 @@ import teesim
 from teesim.build import debian
 from teesim.build.debian import Packages
 from teesim.common.sources import ROOT
-from teesim.runner import batch
 from tests.support import cli, first, same_results, stored_results
 
 HELLO = {"set": {"workload": "micro/hello", "tee": "none"}}
@@ -128,7 +127,7 @@ def test_a_new_study_leaves_only_its_own_outputs_and_the_users_files(tmp_path, m
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(batch, "simulate", interrupt)
+    monkeypatch.setattr("teesim.workflows.sweep.simulate", interrupt)
     with pytest.raises(KeyboardInterrupt):
         teesim.sweep(HELLO, tmp_path)
     assert visible(tmp_path) == {"results.sqlite", "claims.csv"}

@@ -40,7 +40,7 @@ HELLO = ["run", "micro/hello", "--tee", "none"]
 )
 def test_one_file_in_two_roles_is_refused(tmp_path, monkeypatch, words):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("teesim.cli.runs.measure", pytest.fail)
+    monkeypatch.setattr("teesim.workflows.run.measure", pytest.fail)
     (tmp_path / "folder").mkdir()
     (tmp_path / "board.toml").write_text("[set]\npmp.entries = 16")
     (tmp_path / "child.toml").write_text('extends = "board.toml"')

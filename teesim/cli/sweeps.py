@@ -9,14 +9,18 @@ from typer import Argument, Option
 from teesim.cli import completion
 from teesim.cli.display import print_table
 from teesim.cli.options import Jobs, Packages, Set, given, pairs
-from teesim.cli.results import conclude
+from teesim.cli.results import print_outputs
 from teesim.experiments.experiment import Experiment
+from teesim.experiments.overrides import experiment_of
 from teesim.experiments.study import Study
 from teesim.runner.batch import Batch, parse_batch
 from teesim.settings.declarations import show
 from teesim.store.points import id_of
-from teesim.workflows import studies
+from teesim.workflows.explore import preview_explore, run_explore, search_of
+from teesim.workflows.folder import default_folder
 from teesim.workflows.preview import Preview
+from teesim.workflows.reproduce import reproduction_of
+from teesim.workflows.sweep import preview_sweep, run_sweep
 
 File = Annotated[Path, Argument(help="An experiment file.")]
 Axis = Annotated[list[str] | None, Option(metavar="KEY=V1,V2", help="One more axis.")]
@@ -44,23 +48,25 @@ def _print_preview(preview: Preview) -> None:
     print(f"\n{preview.summary()}")
 
 
-def _carry_out(study: Study, batch: Batch, dry_run: bool) -> None:
+def _run(study: Study, batch: Batch, dry_run: bool) -> None:
+    searching = study.verb == "explore"
+    run, preview = (run_explore, preview_explore) if searching else (run_sweep, preview_sweep)
     if dry_run:
-        _print_preview(studies.preview_of(study, batch))
+        _print_preview(preview(study, batch))
         return
     try:
-        outputs = studies.carry_out(study, batch)
+        outputs = run(study, batch)
     except KeyboardInterrupt:
         print("Stopped. What has finished is stored; run it again to go on.", file=sys.stderr)
         raise
-    conclude(outputs, batch.out)
+    print_outputs(outputs, batch.out)
 
 
 def _experiment(
     file: Path, settings: list[str] | None, axis: list[str] | None, repeats: int | None
 ) -> Experiment:
     axes = {key: values.split(",") for key, values in pairs("--axis", axis).items()}
-    return studies.experiment_of(file, pairs("--set", settings, axes), axes, repeats)
+    return experiment_of(file, pairs("--set", settings, axes), axes, repeats)
 
 
 def sweep(
@@ -76,8 +82,8 @@ def sweep(
     dry_run: DryRun = False,
 ) -> None:
     """Run every point of an experiment, reusing those stored in --out."""
-    batch = parse_batch(out or studies.default_folder(file.stem), jobs, scheduler, shard, memory)
-    _carry_out(Study([_experiment(file, settings, axis, repeats)]), batch, dry_run)
+    batch = parse_batch(out or default_folder(file.stem), jobs, scheduler, shard, memory)
+    _run(Study([_experiment(file, settings, axis, repeats)]), batch, dry_run)
 
 
 def explore(
@@ -93,8 +99,8 @@ def explore(
     dry_run: DryRun = False,
 ) -> None:
     """Search an experiment's axes for its Pareto front, within a budget of runs."""
-    batch = parse_batch(out or studies.default_folder(file.stem), jobs, scheduler, shard, memory)
-    _carry_out(studies.search_of(_experiment(file, settings, axis, repeats)), batch, dry_run)
+    batch = parse_batch(out or default_folder(file.stem), jobs, scheduler, shard, memory)
+    _run(search_of(_experiment(file, settings, axis, repeats)), batch, dry_run)
 
 
 def reproduce(
@@ -112,7 +118,7 @@ def reproduce(
     dry_run: DryRun = False,
 ) -> None:
     """Simulate a paper's experiments, and judge its claims."""
-    batch = parse_batch(out or studies.default_folder(target), jobs, scheduler, shard, memory)
+    batch = parse_batch(out or default_folder(target), jobs, scheduler, shard, memory)
     values = pairs("--set", settings, given(scale=scale))
-    study = studies.reproduction_of(target, scale, values, packages)
-    _carry_out(study, batch, dry_run)
+    study = reproduction_of(target, scale, values, packages)
+    _run(study, batch, dry_run)

@@ -1,0 +1,57 @@
+"""Which files in a study's folder are its outputs. A dry run asks, so this loads no pandas."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from teesim.common.sources import catalogue
+from teesim.experiments.study import Study
+
+FIGURE_FORMATS = ("pdf", "svg", "png")
+# How each output is known in a folder that has no manifest: the first release wrote none, and a
+# copy may lack it. A figure is known by its SVG, which Matplotlib dates unless it is told not to.
+_SIGNATURES = {
+    r"(results|means|front)\.csv": rb"experiment,[^\n]*status,reason,exit_code",
+    r"importance\.csv": rb"setting,",
+    r"claims\.csv": rb"id,kind,published,",
+    r"scoreboard\.csv": rb"[^\n]*differs, unexplained",
+    r"accuracy\.md": rb"\s*# Accuracy\s+`teesim ",
+    r"crosscheck\.md": rb"\s*## Against gem5",
+    r"report\.html": rb".*<footer>teesim ",
+}
+_FIGURE_SIGNATURE = rb"(?!.*<dc:date>).*Matplotlib"
+
+
+def _figure(name: str) -> list[str]:
+    return [f"{name.replace('/', '-')}.{form}" for form in FIGURE_FORMATS]
+
+
+def expected(study: Study) -> Iterator[str]:
+    """As far as they are known before it has run."""
+    yield from ("results.csv", "report.html")
+    if study.verb == "reproduce":
+        papers = {each.name.partition("/")[0] for each in study.experiments}
+        yield from (name for each in study.experiments for name in _figure(each.figure))
+        yield from ["claims.csv"] + ["scoreboard.csv", *_figure("scoreboard")] * (len(papers) > 1)
+        yield from ["accuracy.md"] * ("validation" in papers)
+        yield from ["crosscheck.md"] * ("crosscheck" in papers)
+        return
+    for experiment, stem in zip(study.experiments, study.stems, strict=True):
+        names = _figure("cycles") + _figure("figure") * (study.verb != "explore")
+        names += ["means.csv"] * (len(experiment.values_of("seed")) > 1)
+        if experiment.goal:
+            names += ["front.csv", "importance.csv", *_figure("front"), *_figure("importance")]
+        yield from (stem + name for name in names)
+
+
+def recognised(folder: Path) -> Iterator[str]:
+    """In a folder that has no manifest."""
+    figures = ["figure", "cycles", "front", "importance", "scoreboard"]
+    figures += [name.replace("/", "-") for name in catalogue("configs/experiments")]
+    signatures = _SIGNATURES | {rf"({'|'.join(figures)})\.svg": _FIGURE_SIGNATURE}
+    for path, (name, signature) in itertools.product(folder.iterdir(), signatures.items()):
+        named = re.fullmatch(rf"(\d+-[\w-]*-)?{name}", path.name) and path.is_file()
+        if named and re.match(signature, path.read_bytes(), re.DOTALL):
+            names = _figure(path.stem) if path.suffix == ".svg" else [path.name]
+            yield from (each for each in names if (folder / each).is_file())
