@@ -1,7 +1,7 @@
 /* The enclave of orders.h. It stands on the runtime's own ports. */
 #include "audit/orders.h"
-#include "runtime/ports/hosted.h"
-#include "runtime/views.h"
+#include "runtime/designs/servas/hosted/hosted.h"
+#include "runtime/ports/views.h"
 #include "teesim/edge.h"
 
 struct sharing sharing;

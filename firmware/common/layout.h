@@ -46,8 +46,8 @@
 #define SLOT_FUTEX 0x27000
 #define SLOT_UART 0x2a000
 #define SLOT_VFS 0x2b000
-#define SLOT_NETWORK 0x40000
-#define SLOT_PROCESS 0x49000
+#define SLOT_NETWORK 0x41000
+#define SLOT_PROCESS 0x4a000
 #define SLOT_COMM 0x53000
 
 /* A program's address space. Its stack is at the end. */

@@ -1,18 +1,16 @@
 /* The start and the end of the enclave, and each trap between. */
 #include <stdarg.h>
 
-#include "runtime/descriptors.h"
-#include "runtime/modules.h"
-#include "runtime/ocalls.h"
-#include "runtime/ports/hosted.h"
+#include "runtime/designs/design.h"
+#include "runtime/files/descriptors.h"
+#include "runtime/loading/modules.h"
+#include "runtime/ports/views.h"
 #include "runtime/runtime.h"
-#include "runtime/threads.h"
-#include "runtime/views.h"
+#include "runtime/threads/threads.h"
 #include "teesim/marks.h"
 
 struct launch launch;
 struct enclave_info enclave;
-struct sharing sharing; /* here, since the comm module is linked with every port */
 struct process first_process = {.id = FIRST_PROCESS,
                                 .group = STARTING_PROCESS,
                                 .session = STARTING_PROCESS,
@@ -28,9 +26,9 @@ static void measure(void) {
 
 static void read_part(struct object *object, struct extent extent, const u8 *digest,
                       const char *what) {
-    struct sealed sealed = {extent, {0}};
-    memcpy(sealed.digest, digest, DIGEST_SIZE);
-    read_sealed(object, &sealed, what);
+    struct measured part = {extent, {0}};
+    memcpy(part.digest, digest, DIGEST_SIZE);
+    read_measured(object, &part, what);
 }
 
 static void start_first_process(void) {
@@ -51,15 +49,17 @@ static void start_first_process(void) {
     pages_free(&program.pages);
     pages_free(&strings.pages);
     /* Starting the enclave is no part of the program's CPU time. */
-    book_own_time();
+    account_own_time();
     first_process.usage = current->usage = (struct usage){0};
     first_process.started = port_time();
 }
 
+[[gnu::weak]] void design_start(void) {}
+
 void runtime_main(struct enclave_info info) {
     modules_init();
     enclave = info;
-    ocalls_init();
+    design_start();
     read_input((u64)&launch, 0, sizeof launch);
     if (launch.verify || HOSTED)
         measure();
@@ -218,7 +218,7 @@ void runtime_upcall(struct frame *frame, u64 cause, u64 address) {
                      frame->pc);
     }
     runtime_lock((struct cpu *)frame);
-    cpu->booked.trap_cycle = port_cycle();
+    cpu->accounted.trap_cycle = port_cycle();
     if (cause == CAUSE_INTERRUPT) {
         attend_to_events();
     } else if (cause == CAUSE_USER_ECALL) {
@@ -232,6 +232,6 @@ void runtime_upcall(struct frame *frame, u64 cause, u64 address) {
     }
     settle();
     plan_next_interrupt();
-    cpu->booked.runtime_cycles += port_cycle() - cpu->booked.trap_cycle;
+    cpu->accounted.runtime_cycles += port_cycle() - cpu->accounted.trap_cycle;
     runtime_unlock();
 }

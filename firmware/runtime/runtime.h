@@ -1,9 +1,21 @@
-/* The manager: the part of the runtime that every enclave has. It starts the program, schedules its
- * threads, keeps its memory and descriptors, and loads the modules that do the rest. */
+/* The runtime: a library OS that runs Linux programs in an enclave. It includes only runtime/,
+ * common/ and teesim/, and only the files in designs/NAME/ know of a design.
+ *
+ * Every enclave has the manager, which is manager.c and these parts:
+ *
+ *   calls/    how a system call is defined, Linux's ABI, and the calls that every program makes
+ *   files/    open files, descriptors, reading and writing
+ *   loading/  the measured input, ELF programs, and modules
+ *   memory/   the heap, address spaces and page faults
+ *   threads/  scheduling, harts, clocks and CPU time
+ *   ports/    what it stands on, in supervisor or user mode
+ *   support/  containers
+ *
+ * The rest is in modules/, each of which is loaded when a program first needs it. */
 #pragma once
 
-#include "runtime/launch.h"
-#include "runtime/port.h"
+#include "runtime/loading/launch.h"
+#include "runtime/ports/port.h"
 
 extern struct enclave_info enclave;
 
@@ -16,7 +28,7 @@ void write_log(unsigned kind, u64 buffer, u64 size);
 
 /* Fills an empty object. Ends the enclave, naming `what`, if the bytes are not the measured ones.
  */
-void read_sealed(struct object *object, const struct sealed *sealed, const char *what);
+void read_measured(struct object *object, const struct measured *part, const char *what);
 
 void fill_random(u8 *bytes, u64 size);
 bool fill_secret(u8 *bytes, u64 size); /* from the monitor */

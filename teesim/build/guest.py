@@ -7,6 +7,8 @@ from pathlib import Path
 from teesim.build.cache import Artefact, built, sources
 from teesim.build.cross import build_zig, link_firmware
 from teesim.build.plugins import AS_WRITTEN
+from teesim.common.errors import InputError
+from teesim.common.sources import ROOT
 from teesim.settings.plugins import load_plugin
 from teesim.settings.presets import load_design
 
@@ -79,17 +81,34 @@ def link_runtime(name: str, files: Sequence[str], *defines: str) -> Artefact:
     return link_firmware(name, "firmware/runtime/runtime.ld", files, *flags)
 
 
+def _port_folder(port: str) -> str:
+    """A design may bring a port of its own."""
+    found = sources(f"firmware/runtime/**/{port}/port.c")
+    if not found:
+        raise InputError(f"no design here has the port {port}")
+    return str(Path(found[0]).parent)
+
+
 def port_sources(port: str) -> list[str]:
+    """Those that provide ports/port.h."""
     upcalls = [] if port == "supervisor" else ["firmware/runtime/ports/upcalls.c"]
-    return sources(f"firmware/runtime/ports/{port}*.[cS]") + upcalls
+    return sources(f"{_port_folder(port)}/port*.[cS]") + upcalls
 
 
 def port_defines(port: str) -> list[str]:
     return ["-DHOSTED=1"] if port == "hosted" else []
 
 
-def build_runtime(port: str, *defines: str) -> Artefact:
+def runtime_additions(port: str, tee: str) -> tuple[str, ...]:
+    """The folders that add to the manager and its modules; see runtime/designs/design.h."""
+    design = f"firmware/runtime/designs/{tee}"
+    return (_port_folder(port), *([design] if (ROOT / design).is_dir() else []))
+
+
+def build_runtime(port: str, tee: str, *defines: str) -> Artefact:
     """The manager; build/runtime.py builds its modules."""
-    files = sources("firmware/runtime/*.c", "firmware/runtime/services/*.c")
-    files += port_sources(port) + (["firmware/runtime/ports/views.c"] if port == "hosted" else [])
+    parts = (".", "calls", "files", "loading", "memory", "support", "threads")
+    folders = [*(f"firmware/runtime/{part}" for part in parts), *runtime_additions(port, tee)]
+    files = sources(*(f"{folder}/*.c" for folder in folders)) + port_sources(port)
+    files = list(dict.fromkeys(files))
     return link_runtime(f"runtime {port}", files, *port_defines(port), *defines)

@@ -2,6 +2,7 @@
 
 import io
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from elftools.elf.elffile import ELFFile
@@ -50,7 +51,7 @@ def _linker_script(manager: Artefact, slot: range) -> str:
     return bounds + (ROOT / _SCRIPT).read_text() + imports
 
 
-def _build_module(name: str, manager: Artefact) -> Module:
+def _build_module(name: str, manager: Artefact, additions: Sequence[str]) -> Module:
     slot = _slot_of(name)
     script = built(
         f"script for {name}",
@@ -59,12 +60,12 @@ def _build_module(name: str, manager: Artefact) -> Module:
         lambda path: path.write_text(_linker_script(manager, slot)),
         quiet=True,
     )
-    folder = f"firmware/runtime/modules/{name}"
+    folders = [f"{each}/{name}" for each in ("firmware/runtime/modules", *additions)]
     program = cross.compile_guest(
         f"module {name}",
         [*cross.FIRMWARE, "-fPIE", "-pie", f"-Wl,-T,{script.path}"],
-        sources(f"{folder}/*.c")
-        + [str(cross.build_zig(each)) for each in sources(f"{folder}/*.zig")],
+        sources(*(f"{folder}/*.c" for folder in folders))
+        + [str(cross.build_zig(each)) for each in sources(f"{folders[0]}/*.zig")],
         sources("firmware/common/*.h", "firmware/include/**/*.h", "firmware/runtime/**/*.h"),
     )
     image = program.elf.flat_image()
@@ -74,5 +75,6 @@ def _build_module(name: str, manager: Artefact) -> Module:
     return Module(name, program, image, calls)
 
 
-def build_modules(manager: Artefact) -> list[Module]:
-    return [_build_module(name, manager) for name in MODULES]
+def build_modules(manager: Artefact, additions: Sequence[str]) -> list[Module]:
+    """`additions` are those of guest.runtime_additions()."""
+    return [_build_module(name, manager, additions) for name in MODULES]

@@ -268,12 +268,15 @@ class Builder:
         names = point.settings["workload"] or []
         return [self._workload(name) for name in ([names] if isinstance(names, str) else names)]
 
-    def _sign_modules(self, runtime: Artefact, seed: int) -> list[Module]:
-        return signed(self._modules(runtime), runtime, stand_in("modules", seed))
+    def _sign_modules(
+        self, runtime: Artefact, additions: tuple[str, ...], seed: int
+    ) -> list[Module]:
+        return signed(self._modules(runtime, additions), runtime, stand_in("modules", seed))
 
     def _program(self, workload: Workload, port: str, settings: dict[str, Any]) -> Program:
         def program(start: Start, port: str, stdin: str | None, client: Program | None) -> Program:
-            runtime = self._runtime(port, *_defines(settings))
+            runtime = self._runtime(port, settings["tee"], *_defines(settings))
+            additions = guest.runtime_additions(port, settings["tee"])
             return Program(
                 runtime,
                 start.executable,
@@ -284,7 +287,7 @@ class Builder:
                 environment=workload.env,
                 client=client,
                 packages=start.packages,
-                modules=self._signed(runtime, settings["seed"]),
+                modules=self._signed(runtime, additions, settings["seed"]),
                 client_port=workload.port if client else 0,
             )
 

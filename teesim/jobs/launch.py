@@ -1,4 +1,4 @@
-"""An enclave's input, as firmware/runtime/launch.h describes it."""
+"""An enclave's input, as firmware/runtime/loading/launch.h describes it."""
 
 import functools
 import hashlib
@@ -22,7 +22,7 @@ from teesim.settings.declarations import MODULES
 SYSTEM_CALLS = 472
 NO_SEED = (1 << 64) - 1
 HOST_PROCESS_MEMORY = 1 << 30
-_BOOK_ENTRY_SIZE = 24  # for each page, in firmware/runtime/ports/views.c
+_BOOK_ENTRY_SIZE = 24  # for each page, in firmware/runtime/designs/servas/hosted/views.c
 _SEALED = struct.Struct("<2Q32s")
 _LAUNCH = struct.Struct(f"<11Q32s32s48s48s48s4Q256sQ64s{2 * len(MODULES)}Q{SYSTEM_CALLS}s")
 

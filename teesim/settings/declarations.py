@@ -66,7 +66,7 @@ class _Settings(dict[str, Setting]):
         return Setting(key, Plain(), None, "A parameter of a user's workload", "input")
 
 
-# In the order of firmware/runtime/modules.h.
+# In the order of firmware/runtime/loading/modules.h.
 MODULES = ("allocator", "futex", "uart", "vfs", "network", "process", "comm")
 
 _BOUND = Line(

@@ -25,7 +25,7 @@ NAME = "coffer/table5"
 COMPONENTS = {
     "not COFFER's": [
         *(f"runtime/modules/{name}" for name in ("comm/*", "bounce.h", "*/disk.c", "*/adapter.c")),
-        *("runtime/ports/hosted.*", "runtime/*views.*"),
+        *("runtime/designs/*", "runtime/ports/views.h"),
         *(f"common/{name}.*" for name in ("hosted", "guest", "stage2", "vcpu", "virtqueue")),
         *(f"include/teesim/{name}.h" for name in ("rvas", "servas", "virtio")),
         *_core("segments", "rights", "contiguous", "closed_regions"),

@@ -4,7 +4,7 @@
 
 #include "common/guest.h"
 #include "common/virtqueue.h"
-#include "runtime/heap.h"
+#include "runtime/memory/heap.h"
 
 #define DEVICE_WINDOW (RUNTIME_BASE + (1UL << 34))
 #define BOUNCE_WINDOW (DEVICE_WINDOW + MEGAPAGE_SIZE)

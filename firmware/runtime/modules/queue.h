@@ -1,7 +1,7 @@
 /* A queue of bytes, for sockets and terminals. */
 #pragma once
 
-#include "runtime/transfer.h"
+#include "runtime/files/transfer.h"
 
 struct queue {
     struct queue_page {

@@ -1,5 +1,5 @@
 /* How a runtime in user mode starts, and takes the traps that are reflected to it. */
-#include "runtime/port.h"
+#include "runtime/ports/port.h"
 
 static void upcall(struct frame *frame, u64 cause, u64 address) {
     runtime_upcall(frame, cause, address);

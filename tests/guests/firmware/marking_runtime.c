@@ -1,5 +1,5 @@
 /* Finds its memory and registers clean, leaves its mark on them, and sees it survive switches. */
-#include "runtime/port.h"
+#include "runtime/ports/port.h"
 #include "state.h"
 
 _Noreturn void port_start(u64 id) {

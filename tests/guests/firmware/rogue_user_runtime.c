@@ -1,7 +1,7 @@
 /* A user-mode runtime that asks for mappings it may not have. It exits with the line of the first
  * call that was not refused. */
 #include "common/layout.h"
-#include "runtime/port.h"
+#include "runtime/ports/port.h"
 
 #define REFUSED(...) (monitor_call(__VA_ARGS__).error || monitor_call(CALL_EXIT, __LINE__).error)
 

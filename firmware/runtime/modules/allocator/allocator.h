@@ -1,7 +1,7 @@
 /* The calls on the program's memory. */
 #pragma once
 
-#include "runtime/descriptors.h"
+#include "runtime/files/descriptors.h"
 
 /* Where the range ends: -EINVAL if it starts inside a page, or -ENOMEM if it lies too high. */
 long range_end(u64 start, u64 size);

@@ -1,5 +1,5 @@
 /* The program's heap and mappings. */
-#include "runtime/modules.h"
+#include "runtime/loading/modules.h"
 #include "runtime/modules/allocator/allocator.h"
 
 enum {
@@ -47,7 +47,7 @@ long range_end(u64 start, u64 size) {
     return within(start, size, 0, SPACE_END) ? (long)align_up(start + size, PAGE_SIZE) : -ENOMEM;
 }
 
-/* As in COFFER, the heap starts in small pages beside the program, and goes on in megapages. */
+/* The heap starts in small pages beside the program, and goes on in megapages. */
 static u64 heap_end(u64 at_break) {
     bool large = launch.megapages && at_break > align_up(current->space->heap_start, MEGAPAGE_SIZE);
     return align_up(at_break, large ? MEGAPAGE_SIZE : PAGE_SIZE);

@@ -1,5 +1,5 @@
 /* mremap(), which moves pages and not their bytes. */
-#include "runtime/launch.h"
+#include "runtime/loading/launch.h"
 #include "runtime/modules/allocator/allocator.h"
 
 enum { MREMAP_MAYMOVE = 1, MREMAP_FIXED = 2, MREMAP_DONTUNMAP = 4 };

@@ -1,9 +1,14 @@
-/* The calls of teesim/comm.h. */
-#include "runtime/modules.h"
+/* The calls of teesim/comm.h and teesim/sdk.h. */
+#include "runtime/designs/design.h"
+#include "runtime/loading/modules.h"
 #include "runtime/modules/comm/links.h"
 #include "runtime/modules/comm/message.h"
 #include "runtime/runtime.h"
-#include "runtime/threads.h"
+#include "runtime/threads/threads.h"
+#include "teesim/edge.h"
+
+[[gnu::weak]] const struct route by_secret = {};
+[[gnu::weak]] long open_edge_buffer(void) { return -EOPNOTSUPP; }
 
 enum { BY_BUFFER, BY_CHANNEL, BY_CHUNKS, BY_SEGMENT, BY_SECRET };
 static const struct route *const routes[] = {&by_buffer, &by_channel, &by_chunks, &by_segment,
@@ -60,8 +65,8 @@ static u64 route_for(u64 mechanism) {
 }
 
 static long open(bool creates) {
-    if (terms.mechanism > COMM_SHARED || terms.route >= COUNT_OF(routes) || terms.size == 0 ||
-        terms.size > COMM_MOST_BYTES)
+    if (terms.mechanism > COMM_SHARED || terms.route >= COUNT_OF(routes) ||
+        !routes[terms.route]->open || terms.size == 0 || terms.size > COMM_MOST_BYTES)
         return -EINVAL;
     TRY(routes[terms.route]->open(creates));
     route = routes[terms.route];
@@ -84,7 +89,7 @@ SYSTEM_CALL(COMM_INVITE, invite, u64 peer) {
     if (!has_message() || invited_count == COUNT_OF(invited))
         return -EINVAL;
     struct terms offered = terms;
-    TRY(route == &by_secret ? mask_secret(offered.secret, peer) : 0);
+    TRY(STEP(mask, offered.secret, peer));
     TRY(tell(peer, &offered, sizeof offered));
     invited[invited_count++] = peer;
     return 0;
@@ -94,11 +99,11 @@ SYSTEM_CALL(COMM_JOIN, join, u64 peer) {
     if (route)
         return -EEXIST;
     TRY(hear(peer, &terms, sizeof terms));
-    TRY(terms.route == BY_SECRET ? mask_secret(terms.secret, peer) : 0);
+    TRY(terms.route == BY_SECRET && by_secret.mask ? by_secret.mask(terms.secret, peer) : 0);
     return open(false);
 }
 
-static struct note seal(void) {
+static struct note make_note(void) {
     static u32 count;
     struct note note = {{enclave.id, ++count, 0}, {}};
     if (terms.mechanism == COMM_COPY_ENCRYPT) {
@@ -118,7 +123,7 @@ SYSTEM_CALL(COMM_SEND, send, u64 peer) {
     bool takes_back = enclave_of(peer) == enclave.id;
     if (!has_message() || state != (takes_back ? PUBLISHED : HELD))
         return -EPERM;
-    struct note note = takes_back ? (struct note){} : seal();
+    struct note note = takes_back ? (struct note){} : make_note();
     TRY(STEP(give, peer));
     state = takes_back ? HELD : AWAY;
     return takes_back ? 0 : announce(peer, &note);
@@ -127,7 +132,7 @@ SYSTEM_CALL(COMM_SEND, send, u64 peer) {
 SYSTEM_CALL(COMM_PUBLISH, publish, void) {
     if (!has_message() || state != HELD || !publishes)
         return -EPERM;
-    struct note note = seal();
+    struct note note = make_note();
     TRY(STEP(publish));
     state = PUBLISHED;
     for (u64 index = 0; index < invited_count; index++)
@@ -150,5 +155,7 @@ SYSTEM_CALL(COMM_RECEIVE, receive, u64 peer) {
     state = HELD;
     return 0;
 }
+
+SYSTEM_CALL(EDGE_OPEN, edge_open, void) { return open_edge_buffer(); }
 
 void module_start(void) {}

@@ -1,16 +1,16 @@
 #include "runtime/modules/comm/links.h"
 
 #include "runtime/runtime.h"
-#include "runtime/threads.h"
+#include "runtime/threads/threads.h"
 #include "teesim/marks.h"
 
 #define SMALLEST_RING 512
 #define LARGEST_RING 0x100000
 
-static struct ear {
+static struct listener {
     struct inbox *inbox;
     u64 ring_size;
-} *ears; /* by party */
+} *listeners; /* by party */
 
 /* An inbox has to be contiguous, and so lies in one chunk. */
 static u64 ring_for(u64 size) {
@@ -20,12 +20,14 @@ static u64 ring_for(u64 size) {
     return ring;
 }
 
-static bool is_heard(u64 peer) { return ears && peer < MAX_ENCLAVES && ears[peer].inbox; }
+static bool is_listened_to(u64 peer) {
+    return listeners && peer < MAX_ENCLAVES && listeners[peer].inbox;
+}
 
 long link_listen(u64 peer, u64 size) {
-    if (peer >= MAX_ENCLAVES || is_heard(peer))
+    if (peer >= MAX_ENCLAVES || is_listened_to(peer))
         return -EINVAL;
-    ears = ears ? ears : allocate(MAX_ENCLAVES * sizeof *ears);
+    listeners = listeners ? listeners : allocate(MAX_ENCLAVES * sizeof *listeners);
     u64 ring_size = ring_for(size);
     struct inbox *inbox = allocate(sizeof *inbox + ring_size);
     if (monitor_call(CALL_CHANNEL_LISTEN, enclave_of(peer), physical_address((u64)inbox), ring_size)
@@ -33,7 +35,7 @@ long link_listen(u64 peer, u64 size) {
         release(inbox, sizeof *inbox + ring_size);
         return -ESRCH;
     }
-    ears[peer] = (struct ear){inbox, ring_size};
+    listeners[peer] = (struct listener){inbox, ring_size};
     return 0;
 }
 
@@ -64,10 +66,10 @@ long link_put(u64 peer, const void *bytes, u64 size) {
 }
 
 long link_take(u64 peer, void *bytes, u64 size) {
-    if (!is_heard(peer))
+    if (!is_listened_to(peer))
         return -ENOTCONN;
-    struct inbox *inbox = ears[peer].inbox;
-    u64 ring_size = ears[peer].ring_size;
+    struct inbox *inbox = listeners[peer].inbox;
+    u64 ring_size = listeners[peer].ring_size;
     for (u64 done = 0, piece; done < size; done += piece) {
         u64 unread;
         while (!(unread = __atomic_load_n(&inbox->added, __ATOMIC_ACQUIRE) - inbox->taken))

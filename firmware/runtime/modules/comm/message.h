@@ -5,6 +5,8 @@
 #include "teesim/comm.h"
 #include "teesim/marks.h"
 
+#define HOST_BUFFER (COMM_MESSAGE + COMM_MOST_BYTES)
+
 /* What the creator decides, and tells those whom it invites. */
 extern struct terms {
     u64 mechanism, route, size, key;
@@ -18,16 +20,15 @@ struct route {
     long (*publish)(void);    /* likewise; give() to itself ends that */
     long (*follow)(u64 peer); /* after it is told */
     long (*take)(u64 peer);
+    long (*mask)(u8 secret[16], u64 peer); /* hides it from all but the peer, or shows it again */
 };
 
-extern const struct route by_buffer, by_channel, by_chunks, by_segment, by_secret;
+extern const struct route by_buffer, by_channel, by_chunks, by_segment;
 
 u64 page_for(u64 memory_size); /* the size of the pages that map it */
 /* Both give a segment, or a negated errno. The second finds the one that the terms name. */
 long segment_from(struct sbi_result found);
 long attach_segment(void);
-/* For by_secret: hides a secret from all but the peer, or shows it again. */
-long mask_secret(u8 secret[16], u64 peer);
 
 /* Gives what `work` gives, and has its cycles counted as that activity's. */
 #define as(activity, work)                                                                         \

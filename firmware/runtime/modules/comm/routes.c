@@ -1,11 +1,9 @@
-#include "common/designs/servas/hosted.h"
 #include "runtime/modules/comm/links.h"
 #include "runtime/modules/comm/message.h"
 #include "runtime/runtime.h"
-#include "runtime/threads.h"
+#include "runtime/threads/threads.h"
 
 #define MESSAGE ((void *)COMM_MESSAGE)
-#define BUFFER RANGE_END
 static_assert(COMM_MESSAGE >= SPACE_END);
 
 u64 page_for(u64 memory_size) {
@@ -41,7 +39,7 @@ static long open_buffer(bool creates) {
     struct mapping buffer = unpacked_mapping(monitor_call(CALL_BUFFER).value);
     if (buffer.size < terms.size)
         return -ENOSPC;
-    map_part(BUFFER, 0, buffer);
+    map_part(HOST_BUFFER, 0, buffer);
     return open_private(creates);
 }
 
@@ -50,9 +48,9 @@ static long copy(void *to, const void *from) {
     return 0;
 }
 
-static long fill_buffer(void) { return copy((void *)BUFFER, MESSAGE); }
+static long fill_buffer(void) { return copy((void *)HOST_BUFFER, MESSAGE); }
 static long give_buffer(u64 peer) { return enclave_of(peer) == enclave.id ? 0 : fill_buffer(); }
-static long take_buffer(u64) { return copy(MESSAGE, (const void *)BUFFER); }
+static long take_buffer(u64) { return copy(MESSAGE, (const void *)HOST_BUFFER); }
 
 const struct route by_buffer = {
     .open = open_buffer, .give = give_buffer, .publish = fill_buffer, .take = take_buffer};

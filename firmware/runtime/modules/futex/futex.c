@@ -32,7 +32,7 @@ long find_futex(struct futex *futex, u64 address, bool is_private, u64 access) {
     if (is_private)
         return 0;
     struct page page = pages_find(&current->space->pages, address);
-    if (*page.entry & PAGE_BORROWED && area_from(address)->shared)
+    if (*page.entry & PAGE_OF_OBJECT && area_from(address)->shared)
         futex->key = (frame_of(page) + address % page.size) | 3;
     return 0;
 }

@@ -1,8 +1,8 @@
 /* Waiting on a word of memory. */
 #pragma once
 
-#include "runtime/modules.h"
-#include "runtime/threads.h"
+#include "runtime/loading/modules.h"
+#include "runtime/threads/threads.h"
 
 /* A waiter keeps its bitset in its call's progress, or one of these. */
 #define ANY_BIT 0xffffffffUL

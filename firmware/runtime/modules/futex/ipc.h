@@ -1,8 +1,8 @@
 /* What System V's segments, semaphores and message queues have in common. */
 #pragma once
 
-#include "runtime/modules.h"
-#include "runtime/threads.h"
+#include "runtime/loading/modules.h"
+#include "runtime/threads/threads.h"
 
 enum { IPC_CREAT = 01000, IPC_EXCL = 02000, IPC_NOWAIT = 04000 };
 enum { IPC_RMID, IPC_SET, IPC_STAT, IPC_INFO };

@@ -29,7 +29,7 @@ static void offer_buffer(u16 number) {
     virtio_offer(&receiving, number, &buffer, 1);
 }
 
-void adapter_start(void) {
+static void start(struct inbox *) {
     device = open_virtio(VIRTIO_NET_BASE, VIRTIO_NET, 0);
     if (!device)
         program_kill(SIGKILL, "a guest with a client on the host needs virtio.enabled=true");
@@ -41,23 +41,25 @@ void adapter_start(void) {
     virtio_start(device);
 }
 
-long adapter_send(const void *frame, u64 size) {
+static long send(const struct message *frame, u64 size) {
     struct virtio_descriptor packet = describe(&shared->outgoing, size, false);
     memcpy(shared->outgoing.frame, frame, size);
     return -(long)run_request(device, VIRTIO_SENDING, &sending, &packet, 1).written;
 }
 
-bool adapter_receive(struct inbox *inbox, u64 ring_size) {
+static bool fetch(struct inbox *inbox) {
     if (!virtio_has_news(&receiving))
         return false;
     device[VIRTIO_ACKNOWLEDGE] = device[VIRTIO_INTERRUPTS];
     while (virtio_has_news(&receiving) &&
-           inbox->added - inbox->taken <= ring_size - LARGEST_FRAME) {
+           inbox->added - inbox->taken <= RING_SIZE - LARGEST_FRAME) {
         struct virtio_used used = virtio_take(&receiving);
         const u8 *frame = shared->incoming[used.head].frame;
         u64 size = min(max(used.written, VIRTIO_NET_HEADER) - VIRTIO_NET_HEADER, LARGEST_FRAME);
-        inbox_add(inbox, ring_size, frame, size);
+        inbox_add(inbox, RING_SIZE, frame, size);
         offer_buffer(used.head);
     }
     return true;
 }
+
+const struct carrier by_adapter = {start, send, fetch, NULL};

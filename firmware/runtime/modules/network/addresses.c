@@ -1,5 +1,5 @@
 /* Addresses as the program writes them, and which socket has which. */
-#include "runtime/modules.h"
+#include "runtime/loading/modules.h"
 #include "runtime/modules/hash.h"
 #include "runtime/modules/network/sockets.h"
 

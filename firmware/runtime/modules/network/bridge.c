@@ -1,28 +1,29 @@
 /* Carries connections between an enclave and a process of the host's, as messages: on the monitor's
- * channels, on a guest's network device, or in OCALLs. Each side calls the other peer 0, and trusts
- * nothing that it sends. */
+ * channels, on a guest's network device, or in a design's own way. Each side calls the other peer
+ * 0, and trusts nothing that it sends. */
 #include "common/inbox.h"
-#include "runtime/modules.h"
+#include "runtime/designs/design.h"
+#include "runtime/loading/modules.h"
 #include "runtime/modules/network/sockets.h"
-#include "runtime/ocalls.h"
 #include "runtime/runtime.h"
-
-static_assert(sizeof(struct message) + LARGEST_MESSAGE == SERVICE_BYTES);
 
 static struct inbox *inbox;
 static struct message *outgoing;
-static bool by_device;
+static const struct carrier *carrier;
 static struct tree linked;
 
-static void receive(void);
-
-static long send(u64 size) {
-    if (makes_ocalls())
-        return ocall(SERVICE_SEND, 0, size);
-    return by_device
-               ? adapter_send(outgoing, size)
-               : monitor_call(CALL_CHANNEL_SEND, 0, physical_address((u64)outgoing), size).error;
+static void listen_on_channel(struct inbox *ring) {
+    if (monitor_call(CALL_CHANNEL_LISTEN, 0, physical_address((u64)ring), RING_SIZE).error)
+        program_kill(SIGKILL, "the monitor refused it a channel to its peer");
 }
+
+static long send_on_channel(const struct message *message, u64 size) {
+    return monitor_call(CALL_CHANNEL_SEND, 0, physical_address((u64)message), size).error;
+}
+
+static const struct carrier by_channel = {.start = listen_on_channel, .send = send_on_channel};
+
+[[gnu::weak]] const struct carrier *design_carrier(void) { return NULL; }
 
 /* Receiving may use the same buffer, so each try fills it anew. */
 static long send_message(struct message message, struct transfer *data) {
@@ -30,12 +31,12 @@ static long send_message(struct message message, struct transfer *data) {
         struct transfer after = data ? *data : (struct transfer){};
         *outgoing = message;
         TRY(data ? transfer_copy(&after, outgoing->data, message.number) : 0);
-        long error = send(sizeof *outgoing + (data ? message.number : 0));
+        long error = carrier->send(outgoing, sizeof *outgoing + (data ? message.number : 0));
         if (data && !error)
             *data = after;
         if (error != SBI_INVALID_STATE)
             return error ? -EPIPE : 0;
-        receive(); /* the other side may be waiting for room too */
+        bridge_receive(); /* the other side may be waiting for room too */
         monitor_call(CALL_PAUSE);
     }
 }
@@ -107,23 +108,14 @@ static void act_on(struct message message, struct socket *socket) {
     }
 }
 
-/* Into the empty inbox, unless the monitor fills that. */
-static bool fetch(void) {
-    if (!makes_ocalls())
-        return by_device && adapter_receive(inbox, RING_SIZE);
-    u64 size = min(ocall(SERVICE_RECEIVE, 0, 0), SERVICE_BYTES);
-    inbox_add(inbox, RING_SIZE, MARSHALLING->bytes, size);
-    return size;
-}
-
 static bool has_message(void) {
     while (__atomic_load_n(&inbox->added, __ATOMIC_ACQUIRE) <= inbox->taken)
-        if (!fetch())
+        if (!carrier->fetch || !carrier->fetch(inbox))
             return false;
     return true;
 }
 
-static void receive(void) {
+void bridge_receive(void) {
     while (has_message()) {
         struct message message;
         take(sizeof message, NULL, (u8 *)&message);
@@ -151,15 +143,11 @@ void bridge_start(void) {
         program_kill(SIGKILL, "a client on the host needs a memory.chunk of %lu KiB or more",
                      2 * RING_SIZE >> 10);
     inbox = allocate(sizeof *inbox + RING_SIZE);
-    outgoing =
-        makes_ocalls() ? (void *)MARSHALLING->bytes : allocate(sizeof *outgoing + LARGEST_MESSAGE);
-    by_device = monitor_call(CALL_OFFERS).value & OFFERS_VIRTIO;
-    if (by_device)
-        adapter_start();
-    else if (makes_ocalls())
-        receive(); /* so that the host knows that it listens */
-    else if (monitor_call(CALL_CHANNEL_LISTEN, 0, physical_address((u64)inbox), RING_SIZE).error)
-        program_kill(SIGKILL, "the monitor refused it a channel to its peer");
-    hooks.receive = receive;
+    carrier = design_carrier()
+                  ?: monitor_call(CALL_OFFERS).value & OFFERS_VIRTIO ? &by_adapter
+                                                                     : &by_channel;
+    outgoing = carrier->outgoing ?: allocate(sizeof *outgoing + LARGEST_MESSAGE);
+    carrier->start(inbox);
+    hooks.receive = bridge_receive;
     hooks.hang_up = hang_up;
 }

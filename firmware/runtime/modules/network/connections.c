@@ -1,5 +1,5 @@
 /* Making and ending connections. */
-#include "runtime/launch.h"
+#include "runtime/loading/launch.h"
 #include "runtime/modules/network/sockets.h"
 
 #define LONGEST_BACKLOG 4096
@@ -26,7 +26,7 @@ struct socket *socket_arrive(struct socket *listener, const struct address *to,
     socket->local = *to;
     socket->remote = *from;
     if (is_tcp(socket)) {
-        memcpy(socket->file.patience, listener->file.patience, sizeof socket->file.patience);
+        memcpy(socket->file.timeouts, listener->file.timeouts, sizeof socket->file.timeouts);
         socket->linger = listener->linger;
         share_port(socket);
     }

@@ -1,7 +1,7 @@
 /* epoll. A file that changes puts its watches on their lists, so waiting looks at no other. */
-#include "runtime/launch.h"
+#include "runtime/loading/launch.h"
 #include "runtime/modules/network/waiting.h"
-#include "runtime/port.h"
+#include "runtime/ports/port.h"
 
 #define DEEPEST 4 /* epolls within an epoll, as in Linux */
 

@@ -114,17 +114,17 @@ static long set_number(struct socket *socket, enum option option, int value) {
 }
 
 /* One that has passed already is the shortest. */
-static long set_patience(u64 *patience, u64 place, u32 size) {
+static long set_timeout(u64 *timeout, u64 place, u32 size) {
     struct linux_time time;
     TRY(size < sizeof time ? -EINVAL : copy_in(&time, place, sizeof time));
     if ((u64)time.parts >= MICROSECONDS)
         return -EDOM;
-    *patience = time.seconds < 0 ? 1 : ticks_of(time, MICROSECONDS);
+    *timeout = time.seconds < 0 ? 1 : ticks_of(time, MICROSECONDS);
     return 0;
 }
 
-static u64 *patience_for(struct socket *socket, u32 name) {
-    return &socket->file.patience[name == SO_SNDTIMEO || name == SO_SNDTIMEO_NEW];
+static u64 *timeout_for(struct socket *socket, u32 name) {
+    return &socket->file.timeouts[name == SO_SNDTIMEO || name == SO_SNDTIMEO_NEW];
 }
 
 SYSTEM_CALL(208, setsockopt, u64 descriptor, u64 level, u64 name, u64 place, u64 size) {
@@ -144,7 +144,7 @@ SYSTEM_CALL(208, setsockopt, u64 descriptor, u64 level, u64 name, u64 place, u64
         return 0;
     case SO_RCVTIMEO ... SO_SNDTIMEO:
     case SO_RCVTIMEO_NEW ... SO_SNDTIMEO_NEW:
-        return set_patience(patience_for(socket, name), place, size);
+        return set_timeout(timeout_for(socket, name), place, size);
     case SO_TYPE ... SO_ERROR:
     case SO_SNDLOWAT:
     case SO_PEERCRED:
@@ -193,7 +193,7 @@ static long get_option(struct socket *socket, u32 level, u32 name, union value *
         return sizeof value->numbers;
     case SO_RCVTIMEO ... SO_SNDTIMEO:
     case SO_RCVTIMEO_NEW ... SO_SNDTIMEO_NEW:
-        value->time = time_of(*patience_for(socket, name), MICROSECONDS);
+        value->time = time_of(*timeout_for(socket, name), MICROSECONDS);
         return sizeof value->time;
     default: value->number = socket->options[TRY(find_number(level, name))];
     }

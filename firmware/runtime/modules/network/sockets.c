@@ -1,7 +1,7 @@
 /* A socket as a file. */
 #include "runtime/modules/network/sockets.h"
 
-#include "runtime/modules.h"
+#include "runtime/loading/modules.h"
 #include "runtime/modules/network/waiting.h"
 
 #define SOCK_TYPE 0xf

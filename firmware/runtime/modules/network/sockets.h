@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/bridge.h"
+#include "runtime/files/transfer.h"
 #include "runtime/modules/queue.h"
-#include "runtime/transfer.h"
 
 enum domain : u16 { AF_UNSPEC, AF_UNIX, AF_INET, AF_INET6 = 10, AF_NETLINK = 16, AF_PACKET };
 enum socket_type : u16 { SOCK_STREAM = 1, SOCK_DGRAM, SOCK_RAW, SOCK_SEQPACKET = 5 };
@@ -213,8 +213,16 @@ bool bridge_open(struct socket *socket);
 bool bridge_send(enum message_kind kind, u32 link, u32 number);
 long bridge_send_data(u32 link, struct transfer *transfer, u64 size); /* or a negated errno */
 void bridge_unlink(struct socket *socket);
+void bridge_receive(void);
 
-/* adapter.c */
-void adapter_start(void);
-long adapter_send(const void *frame, u64 size);           /* fails as CALL_CHANNEL_SEND would */
-bool adapter_receive(struct inbox *inbox, u64 ring_size); /* what fits; says whether any had come */
+/* What takes the bridge's messages across. */
+struct inbox;
+struct carrier {
+    void (*start)(struct inbox *inbox);
+    long (*send)(const struct message *message, u64 size); /* fails as CALL_CHANNEL_SEND does */
+    /* Adds what fits, and says whether any had come. NULL if the monitor fills the inbox. */
+    bool (*fetch)(struct inbox *inbox);
+    void *outgoing; /* where a message has to lie, or NULL */
+};
+
+extern const struct carrier by_adapter;

@@ -1,5 +1,5 @@
 /* The bytes of a connection. */
-#include "runtime/modules.h"
+#include "runtime/loading/modules.h"
 #include "runtime/modules/network/sockets.h"
 
 #define CORKED_SIZE 0x8000 /* a full packet, which a cork lets through */

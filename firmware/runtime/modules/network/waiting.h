@@ -1,7 +1,7 @@
 /* What poll.c and epoll.c share. */
 #pragma once
 
-#include "runtime/descriptors.h"
+#include "runtime/files/descriptors.h"
 
 static inline u32 file_events(struct file *file) {
     return file->kind->poll ? file->kind->poll(file) : READABLE | WRITABLE;

@@ -111,7 +111,7 @@ void end_current_thread(void) {
     set_filter(current, NULL);
     leave_space();
     tell_own_children();
-    book_own_time();
+    account_own_time();
     stop_clocks(&current->usage);
     discard_signals(process, current, ~0UL);
     current->killed = true;

@@ -1,8 +1,8 @@
 /* Processes beyond the first, threads beyond one, and signals. */
 #pragma once
 
-#include "runtime/descriptors.h"
-#include "runtime/modules.h"
+#include "runtime/files/descriptors.h"
+#include "runtime/loading/modules.h"
 
 enum { SIG_DFL, SIG_IGN };
 enum {

@@ -26,7 +26,7 @@ SYSTEM_CALL(103, setitimer, u64 which, u64 wanted, u64 previous) {
     timer->queued.info.signal = signals[which];
     timer->timer.timer.clock = clocks[which];
     if (clocks[which])
-        book_time();
+        account_time();
     TRY(interval_exchange(&timer->timer, wanted, previous, false, MICROSECONDS));
     if (which == ITIMER_REAL && !timer->timer.timer.is_set)
         timer->timer.period = 0;

@@ -1,7 +1,7 @@
 /* The standard streams. Output is framed in the log, which leaves through the UART once the
  * measurement is over. Input comes from the host, and is not measured. */
-#include "runtime/descriptors.h"
-#include "runtime/modules.h"
+#include "runtime/files/descriptors.h"
+#include "runtime/loading/modules.h"
 #include "runtime/runtime.h"
 
 static_assert(RECORD_STDOUT == 1 && RECORD_STDERR == 2,

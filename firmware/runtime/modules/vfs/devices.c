@@ -1,19 +1,9 @@
 /* What lies in /dev. */
-#include "common/guest.h"
+#include "runtime/designs/design.h"
 #include "runtime/modules/vfs/terminals.h"
 #include "runtime/runtime.h"
 
-static _Alignas(sizeof(struct report)) struct report report; /* for the nonce last written */
-
-static long read_report(void *buffer, u64 size) {
-    u64 place = physical_address((u64)&report);
-    if (size < sizeof report)
-        return -EINVAL;
-    if (monitor_call(GUEST_REPORT, place + offsetof(struct report, nonce), place).error)
-        return -EOPNOTSUPP;
-    memcpy(buffer, &report, sizeof report);
-    return sizeof report;
-}
+const struct design_device *added_devices;
 
 static long read_device(struct file *file, u64 buffer, u64 size) {
     switch (inode_of(file->inode)->device) {
@@ -21,31 +11,32 @@ static long read_device(struct file *file, u64 buffer, u64 size) {
     case DEVICE_ZERO: memset((void *)buffer, 0, size); return size;
     case DEVICE_URANDOM:
     case DEVICE_RANDOM: fill_random((u8 *)buffer, size); return size;
-    case DEVICE_ENTROPY: return fill_secret((u8 *)buffer, size) ? (long)size : -EIO;
-    case DEVICE_REPORT: return read_report((void *)buffer, size);
     default: return 0;
     }
 }
 
-static long write_device(struct file *file, u64 buffer, u64 size) {
-    enum device device = inode_of(file->inode)->device;
-    if (device != DEVICE_REPORT)
-        return device == DEVICE_FULL ? -ENOSPC : (long)size;
-    if (size != sizeof report.nonce)
-        return -EINVAL;
-    memcpy(report.nonce, (const void *)buffer, size);
-    return size;
+static long write_device(struct file *file, u64, u64 size) {
+    return inode_of(file->inode)->device == DEVICE_FULL ? -ENOSPC : (long)size;
 }
 
-static long stay(struct file *, long, enum whence) { return 0; }
+long seek_nowhere(struct file *, long, enum whence) { return 0; }
 static u32 poll_random(struct file *) { return READABLE; }
 
-#define DEVICE_KIND(...)                                                                           \
-    {S_IFCHR, sizeof(struct file), read_device, write_device, .seek = stay, __VA_ARGS__}
+[[gnu::weak]] const struct design_device *design_devices(void) { return NULL; }
+
+static const struct file_kind *kind_of(enum device device) {
+    static const struct file_kind plain = DEVICE_KIND(read_device, write_device),
+                                  zeros =
+                                      DEVICE_KIND(read_device, write_device, .maps_zeros = true),
+                                  random =
+                                      DEVICE_KIND(read_device, write_device, .poll = poll_random);
+    for (const struct design_device *each = added_devices; each && each->name; each++)
+        if (each->number == device)
+            return &each->kind;
+    return device == DEVICE_ZERO ? &zeros : device == DEVICE_RANDOM ? &random : &plain;
+}
 
 long open_device(struct file **file, struct inode *inode, u64 flags) {
-    static const struct file_kind plain = DEVICE_KIND(), zeros = DEVICE_KIND(.maps_zeros = true),
-                                  random = DEVICE_KIND(.poll = poll_random);
     switch (inode->device) {
     case DEVICE_STDIN ... DEVICE_STDERR:
         *file = stream_new(inode->device - DEVICE_STDIN, flags);
@@ -61,10 +52,7 @@ long open_device(struct file **file, struct inode *inode, u64 flags) {
         return 0;
     default:
         TRY(flags & O_DIRECT ? -EINVAL : 0);
-        *file = open_as(inode->device == DEVICE_ZERO     ? &zeros
-                        : inode->device == DEVICE_RANDOM ? &random
-                                                         : &plain,
-                        inode, flags);
+        *file = open_as(kind_of(inode->device), inode, flags);
         return 0;
     }
 }

@@ -1,5 +1,5 @@
 /* Regular files. */
-#include "runtime/modules.h"
+#include "runtime/loading/modules.h"
 #include "runtime/modules/vfs/inodes.h"
 #include "runtime/modules/vfs/pipes.h"
 

@@ -58,7 +58,7 @@ struct inode *inode_new_in(const struct inode *folder, u32 mode) {
     return inode;
 }
 
-struct inode *inode_packed(u32 mode, const struct sealed *content) {
+struct inode *inode_packed(u32 mode, const struct measured *content) {
     struct inode *inode = timeless_inode(mode);
     inode->packed = content->extent.size;
     if (inode->packed)
@@ -119,13 +119,13 @@ static void unpack_names(struct inode *folder, struct object *listing) {
 struct inode *unpacked(struct inode *inode) {
     if (!inode->packed)
         return inode;
-    struct sealed content = inode->content;
+    struct measured content = inode->content;
     struct object listing = {};
     inode->packed = false;
-    inode->content = (struct sealed){};
+    inode->content = (struct measured){};
     mark_chore_begin(CHORE_SETUP);
-    read_sealed(is_folder(inode) ? &listing : &inode->object, &content,
-                name_of(inode) ? name_of(inode)->text : "its files");
+    read_measured(is_folder(inode) ? &listing : &inode->object, &content,
+                  name_of(inode) ? name_of(inode)->text : "its files");
     unpack_names(inode, &listing);
     mark_chore_end(CHORE_SETUP);
     return inode;

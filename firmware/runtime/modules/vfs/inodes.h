@@ -1,8 +1,8 @@
 /* A file system in the enclave's memory. What the host supplied is read in when first used. */
 #pragma once
 
-#include "runtime/launch.h"
-#include "runtime/transfer.h"
+#include "runtime/files/transfer.h"
+#include "runtime/loading/launch.h"
 
 #define NAME_MAX 255
 #define DEVICE(major, minor) ((major) << 8 | (minor))
@@ -18,8 +18,6 @@ enum device : u16 {
     DEVICE_URANDOM = DEVICE(1, 9),
     DEVICE_TTY = DEVICE(5, 0),
     DEVICE_PTMX = DEVICE(5, 2),
-    DEVICE_REPORT = DEVICE(10, 126),
-    DEVICE_ENTROPY = DEVICE(10, 183),
     DEVICE_PTS = DEVICE(136, 0),
     DEVICE_LAST_PTS = DEVICE(143, 255),
     DEVICE_DISK = DEVICE(254, 0),
@@ -51,7 +49,7 @@ struct inode {
     struct locks *locks;
     struct attribute *attributes;
     union {
-        struct sealed content; /* while it is packed */
+        struct measured content; /* while it is packed */
         struct {
             struct tree by_hash, by_serial;
         } entries; /* a folder's */
@@ -101,7 +99,7 @@ struct linux_time file_time_now(void);
 struct inode *as_inode(struct object *object); /* NULL for any other object */
 struct inode *inode_new(u32 mode);
 struct inode *inode_new_in(const struct inode *folder, u32 mode); /* as the umask allows */
-struct inode *inode_packed(u32 mode, const struct sealed *content);
+struct inode *inode_packed(u32 mode, const struct measured *content);
 struct inode *inode_for(struct file *file);  /* makes one if it has none */
 struct inode *unpacked(struct inode *inode); /* before its content or its names are used */
 void inode_modified(struct inode *inode);
@@ -165,6 +163,13 @@ long resize(struct inode *inode, long size);
 long control_file(struct file *file, u32 command, u64 value);
 
 /* devices.c and disk.c */
+#define DEVICE_KIND(...) {S_IFCHR, sizeof(struct file), __VA_ARGS__, .seek = seek_nowhere}
+extern const struct design_device {
+    const char *name;
+    u16 mode, number;
+    struct file_kind kind;
+} *added_devices;
+long seek_nowhere(struct file *file, long offset, enum whence whence);
 extern const struct file_kind disk_kind;
 long open_device(struct file **file, struct inode *inode, u64 flags);
 long disk_start(struct inode *inode);

@@ -54,10 +54,10 @@ static void print_load(struct text *text) {
           threads.count, tree_last(&threads)->key);
 }
 
-/* Time is booked to processes, so each hart is shown with an equal part. */
+/* Time is accounted to processes, so each hart is shown with an equal part. */
 static void print_totals(struct text *text) {
     u64 user = 0, all = 0, harts = launch.harts;
-    book_time();
+    account_time();
     each_member(struct process, process, &processes, by_id) {
         user += hundredths(process->usage.user.ticks + process->children_usage.user.ticks);
         all += hundredths(process->usage.total.ticks + process->children_usage.total.ticks);

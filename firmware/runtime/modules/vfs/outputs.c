@@ -43,7 +43,7 @@ static void send_folder(struct inode *top, char *path, u64 length) {
 void give_back_files(void) {
     char *path = allocate(PATH_MAX); /* one page, and so one record */
     struct object paths = {0};
-    read_sealed(&paths, &launch.outputs, "the list of outputs");
+    read_measured(&paths, &launch.outputs, "the list of outputs");
     for (u64 offset = 0, length; object_read(&paths, offset, path, PATH_MAX - 1);
          offset += length + 1) {
         struct inode *inode;

@@ -159,7 +159,7 @@ static void print_stat(struct text *text, const struct usage *usage) {
     const struct process *process = text->process;
     const struct thread *thread = thread_for(text);
     const struct space *space = space_for(text);
-    book_time();
+    account_time();
     print(text, "%lu (%s) ", (u64)text->index, thread->name);
     print_bytes(text, state_of(text), 1);
     print(text, " %lu %lu %lu 0 -1 0", (u64)parent_id(process), (u64)process->group,

@@ -1,5 +1,5 @@
 /* POSIX message queues. */
-#include "runtime/modules.h"
+#include "runtime/loading/modules.h"
 #include "runtime/modules/hash.h"
 #include "runtime/modules/vfs/inodes.h"
 

@@ -1,5 +1,6 @@
 /* What the file system holds beside what the host supplied, and its services to other modules. */
-#include "runtime/modules.h"
+#include "runtime/designs/design.h"
+#include "runtime/loading/modules.h"
 #include "runtime/modules/vfs/generated.h"
 #include "runtime/modules/vfs/terminals.h"
 #include "runtime/runtime.h"
@@ -60,13 +61,11 @@ static void provide_devices(struct inode *dev) {
     fill(provide(dev, "stdin", S_IFLNK | 0777), "/proc/self/fd/0");
     fill(provide(dev, "stdout", S_IFLNK | 0777), "/proc/self/fd/1");
     fill(provide(dev, "stderr", S_IFLNK | 0777), "/proc/self/fd/2");
-    u64 offers = monitor_call(CALL_OFFERS).value;
-    if (offers & OFFERS_VIRTIO)
+    if (monitor_call(CALL_OFFERS).value & OFFERS_VIRTIO)
         provide(dev, "vda", S_IFBLK | 0660)->device = DEVICE_DISK;
-    if (offers & OFFERS_TRUST) {
-        provide(dev, "hwrng", S_IFCHR | 0444)->device = DEVICE_ENTROPY;
-        provide(dev, "report", S_IFCHR | 0666)->device = DEVICE_REPORT;
-    }
+    added_devices = design_devices();
+    for (const struct design_device *each = added_devices; each && each->name; each++)
+        provide(dev, each->name, S_IFCHR | each->mode)->device = each->number;
 }
 
 /* None of these replaces anything of the host's. */
@@ -126,7 +125,7 @@ static void find_first_program(void) {
     char path[PATH_MAX] = "";
     struct object packed = {0};
     struct inode *inode;
-    read_sealed(&packed, &launch.path, "the program's path");
+    read_measured(&packed, &launch.path, "the program's path");
     object_read(&packed, 0, path, sizeof path - 1);
     pages_free(&packed.pages);
     if (!find_own_path(&inode, path))

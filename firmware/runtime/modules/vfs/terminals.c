@@ -1,6 +1,6 @@
 #include "runtime/modules/vfs/terminals.h"
 
-#include "runtime/modules.h"
+#include "runtime/loading/modules.h"
 #include "runtime/modules/vfs/generated.h"
 
 #define SHOWN_SIZE 0x10000
