@@ -11,13 +11,14 @@ from teesim.backends.gem5.build import adapter_flags
 from teesim.backends.gem5.installation import VARIABLE, find_gem5
 from teesim.backends.spike.build import ADAPTER, LANGUAGE, flags_for, write_units
 from teesim.build.cache import sources
+from teesim.build.declared.headers import firmware_flags
 from teesim.common.sources import ROOT
 from teesim.hosts.linux import opensbi
 from teesim.jobs.commands import packages_of
 from teesim.jobs.compiling import header_flags
 from teesim.settings.workloads import load_workload
 
-RISCV = ["-march=rv64gc", "-Wall", "-Wextra", "-Ifirmware", "-Ifirmware/include"]
+RISCV = ["-march=rv64gc", "-Wall", "-Wextra", "-Ifirmware", "-Ifirmware/include", *firmware_flags()]
 BARE = ["--target=riscv64-unknown-elf", "-ffreestanding", "-std=gnu23", *RISCV]
 LINUX = ["--target=riscv64-linux-gnu", "-isystem", "/usr/riscv64-linux-gnu/include", *RISCV]
 

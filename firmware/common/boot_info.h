@@ -1,7 +1,7 @@
 /* The device tree, and the boot blob that it names as the initrd.
  *
- * The blob begins as a device tree of its own. Its /settings node has a number or a word for each
- * setting, with sizes in bytes, times in nanoseconds and chances out of 2^32.
+ * The blob begins as a device tree of its own. Its /struct node has the bytes of settings.h's
+ * struct. /settings has the same by name, and the plug-ins' settings, each as a number or a word.
  * The `table` of its /programs node has four numbers for each program: the offset in the blob and
  * the size of a runtime, then of that runtime's input. If any program has a client on the host,
  * `clients` has the same for each program's client, or zeros. */

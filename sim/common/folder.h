@@ -1,11 +1,11 @@
 // The folder that the harness has prepared, in which a back end runs:
 //
 //   settings      read: see models/settings.h
-//   load.N        read: bytes for RAM at the setting load.N.address
+//   load.N        read: bytes for RAM at settings.boot.loads[N]
 //   input         read, if it is there: what is typed at the console
 //   restored      read, if it is there, and saved, written: see sim/spike/devices/saved_ram.h
 //   report.json   written: how the run ended, and what was measured
-//   dump.N        written, unless the guest exited: the RAM at dump.N.address and dump.N.size
+//   dump.N        written, unless the guest exited: the RAM that settings.dump names
 //
 // The guest's console is standard output.
 #pragma once
@@ -43,12 +43,10 @@ inline std::ofstream create(const std::string &name) {
 
 // In both, `bytes` holds all of `ram`.
 inline void load_files(const Settings &settings, Range ram, u8 *bytes) {
-    for (unsigned index = 0;; ++index) {
+    for (unsigned index = 0; index < settings.boot.loads.size(); ++index) {
         const std::string name = "load." + std::to_string(index);
-        if (!settings.has(name + ".address"))
-            return;
         std::ifstream file(name, std::ios::binary | std::ios::ate);
-        const Range target{settings.number(name + ".address"), static_cast<u64>(file.tellg())};
+        const Range target{settings.boot.loads[index], static_cast<u64>(file.tellg())};
         if (!ram.covers(target))
             throw std::runtime_error(name + " does not fit in RAM");
         file.seekg(0).read(reinterpret_cast<char *>(bytes + (target.base - ram.base)), target.size);
@@ -56,11 +54,9 @@ inline void load_files(const Settings &settings, Range ram, u8 *bytes) {
 }
 
 inline void dump_files(const Settings &settings, Range ram, const u8 *bytes) {
-    for (unsigned index = 0;; ++index) {
+    for (unsigned index = 0; index < settings.dump.addresses.size(); ++index) {
         const std::string name = "dump." + std::to_string(index);
-        if (!settings.has(name + ".address"))
-            return;
-        const Range source{settings.number(name + ".address"), settings.number(name + ".size")};
+        const Range source{settings.dump.addresses[index], settings.dump.sizes[index]};
         if (!ram.covers(source))
             throw std::runtime_error(name + " is not in RAM");
         const char *start = reinterpret_cast<const char *>(bytes + (source.base - ram.base));

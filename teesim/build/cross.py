@@ -7,6 +7,7 @@ from pathlib import Path
 
 from teesim.build import tools, zig
 from teesim.build.cache import Artefact, built, embeds_files, sources
+from teesim.build.declared.headers import firmware_flags
 from teesim.build.plugins import LENIENT, compiling, without_folders
 from teesim.common.sources import ROOT
 from teesim.settings.plugins import Plugin
@@ -106,7 +107,7 @@ def link_firmware(
     with compiling(plugins):
         return compile_guest(
             " ".join([name, *(plugin.name for plugin in plugins)]),
-            [*FIRMWARE, f"-Wl,-T,{script}", *flags],
+            [*FIRMWARE, *firmware_flags(), f"-Wl,-T,{script}", *flags],
             files,
             also,
             [file for plugin in users for file in plugin.ending_in(".c", ".S")],

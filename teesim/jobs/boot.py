@@ -16,7 +16,7 @@ from teesim.hosts.linux.blob import more_settings, nonce_of
 from teesim.hosts.linux.guests import guest_input
 from teesim.hosts.linux.processes import process_input
 from teesim.hosts.linux.support import BOOTARGS, as_processes
-from teesim.jobs.firmware_settings import firmware_settings
+from teesim.jobs.firmware_settings import firmware_settings, settings_nodes
 from teesim.jobs.images import DEVICE_TREE_ADDRESS, PAGE
 from teesim.jobs.job import Job
 from teesim.jobs.launch import append, enclave_input, launch_digest
@@ -123,7 +123,7 @@ def boot_blob(job: Job) -> bytes:
         programs["clients"] = [program.client for program in job.programs]
 
     def header(tables: dict[str, list[int]]) -> bytes:
-        nodes = [node("settings", values), node("programs", tables)]
+        nodes = [*settings_nodes(values), node("programs", tables)]
         return flattened(node("/", {}, *nodes, *([node("linux", for_linux)] if job.linux else [])))
 
     blob = bytearray(header({name: [0] * 4 * len(job.programs) for name in programs}))

@@ -1,13 +1,16 @@
 """The settings that firmware is given, in the boot blob."""
 
+from collections.abc import Mapping
 from typing import Any
 
+import fdt
+
+from teesim.build.declared.firmware import packed
+from teesim.common.device_tree import node
 from teesim.jobs.job import Job
-from teesim.settings import communication
+from teesim.settings import communication, derived
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.quantities import Chance, Time
-
-_ALSO_FOR_FIRMWARE = ("harts", "tee", "spmp.entries", "spmp.variant")
 
 
 def _for_firmware(key: str, value: Any) -> str | list[int]:
@@ -17,13 +20,24 @@ def _for_firmware(key: str, value: Any) -> str | list[int]:
 
 
 def firmware_settings(job: Job) -> dict[str, str | list[int]]:
+    """Each is a word, or one number in a list."""
     settings = job.point.effective
     values = {
         key: _for_firmware(key, value)
         for key, value in settings.items()
-        if SETTINGS[key].scope == "firmware" or key in _ALSO_FOR_FIRMWARE
+        if SETTINGS[key].scope == "firmware" or key in ("tee", *derived.ALSO_FOR_FIRMWARE)
     }
     if job.point.grouping:
         for_host = communication.for_host(job.point.grouping, settings)
         values |= {key: [number] for key, number in for_host.items()}
     return values
+
+
+def settings_nodes(values: Mapping[str, str | list[int]]) -> list[fdt.Node]:
+    """The blob's first nodes: the struct that firmware copies, and then each setting by name, for
+    users' plug-ins and host scripts."""
+    strays = [key for key in values if key not in SETTINGS and key not in derived.FOR_FIRMWARE]
+    assert not strays, f"undeclared: {strays}"
+    plain = {key: each if isinstance(each, str) else each[0] for key, each in values.items()}
+    struct = fdt.Node("struct", fdt.PropBytes("settings", data=packed(plain)))
+    return [struct, node("settings", dict(values))]

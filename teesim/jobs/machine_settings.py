@@ -1,7 +1,9 @@
 """The settings that a simulator and its models are given."""
 
+from collections.abc import Mapping
 from typing import Any
 
+from teesim.build.declared.fields import machine_fields
 from teesim.common.sources import firmware_constant
 from teesim.jobs.images import DEVICE_TREE_ADDRESS
 from teesim.jobs.job import Job
@@ -30,7 +32,7 @@ def machine_settings(job: Job) -> dict[str, Any]:
     counters = counter_table(job) if job.programs else range(0)
     return values | {
         **{key: region_bound(job, key) for key in ("roi.begin", "roi.end")},
-        **{f"extension.{index}": name for index, name in enumerate(settings["extension"] or [])},
+        "extension": settings["extension"] or [],
         "limit.idle": values["limit.idle"] if settings["kernel"] or job.linux else 0,
         "boot.injector": job.auditor.elf.address_of("injection") if job.auditor else 0,
         "trace.accesses": int(values["trace.accesses"] and has_lpmp),
@@ -49,3 +51,14 @@ def machine_settings(job: Job) -> dict[str, Any]:
         "boot.tohost": elf.address_of("tohost") and offset + elf.address_of("tohost"),
         "boot.fromhost": elf.address_of("fromhost") and offset + elf.address_of("fromhost"),
     }
+
+
+def settings_lines(values: Mapping[str, Any]) -> str:
+    """As models/settings.h reads them."""
+    strays = values.keys() - {each.key for each in machine_fields()}
+    assert all(key.startswith((PLUGIN, "library.")) for key in strays), f"undeclared: {strays}"
+    return "".join(
+        f"{key}={item}\n"
+        for key, value in values.items()
+        for item in (value if isinstance(value, list) else [value])
+    )

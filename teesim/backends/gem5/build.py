@@ -6,6 +6,7 @@ from pathlib import Path
 from teesim.backends.gem5.installation import Gem5
 from teesim.build import tools
 from teesim.build.cache import Artefact, built, sources
+from teesim.build.declared.headers import machine_flags
 from teesim.build.native import SHARED_HEADERS, write_unit
 
 # Unlike libriscv, gem5 has today's std::string.
@@ -15,7 +16,7 @@ OPTIMISE = ["-O1", "-fPIC", "-fno-semantic-interposition", "-fvisibility-inlines
 
 
 def adapter_flags(gem5: Gem5) -> list[str]:
-    return [*LANGUAGE, *gem5.flags, "-fno-access-control"]
+    return [*LANGUAGE, *machine_flags(), *gem5.flags, "-fno-access-control"]
 
 
 def _mended_units(gem5: Gem5, folder: Path) -> str:
@@ -37,10 +38,17 @@ def build_plugin(gem5: Gem5) -> Artefact:
 
         flags = [*adapter_flags(gem5), _mended_units(gem5, target.parent)]
         with ThreadPoolExecutor() as pool:
-            units = [("models", models, [*LANGUAGE]), ("gem5", adapter, flags)]
+            units = [("models", models, [*LANGUAGE, *machine_flags()]), ("gem5", adapter, flags)]
             objects = list(pool.map(lambda unit: compile_unit(*unit), units))
         tools.run_tool([compiler, "-shared", *objects, "-o", target])
 
     headers = sources(*SHARED_HEADERS, "sim/gem5/*.h", "firmware/common/layout.h")
-    recipe = (LANGUAGE, OPTIMISE, gem5.flags, gem5.digest, tools.host_compiler_version())
+    recipe = (
+        LANGUAGE,
+        machine_flags(),
+        OPTIMISE,
+        gem5.flags,
+        gem5.digest,
+        tools.host_compiler_version(),
+    )
     return built("gem5 plug-in", models + adapter + headers, recipe, make)

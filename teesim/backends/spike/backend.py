@@ -16,7 +16,7 @@ from teesim.common.sources import firmware_constant
 from teesim.jobs import boot
 from teesim.jobs.images import DEVICE_TREE_ADDRESS, place_images
 from teesim.jobs.job import Job
-from teesim.jobs.machine_settings import machine_settings
+from teesim.jobs.machine_settings import machine_settings, settings_lines
 
 WRONG_INPUT = 255  # the simulator's exit status
 SECONDS_BETWEEN_LOOKS = 0.1
@@ -51,17 +51,16 @@ def prepare(job: Job, folder: Path, dumps: Sequence[range] = (), saved: range = 
     values = machine_settings(job) | {"saved.address": saved.start, "saved.size": len(saved)}
     for index, (address, content) in enumerate(loads):
         (folder / f"load.{index}").write_bytes(content)
-        values[f"load.{index}.address"] = address
+        values.setdefault("boot.loads", []).append(address)
     for index, library in enumerate(job.files.get("extlib", [])):
         (folder / f"{index}-{library.path.name}").write_bytes(library.content)
-        values[f"extlib.{index}"] = f"./{index}-{library.path.name}"
+        values.setdefault("extlib", []).append(f"./{index}-{library.path.name}")
     for key, library in job.libraries.items():
         (folder / library.digest).write_bytes(library.content)
         values[f"library.{key}"] = f"./{library.digest}"
-    for index, span in enumerate(dumps):
-        values |= {f"dump.{index}.address": span.start, f"dump.{index}.size": len(span)}
-    lines = "".join(f"{key}={value}\n" for key, value in values.items())
-    (folder / "settings").write_text(lines, encoding="utf-8")
+    values["dump.addresses"] = [span.start for span in dumps]
+    values["dump.sizes"] = [len(span) for span in dumps]
+    (folder / "settings").write_text(settings_lines(values), encoding="utf-8")
 
 
 def start(job: Job, folder: Path) -> subprocess.Popen[bytes]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from teesim.build import tools
 from teesim.build.cache import Artefact, built, sources
+from teesim.build.declared.headers import machine_flags
 from teesim.build.native import SHARED_HEADERS, write_unit
 
 ADAPTER = "sim/spike/libriscv/spike.cc"
@@ -20,7 +21,7 @@ SANITISE += ["-D_GLIBCXX_ASSERTIONS"]
 def flags_for(source: str) -> list[str]:
     """Only the adapter can see Spike."""
     spike = ["-isystem", str(tools.spike_folder() / "include"), "-fno-access-control"]
-    return [*LANGUAGE, *(spike if source == ADAPTER else [])]
+    return [*LANGUAGE, *machine_flags(), *(spike if source == ADAPTER else [])]
 
 
 def simulator_sources() -> list[str]:
@@ -51,5 +52,5 @@ def build_simulator() -> Artefact:
         tools.run_tool([compiler, *mode, *objects, f"-L{library}", "-lriscv", "-o", target])
 
     headers = sources(*SHARED_HEADERS, "sim/spike/**/*.h")
-    recipe = (LANGUAGE, mode, tools.host_compiler_version(), tools.SPIKE_VERSION)
+    recipe = (LANGUAGE, machine_flags(), mode, tools.host_compiler_version(), tools.SPIKE_VERSION)
     return built("simulator", simulator_sources() + headers, recipe, make)

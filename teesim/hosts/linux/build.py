@@ -6,6 +6,7 @@ from pathlib import Path
 
 from teesim.build import cross, debian, guest
 from teesim.build.cache import Artefact, sources
+from teesim.build.declared.headers import firmware_flags
 from teesim.hosts.linux.cpio import cpio
 from teesim.hosts.linux.opensbi import WRAPPED, build_opensbi
 
@@ -54,9 +55,12 @@ def build_initramfs(with_kvm: bool) -> Artefact:
         "-D_GNU_SOURCE",
         "-Ifirmware",
         "-Ifirmware/include",
+        *firmware_flags(),
         "-s",
     ]
-    files = sources("firmware/host/linux/*.c", "firmware/common/boot_info.c")
+    files = sources(
+        "firmware/host/linux/*.c", "firmware/common/boot_info.c", "firmware/common/settings.c"
+    )
     launcher = cross.compile_guest("launcher for Linux", flags, files, sources("firmware/**/*.h"))
     entries = [("init", stat.S_IFREG | 0o755, launcher.content)]
     if with_kvm:

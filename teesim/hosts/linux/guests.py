@@ -7,6 +7,7 @@ from teesim.common.device_tree import WIDE, cpus_node, flattened, node
 from teesim.common.sources import firmware_constant
 from teesim.hosts.linux.processes import process_input
 from teesim.hosts.linux.support import without_hypervisor
+from teesim.jobs.firmware_settings import settings_nodes
 from teesim.jobs.images import PAGE
 from teesim.jobs.job import Linux
 from teesim.jobs.launch import append
@@ -35,10 +36,10 @@ def _device_tree(settings: dict[str, Any], initramfs: range) -> bytes:
 
 def _blob(program: Program, settings: dict[str, Any]) -> bytes:
     """For the launcher, as a boot blob with one process."""
-    values = node("settings", {"enclaves": [1], "linux.processes": [1], "seed": [settings["seed"]]})
+    values = settings_nodes({"enclaves": [1], "linux.processes": [1], "seed": [settings["seed"]]})
     packed = process_input(program, settings)
     header = flattened(
-        node("/", {}, values, node("programs", {"table": [0, 0, PAGE, len(packed)]}))
+        node("/", {}, *values, node("programs", {"table": [0, 0, PAGE, len(packed)]}))
     )
     return header.ljust(PAGE, b"\0") + packed
 
