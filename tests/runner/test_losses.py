@@ -1,10 +1,8 @@
 """Whatever ends a sweep, its finished points stay, and no simulator runs on."""
 
 import os
-import shlex
 import signal
 import subprocess
-import sys
 
 import pandas as pd
 import pytest
@@ -23,6 +21,7 @@ from tests.support import (
     stored_results,
     wait_until,
 )
+from tests.support.disks import on_a_small_disk
 
 
 @pytest.fixture
@@ -85,17 +84,6 @@ def test_a_simulator_that_starts_after_its_harness_has_died_ends_at_once(tmp_pat
         process.stdout.close()
         process.send_signal(signal.SIGCONT)
         assert process.wait(120) == -signal.SIGKILL
-
-
-def on_a_small_disk(folder, kibibytes, script):
-    """A real file system that fills, mounted for this script alone."""
-    mount = f"mount -t tmpfs -o size={kibibytes}k small disk || exit 77\n"
-    teesim_here = f'teesim() {{ {shlex.quote(sys.executable)} -m teesim "$@"; }}\n'
-    (folder / "disk").mkdir()
-    if subprocess.run(["unshare", "-rm", "true"]).returncode:
-        pytest.skip("this system allows no private mounts")
-    command = ["unshare", "-rm", "bash", "-c", mount + teesim_here + script]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
 SEEDS = '[set]\nworkload = "micro/hello"\ntee = "none"\n[axes]\nseed = "1..8"'

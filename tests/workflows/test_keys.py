@@ -3,31 +3,21 @@
 import stat
 
 import pytest
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec, utils
 
 import teesim
 from teesim import InputError
-from teesim.backends.spike.backend import simulate
-from teesim.jobs import keys
-from teesim.jobs.records import read_log
-from teesim.measure.attestation import verify, verify_quote
+from teesim.common.sources import catalogue
+from teesim.measure.attestation import verify
+from teesim.settings.point import DEFAULTS
 from teesim.workflows.firmware import write_images
 from teesim.workflows.run import job_for
 from tests.support import cli, first
+from tests.support.boards import ATTESTED, booted, check_signed
 
-ATTESTED = {"workload": "micro/hello", "attestation.nonce": "n", "memory.pool": "128MiB"}
-
-
-def booted(folder, **settings):
-    images = {"firmware": folder / "firmware.elf", "initrd": folder / "initrd"}
-    return read_log(simulate(job_for(images, settings, {"memory.pool": "128MiB"})).console)
-
-
-def check_signed(message, pem):
-    key = serialization.load_pem_private_key(pem.read_bytes(), None).public_key()
-    signature = utils.encode_dss_signature(*map(int.from_bytes, (message[-64:-32], message[-32:])))
-    key.verify(signature, message[:-64], ec.ECDSA(hashes.SHA256()))
+# The default comes first. An ordinary virtual machine has no monitor to hold a key.
+DESIGNS = sorted(
+    catalogue("configs/tees").keys() - {"vm"}, key=lambda tee: (tee != DEFAULTS["tee"], tee)
+)
 
 
 def test_a_boards_keys_are_fresh_private_and_kept(tmp_path):
@@ -49,7 +39,7 @@ def test_a_boards_keys_are_fresh_private_and_kept(tmp_path):
     assert "not signed" in verify(report, report[:32], "n")
 
 
-@pytest.mark.parametrize("tee", first(1, ["coffer", "zion", "servas", "hyperenclave", "dep-tee"]))
+@pytest.mark.parametrize("tee", first(1, DESIGNS))
 def test_on_a_board_random_bytes_need_the_devices_key(tmp_path, tee):
     (tmp_path / "draw.c").write_text(
         """#include <stdio.h>
@@ -58,28 +48,13 @@ def test_on_a_board_random_bytes_need_the_devices_key(tmp_path, tee):
     )
     (tmp_path / "draw.toml").write_text('sources = ["draw.c"]')
     small = {"memory.region": "16MiB"}
-    chip = {"tee": tee} | ({"rvas.cpu_key": 5} if tee == "servas" else {})
+    chip = {"tee": tee, "rvas.cpu_key": 5}  # so that no chip gets a key of its own
     job = job_for({"workload": tmp_path / "draw.toml", "memory.pool": "128MiB"}, chip, small)
     words = []
     for folder in (tmp_path / "a", tmp_path / "b"):
         write_images(job, folder, folder / "keys")
         words += bytes(booted(folder, **chip).stdout[1]).split()
     assert len(set(words)) == 4
-
-
-def test_the_tpm_has_the_users_key(tmp_path):
-    keys.secret_in(tmp_path / "mine", "tpm")
-    write_images(job_for(ATTESTED, {"tee": "hyperenclave"}), tmp_path, tmp_path / "mine")
-    log = booted(tmp_path, tee="hyperenclave")
-    check_signed(log.quote, tmp_path / "mine/tpm.pem")
-    assert "not signed" in verify_quote(log.quote + log.monitor_key, b"", b"", "n")
-
-
-def test_a_servas_image_opens_only_on_the_chip_with_its_key(tmp_path):
-    (tmp_path / "cpu.key").write_text("0500000000000000faffffffffffffff\n")
-    write_images(job_for(ATTESTED, {"tee": "servas"}), tmp_path, tmp_path)
-    assert booted(tmp_path, tee="servas", **{"rvas.cpu_key": 5}).exit_codes == {1: 0}
-    assert "refused an image" in booted(tmp_path, tee="servas").failures[0][1]
 
 
 def test_a_key_that_cannot_be_read_is_named_and_left(tmp_path):

@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 import teesim
 from teesim.cli.app import app
 from teesim.common.writing import OutputFolder, write_whole
-from tests.runner.test_losses import on_a_small_disk
 from tests.support import cli, first, started
+from tests.support.disks import on_a_small_disk
 
 HELLO = ["run", "micro/hello", "--tee", "none"]
 
