@@ -43,6 +43,7 @@ benchmark: .venv/.test
 
 docs: .venv/.teesim
 	$(BIN)/python -c 'from teesim.workflows.listing import settings_page; print(settings_page(), end="")' > docs/reference/settings.md
+	$(BIN)/python docs/python_page.py > docs/reference/python.md
 
 accuracy: .venv/.teesim
 	$(BIN)/teesim reproduce validation

@@ -62,6 +62,8 @@ class AccessTrace(BaseModel):
 
 
 class Result(Output):
+    """What one run gave. The manual's page on results describes each field."""
+
     status: Status
     reason: str | None
     exit_code: int | None
