@@ -1,4 +1,4 @@
-"""Published claims, how a reproduction is judged against them, and the protocol of a `Subject`.
+"""Published claims, how a reproduction is judged against them, and what a `Subject` offers.
 
 Of the analysis, it may import `tables` and `plots`.
 """

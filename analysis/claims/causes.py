@@ -36,7 +36,7 @@ def _with_cause(row: dict[str, str], again: dict[str, str], what_if: Experiment)
 def judge_with_causes(
     judge: Callable[[pd.DataFrame], Rows], table: pd.DataFrame, parts: Sequence[Experiment]
 ) -> Rows:
-    """`parts` are one figure's. No verdict rests on a what-if."""
+    """`parts` are one figure's. Whether a claim agrees never rests on a what-if."""
     rows = judge(table)
     what_ifs: dict[str, list[Experiment]] = {}
     for each in parts:

@@ -18,7 +18,7 @@ class Claim:
     kind: str  # at-most, at-least, order, value or percent
     published: str
     value: Any  # a number, the two ends of a range, or the names from least to most
-    note: str = ""  # for its row, whatever the verdict
+    note: str = ""  # for its row, whether or not it agrees
     simulable: bool = True
 
     def holds(self, simulated: Any, lower_bound: bool = False) -> bool:

@@ -1,4 +1,4 @@
-"""The verdicts on several papers, counted."""
+"""The claims of several papers, counted by their column `verdict`."""
 
 import pandas as pd
 from matplotlib.figure import Figure

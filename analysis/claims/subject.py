@@ -1,7 +1,8 @@
 """What `teesim reproduce` asks of a paper, or of a check of the simulator."""
 
 import importlib
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol, cast
 
 import pandas as pd
@@ -34,30 +35,20 @@ class Findings:
     caveat: str  # what the user changed from the set-up
 
 
-class Subject(Protocol):
+@dataclass(frozen=True, eq=False)
+class Subject:
     """What one folder of configs/experiments/ is about. A package offers one as `SUBJECT`."""
 
-    @property
-    def name(self) -> str:
-        """That folder's."""
-
-    def analysis(self, figure: str) -> Analysis:
-        """`figure` is an experiment's name, as in NAME/fig8."""
-
-    def pages(self, findings: Findings) -> dict[str, str]:
-        """Any further files to write, by name."""
+    name: str  # that folder's
+    analysis: Callable[[str], Analysis]  # by the name of a figure's experiment, as in NAME/fig8
+    pages: Mapping[str, Callable[[Findings], str]] = field(default_factory=dict)  # by file name
 
 
-@dataclass(frozen=True)
-class Paper:
-    """A subject whose `package` has a module for each figure."""
+def modules_of(package: str) -> Callable[[str], Analysis]:
+    """For a package in which each figure's analysis is the module of its name."""
 
-    name: str
-    package: str
-
-    def analysis(self, figure: str) -> Analysis:
+    def analysis(figure: str) -> Analysis:
         module = figure.partition("/")[2].replace("-", "_")
-        return cast(Analysis, importlib.import_module(f"{self.package}.{module}"))
+        return cast(Analysis, importlib.import_module(f"{package}.{module}"))
 
-    def pages(self, findings: Findings) -> dict[str, str]:
-        return {}
+    return analysis

@@ -1,5 +1,7 @@
 """Curves of the workloads in which enclaves communicate."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -11,12 +13,14 @@ from teesim.analysis.tables.text import show_axis
 COLOUR = dict(zip(["shared", "remap", "copy", "copy-encrypt"], COLOURS, strict=False))
 
 
-def curves(plot: Axes, points: pd.DataFrame, axis: str, metric: str) -> None:
-    """On logarithmic scales. A cross marks where a design first refuses."""
+def curves(
+    plot: Axes, points: pd.DataFrame, axis: str, metric: str, colours: Mapping[str, str] = {}
+) -> None:
+    """On logarithmic scales. A cross marks where a design first refuses.
+    A series has its mechanism's colour, unless `colours` gives it another."""
     for name, tried in points.groupby(series_of(points), sort=False):
         ran = tried.dropna(subset=metric).sort_values(axis)
-        elasticlave = str(name).endswith("(keystone)")
-        colour = COLOURS[5] if elasticlave else COLOUR[tried[MECHANISM].iloc[0]]
+        colour = colours.get(str(name), COLOUR[tried[MECHANISM].iloc[0]])
         plot.plot(ran[axis], ran[metric], marker="o", markersize=4, color=colour, label=name)
         refused = tried[axis][tried["status"] == "unsupported"]
         if len(ran) and len(refused):

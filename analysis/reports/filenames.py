@@ -1,4 +1,4 @@
-"""Which files in a study's folder are its outputs. A dry run asks, so this loads no pandas."""
+"""Which files in a study's folder are its outputs. A sweep's dry run asks, and loads no pandas."""
 
 import itertools
 import re
@@ -17,7 +17,7 @@ _SIGNATURES = {
     r"claims\.csv": rb"id,kind,published,",
     r"scoreboard\.csv": rb"[^\n]*differs, unexplained",
     r"accuracy\.md": rb"\s*# Accuracy\s+`teesim ",
-    r"crosscheck\.md": rb"\s*## Against gem5",
+    r"crosscheck\.md": rb"\s*## Against \w+\s+`teesim ",
     r"report\.html": rb".*<footer>teesim ",
 }
 _FIGURE_SIGNATURE = rb"(?!.*<dc:date>).*Matplotlib"
@@ -31,11 +31,12 @@ def expected(study: Study) -> Iterator[str]:
     """As far as they are known before it has run."""
     yield from ("results.csv", "report.html")
     if study.verb == "reproduce":
-        papers = {each.name.partition("/")[0] for each in study.experiments}
+        from teesim.analysis.reports.subjects import subject_of
+
+        papers = {subject_of(each.name) for each in study.experiments}
         yield from (name for each in study.experiments for name in _figure(each.figure))
         yield from ["claims.csv"] + ["scoreboard.csv", *_figure("scoreboard")] * (len(papers) > 1)
-        yield from ["accuracy.md"] * ("validation" in papers)
-        yield from ["crosscheck.md"] * ("crosscheck" in papers)
+        yield from (page for paper in papers for page in paper.pages)
         return
     for experiment, stem in zip(study.experiments, study.stems, strict=True):
         names = _figure("cycles") + _figure("figure") * (study.verb != "explore")

@@ -51,8 +51,8 @@ class Reproduction:
             by_subject.setdefault(subject_of(each.name), []).append(each)
         for subject, own in by_subject.items():
             findings = Findings(own, self._outputs.table, self._outputs.claims, self._caveat)
-            for name, text in subject.pages(findings).items():
-                self._outputs.add_text(name, text)
+            for name, render in subject.pages.items():
+                self._outputs.add_text(name, render(findings))
 
     def add_scoreboard(self) -> Section:
         tally = scoreboard.tally(self._outputs.claims)

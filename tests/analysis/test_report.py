@@ -195,8 +195,8 @@ def kind_of(plot):
     [
         ({"tee": ["none"]}, ["bars"]),
         ({"workload": ["a", "b", "c"], "harts": [1, 2]}, ["bars"]),
-        ({"harts": [1, 2, 4], "tee": ["none", "zion"], "seed": [1, 2, 3]}, ["lines"]),
-        ({"harts": [1, 2, 4], "tee": ["none", "zion"], "workload": ["a", "b"]}, ["lines"] * 2),
+        ({"harts": [1, 2, 4], "tee": ["none", "keystone"], "seed": [1, 2, 3]}, ["lines"]),
+        ({"harts": [1, 2, 4], "tee": ["none", "keystone"], "workload": ["a", "b"]}, ["lines"] * 2),
         ({"harts": [1, 2, 4], "pmp_entries": [4, 8, 16]}, ["heat map"]),
     ],
 )
@@ -208,7 +208,7 @@ def test_the_plot_suits_the_axes(axes, kinds):
 def test_a_design_keeps_its_colour():
     assert DESIGN_COLOURS.keys() == catalogue("configs/tees").keys()
     bars = sweep_figure(grid(tee=["zion", "coffer"], workload=["a", "b"]), "", "").axes[0]
-    lines = sweep_figure(grid(tee=["none", "zion"], harts=[1, 2, 3]), "", "").axes[0]
+    lines = sweep_figure(grid(tee=["none", "keystone"], harts=[1, 2, 3]), "", "").axes[0]
     zion = next(each for each in lines.get_lines() if each.get_label() == "tee=zion")
     assert to_hex(bars.patches[0].get_facecolor()) == to_hex(zion.get_color()) == "#d55e00"
 
@@ -241,9 +241,13 @@ def values_drawn(figure):
         2,
         [
             {"harts": [1, 2, 4], "pmp_entries": [4, 8, 16], "dtlb_entries": [8, 16, 32]},
-            {"workload": [f"/{'long/' * 9}{n}/w" for n in range(23)], "tee": ["none", "zion"]},
-            {"harts": [1, 2, 4], "tee": ["none", "zion"], "workload": list("abcdefghijklm")},
-            {"harts": [1, 2, 4], "tee": ["none", "zion"], "workload": list(map(str, range(60)))},
+            {"workload": [f"/{'long/' * 9}{n}/w" for n in range(23)], "tee": ["none", "keystone"]},
+            {"harts": [1, 2, 4], "tee": ["none", "keystone"], "workload": list("abcdefghijklm")},
+            {
+                "harts": [1, 2, 4],
+                "tee": ["none", "keystone"],
+                "workload": list(map(str, range(60))),
+            },
         ],
     ),
 )

@@ -7,7 +7,10 @@ import teesim
 from teesim.analysis.claims import scoreboard
 from teesim.analysis.claims.causes import judge_with_causes
 from teesim.analysis.claims.claim import Claim
-from teesim.analysis.papers.linux_baseline import lacking_tcp
+from teesim.analysis.claims.linux_baseline import lacking_tcp
+from teesim.analysis.claims.subject import Subject
+from teesim.analysis.plots.figures import new_figure
+from teesim.analysis.reports.subjects import subjects
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import Experiment
 from teesim.workflows.reproduction import select
@@ -68,15 +71,35 @@ def test_all_is_the_papers_and_the_comparisons(monkeypatch):
     monkeypatch.setattr("teesim.workflows.reproduction.why_unavailable", lambda name: None)
     monkeypatch.setattr("teesim.workflows.reproduction.why_no_linux", lambda: None)
     papers = {each.name.partition("/")[0] for each in select("all", {}).experiments}
-    assert papers == {"coffer", "dep-tee", "servas", "zion", "hyperenclave", "compare"}
+    assert "compare" in papers and papers == subjects().keys() - {"validation", "crosscheck"}
+
+
+class OneClaim:
+    def __init__(self, name):
+        self.claim = Claim(f"{name}/exit", "at-most", "it succeeds", 0)
+
+    def grid(self, table):
+        return table[["exit_code"]]
+
+    def draw(self, table, note):
+        return new_figure("", note)[0]
+
+    def judge(self, table):
+        return [self.claim.judged(table["exit_code"].max(), "0")]
 
 
 def test_several_papers_get_one_report_that_opens_with_the_tally(tmp_path, monkeypatch):
-    files = catalogue("configs/experiments")
-    few = {name: files[name] for name in ("dep-tee/table4", "zion/short-path")}
-    monkeypatch.setattr("teesim.workflows.reproduction.catalogue", lambda folder: few)
-    claims = teesim.reproduce("all", tmp_path)
-    tally = pd.read_csv(tmp_path / "scoreboard.csv", index_col="paper")
-    assert (tally.loc["all"].sum(), tally.loc["dep-tee", "not-simulable"]) == (len(claims), 2)
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert page.index("Verdicts by paper") < page.index("<h3>Claims") < page.index("ZION §V-B")
+    file, out = tmp_path / "hello.toml", tmp_path / "out"
+    file.write_text('description = "Greeting"\n[set]\nworkload = "micro/hello"\ntee = "none"')
+    page = {"second.md": lambda findings: findings.experiments[0].name}
+    papers = {"one": Subject("one", OneClaim), "two": Subject("two", OneClaim, page)}
+    files = dict.fromkeys(["one/fig1", "two/fig1"], file)
+    monkeypatch.setattr("teesim.analysis.reports.subjects.subjects", lambda: papers)
+    monkeypatch.setattr("teesim.workflows.reproduction.catalogue", lambda folder: files)
+
+    assert list(teesim.reproduce("all", out)["id"]) == ["one/fig1/exit", "two/fig1/exit"]
+    tally = pd.read_csv(out / "scoreboard.csv", index_col="paper")
+    assert tally["agrees"].to_dict() == {"one": 1, "two": 1, "all": 2}
+    assert (out / "second.md").read_text() == "two/fig1"
+    report = (out / "report.html").read_text(encoding="utf-8")
+    assert report.index("Verdicts by paper") < report.index("<h3>Claims") < report.index("Greeting")

@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows, cut_off, judge_each, show_range, whole
+from teesim.analysis.claims.linux_baseline import LINUX, NOT_LINUX, judged_host, naming
 from teesim.analysis.papers.coffer import CLAIMS
-from teesim.analysis.papers.linux_baseline import LINUX, NOT_LINUX, judged_host, naming
 from teesim.analysis.plots.figures import new_figure, overhead_bars, published_line, short_names
 from teesim.analysis.tables.points import part, with_all_phases
 from teesim.analysis.tables.text import overhead_grid, show_overhead

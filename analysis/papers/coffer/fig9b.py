@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows, judge_each
+from teesim.analysis.claims.linux_baseline import NOT_LINUX, judged_host, naming, spans_by_host
 from teesim.analysis.papers.coffer import CLAIMS
-from teesim.analysis.papers.linux_baseline import NOT_LINUX, judged_host, naming, spans_by_host
 from teesim.analysis.plots.figures import new_figure, overhead_bars, published_line
 from teesim.analysis.tables.points import part
 from teesim.analysis.tables.text import overhead_grid

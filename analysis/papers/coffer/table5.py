@@ -1,6 +1,5 @@
 """COFFER's Table V: the lines of privileged code, counted from the sources that teesim ships."""
 
-import re
 from collections import Counter
 from fnmatch import fnmatch
 
@@ -11,6 +10,7 @@ from teesim.analysis.claims.judging import Rows
 from teesim.analysis.papers.coffer import CLAIMS
 from teesim.analysis.plots.figures import count_bars, new_figure
 from teesim.analysis.tables.points import part
+from teesim.analysis.tables.source_lines import lines_of_code
 from teesim.build.cache import sources
 from teesim.common.sources import ROOT
 from teesim.settings.declarations import MODULES
@@ -42,15 +42,6 @@ COMPONENTS = {
     "base": ["monitor/machine/*", "monitor/*.*"],
     "common": ["common/*", "include/*"],
 }
-STRING_OR_COMMENT = re.compile(
-    r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|//[^\n]*|/\*.*?\*/""", re.S
-)
-
-
-def lines_of_code(text: str) -> int:
-    """Those that are neither blank nor only comment."""
-    code = STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
-    return sum(bool(line.strip()) for line in code.splitlines())
 
 
 def component_of(file: str) -> str | None:

@@ -3,6 +3,6 @@
 It imports no paper's folder.
 """
 
-from teesim.analysis.claims.subject import Paper
+from teesim.analysis.claims.subject import Subject, modules_of
 
-SUBJECT = Paper("compare", __name__)
+SUBJECT = Subject("compare", modules_of(__name__))

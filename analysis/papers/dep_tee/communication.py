@@ -6,6 +6,7 @@ import pandas as pd
 
 from teesim.analysis.claims.claim import Claim
 from teesim.analysis.claims.judging import Rows
+from teesim.analysis.plots.figures import COLOURS
 from teesim.analysis.tables.messages import (
     MECHANISM,
     PARTIES,
@@ -14,6 +15,9 @@ from teesim.analysis.tables.messages import (
     series_of,
 )
 from teesim.analysis.tables.text import show_axis
+
+# Sharing in Elasticlave's style, which is drawn apart from Dep-TEE's own.
+ELASTICLAVE = {"shared (keystone)": COLOURS[5]}
 
 
 def side_by_side(

@@ -5,7 +5,12 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
 from teesim.analysis.papers.dep_tee import CLAIMS
-from teesim.analysis.papers.dep_tee.communication import judge_capacity, show_factor, side_by_side
+from teesim.analysis.papers.dep_tee.communication import (
+    ELASTICLAVE,
+    judge_capacity,
+    show_factor,
+    side_by_side,
+)
 from teesim.analysis.plots.figures import new_figure
 from teesim.analysis.plots.messages import curves
 from teesim.analysis.tables.messages import PARTIES, TRANSFER, cycles_grid, points_of
@@ -24,7 +29,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
         f"{note} Writing and reading the data, and switching, are left out. Sharing under keystone "
         "is in Elasticlave's style.",
     )
-    curves(plot, points_of(table, *DRAWN), PARTIES, TRANSFER)
+    curves(plot, points_of(table, *DRAWN), PARTIES, TRANSFER, ELASTICLAVE)
     plot.set_xlabel("pairs")
     return figure
 

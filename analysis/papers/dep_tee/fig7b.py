@@ -5,7 +5,12 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
 from teesim.analysis.papers.dep_tee import CLAIMS
-from teesim.analysis.papers.dep_tee.communication import judge_capacity, judge_ranking, side_by_side
+from teesim.analysis.papers.dep_tee.communication import (
+    ELASTICLAVE,
+    judge_capacity,
+    judge_ranking,
+    side_by_side,
+)
 from teesim.analysis.plots.figures import new_figure
 from teesim.analysis.plots.messages import curves
 from teesim.analysis.tables.messages import END_TO_END, PARTIES, cycles_grid, points_of
@@ -23,7 +28,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
         "Dep-TEE, Figure 7(b): one producer, until every consumer has read its message",
         f"{note} Sharing under keystone is in Elasticlave's style.",
     )
-    curves(plot, points_of(table, *DRAWN), PARTIES, END_TO_END)
+    curves(plot, points_of(table, *DRAWN), PARTIES, END_TO_END, ELASTICLAVE)
     plot.set_xlabel("consumers")
     return figure
 

@@ -4,7 +4,7 @@ It imports no other paper's folder.
 """
 
 from teesim.analysis.claims.claim import read_claims
-from teesim.analysis.claims.subject import Paper
+from teesim.analysis.claims.subject import Subject, modules_of
 
-SUBJECT = Paper("hyperenclave", __name__)
+SUBJECT = Subject("hyperenclave", modules_of(__name__))
 CLAIMS = read_claims(__name__, "published.toml")

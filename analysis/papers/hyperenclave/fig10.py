@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.papers.hyperenclave import beside_x86
-from teesim.analysis.papers.linux_baseline import by_host, naming
+from teesim.analysis.claims.linux_baseline import by_host, naming
+from teesim.analysis.papers.hyperenclave import CLAIMS, beside_x86
 from teesim.analysis.plots.figures import as_bars, grouped_bars, short_names
 from teesim.analysis.tables.text import show_overhead
 
@@ -61,7 +61,7 @@ def judge(table: pd.DataFrame) -> Rows:
     for name, found in {"programs": _programs(table), "services": _services(table)}.items():
         host = found.columns[-1]
         if len(overheads := found[host].dropna()):
-            claim, worst = beside_x86.CLAIMS[f"{NAME}/{name}"], overheads.max()
+            claim, worst = CLAIMS[f"{NAME}/{name}"], overheads.max()
             shown = (
                 f"median {show_overhead(overheads.median())}, and "
                 f"{show_overhead(worst)} at worst ({overheads.idxmax()})"

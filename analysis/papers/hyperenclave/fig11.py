@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.papers.hyperenclave import beside_x86
+from teesim.analysis.papers.hyperenclave import CLAIMS, beside_x86
 from teesim.analysis.plots.figures import COLOURS
 from teesim.analysis.tables.text import show_axis, show_overhead
 
@@ -44,7 +44,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
             plot.plot(line / cycles[PLAIN].iloc[0], marker="o", color=colour, label=engine)
         crosses = (("xts", 64 << 20, 1), ("tree", 64 << 20, 2), ("paged", 256 << 20, 2))
         for name, size, colour_index in crosses:
-            factor = beside_x86.CLAIMS[f"{NAME}/{name}-{order}"].value
+            factor = CLAIMS[f"{NAME}/{name}-{order}"].value
             plot.plot(size, factor, marker="x", markersize=9, color=COLOURS[colour_index])
         plot.set(xscale="log", yscale="log", ylabel="× the smallest buffer's latency")
         plot.set_xticks(
@@ -57,7 +57,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
 
 def _slow_memory(order: str, plain: float) -> str:
     """The cause, if the platform passes the published factor by itself."""
-    if not plain > beside_x86.CLAIMS[f"{NAME}/tree-{order}"].value:
+    if not plain > CLAIMS[f"{NAME}/tree-{order}"].value:
         return ""
     return f"the platform's DRAM against its caches: with no engine, {NAME} gives {plain:,.1f}×"
 
@@ -69,7 +69,7 @@ def _judge_beyond(cycles: pd.DataFrame, order: str) -> Rows:
     factors = cycles / cycles[PLAIN].iloc[0]
     inside = factors[(factors.index > CACHE) & (factors.index < REGION)].tail(1).max()
     beyond = factors[factors.index > REGION].tail(1).max()
-    paged = beside_x86.CLAIMS[f"{NAME}/paged-{order}"]
+    paged = CLAIMS[f"{NAME}/paged-{order}"]
     explained = paged.holds(beyond[FAULTS]) or beyond[TREE] < paged.value < beyond[FAULTS]
     cause = (
         "SGX's paging in software: at 40,000 cycles a page, "
@@ -88,7 +88,7 @@ def judge(table: pd.DataFrame) -> Rows:
     found = {order: _cycles(table, order) for order in ORDERS}
     cached = pd.concat(cycles[cycles.index < CACHE] for cycles in found.values())
     worst = (cached[[XTS, TREE]].max(axis="columns") / cached[PLAIN]).max() - 1
-    claim = beside_x86.CLAIMS[f"{NAME}/cached"]
+    claim = CLAIMS[f"{NAME}/cached"]
     rows = (
         [claim.row(f"{show_overhead(worst)} at worst", claim.holds(worst))]
         if pd.notna(worst)

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.papers.hyperenclave import beside_x86
+from teesim.analysis.papers.hyperenclave import CLAIMS, beside_x86
 from teesim.analysis.plots.figures import COLOURS, as_bars, grouped_bars
 from teesim.analysis.tables.text import show_overhead
 
@@ -43,7 +43,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
         plot.legend(frameon=False, fontsize=8)
     added = {
         "port": cycles["added"].xs("ecall").xs(SIZES[-1], level="KiB"),
-        "x86": {each: beside_x86.CLAIMS[f"{NAME}/ecall-{each}"].value for each in DIRECTIONS},
+        "x86": {each: CLAIMS[f"{NAME}/ecall-{each}"].value for each in DIRECTIONS},
     }
     grouped_bars(beside, as_bars(100 * pd.DataFrame(added, index=DIRECTIONS)))
     beside.set_ylabel("%")
@@ -54,5 +54,5 @@ def judge(table: pd.DataFrame) -> Rows:
     added = _cycles(table)["added"].xs(SIZES[-1], level="KiB")
     found = {f"ecall-{each}": added["ecall", each] for each in DIRECTIONS}
     found["ocall"] = added["ocall"].max()
-    claims = {name: beside_x86.CLAIMS[f"{NAME}/{name}"] for name in found if pd.notna(found[name])}
+    claims = {name: CLAIMS[f"{NAME}/{name}"] for name in found if pd.notna(found[name])}
     return [claim.judged(found[name], show_overhead(found[name])) for name, claim in claims.items()]

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.papers.hyperenclave import beside_x86
+from teesim.analysis.papers.hyperenclave import CLAIMS, beside_x86
 
 NAME, RECORDS = "hyperenclave/fig8b", "param.records"
 
@@ -32,7 +32,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
 def _with_faults(table: pd.DataFrame) -> str:
     """Whether the published value lies on the way to what a handler in software gives."""
     overheads = beside_x86.with_columns(table, f"{NAME}.faults", ["overhead"])["overhead"].dropna()
-    share, claim = 1 / (1 + overheads.max()), beside_x86.CLAIMS[f"{NAME}/sgx-beyond"]
+    share, claim = 1 / (1 + overheads.max()), CLAIMS[f"{NAME}/sgx-beyond"]
     if not (claim.holds(1 - share) or 1 - share > claim.value):
         return ""
     return f"SGX's paging in software: at 40,000 cycles a page, {NAME}.faults gives {share:.1%}"

@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.papers.hyperenclave import beside_x86
-from teesim.analysis.papers.linux_baseline import lacking_tcp
+from teesim.analysis.claims.linux_baseline import lacking_tcp
+from teesim.analysis.papers.hyperenclave import CLAIMS, beside_x86
 
 NAME, TIME = "hyperenclave/fig8c", "work_seconds"
 ON_LINUX = f"{NAME}.baseline.linux"
@@ -38,7 +38,7 @@ def _cause(table: pd.DataFrame, mode: str) -> str:
     points = beside_x86.with_columns(table, NAME, [TIME, "overhead"]).query("mode == @mode")
     added = (points[TIME] - points[TIME] / (1 + points["overhead"])).mean()
     linux = beside_x86.with_columns(table, ON_LINUX, [TIME])[TIME].mean()
-    return lacking_tcp(beside_x86.CLAIMS[f"{NAME}/{mode.lower()}"], added, linux, ON_LINUX)
+    return lacking_tcp(CLAIMS[f"{NAME}/{mode.lower()}"], added, linux, ON_LINUX)
 
 
 def judge(table: pd.DataFrame) -> Rows:

@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.papers.hyperenclave import beside_x86
-from teesim.analysis.papers.linux_baseline import lacking_tcp
+from teesim.analysis.claims.linux_baseline import lacking_tcp
+from teesim.analysis.papers.hyperenclave import CLAIMS, beside_x86
 
 NAME = "hyperenclave/fig8d"
 ON_LINUX = f"{NAME}.baseline.linux"
@@ -59,6 +59,6 @@ def judge(table: pd.DataFrame) -> Rows:
     rows = []
     for mode in peaks.index:
         name, added = f"fig8d/{mode.lower()}", plain / peaks[mode] - plain
-        cause = lacking_tcp(beside_x86.CLAIMS[f"hyperenclave/{name}"], added, linux, ON_LINUX)
+        cause = lacking_tcp(CLAIMS[f"hyperenclave/{name}"], added, linux, ON_LINUX)
         rows += beside_x86.judge_loss(name, peaks[[mode]], cause)
     return rows + beside_x86.judge_ranking("fig8d/order", (1 - peaks).to_dict(), ".1%")

@@ -4,10 +4,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.papers.coffer.table5 import lines_of_code
 from teesim.analysis.papers.servas import CLAIMS
 from teesim.analysis.plots.figures import grouped_bars, label_above, new_figure
 from teesim.analysis.tables.points import part
+from teesim.analysis.tables.source_lines import lines_of_code
 from teesim.build.cache import sources
 from teesim.common.sources import ROOT
 

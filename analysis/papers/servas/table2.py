@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims.claim import Claim
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.papers.linux_baseline import judged_host, naming
+from teesim.analysis.claims.linux_baseline import judged_host, naming
 from teesim.analysis.papers.servas import CLAIMS
 from teesim.analysis.plots.figures import count_bars, new_figure
 from teesim.analysis.tables.points import part

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.papers.linux_baseline import LINUX, judged_host, naming
+from teesim.analysis.claims.linux_baseline import LINUX, judged_host, naming
 from teesim.analysis.papers.zion import CLAIMS
 from teesim.analysis.plots.figures import cycle_bars, new_figure
 from teesim.analysis.tables.points import part

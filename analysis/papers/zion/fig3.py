@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.papers.linux_baseline import lacking_tcp
+from teesim.analysis.claims.linux_baseline import lacking_tcp
 from teesim.analysis.papers.zion import CLAIMS
 from teesim.analysis.plots.figures import as_bars, grouped_bars, new_panels
 from teesim.analysis.tables.points import part

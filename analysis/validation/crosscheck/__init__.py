@@ -3,8 +3,8 @@
 It imports no other check's folder.
 """
 
-from teesim.analysis.validation.check import Check
+from teesim.analysis.claims.subject import Subject
 from teesim.analysis.validation.crosscheck.page import render
 from teesim.analysis.validation.crosscheck.parts import Part
 
-SUBJECT = Check("crosscheck", Part, "crosscheck.md", render)
+SUBJECT = Subject("crosscheck", Part, {"crosscheck.md": render})

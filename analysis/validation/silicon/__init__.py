@@ -3,8 +3,8 @@
 It imports no other check's folder.
 """
 
-from teesim.analysis.validation.check import Check
+from teesim.analysis.claims.subject import Subject
 from teesim.analysis.validation.silicon.page import render
 from teesim.analysis.validation.silicon.parts import Part
 
-SUBJECT = Check("validation", Part, "accuracy.md", render)
+SUBJECT = Subject("validation", Part, {"accuracy.md": render})
