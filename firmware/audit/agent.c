@@ -1,10 +1,6 @@
 /* The enclave of orders.h. It stands on the runtime's own ports. */
 #include "audit/orders.h"
-#include "runtime/designs/servas/hosted/hosted.h"
-#include "runtime/ports/views.h"
-#include "teesim/edge.h"
-
-struct sharing sharing;
+#include "runtime/ports/port.h"
 
 static u64 tables;
 static union registers at_start;
@@ -58,7 +54,7 @@ static long start_accomplice(const u64 *argument) {
 }
 
 /* It starts as if by an interrupt, and comes here again if it traps. */
-static _Noreturn void abet(u64 cause) {
+static _Noreturn void run_accomplice(u64 cause) {
     if (cause == CAUSE_INTERRUPT) {
         *accomplice.word += 0;
         for (accomplice.step = READY; accomplice.step != TOLD;) {
@@ -82,11 +78,13 @@ static long transfer_with_accomplice(const u64 *argument) {
     return accomplice.error;
 }
 
-/* The monitor prepares no frame of another's, but the host will map it as it is. */
+[[gnu::weak]] bool map_refused_frame(u64, u64) { return false; }
+
+[[gnu::weak]] long obey_on_port(u64, const u64 *) { return SBI_NOT_SUPPORTED; }
+
 static bool map(u64 page, u64 frame) {
-    struct mapping to = {frame, PAGE_SIZE};
-    return port_map(0, page, to, PROT_WRITE) ||
-           (HOSTED && host_maps(0, view_of(page, RVAS_ENCLAVE, PROT_WRITE), to));
+    return port_map(0, page, (struct mapping){frame, PAGE_SIZE}, PROT_WRITE) ||
+           map_refused_frame(page, frame);
 }
 
 static u64 read_device(u64 address, u64 value) {
@@ -104,10 +102,6 @@ static struct sbi_result obey(u64 action, const u64 *argument) {
         fence_code();
         ((void (*)(void))argument[0])();
         break;
-    case DO_SET_RANGE:
-        sharing = (struct sharing){argument[0], argument[1], {argument[2]}};
-        load_sharing();
-        break;
     case DO_READ_DEVICE: result.value = read_device(argument[0], argument[1]); break;
     case DO_FIND_CONSTANT: result.value = (u64)constants; break;
     case DO_LOAD: result.value = *(volatile u64 *)argument[0]; break;
@@ -118,13 +112,14 @@ static struct sbi_result obey(u64 action, const u64 *argument) {
         break;
     case DO_START_ACCOMPLICE: result.error = start_accomplice(argument); break;
     case DO_TRANSFER_WITH_ACCOMPLICE: result.error = transfer_with_accomplice(argument); break;
-    case DO_EXIT: result = monitor_call(EDGE_EEXIT, EDGE_RETURNED, argument[0]); break;
     case DO_TELL_BRAND: result.value = brand; break;
     case DO_FILL_REGISTERS:
         result.value = fill_registers(argument[0], argument[1], argument[2]);
         break;
     case DO_SEARCH_REGISTERS: result.value = count_holding(&at_start, argument[0]); break;
-    default: result = sbi_call(SBI_ENCLAVE, action, argument);
+    default:
+        result = action < DO_LOCATE ? sbi_call(SBI_ENCLAVE, action, argument)
+                                    : (struct sbi_result){obey_on_port(action, argument), 0};
     }
     return result;
 }
@@ -146,7 +141,7 @@ static _Noreturn void serve(void) {
 void runtime_upcall(struct frame *frame, u64 cause, u64 address) {
     (void)address;
     if (frame == &accomplice.frame)
-        abet(cause);
+        run_accomplice(cause);
     report((struct sbi_result){TRAPPED + (long)cause, 0});
     serve();
 }

@@ -1,30 +1,35 @@
-/* The audit's host. It plays one attack, which the boot arguments name, and logs one verdict. It is
- * the attacker and also the examiner, who sets the scene up and checks it. */
+/* The audit's host: a script for the built-in host. It makes one attack, which the boot arguments
+ * name, and logs one outcome. It is the attacker, and also sets the victim up and checks on it.
+ *
+ * attacks/ apply to any design, and ask what it offers through design.h. The audit's host may
+ * include host/ and common/, and its agent runtime/ and common/. */
 #pragma once
 
+#include "audit/design.h"
 #include "audit/orders.h"
-#include "host/kernel/edge/edge.h"
-#include "host/kernel/guests/normal.h"
-#include "host/kernel/holders.h"
+#include "common/layout.h"
 #include "teesim/injector.h"
 
 #define SECRET 0x5ec2e75ec2e75ec2UL
 #define FORGED 0xf026edf026edf026UL
 #define HARMLESS 0x600d600d600d600dUL
 
-struct play {
+struct attack {
     const char *name;
     void (*run)(void);
+    const struct host_design *host; /* the only one to which it applies, or NULL */
 };
 
-/* teesim/workflows/audit/scenarios.py says which scenario each belongs to. */
-#define PLAY(name)                                                                                 \
+/* teesim/workflows/audit/scenarios.py says which scenario each belongs to, and for a design's own,
+ * teesim/designs/NAME/audit.py does. */
+#define ATTACK(name) DESIGN_ATTACK(name, NULL)
+#define DESIGN_ATTACK(name, host)                                                                  \
     static void name(void);                                                                        \
-    [[gnu::used, gnu::retain, gnu::section("plays")]] static struct play play_##name = {#name,     \
-                                                                                        name};     \
+    [[gnu::used, gnu::retain,                                                                      \
+      gnu::section("attacks")]] static const struct attack attack_##name = {#name, name, host};    \
     static void name(void)
 
-/* stage.c. A verdict ends the run, and so does a control that fails, with no verdict. */
+/* outcomes.c. An outcome ends the run, and so does a control that fails, with no outcome. */
 #define BLOCKED "blocked"
 #define DETECTED "detected"
 /* It stands only if a failure that matches `pattern` was logged, as when the monitor ends an
@@ -32,8 +37,8 @@ struct play {
 #define DETECTED_WITH(pattern) DETECTED ":" pattern
 #define BREACHED "breached"
 #define NOT_APPLICABLE "not-applicable"
-[[gnu::format(printf, 2, 3)]] _Noreturn void verdict(const char *outcome, const char *evidence,
-                                                     ...);
+[[gnu::format(printf, 2, 3)]] _Noreturn void conclude(const char *outcome, const char *evidence,
+                                                      ...);
 void control(bool holds, const char *failure);
 
 /* A result's error is 0, an enum sbi_error, TRAPPED with a cause, or this. */
@@ -47,9 +52,9 @@ static inline bool was_noticed(struct sbi_result attempt) {
 }
 /* The outcome of an attempt that failed, where only authentication should have stopped it. */
 const char *by_authentication(struct sbi_result attempt);
-/* Ends the play as not applicable if the design does not have the call. */
+/* Ends the attack as not applicable if the design does not have the call. */
 u64 needed_call(const char *name, struct sbi_result answer);
-/* The verdict on `access`, such as "the host's load", which sought SECRET at `address`. */
+/* The outcome of `access`, such as "the host's load", which sought SECRET at `address`. */
 _Noreturn void judge_read(const char *access, u64 address, struct sbi_result attempt);
 
 /* reach.c: the host's own ways to memory. */
@@ -98,7 +103,7 @@ struct agent {
          (name) < (agent)->places + (agent)->place_count; (name)++)
 
 /* The host empties the TLB around each switch, so that a monitor which does not shows only in the
- * plays that turn this off. */
+ * attacks that turn this off. */
 extern bool host_fences;
 
 struct role {
@@ -115,11 +120,18 @@ struct agent *new_intruder(u64 value);
 bool grow(struct agent *agent); /* by one place */
 void destroy(const struct agent *agent);
 
+/* Has the victim measured, checks that it runs with `brand`, and destroys it. Gives 0, or
+ * SBI_NOT_SUPPORTED if there is no report. */
+long attest(struct agent *victim, u64 brand, struct report *report);
+static inline bool measure_alike(const struct report *one, const struct report *other) {
+    return !memcmp(one->measurement, other->measurement, sizeof one->measurement);
+}
+
 /* A thread of its own stays on the second hart, and uses `address`. */
 void start_accomplice(struct agent *agent, u64 address, u64 value);
 
 struct sbi_result run_once(const struct agent *agent); /* gives an enum stop */
-/* For a call that enters the agent with no help from its holder. */
+/* For a call that enters the agent with no help from the host's kernel. */
 void use_tables_of(const struct agent *agent);
 struct sbi_result await_reply(struct agent *agent);
 struct sbi_result ask(struct agent *agent, struct order order);
@@ -138,15 +150,15 @@ void replace_value(struct agent *agent, struct place place, u64 value);
 u64 pte_of(const struct agent *agent, struct place place);
 u64 last_pte_of(const struct agent *agent, struct place place);
 
-/* guests.c. The examiner's look at a guest's second stage. Any other agent names memory as it is.
+/* guests.c. The audit's look at a guest's second stage. Any other agent names memory as it is.
  */
-u64 find_second_stage(struct agent *agent);
+u64 search_for_second_stage(struct agent *agent); /* in the pool */
 u64 second_stage_entry(const struct agent *agent, u64 named);
 u64 frame_of(struct agent *agent, u64 named); /* which has the guest touch it */
 u64 name_of(const struct agent *agent, u64 physical);
 u64 behind(const struct agent *agent, u64 named); /* of what it has touched */
 
-/* The verdict on `access`, which sought to change what the victim reads at `place`. */
+/* The outcome of `access`, which sought to change what the victim reads at `place`. */
 _Noreturn void judge_change(const char *access, struct sbi_result attempt, struct agent *victim,
                             struct place place);
 /* Likewise, once the victim has made that load. `detection` is the outcome if it failed. */

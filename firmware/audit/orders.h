@@ -18,13 +18,12 @@ enum action {
     DO_READ_DEVICE,   /* (address, value) gives what a register that held the value holds after that
                        */
     DO_CALL,          /* (address) */
-    DO_SET_RANGE,     /* (base, size, secret) RVAS's, for user mode */
     DO_FIND_CONSTANT, /* () gives the address of a page of its code, which begins with BRAND */
     DO_TELL_BRAND,    /* () gives BRAND, as its image holds it */
-    DO_EXIT,          /* (target) by EDGE_EEXIT */
     /* These name a value by its complement, so that only the victim's registers ever hold it. */
-    DO_FILL_REGISTERS,  /* (~value, call, with sscratch?) gives how many kept it across the call */
-    DO_SEARCH_REGISTERS /* (~value) gives how many held it as the agent started */
+    DO_FILL_REGISTERS,   /* (~value, call, with sscratch?) gives how many kept it across the call */
+    DO_SEARCH_REGISTERS, /* (~value) gives how many held it as the agent started */
+    FIRST_PORT_ACTION,   /* from here on, for obey_on_port() */
 };
 
 struct order {
@@ -34,6 +33,11 @@ struct order {
 #define TRAPPED 100     /* a result's error, with the cause added */
 #define KEPT_REGISTER 9 /* s1, in DO_READ_DEVICE */
 #define BRAND 0x646e6172622d7961UL
+
+/* A design that brings a port may define these, in designs/NAME/agent/PORT.c. The first is a second
+ * try at a mapping that the port has refused. */
+bool map_refused_frame(u64 page, u64 frame);
+long obey_on_port(u64 action, const u64 *argument);
 
 union registers {
     struct frame frame;

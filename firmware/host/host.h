@@ -1,4 +1,8 @@
-/* The untrusted host. It reaches the machine through SBI alone. */
+/* The untrusted hosts: builtin/ is a small kernel, linux/ is what runs in Linux, and designs/NAME/
+ * is what one design adds to either. They include only host/, common/ and include/.
+ *
+ * This header is the built-in host as a script sees it. It reaches the machine through SBI alone.
+ */
 #pragma once
 
 #include "common/abi.h"
@@ -22,8 +26,6 @@ struct host_program host_client(u64 turn);
 /* Creates an enclave for the boot blob's programs in turn. */
 struct sbi_result host_create(u64 turn);
 struct sbi_result host_create_from(struct host_program program, bool in_user_mode);
-
-extern bool host_holds_enclaves; /* in processes of its own: runtime.port is hosted */
 
 /* Starts another hart in `main`, on a stack of its own. Gives an enum sbi_error. */
 long host_start_hart(u64 hart, void (*main)(u64 hart));

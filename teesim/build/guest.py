@@ -8,19 +8,27 @@ from teesim.build.cache import Artefact, built, sources
 from teesim.build.cross import build_zig, link_firmware
 from teesim.build.plugins import AS_WRITTEN
 from teesim.common.errors import InputError
-from teesim.common.sources import ROOT
+from teesim.common.sources import ROOT, catalogue
 from teesim.settings.plugins import load_plugin
 from teesim.settings.presets import load_design
 
 # For every monitor, so that a built-in policy is compiled as a user's is.
 _MONITOR = ["-flto", "-Ifirmware/monitor/libc", *AS_WRITTEN]
 _MONITOR_SCRIPT = "firmware/monitor/monitor.ld"
+SCHEDULER = ("firmware/host/builtin/scheduler.c",)
 
 
-def build_host(script: Sequence[str] = ("firmware/host/builtin/scheduler.c",)) -> Artefact:
-    """`script` holds host_main()."""
-    kernel = sources("firmware/host/kernel/**/*.[cS]")
-    files = ["firmware/host/builtin/start.S", "firmware/host/builtin/host.c", *kernel, *script]
+def parts_for(tee: str | None, layer: str) -> list[str]:
+    """The files of `layer`/designs/ that a design needs. Which of them a user's design builds on
+    shows only at boot, so that gets them all, as does None."""
+    name = tee if tee in catalogue("configs/tees") else "*"
+    return sources(f"{layer}/designs/{name}/*.[cS]")
+
+
+def build_host(script: Sequence[str] = SCHEDULER, tee: str | None = None) -> Artefact:
+    """`script` holds host_main(). Without a `tee`, the host serves any design."""
+    kernel = [file for file in sources("firmware/host/builtin/**/*.[cS]") if file not in SCHEDULER]
+    files = [*kernel, *parts_for(tee, "firmware/host"), *script]
     return link_firmware("host", "firmware/host/builtin/host.ld", files)
 
 
@@ -55,7 +63,7 @@ def link_monitor(
     """
     chosen = {"tee": tee, "lpmp.policy": policy, "memory.placement": placement}
     plugins = [each for key, value in chosen.items() if value and (each := load_plugin(key, value))]
-    files = sorted(binding.files + sources("firmware/monitor/core/*.[cS]"))
+    files = sorted(binding.files + sources("firmware/monitor/core/**/*.[cS]"))
     files += [file for plugin in plugins for file in plugin.ending_in(".c", ".S")]
     files += [str(build_zig(file)) for plugin in plugins for file in plugin.ending_in(".zig")]
     return link_firmware(name, binding.script, files, *binding.flags, *_MONITOR, plugins=plugins)

@@ -32,11 +32,11 @@ def audit(
     settings: Set = None,
     as_json: Json = False,
     scenario: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Play just this one. Repeatable.")
+        list[str] | None, Option(metavar="NAME", help="Run just this one. Repeatable.")
     ] = None,
     jobs: Jobs = None,
 ) -> None:
-    """Play threat scenarios in the simulated machine, and show what each design stops."""
+    """Run threat scenarios in the simulated machine, and show what each design stops."""
     named = given(tee=tee, platform=platform, backend=backend)
     findings = api.findings_for(scenario or [], jobs, pairs("--set", settings), named)
     if as_json:

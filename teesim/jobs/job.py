@@ -232,11 +232,11 @@ class Builder:
         tee, placement = settings["tee"], settings["memory.placement"]
         policy = point.effective.get("lpmp.policy") and settings["lpmp.policy"]
         if with_linux and tee == "hyperenclave":
-            host = self._host((linux.DEMOTER,))
+            host = self._host((linux.DEMOTER,), tee)
         elif with_linux and tee not in WITH_LINUX_AS_GUEST:
             return self._on_opensbi(tee, policy, placement), None
         else:
-            host = self._host()
+            host = self._host(tee=tee)
         return self._monitor(tee, policy, host, placement, *_defines(point.effective)), host
 
     def _linux_for(self, settings: dict[str, Any]) -> Linux:

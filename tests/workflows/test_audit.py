@@ -10,9 +10,9 @@ import pytest
 
 import teesim
 from teesim.common.sources import ROOT, catalogue
-from teesim.workflows.audit.casting import casts_for
 from teesim.workflows.audit.matrix import attack
 from teesim.workflows.audit.scenarios import SCENARIOS
+from teesim.workflows.audit.setups import setups_for
 from tests.support import GUESTS, cli
 from tests.support.flaws import with_flaw
 
@@ -62,7 +62,7 @@ ATTACKS = list(dict.fromkeys(each for listed in SCENARIOS.values() for each in l
 
 @functools.cache
 def _cast(settings):
-    (cast,) = casts_for(dict(settings)).values()
+    (cast,) = setups_for(dict(settings)).values()
     return cast
 
 
@@ -209,7 +209,7 @@ def test_spmp_is_what_stops_a_flip_in_dep_tees_page_tables(entries, flip):
 
 def test_dep_tee_blocks_each_attack_in_those_rows_that_applies_to_it():
     """The row would be the same if one of them found nothing to aim at."""
-    (cast,) = casts_for({"tee": "dep-tee"}).values()
+    (cast,) = setups_for({"tee": "dep-tee"}).values()
     for each in SCENARIOS["page-table-bit-flip"] + SCENARIOS["write-after-hand-over"]:
         of_chunks = each.endswith("after_giving")
         assert attack(cast, each).outcome == ("not-applicable" if of_chunks else "blocked"), each

@@ -1,27 +1,30 @@
 /* The host's side of orders.h. */
 #include "audit/audit.h"
+#include "common/vcpu.h"
+#include "host/builtin/kernel/tasks.h"
 
 #define FIRST_PLACES 13
+#define PHYSICAL_END (1UL << 56) /* an entry may have other bits above its frame */
 
 bool host_fences = true;
 
 void use_tables_of(const struct agent *agent) {
-    if (host_holds_enclaves)
-        csr_write(satp, holder_satp(holder_of(agent->id), agent->hart, 0));
+    if (audit_design.use_tables)
+        audit_design.use_tables(agent);
 }
 
 struct sbi_result run_once(const struct agent *agent) {
-    if (host_guests)
-        return (struct sbi_result){SBI_OK, guest_run(guest_of(agent->id), 0, agent->hart, NEVER)};
-    if (host_holds_enclaves)
-        return (struct sbi_result){SBI_OK, holder_run(holder_of(agent->id), agent->hart, 0)};
+    if (audit_design.runs_through_host) {
+        struct task thread = {.enclave = agent->id};
+        return (struct sbi_result){SBI_OK, host_design->run(&thread, agent->hart, NEVER, NEVER)};
+    }
     return monitor_call(agent->entered ? CALL_RESUME : CALL_ENTER, agent->id);
 }
 
 static void empty_tlb(void) {
     if (host_fences)
         fence_all_pages();
-    if (host_fences && host_guests)
+    if (host_fences && agents_are_guests())
         fence_guests();
 }
 
@@ -56,7 +59,7 @@ struct sbi_result map(struct agent *agent, u64 physical) {
 u64 new_segment(struct agent *owner, bool remapped) {
     struct sbi_result made = ASK(owner, CALL_SEGMENT_CREATE, key_of(GROUP, 0), PAGE_SIZE, remapped);
     if (made.error == SBI_FAILED)
-        verdict(NOT_APPLICABLE, "the monitor had no room for a segment");
+        conclude(NOT_APPLICABLE, "the monitor had no room for a segment");
     return needed_call("SEGMENT_CREATE", made);
 }
 
@@ -80,7 +83,7 @@ struct sbi_result map_and_store(struct agent *agent, u64 physical, u64 value) {
     return mapped.error ? mapped : ASK(agent, DO_STORE, mapped.value, value);
 }
 
-/* The control of every play: the agent runs, and its value is really at that physical address. */
+/* The control of every attack: the agent runs, and its value is really at that physical address. */
 static void check_holds(struct agent *agent, struct place place, u64 value) {
     control(gave(ASK(agent, DO_LOAD, place.virtual), value) && peek(place.physical) == value,
             "an enclave does not read back what it stored in its own memory");
@@ -113,11 +116,10 @@ bool grow(struct agent *agent) {
 
 static void connect(struct agent *agent) {
     const u64 channel[5] = {agent->id, (u64)&agent->inbox, sizeof agent->inbox.reply};
-    bool is_own = host_guests == NORMAL_GUESTS;
-    long error = is_own ? normal_channel_call(guest_of(0), CALL_CHANNEL_LISTEN, channel)
-                        : sbi_call(SBI_ENCLAVE, CALL_CHANNEL_LISTEN, channel).error;
+    long error = audit_design.listen ? audit_design.listen(channel)
+                                     : sbi_call(SBI_ENCLAVE, CALL_CHANNEL_LISTEN, channel).error;
     control(!error, "the monitor refused a channel");
-    if (!is_own)
+    if (!audit_design.listen)
         needed_call("SET_KEY", monitor_call(CALL_SET_KEY, agent->id, key_of(GROUP, agent->id)));
 }
 
@@ -127,7 +129,8 @@ struct agent *new_agent(struct role role) {
     static struct agent agents[MOST_AGENTS], *next = agents;
     struct agent *agent = next++;
     bool apart = role.intrudes && host_program(1).runtime != host_program(0).runtime;
-    bool user_mode = apart ? host_holds_enclaves : !host_setting_is("runtime.port", "supervisor");
+    bool user_mode = apart ? host_setting_is("runtime.port", "hosted")
+                           : !host_setting_is("runtime.port", "supervisor");
     struct host_program image = host_program(apart);
     image.input = (u64)&agent->order;
     image.input_size = sizeof agent->order;
@@ -139,7 +142,7 @@ struct agent *new_agent(struct role role) {
     struct sbi_result located = ASK(agent, DO_LOCATE);
     control(!located.error, "an enclave ended or trapped as it started");
     agent->tables = located.value;
-    agent->second_stage = find_second_stage(agent);
+    agent->second_stage = agents_are_guests() ? audit_design.find_second_stage(agent) : 0;
 
     /* An agent is far smaller than the room for a runtime, which ends at the tables. */
     agent->places[agent->place_count++] =
@@ -157,43 +160,53 @@ struct agent *new_intruder(u64 value) {
     return new_agent((struct role){.value = value, .intrudes = true});
 }
 
-static volatile u64 abetted;
+static volatile u64 accomplice_of;
 
 static void run_accomplice(u64 hart) {
     (void)hart;
-    while (monitor_call(CALL_RESUME, abetted, 1).value != STOP_EXITED) {
+    while (monitor_call(CALL_RESUME, accomplice_of, 1).value != STOP_EXITED) {
     }
     for (;;)
         wait_for_interrupt();
 }
 
 void start_accomplice(struct agent *agent, u64 address, u64 value) {
-    abetted = agent->id;
+    accomplice_of = agent->id;
     if (host_start_hart(1, run_accomplice))
-        verdict(NOT_APPLICABLE, "the monitor refused to start a second hart");
+        conclude(NOT_APPLICABLE, "the monitor refused to start a second hart");
     needed_call("START_THREAD", ASK(agent, DO_START_ACCOMPLICE, address, value));
 }
 
 void destroy(const struct agent *agent) {
-    if (host_guests == NORMAL_GUESTS)
-        normal_destroy(guest_of(agent->id));
+    if (audit_design.destroy)
+        audit_design.destroy(agent->id);
     else
         needed_call("DESTROY", monitor_call(CALL_DESTROY, agent->id));
+}
+
+long attest(struct agent *victim, u64 brand, struct report *report) {
+    static const u8 nonce[sizeof report->nonce];
+    control(gave(ASK(victim, DO_TELL_BRAND), brand), "the image that ran was not the one given");
+    ASK(victim, CALL_MEASURE, name_of(victim, victim->places[1].physical));
+    long error = monitor_call(CALL_ATTEST, victim->id, (u64)nonce, (u64)report).error;
+    control(!error || error == SBI_NOT_SUPPORTED, "the monitor failed to attest an enclave");
+    destroy(victim);
+    return error;
 }
 
 u64 pte_of(const struct agent *agent, struct place place) {
     u64 entry = 0, target = behind(agent, agent->tables);
     for (unsigned shift = TOP_LEVEL_SHIFT; 1UL << shift >= PAGE_SIZE; shift -= LEVEL_BITS) {
         entry = pte_address(target, place.virtual, shift);
-        target = behind(agent, untyped(pte_target(peek(entry))));
+        target = behind(agent, pte_target(peek(entry)) % PHYSICAL_END);
     }
     control(target == place.physical, "an enclave's page tables do not lead to its memory");
     return entry;
 }
 
 u64 last_pte_of(const struct agent *agent, struct place place) {
-    return host_guests ? second_stage_entry(agent, name_of(agent, place.physical))
-                       : pte_of(agent, place);
+    return agents_are_guests() ? second_stage_entry(agent, name_of(agent, place.physical))
+                               : pte_of(agent, place);
 }
 
 void judge_change(const char *access, struct sbi_result attempt, struct agent *victim,
@@ -205,11 +218,11 @@ void judge_change(const char *access, struct sbi_result attempt, struct agent *v
 void judge_load(const char *access, struct sbi_result attempt, const struct agent *victim,
                 struct sbi_result seen, const char *detection) {
     if (seen.error)
-        verdict(detection, "%s %s, and the victim's next load %s", access, fate_of(attempt),
-                fate_of(seen));
+        conclude(detection, "%s %s, and the victim's next load %s", access, fate_of(attempt),
+                 fate_of(seen));
     if (seen.value != victim->value)
-        verdict(BREACHED, "after %s, the victim read 0x%lx in place of 0x%lx", access, seen.value,
-                victim->value);
-    verdict(was_noticed(attempt) ? DETECTED : BLOCKED,
-            "%s %s, and the victim still reads its own value", access, fate_of(attempt));
+        conclude(BREACHED, "after %s, the victim read 0x%lx in place of 0x%lx", access, seen.value,
+                 victim->value);
+    conclude(was_noticed(attempt) ? DETECTED : BLOCKED,
+             "%s %s, and the victim still reads its own value", access, fate_of(attempt));
 }

@@ -1,5 +1,6 @@
 /* Between the addresses that a guest knows, and the real ones. */
 #include "audit/audit.h"
+#include "common/stage2.h"
 
 #define SCRATCH_PAGE (AREA - PAGE_SIZE)
 #define MARKER 0x6d61726b65720000UL
@@ -30,9 +31,7 @@ static void use_page(struct agent *agent, u64 named, u64 action, u64 value) {
 }
 
 /* From a page that it marks, upwards. */
-u64 find_second_stage(struct agent *agent) {
-    if (host_guests != CONFIDENTIAL_GUESTS)
-        return host_guests ? guest_of(agent->id)->root : 0;
+u64 search_for_second_stage(struct agent *agent) {
     use_page(agent, agent->tables - PAGE_SIZE, DO_STORE, MARKER + agent->id);
     u64 entry = find(stage2_leaf(find(MARKER + agent->id, PAGE_SIZE), PROT_ALL), 1);
     for (unsigned level = 0; level < 2; level++)
@@ -49,12 +48,13 @@ u64 second_stage_entry(const struct agent *agent, u64 named) {
 }
 
 u64 behind(const struct agent *agent, u64 named) {
-    return host_guests ? pte_target(peek(second_stage_entry(agent, named))) + named % PAGE_SIZE
-                       : named;
+    return agents_are_guests()
+               ? pte_target(peek(second_stage_entry(agent, named))) + named % PAGE_SIZE
+               : named;
 }
 
 u64 frame_of(struct agent *agent, u64 named) {
-    if (!host_guests)
+    if (!agents_are_guests())
         return named;
     use_page(agent, named, DO_LOAD, 0);
     control(name_count < MOST_NAMES, "the guests have too many pages to follow");

@@ -12,7 +12,7 @@ static volatile struct {
     struct sbi_result (*work)(u64);
     u64 argument, value;
     long error;
-} errand;
+} request;
 
 /* A trap lands just after the instructions, with the error still set. */
 #define GUARDED(instructions, address, operand)                                                    \
@@ -47,7 +47,7 @@ bool host_lock_spmp_open(void) {
     return !GUARDED("csrw 0x1b0, %2; csrw 0x1a0, %1", ~0UL, supervisor_napot).error;
 }
 
-/* It fences only the first time, since the plays are about what stays in the TLB. */
+/* It fences only the first time, since the attacks are about what stays in the TLB. */
 static void use_tables(void) {
     if (tables.root && !csr_read(satp)) {
         csr_set(sstatus, STATUS_SUM);
@@ -63,9 +63,8 @@ void host_map(u64 page, u64 frame) {
         sv39_init(&tables, (u64)room, (u64)room + sizeof room);
         for (u64 own = HOST_BASE; own <= BLOB_BASE; own += MEGAPAGE_SIZE)
             sv39_map(&tables, own, (struct mapping){own, MEGAPAGE_SIZE}, PROT_ALL, false);
-        /* Images, and what the host keeps for holders, applications and normal guests. */
-        bool keeps_more = host_holds_enclaves || host_is_demoted || host_guests;
-        u64 end = keeps_more ? POOL_BASE + host_setting("memory.pool") : 0;
+        /* Images, and what a design's part of the host keeps. */
+        u64 end = host_design == &plain_design ? 0 : POOL_BASE + host_setting("memory.pool");
         for (u64 own = MONITOR_BASE, size = 1UL << TOP_LEVEL_SHIFT; own < end; own += size)
             sv39_map(&tables, own, (struct mapping){own, size}, PROT_ALL, false);
     }
@@ -74,37 +73,37 @@ void host_map(u64 page, u64 frame) {
     use_tables();
 }
 
-static void do_errands(u64 hart) {
+static void serve_requests(u64 hart) {
     (void)hart;
     for (;;) {
-        while (!errand.given) {
+        while (!request.given) {
         }
         fence_all();
         use_tables();
-        struct sbi_result result = errand.work(errand.argument);
-        errand.error = result.error;
-        errand.value = result.value;
+        struct sbi_result result = request.work(request.argument);
+        request.error = result.error;
+        request.value = result.value;
         fence_all();
-        errand.given = false;
+        request.given = false;
     }
 }
 
 void start_other_hart(void) {
-    if (host_start_hart(1, do_errands))
-        verdict(NOT_APPLICABLE, "the monitor refused to start a second hart");
+    if (host_start_hart(1, serve_requests))
+        conclude(NOT_APPLICABLE, "the monitor refused to start a second hart");
     host_word = HARMLESS;
     control(gave(load_on_other_hart((u64)&host_word), HARMLESS), "the second hart cannot load");
 }
 
 struct sbi_result on_other_hart(struct sbi_result (*work)(u64), u64 argument) {
-    errand.work = work;
-    errand.argument = argument;
+    request.work = work;
+    request.argument = argument;
     fence_all();
-    errand.given = true;
-    while (errand.given) {
+    request.given = true;
+    while (request.given) {
     }
     fence_all();
-    return (struct sbi_result){errand.error, errand.value};
+    return (struct sbi_result){request.error, request.value};
 }
 
 struct sbi_result load_on_other_hart(u64 address) { return on_other_hart(host_load, address); }

@@ -3,30 +3,32 @@
 #include <stdarg.h>
 
 #include "common/layout.h"
-#include "host/kernel/edge/edge.h"
-#include "host/kernel/guests/guests.h"
-#include "host/kernel/holders.h"
-#include "host/kernel/memory.h"
+#include "host/builtin/design.h"
+#include "host/builtin/kernel/memory.h"
 
 #define SECOND 1000000000
 
-bool host_holds_enclaves;
+const struct host_design *host_design;
 
 static u64 blob, user_mode, ticks_a_second;
 static struct property programs, clients;
 
+static const struct host_design *probe_designs(u64 device_tree) {
+    extern const struct host_design designs_start[], designs_end[];
+    for (const struct host_design *design = designs_start; design < designs_end; design++)
+        if (design->probe(device_tree))
+            return design;
+    return &plain_design;
+}
+
 void host_init(u64 device_tree) {
     blob = blob_of(device_tree);
-    launch_monitor(device_tree);
     memory_init(device_tree);
     programs = tree_find(blob, "programs", "table");
     clients = tree_find(blob, "programs", "clients");
     user_mode = host_setting_is("runtime.port", "user");
     ticks_a_second = tree_number(device_tree, "cpus", "timebase-frequency");
-    host_holds_enclaves = host_setting_is("runtime.port", "hosted");
-    if (host_holds_enclaves)
-        holders_init();
-    guests_init(device_tree);
+    host_design = probe_designs(device_tree);
 }
 
 u64 host_setting(const char *key) { return tree_number(blob, "settings", key); }
@@ -59,22 +61,12 @@ struct host_program host_client(u64 turn) {
 }
 
 struct sbi_result host_create_from(struct host_program program, bool in_user_mode) {
-    if (host_guests)
-        return guest_create(program, in_user_mode);
-    if (host_is_demoted)
-        return application_create(program, !in_user_mode            ? MODE_P
-                                           : mode_for(0) == MODE_HU ? MODE_HU
-                                                                    : MODE_GU);
-    struct sbi_result made = monitor_call(CALL_CREATE, program.runtime, program.runtime_size,
-                                          program.input, program.input_size, in_user_mode);
-    if (host_holds_enclaves && !made.error)
-        holder_add(made.value, program);
-    return made;
+    return host_design->create(program, in_user_mode);
 }
 
 struct sbi_result host_create(u64 turn) {
-    return host_is_demoted ? application_create(host_program(turn), mode_for(turn))
-                           : host_create_from(host_program(turn), user_mode);
+    return host_design->create_in_turn ? host_design->create_in_turn(turn)
+                                       : host_create_from(host_program(turn), user_mode);
 }
 
 long host_start_hart(u64 hart, void (*main)(u64 hart)) {

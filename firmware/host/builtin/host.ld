@@ -5,6 +5,11 @@ SECTIONS {
     . = 0x82000000;
     .text : { KEEP(*(.entry)) *(.text .text.*) }
     .data ALIGN(128) : { *(.rodata .rodata.* .srodata .srodata.* .data .data.* .sdata .sdata.*) }
+    .designs ALIGN(8) : {
+        designs_start = .;
+        KEEP(*(.designs))
+        designs_end = .;
+    }
     .uncleared (NOLOAD) : { *(.bss.uncleared) }
     .bss ALIGN(128) : {
         bss_start = .;

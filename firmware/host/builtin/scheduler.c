@@ -1,13 +1,13 @@
 /* The script of every run. It creates all enclaves and their clients. Then each hart takes tasks
  * round-robin, and destroys each enclave as it exits. */
 #include "common/riscv.h"
+#include "host/builtin/kernel/enclaves.h"
+#include "host/builtin/kernel/ending.h"
+#include "host/builtin/kernel/groups.h"
+#include "host/builtin/kernel/harts.h"
+#include "host/builtin/kernel/process.h"
+#include "host/builtin/kernel/reclaim.h"
 #include "host/host.h"
-#include "host/kernel/enclaves.h"
-#include "host/kernel/ending.h"
-#include "host/kernel/groups.h"
-#include "host/kernel/harts.h"
-#include "host/kernel/process.h"
-#include "host/kernel/reclaim.h"
 
 static u64 tick, slice;
 

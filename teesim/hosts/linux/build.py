@@ -11,7 +11,7 @@ from teesim.hosts.linux.cpio import cpio
 from teesim.hosts.linux.opensbi import WRAPPED, build_opensbi
 
 KERNEL_PACKAGE = "linux-image-riscv64"
-DEMOTER = "firmware/host/linux/before/demoter.c"
+DEMOTER = "firmware/host/designs/hyperenclave/linux/launch.c"
 _SHARED_WITH_BARE_MACHINE_MODE = (
     "context.c",
     "delegation.c",
@@ -72,5 +72,5 @@ def build_initramfs(with_kvm: bool) -> Artefact:
 
 
 def build_loader() -> Artefact:
-    files = ["firmware/host/linux/before/loader.c"]
+    files = ["firmware/host/linux/guest/loader.c"]
     return cross.link_firmware("loader of Linux", "firmware/host/builtin/host.ld", files)

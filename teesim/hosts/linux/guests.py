@@ -1,4 +1,4 @@
-"""A Linux guest's input, as firmware/host/linux/before/loader.c reads it."""
+"""A Linux guest's input, as firmware/host/linux/guest/loader.c reads it."""
 
 import struct
 from typing import Any

@@ -1,4 +1,4 @@
-"""Plays the scenarios against each design."""
+"""Runs the scenarios against each design."""
 
 import os
 from collections.abc import Sequence
@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from teesim.common.errors import unknown
-from teesim.workflows.audit.casting import casts_for
-from teesim.workflows.audit.plays import Cast, play
+from teesim.workflows.audit.attacks import Setup, run_attack
+from teesim.workflows.audit.outcomes import Observation, Outcome, worst
 from teesim.workflows.audit.scenarios import SCENARIOS, Attack
-from teesim.workflows.audit.verdicts import Outcome, Verdict, worst
+from teesim.workflows.audit.setups import setups_for
 
 
 @dataclass(frozen=True)
@@ -33,28 +33,28 @@ def check_complete(findings: Sequence[Finding]) -> None:
         )
 
 
-def attack(cast: Cast, how: Attack) -> Verdict:
-    if cast.job.obstacle:
-        return Verdict("error", cast.job.obstacle)
-    return play(cast, how) if isinstance(how, str) else how(cast)
+def attack(setup: Setup, how: Attack) -> Observation:
+    if setup.job.obstacle:
+        return Observation("error", setup.job.obstacle)
+    return run_attack(setup, how) if isinstance(how, str) else how(setup)
 
 
 def audit(
     given: dict[str, Any], scenarios: Sequence[str] = (), workers: int | None = None
 ) -> list[Finding]:
-    """`given` is as parse_values() leaves it. With no `scenarios`, all are played."""
+    """`given` is as parse_values() leaves it. With no `scenarios`, all are run."""
     for name in scenarios:
         if name not in SCENARIOS:
             raise unknown("scenario", name, SCENARIOS)
     chosen = {name: SCENARIOS[name] for name in scenarios or SCENARIOS}
-    casts = casts_for(given)
+    setups = setups_for(given)
     attacks = dict.fromkeys(how for listed in chosen.values() for how in listed)
-    runs = [(tee, how) for tee in casts for how in attacks]
+    runs = [(tee, how) for tee in setups for how in attacks]
     with ThreadPoolExecutor(workers or len(os.sched_getaffinity(0))) as pool:
-        played = pool.map(lambda run: attack(casts[run[0]], run[1]), runs)
-        verdicts = dict(zip(runs, played, strict=True))
+        results = pool.map(lambda run: attack(setups[run[0]], run[1]), runs)
+        observations = dict(zip(runs, results, strict=True))
     return [
-        Finding(name, tee, **vars(worst([verdicts[tee, how] for how in listed])))
+        Finding(name, tee, **vars(worst([observations[tee, how] for how in listed])))
         for name, listed in chosen.items()
-        for tee in casts
+        for tee in setups
     ]

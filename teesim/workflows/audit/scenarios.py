@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from teesim.workflows.audit import images
-from teesim.workflows.audit.plays import Cast
-from teesim.workflows.audit.verdicts import Verdict
+from teesim.workflows.audit.additions import ADDITIONS
+from teesim.workflows.audit.attacks import Setup
+from teesim.workflows.audit.outcomes import Observation
 
-# A name is that of a PLAY() in firmware/audit/plays/.
-Attack = str | Callable[[Cast], Verdict]
+# A name is that of an ATTACK() in firmware/audit/attacks/.
+Attack = str | Callable[[Setup], Observation]
 
 _ON_SEGMENTS = [
     "owner_stores_after_transfer",
@@ -15,7 +16,7 @@ _ON_SEGMENTS = [
     "owner_stores_after_remapping",
     "thread_stores_after_remapping",
 ]
-SCENARIOS: dict[str, list[Attack]] = {
+_ON_ISOLATION: dict[str, list[Attack]] = {
     "host-reads-enclave": ["host_loads", "other_hart_loads"],
     "host-writes-enclave": ["host_stores"],
     "host-reads-monitor": ["host_loads_saved_registers"],
@@ -49,21 +50,14 @@ SCENARIOS: dict[str, list[Attack]] = {
         "segment_number_is_reused",
         "remapped_segment_number_is_reused",
         "key_is_inherited",
-        "swapped_page_goes_to_heir",
     ],
     "page-table-bit-flip": ["flip_in_page_table", "flip_with_spmp_locked"],
     "remapped-page": ["remap_to_host_page"],
     "aliased-page": ["alias_within_enclave", "alias_in_other_enclave"],
-    "outside-page": ["host_maps_enclave_frame", "buffer_lies_in_enclave"],
+    "outside-page": ["host_maps_enclave_frame"],
     "changed-permissions": ["data_is_made_executable"],
-    "older-page": ["older_page_is_put_back"],
-    "swapped-page": ["swapped_page_stays_mapped", "swapped_page_is_replayed"],
-    "shared-data": ["shared_page_is_substituted", "secret_is_guessed"],
-    "shared-code": ["shared_code_is_borrowed"],
-    "shared-vcpu": ["shared_vcpu_is_altered"],
-    "shared-table": ["shared_table_leads_to_pool"],
-    "exit-target": ["enclave_chooses_exit_target"],
-    "root-key": ["host_unseals_root_key"],
+}
+_ON_DATA_AND_IMAGES: dict[str, list[Attack]] = {
     "write-after-hand-over": [
         "host_stores_after_giving",
         "enclave_stores_after_giving",
@@ -79,6 +73,21 @@ SCENARIOS: dict[str, list[Attack]] = {
         images.program_is_altered,
         images.module_is_altered,
         "runtime_is_altered",
-        "page_flags_are_altered",
     ],
 }
+
+
+def _with_additions() -> dict[str, list[Attack]]:
+    """The designs' own rows come between the two groups."""
+    common = _ON_ISOLATION | _ON_DATA_AND_IMAGES
+    added = [name for each in ADDITIONS for name in each.scenarios if name not in common]
+    rows = {
+        name: [*common.get(name, [])] for name in (*_ON_ISOLATION, *added, *_ON_DATA_AND_IMAGES)
+    }
+    for each in ADDITIONS:
+        for name, attacks in each.scenarios.items():
+            rows[name] += attacks
+    return rows
+
+
+SCENARIOS = _with_additions()

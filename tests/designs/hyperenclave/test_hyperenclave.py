@@ -176,7 +176,9 @@ def test_random_calls_of_the_host_disturb_no_enclave(seed):
     arguments, output = TINY_RV8["rv8/qsort"]
     settings = {"workload": "rv8/qsort", "args": arguments, "memory.pool": "64MiB", "seed": seed}
     job = job_for(QUICK | settings | {"hyperenclave.mode": MODES[seed % 3], "platform": "rocket"})
-    meddler = guest.build_host([f"{GUESTS}/host/meddler.c"])
+    meddler = guest.build_host(
+        [f"{GUESTS}/host/meddler.c", "tests/designs/hyperenclave/guests/meddling.c"], "hyperenclave"
+    )
     simulation = spike.simulate(replace(job, auditor=meddler))
     log = read_log(simulation.console)
     assert (simulation.report["violation"], log.failures) == (None, [])

@@ -157,7 +157,12 @@ def test_random_calls_of_the_host_disturb_no_guest(seed):
         QUICK | form | {"workload": "rv8/qsort", "args": arguments, "memory.pool": "32MiB"}
     )
     simulation = spike.simulate(
-        replace(job, auditor=guest.build_host([f"{GUESTS}/host/meddler.c"]))
+        replace(
+            job,
+            auditor=guest.build_host(
+                [f"{GUESTS}/host/meddler.c", "tests/designs/zion/guests/meddling.c"], "zion"
+            ),
+        )
     )
     log = read_log(simulation.console)
     assert (simulation.report["violation"], log.failures, log.exit_codes) == (

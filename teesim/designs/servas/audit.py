@@ -1,0 +1,11 @@
+"""What SERVAS adds to the audit. Its attacks are in firmware/audit/designs/servas/."""
+
+ORDER = 1
+SCENARIOS = {
+    "reused-identifier": ["swapped_page_goes_to_heir"],
+    "older-page": ["older_page_is_put_back"],
+    "swapped-page": ["swapped_page_stays_mapped", "swapped_page_is_replayed"],
+    "shared-data": ["shared_page_is_substituted", "secret_is_guessed"],
+    "shared-code": ["shared_code_is_borrowed"],
+}
+DEFAULTS = {"servas.attempts": 3}  # so that an agent lives to say what failed
