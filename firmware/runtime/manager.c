@@ -11,10 +11,8 @@
 
 struct launch launch;
 struct enclave_info enclave;
-struct process first_process = {.id = FIRST_PROCESS,
-                                .group = STARTING_PROCESS,
-                                .session = STARTING_PROCESS,
-                                .mask_of_modes = 022};
+struct process first_process = {
+    .id = FIRST_PROCESS, .group = STARTING_PROCESS, .session = STARTING_PROCESS, .umask = 022};
 struct tree processes;
 
 static void measure(void) {

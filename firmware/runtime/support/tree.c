@@ -74,16 +74,16 @@ static struct node *outermost(struct node *node, enum side side) {
 void tree_remove(struct tree *tree, struct node *node) {
     if (!node->height)
         return;
-    struct node *lowest = node->parent, *heir = node->child[LEFT] ?: node->child[RIGHT];
+    struct node *lowest = node->parent, *successor = node->child[LEFT] ?: node->child[RIGHT];
     if (node->child[LEFT] && node->child[RIGHT]) {
-        heir = outermost(node->child[RIGHT], LEFT);
-        lowest = heir->parent == node ? heir : heir->parent;
-        replace(tree, heir, heir->child[RIGHT]);
-        adopt(heir, LEFT, node->child[LEFT]);
-        adopt(heir, RIGHT, node->child[RIGHT]);
-        heir->height = node->height;
+        successor = outermost(node->child[RIGHT], LEFT);
+        lowest = successor->parent == node ? successor : successor->parent;
+        replace(tree, successor, successor->child[RIGHT]);
+        adopt(successor, LEFT, node->child[LEFT]);
+        adopt(successor, RIGHT, node->child[RIGHT]);
+        successor->height = node->height;
     }
-    replace(tree, node, heir);
+    replace(tree, node, successor);
     node->height = 0;
     tree->count--;
     rebalance(tree, lowest);

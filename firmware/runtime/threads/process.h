@@ -14,7 +14,7 @@ struct usage {
 };
 
 struct process {
-    u32 id, group, session, mask_of_modes;
+    u32 id, group, session, umask;
     struct descriptor_table *descriptors;
     struct object *folder;  /* the working one, or NULL for the root */
     struct object *program; /* NULL for the first, which the vfs module finds */

@@ -79,7 +79,7 @@ void undo_semaphores(const struct process *process) {
 }
 
 /* What a waiter keeps in its call's progress. */
-static u64 wish_for(u64 number, bool zero) { return 2 * number + zero; }
+static u64 awaited_change(u64 number, bool zero) { return 2 * number + zero; }
 
 /* Carries out all or none. Gives 0, or what the call has to give. */
 static long operate(struct set *set, const struct operation *operations, u64 count, bool expired) {
@@ -93,7 +93,7 @@ static long operate(struct set *set, const struct operation *operations, u64 cou
             set->semaphores[done->number].value -= done->change;
         if (value > LARGEST_VALUE || each->flags & IPC_NOWAIT || expired)
             return value > LARGEST_VALUE ? -ERANGE : -EAGAIN;
-        current->progress = wish_for(each->number, !each->change);
+        current->progress = awaited_change(each->number, !each->change);
         thread_block((u64)set);
         return BLOCKED_UNTIL_SIGNAL;
     }
@@ -154,9 +154,9 @@ static long exchange_all(struct set *set, u16 *values, bool sets_them) {
     return 0;
 }
 
-static long count_waiters(const struct set *set, u64 wish) {
+static long count_waiters(const struct set *set, u64 awaited) {
     long count = 0;
-    each_waiter(thread, (u64)set) count += thread->progress == wish;
+    each_waiter(thread, (u64)set) count += thread->progress == awaited;
     return count;
 }
 
@@ -214,7 +214,7 @@ SYSTEM_CALL(191, semctl, u64 id, u64 asked, u64 command, u64 value) {
     case GETVAL: return set->semaphores[number].value;
     case SETVAL: return set_value(set, number, value);
     case GETNCNT:
-    case GETZCNT: return count_waiters(set, wish_for(number, (u32)command == GETZCNT));
+    case GETZCNT: return count_waiters(set, awaited_change(number, (u32)command == GETZCNT));
     default: return -EINVAL;
     }
 }

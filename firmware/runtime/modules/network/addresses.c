@@ -30,7 +30,7 @@ union written {
 };
 
 /* By port; by the inode, or the hash of the abstract name. */
-static struct tree ports, names;
+static struct tree ip_ports, names;
 
 static u32 read_host4(u32 written) {
     u32 host = __builtin_bswap32(written);
@@ -59,7 +59,7 @@ long read_address(struct address *address, const struct socket *socket, struct v
     union written written = {};
     u32 size = name.size;
     TRY(size > sizeof written ? -EINVAL : copy_in(&written, name.buffer, size));
-    *address = (struct address){.port = __builtin_bswap16(written.inet.port)};
+    *address = (struct address){.ip_port = __builtin_bswap16(written.inet.port)};
     u16 family = written.inet.family;
     if (is_unix(socket)) {
         if (family != AF_UNIX || size < sizeof family || size > sizeof family + LONGEST_PATH)
@@ -87,7 +87,7 @@ long write_address(const struct socket *socket, const struct address *address, u
     TRY(copy_in(&room, size_address, sizeof room) ?: room < 0 ? -EINVAL : 0);
     written.inet.family = socket->family;
     if (address && is_ip(socket))
-        written.inet.port = __builtin_bswap16(address->port);
+        written.inet.port = __builtin_bswap16(address->ip_port);
     switch (address ? socket->family : AF_UNSPEC) {
     case AF_UNIX:
         memcpy(written.local.path, address->path, address->path_size);
@@ -124,7 +124,9 @@ u32 source_for(const struct socket *socket, u32 destination) {
 }
 
 /* Those that share a listener's port come after all others on it, so that no search meets them. */
-static u64 port_key(enum socket_type type, u16 port) { return (u64)type << 17 | port << 1; }
+static u64 ip_port_key(enum socket_type type, u16 ip_port) {
+    return (u64)type << 17 | ip_port << 1;
+}
 
 static bool covers(const struct socket *socket, u32 host) {
     u32 own = socket->local.host;
@@ -132,9 +134,9 @@ static bool covers(const struct socket *socket, u32 host) {
            (own == ANY6 && (is_ipv6(host) || !socket->options[ONLY_IPV6]));
 }
 
-bool is_port_taken(const struct socket *socket) {
-    u64 key = port_key(socket->type, socket->local.port);
-    each_member_from(tree_from(&ports, key), tree_next, struct socket, other, by_name) {
+bool is_ip_port_taken(const struct socket *socket) {
+    u64 key = ip_port_key(socket->type, socket->local.ip_port);
+    each_member_from(tree_from(&ip_ports, key), tree_next, struct socket, other, by_name) {
         if (other->by_name.key > key + 1)
             break;
         bool shared = (socket->options[REUSE_PORT] && other->options[REUSE_PORT]) ||
@@ -147,21 +149,21 @@ bool is_port_taken(const struct socket *socket) {
     return false;
 }
 
-static long take_free_port(struct socket *socket) {
+static long take_free_ip_port(struct socket *socket) {
     static u64 turn;
     for (u64 tries = 0; tries < FREE_PORTS; tries++) {
-        u16 port = FIRST_FREE_PORT + turn++ % FREE_PORTS;
-        const struct node *found = tree_from(&ports, port_key(socket->type, port));
-        if (!found || found->key > port_key(socket->type, port) + 1) {
-            tree_insert(&ports, &socket->by_name,
-                        port_key(socket->type, socket->local.port = port));
+        u16 ip_port = FIRST_FREE_PORT + turn++ % FREE_PORTS;
+        const struct node *found = tree_from(&ip_ports, ip_port_key(socket->type, ip_port));
+        if (!found || found->key > ip_port_key(socket->type, ip_port) + 1) {
+            tree_insert(&ip_ports, &socket->by_name,
+                        ip_port_key(socket->type, socket->local.ip_port = ip_port));
             return 0;
         }
     }
     return -EADDRINUSE;
 }
 
-static long bind_port(struct socket *socket, const struct address *address) {
+static long bind_ip_port(struct socket *socket, const struct address *address) {
     if (address->host == ELSEWHERE)
         return refuse(EADDRNOTAVAIL);
     if (socket->by_name.height || socket->state != UNCONNECTED ||
@@ -169,19 +171,19 @@ static long bind_port(struct socket *socket, const struct address *address) {
         return -EINVAL;
     struct address before = socket->local;
     socket->local = *address;
-    if (address->port ? is_port_taken(socket) : take_free_port(socket) != 0) {
+    if (address->ip_port ? is_ip_port_taken(socket) : take_free_ip_port(socket) != 0) {
         socket->local = before;
         return -EADDRINUSE;
     }
-    if (address->port)
-        tree_insert(&ports, &socket->by_name, port_key(socket->type, address->port));
+    if (address->ip_port)
+        tree_insert(&ip_ports, &socket->by_name, ip_port_key(socket->type, address->ip_port));
     socket->chose_host = address->host > ANY6;
-    socket->chose_port = address->port;
+    socket->chose_ip_port = address->ip_port;
     return 0;
 }
 
-void share_port(struct socket *socket) {
-    tree_insert(&ports, &socket->by_name, port_key(socket->type, socket->local.port) + 1);
+void share_ip_port(struct socket *socket) {
+    tree_insert(&ip_ports, &socket->by_name, ip_port_key(socket->type, socket->local.ip_port) + 1);
 }
 
 static struct socket *abstract_socket(enum socket_type type, const struct address *address) {
@@ -217,7 +219,7 @@ static long bind_name(struct socket *socket, const struct address *address) {
 
 long bind_to(struct socket *socket, const struct address *address) {
     if (is_ip(socket))
-        return bind_port(socket, address);
+        return bind_ip_port(socket, address);
     if (is_unix(socket) && address->path_size)
         return bind_name(socket, address);
     if (!is_unix(socket) && !socket->local.host)
@@ -229,7 +231,7 @@ long bind_to(struct socket *socket, const struct address *address) {
 long ensure_bound(struct socket *socket) {
     static u32 serial;
     if (is_ip(socket))
-        return socket->by_name.height ? 0 : take_free_port(socket);
+        return socket->by_name.height ? 0 : take_free_ip_port(socket);
     if (!is_unix(socket) && !socket->local.host)
         socket->local.host = current->process->id;
     while (is_unix(socket) && !socket->local.path_size) {
@@ -242,22 +244,22 @@ long ensure_bound(struct socket *socket) {
 }
 
 void unbind(struct socket *socket) {
-    tree_remove(is_unix(socket) ? &names : &ports, &socket->by_name);
+    tree_remove(is_unix(socket) ? &names : &ip_ports, &socket->by_name);
     object_drop(socket->inode);
 }
 
 void give_up_address(struct socket *socket) {
     if (!socket->chose_host)
         socket->local.host = socket->family == AF_INET6 ? ANY6 : ANY;
-    if (!socket->chose_port)
-        tree_remove(&ports, &socket->by_name);
+    if (!socket->chose_ip_port)
+        tree_remove(&ip_ports, &socket->by_name);
 }
 
 static int fitness(const struct socket *socket, const struct address *to,
                    const struct address *from) {
     bool aimed = socket->type == SOCK_DGRAM && socket->state == CONNECTED;
     if (!covers(socket, to->host) || (socket->type == SOCK_STREAM && socket->state != LISTENING) ||
-        (aimed && (socket->remote.host != from->host || socket->remote.port != from->port)))
+        (aimed && (socket->remote.host != from->host || socket->remote.ip_port != from->ip_port)))
         return 0;
     return 1 + (socket->family == AF_INET) + 2 * (socket->local.host == to->host) + 4 * aimed;
 }
@@ -267,8 +269,8 @@ struct socket *receiver_at(enum socket_type type, const struct address *to,
                            const struct address *from) {
     struct socket *best = NULL;
     int highest = 1;
-    u64 equals = 0, random = from->port;
-    each_member_at(struct socket, socket, &ports, by_name, port_key(type, to->port)) {
+    u64 equals = 0, random = from->ip_port;
+    each_member_at(struct socket, socket, &ip_ports, by_name, ip_port_key(type, to->ip_port)) {
         int found = fitness(socket, to, from);
         if (found < highest)
             continue;

@@ -57,8 +57,8 @@ bool bridge_open(struct socket *socket) {
     if (!launch.has_peer)
         return false;
     tree_insert(&linked, &socket->by_link, 2 * ++links + (enclave.id != 0));
-    bool sent =
-        bridge_send(OPEN, socket->by_link.key, (u32)socket->local.port << 16 | socket->remote.port);
+    bool sent = bridge_send(OPEN, socket->by_link.key,
+                            (u32)socket->local.ip_port << 16 | socket->remote.ip_port);
     if (!sent)
         bridge_unlink(socket);
     return sent;
@@ -80,8 +80,8 @@ static void take(u64 size, struct queue *queue, u8 *buffer) {
 /* A message names no host, so either loopback address will do. */
 static void answer_opening(struct message message) {
     for (u32 host = LOOPBACK; host; host = host == LOOPBACK ? LOOPBACK6 : 0) {
-        struct address to = {host, .port = message.number},
-                       from = {host, .port = message.number >> 16};
+        struct address to = {host, .ip_port = message.number},
+                       from = {host, .ip_port = message.number >> 16};
         struct socket *listener = receiver_at(SOCK_STREAM, &to, &from);
         if (listener) {
             tree_insert(&linked, &socket_arrive(listener, &to, &from)->by_link, message.link);

@@ -28,7 +28,7 @@ struct socket *socket_arrive(struct socket *listener, const struct address *to,
     if (is_tcp(socket)) {
         memcpy(socket->file.timeouts, listener->file.timeouts, sizeof socket->file.timeouts);
         socket->linger = listener->linger;
-        share_port(socket);
+        share_ip_port(socket);
     }
     list_append(&listener->held_up, &socket->in_list);
     return socket;
@@ -39,7 +39,7 @@ void connection_made(struct socket *socket) {
     file_changed(&socket->file);
 }
 
-static bool is_crowded(const struct socket *listener) {
+static bool is_backlog_full(const struct socket *listener) {
     return listener->arrived_count > listener->backlog;
 }
 
@@ -72,7 +72,7 @@ static void defer(struct socket *listener, struct socket *socket) {
 }
 
 void admit(struct socket *listener) {
-    while (!is_crowded(listener) && listener->held_up.first) {
+    while (!is_backlog_full(listener) && listener->held_up.first) {
         struct socket *socket = take_first(&listener->held_up);
         /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the link lies inside a socket */
         if (!socket->peer && !is_linked(socket)) { /* its peer gave up */
@@ -85,7 +85,7 @@ void admit(struct socket *listener) {
         else
             bridge_send(ACCEPTED, socket->by_link.key, 0);
     }
-    if (!is_crowded(listener))
+    if (!is_backlog_full(listener))
         wake((u64)&listener->senders);
 }
 
@@ -172,7 +172,7 @@ static long connect_unix(struct socket *socket, const struct address *address) {
     TRY(find_named(&listener, socket, address));
     if (listener->state != LISTENING || listener->shutdown & NO_RECEIVING)
         return -ECONNREFUSED;
-    if (is_crowded(listener))
+    if (is_backlog_full(listener))
         return transfer_ended(
             &(struct transfer){&socket->file, true, .awaited = &listener->senders}, -EAGAIN);
     if (socket->state != UNCONNECTED)
@@ -254,7 +254,7 @@ SYSTEM_CALL(201, listen, u64 descriptor, u64 backlog) {
         (is_unix(socket) && !socket->local.path_size))
         return -EINVAL;
     if (is_tcp(socket) && socket->state != LISTENING) {
-        TRY(ensure_bound(socket) ?: is_port_taken(socket) ? -EADDRINUSE : 0);
+        TRY(ensure_bound(socket) ?: is_ip_port_taken(socket) ? -EADDRINUSE : 0);
         socket->error = 0;
     }
     socket->state = LISTENING;

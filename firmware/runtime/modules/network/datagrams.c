@@ -111,7 +111,7 @@ long receive_error(struct socket *socket, struct transfer *transfer) {
     list_remove(&socket->undelivered, &datagram->link);
     socket->charge -= OVERHEAD + datagram->size;
     socket->error = socket->undelivered.first ? ECONNREFUSED : 0;
-    destination = (struct address){datagram->destination, .port = datagram->port};
+    destination = (struct address){datagram->destination, .ip_port = datagram->ip_port};
     bool is_ipv4 = socket->family == AF_INET;
     u32 report[11] = {ECONNREFUSED, destination.host == LOOPBACK6 ? FROM_ICMP6 : FROM_ICMP, 0, 0,
                       socket->family};
@@ -214,7 +214,7 @@ static long send_unix(struct socket *socket, struct transfer *transfer) {
 /* One that finds no room is lost. If it finds no socket, the one at its source may hear of it. */
 long send_unfinished(struct socket *socket) {
     struct datagram *datagram = socket->unfinished;
-    struct address to = {datagram->destination, .port = datagram->port};
+    struct address to = {datagram->destination, .ip_port = datagram->ip_port};
     struct socket *receiver = receiver_at(SOCK_DGRAM, &to, &datagram->source);
     socket->unfinished = NULL;
     if (receiver && receiver->charge <= (u64)receiver->options[RECEIVE_BUFFER]) {
@@ -241,9 +241,9 @@ static long send_udp(struct socket *socket, struct transfer *transfer) {
     struct address to = socket->remote;
     TRY(ensure_bound(socket) ? -EAGAIN : transfer->flags & MSG_OOB ? -EOPNOTSUPP : 0);
     if (earlier)
-        to = (struct address){earlier->destination, .port = earlier->port};
+        to = (struct address){earlier->destination, .ip_port = earlier->ip_port};
     else if (TRY(read_destination(&to, socket, transfer)))
-        TRY(to.port ? route(socket, &to) : -EINVAL);
+        TRY(to.ip_port ? route(socket, &to) : -EINVAL);
     else if (socket->state != CONNECTED)
         return -EDESTADDRREQ;
     if ((earlier ? earlier->size : 0) + transfer->left > largest(socket, to.host))
@@ -254,7 +254,7 @@ static long send_udp(struct socket *socket, struct transfer *transfer) {
         datagram_release(earlier, earlier->size);
     datagram->source.host = source_for(socket, to.host);
     datagram->destination = to.host;
-    datagram->port = to.port;
+    datagram->ip_port = to.ip_port;
     socket->unfinished = datagram;
     return transfer->flags & MSG_MORE || socket->options[UDP_CORK] ? 0 : send_unfinished(socket);
 }
@@ -298,7 +298,7 @@ long connect_datagrams(struct socket *socket, struct vector name) {
         socket->local.host = source_for(socket, to.host);
     } else if (is_ip(socket)) {
         give_up_address(socket);
-        socket->local.port *= socket->chose_port;
+        socket->local.ip_port *= socket->chose_ip_port;
     }
     socket->remote = to;
     socket->state = name.size ? CONNECTED : UNCONNECTED;

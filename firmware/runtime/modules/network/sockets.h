@@ -18,7 +18,7 @@ enum { LOOPBACK_INDEX = 1 };
 
 struct address {
     u32 host;
-    u16 port;
+    u16 ip_port;
     u8 path_size; /* a path's counts its NUL, and an abstract name begins with one */
     char path[109];
 };
@@ -50,7 +50,7 @@ enum option {
 struct datagram {
     struct link link;
     struct address source;
-    u32 destination, port; /* where UDP sent it */
+    u32 destination, ip_port; /* where UDP sent it */
     u32 process, file_count;
     struct file **files;
     u64 start, size, time;
@@ -72,10 +72,10 @@ struct socket {
 
     struct address local, remote;
     struct node by_name;
-    struct object *inode;         /* that it is bound to */
-    bool chose_host, chose_port;  /* by bind() */
-    bool connect_unanswered;      /* connect() has yet to say how it went */
-    bool finished, peer_finished; /* each side has sent all that it will */
+    struct object *inode;           /* that it is bound to */
+    bool chose_host, chose_ip_port; /* by bind() */
+    bool connect_unanswered;        /* connect() has yet to say how it went */
+    bool finished, peer_finished;   /* each side has sent all that it will */
     bool peer_gone, is_reset;
 
     struct queue received;
@@ -154,8 +154,8 @@ long route(const struct socket *socket, struct address *to);
 u32 source_for(const struct socket *socket, u32 destination);
 long bind_to(struct socket *socket, const struct address *address);
 long ensure_bound(struct socket *socket);
-void share_port(struct socket *socket); /* with its listener */
-bool is_port_taken(const struct socket *socket);
+void share_ip_port(struct socket *socket); /* with its listener */
+bool is_ip_port_taken(const struct socket *socket);
 void give_up_address(struct socket *socket); /* unless it was chosen */
 void unbind(struct socket *socket);
 /* The listener, or the UDP socket, that should get it; or NULL. */

@@ -100,10 +100,10 @@ static long set_flag(enum flag flag, u64 value) {
 static long set_death_signal(struct family *family, u64 signal) {
     if (signal > SIGNALS)
         return -EINVAL;
-    tree_remove(&mourners, &family->in_mourners);
+    tree_remove(&awaiting_parent_death, &family->by_creator);
     family->parent_death_signal = signal;
     if (signal)
-        tree_insert(&mourners, &family->in_mourners, family->creator);
+        tree_insert(&awaiting_parent_death, &family->by_creator, family->creator);
     return 0;
 }
 

@@ -66,7 +66,7 @@ static struct process *copy_process(u32 id, const struct request *request) {
     *child = (struct process){.id = id,
                               .group = original->group,
                               .session = original->session,
-                              .mask_of_modes = original->mask_of_modes,
+                              .umask = original->umask,
                               .folder = object_hold(original->folder),
                               .program = object_hold(original->program),
                               .started = port_time()};
@@ -161,7 +161,7 @@ static long clone(const struct request *request) {
     struct process *process = flags & CLONE_THREAD ? current->process : copy_process(id, request);
     int descriptor = flags & CLONE_PIDFD ? add_pidfd(process, 0) : 0;
     if (descriptor < 0) {
-        dismantle(process);
+        release_resources(process);
         reap(process);
         return descriptor;
     }

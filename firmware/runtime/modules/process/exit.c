@@ -2,13 +2,13 @@
 #include "runtime/modules/process/family.h"
 #include "runtime/runtime.h"
 
-struct tree mourners;
+struct tree awaiting_parent_death;
 
 void set_parent(struct process *process, struct process *parent) {
     struct family *family = process->family;
     if (process->parent) {
         tree_remove(&process->parent->family->children, &family->in_parent);
-        tree_remove(&process->parent->family->news, &family->in_news);
+        tree_remove(&process->parent->family->events, &family->in_events);
     }
     process->parent = parent;
     if (parent)
@@ -28,7 +28,7 @@ static void stop_clocks(struct usage *usage) {
     cancel_timers(&usage->user);
 }
 
-void dismantle(struct process *process) {
+void release_resources(struct process *process) {
     descriptors_close(process, false);
     object_drop(process->folder);
     object_drop(process->program);
@@ -39,7 +39,7 @@ void dismantle(struct process *process) {
     drop_actions(process->family);
     if (hooks.undo_semaphores)
         hooks.undo_semaphores(process);
-    tree_remove(&mourners, &process->family->in_mourners);
+    tree_remove(&awaiting_parent_death, &process->family->by_creator);
     release_parent(process->family);
 }
 
@@ -50,14 +50,14 @@ static bool anchors(const struct process *parent, const struct process *child) {
 
 /* Unless an ancestor has asked for orphans, nobody here waits for them. */
 static void give_up_children(struct process *process) {
-    struct process *heir = process->parent;
-    while (heir && !heir->family->reaps_orphans)
-        heir = heir->parent;
+    struct process *reaper = process->parent;
+    while (reaper && !reaper->family->reaps_orphans)
+        reaper = reaper->parent;
     each_member(struct family, family, &process->family->children, in_parent) {
         struct process *child = family->process;
-        set_parent(child, heir);
+        set_parent(child, reaper);
         family->exit_signal = SIGCHLD;
-        family->creator = heir ? heir->id : 0;
+        family->creator = reaper ? reaper->id : 0;
         if (has_ended(child))
             tell_parent(child, family->state, family->status);
         else if (anchors(process, child))
@@ -72,7 +72,7 @@ static void finish(struct process *process) {
         program_kill(signal, "signal %lu ended it at pc 0x%lx", (u64)signal, cpu->frame.pc);
     if (process == &first_process)
         program_exit(status >> 8);
-    dismantle(process);
+    release_resources(process);
     give_up_children(process);
     if (anchors(process->parent, process))
         hang_up_if_orphaned(process->group);
@@ -99,8 +99,8 @@ void leave_space(void) {
 }
 
 static void tell_own_children(void) {
-    each_member_at(struct family, child, &mourners, in_mourners, current->id) {
-        tree_remove(&mourners, &child->in_mourners);
+    each_member_at(struct family, child, &awaiting_parent_death, by_creator, current->id) {
+        tree_remove(&awaiting_parent_death, &child->by_creator);
         send_from_program(child->process, NULL, child->parent_death_signal, SI_USER);
     }
 }
@@ -127,7 +127,7 @@ void kill_threads(struct process *process, const struct thread *spared) {
     each_thread_of(process, thread) {
         if (thread != spared) {
             thread->killed = true;
-            rouse(thread);
+            interrupt_thread(thread);
         }
     }
 }
@@ -140,7 +140,7 @@ void end_process(struct process *process, int status) {
     family->ending = true;
     process->stopped = false;
     if (process->parent)
-        tree_remove(&process->parent->family->news, &family->in_news);
+        tree_remove(&process->parent->family->events, &family->in_events);
     kill_threads(process, NULL);
 }
 

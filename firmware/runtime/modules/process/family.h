@@ -26,7 +26,7 @@ struct actions {
 };
 
 enum signal_code { SI_TKILL = -6, SI_TIMER = -2, SI_USER = 0, SI_KERNEL = 0x80 };
-enum child_news { NO_NEWS, CLD_EXITED, CLD_KILLED, CLD_STOPPED = 5, CLD_CONTINUED };
+enum child_event { NO_EVENT, CLD_EXITED, CLD_KILLED, CLD_STOPPED = 5, CLD_CONTINUED };
 
 #define SIGINFO_SIZE 128
 
@@ -67,10 +67,10 @@ enum flag { NOT_DUMPABLE = 1, KEEPS_CAPABILITIES = 2, NO_NEW_PRIVILEGES = 4 };
 
 struct family {
     struct process *process;
-    struct node in_parent, in_group, in_news, in_mourners;
+    struct node in_parent, in_group, in_events, by_creator;
     struct tree children;
-    struct tree news; /* the children that have something for wait(), the oldest first */
-    enum child_news state;
+    struct tree events; /* the children that have something for wait(), the oldest first */
+    enum child_event state;
     int status; /* as wait() gives it */
     int exit_signal, parent_death_signal;
     u32 creator;       /* the thread that parent_death_signal is about */
@@ -101,7 +101,7 @@ void drop_actions(struct family *family);
 void release_parent(struct family *family);
 
 /* exit.c */
-extern struct tree mourners; /* those with a parent_death_signal, by their creators */
+extern struct tree awaiting_parent_death; /* those with a parent_death_signal, by their creators */
 void set_parent(struct process *process, struct process *parent);
 /* Has each of its threads end when it next runs, apart from `spared`. */
 void kill_threads(struct process *process, const struct thread *spared);
@@ -109,12 +109,12 @@ void end_process(struct process *process, int status);
 void end_thread(u64 code, bool whole_process);
 void end_current_thread(void);
 void leave_space(void); /* what the current thread owes to others, before it drops its space */
-void dismantle(struct process *process); /* leaves only what its parent can ask about */
+void release_resources(struct process *process); /* leaves only what its parent can ask about */
 void reap(struct process *process);
 
 /* wait.c */
-/* Keeps the news for wait(), and signals the parent. */
-void tell_parent(struct process *process, enum child_news news, int status);
+/* Keeps the event for wait(), and signals the parent. */
+void tell_parent(struct process *process, enum child_event event, int status);
 
 /* jobs.c */
 extern struct tree groups;
@@ -133,7 +133,7 @@ void withdraw_signal(struct process *process, struct thread *thread, struct queu
 void discard_signals(struct process *process, struct thread *thread, u64 set);
 void discard_everywhere(struct process *process, u64 set);
 void hand_out_signals(u64 set);
-void rouse(struct thread *thread);
+void interrupt_thread(struct thread *thread);
 /* Takes one of the current thread's or its process's that is in the set, or fails. */
 bool take_signal(u64 set, struct signal_info *info);
 bool is_ignored(const struct process *process, u64 signal);

@@ -6,7 +6,7 @@
 #define AUDIT_ARCH_RISCV64 0xc00000f3
 
 /* Read as signed, the least is the most severe. */
-enum verdict {
+enum filter_action {
     KILL_PROCESS = (int)0x80000000,
     KILL_THREAD = 0,
     TRAP = 0x30000,
@@ -111,7 +111,7 @@ static u32 run(const struct instruction *step, const union call_data *call) {
     }
 }
 
-static enum verdict verdict_in(u32 result) { return (int)(result & ~0xffff); }
+static enum filter_action action_in(u32 result) { return (int)(result & ~0xffff); }
 
 static bool allows_call(void) {
     enum { SYS_SECCOMP = 1, LARGEST_ERRNO = 4095 };
@@ -121,18 +121,18 @@ static bool allows_call(void) {
     u32 result = ALLOW;
     for (const struct filter *filter = current->filter; filter; filter = filter->earlier) {
         u32 own = run(filter->program, &call);
-        result = verdict_in(own) < verdict_in(result) ? own : result;
+        result = action_in(own) < action_in(result) ? own : result;
     }
-    enum verdict verdict = verdict_in(result);
-    if (verdict == ALLOW || verdict == LOG)
+    enum filter_action action = action_in(result);
+    if (action == ALLOW || action == LOG)
         return true;
     end_call();
-    if (verdict == FAIL || verdict == NOTIFY || verdict == TRACE)
-        cpu->frame.a[0] = verdict == FAIL ? -min((u16)result, LARGEST_ERRNO) : (u64)-ENOSYS;
-    else if (verdict == TRAP)
+    if (action == FAIL || action == NOTIFY || action == TRACE)
+        cpu->frame.a[0] = action == FAIL ? -min((u16)result, LARGEST_ERRNO) : (u64)-ENOSYS;
+    else if (action == TRAP)
         force_signal(&(struct signal_info){SIGSYS, (u16)result, SYS_SECCOMP, .address = call.pc,
                                            .value = (u64)call.architecture << 32 | call.number});
-    else if (verdict == KILL_THREAD && current->process->threads.count > 1)
+    else if (action == KILL_THREAD && current->process->threads.count > 1)
         end_current_thread();
     else
         die_of(current->is_strict ? SIGKILL : SIGSYS, false);
@@ -230,7 +230,7 @@ long set_seccomp(u64 operation, u64 flags, u64 address) {
         return -EINVAL;
     if ((u32)operation == STRICT)
         return address ? -EINVAL : become_strict();
-    enum verdict asked;
+    enum filter_action asked;
     TRY(copy_in(&asked, address, sizeof asked));
     return asked == KILL_PROCESS || asked == KILL_THREAD || asked == TRAP || asked == FAIL ||
                    asked == TRACE || asked == LOG || asked == ALLOW

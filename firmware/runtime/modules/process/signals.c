@@ -53,7 +53,7 @@ void discard_everywhere(struct process *process, u64 set) {
     each_thread_of(process, thread) discard_signals(process, thread, set);
 }
 
-void rouse(struct thread *thread) {
+void interrupt_thread(struct thread *thread) {
     if (thread->state == THREAD_BLOCKED)
         thread_ready(thread);
     else if (thread->state == THREAD_RUNNING)
@@ -69,7 +69,7 @@ static void alert_threads(struct process *process, u64 set) {
             continue;
         set &= thread->blocked_signals;
         thread->alerted = true;
-        rouse(thread);
+        interrupt_thread(thread);
     }
 }
 
@@ -105,7 +105,7 @@ static void enqueue(struct process *process, struct thread *thread, struct queue
     if (!thread)
         alert_threads(process, bit);
     else if (!(thread->blocked_signals & bit))
-        rouse(thread);
+        interrupt_thread(thread);
     wake((u64)&process->family->signals);
     tell_signalfds(queued->info.signal);
 }

@@ -50,7 +50,7 @@ struct inode *inode_new(u32 mode) {
 
 struct inode *inode_new_in(const struct inode *folder, u32 mode) {
     struct inode *inode =
-        inode_new((mode & S_IFMT) == S_IFLNK ? mode : mode & ~current->process->mask_of_modes);
+        inode_new((mode & S_IFMT) == S_IFLNK ? mode : mode & ~current->process->umask);
     if (folder->mode & S_ISGID) {
         inode->group = folder->group;
         inode->mode |= is_folder(inode) ? S_ISGID : 0;

@@ -13,12 +13,12 @@ struct range {
 
 /* No two locks in one tree overlap, and each one's key is its last byte. */
 struct lock {
-    struct node of_holder, among_exclusive;
+    struct node of_owner, among_exclusive;
     struct range range;
-    struct holder *holder;
+    struct lock_owner *owner;
 };
 
-struct holder {
+struct lock_owner {
     struct node among_all, among_sharers; /* by owner */
     struct tree locks;
     u64 shared;
@@ -26,7 +26,7 @@ struct holder {
 };
 
 struct locks {
-    struct tree holders, sharers, exclusive;
+    struct tree owners, sharers, exclusive;
     u64 flocks[UNLOCKED]; /* how many of each type */
 };
 
@@ -45,63 +45,63 @@ static struct locks *locks_of(struct inode *inode) {
 static void tidy(struct inode *inode) {
     struct locks *locks = inode->locks;
     wake((u64)&inode->locks);
-    if (!locks->holders.root && !locks->flocks[SHARED] && !locks->flocks[EXCLUSIVE]) {
+    if (!locks->owners.root && !locks->flocks[SHARED] && !locks->flocks[EXCLUSIVE]) {
         release(locks, sizeof *locks);
         inode->locks = NULL;
     }
 }
 
-static struct lock *lock_from(const struct holder *holder, u64 byte) {
-    return MEMBER_AT(tree_from(&holder->locks, byte), struct lock, of_holder);
+static struct lock *lock_from(const struct lock_owner *owner, u64 byte) {
+    return MEMBER_AT(tree_from(&owner->locks, byte), struct lock, of_owner);
 }
 
-static const struct lock *conflict(const struct locks *locks, u64 owner, struct range wanted) {
+static const struct lock *conflict(const struct locks *locks, u64 key, struct range wanted) {
     if (!locks || wanted.type == UNLOCKED)
         return NULL;
     each_member_from(tree_from(&locks->exclusive, wanted.first), tree_next, struct lock, lock,
                      among_exclusive) {
         if (lock->range.first > wanted.last)
             break;
-        if (lock->holder->among_all.key != owner)
+        if (lock->owner->among_all.key != key)
             return lock;
     }
     if (wanted.type == SHARED)
         return NULL;
-    each_member(struct holder, holder, &locks->sharers, among_sharers) {
-        const struct lock *lock = lock_from(holder, wanted.first);
-        if (holder->among_all.key != owner && lock && lock->range.first <= wanted.last)
+    each_member(struct lock_owner, owner, &locks->sharers, among_sharers) {
+        const struct lock *lock = lock_from(owner, wanted.first);
+        if (owner->among_all.key != key && lock && lock->range.first <= wanted.last)
             return lock;
     }
     return NULL;
 }
 
-static void add(struct locks *locks, struct holder *holder, struct range range) {
+static void add(struct locks *locks, struct lock_owner *owner, struct range range) {
     struct lock *lock = allocate(sizeof *lock);
     lock->range = range;
-    lock->holder = holder;
-    tree_insert(&holder->locks, &lock->of_holder, range.last);
+    lock->owner = owner;
+    tree_insert(&owner->locks, &lock->of_owner, range.last);
     if (range.type == EXCLUSIVE)
         tree_insert(&locks->exclusive, &lock->among_exclusive, range.last);
-    else if (!holder->shared++)
-        tree_insert(&locks->sharers, &holder->among_sharers, holder->among_all.key);
+    else if (!owner->shared++)
+        tree_insert(&locks->sharers, &owner->among_sharers, owner->among_all.key);
 }
 
 static void remove(struct locks *locks, struct lock *lock) {
-    struct holder *holder = lock->holder;
-    tree_remove(&holder->locks, &lock->of_holder);
+    struct lock_owner *owner = lock->owner;
+    tree_remove(&owner->locks, &lock->of_owner);
     tree_remove(&locks->exclusive, &lock->among_exclusive);
-    if (lock->range.type == SHARED && !--holder->shared)
-        tree_remove(&locks->sharers, &holder->among_sharers);
+    if (lock->range.type == SHARED && !--owner->shared)
+        tree_remove(&locks->sharers, &owner->among_sharers);
     release(lock, sizeof *lock);
 }
 
-/* Takes in the holder's locks of the same type that touch it, and cuts the others back. */
-static void set(struct inode *inode, struct holder *holder, struct range wanted) {
+/* Takes in the owner's locks of the same type that touch it, and cuts the others back. */
+static void set(struct inode *inode, struct lock_owner *owner, struct range wanted) {
     struct locks *locks = inode->locks;
     struct range joined = wanted;
     u64 from = wanted.first - (wanted.first > 0);
-    for (struct lock *lock = lock_from(holder, from); lock && lock->range.first <= wanted.last + 1;
-         lock = lock_from(holder, from)) {
+    for (struct lock *lock = lock_from(owner, from); lock && lock->range.first <= wanted.last + 1;
+         lock = lock_from(owner, from)) {
         struct range old = lock->range;
         from = old.last + 1;
         remove(locks, lock);
@@ -111,31 +111,31 @@ static void set(struct inode *inode, struct holder *holder, struct range wanted)
             continue;
         }
         if (old.first < wanted.first)
-            add(locks, holder, (struct range){old.first, wanted.first - 1, old.type});
+            add(locks, owner, (struct range){old.first, wanted.first - 1, old.type});
         if (old.last > wanted.last)
-            add(locks, holder, (struct range){wanted.last + 1, old.last, old.type});
+            add(locks, owner, (struct range){wanted.last + 1, old.last, old.type});
     }
     if (wanted.type != UNLOCKED)
-        add(locks, holder, joined);
-    if (!holder->locks.root) {
-        tree_remove(&locks->holders, &holder->among_all);
-        release(holder, sizeof *holder);
+        add(locks, owner, joined);
+    if (!owner->locks.root) {
+        tree_remove(&locks->owners, &owner->among_all);
+        release(owner, sizeof *owner);
     }
     tidy(inode);
 }
 
-static struct holder *holder_of(const struct inode *inode, u64 owner) {
+static struct lock_owner *locks_owned_by(const struct inode *inode, u64 key) {
     return inode->locks
-               ? MEMBER_AT(tree_at(&inode->locks->holders, owner), struct holder, among_all)
+               ? MEMBER_AT(tree_at(&inode->locks->owners, key), struct lock_owner, among_all)
                : NULL;
 }
 
-static struct waiter *waiter_of(u64 owner) {
-    return MEMBER_AT(tree_at(&waiters, owner), struct waiter, node);
+static struct waiter *waiter_of(u64 key) {
+    return MEMBER_AT(tree_at(&waiters, key), struct waiter, node);
 }
 
-static void stop_waiting(u64 owner, const struct inode *inode) {
-    struct waiter *waiter = waiter_of(owner);
+static void stop_waiting(u64 key, const struct inode *inode) {
+    struct waiter *waiter = waiter_of(key);
     if (waiter && waiter->inode == inode) {
         tree_remove(&waiters, &waiter->node);
         object_drop(&waiter->inode->object);
@@ -143,20 +143,20 @@ static void stop_waiting(u64 owner, const struct inode *inode) {
     }
 }
 
-static long begin_waiting(u64 owner, struct inode *inode, struct range wanted,
+static long begin_waiting(u64 key, struct inode *inode, struct range wanted,
                           const struct lock *other) {
     for (unsigned length = 0; other && length < LONGEST_CHAIN; length++) {
-        u64 blocker = other->holder->among_all.key;
+        u64 blocker = other->owner->among_all.key;
         const struct waiter *waiter = waiter_of(blocker);
-        if (blocker == owner)
+        if (blocker == key)
             return -EDEADLK;
         other = waiter ? conflict(waiter->inode->locks, blocker, waiter->range) : NULL;
     }
-    if (!signals_due(current) && !waiter_of(owner)) {
+    if (!signals_due(current) && !waiter_of(key)) {
         struct waiter *waiter = allocate(sizeof *waiter);
         waiter->inode = inode_of(object_hold(&inode->object));
         waiter->range = wanted;
-        tree_insert(&waiters, &waiter->node, owner);
+        tree_insert(&waiters, &waiter->node, key);
     }
     return 0;
 }
@@ -189,14 +189,14 @@ static long report(const struct lock *other, struct request asked, u64 address) 
         asked = (struct request){
             other->range.type, SEEK_SET, other->range.first,
             other->range.last == INT64_MAX ? 0 : other->range.last - other->range.first + 1,
-            other->holder->process};
+            other->owner->process};
     return copy_out(address, &asked, sizeof asked);
 }
 
 long lock_range(struct file *file, u32 command, u64 address) {
     bool of_file = command >= F_OFD_GETLK;
     command -= of_file ? F_OFD_GETLK - F_GETLK : 0;
-    u64 owner = of_file ? (u64)file : (u64)current->process->descriptors;
+    u64 key = of_file ? (u64)file : (u64)current->process->descriptors;
     struct inode *inode = inode_for(file);
     struct request asked;
     struct range wanted;
@@ -207,31 +207,29 @@ long lock_range(struct file *file, u32 command, u64 address) {
         return -EBADF;
     if (of_file && asked.process)
         return -EINVAL;
-    const struct lock *other = conflict(inode->locks, owner, wanted);
+    const struct lock *other = conflict(inode->locks, key, wanted);
     if (command == F_GETLK)
         return report(other, asked, address);
-    stop_waiting(owner, inode);
+    stop_waiting(key, inode);
     if (other) {
-        TRY(command == F_SETLK ? -EAGAIN
-            : of_file          ? 0
-                               : begin_waiting(owner, inode, wanted, other));
+        TRY(command == F_SETLK ? -EAGAIN : of_file ? 0 : begin_waiting(key, inode, wanted, other));
         return file_wait(file, (const void *)&inode->locks);
     }
-    struct holder *holder = holder_of(inode, owner);
-    if (!holder) {
-        holder = allocate(sizeof *holder);
-        holder->process = of_file ? -1 : (int)current->process->id;
-        tree_insert(&locks_of(inode)->holders, &holder->among_all, owner);
+    struct lock_owner *owner = locks_owned_by(inode, key);
+    if (!owner) {
+        owner = allocate(sizeof *owner);
+        owner->process = of_file ? -1 : (int)current->process->id;
+        tree_insert(&locks_of(inode)->owners, &owner->among_all, key);
     }
-    set(inode, holder, wanted);
+    set(inode, owner, wanted);
     return 0;
 }
 
-void unlock_ranges(struct file *file, const void *owner) {
-    struct holder *holder = holder_of(inode_of(file->inode), (u64)owner);
-    stop_waiting((u64)owner, inode_of(file->inode));
-    if (holder && !(file->flags & O_PATH))
-        set(inode_of(file->inode), holder, (struct range){0, INT64_MAX, UNLOCKED});
+void unlock_ranges(struct file *file, const void *key) {
+    struct lock_owner *owner = locks_owned_by(inode_of(file->inode), (u64)key);
+    stop_waiting((u64)key, inode_of(file->inode));
+    if (owner && !(file->flags & O_PATH))
+        set(inode_of(file->inode), owner, (struct range){0, INT64_MAX, UNLOCKED});
 }
 
 /* A file's `flock` is 1 + its type, or 0. */

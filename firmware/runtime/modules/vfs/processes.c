@@ -192,8 +192,8 @@ static void print_status(struct text *text) {
     print(text,
           "Name:\t%s\nUmask:\t%04lo\nState:\t%s\nTgid:\t%lu\nPid:\t%lu\nPPid:\t%lu\nTracerPid:\t0\n"
           "Uid:\t0\t0\t0\t0\nGid:\t0\t0\t0\t0\nGroups:\t\n",
-          thread->name, (u64)process->mask_of_modes, state_of(text), (u64)process->id,
-          (u64)text->index, (u64)parent_id(process));
+          thread->name, (u64)process->umask, state_of(text), (u64)process->id, (u64)text->index,
+          (u64)parent_id(process));
     print(text,
           "VmSize:\t%8lu kB\nVmLck:\t%8lu kB\nVmHWM:\t%8lu kB\nVmRSS:\t%8lu kB\nVmData:\t%8lu "
           "kB\nVmSwap:\t       0 kB\n",
