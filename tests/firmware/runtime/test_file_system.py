@@ -8,13 +8,13 @@ import pytest
 
 import teesim
 from tests.support import GUESTS, first, glibc_program, musl_program
+from tests.support.machines import WITH_OWN_RUNTIME
 
 THEMES = ["names", "files", "pipes", "stream", "datagram", "seqpacket", "tcp", "udp"]
 FORMS = {
     "supervisor": {},
     "user": {"runtime.port": "user"},
-    "servas": {"tee": "servas"},
-    "zion": {"tee": "zion"},
+    **WITH_OWN_RUNTIME,
 }
 SMALL = {"memory.pool": "256MiB"}
 needs_qemu = pytest.mark.needs("qemu-riscv64")
@@ -54,7 +54,7 @@ def test_random_calls_give_what_they_do_on_linux(seed):
 
 @needs_qemu
 @pytest.mark.thorough
-@pytest.mark.parametrize("form", ["user", "servas", "zion"])
+@pytest.mark.parametrize("form", list(FORMS)[1:])
 def test_so_they_do_on_every_port_and_over_ipv6(form):
     assert_same_calls(1, [*THEMES, "tcp6", "udp6"], FORMS[form])
 

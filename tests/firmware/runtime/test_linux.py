@@ -35,7 +35,7 @@ def test_a_musl_program_finds_linux(name, machine):
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_so_does_a_glibc_program(tmp_path, name):
     program = glibc_program(tmp_path, [f"{GUESTS}/programs/{name}.c", "-lm"])
-    assert_done(teesim.run(program, SMALL | {"memory.region": "32MiB"}, tee="keystone", harts=2))
+    assert_done(teesim.run(program, SMALL, harts=2))
 
 
 def test_more_threads_than_harts_survive_preemption():

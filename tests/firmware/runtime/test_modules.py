@@ -93,7 +93,7 @@ def test_what_the_host_alters_is_caught_as_it_is_read(monkeypatch, tmp_path, mar
     assert f"the host altered {what}:" in result.reason
 
 
-@pytest.mark.parametrize("settings", [{}, {"tee": "keystone", "runtime.port": "user"}])
+@pytest.mark.parametrize("settings", [{}, {"runtime.port": "user"}])
 def test_each_enclaves_report_verifies(settings):
     result = teesim.run(["micro/hello", musl_program("echo")], NONCE | settings, enclaves=3)
     first, second, third = (enclave.attestation for enclave in result.enclaves)

@@ -9,6 +9,7 @@ import teesim
 from teesim.build import cross
 from teesim.build.cache import sources
 from tests.support import GUESTS, first, glibc_program
+from tests.support.machines import WITH_OWN_RUNTIME
 
 FOLDER = f"{GUESTS}/processes"
 TOPICS = ["memory.c", "signals.c", "children.c", "locks.c"]
@@ -17,10 +18,7 @@ MACHINES = {
     "one-hart": {"tee": "none"},
     "three-harts": {"harts": 3},
     "user-mode": {"tee": "none", "runtime.port": "user", "runtime.pages": "4KiB", "harts": 2},
-    "servas": {"tee": "servas"},
-    "zion": {"tee": "zion"},
-    "vm": {"tee": "vm", "harts": 2},
-    "hyperenclave": {"tee": "hyperenclave"},
+    **WITH_OWN_RUNTIME,
     "host": {"place": "host"},
 }
 

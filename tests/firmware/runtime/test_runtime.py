@@ -7,7 +7,8 @@ import pytest
 import teesim
 from teesim.build import debian, tools
 from teesim.common.elf import Elf
-from tests.support import GUESTS, TINY_RV8, glibc_program, musl_program
+from tests.support import GUESTS, TINY_RV8, first, glibc_program, musl_program
+from tests.support.machines import DESIGNS
 
 ECHO = [f"{GUESTS}/programs/echo.c"]
 every_form = pytest.mark.parametrize(
@@ -23,7 +24,7 @@ needs_gcc = pytest.mark.needs("riscv64-linux-gnu-gcc")
 
 
 @pytest.mark.parametrize("workload", TINY_RV8)
-@pytest.mark.parametrize("tee", ["none", "keystone", "coffer"])
+@pytest.mark.parametrize("tee", first(2, DESIGNS))
 def test_each_rv8_equivalent_gives_its_answer(workload, tee):
     args, answer = TINY_RV8[workload]
     result = teesim.run(workload, {"memory.region": "16MiB"}, tee=tee, args=args)

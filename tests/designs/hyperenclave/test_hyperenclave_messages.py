@@ -1,0 +1,8 @@
+"""Messages between this design's enclaves."""
+
+from tests.support.messages import assert_cannot
+
+
+def test_it_can_only_copy():
+    assert_cannot("hyperenclave", "remap")
+    assert_cannot("hyperenclave", "shared")
