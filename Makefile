@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart notebooks test test-all pins sanitise lint format benchmark docs accuracy crosscheck
+.PHONY: quickstart notebooks test test-all pins sanitise lint format benchmark docs layouts accuracy crosscheck
 
 quickstart: .venv/.teesim
 	$(BIN)/teesim reproduce coffer/fig8 --no-packages
@@ -44,6 +44,9 @@ benchmark: .venv/.test
 docs: .venv/.teesim
 	$(BIN)/python -c 'from teesim.workflows.listing import settings_page; print(settings_page(), end="")' > docs/reference/settings.md
 	$(BIN)/python docs/python_page.py > docs/reference/python.md
+
+layouts: .venv/.teesim
+	$(BIN)/python -m teesim.build.declared.layouts
 
 accuracy: .venv/.teesim
 	$(BIN)/teesim reproduce validation

@@ -154,21 +154,24 @@ static inline struct sbi_result sbi_call(u64 extension, u64 function, const u64 
 /* The log is a run of records, each a header and then `size` bytes. */
 #define RECORD_MAGIC 0x4545541e
 #define PROCESS_AUTHOR 0x8000 /* plus its number, for a process of the host after the first */
-#define RECORD_STDOUT 1
-#define RECORD_STDERR 2
-#define RECORD_FAILURE 3      /* text */
-#define RECORD_UNKNOWN_CALL 4 /* u64: a system call that the runtime lacks */
-#define RECORD_UNSUPPORTED 5  /* text; only the monitor writes this and the next two */
-#define RECORD_EXIT 6         /* u64: the code */
-#define RECORD_COUNTERS 7     /* an array of struct counter */
-#define RECORD_MODULE 8       /* text: the name of a module that the runtime has loaded */
-#define RECORD_FILE 9         /* text: the path of a file to give back */
-#define RECORD_FILE_DATA 10   /* more of its bytes */
-#define RECORD_REPORT 11      /* from the host: u64, the enclave, and then a struct report */
-#define RECORD_CLIENT_EXIT 12 /* from the host: u64, the code of one of its processes */
-#define RECORD_LAUNCH 13      /* from the host: the struct handover of late_launch.h */
-#define RECORD_QUOTE 14       /* from the host: the struct tpm_quote of tpm.h */
-#define RECORD_CPU_TIME 15    /* from the host: u64, the microseconds that a process ran */
+
+enum record_kind {
+    RECORD_STDOUT = 1,
+    RECORD_STDERR,
+    RECORD_FAILURE,      /* text */
+    RECORD_UNKNOWN_CALL, /* u64: a system call that the runtime lacks */
+    RECORD_UNSUPPORTED,  /* text; only the monitor writes this and the next two */
+    RECORD_EXIT,         /* u64: the code */
+    RECORD_COUNTERS,     /* an array of struct counter */
+    RECORD_MODULE,       /* text: the name of a module that the runtime has loaded */
+    RECORD_FILE,         /* text: the path of a file to give back */
+    RECORD_FILE_DATA,    /* more of its bytes */
+    RECORD_REPORT,       /* from the host: u64, the enclave, and then a struct report */
+    RECORD_CLIENT_EXIT,  /* from the host: u64, the code of one of its processes */
+    RECORD_LAUNCH,       /* from the host: the struct handover of late_launch.h */
+    RECORD_QUOTE,        /* from the host: the struct tpm_quote of tpm.h */
+    RECORD_CPU_TIME,     /* from the host: u64, the microseconds that a process ran */
+};
 
 static inline bool is_output(u64 kind) {
     return kind == RECORD_STDOUT || kind == RECORD_STDERR || kind == RECORD_FILE ||

@@ -1,7 +1,6 @@
 """The runtime's modules: each linked against the manager."""
 
 import io
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,8 @@ from elftools.elf.sections import SymbolTableSection
 
 from teesim.build import cross
 from teesim.build.cache import Artefact, built, sources
-from teesim.common.sources import ROOT, firmware_constant
+from teesim.common import layouts
+from teesim.common.sources import ROOT
 from teesim.settings.declarations import MODULES
 
 _SCRIPT = "firmware/runtime/modules/module.ld"
@@ -39,7 +39,7 @@ def _exports(manager: Artefact) -> dict[str, int]:
 def _slot_of(name: str) -> range:
     bounds = [*(f"SLOT_{each.upper()}" for each in MODULES), "RUNTIME_SIZE"]
     index = MODULES.index(name)
-    return range(firmware_constant(bounds[index]), firmware_constant(bounds[index + 1]))
+    return range(getattr(layouts, bounds[index]), getattr(layouts, bounds[index + 1]))
 
 
 def _linker_script(manager: Artefact, slot: range) -> str:
@@ -69,9 +69,9 @@ def _build_module(name: str, manager: Artefact, additions: Sequence[str]) -> Mod
         sources("firmware/common/*.h", "firmware/include/**/*.h", "firmware/runtime/**/*.h"),
     )
     image = program.elf.flat_image()
-    start, end = struct.unpack_from("<2Q", image, 32)  # of struct module_header
-    table = image[start - slot.start : end - slot.start]
-    calls = [number for number, _ in struct.iter_unpack("<2Q", table)]
+    header = layouts.ModuleHeader.read(image)
+    table = image[header.calls - slot.start : header.calls_end - slot.start]
+    calls = [entry.number for entry in layouts.ServiceEntry.read_all(table)]
     return Module(name, program, image, calls)
 
 

@@ -16,12 +16,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from teesim.common.errors import InputError
-from teesim.common.sources import firmware_constant
-
-MOST_SEGMENTS = firmware_constant("MAX_SEGMENTS")
-PROGRAM_SPACE_END = firmware_constant("SEGMENTS_END")
-PIE_BASE = firmware_constant("PIE_BASE")
-RAM_BASE = firmware_constant("MONITOR_BASE")
+from teesim.common.layouts import MAX_SEGMENTS, MONITOR_BASE, PIE_BASE, SEGMENTS_END
 
 _PARSE_ERRORS = (ELFError, ConstructError, ValueError, OverflowError, AssertionError, struct.error)
 _UNDEFINED, _FILE = 0, 4  # SHN_UNDEF and STT_FILE
@@ -51,8 +46,8 @@ def _check_header(file: ELFFile) -> None:
         raise InputError(f"built for {kind}; compile it for little-endian RV64")
     if header.e_type not in ("ET_EXEC", "ET_DYN"):
         raise InputError("not an executable; link it first")
-    if header.e_phnum > MOST_SEGMENTS or header.e_phentsize != 56:
-        raise InputError(f"its segment table is damaged, or has over {MOST_SEGMENTS} entries")
+    if header.e_phnum > MAX_SEGMENTS or header.e_phentsize != 56:
+        raise InputError(f"its segment table is damaged, or has over {MAX_SEGMENTS} entries")
 
 
 class Elf:
@@ -105,7 +100,7 @@ class Elf:
     @property
     def firmware_offset(self) -> int:
         """Position-independent firmware goes at the start of RAM."""
-        return RAM_BASE if self.relocatable and self.segments[0].physical < RAM_BASE else 0
+        return MONITOR_BASE if self.relocatable and self.segments[0].physical < MONITOR_BASE else 0
 
     def _dynamic_strings(self, *tags: str) -> list[str]:
         try:
@@ -132,8 +127,7 @@ class Elf:
         if not self.dynamic and self.libraries:
             raise InputError("a shared library; give the program that uses it")
         if any(
-            self.load_offset + part.virtual + part.size > PROGRAM_SPACE_END
-            for part in self.segments
+            self.load_offset + part.virtual + part.size > SEGMENTS_END for part in self.segments
         ):
             raise InputError("linked outside a Linux program's addresses; is it for `teesim exec`?")
 

@@ -6,7 +6,6 @@ import io
 import math
 import os
 import posixpath
-import struct
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,17 +13,14 @@ from typing import Any
 from elftools.elf.elffile import ELFFile
 
 from teesim.build.cache import Artefact
+from teesim.common.layouts import NO_SEED, SYSTEM_CALLS, Extent, Launch, Measured, PackedEntry
 from teesim.jobs.files import FOLDER, Entry, program_entry
 from teesim.jobs.images import PAGE
 from teesim.jobs.program import Program
 from teesim.settings.declarations import MODULES
 
-SYSTEM_CALLS = 472
-NO_SEED = (1 << 64) - 1
 HOST_PROCESS_MEMORY = 1 << 30
 _BOOK_ENTRY_SIZE = 24  # for each page, in firmware/runtime/designs/servas/hosted/views.c
-_SEALED = struct.Struct("<2Q32s")
-_LAUNCH = struct.Struct(f"<11Q32s32s48s48s48s4Q256sQ64s{2 * len(MODULES)}Q{SYSTEM_CALLS}s")
 
 
 def append(blob: bytearray, content: bytes, alignment: int) -> list[int]:
@@ -42,22 +38,20 @@ class _Packer:
     """Holds each content once, however many names it has."""
 
     def __init__(self) -> None:
-        self.blob = bytearray(_LAUNCH.size)
-        self._extents: dict[bytes, list[int]] = {}
+        self.blob = bytearray(Launch.SIZE)
+        self._extents: dict[bytes, Extent] = {}
 
-    def add(self, content: bytes | Artefact) -> tuple[int, int, bytes]:
-        """Gives its offset, size and digest."""
+    def add(self, content: bytes | Artefact) -> Measured:
         file = content if isinstance(content, Artefact) else Artefact(Path(), content)
         digest = bytes.fromhex(file.digest)
         if digest not in self._extents:
-            self._extents[digest] = append(self.blob, file.content, 64)
-        offset, size = self._extents[digest]
-        return offset, size, digest
+            self._extents[digest] = self.place(file.content)
+        return Measured(self._extents[digest], digest)
 
-    def sealed(self, content: bytes | Artefact) -> bytes:
-        return _SEALED.pack(*self.add(content))
+    def place(self, content: bytes) -> Extent:
+        return Extent(*append(self.blob, content, 64))
 
-    def tree(self, root: Mapping[str, Entry]) -> bytes:
+    def tree(self, root: Mapping[str, Entry]) -> Measured:
         """The deepest first, since a folder holds the digests of what is in it."""
         entries = dict(root)
         for path in root:
@@ -70,9 +64,9 @@ class _Packer:
             content = entry.content or bytes(listings.get(path, b""))
             encoded = os.fsencode(name)
             listing = listings.setdefault(folder, bytearray())
-            listing += self.sealed(content) + struct.pack("<2I", entry.mode, len(encoded))
+            listing += bytes(PackedEntry(self.add(content), entry.mode, len(encoded)))
             listing += encoded + bytes(-len(encoded) % 8)
-        return self.sealed(bytes(listings["/"]))
+        return self.add(bytes(listings["/"]))
 
 
 @functools.lru_cache(maxsize=16)
@@ -127,36 +121,43 @@ def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = Fa
     on_host |= settings["place"] == "host"
     packer = _Packer()
     variables = environment_of(program, settings)
-    *strings, strings_digest = packer.add(nul_terminated([*program.arguments, *variables]))
-    *executable, executable_digest = packer.add(_loaded_part(program.executable))
-    *standard_input, _ = packer.add(program.stdin or b"")
+    strings = packer.add(nul_terminated([*program.arguments, *variables]))
+    executable = packer.add(_loaded_part(program.executable))
+    standard_input = packer.add(program.stdin or b"")
     path = path_of(program)
     taken = any(f"{each}/".startswith(f"{path}/") for each in program.root)
     own = {} if taken else {path: program_entry(program.executable)}
     outputs = [] if on_host else outputs_of(settings)
     allowed = MODULES if on_host else settings["modules"]
     images = [module.image for module in program.modules] or [b""] * len(MODULES)
-    header = _LAUNCH.pack(
-        settings["runtime.pages"] == "2MiB",
-        settings["seed"] if program.seeded else NO_SEED,
-        settings["timer.frequency"],
-        *(len(program.arguments), len(variables), *strings, *executable, *standard_input),
-        *(strings_digest, executable_digest, packer.tree({**own, **program.root})),
-        *(packer.sealed(nul_terminated([path])), packer.sealed(nul_terminated(outputs))),
-        settings.get("runtime.verify", False) and not on_host,
-        1 if on_host else settings.get("vm.vcpus") or settings["harts"],
-        HOST_PROCESS_MEMORY if on_host else _memory_limit(settings),
-        has_peer,
-        settings["isa"].encode(),
-        sum(1 << MODULES.index(name) for name in allowed),
-        program.module_key,
-        *(number for image in images for number in append(packer.blob, image, 64)),
-        _routes(program),
+    header = Launch(
+        megapages=settings["runtime.pages"] == "2MiB",
+        seed=settings["seed"] if program.seeded else NO_SEED,
+        timer_frequency=settings["timer.frequency"],
+        argument_count=len(program.arguments),
+        environment_count=len(variables),
+        strings=strings.extent,
+        program=executable.extent,
+        standard_input=standard_input.extent,
+        strings_digest=strings.digest,
+        program_digest=executable.digest,
+        root=packer.tree({**own, **program.root}),
+        path=packer.add(nul_terminated([path])),
+        outputs=packer.add(nul_terminated(outputs)),
+        verify=settings.get("runtime.verify", False) and not on_host,
+        harts=1 if on_host else settings.get("vm.vcpus") or settings["harts"],
+        memory_limit=HOST_PROCESS_MEMORY if on_host else _memory_limit(settings),
+        has_peer=has_peer,
+        isa=settings["isa"].encode(),
+        allowed_modules=sum(1 << MODULES.index(name) for name in allowed),
+        module_key=program.module_key,
+        modules=[packer.place(image) for image in images],
+        routes=_routes(program),
     )
-    packer.blob[: _LAUNCH.size] = header
+    packer.blob[: Launch.SIZE] = bytes(header)
     return bytes(packer.blob)
 
 
 def launch_digest(packed: bytes) -> bytes:
     """What the runtime adds to its enclave's measurement."""
-    return hashlib.sha256(packed[: _LAUNCH.size]).digest()
+    return hashlib.sha256(packed[: Launch.SIZE]).digest()

@@ -1,14 +1,10 @@
 """The firmware's log: framed records, as firmware/common/abi.h describes them."""
 
-import struct
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from teesim.common.sources import firmware_constant
-
-_HEADER = struct.Struct("<IHHI")
-_COUNTER = struct.Struct("<Q40s")
-_KEY_SIZE = 64
+from teesim.common import layouts
+from teesim.common.layouts import Record, RecordKind
 
 
 def _bytes_by_enclave() -> defaultdict[int, bytearray]:
@@ -48,75 +44,58 @@ class Log:
 
 def process_author(number: int) -> int:
     """Of the host's process that stands for this enclave, or is its client."""
-    return firmware_constant("PROCESS_AUTHOR") + number if number > 1 else 0
+    return layouts.PROCESS_AUTHOR + number if number > 1 else 0
 
 
 def read_counters(table: bytes) -> dict[str, int]:
     """A counter that each hart keeps for itself comes once for each."""
     totals: Counter[str] = Counter()
-    for value, name in _COUNTER.iter_unpack(table[: len(table) - len(table) % _COUNTER.size]):
-        totals[name.rstrip(b"\0").decode(errors="replace")] += value
+    for counter in layouts.Counter.read_all(table):
+        totals[counter.name.rstrip(b"\0").decode(errors="replace")] += counter.value
     return dict(totals)
 
 
 def read_log(stream: bytes) -> Log:
     """Reads from the first record until they stop, so a simulator's own banner does no harm."""
-    names = (
-        "STDOUT",
-        "STDERR",
-        "FAILURE",
-        "UNKNOWN_CALL",
-        "UNSUPPORTED",
-        "EXIT",
-        "COUNTERS",
-        "MODULE",
-        "FILE",
-        "FILE_DATA",
-        "REPORT",
-        "CLIENT_EXIT",
-        "LAUNCH",
-        "QUOTE",
-        "CPU_TIME",
-    )
-    kinds = {firmware_constant(f"RECORD_{name}"): name for name in names}
-    magic = firmware_constant("RECORD_MAGIC").to_bytes(4, "little")
+    magic = layouts.RECORD_MAGIC.to_bytes(4, "little")
     log, position = Log(), max(stream.find(magic), 0)
     open_files = _bytes_by_enclave()
-    while stream.startswith(magic, position) and position + _HEADER.size <= len(stream):
-        _, kind, enclave, size = _HEADER.unpack_from(stream, position)
-        position += _HEADER.size + size
-        body = stream[position - size : position]
+    while stream.startswith(magic, position) and position + Record.SIZE <= len(stream):
+        record = Record.read(stream, position)
+        position += Record.SIZE + record.size
+        enclave, body = record.enclave, stream[position - record.size : position]
         number = int.from_bytes(body[:8], "little")
-        match kinds.get(kind):
-            case "STDOUT":
+        match record.kind:
+            case RecordKind.RECORD_STDOUT:
                 log.stdout[enclave] += body
-            case "STDERR":
+            case RecordKind.RECORD_STDERR:
                 log.stderr[enclave] += body
-            case "FAILURE":
+            case RecordKind.RECORD_FAILURE:
                 log.failures.append((enclave, body.decode(errors="replace")))
-            case "UNSUPPORTED":
+            case RecordKind.RECORD_UNSUPPORTED:
                 log.unsupported.append((enclave, body.decode(errors="replace")))
-            case "UNKNOWN_CALL":
+            case RecordKind.RECORD_UNKNOWN_CALL:
                 log.unknown_calls.add(number)
-            case "EXIT":
+            case RecordKind.RECORD_EXIT:
                 log.exit_codes[enclave] = number
-            case "COUNTERS":
+            case RecordKind.RECORD_COUNTERS:
                 log.counters, log.complete = read_counters(body), True
-            case "MODULE":
+            case RecordKind.RECORD_MODULE:
                 log.modules[enclave].append(body.decode(errors="replace"))
-            case "FILE":
+            case RecordKind.RECORD_FILE:
                 path = body.decode(errors="replace").replace("\0", "\ufffd")
                 open_files[enclave] = log.files[enclave][path] = bytearray()
-            case "FILE_DATA":
+            case RecordKind.RECORD_FILE_DATA:
                 open_files[enclave] += body
-            case "REPORT":
+            case RecordKind.RECORD_REPORT:
                 log.reports[number] = body[8:]
-            case "CLIENT_EXIT":
+            case RecordKind.RECORD_CLIENT_EXIT:
                 log.process_exit_codes[enclave] = number
-            case "CPU_TIME":
+            case RecordKind.RECORD_CPU_TIME:
                 log.cpu_seconds.append(number / 1e6)
-            case "LAUNCH":
-                log.sealed_root, log.monitor_key = body[:-_KEY_SIZE], body[-_KEY_SIZE:]
-            case "QUOTE":
+            case RecordKind.RECORD_LAUNCH if len(body) == layouts.Handover.SIZE:
+                handover = layouts.Handover.read(body)
+                log.sealed_root, log.monitor_key = bytes(handover.root), handover.key
+            case RecordKind.RECORD_QUOTE:
                 log.quote = body
     return log

@@ -1,0 +1,55 @@
+"""Writes each layouts.py from the C declarations that the layouts.toml beside it lists.
+
+They are kept with the sources, so that reading a layout needs no compiler, and mypy checks names.
+"""
+
+import re
+import tomllib
+from pathlib import Path
+
+import teesim
+from teesim.build.cache import built, sources
+from teesim.build.declared.dwarf import definitions
+from teesim.common.errors import HostError
+
+_PACKAGE = Path(teesim.__file__).parent
+_COMMAND = "make layouts"
+_IMPORTS = {
+    "@dataclass": "from dataclasses import dataclass\n",
+    "(IntEnum)": "from enum import IntEnum\n",
+    "(Struct,": "\nfrom teesim.common.structs import Struct\n",
+}
+
+
+def _lists() -> list[Path]:
+    return sorted([*_PACKAGE.glob("*/layouts.toml"), *_PACKAGE.glob("*/*/layouts.toml")])
+
+
+def module_text(wanted: dict[str, list[str]]) -> str:
+    """`wanted` has the names to take from each C file."""
+    body = "".join(
+        f"\n# {file}\n{''.join(definitions(file, names))}" for file, names in wanted.items()
+    )
+    imports = "".join(line for sign, line in _IMPORTS.items() if sign in body)
+    head = f'"""Written by `{_COMMAND}`. Edit the C files, or the list in layouts.toml."""\n\n'
+    return re.sub(r"\n{3,}", "\n\n", f"{head}{imports}\n# fmt: off\n{body}").rstrip() + "\n"
+
+
+def check_layouts() -> None:
+    """Refuses to go on if a declaration has changed since. It compiles only after an edit."""
+    lists = {path.with_suffix(".py"): tomllib.loads(path.read_text()) for path in _lists()}
+
+    def compare(target: Path) -> None:
+        for module, wanted in lists.items():
+            if module.read_text() != module_text(wanted):
+                raise HostError(f"{module} is older than the C that it is from; run `{_COMMAND}`")
+        target.touch()
+
+    files = [file for wanted in lists.values() for file in wanted]
+    headers = sources("firmware/common/**/*.h", "firmware/include/teesim/*.h")
+    built("layouts", [*lists, *files, *headers], list(lists.values()), compare, quiet=True)
+
+
+if __name__ == "__main__":
+    for path in _lists():
+        path.with_suffix(".py").write_text(module_text(tomllib.loads(path.read_text())))
