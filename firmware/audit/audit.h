@@ -25,8 +25,8 @@ struct attack {
 #define ATTACK(name) DESIGN_ATTACK(name, NULL)
 #define DESIGN_ATTACK(name, host)                                                                  \
     static void name(void);                                                                        \
-    [[gnu::used, gnu::retain,                                                                      \
-      gnu::section("attacks")]] static const struct attack attack_##name = {#name, name, host};    \
+    [[gnu::used, gnu::retain, gnu::section("attacks")]] static struct attack attack_##name = {     \
+        #name, name, host};                                                                        \
     static void name(void)
 
 /* outcomes.c. An outcome ends the run, and so does a control that fails, with no outcome. */

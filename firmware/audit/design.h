@@ -25,9 +25,9 @@ struct audit_design {
     void (*resume)(const struct agent *agent, union registers *seen);
 };
 
+/* Neither this nor an ATTACK() is const, since the linker would then put it before the entry. */
 #define AUDIT_DESIGN                                                                               \
-    [[gnu::used, gnu::retain,                                                                      \
-      gnu::section("audit_designs")]] static const struct audit_design this_design
+    [[gnu::used, gnu::retain, gnu::section("audit_designs")]] static struct audit_design this_design
 
 extern struct audit_design audit_design; /* all zeroes for a design that has none */
 
