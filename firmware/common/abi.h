@@ -1,4 +1,4 @@
-/* What the monitor, the host and the runtime agree on. The harness reads the records' numbers. */
+/* What the monitor, the host and the runtime agree on. */
 #pragma once
 
 #include "common/base.h"
@@ -83,14 +83,14 @@ enum call {
     CALL_RANDOM,           /* () gives a word that nobody can know without the device's key */
 };
 
-/* Dep-TEE's two-part key: its shm_key is the group, from 1, and its enclave_key the name. */
+/* A key has two parts: a group, from 1, and a name within it. */
 static inline u64 key_of(u64 group, u16 name) { return group << 16 | name; }
 
 enum offer {
     OFFERS_CHUNKS = 1,    /* CALL_TRANSFER */
     OFFERS_SEGMENTS = 2,  /* whose members' rights are kept in protection registers */
     OFFERS_REMAPPING = 4, /* segments whose members' rights are kept in their page tables */
-    OFFERS_SECRETS = 8,   /* SERVAS_SHARE: segments that open to whoever knows their secret */
+    OFFERS_SECRETS = 8,   /* segments that open to whoever knows their secret */
     OFFERS_VIRTIO = 16,   /* it is a guest, with a disk and a network device; see guest.h */
     OFFERS_TRUST = 32,    /* GUEST_REPORT and CALL_RANDOM */
 };

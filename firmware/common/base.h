@@ -1,4 +1,7 @@
-/* Types and helpers for all firmware. */
+/* Types and helpers for all firmware.
+ *
+ * common/ has what two or more of the monitor, the host and the runtime share. It includes only
+ * itself and include/teesim/, and only a design's own code includes its designs/NAME/. */
 #pragma once
 
 #include <stdbool.h>

@@ -9,7 +9,7 @@
 
 enum message_kind { OPEN, ACCEPTED, REFUSED, DATA, TAKEN, FINISHED, CLOSED };
 
-/* `number` is a count of bytes, or for OPEN the sender's port << 16 | the listener's. */
+/* `number` is a count of bytes, or for OPEN the sender's TCP port << 16 | the listener's. */
 struct message {
     u32 kind, link, number;
     u8 data[];

@@ -8,7 +8,7 @@
  *   0x00c0000000  Linux's RAM, with host=linux; see linux.h
  *   0x0100000000  enclave pool
  *
- * The harness reads the plain numbers in this file. */
+ * The harness shares these numbers: after changing one, run `make layouts`. */
 #pragma once
 
 #define CLINT_BASE 0x2000000

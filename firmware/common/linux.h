@@ -1,4 +1,4 @@
-/* What the launcher under Linux and the firmware beneath it agree on.
+/* What the launcher under Linux and the monitor agree on.
  *
  * Linux has the RAM from LINUX_BASE to the pool, or with `linux.has_pool` to the pool's end. The
  * rest of the host's RAM is no part of its memory, so the launcher can map that from /dev/mem. */

@@ -1,4 +1,4 @@
-/* For whatever stands beneath a runtime in user mode: the monitor for an enclave, and the host for
+/* For whatever supervises a runtime in user mode: the monitor for an enclave, and the host for
  * one of its processes. Whose memory is whose is left to them. */
 #pragma once
 

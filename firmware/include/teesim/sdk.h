@@ -151,7 +151,7 @@ static inline void *edge_share(size_t size) {
     return room;
 }
 
-/* The application's own memory. With hyperenclave.marshalling=false, the enclave can reach it, as
+/* The application's own memory. Where the kernel does not marshal, the enclave can reach it, as
  * it could all of it under SGX, and so it is passed without a copy. */
 static inline void *edge_allocate(size_t size) {
     return EDGE_SHARED->marshals ? malloc(size) : edge_share(size);

@@ -5,6 +5,7 @@ They are kept with the sources, so that reading a layout needs no compiler, and 
 
 import re
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 
 import teesim
@@ -21,8 +22,12 @@ _IMPORTS = {
 }
 
 
-def _lists() -> list[Path]:
-    return sorted([*_PACKAGE.glob("*/layouts.toml"), *_PACKAGE.glob("*/*/layouts.toml")])
+def _wanted(lists: Sequence[Path]) -> dict[Path, dict[str, list[str]]]:
+    """By the module to write. With no `lists`, it takes all that teesim has."""
+    paths = lists or sorted(_PACKAGE.glob("*/layouts.toml")) + sorted(
+        _PACKAGE.glob("*/*/layouts.toml")
+    )
+    return {path.with_suffix(".py"): tomllib.loads(path.read_text()) for path in paths}
 
 
 def module_text(wanted: dict[str, list[str]]) -> str:
@@ -35,21 +40,25 @@ def module_text(wanted: dict[str, list[str]]) -> str:
     return re.sub(r"\n{3,}", "\n\n", f"{head}{imports}\n# fmt: off\n{body}").rstrip() + "\n"
 
 
-def check_layouts() -> None:
+def write_layouts(lists: Sequence[Path] = ()) -> None:
+    for module, wanted in _wanted(lists).items():
+        module.write_text(module_text(wanted))
+
+
+def check_layouts(lists: Sequence[Path] = ()) -> None:
     """Refuses to go on if a declaration has changed since. It compiles only after an edit."""
-    lists = {path.with_suffix(".py"): tomllib.loads(path.read_text()) for path in _lists()}
+    modules = _wanted(lists)
 
     def compare(target: Path) -> None:
-        for module, wanted in lists.items():
+        for module, wanted in modules.items():
             if module.read_text() != module_text(wanted):
                 raise HostError(f"{module} is older than the C that it is from; run `{_COMMAND}`")
         target.touch()
 
-    files = [file for wanted in lists.values() for file in wanted]
+    files = [file for wanted in modules.values() for file in wanted]
     headers = sources("firmware/common/**/*.h", "firmware/include/teesim/*.h")
-    built("layouts", [*lists, *files, *headers], list(lists.values()), compare, quiet=True)
+    built("layouts", [*modules, *files, *headers], list(modules.values()), compare, quiet=True)
 
 
 if __name__ == "__main__":
-    for path in _lists():
-        path.with_suffix(".py").write_text(module_text(tomllib.loads(path.read_text())))
+    write_layouts()

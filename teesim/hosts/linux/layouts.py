@@ -12,7 +12,7 @@ LINUX_BASE = 0xc0000000
 LINUX_TREE_BASE = 0xc8000000
 INITRAMFS_BASE = 0xc8200000
 
-# firmware/host/linux/before/loader.c
+# firmware/host/linux/guest/loader.c
 MOST_PARTS = 8
 
 @dataclass
