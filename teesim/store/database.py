@@ -1,6 +1,6 @@
 """results.sqlite: every result by its key, and the latest study with the points that name them.
 
-To the store a study is any dataclass, kept as JSON. experiments/study.py reads it back.
+To the store a study is only a dataclass to keep as JSON. experiments/study.py reads it back.
 """
 
 import json
@@ -51,7 +51,8 @@ def _parse_contents(rows: list[bytes]) -> tuple[dict[str, Any], list[StoredPoint
         study, *listed = map(json.loads, rows)
         points = TypeAdapter(list[StoredPoint]).validate_python(listed)
         check_types(table for point in points for table in (point.axes, point.settings))
-        if all(point.settings.keys() & {"workload", "firmware"} for point in points):
+        runnable = all(point.settings.keys() & {"workload", "firmware"} for point in points)
+        if runnable and "experiments" in study:
             return dict(study), points
     return None
 

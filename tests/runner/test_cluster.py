@@ -132,14 +132,13 @@ def test_results_equal_local_ones_though_a_worker_dies(cluster, monkeypatch, sim
 # Each worker ends after a few runs, as at its job's wall time; and at once if it is given seed 3.
 SHORT_LIVED = """
 import itertools, os
-from teesim import worker
-from teesim.measure import measure
+from teesim.runner import worker
 
-runs = itertools.count(1)
+runs, measure = itertools.count(1), worker.measure
 
 def measure_or_die(job, *more):
     if next(runs) > {lifetime} or job.point.settings["seed"] == 3:
-        os._exit(1)
+        os._exit(3)
     return measure(job, *more)
 
 def dask_setup(_):
@@ -166,6 +165,7 @@ def test_of_workers_lost_in_turn_only_a_point_that_kills_them_fails(tmp_path, al
                 scratch = {"TMPDIR": str(tmp_path)}
                 with started("worker", *both, *options, module="dask", env=scratch) as one:
                     wait_until(lambda: {one.poll(), sweep.poll()} != {None})
+                    assert one.returncode != 1, "the worker could not start"
     table = teesim.load(tmp_path / "out").set_index("seed")
     assert set(table.drop(index=3)["status"]) == {"ok"} and sweep.returncode == 1
     assert "every worker that ran it was lost" in table["reason"][3]
