@@ -7,7 +7,8 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,6 +76,32 @@ def intact(path: Path) -> Artefact | None:
     return file if _checksum(file) == expected else None
 
 
+def entry_path(name: str, *key: object) -> Path:
+    """Where the cache keeps what `key` describes. The `name` is only for whoever looks in."""
+    label = re.sub(r"[^\w.]", "-", name, flags=re.ASCII)[:80]
+    return cache_folder() / f"{label}-{hashlib.sha256(repr(key).encode()).hexdigest()[:20]}"
+
+
+def digests(files: Iterable[str | Path]) -> list[bytes]:
+    return [hashlib.sha256((ROOT / file).read_bytes()).digest() for file in files]
+
+
+@contextmanager
+def sole_builder(path: Path) -> Iterator[Path]:
+    """Waits until no other process builds `path`. Gives a file to make, for publish()."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        yield Path(scratch) / "target"
+
+
+def publish(target: Path, path: Path) -> Artefact:
+    return write_checksum(target.rename(path))
+
+
+def announce(name: str) -> None:
+    print(f"Building {name}", file=sys.stderr, flush=True)
+
+
 def built(
     name: str,
     files: Iterable[str | Path],
@@ -86,24 +113,18 @@ def built(
 ) -> Artefact:
     """Calls make(target) unless these `files` have been built by this `recipe` before.
     `always` is for a build that reads files which are not known."""
-    key = hashlib.sha256(repr(recipe).encode())
-    for file in files:
-        key.update(hashlib.sha256((ROOT / file).read_bytes()).digest())
-    label = re.sub(r"[^\w.]", "-", name, flags=re.ASCII)[:80]
-    path = cache_folder() / f"{label}-{key.hexdigest()[:20]}{suffix}"
+    path = Path(f"{entry_path(name, recipe, digests(files))}{suffix}")
     if not always and (found := intact(path)):
         return found
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+    with sole_builder(path) as target:
         if not always and (found := intact(path)):
             return found
         if not quiet:
-            print(f"Building {name}", file=sys.stderr, flush=True)
-        make(Path(scratch) / "target")
-        (Path(scratch) / "target").rename(path)
-        return write_checksum(path)
+            announce(name)
+        make(target)
+        return publish(target, path)
 
 
-def embeds_files(preprocessed: str) -> bool:
-    """No compiler lists what its assembler reads."""
-    return bool(re.search(r"\.(incbin|include)\b", preprocessed, re.IGNORECASE))
+def cached_text(name: str, text: str, suffix: str = "") -> Path:
+    """A file with this text, for a tool to read."""
+    return built(name, [], text, lambda path: path.write_text(text, "utf-8"), suffix, True).path

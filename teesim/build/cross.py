@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from teesim.build import tools, zig
-from teesim.build.cache import Artefact, built, embeds_files, sources
+from teesim.build.cache import Artefact, built, cached_text, sources
 from teesim.build.declared.headers import firmware_flags
-from teesim.build.plugins import LENIENT, compiling, without_folders
+from teesim.build.plugins import LENIENT, compiling, embeds_files, without_folders
+from teesim.build.units import Unit, compile_and_link
 from teesim.common.sources import ROOT
 from teesim.settings.plugins import Plugin
 
@@ -27,29 +28,73 @@ PROGRAM = ["-target", "riscv64-linux-musl", "-mcpu=baseline_rv64", "-static", *C
 _LINE_TABLES = ["-Xclang", "-debug-info-kind=line-tables-only", "-Xclang", "-dwarf-version=4"]
 _LINE_TABLES += ["-fno-sanitize-debug-trap-reasons"]  # which would take the place of a trap's line
 _LIBRARY = "firmware/common/*.c"
+_OBJECTS = (".o", ".a")
+_SCRIPT = "-Wl,-T,"
+_FOR_LINKER = r"-Wl,.*|-pie|-static|-nostdlib|-s"
+_FOR_ASSEMBLER = r"-D\w+_IMAGE=.*"  # names a file for .incbin
+
+
+def _flags_for(file: str, flags: Sequence[str]) -> list[str]:
+    """Only those that bear on it, so that images which differ in the others share its object."""
+    unused = _FOR_LINKER if file.endswith(".S") else f"{_FOR_LINKER}|{_FOR_ASSEMBLER}"
+    is_unused = re.compile(unused).fullmatch
+    return [flag for flag in flags if not is_unused(flag)]
+
+
+def unit(file: str, flags: Sequence[str]) -> Unit:
+    return Unit(Path(file).name, [file], _flags_for(file, flags))
+
+
+def _users_object(file: str, flags: Sequence[str], folder: Path) -> Artefact:
+    """It is known by its preprocessed text, since nothing bounds where its headers may appear."""
+    flags = _flags_for(file, flags)
+    text = zig.cc([*flags, "-E", file], folder)
+
+    def make(target: Path) -> None:
+        zig.cc([*flags, "-c", file, "-o", output := target.with_suffix(".o")], folder)
+        output.rename(target)
+
+    unlisted = embeds_files(text) or file.endswith(".s")  # the preprocessor skips a .s file
+    recipe = (flags, tools.version("ziglang"), text)
+    compiled = built(Path(file).name, [folder / file], recipe, make, ".o", True, unlisted)
+    if unlisted:  # that entry will be replaced, perhaps while it is being linked
+        content = compiled.content
+        compiled = built(
+            "object", [], compiled.digest, lambda to: to.write_bytes(content), ".o", True
+        )
+    read = re.findall(r'^# \d+ "([^<].*)"', text, re.MULTILINE)
+    return replace(compiled, sources=tuple(folder / each for each in read))
 
 
 def compile_guest(
     name: str,
     flags: Sequence[str],
     files: Sequence[str],
-    also: Sequence[str] = (),
+    *,
+    libraries: Sequence[Path] = (),
     users: Sequence[str] = (),
     folder: Path = ROOT,
 ) -> Artefact:
-    """`also` are the other files that the result depends on. For those `files` that are the
-    `users`, the preprocessor finds them. Paths are relative to `folder`."""
-    text = "".join(zig.run_zig(["cc", *flags, "-E", file], folder) for file in users)
-    artefact = built(
-        name,
-        [folder / file for file in (*files, *also)],
-        (flags, tools.version("ziglang"), zig.NUMBERED.pattern, text),
-        lambda target: zig.link([*flags, *files], target, folder),
-        # The preprocessor skips a .s file.
-        always=embeds_files(text) or any(file.endswith(".s") for file in users),
-    )
-    read = sorted(set(re.findall(r'^# \d+ "([^<].*)"', text, re.MULTILINE)))
-    return replace(artefact, sources=tuple(folder / file for file in read))
+    """Links the objects among `files`, and then the sources, in their order. `users` are those
+    that are a user's own. Their paths are from `folder`."""
+    objects = [str(folder / file) for file in files if file.endswith(_OBJECTS)]
+    texts = [file for file in files if not file.endswith(_OBJECTS)]
+    own = {file: _users_object(file, flags, folder) for file in texts if file in users}
+    units = [unit(file, flags) for file in texts if file not in own]
+    order = [str(own[file].path) if file in own else file for file in texts]
+    scripts = [flag.removeprefix(_SCRIPT) for flag in flags if flag.startswith(_SCRIPT)]
+    # By name, since a library without a soname would be recorded by its path here.
+    linking = [flag for path in libraries for flag in (f"-L{path.parent}", f"-l:{path.name}")]
+
+    def link(compiled: list[Path], target: Path) -> None:
+        made = {each.files[0]: str(path) for each, path in zip(units, compiled, strict=True)}
+        zig.link([*flags, *linking, *objects, *(made.get(each, each) for each in order)], target)
+
+    inputs = [*objects, *scripts, *map(str, libraries), *(str(each.path) for each in own.values())]
+    recipe = (flags, order, zig.NUMBERED.pattern)
+    image = compile_and_link(name, zig.compiler(), units, link, recipe, inputs)
+    read = {path for each in own.values() for path in each.sources}
+    return replace(image, sources=tuple(sorted(read)))
 
 
 def build_zig(source: str) -> Path:
@@ -91,7 +136,7 @@ def _keeping_line_tables(script: str) -> str:
     sections = (f".debug_{name}" for name in ("abbrev", "info", "line", "str"))
     kept = "".join(f"{name} 0 : {{ *lto*({name}) }}\n" for name in sections)
     text = f"SECTIONS {{\n{kept}}}\n{(ROOT / script).read_text()}"
-    return str(built("script", [], text, lambda path: path.write_text(text), quiet=True).path)
+    return str(cached_text("script", text))
 
 
 def link_firmware(
@@ -102,13 +147,10 @@ def link_firmware(
     if users := [plugin for plugin in plugins if plugin.is_users]:
         script = _keeping_line_tables(script)
         flags += (*LENIENT, *_LINE_TABLES, *without_folders(users))
-    also = [script, *sources("firmware/**/*.h")]
-    also += [file for plugin in plugins for file in plugin.ending_in()]
     with compiling(plugins):
         return compile_guest(
             " ".join([name, *(plugin.name for plugin in plugins)]),
             [*FIRMWARE, *firmware_flags(), f"-Wl,-T,{script}", *flags],
             files,
-            also,
-            [file for plugin in users for file in plugin.ending_in(".c", ".S")],
+            users=[file for plugin in users for file in plugin.ending_in(".c", ".S")],
         )

@@ -1,5 +1,6 @@
 """Users' own code: the flags that it is compiled with, and whose fault an error is."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -31,3 +32,8 @@ def compiling(plugins: Sequence[Plugin]) -> Iterator[None]:
         if not (own := [str(each) for each in plugins if each.is_users]):
             raise
         raise InputError(f"{', '.join(own)}: {error}") from None
+
+
+def embeds_files(preprocessed: str) -> bool:
+    """No compiler lists what its assembler reads."""
+    return bool(re.search(r"\.(incbin|include)\b", preprocessed, re.IGNORECASE))

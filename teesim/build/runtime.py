@@ -66,7 +66,6 @@ def _build_module(name: str, manager: Artefact, additions: Sequence[str]) -> Mod
         [*cross.FIRMWARE, "-fPIE", "-pie", f"-Wl,-T,{script.path}"],
         sources(*(f"{folder}/*.c" for folder in folders))
         + [str(cross.build_zig(each)) for each in sources(f"{folders[0]}/*.zig")],
-        sources("firmware/common/*.h", "firmware/include/**/*.h", "firmware/runtime/**/*.h"),
     )
     image = program.elf.flat_image()
     header = layouts.ModuleHeader.read(image)

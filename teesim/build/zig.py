@@ -10,6 +10,7 @@ from elftools.elf.elffile import ELFFile
 
 from teesim.build import tools
 from teesim.build.cache import cache_folder, checksum_of, intact, write_checksum
+from teesim.build.units import Compiler
 from teesim.common.sources import ROOT
 
 NUMBERED = re.compile(rb"(__(?:anon|func|struct|enum|union|opaque)_)(\d+)")
@@ -44,6 +45,14 @@ def run_zig(words: Sequence[str | Path], folder: Path = ROOT) -> str:
         return tools.run_tool([tools.zig(), *words], folder, caches)
 
 
+def cc(words: Sequence[str | Path], folder: Path = ROOT) -> str:
+    return run_zig(["cc", *words], folder)
+
+
+def compiler() -> Compiler:
+    return Compiler(tools.version("ziglang"), cc)
+
+
 def _without_serial_numbers(program: bytes) -> bytes:
     """Zig numbers its symbols in a way that depends on how many cores this computer has."""
     if not (names := ELFFile(io.BytesIO(program)).get_section_by_name(".strtab")):
@@ -53,9 +62,9 @@ def _without_serial_numbers(program: bytes) -> bytes:
     return program[:start] + zeroed + program[end:]
 
 
-def link(words: Sequence[str | Path], target: Path, folder: Path = ROOT) -> None:
+def link(words: Sequence[str | Path], target: Path) -> None:
     cache = cache_folder() / "zig"
     _forget_if_damaged(cache)
-    run_zig(["cc", *words, "-o", target], folder)
+    cc([*words, "-o", target])
     _note_checksums(cache)
     target.write_bytes(_without_serial_numbers(target.read_bytes()))

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from teesim.build import cross, tools
-from teesim.build.cache import Artefact, sources
+from teesim.build.cache import Artefact
 from teesim.build.debian import Packages
 from teesim.build.plugins import KEEP_UNDEFINED
 from teesim.common.errors import HostError, InputError
 from teesim.common.sources import ROOT
 
 GLIBC = ["-target", "riscv64-linux-gnu.2.41", "-mcpu=baseline_rv64", *cross.COMMON]
-_SCRIPT = "workloads/common/program.ld"
+_SCRIPT = "-Wl,-T,workloads/common/program.ld"
 
 
 def header_flags(packages: Packages) -> list[str]:
@@ -25,29 +25,34 @@ def _from(folder: Path, files: list[str]) -> list[str]:
     return [os.path.relpath(file, folder) for file in files]
 
 
+def _target_flags(packages: Packages | None) -> list[str]:
+    return [*GLIBC, *header_flags(packages)] if packages else cross.PROGRAM
+
+
+def shipped_flags(packages: Packages | None) -> list[str]:
+    return [*_target_flags(packages), "-Ifirmware/include", "-std=c17"]
+
+
+def _users_flags(packages: Packages | None) -> list[str]:
+    """A warning is the user's own affair."""
+    flags = [flag for flag in _target_flags(packages) if flag not in cross.WARNINGS]
+    flags += ["-Wno-date-time", *KEEP_UNDEFINED, f"-I{ROOT}/firmware/include"]
+    return flags + [f"-ffile-prefix-map={top}/=" for top in (ROOT, Path(tools.zig()).parent)]
+
+
 def compile_program(
     name: str, files: list[str], libraries: list[Path], packages: Packages | None, shipped: bool
 ) -> Artefact:
-    flags = [*GLIBC, *header_flags(packages)] if packages else cross.PROGRAM
-    # By name, since a library without a soname would be recorded by its path here.
-    linking = [flag for path in libraries for flag in (f"-L{path.parent}", f"-l:{path.name}")]
-    also = [str(ROOT / _SCRIPT), *map(str, libraries)]
     if shipped:
-        flags = [*flags, "-Ifirmware/include", *linking, f"-Wl,-T,{_SCRIPT}", "-std=c17"]
-        also += sources("workloads/**/*.h", "firmware/include/**/*.h")
-        return cross.compile_guest(name, flags, _from(ROOT.resolve(), files), also)
+        flags, files = [*shipped_flags(packages), _SCRIPT], _from(ROOT.resolve(), files)
+        return cross.compile_guest(name, flags, files, libraries=libraries)
 
-    # A warning is the user's own affair.
-    flags = [
-        *(flag for flag in flags if flag not in cross.WARNINGS),
-        "-Wno-date-time",
-        *KEEP_UNDEFINED,
-    ]
-    flags += [f"-I{ROOT}/firmware/include", *linking, "-T", str(ROOT / _SCRIPT)]
-    flags += [f"-ffile-prefix-map={top}/=" for top in (ROOT, Path(tools.zig()).parent)]
+    flags = [*_users_flags(packages), _SCRIPT]
     folder = Path(os.path.commonpath([Path(file).parent for file in files]))
     files = [f"./{file}" if file[0] in "-@" else file for file in _from(folder, files)]
     try:
-        return cross.compile_guest(name, flags, files, also, files, folder)
+        return cross.compile_guest(
+            name, flags, files, libraries=libraries, users=files, folder=folder
+        )
     except HostError as error:
         raise InputError(f"sources in {folder}: {error}") from None

@@ -17,7 +17,6 @@ import pytest
 import teesim
 from teesim.backends.spike import backend as spike
 from teesim.build import cross
-from teesim.build.cache import sources
 from teesim.common.sources import ROOT, catalogue
 from teesim.jobs.records import read_log
 from teesim.workflows.run import job_for
@@ -56,8 +55,7 @@ def bare_metal(*files, defines=()):
     if not paths[0].endswith(".S"):
         paths += [f"{GUESTS}/bare/start.S", "firmware/common/string.c"]
     flags = [*cross.FIRMWARE, "-mcpu=baseline_rv64", f"-Wl,-T,{GUESTS}/bare/link.ld", *defines]
-    also = sources(f"{GUESTS}/bare/*.h", f"{GUESTS}/bare/*.ld", "firmware/**/*.h")
-    return cross.compile_guest("test firmware", flags, paths, also).path
+    return cross.compile_guest("test firmware", flags, paths).path
 
 
 def assembled(folder, code):
@@ -111,8 +109,7 @@ def assert_engines_agree(settings, dumps=()):
 
 def musl_program(name, *flags):
     files = [f"{GUESTS}/programs/{name}.c"]
-    also = sources(f"{GUESTS}/programs/*.h")
-    return cross.compile_guest(f"test {name}", [*cross.PROGRAM, *flags], files, also).path
+    return cross.compile_guest(f"test {name}", [*cross.PROGRAM, *flags], files).path
 
 
 def glibc_program(folder, files, *flags):

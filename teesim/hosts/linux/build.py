@@ -61,7 +61,7 @@ def build_initramfs(with_kvm: bool) -> Artefact:
     files = sources(
         "firmware/host/linux/*.c", "firmware/common/boot_info.c", "firmware/common/settings.c"
     )
-    launcher = cross.compile_guest("launcher for Linux", flags, files, sources("firmware/**/*.h"))
+    launcher = cross.compile_guest("launcher for Linux", flags, files)
     entries = [("init", stat.S_IFREG | 0o755, launcher.content)]
     if with_kvm:
         module = next(

@@ -1,19 +1,16 @@
 """OpenSBI from Debian's source package, unchanged, as a library for the monitor to link with."""
 
-import os
 import re
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from teesim.build import cross, debian, tools
-from teesim.build.cache import Artefact, built, sources
-from teesim.build.zig import run_zig
+from teesim.build import cross, debian, zig
+from teesim.build.cache import Artefact, cached_text, sources
+from teesim.build.units import Unit, compile_and_link
 from teesim.common.errors import HostError
-from teesim.common.sources import ROOT
 
 RELEASE = "1.6"
 WRAPPED = ("sbi_init", "sbi_hart_switch_mode", "sbi_trap_handler")
-INSIDE = "firmware/monitor/opensbi/inside/*.c"
+_INSIDE = "firmware/monitor/opensbi/inside/*.c"
 
 # The generic platform, with the drivers for the devices of common/layout.h.
 _SOURCES = [
@@ -80,7 +77,7 @@ def source_folder() -> Path:
     return found
 
 
-def header_flags(top: Path) -> list[str]:
+def _header_flags(top: Path) -> list[str]:
     folders = ("include", "platform/generic/include", "lib/utils/libfdt")
     return ["-Ifirmware", *(f"-isystem{top / each}" for each in folders)]
 
@@ -96,24 +93,18 @@ def _table(description: Path, entries: list[str]) -> str:
 
 def build_opensbi() -> Artefact:
     top = source_folder()
+    files = [str(file) for pattern in _SOURCES for file in sorted(top.glob(pattern))]
+    files += sources(_INSIDE)
+    for name, entries in _TABLES.items():
+        table = _table(top / f"{name}.carray", entries)
+        files.append(str(cached_text(Path(name).name, table, ".c")))
+    flags = [*_FLAGS, *_header_flags(top), f"-ffile-prefix-map={top}=opensbi"]
+    units = [
+        Unit(Path(file).name, [file], flags + (_RENAMED if file.endswith(".S") else []))
+        for file in files
+    ]
 
-    def make(target: Path) -> None:
-        files = [file for pattern in _SOURCES for file in sorted(top.glob(pattern))]
-        files += [ROOT / each for each in sources(INSIDE)]
-        for name, entries in _TABLES.items():
-            files.append(target.with_name(f"{Path(name).name}.c"))
-            files[-1].write_text(_table(top / f"{name}.carray", entries))
+    def archive(objects: list[Path], target: Path) -> None:
+        zig.run_zig(["ar", "rcsD", target, *objects])
 
-        def compile_one(file: Path) -> Path:
-            output = target.with_name(f"{file.stem}.o")
-            flags = [*_FLAGS, *header_flags(top), f"-ffile-prefix-map={top}=opensbi"]
-            flags += _RENAMED if file.suffix == ".S" else []
-            run_zig(["cc", *flags, "-c", file, "-o", output])
-            return output
-
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            run_zig(["ar", "rcsD", target, *pool.map(compile_one, files)])
-
-    ours = sources(INSIDE, "firmware/monitor/opensbi/hooks.h", "firmware/common/layout.h")
-    recipe = (top.name, _SOURCES, _TABLES, _FLAGS, _RENAMED, tools.version("ziglang"))
-    return built("OpenSBI", ours, recipe, make, ".a")
+    return compile_and_link("OpenSBI", zig.compiler(), units, archive, "ar", suffix=".a")

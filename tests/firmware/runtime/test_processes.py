@@ -27,8 +27,7 @@ MACHINES = {
 def cases(native=False):
     files = [each for each in sources(f"{FOLDER}/*.c") if not (native and "enclave" in each)]
     flags = ["-target", "x86_64-linux-musl", "-static", *cross.COMMON] if native else cross.PROGRAM
-    also = sources(f"{FOLDER}/*.h", f"{GUESTS}/programs/check.h")
-    return cross.compile_guest("test processes", ["-std=gnu23", *flags], files, also).path
+    return cross.compile_guest("test processes", ["-std=gnu23", *flags], files).path
 
 
 def on_linux(*words):
