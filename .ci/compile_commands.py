@@ -15,6 +15,7 @@ from teesim.backends.spike import build as spike
 from teesim.build import cross, native, zig
 from teesim.build.cache import sources
 from teesim.build.plugins import LENIENT
+from teesim.build.tools import ToolError
 from teesim.build.units import Unit, recording
 from teesim.common.errors import HostError
 from teesim.common.sources import ROOT, catalogue
@@ -38,9 +39,9 @@ def _of_jobs() -> list[Unit]:
         for point in points:
             try:
                 job_for({"workload": "micro/hello"}, point)
-            except HostError as error:
-                if "failed:" in str(error):
-                    raise
+            except ToolError:
+                raise
+            except HostError as error:  # this computer lacks gem5, or Debian's packages
                 print(f"Left out {point}: {error}", file=sys.stderr)
     return units
 

@@ -17,6 +17,10 @@ SPIKE_VERSION = "0.0.5.dev20"
 _INHERITED = ("PATH", "LD_LIBRARY_PATH", "HOME", "TMPDIR")
 
 
+class ToolError(HostError):
+    """A tool ran, and refused its input."""
+
+
 def _packaged(package: str, path: str) -> Path:
     try:
         return Path(str(importlib.metadata.distribution(package).locate_file(path)))
@@ -74,5 +78,5 @@ def run_tool(
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, umask=0o022)
     if done.returncode:
         complaint = done.stderr.decode(errors="replace").strip()
-        raise HostError(f"{Path(command[0]).name} failed:\n{complaint}")
+        raise ToolError(f"{Path(command[0]).name} failed:\n{complaint}")
     return os.fsdecode(done.stdout)
