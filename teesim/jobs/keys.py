@@ -18,7 +18,7 @@ from teesim.common.errors import InputError
 from teesim.common.reading import read_file
 
 SIZE, CPU_KEY_SIZE = 32, 16
-# As in firmware/monitor/core/fuse.h.
+# As in firmware/monitor/core/attestation/fuse.h.
 _LABELS = {"device": b"teesim's device key", "tpm": b"teesim's TPM key", "modules": b"modules"}
 
 

@@ -1,7 +1,7 @@
 #include "monitor/beneath/tpm.h"
 
 #include "common/layout.h"
-#include "monitor/core/fuse.h"
+#include "monitor/core/attestation/fuse.h"
 
 static const volatile struct fuse fuse = {.label = "teesim's TPM key"};
 

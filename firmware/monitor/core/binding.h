@@ -1,6 +1,6 @@
 /* What the monitor's core needs from the privilege level that it runs at, and what it offers it.
- * The core has no trap vector, CSR or boot code of its own; machine/ is the binding for bare
- * machine mode, opensbi/ that for OpenSBI, and hypervisor/ that for HS-mode. */
+ * The core has no trap vector, CSR or boot code of its own. A binding, in a folder beside the
+ * core's, supplies those. */
 #pragma once
 
 #include "common/abi.h"
@@ -69,11 +69,9 @@ bool context_ignores_timer(void); /* its timer's interrupt is pending, and maske
 void monitor_trap(struct fault fault); /* hands it to one of the core's functions below */
 void ipi_send(unsigned hart);
 void ipi_clear(void);
-#ifdef OPENSBI
-void ipi_poll(void); /* serves OpenSBI's own, since a hart that this one waits for may wait there */
-#else
-static inline void ipi_poll(void) {}
-#endif
+/* Serves the IPIs of firmware that shares the line, where a hart that this one waits for may wait.
+ */
+void ipi_poll(void);
 bool has_hypervisor_extension(void);
 u64 timer_now(void);
 u64 timer_span(u64 nanoseconds); /* in the timer's own unit */

@@ -1,8 +1,11 @@
 /* A TEE design: the operations through which the core isolates enclaves. Each image links one.
- * All but fault() run with the monitor's lock held. */
+ * All but fault() run with the monitor's lock held.
+ *
+ * This is the core's main header. The core includes only itself, common/ and include/: it knows no
+ * design and no binding. The headers beside this one are what plug-ins and bindings include. */
 #pragma once
 
-#include "monitor/core/enclave.h"
+#include "monitor/core/lifecycle/enclave.h"
 
 struct member;
 
@@ -16,17 +19,17 @@ struct design {
     /* Optional. Runs once at boot, when settings can be read. */
     void (*init)(void);
 
-    /* Claims the enclave's pinned region from the pool, with whatever else it starts with, and
-     * keeps the host out of it. To refuse, logs why with log_unsupported() and fails; the core then
-     * frees what was claimed. */
+    /* Mandatory. Claims the enclave's pinned region from the pool, with whatever else it starts
+     * with, and keeps the host out of it. To refuse, logs why with log_unsupported() and fails; the
+     * core then frees what was claimed. */
     bool (*create)(struct enclave *enclave);
 
-    /* Set this hart's protection for an enclave, and for the host. The core empties the TLB.
-     * A design that changes the host's view sends REQUEST_PROTECTION to the other harts. */
+    /* Mandatory. Set this hart's protection for an enclave, and for the host. The core empties the
+     * TLB. A design that changes the host's view sends REQUEST_PROTECTION to the other harts. */
     void (*enter)(struct enclave *enclave);
     void (*leave)(void);
 
-    /* Gives the running enclave one more chunk, or 0. */
+    /* Mandatory. Gives the running enclave one more chunk, or 0. */
     u64 (*grant)(struct enclave *enclave);
 
     /* Optional. Forgets an enclave, whose memory the core has scrubbed and is about to free. */
@@ -35,9 +38,9 @@ struct design {
     /* Optional. Serves an access fault of the running enclave; without it, all are foreign. */
     enum verdict (*fault)(struct enclave *enclave, struct fault fault);
 
-    /* With fewer PMP entries than this, the monitor does not start the host. */
+    /* Optional. With fewer PMP entries than this, the monitor does not start the host. */
     unsigned fewest_pmp_entries;
-    bool leaves_memory_unscrubbed;
+    bool leaves_memory_unscrubbed; /* optional */
 
     /* Optional. Runs on each hart, before the first leave() there. */
     void (*init_hart)(void);
@@ -73,7 +76,8 @@ struct design {
     /* Optional. Whether the pool's boundary may be moved there. */
     bool (*may_end_pool_at)(u64 address);
 
-    /* Optional. For enclaves that lie inside the host's processes, or are its guests. */
+    /* Optional: without it, physical_hosting. For enclaves in the host's processes, or its guests.
+     */
     const struct hosting *hosting;
 };
 
@@ -83,32 +87,59 @@ struct named {
     u64 address;
 };
 
-/* Such an enclave does not name its memory by physical address, so the core leaves these to the
- * design. */
+/* Where enclaves run, and how the core reaches them: beside the host (physical_hosting), inside its
+ * processes, or as its guests. */
 struct hosting {
-    /* With the lock: puts an image into a new enclave, and measures it. To refuse, logs why. */
+    /* Mandatory, unless no enclave is ever created. With the lock: puts an image into a new
+     * enclave, and measures it. To refuse, logs why. */
     bool (*load)(struct enclave *enclave, struct span image);
-    /* Each call, in place of serve_call(), with the pc past it. */
+    /* Mandatory. Each call, with the pc past it. serve_call() has the core's own. */
     void (*call)(void);
-    /* Each other exception of an enclave, and each of the host's that is not delegated. */
+    /* Mandatory. Each other exception of an enclave, and each of the host's that is not delegated.
+     */
     void (*trap)(struct fault fault);
-    u64 host_traps; /* a bit for each cause that is not delegated */
+    /* Optional. A bit for each of the host's causes that is not delegated. */
+    u64 host_traps;
+    /* Mandatory, like load(). The first fails if an address leads nowhere. */
     bool (*copy)(struct named to, struct named from, u64 size);
     void (*scrub)(u64 address, u64 size);
-    bool guests; /* they are virtual machines; or else in processes, with runtime.port=hosted */
+    /* Optional. They are virtual machines. With neither this nor is_physical, they lie in
+     * processes, with runtime.port=hosted. */
+    bool guests;
     /* Optional. Each trap of any kind, in place of monitor_trap(). */
     void (*intercept)(struct fault fault);
-    const char *chunk_setting; /* optional: what the pool is cut by, if not by memory.chunk */
+    /* Optional. The setting by which the pool is cut, if that is not memory.chunk. */
+    const char *chunk_setting;
     /* Optional, as a pair. Keeps the running thread's integer and floating-point registers across a
      * switch, in place of its context. The second fails for a thread that has not run yet. */
     void (*save_registers)(void);
     bool (*load_registers)(void);
+
+    /* Optional. The monitor can use an enclave's addresses as they are, without copy(). */
+    bool is_physical;
+    /* Optional: without it, copy() alone decides. Whether the enclave may name `span` in a call. */
+    bool (*may_use)(const struct enclave *enclave, struct span span);
+    /* Optional, where the monitor keeps a user-mode enclave's page tables. The first gives its
+     * satp, and the second an enum sbi_error. */
+    u64 (*map_runtime)(struct enclave *enclave);
+    long (*map_segment)(struct member *member, u64 page, u64 page_size, u64 space);
+    /* Optional: without it, trap() gets CAUSE_INTERRUPT. Interrupts this hart's user-mode thread.
+     */
+    void (*interrupt)(struct hart *hart);
 };
 
 extern const struct design design;
+extern const struct hosting physical_hosting;
 
-static inline bool has_guests(void) { return design.hosting && design.hosting->guests; }
-static inline bool lies_in_processes(void) { return design.hosting && !design.hosting->guests; }
+/* Both tables are constant, so link-time optimisation makes each call through this a direct one. */
+static inline const struct hosting *design_hosting(void) {
+    return design.hosting ?: &physical_hosting;
+}
+
+static inline bool has_guests(void) { return design_hosting()->guests; }
+static inline bool lies_in_processes(void) {
+    return !design_hosting()->is_physical && !has_guests();
+}
 
 /* For init(). */
 u64 setting(const char *key);

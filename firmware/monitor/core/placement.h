@@ -3,7 +3,7 @@
  * and stops the run if what was chosen is not free. */
 #pragma once
 
-#include "monitor/core/free_chunks.h"
+#include "monitor/core/memory/free_chunks.h"
 #include "monitor/core/pool.h"
 
 struct placement {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "monitor/core/design.h"
-#include "monitor/core/log.h"
+#include "monitor/core/support/log.h"
 
 /* A plug-in runs on several harts at once, so each addition to one of its counters is atomic. */
 union shared_counter {

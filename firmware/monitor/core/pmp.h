@@ -2,7 +2,7 @@
  * supervisor and user mode. The binding implements the functions that touch CSRs. */
 #pragma once
 
-#include "monitor/core/enclave.h"
+#include "monitor/core/lifecycle/enclave.h"
 
 #define PMP_MAX_ENTRIES 64
 #define PMP_EVERYTHING ((struct span){0, 1UL << 56})

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/layout.h"
-#include "monitor/core/enclave.h"
+#include "monitor/core/lifecycle/enclave.h"
 
 #define OWNER_NOBODY 0
 #define OWNER_HOST (MAX_ENCLAVES + 1)
@@ -51,7 +51,7 @@ bool host_owns(struct span span);
 
 /* Whether it owns `span`, and has no page table there. */
 bool may_use_frames(const struct enclave *enclave, struct span span);
-/* Whether an enclave, or for NULL the host, may name `span` in a call; see parties.h. */
+/* Whether an enclave, or for NULL the host, may name `span` in a call; see memory/copy.h. */
 bool may_use(const struct enclave *party, struct span span);
 
 /* Claims `size` contiguous bytes, at a multiple of that size, and makes their start the enclave's

@@ -1,6 +1,6 @@
 /* A switch moves only those CSRs that the enclave's mode has a use for. */
 #include "common/fp.h"
-#include "monitor/core/enclave.h"
+#include "monitor/core/lifecycle/enclave.h"
 #include "monitor/hypervisor/hypervisor.h"
 
 #define WIDE (2UL << 32) /* VSXL and UXL */

@@ -1,5 +1,5 @@
 /* For plug-ins, since a freestanding compiler has none. As C requires, it has no include guard. */
-#include "monitor/core/log.h"
+#include "monitor/core/support/log.h"
 
 #undef assert
 #ifdef NDEBUG

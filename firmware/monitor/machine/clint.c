@@ -12,6 +12,8 @@ void ipi_send(unsigned hart) {
     MSIP[hart] = 1;
 }
 
+void ipi_poll(void) {}
+
 void ipi_clear(void) {
     MSIP[this_hart()->id] = 0;
     fence_all();

@@ -38,12 +38,12 @@ void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 sa
 }
 
 static bool design_keeps_registers(const struct context *context) {
-    return design.hosting && design.hosting->save_registers && context != &this_hart()->host;
+    return design_hosting()->save_registers && context != &this_hart()->host;
 }
 
 void context_load(const struct context *context) {
     csr_set(mstatus, STATUS_FS);
-    if (!design_keeps_registers(context) || !design.hosting->load_registers()) {
+    if (!design_keeps_registers(context) || !design_hosting()->load_registers()) {
         this_hart()->frame = context->frame;
         fp_load(context->fp);
     }
@@ -60,7 +60,7 @@ void context_switch(struct context *save, const struct context *load) {
         SAVE(senvcfg)
     csr_set(mstatus, STATUS_FS);
     if (design_keeps_registers(save)) {
-        design.hosting->save_registers();
+        design_hosting()->save_registers();
     } else {
         save->frame = this_hart()->frame;
         fp_save(save->fp);

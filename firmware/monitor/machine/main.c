@@ -33,8 +33,8 @@ void machine_join(u64 hart_id) {
 }
 
 static void dispatch(struct fault fault) {
-    if (design.hosting && design.hosting->intercept)
-        design.hosting->intercept(fault);
+    if (design_hosting()->intercept)
+        design_hosting()->intercept(fault);
     else
         monitor_trap(fault);
 }

@@ -2,7 +2,7 @@
 #include "common/boot_info.h"
 #include "common/linux.h"
 #include "monitor/core/design.h"
-#include "monitor/core/log.h"
+#include "monitor/core/support/log.h"
 #include "monitor/machine/machine.h"
 #include "monitor/opensbi/hooks.h"
 
@@ -65,7 +65,7 @@ long hook_boot(struct next_stage *next) {
     u64 tree = next->argument, blob = blob_of(tree);
     begin_hart();
     board_init(tree);
-    if (design.hosting) {
+    if (!design_hosting()->is_physical) {
         log_unsupported("this design needs more of its host than Linux does; set host=builtin");
         log_and_power_off(0);
     }

@@ -1,8 +1,8 @@
 /* OpenSBI has saved the registers. The monitor takes all of an enclave's traps, and those of the
  * host's that concern it. */
 #include "common/linux.h"
-#include "monitor/core/log.h"
-#include "monitor/core/threads.h"
+#include "monitor/core/lifecycle/threads.h"
+#include "monitor/core/support/log.h"
 #include "monitor/machine/machine.h"
 #include "monitor/opensbi/hooks.h"
 

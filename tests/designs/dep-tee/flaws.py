@@ -5,7 +5,7 @@ from tests.support.flaws import instead, skip
 FLAWS = {
     "no fence at a transfer": [skip("views_release", "fence_all_pages")],
     "no shootdown at a transfer": [
-        instead("deal_rights", "views_hold", "harts &= 1UL << this_hart()->id; CALL")
+        instead("assign_rights", "views_hold", "harts &= 1UL << this_hart()->id; CALL")
     ],
     "no SPMP switch": [skip("enter", "csr_write SPMPSWITCH")],
     "the host's SPMP locks stay": [skip("enter", "load_configs")],

@@ -1,9 +1,9 @@
 #include "monitor/designs/coffer/lpmp.h"
 
-#include "monitor/core/log.h"
-#include "monitor/core/mmio.h"
+#include "monitor/core/memory/mmio.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/coffer/regions.h"
 
 enum { FAULTS, FETCH_FAULTS, REPEATED_FAULTS, CACHED_DENIALS };

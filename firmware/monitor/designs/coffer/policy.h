@@ -3,7 +3,7 @@
  * links one policy, whose instructions are timed like the rest of the monitor's. */
 #pragma once
 
-#include "monitor/core/enclave.h"
+#include "monitor/core/lifecycle/enclave.h"
 
 /* A policy may list only its first few members, without naming them. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"

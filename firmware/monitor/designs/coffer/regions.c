@@ -1,7 +1,7 @@
 #include "monitor/designs/coffer/regions.h"
 
 #include "monitor/core/design.h"
-#include "monitor/core/mmio.h"
+#include "monitor/core/memory/mmio.h"
 #include "monitor/core/pool.h"
 
 static struct view views[MAX_ENCLAVES] __attribute__((section(".bss.uncleared")));

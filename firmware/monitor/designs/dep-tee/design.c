@@ -3,11 +3,11 @@
  * former. */
 #include "monitor/core/design.h"
 
-#include "monitor/core/contiguous.h"
 #include "monitor/core/host_view.h"
-#include "monitor/core/log.h"
 #include "monitor/core/pool.h"
-#include "monitor/core/segments.h"
+#include "monitor/core/protection/contiguous.h"
+#include "monitor/core/sharing/segments.h"
+#include "monitor/core/support/log.h"
 #include "monitor/machine/entries.h"
 
 #define SPMPSWITCH 0x19f

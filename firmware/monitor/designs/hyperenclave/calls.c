@@ -1,13 +1,13 @@
 /* The calls of common/hyperenclave.h and teesim/edge.h, and those of the core's that differ here.
  */
-#include "monitor/core/calls.h"
+#include "monitor/core/calls/calls.h"
 
 #include "common/guest.h"
 #include "common/linux.h"
-#include "monitor/core/harts.h"
-#include "monitor/core/log.h"
+#include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/pool.h"
-#include "monitor/core/threads.h"
+#include "monitor/core/support/harts.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/hyperenclave/hyperenclave.h"
 
 /* The host sees an enclave's output, so it may as well be the one to log it. */

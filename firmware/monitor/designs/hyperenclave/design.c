@@ -1,8 +1,8 @@
 /* HyperEnclave: the monitor is a hypervisor, and page tables that it alone keeps do the isolating.
  */
 #include "common/linux.h"
+#include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/pool.h"
-#include "monitor/core/threads.h"
 #include "monitor/designs/hyperenclave/hyperenclave.h"
 
 struct secs controls[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));

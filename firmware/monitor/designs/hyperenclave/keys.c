@@ -1,7 +1,7 @@
 /* The root key, which only this monitor on this platform can unseal, and all that follows from it.
  */
-#include "monitor/core/attestation.h"
-#include "monitor/core/log.h"
+#include "monitor/core/attestation/attestation.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/hyperenclave/hyperenclave.h"
 
 enum purpose { FOR_ATTESTING, FOR_SEALING };

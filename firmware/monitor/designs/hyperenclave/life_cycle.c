@@ -1,8 +1,8 @@
 /* An enclave is made empty, gets its runtime page by page, and can run once it is initialised. */
-#include "monitor/core/attestation.h"
-#include "monitor/core/harts.h"
+#include "monitor/core/attestation/attestation.h"
 #include "monitor/core/pool.h"
-#include "monitor/core/segments.h"
+#include "monitor/core/sharing/segments.h"
+#include "monitor/core/support/harts.h"
 #include "monitor/designs/hyperenclave/hyperenclave.h"
 #include "teesim/marks.h"
 

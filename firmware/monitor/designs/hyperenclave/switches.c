@@ -1,9 +1,9 @@
 /* SGX's ways in and out. Only the party that entered a thread may go on with it, until it has
  * returned from its ECALL. */
-#include "monitor/core/calls.h"
-#include "monitor/core/harts.h"
-#include "monitor/core/log.h"
-#include "monitor/core/threads.h"
+#include "monitor/core/calls/calls.h"
+#include "monitor/core/lifecycle/threads.h"
+#include "monitor/core/support/harts.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/hyperenclave/hyperenclave.h"
 
 COUNTER(ecalls, "hyperenclave.ecalls");

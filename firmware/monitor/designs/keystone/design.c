@@ -4,11 +4,11 @@
  * no such limit. */
 #include "monitor/core/design.h"
 
-#include "monitor/core/closed_regions.h"
-#include "monitor/core/contiguous.h"
 #include "monitor/core/host_view.h"
-#include "monitor/core/log.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/protection/closed_regions.h"
+#include "monitor/core/protection/contiguous.h"
+#include "monitor/core/support/log.h"
 
 static bool on_demand;
 

@@ -3,10 +3,10 @@
  * host's view. While an enclave runs, PMP is narrowed to it. */
 #include "monitor/core/design.h"
 
-#include "monitor/core/closed_regions.h"
-#include "monitor/core/contiguous.h"
-#include "monitor/core/log.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/protection/closed_regions.h"
+#include "monitor/core/protection/contiguous.h"
+#include "monitor/core/support/log.h"
 
 #define KERNEL_ENTRIES 1 /* which Penglai keeps to let the host's kernel load an enclave */
 

@@ -1,9 +1,9 @@
 /* The calls of teesim/servas.h, and those of the core's that mean something else here. */
-#include "monitor/core/calls.h"
+#include "monitor/core/calls/calls.h"
 
-#include "monitor/core/harts.h"
-#include "monitor/core/log.h"
-#include "monitor/core/segments.h"
+#include "monitor/core/sharing/segments.h"
+#include "monitor/core/support/harts.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/servas/servas.h"
 
 COUNTER(create_cycles, "servas.create_cycles");

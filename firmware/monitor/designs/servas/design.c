@@ -1,8 +1,8 @@
 /* SERVAS: an enclave is part of a process, on page tables that the host keeps as it likes. RVAS's
  * tweaks alone guard its memory, so a switch leaves PMP and the TLB as they are. */
-#include "monitor/core/log.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/servas/servas.h"
 #include "monitor/machine/machine.h"
 #include "teesim/marks.h"

@@ -1,8 +1,8 @@
 /* ecreate, and all that follows from which image an enclave came from. */
-#include "monitor/core/attestation.h"
-#include "monitor/core/log.h"
-#include "monitor/core/parties.h"
+#include "monitor/core/attestation/attestation.h"
+#include "monitor/core/memory/copy.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/servas/keys.h"
 #include "monitor/designs/servas/servas.h"
 #include "teesim/marks.h"

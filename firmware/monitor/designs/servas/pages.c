@@ -1,8 +1,8 @@
 /* eprepare, edestroy and emod. */
-#include "monitor/core/harts.h"
-#include "monitor/core/log.h"
 #include "monitor/core/pool.h"
-#include "monitor/core/segments.h"
+#include "monitor/core/sharing/segments.h"
+#include "monitor/core/support/harts.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/servas/servas.h"
 
 enum { PREPARED, DESTROYED, MODIFIED, CALLS };

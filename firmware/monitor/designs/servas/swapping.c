@@ -1,9 +1,9 @@
 /* A page leaves as ciphertext, and its frame stops being valid. The record that alone can bring it
  * back has the monitor's tweak, so the host can neither forge nor copy it, and is used up. */
-#include "monitor/core/harts.h"
-#include "monitor/core/log.h"
-#include "monitor/core/parties.h"
+#include "monitor/core/memory/copy.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/support/harts.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/servas/keys.h"
 #include "monitor/designs/servas/servas.h"
 

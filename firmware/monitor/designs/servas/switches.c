@@ -1,7 +1,7 @@
 /* eenter, eexit and interruption. Beyond the core's switch of registers, they switch the ranges. */
-#include "monitor/core/harts.h"
-#include "monitor/core/log.h"
-#include "monitor/core/threads.h"
+#include "monitor/core/lifecycle/threads.h"
+#include "monitor/core/support/harts.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/servas/servas.h"
 
 #define USER(field) (RVAS_USER_RANGE + (field))

@@ -1,7 +1,7 @@
 /* Where each trap goes: to the enclave's runtime, to the host, or to the enclave's end. */
-#include "monitor/core/harts.h"
-#include "monitor/core/log.h"
-#include "monitor/core/parties.h"
+#include "monitor/core/memory/copy.h"
+#include "monitor/core/support/harts.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/servas/servas.h"
 
 COUNTER(failures, "servas.authentication_failures");

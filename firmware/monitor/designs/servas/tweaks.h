@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/designs/servas/hosted.h"
-#include "monitor/core/enclave.h"
+#include "monitor/core/lifecycle/enclave.h"
 
 /* What the monitor knows of an enclave beyond the core's books. */
 extern struct identity {

@@ -3,10 +3,10 @@
 #include "monitor/core/design.h"
 
 #include "common/guest.h"
-#include "monitor/core/calls.h"
-#include "monitor/core/log.h"
+#include "monitor/core/calls/calls.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/support/log.h"
 #include "teesim/marks.h"
 
 COUNTER(completed, "enclaves.completed");

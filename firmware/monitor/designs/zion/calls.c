@@ -1,9 +1,9 @@
 /* The calls of common/guest.h, and those of the core's that mean more here. */
-#include "monitor/core/calls.h"
+#include "monitor/core/calls/calls.h"
 
-#include "monitor/core/attestation.h"
-#include "monitor/core/harts.h"
-#include "monitor/core/threads.h"
+#include "monitor/core/attestation/attestation.h"
+#include "monitor/core/lifecycle/threads.h"
+#include "monitor/core/support/harts.h"
 #include "monitor/designs/zion/zion.h"
 
 static struct thread *stopped_thread(const u64 *argument) {

@@ -1,7 +1,7 @@
 /* ZION: an enclave is a virtual machine that the monitor runs. PMP keeps the host out of the pool,
  * and in there only the second stage, which the monitor builds, keeps guests apart. */
-#include "monitor/core/log.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/zion/zion.h"
 
 struct guest guests[MAX_GUESTS + 1] __attribute__((section(".bss.uncleared")));

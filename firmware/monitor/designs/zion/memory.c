@@ -1,8 +1,8 @@
 /* A guest's private half. A page comes from its vCPU's cache, else from a new block, and else once
  * the host has made the pool grow. */
-#include "monitor/core/free_chunks.h"
-#include "monitor/core/harts.h"
+#include "monitor/core/memory/free_chunks.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/support/harts.h"
 #include "monitor/designs/zion/zion.h"
 #include "teesim/marks.h"
 

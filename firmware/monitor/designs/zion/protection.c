@@ -1,10 +1,10 @@
 /* The pool is empty at boot, and grows as the host gives up its memory. */
-#include "monitor/core/boundary.h"
-#include "monitor/core/channels.h"
-#include "monitor/core/harts.h"
-#include "monitor/core/log.h"
+#include "monitor/core/memory/boundary.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/sharing/channels.h"
+#include "monitor/core/support/harts.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/zion/zion.h"
 #include "teesim/virtio.h"
 

@@ -1,6 +1,6 @@
 /* On the long path, a secure hypervisor stands between a guest and the monitor. It lies in the
  * guest's blocks, outside the second stage: a page of code, and one with each vCPU's frame. */
-#include "monitor/core/harts.h"
+#include "monitor/core/support/harts.h"
 #include "monitor/designs/zion/zion.h"
 
 #define CAUSE_MACHINE_TIMER (1UL << 63 | 7)

@@ -1,8 +1,8 @@
 /* A guest's shared half. As in the paper, the host edits its tables directly, and nothing then
  * keeps an entry from leading into the pool. Validated, the monitor keeps them. */
-#include "monitor/core/harts.h"
-#include "monitor/core/log.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/support/harts.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/zion/zion.h"
 #include "teesim/marks.h"
 

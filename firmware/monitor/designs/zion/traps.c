@@ -1,8 +1,8 @@
 /* A trap that is not a guest's own comes here, and the host never sees one. */
 #include "common/guest_sbi.h"
-#include "monitor/core/log.h"
-#include "monitor/core/threads.h"
-#include "monitor/core/timers.h"
+#include "monitor/core/lifecycle/threads.h"
+#include "monitor/core/lifecycle/timers.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/zion/zion.h"
 
 void intercept(struct fault fault) {

@@ -1,8 +1,8 @@
 /* The switch to and from a guest, and the little of a vCPU that the host sees and may set. */
-#include "monitor/core/harts.h"
-#include "monitor/core/log.h"
+#include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/pool.h"
-#include "monitor/core/threads.h"
+#include "monitor/core/support/harts.h"
+#include "monitor/core/support/log.h"
 #include "monitor/designs/zion/zion.h"
 
 COUNTER(refused_answers, "zion.refused_answers");

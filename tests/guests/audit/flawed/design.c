@@ -1,11 +1,11 @@
 /* Keystone, with the flaw that plugin.flaw chooses. */
 #include "monitor/core/design.h"
 #include "common/fp.h"
-#include "monitor/core/closed_regions.h"
-#include "monitor/core/contiguous.h"
-#include "monitor/core/log.h"
 #include "monitor/core/plugin.h"
 #include "monitor/core/pool.h"
+#include "monitor/core/protection/closed_regions.h"
+#include "monitor/core/protection/contiguous.h"
+#include "monitor/core/support/log.h"
 
 #define ASID_SHIFT 44
 
