@@ -1,11 +1,34 @@
-"""C and C++ code includes only what lies beneath it. import-linter does the same for Python."""
+"""C and C++ code includes only what lies below it. import-linter does the same for Python."""
 
 import re
+from pathlib import Path
 
 import pytest
 
 from teesim.build.cache import sources
-from teesim.common.sources import ROOT
+from teesim.common.sources import ROOT, catalogue
+
+COMMON = "common/|teesim/"
+DESIGNS = set(catalogue("configs/tees"))
+
+
+def includes_in(folder):
+    """Pairs of a file and a header of ours that it includes."""
+    pairs = [
+        (file, header)
+        for file in sources(f"{folder}/**/*.[chS]", f"{folder}/**/*.cc")
+        for header in re.findall(r'^\s*#\s*include "(.+)"', (ROOT / file).read_text(), re.MULTILINE)
+    ]
+    assert pairs
+    return pairs
+
+
+def design_of(path):
+    """A design has its folders, and may have a header for programs."""
+    if found := re.search(r"\bdesigns/([^/]+)/", path):
+        return found[1]
+    is_for_programs = Path(path).parent.name == "teesim"
+    return Path(path).stem if is_for_programs and Path(path).stem in DESIGNS else None
 
 
 @pytest.mark.parametrize(
@@ -13,15 +36,21 @@ from teesim.common.sources import ROOT
     [
         ("models", "models/|firmware/include/"),
         ("sim/common", "sim/common/|models/|firmware/include/"),
-        ("firmware/runtime", "runtime/|common/|teesim/"),
-        ("firmware/monitor/core", "monitor/core/|common/|teesim/"),
+        ("firmware/common", COMMON),
+        ("firmware/monitor", f"monitor/|{COMMON}"),
+        ("firmware/monitor/core", f"monitor/core/|{COMMON}"),
+        ("firmware/runtime", f"runtime/|{COMMON}"),
+        ("firmware/host", f"host/|{COMMON}"),
     ],
 )
 def test_c_includes_flow_one_way(folder, allowed):
-    files = sources(f"{folder}/**/*.[ch]", f"{folder}/**/*.cc")
-    included = {
-        header
-        for file in files
-        for header in re.findall(r'^#include "(.+)"', (ROOT / file).read_text(), re.MULTILINE)
-    }
-    assert included and not [header for header in included if not re.match(allowed, header)]
+    assert not [pair for pair in includes_in(folder) if not re.match(allowed, pair[1])]
+
+
+@pytest.mark.parametrize("folder", ["firmware", "models", "sim"])
+def test_a_designs_headers_are_included_by_that_design_alone(folder):
+    assert not [
+        (file, header)
+        for file, header in includes_in(folder)
+        if design_of(header) not in (None, design_of(file))
+    ]
