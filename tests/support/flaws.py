@@ -6,7 +6,6 @@ exactly one place stops the build. The firmware itself knows nothing of this.
 """
 
 import functools
-import runpy
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ from teesim.build.cache import Artefact
 from teesim.common.sources import ROOT
 from teesim.jobs.job import Job
 from tests.support.c_calls import functions_in
+from tests.support.cases import declared_by
 from tests.support.scenarios import scenario_host
 
 # One build serves a design's flaws: the last byte of this text in the image becomes one's number.
@@ -98,10 +98,8 @@ class Editor:
                 assert count == 1, f"the flaw '{name}' matches {count} places, by {edit}"
 
 
-@functools.cache
 def flaws_of(tee: str) -> Flaws:
-    file = ROOT / "tests/designs" / tee / "flaws.py"
-    return runpy.run_path(str(file))["FLAWS"] if file.exists() else {}
+    return declared_by(tee, "flaws").get("FLAWS", {})
 
 
 @functools.cache

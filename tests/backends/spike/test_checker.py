@@ -1,4 +1,4 @@
-"""The isolation checker: its rules on tiny firmware, and our monitor with a safeguard left out."""
+"""The isolation checker: its rules on tiny firmware, and on a user's design."""
 
 import re
 import shutil
@@ -8,11 +8,9 @@ import pytest
 import teesim
 from teesim.backends.spike import backend as spike
 from teesim.common.sources import ROOT
-from teesim.measure.measure import measure
 from teesim.workflows.run import job_for
 from tests.support import GUESTS, SCATTERED, assembled
-from tests.support.flaws import with_flaw
-from tests.support.scenarios import scenario_job
+from tests.support.cases import case_id, cases
 
 ENGINES = ("fast", "reference")
 USED = "free_memory NOBODY; own A, 1; as 1; store A + 9; back"
@@ -170,7 +168,7 @@ def test_it_is_inactive_when_off_or_told_nothing_or_promised_nothing(run, marks,
     assert (result.status, result.checker) == ("ok", "inactive")
 
 
-@pytest.mark.parametrize("settings", [{"tee": "none"}, {"pmp.enforce": False}])
+@pytest.mark.parametrize("settings", cases("UNPROTECTED"), ids=case_id)
 def test_the_baselines_promise_nothing(settings):
     result = teesim.run("micro/hello", settings | {"runtime.verify": False}, enclaves=2)
     assert (result.status, result.checker) == ("ok", "inactive")
@@ -182,43 +180,6 @@ def test_it_changes_nothing_that_is_measured():
     on, off = (spike.simulate(job_for(settings | {"checker": each})) for each in (True, False))
     assert (on.report.pop("checker"), off.report.pop("checker")) == ("active", "inactive")
     assert (on.report, on.console) == (off.report, off.console)
-
-
-# fmt: off
-CAUGHT = [
-    ("no flush at a switch", "transfers",
-     r"hart 0 .* the host can still reach .* enclave 1, through the .tlb entry"),
-    ("no flush when a list changes", "revocation",
-     r"hart [12] .* enclave 1 .* the host, through the dtlb .* from 0x40000000"),
-    ("no shootdown", "revocation", r"hart [12] at pc .*: enclave 1 .* belongs to the host"),
-    ("no shootdown for the host", "transfers", r"hart 1 .* the host made a load at .* enclave 1"),
-    ("no scrubbing", "boundary", r"the host was given .* unscrubbed; .* was enclave 1"),
-    ("an integer register is kept", "transfers", r"enclave 1 was handed register x1 .* the host"),
-    ("floating point is kept", "random_calls", r"was handed register f0 .* the host"),
-    ("a CSR is kept", "random_calls", r"was handed register sscratch .* the host"),
-    ("chunks stay free", "capacity", r"enclave \d+ was assigned .* belongs to enclave 1"),
-    ("anyone may transfer", "transfers", r"enclave 1 was to hand over .* belongs to enclave 2"),
-]
-# fmt: on
-
-
-@pytest.mark.parametrize(("flaw", "scenario", "reason"), CAUGHT)
-def test_a_safeguard_that_is_left_out_is_missed(flaw, scenario, reason):
-    result = measure(with_flaw(scenario_job(scenario, {}), flaw))
-    assert result.status == "violation" and re.search(reason, result.reason), result.reason
-
-
-def test_the_same_image_with_every_safeguard_passes():
-    report = spike.simulate(with_flaw(scenario_job("transfers", {}), None)).report
-    assert (report["ending"], report["checker"]) == ("exit", "active")
-
-
-def test_both_engines_stop_another_hart_at_the_same_point():
-    fast, reference = (
-        spike.simulate(with_flaw(scenario_job("revocation", {"engine": engine}), "no shootdown"))
-        for engine in ENGINES
-    )
-    assert fast.report == reference.report and fast.report["violation"]
 
 
 def test_it_judges_a_design_with_hardware_of_its_own(tmp_path):

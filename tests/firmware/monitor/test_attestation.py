@@ -6,15 +6,17 @@ import pytest
 
 from teesim.measure import attestation
 from teesim.measure.attestation import expected_measurement
+from tests.support.cases import case_id, cases
 from tests.support.scenarios import SCENARIOS, run_scenario, scenario_runtime
 
 NONCE, DIGEST = "fresh ✓", (7).to_bytes(32, "little")
 verify = partial(attestation.verify, seed=SCENARIOS.index("attestation"))
 
 
-@pytest.mark.parametrize(("tee", "port"), [("coffer", "supervisor"), ("keystone", "user")])
-def test_a_report_holds_for_just_that_enclave_and_nonce(tee, port):
-    log = run_scenario("attestation", {"tee": tee, "runtime.port": port, "runtime.verify": True})
+@pytest.mark.parametrize("settings", cases("ATTESTED"), ids=case_id)
+def test_a_report_holds_for_just_that_enclave_and_nonce(settings):
+    port = settings["runtime.port"]
+    log = run_scenario("attestation", settings | {"runtime.verify": True})
     report, image, user = bytes(log.stderr[0]), scenario_runtime().elf.flat_image(), port == "user"
     measurement = expected_measurement(image, user, DIGEST)
     assert verify(report, measurement, NONCE) is None

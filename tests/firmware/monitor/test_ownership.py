@@ -6,14 +6,12 @@ import struct
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
-from teesim.jobs.records import read_log
 from teesim.workflows import stock
 from tests.support import PLATFORMS, SCATTERED, boot, musl_program
+from tests.support.cases import case_id, cases
 from tests.support.scenarios import run_scenario, scenario_job
 
 PORTS = pytest.mark.parametrize("port", ["supervisor", "user"])
-HOST_LPMP = {"tee": "keystone", "keystone.host_lpmp": True}
 
 
 @pytest.mark.parametrize(("port", "killed"), [("supervisor", [1, 2]), ("user", [])])
@@ -62,13 +60,7 @@ def test_a_linux_program_with_threads_and_a_child_does_not_notice_a_move(setting
 
 
 @pytest.mark.needs("qemu-system-riscv64")
-@pytest.mark.parametrize(
-    ("scenario", "settings"),
-    [
-        ("transfers", {"runtime.port": "user"}),
-        ("host_paging", HOST_LPMP | {"memory.pool": "256MiB"}),
-    ],
-)
+@pytest.mark.parametrize(("settings", "scenario"), cases("ON_QEMU"), ids=case_id)
 def test_ownership_holds_on_qemu_too(scenario, settings, tmp_path):
     log = boot(stock.qemu_command, scenario_job(scenario, settings | {"harts": 2}), tmp_path)
     assert (log.failures, log.stdout[0].decode()) == ([], scenario)
@@ -79,16 +71,9 @@ def test_the_monitors_tables_fit_for_the_most_chunks():
     assert teesim.run("micro/hello", settings | {"runtime.verify": False}).stdout == "hello\n"
 
 
-def test_the_baseline_moves_them_too_and_scrubs_nothing():
-    log = read_log(spike.simulate(scenario_job("migration", {"tee": "none"})).console)
-    assert log.failures == [(0, "is_scrubbed(half, POOL_BASE + pool_size)")]
-    assert log.counters["memory.migrated_chunks"] == 4
-
-
 @pytest.mark.parametrize("platform", [name for name in PLATFORMS if name != "unmatched"])
 def test_no_platforms_tlb_or_cache_outlives_a_change(platform):
     run_scenario("revocation", {"platform": platform}, killed=[1])
-    run_scenario("host_paging", HOST_LPMP | {"platform": platform, "memory.pool": "128MiB"})
 
 
 @PORTS
@@ -99,36 +84,14 @@ def test_nothing_moves_under_a_runtime_that_is_at_work(port):
     )
 
 
-@pytest.mark.parametrize("settings", [{"tee": "keystone"}, HOST_LPMP])
-def test_keystone_moves_nothing_and_says_so(settings):
-    run_scenario("fixed_regions", settings)
-
-
-def test_the_hosts_view_is_loaded_on_demand_page_tables_and_all():
-    log = run_scenario("host_paging", HOST_LPMP | {"memory.pool": "256MiB"})
-    assert log.counters["lpmp.host_faults"] > 3 * 32 and not log.unsupported
-
-
-@pytest.mark.parametrize(
-    ("settings", "capacity", "reason"),
-    [
-        ({"pmp.entries": 8}, 6, "only 6 enclaves, with pmp.entries=8"),
-        ({"pmp.entries": 16}, 14, "only 14 enclaves"),
-        ({"pmp.entries": 64}, 62, "only 62 enclaves"),
-        ({"memory.region": "6MiB"}, 3, "only 3 enclaves"),
-        ({"memory.region": "8MiB", "memory.pool": "8MiB"}, 1, "8 contiguous MiB"),
-        (HOST_LPMP, 100, "4 contiguous MiB, and memory.pool (400 MiB)"),
-        (HOST_LPMP | {"memory.region": "6MiB", "pmp.entries": 3}, 66, "6 contiguous MiB"),
-        ({"tee": "coffer", "memory.pool": "200MiB"}, 100, "memory.pool (200 MiB)"),
-    ],
-)
+@pytest.mark.parametrize(("settings", "capacity", "reason"), cases("CAPACITIES"), ids=case_id)
 def test_a_refusal_names_the_limit_and_loses_nothing(settings, capacity, reason):
-    full = {"tee": "keystone", "memory.pool": "400MiB", "enclaves": capacity}
+    full = {"memory.pool": "400MiB", "enclaves": capacity}
     log = run_scenario("capacity", full | settings)
     assert all(reason in text for _, text in log.unsupported) and len(log.unsupported) == 102
 
 
-@pytest.mark.parametrize(("settings", "enclaves"), [(SCATTERED, 2048), (HOST_LPMP, 512)])
+@pytest.mark.parametrize(("settings", "enclaves"), cases("CROWDS"), ids=case_id)
 def test_the_last_enclaves_to_fill_the_pool_cost_what_the_first_did(settings, enclaves):
     log = run_scenario(
         "crowd", settings | {"memory.pool": enclaves * (4 << 20), "enclaves": enclaves}

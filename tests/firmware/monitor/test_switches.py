@@ -4,22 +4,12 @@ import pytest
 
 import teesim
 from tests.support import first, musl_program
+from tests.support.cases import DESIGNS, case_id, cases
 
-FORMS = [
-    {"tee": "coffer", "memory.fragmentation": 1, "lpmp.addressing": "tor"},
-    {"tee": "dep-tee"},
-    {"tee": "hyperenclave", "hyperenclave.mode": "gu"},
-    {"tee": "servas"},
-    {"tee": "zion"},
-    {"tee": "coffer", "runtime.port": "user", "harts": 2},
-    {"tee": "hyperenclave", "hyperenclave.mode": "hu"},
-    {"tee": "hyperenclave", "hyperenclave.mode": "p"},
-    {"tee": "zion", "zion.path": "long"},
-    {"tee": "none", "place": "host"},
-    *({"tee": tee} for tee in ("none", "keystone", "penglai", "vm")),
-]
+FORMS = cases("SWITCHES")
+OTHERS = [{"tee": tee} for tee in DESIGNS if all(form["tee"] != tee for form in FORMS)]
 every_form = pytest.mark.parametrize(
-    "form", first(5, FORMS), ids=lambda form: "-".join(map(str, form.values()))
+    "form", first(len(FORMS), FORMS + cases("THOROUGH_SWITCHES") + OTHERS), ids=case_id
 )
 
 
@@ -40,19 +30,15 @@ def test_firmware_carries_out_misaligned_accesses(form):
 
 
 @pytest.mark.needs("mmdebstrap")
-@pytest.mark.parametrize("tee", first(1, ["none", "coffer", "penglai"]))
+@pytest.mark.parametrize(
+    "form", first(1, cases("UNDER_LINUX") + cases("THOROUGH_UNDER_LINUX")), ids=case_id
+)
 @pytest.mark.parametrize("name", ["misaligned", "reservations"])
-def test_both_hold_under_linux(name, tee):
-    run(name, {"host": "linux", "tee": tee, "limit.instructions": "5G"})
+def test_both_hold_under_linux(name, form):
+    run(name, form | {"host": "linux", "limit.instructions": "5G"})
 
 
 @pytest.mark.parametrize("engine", ["fast", "reference"])
 def test_a_core_with_zicclsm_traps_only_on_a_misaligned_atomic(engine):
-    counters = run("misaligned", {"platform": "d1", "tee": "none", "engine": engine}).counters
+    counters = run("misaligned", {"platform": "d1", "engine": engine}).counters
     assert counters["traps.misaligned"] == 1
-
-
-def test_a_misaligned_access_may_fault_in_lpmp_with_the_fewest_entries():
-    tight = {"memory.chunk": "4KiB", "runtime.pages": "4KiB", "memory.pool": "16MiB"}
-    tight |= {"memory.fragmentation": 1, "pmp.entries": 4, "pmp.cached_in_tlb": False}
-    assert run("misaligned", tight).counters["lpmp.faults"] > 100

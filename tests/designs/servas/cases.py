@@ -1,0 +1,3 @@
+"""This design's cases for the shared tests in tests/firmware/monitor/."""
+
+SWITCHES = [{}]
