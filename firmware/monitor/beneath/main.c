@@ -2,6 +2,7 @@
  * cannot do without. It shares machine/trap.S with the monitor for machine mode. */
 #include "common/boot_info.h"
 #include "common/late_launch.h"
+#include "common/settings.h"
 #include "common/vcpu.h"
 #include "monitor/beneath/tpm.h"
 #include "monitor/machine/machine.h"
@@ -44,9 +45,9 @@ void machine_boot(u64 hart_id, u64 device_tree) {
         refuse("a monitor in HS-mode needs core.hypervisor=true");
     if (!csr_keeps_bits(0x3b1 /* pmpaddr1 */))
         refuse("the firmware beneath a monitor in HS-mode needs 2 PMP entries");
-    u64 blob = blob_of(device_tree);
-    tpm_init(tree_number(blob, "settings", "seed"));
-    if (tree_number(blob, "settings", "runtime.verify"))
+    settings_load(blob_of(device_tree));
+    tpm_init(settings.seed);
+    if (settings.runtime.verify)
         tpm_measure_host(HYPERVISOR_HEADER->host_size);
     copy_tree_for_host(device_tree);
     mark_hypervisor();

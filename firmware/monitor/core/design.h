@@ -141,7 +141,8 @@ static inline bool lies_in_processes(void) {
     return !design_hosting()->is_physical && !has_guests();
 }
 
-/* For init(). */
+/* For init(). A plug-in looks a setting up by its key, and a wrong one stops the run. Built-in code
+ * reads common/settings.h, where a wrong one stops the build. */
 u64 setting(const char *key);
 bool setting_is(const char *key, const char *word);
 bool setting_is_on(const char *key);       /* false if the design does not have it */

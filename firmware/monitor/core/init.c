@@ -1,4 +1,5 @@
 #include "common/boot_info.h"
+#include "common/settings.h"
 #include "monitor/core/attestation/attestation.h"
 #include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/lifecycle/timers.h"
@@ -40,6 +41,7 @@ void monitor_init(u64 blob) {
     if (!blob)
         monitor_panic("the device tree names no initrd, which has to be the boot blob");
     boot_blob = blob;
+    settings_load(blob);
     mark_owner(MONITOR_BASE, HOST_BASE - MONITOR_BASE, MARK_MONITOR);
     mark_owner(HOST_BASE, POOL_BASE - HOST_BASE, MARK_HOST);
     for (const struct plugin_setting *each = settings_start; each < settings_end; each++)
@@ -56,19 +58,19 @@ void monitor_init(u64 blob) {
                         (u64)design.fewest_pmp_entries, (u64)pmp_entries);
         log_and_power_off(0);
     }
-    if (setting_is("runtime.port", "hosted") != lies_in_processes()) {
+    if ((settings.runtime.port == RUNTIME_PORT_HOSTED) != lies_in_processes()) {
         log_unsupported("this design runs %s inside a process of the host; set runtime.port=%s",
                         lies_in_processes() ? "every enclave" : "no enclave",
                         lies_in_processes() ? "hosted" : "supervisor or user");
         log_and_power_off(0);
     }
-    if (has_guests() && !(has_hypervisor_extension() && setting_is("runtime.port", "supervisor"))) {
+    if (has_guests() &&
+        !(has_hypervisor_extension() && settings.runtime.port == RUNTIME_PORT_SUPERVISOR)) {
         log_unsupported("a guest needs core.hypervisor=true, and runtime.port=supervisor");
         log_and_power_off(0);
     }
     if (design.init)
         design.init();
-    harts_init();
     monitor_join();
 }
 

@@ -1,5 +1,6 @@
 #include "monitor/core/pmp.h"
 
+#include "common/settings.h"
 #include "monitor/core/design.h"
 #include "monitor/machine/entries.h"
 #include "monitor/machine/machine.h"
@@ -24,7 +25,7 @@ void pmp_load(const struct pmp_image *image) {
 void pmp_init(void) {
 #define PROBE(entry, first) pmp_entries += csr_keeps_bits((first) + (entry));
     EVERY_ENTRY(PROBE, PMPADDR0)
-    enforced = setting("pmp.enforce");
+    enforced = settings.pmp.enforce;
     if (!enforced)
         mark_unprotected();
 }

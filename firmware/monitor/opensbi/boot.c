@@ -1,6 +1,7 @@
 /* Starts the monitor once OpenSBI is ready, and then starts Linux or wakes it. */
 #include "common/boot_info.h"
 #include "common/linux.h"
+#include "common/settings.h"
 #include "monitor/core/design.h"
 #include "monitor/core/support/log.h"
 #include "monitor/machine/machine.h"
@@ -39,10 +40,10 @@ static struct next_stage start_linux(u64 tree, u64 blob) {
     if (((const struct kernel_header *)LINUX_BASE)->magic != KERNEL_MAGIC || !initramfs.size)
         monitor_panic("the monitor needs a kernel at 0x%lx, and an initrd from `teesim firmware`",
                       LOADED_KERNEL);
-    u64 size = big_endian(initramfs.bytes + 8, 8), pool_end = POOL_BASE + setting("memory.pool");
+    u64 size = big_endian(initramfs.bytes + 8, 8), pool_end = POOL_BASE + settings.memory.pool;
     memcpy((void *)INITRAMFS_BASE, (const void *)(blob + big_endian(initramfs.bytes, 8)), size);
     memcpy((void *)LINUX_TREE_BASE, (const void *)tree, tree_size(tree));
-    struct linux_memory memory = {LINUX_BASE, setting("linux.has_pool") ? pool_end : POOL_BASE,
+    struct linux_memory memory = {LINUX_BASE, settings.linux.has_pool ? pool_end : POOL_BASE,
                                   pool_end, INITRAMFS_BASE, INITRAMFS_BASE + size};
     if (opensbi_describe_memory((void *)LINUX_TREE_BASE, &memory))
         monitor_panic("the device tree lacks /memory or /chosen");
@@ -54,7 +55,7 @@ static void begin_hart(void) {
 }
 
 static long enter_host(void) {
-    if (setting("linux.intercept"))
+    if (settings.linux.intercept)
         csr_clear(medeleg, 1 << CAUSE_USER_ECALL);
     fence_all_pages();
     fence_code();

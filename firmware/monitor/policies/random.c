@@ -1,10 +1,11 @@
 /* Evicts any loaded region, by chance. */
+#include "common/settings.h"
 #include "monitor/core/design.h"
 #include "monitor/designs/coffer/policy.h"
 
 static u64 random_state;
 
-static void init(void) { random_state = ~setting("seed"); }
+static void init(void) { random_state = ~settings.seed; }
 
 static void replace(struct miss miss) {
     if (miss.loaded)

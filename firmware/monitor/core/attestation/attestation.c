@@ -1,5 +1,6 @@
 #include "monitor/core/attestation/attestation.h"
 
+#include "common/settings.h"
 #include "monitor/core/attestation/fuse.h"
 #include "monitor/core/design.h"
 #include "monitor/core/memory/copy.h"
@@ -11,21 +12,17 @@ static const volatile struct fuse fuse = {.label = "teesim's device key"};
 
 COUNTER(reports, "enclaves.attestations");
 
-static bool measuring;
 static u8 device_key[DIGEST_SIZE];
 static const u8 *signing_key = device_key;
 
-void attestation_init(void) {
-    measuring = setting_is_on("runtime.verify");
-    read_fuse(&fuse, setting("seed"), device_key);
-}
+void attestation_init(void) { read_fuse(&fuse, settings.seed, device_key); }
 
-bool is_measuring(void) { return measuring; }
+bool is_measuring(void) { return settings.runtime.verify; }
 
 void attestation_sign_with(const u8 secret[DIGEST_SIZE]) { signing_key = secret; }
 
 void measure_runtime(struct enclave *enclave, u64 size) {
-    if (!measuring)
+    if (!is_measuring())
         return;
     monitor_unlock();
     sha256((const void *)enclave->pinned.base, size, enclave->measurement);
@@ -44,7 +41,7 @@ void complete_measurement(struct enclave *enclave, const u8 digest[DIGEST_SIZE])
 }
 
 long measure_launch(struct enclave *enclave, u64 digest) {
-    if (!measuring)
+    if (!is_measuring())
         return SBI_NOT_SUPPORTED;
     u8 given[DIGEST_SIZE];
     if (!may_use(enclave, (struct span){digest, sizeof given}) ||
@@ -82,7 +79,7 @@ long attest(const struct enclave *enclave, u64 nonce, u64 address) {
     const struct enclave *asker = this_hart()->enclave;
     struct report report;
     struct span place = {address, sizeof report};
-    if (!measuring)
+    if (!is_measuring())
         return SBI_NOT_SUPPORTED;
     if (!may_use(asker, (struct span){nonce, sizeof report.nonce}) || !may_use(asker, place) ||
         !copy_named(in_monitor(report.nonce), (struct named){asker, nonce}, sizeof report.nonce))

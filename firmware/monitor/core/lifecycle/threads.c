@@ -1,5 +1,6 @@
 #include "monitor/core/lifecycle/threads.h"
 
+#include "common/settings.h"
 #include "monitor/core/design.h"
 #include "monitor/core/lifecycle/timers.h"
 #include "monitor/core/support/harts.h"
@@ -12,12 +13,11 @@ COUNTER(entries, "scheduler.entries");
 COUNTER(started, "enclaves.threads_started");
 
 static struct thread slots[MAX_STARTED_THREADS] __attribute__((section(".bss.uncleared")));
-static u64 slots_used, most_threads;
+static u64 slots_used;
 static struct link free_slots, ready;
 static u64 in_enclaves, host_interrupts; /* a bit for each hart */
 
 void threads_init(void) {
-    most_threads = setting("harts");
     list_init(&free_slots);
     list_init(&ready);
 }
@@ -60,7 +60,7 @@ struct thread *thread_next_ready(void) { return take_first(&ready); }
 
 struct thread *thread_start(u64 pc, u64 argument) {
     struct hart *hart = this_hart();
-    if (hart->enclave->thread_count == most_threads)
+    if (hart->enclave->thread_count == settings.harts)
         return NULL;
     struct thread *thread = take_first(&free_slots);
     if (!thread && slots_used == COUNT_OF(slots))

@@ -1,5 +1,6 @@
 #include "monitor/core/lifecycle/timers.h"
 
+#include "common/settings.h"
 #include "monitor/core/design.h"
 #include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/support/harts.h"
@@ -10,8 +11,8 @@ COUNTER(preemptions, "scheduler.preemptions");
 static u64 tick, slice_ticks;
 
 void timers_init(void) {
-    tick = timer_span(setting("scheduler.tick"));
-    slice_ticks = setting("scheduler.slice");
+    tick = timer_span(settings.scheduler.tick);
+    slice_ticks = settings.scheduler.slice;
 }
 
 static void arm_for_thread(u64 now) {

@@ -1,5 +1,6 @@
 #include "monitor/core/pool.h"
 
+#include "common/settings.h"
 #include "monitor/core/design.h"
 #include "monitor/core/placement.h"
 #include "monitor/core/support/harts.h"
@@ -10,21 +11,19 @@ COUNTER(claimed, "memory.chunks");
 COUNTER(adjacent_fallbacks, "memory.adjacent_fallbacks");
 
 struct pool pool;
-static u64 fragmentation; /* a chance, out of 2^32 */
 static u64 random_state, first_claims;
 
 void pool_init(void) {
-    pool.chunk_size = pool.granted_size = setting("memory.chunk");
+    pool.chunk_size = pool.granted_size = settings.memory.chunk;
     if (design_hosting()->chunk_setting)
         pool.chunk_size = setting(design_hosting()->chunk_setting);
     pool.chunk_shift = __builtin_ctzl(pool.chunk_size);
-    pool.chunks = pool.capacity = setting("memory.pool") / pool.chunk_size;
-    pool.pinned_size = align_up(setting("memory.pinned"), pool.granted_size);
+    pool.chunks = pool.capacity = settings.memory.pool / pool.chunk_size;
+    pool.pinned_size = align_up(settings.memory.pinned, pool.granted_size);
     pool.owners = allocate_table(pool.chunks, sizeof *pool.owners);
     pool.lists = allocate_table(pool.chunks, sizeof *pool.lists);
     free_chunks_init(pool.chunks);
-    fragmentation = setting("memory.fragmentation");
-    random_state = setting("seed");
+    random_state = settings.seed;
     if (placement.init)
         placement.init();
 }
@@ -179,7 +178,7 @@ u64 pool_claim_first_free(struct enclave *enclave) { return claim(enclave->id, n
 
 u64 pool_random(void) { return next_random(&random_state); }
 
-bool pool_next_lies_apart(void) { return pool_random() >> 32 < fragmentation; }
+bool pool_next_lies_apart(void) { return pool_random() >> 32 < settings.memory.fragmentation; }
 
 u64 pool_claim_next(struct enclave *enclave) {
     bool apart = pool_next_lies_apart();

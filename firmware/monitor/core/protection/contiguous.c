@@ -1,5 +1,6 @@
 #include "monitor/core/protection/contiguous.h"
 
+#include "common/settings.h"
 #include "monitor/core/design.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/sharing/segments.h"
@@ -9,7 +10,7 @@ u64 region_size;
 static u64 *handed_out; /* of each enclave's region, by its id */
 
 void contiguous_init(void) {
-    region_size = setting("memory.region");
+    region_size = settings.memory.region;
     handed_out = allocate_table(MAX_ENCLAVES + 1, sizeof *handed_out);
 }
 

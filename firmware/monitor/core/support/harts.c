@@ -1,5 +1,6 @@
 #include "monitor/core/support/harts.h"
 
+#include "common/settings.h"
 #include "monitor/core/design.h"
 #include "monitor/core/support/log.h"
 
@@ -21,9 +22,7 @@ static struct {
     u64 next, serving;
 } __attribute__((aligned(64))) lock;
 
-static u64 hart_count, started = 1, online;
-
-void harts_init(void) { hart_count = setting("harts"); }
+static u64 started = 1, online;
 
 u64 harts_online(void) { return LOAD(online); }
 
@@ -107,7 +106,7 @@ void harts_release(u64 mask) {
 }
 
 long hart_start(u64 hart, struct host_start start) {
-    if (hart >= hart_count)
+    if (hart >= settings.harts)
         return SBI_INVALID_PARAMETER;
     if (__atomic_fetch_or(&started, 1UL << hart, __ATOMIC_ACQ_REL) >> hart & 1)
         return SBI_ALREADY_AVAILABLE;

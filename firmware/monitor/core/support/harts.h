@@ -18,7 +18,6 @@ enum request {
     REQUEST_RELEASE = 64,
 };
 
-void harts_init(void);
 u64 harts_online(void); /* a bit for each */
 
 /* Returns once each hart in the mask, which may include this one, has done it. */

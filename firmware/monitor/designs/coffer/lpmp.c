@@ -1,5 +1,6 @@
 #include "monitor/designs/coffer/lpmp.h"
 
+#include "common/settings.h"
 #include "monitor/core/memory/mmio.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
@@ -27,11 +28,11 @@ static bool allow_napot, split, flush_all;
 static unsigned budget, code_regions;
 
 void lpmp_init(void) {
-    allow_napot = setting_is("lpmp.addressing", "auto");
-    split = setting("lpmp.split");
-    flush_all = setting_is("lpmp.flush", "all");
-    code_regions = setting("lpmp.code_regions");
-    budget = pmp_entries - min(setting("lpmp.reserved_entries"), pmp_entries);
+    allow_napot = settings.lpmp.addressing == LPMP_ADDRESSING_AUTO;
+    split = settings.lpmp.split;
+    flush_all = settings.lpmp.flush == LPMP_FLUSH_ALL;
+    code_regions = settings.lpmp.code_regions;
+    budget = pmp_entries - min(settings.lpmp.reserved_entries, pmp_entries);
     if (policy.init)
         policy.init();
 }

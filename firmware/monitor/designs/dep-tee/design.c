@@ -3,6 +3,7 @@
  * former. */
 #include "monitor/core/design.h"
 
+#include "common/settings.h"
 #include "monitor/core/host_view.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/protection/contiguous.h"
@@ -20,8 +21,8 @@ static struct pmp_image contexts[MAX_ENCLAVES + 1] __attribute__((section(".bss.
 static const struct pmp_image no_entries;
 
 static void init(void) {
-    spmp_entries = setting("spmp.entries");
-    if (spmp_entries && !setting_is("spmp.variant", "nanhu")) {
+    spmp_entries = settings.spmp.entries;
+    if (spmp_entries && settings.spmp.variant != SPMP_VARIANT_NANHU) {
         log_unsupported("dep-tee needs SPMP together with paging, where Sspmp does not apply; set "
                         "spmp.variant=nanhu");
         log_and_power_off(0);

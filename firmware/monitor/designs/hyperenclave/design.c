@@ -1,6 +1,7 @@
 /* HyperEnclave: the monitor is a hypervisor, and page tables that it alone keeps do the isolating.
  */
 #include "common/linux.h"
+#include "common/settings.h"
 #include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/pool.h"
 #include "monitor/designs/hyperenclave/hyperenclave.h"
@@ -9,7 +10,7 @@ struct secs controls[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared"))
 bool host_is_linux;
 
 static void init(void) {
-    host_is_linux = setting_is_on("linux.processes");
+    host_is_linux = settings.linux.processes;
     memory_init();
     keys_init();
 }

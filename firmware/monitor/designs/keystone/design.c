@@ -4,6 +4,7 @@
  * no such limit. */
 #include "monitor/core/design.h"
 
+#include "common/settings.h"
 #include "monitor/core/host_view.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/protection/closed_regions.h"
@@ -14,7 +15,7 @@ static bool on_demand;
 
 static void init(void) {
     contiguous_init();
-    on_demand = setting_is_on("keystone.host_lpmp");
+    on_demand = settings.keystone.host_lpmp;
     if (on_demand)
         host_view_init(true);
     else

@@ -3,6 +3,7 @@
  * host's view. While an enclave runs, PMP is narrowed to it. */
 #include "monitor/core/design.h"
 
+#include "common/settings.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/protection/closed_regions.h"
 #include "monitor/core/protection/contiguous.h"
@@ -15,7 +16,7 @@ static u64 pool_size;
 static void init(void) {
     contiguous_init();
     closed_regions_init(KERNEL_ENTRIES);
-    pool_size = setting("penglai.pool");
+    pool_size = settings.penglai.pool;
 }
 
 static struct span pool_around(struct span span) {

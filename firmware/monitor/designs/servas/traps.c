@@ -1,4 +1,5 @@
 /* Where each trap goes: to the enclave's runtime, to the host, or to the enclave's end. */
+#include "common/settings.h"
 #include "monitor/core/memory/copy.h"
 #include "monitor/core/support/harts.h"
 #include "monitor/core/support/log.h"
@@ -6,13 +7,10 @@
 
 COUNTER(failures, "servas.authentication_failures");
 
-static u64 most_attempts, penalty;
+static u64 penalty;
 static u32 attempts[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
 
-void traps_init(void) {
-    most_attempts = setting("servas.attempts");
-    penalty = timer_span(setting("servas.penalty"));
-}
+void traps_init(void) { penalty = timer_span(settings.servas.penalty); }
 
 void traps_begin(const struct enclave *enclave) { attempts[enclave->id] = 0; }
 
@@ -24,7 +22,7 @@ static bool punish_failure(void) {
     failures.value++;
     for (u64 end = timer_now() + penalty; timer_now() < end;)
         harts_serve();
-    bool last = enclave && ++attempts[enclave->id] >= most_attempts;
+    bool last = enclave && ++attempts[enclave->id] >= settings.servas.attempts;
     monitor_unlock();
     return last;
 }

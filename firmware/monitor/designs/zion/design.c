@@ -1,5 +1,6 @@
 /* ZION: an enclave is a virtual machine that the monitor runs. PMP keeps the host out of the pool,
  * and in there only the second stage, which the monitor builds, keeps guests apart. */
+#include "common/settings.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/support/log.h"
 #include "monitor/designs/zion/zion.h"
@@ -9,12 +10,11 @@ u64 guest_ram_size;
 bool takes_long_path, guests_run_linux;
 
 static void init(void) {
-    guest_ram_size = setting("memory.region");
-    takes_long_path = setting_is("zion.path", "long");
-    guests_run_linux = setting_is_on("linux.guests");
+    guest_ram_size = settings.memory.region;
+    takes_long_path = settings.zion.path == ZION_PATH_LONG;
+    guests_run_linux = settings.linux.guests;
     protection_init();
     sharing_init();
-    vcpus_init();
 }
 
 static bool create(struct enclave *enclave) {
@@ -37,6 +37,9 @@ static u64 grant(struct enclave *enclave) {
 /* A guest can use none of the host's entries, but a secure hypervisor could. */
 static bool keeps_tlb(struct enclave *, bool) { return !takes_long_path; }
 
+/* The key as text, which compiles only if there is such a setting. */
+#define SETTING_KEY(key) _Generic(settings.key, u64: #key)
+
 static const struct hosting hosting = {
     .load = load_image,
     .call = serve_own_call,
@@ -45,7 +48,7 @@ static const struct hosting hosting = {
     .scrub = zero_pages,
     .guests = true,
     .intercept = intercept,
-    .chunk_setting = "zion.block",
+    .chunk_setting = SETTING_KEY(zion.block),
 };
 
 const struct design design = {

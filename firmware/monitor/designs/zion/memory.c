@@ -1,5 +1,6 @@
 /* A guest's private half. A page comes from its vCPU's cache, else from a new block, and else once
  * the host has made the pool grow. */
+#include "common/settings.h"
 #include "monitor/core/memory/free_chunks.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/support/harts.h"
@@ -81,7 +82,7 @@ bool load_image(struct enclave *enclave, struct span image) {
     struct guest *guest = &guests[enclave->id];
     if (!stage2_load(guest->root, image.base, image.size, &guest->vcpus[0].pages.source))
         return false;
-    if (setting_is_on("runtime.verify"))
+    if (settings.runtime.verify)
         measure(enclave, image.size);
     guest->vcpus[0].csrs = guest_csrs_new(guest->root, 0, 0);
     guest->vcpus[0].asked.need = NEEDS_NOTHING;

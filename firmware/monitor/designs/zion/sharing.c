@@ -1,5 +1,6 @@
 /* A guest's shared half. As in the paper, the host edits its tables directly, and nothing then
  * keeps an entry from leading into the pool. Validated, the monitor keeps them. */
+#include "common/settings.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/support/harts.h"
 #include "monitor/core/support/log.h"
@@ -12,7 +13,7 @@ COUNTER(edits, "zion.validated_edits");
 
 static bool validated;
 
-void sharing_init(void) { validated = setting_is("zion.shared_table", "validated"); }
+void sharing_init(void) { validated = settings.zion.shared_table == ZION_SHARED_TABLE_VALIDATED; }
 
 static void lend_hosts_ram(const struct enclave *enclave) {
     mark_loan(HOST_BASE, POOL_BASE - HOST_BASE, enclave->id, READ_AND_WRITE);

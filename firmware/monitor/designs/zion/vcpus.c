@@ -1,4 +1,5 @@
 /* The switch to and from a guest, and the little of a vCPU that the host sees and may set. */
+#include "common/settings.h"
 #include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/support/harts.h"
@@ -8,9 +9,6 @@
 COUNTER(refused_answers, "zion.refused_answers");
 
 static struct guest_csrs hosts_csrs[MAX_HARTS] __attribute__((aligned(64)));
-static bool shares;
-
-void vcpus_init(void) { shares = setting("zion.shared_vcpu"); }
 
 void vcpu_begin(const struct thread *thread, u64 satp) {
     *vcpu_of(thread) =
@@ -52,7 +50,7 @@ static bool may_hold_vcpus(u64 address, u64 count) {
 }
 
 long share_vcpus(const struct enclave *enclave, u64 address) {
-    if (!shares)
+    if (!settings.zion.shared_vcpu)
         return SBI_NOT_SUPPORTED;
     if (!may_hold_vcpus(address, MAX_HARTS))
         return SBI_INVALID_ADDRESS;

@@ -61,7 +61,6 @@ long share_table(const struct enclave *enclave, u64 table);
 long map_shared(const struct enclave *enclave, u64 page, u64 frame);
 
 /* vcpus.c */
-void vcpus_init(void);
 void vcpu_begin(const struct thread *thread, u64 satp);
 void enter(struct enclave *enclave);
 void leave(void);
