@@ -103,7 +103,7 @@ class Handover(Struct, codes="60s 64s"):
     root: TpmSealed
     key: bytes
 
-# firmware/monitor/core/fuse.h
+# firmware/monitor/core/attestation/fuse.h
 
 @dataclass
 class Fuse(Struct, codes="32s 32s"):

@@ -8,7 +8,7 @@ import pytest
 from teesim.build.cache import sources
 from teesim.common.sources import ROOT, catalogue
 
-COMMON = "common/|teesim/"
+COMMON = "common/|generated/|(include/)?teesim/"
 DESIGNS = set(catalogue("configs/tees"))
 
 
@@ -34,7 +34,7 @@ def design_of(path):
 @pytest.mark.parametrize(
     ("folder", "allowed"),
     [
-        ("models", "models/|firmware/include/"),
+        ("models", "models/|generated/|firmware/include/"),
         ("sim/common", "sim/common/|models/|firmware/include/"),
         ("firmware/common", COMMON),
         ("firmware/monitor", f"monitor/|{COMMON}"),
