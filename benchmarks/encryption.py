@@ -78,7 +78,9 @@ def main() -> None:
     for (platform, engine), row in jobs.items():
         off = engine == "none"
         bases = (
-            [replace(each, simulator=earlier) for each in row] if off else jobs[platform, "none"]
+            [replace(each, backend=replace(each.backend, simulator=earlier)) for each in row]
+            if off
+            else jobs[platform, "none"]
         )
         ratios = [ratio(*pair, max(options.repeats, 1)) for pair in zip(row, bases, strict=True)]
         mean = f"**{statistics.geometric_mean(ratios):.2f}**"

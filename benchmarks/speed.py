@@ -16,10 +16,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from teesim.backends.spike import backend as spike
 from teesim.common.sources import catalogue
 from teesim.jobs.job import Job
 from teesim.jobs.records import Log, read_log
+from teesim.jobs.simulation import prepare, start
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
 
@@ -57,8 +57,8 @@ def on_stock_spike(job: Job) -> Timed:
 
 def on_teesim(job: Job) -> Timed:
     with tempfile.TemporaryDirectory() as scratch:
-        spike.prepare(job, Path(scratch))
-        run = timed(spike.start(job, Path(scratch)))
+        prepare(job, Path(scratch))
+        run = timed(start(job, Path(scratch)))
         return replace(run, report=json.loads(Path(scratch, "report.json").read_text()))
 
 

@@ -9,8 +9,8 @@ from teesim.build.cross import build_zig, link_firmware
 from teesim.build.plugins import AS_WRITTEN
 from teesim.common.errors import InputError
 from teesim.common.sources import ROOT, catalogue
+from teesim.settings.components import load_design
 from teesim.settings.plugins import load_plugin
-from teesim.settings.presets import load_design
 
 # For every monitor, so that a built-in policy is compiled as a user's is.
 _MONITOR = ["-flto", "-Ifirmware/monitor/libc", *AS_WRITTEN]

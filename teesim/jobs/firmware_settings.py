@@ -27,10 +27,9 @@ def firmware_settings(job: Job) -> dict[str, str | list[int]]:
         for key, value in settings.items()
         if SETTINGS[key].scope == "firmware" or key in ("tee", *derived.ALSO_FOR_FIRMWARE)
     }
-    if job.point.grouping:
-        for_host = communication.for_host(job.point.grouping, settings)
-        values |= {key: [number] for key, number in for_host.items()}
-    return values
+    more = communication.for_host(job.point.grouping, settings) if job.point.grouping else {}
+    more |= job.host.firmware_settings(settings) if job.host else {}
+    return values | {key: [number] for key, number in more.items()}
 
 
 def settings_nodes(values: Mapping[str, str | list[int]]) -> list[fdt.Node]:

@@ -29,16 +29,19 @@ def machine_settings(job: Job) -> dict[str, Any]:
         values[key] = value if isinstance(value, str) else int(value)
     elf, offset = job.firmware.elf, job.firmware.elf.firmware_offset
     has_lpmp = bool(job.programs) and "lpmp.flush" in settings
+    alarms = bool(job.host and job.host.marks_alarms)
     counters = counter_table(job) if job.programs else range(0)
     return values | {
         **{key: region_bound(job, key) for key in ("roi.begin", "roi.end")},
         "extension": settings["extension"] or [],
-        "limit.idle": values["limit.idle"] if settings["kernel"] or job.linux else 0,
+        "limit.idle": values["limit.idle"]
+        if settings["kernel"] or (job.host and not alarms)
+        else 0,
         "boot.injector": job.auditor.elf.address_of("injection") if job.auditor else 0,
         "trace.accesses": int(values["trace.accesses"] and has_lpmp),
         "boot.keeps_tlb": int(settings.get("lpmp.flush") == "page"),
         "boot.enclaves": int(bool(job.programs)),
-        "boot.built_in_host": int(bool(job.programs) and not job.linux),
+        "boot.built_in_host": int(alarms),
         "boot.counters": counters.start,
         "boot.counters_size": len(counters),
         "seed": settings["seed"],

@@ -3,18 +3,15 @@
 import ctypes
 import functools
 import re
-from typing import TYPE_CHECKING
 
 from teesim.common.elf import Elf
 from teesim.common.errors import InputError, blaming, unknown
 from teesim.common.sources import firmware_constant
 from teesim.jobs.images import is_elf
-
-if TYPE_CHECKING:
-    from teesim.jobs.job import Job
+from teesim.jobs.job import Job
 
 
-def _images(job: "Job", enclave: int) -> list[tuple[Elf, int]]:
+def _images(job: Job, enclave: int) -> list[tuple[Elf, int]]:
     """Each with what is added to its addresses, the likeliest first. Enclave 0 is the host."""
     images = []
     if job.programs:
@@ -23,7 +20,12 @@ def _images(job: "Job", enclave: int) -> list[tuple[Elf, int]]:
             images.append((program.executable.elf, program.executable.elf.load_offset))
         parts = [program.runtime, *(module.program for module in program.modules)]
         images += [(part.elf, firmware_constant("RUNTIME_BASE")) for part in parts]
-    others = [*job.files.get("symbols", []), *job.files.get("kernel", []), job.host, job.firmware]
+    others = [
+        *job.files.get("symbols", []),
+        *job.files.get("kernel", []),
+        job.host and job.host.image,
+        job.firmware,
+    ]
     return images + [
         (file.elf, file.elf.firmware_offset) for file in others if file and is_elf(file)
     ]
@@ -47,19 +49,19 @@ def readable(name: str) -> str:
     return re.sub(r"\(.*\)", "", name)  # Zig puts a generic's arguments in its name
 
 
-def symbol_at(job: "Job", enclave: int, address: int) -> str | None:
+def symbol_at(job: Job, enclave: int, address: int) -> str | None:
     found = (elf.symbol_at(address - offset) for elf, offset in _images(job, enclave))
     name = next(filter(None, found), None)
     return name and readable(name)
 
 
-def place_of(job: "Job", enclave: int, address: int) -> str | None:
+def place_of(job: Job, enclave: int, address: int) -> str | None:
     """The function, and in a monitor with a user's plug-in also the line."""
     line = job.firmware.elf.line_at(address) if job.programs else None
     return ", ".join(filter(None, [symbol_at(job, enclave, address), line])) or None
 
 
-def region_bound(job: "Job", key: str) -> str:
+def region_bound(job: Job, key: str) -> str:
     """`roi.begin` or `roi.end`, as the simulator reads it."""
     kind, _, name = str(job.point.settings[key]).partition(":")
     if kind not in ("symbol", "pc"):
@@ -71,7 +73,7 @@ def region_bound(job: "Job", key: str) -> str:
     return f"pc:{address}"
 
 
-def _address_of(job: "Job", name: str) -> int:
+def _address_of(job: Job, name: str) -> int:
     images = _images(job, 1)
     for elf, offset in images:
         if name in elf.symbols:

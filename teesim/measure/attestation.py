@@ -10,8 +10,6 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from teesim.jobs import keys
 
 REPORT_SIZE, QUOTE_SIZE = 128, 256
-_PAGE = 4096
-_REGULAR_RWX = (2 << 8 | 7).to_bytes(8, "little")  # the type and permissions of an added page
 
 
 @functools.cache
@@ -31,16 +29,6 @@ def _is_signed(message: bytes, key: ec.EllipticCurvePublicKey) -> bool:
 
 def expected_measurement(runtime_image: bytes, user_mode: bool, launch_digest: bytes) -> bytes:
     return sha256(sha256(runtime_image).digest() + bytes([user_mode]) + launch_digest).digest()
-
-
-def as_added(runtime_image: bytes, mode: int) -> bytes:
-    """What HyperEnclave hashes in place of the image; see firmware/common/hyperenclave.h."""
-    return mode.to_bytes(8, "little") + b"".join(
-        offset.to_bytes(8, "little")
-        + _REGULAR_RWX
-        + runtime_image[offset : offset + _PAGE].ljust(_PAGE, b"\0")
-        for offset in range(0, len(runtime_image), _PAGE)
-    )
 
 
 def verify(

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from teesim.common.sources import firmware_constant
-from teesim.hosts.linux.support import as_processes
 from teesim.jobs.job import Job
 from teesim.jobs.records import Log
 from teesim.jobs.result import Status
@@ -34,7 +33,7 @@ CAUSES = {
 
 def not_exited(job: Job, log: Log) -> int:
     """How many of the enclaves, or of the processes that stand for them."""
-    exited = log.process_exit_codes if as_processes(job.point.settings) else log.exit_codes
+    exited = log.process_exit_codes if job.has_processes else log.exit_codes
     return max(int(job.point.settings["enclaves"]) - len(exited), 0)
 
 

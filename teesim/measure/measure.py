@@ -6,20 +6,17 @@ from ctypes import c_int64
 from pathlib import Path
 from typing import Any
 
-from teesim.backends.gem5 import backend as gem5
-from teesim.backends.gem5.support import obstacle
-from teesim.backends.spike import backend as spike
 from teesim.build import tools
 from teesim.build.cache import cache_folder
 from teesim.common.revision import REVISION
 from teesim.common.sources import firmware_constant
-from teesim.hosts.linux.saving import panic_in, with_saved_machine
-from teesim.hosts.linux.support import as_processes
 from teesim.jobs.job import Job
 from teesim.jobs.machine_settings import counter_table
 from teesim.jobs.records import Log, process_author, read_counters, read_log
 from teesim.jobs.result import Attestation, Enclave, Result
+from teesim.jobs.simulation import Simulation, Watch, simulate
 from teesim.measure import accesses, encryption, exits, explain, region, streams, traces, trust
+from teesim.measure.statistics import keep_statistics
 from teesim.settings import communication, metrics, tweaks
 
 # Every result has these, so that designs line up in one table.
@@ -28,22 +25,17 @@ PHASES = ("create", "run", "destroy")
 CONSOLE_LIMIT = 80 << 20  # as in sim/common/console.h
 
 
-def _simulate_with_log(
-    job: Job, watch: spike.Watch | None, statistics_file: Path
-) -> tuple[spike.Simulation, Log]:
+def _simulate_with_log(job: Job, watch: Watch | None) -> tuple[Simulation, Log]:
     """A run that is cut short never sends its log, which is then taken from RAM."""
     log_base, counters = firmware_constant("LOG_BASE"), counter_table(job)
     log_range = range(log_base, log_base + firmware_constant("LOG_SIZE"))
-    if job.gem5:
-        simulation = gem5.simulate(job, [log_range, counters], watch, statistics_file)
-    else:
-        simulation = spike.simulate(with_saved_machine(job, watch), [log_range, counters], watch)
+    simulation = simulate(job, [log_range, counters], watch)
     if not simulation.dumps:
         return simulation, read_log(simulation.console)
     log = read_log(simulation.dumps[0])
     log.counters = read_counters(simulation.dumps[1])
-    if job.linux and (panic := panic_in(simulation.console)):
-        log.failures.append((0, f"Linux has stopped: {panic}"))
+    if job.host and (failure := job.host.failure_in(simulation.console)):
+        log.failures.append((0, failure))
     return simulation, log
 
 
@@ -58,7 +50,7 @@ def _call_names() -> dict[int, str]:
 
 def _provenance(job: Job) -> dict[str, Any]:
     versions = {package: tools.version(package) for package in ("teesim", "spike", "ziglang")}
-    versions |= {"gem5": job.gem5.version} if job.gem5 else {}
+    versions |= job.backend.versions
     return {"key": job.key, "revision": REVISION, "versions": versions, **job.artefacts}
 
 
@@ -84,7 +76,7 @@ def _enclave(job: Job, log: Log, seen: dict[str, int], attestation: Attestation 
     settings, number = job.point.settings, seen["id"]
     frequency, process = settings["core.frequency"], process_author(number)
     code, client_code = log.exit_codes.get(number), log.process_exit_codes.get(process)
-    if as_processes(settings):
+    if job.has_processes:
         code, client_code = client_code, None
     stdout, stderr = ([each[number], each[process]] for each in (log.stdout, log.stderr))
     texts = (each.decode(errors="replace") for each in stdout + stderr)
@@ -101,22 +93,17 @@ def _enclave(job: Job, log: Log, seen: dict[str, int], attestation: Attestation 
     )
 
 
-def statistics_path(out: Path, key: str) -> Path:
-    return out.resolve() / "gem5" / f"{key}.txt"
-
-
-def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None) -> Result:
-    """gem5's own statistics are kept in `out`, or else in the cache."""
-    if reason := job.obstacle or (obstacle(job.point) if job.gem5 else None):
-        return _not_run(job, reason)
-    statistics_file = statistics_path(out or cache_folder(), job.key)
+def measure(job: Job, watch: Watch | None = None, out: Path | None = None) -> Result:
+    """A back end's own statistics are kept in `out`, or else in the cache."""
+    if job.point.unsupported:
+        return _not_run(job, job.point.unsupported)
     if job.programs:
-        simulation, log = _simulate_with_log(job, watch, statistics_file)
+        simulation, log = _simulate_with_log(job, watch)
         span, output = simulation.report["window"], bytes(log.stdout[1] + log.stdout[0])
         codes = [code for _, code in sorted(log.exit_codes.items())] + log.client_exit_codes
         exit_code = next(filter(None, codes), None if explain.not_exited(job, log) else 0)
     else:
-        simulation, log = spike.simulate(job, watch=watch), Log()
+        simulation, log = simulate(job, watch=watch), Log()
         span, output = simulation.report["whole"], simulation.console
         exit_code = simulation.report["exit_code"]
 
@@ -154,7 +141,7 @@ def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None)
     access_traces = accesses.read_traces(report)
     optimum = accesses.optimal_faults(access_traces, job.point.settings)
     counters |= accesses.counters(optimum, job.point.settings)
-    return Result(
+    result = Result(
         status=status,
         reason=reason,
         exit_code=exit_code and c_int64(exit_code).value,  # a table holds no unsigned word
@@ -171,7 +158,7 @@ def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None)
         unknown_calls=sorted(log.unknown_calls),
         host_seconds=simulation.host_seconds,
         settings=job.point.settings,
-        provenance=_provenance(job) | ({"gem5_stats": str(statistics_file)} if job.gem5 else {}),
+        provenance=_provenance(job),
         owners=span["owners"],
         profile=traces.profile(job, report),
         samples=traces.samples(job, report),
@@ -186,3 +173,5 @@ def measure(job: Job, watch: spike.Watch | None = None, out: Path | None = None)
             _call_names().get(number, str(number)) for number in sorted(log.unknown_calls)
         ],
     )
+    keep_statistics(result, out or cache_folder(), simulation.statistics)
+    return result

@@ -1,12 +1,11 @@
 """What an enclave's owner has to trust, and whether its report shows what they meant to run."""
 
 from teesim.common.sources import firmware_constant
-from teesim.designs.hyperenclave.modes import HYPERENCLAVE_PORTS, modes_of, ports_of
-from teesim.hosts.linux.support import as_processes
+from teesim.jobs.design import design_of
 from teesim.jobs.job import Job
 from teesim.jobs.launch import enclave_input, launch_digest
 from teesim.jobs.result import Attestation
-from teesim.measure.attestation import as_added, expected_measurement, verify, verify_quote
+from teesim.measure.attestation import expected_measurement, verify, verify_quote
 
 
 def trusted_bytes(job: Job, modules: list[str]) -> dict[str, int]:
@@ -16,9 +15,8 @@ def trusted_bytes(job: Job, modules: list[str]) -> dict[str, int]:
     program, host_base = job.programs[0], firmware_constant("HOST_BASE")
     monitor = [part for part in job.firmware.elf.segments if part.physical < host_base]
     images = {"monitor": monitor, "manager": program.runtime.elf.segments}
-    if job.linux and (job.linux.loader or as_processes(job.point.settings)):
-        size = sum(len(part.content) for part in monitor)
-        return {"monitor": size, "linux": len(job.linux.kernel.content)}
+    if job.host and (system := job.host.trusted_bytes()):
+        return {"monitor": sum(len(part.content) for part in monitor), **system}
     images |= {
         each.name: each.program.elf.segments for each in program.modules if each.name in modules
     }
@@ -27,9 +25,11 @@ def trusted_bytes(job: Job, modules: list[str]) -> dict[str, int]:
 
 def _expected(job: Job, turn: int) -> bytes:
     settings, program = job.point.effective, job.programs[turn]
-    image, modes, ports = program.runtime.elf.flat_image(), modes_of(settings), ports_of(settings)
-    if modes:
-        image = as_added(image, list(HYPERENCLAVE_PORTS).index(modes[turn % len(modes)]))
+    design = design_of(job.point.design)
+    image, ports = (
+        design.measured(program.runtime.elf.flat_image(), turn, settings),
+        design.ports(settings),
+    )
     user_mode = ports[turn % len(ports)] != "supervisor"
     return expected_measurement(image, user_mode, launch_digest(enclave_input(program, settings)))
 
@@ -44,11 +44,11 @@ def _fault_in(job: Job, quote: bytes) -> str | None:
 
 def attestations(job: Job, reports: dict[int, bytes], quote: bytes = b"") -> dict[int, Attestation]:
     """Checks each enclave's report against a measurement worked out here, from what was to run.
-    HyperEnclave's needs the `quote` that vouches for its monitor's key."""
+    Some designs need the `quote` that vouches for their monitor's key."""
     if not reports:
         return {}
     expected = [_expected(job, turn) for turn in range(len(job.programs))]
-    nonce, quoted = job.point.settings["attestation.nonce"], bool(modes_of(job.point.effective))
+    nonce, quoted = job.point.settings["attestation.nonce"], design_of(job.point.design).is_quoted
     seed = job.point.settings["seed"]
     fault = _fault_in(job, quote) if quoted else None
     return {

@@ -16,10 +16,9 @@ from typing import Any
 from distributed import Client, Future, KilledWorker
 
 from teesim.common.errors import HostError, InputError
-from teesim.common.writing import write_each
 from teesim.jobs.job import Job
 from teesim.jobs.result import Result
-from teesim.measure.measure import statistics_path
+from teesim.measure.statistics import keep_statistics
 from teesim.runner import worker
 from teesim.runner.pools import Finish, Pool
 from teesim.runner.serialization import Packer
@@ -31,7 +30,7 @@ MOST_WORKERS_LOST = 4
 # So often Dask may give a run up while no run at all starts, as when no worker can hold a file.
 MOST_RETRIES_IN_VAIN = 8
 
-Answer = tuple[Result, str | None]  # with gem5's statistics
+Answer = tuple[Result, str | None]  # with the back end's own statistics
 
 
 def _connect(address: str) -> Any:
@@ -46,16 +45,14 @@ def _connect(address: str) -> Any:
     return client
 
 
-def _finish(future: concurrent.futures.Future[Answer], statistics_file: Path) -> Result:
+def _finish(future: concurrent.futures.Future[Answer], out: Path) -> Result:
     try:
         result, statistics = future.result()
     except (InputError, HostError):
         raise
     except Exception as error:  # such as a scheduler that has gone
         raise HostError(f"the cluster failed: {type(error).__name__}: {error}") from None
-    if statistics is not None:
-        write_each({statistics_file: statistics.encode()})
-        result.provenance["gem5_stats"] = str(statistics_file)
+    keep_statistics(result, out, statistics)
     return result
 
 
@@ -134,7 +131,7 @@ class _Dispatcher:
             if not done.cancelled() and isinstance(done.exception(), KilledWorker):
                 self._retry(run)
                 return
-            run.ended(lambda: _finish(done, statistics_path(self._out, run.job.key)))
+            run.ended(lambda: _finish(done, self._out))
             self._clear(run)
 
     def _retry(self, run: _Run) -> None:

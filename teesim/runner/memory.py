@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import psutil
 
-from teesim.backends.spike.backend import Watch
+from teesim.jobs.simulation import Watch
 
 USABLE_SHARE = 0.9  # the rest is for the harness, and for growth between two looks
 _LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # cgroup v2 and v1

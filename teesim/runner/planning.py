@@ -10,11 +10,13 @@ from typing import Any
 from teesim.common.errors import blaming
 from teesim.experiments.experiment import Experiment
 from teesim.experiments.study import Shards, Study
-from teesim.jobs.job import Builder, Job
+from teesim.jobs.builder import Builder
+from teesim.jobs.job import Job
+from teesim.jobs.resolver import Resolver
 from teesim.settings.declarations import PARAMETER, PLUGIN
 from teesim.settings.ignoring import warn_of
 from teesim.settings.plugins import declared_by
-from teesim.settings.point import PLUGGABLE, Point, Resolver
+from teesim.settings.point import PLUGGABLE, Point
 from teesim.settings.workloads import load_workload, parameters_of
 from teesim.store.points import StoredPoint
 

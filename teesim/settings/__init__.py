@@ -1,1 +1,4 @@
-"""Settings: their kinds, their declarations, and how those of one point are resolved."""
+"""Settings: their kinds and declarations, the files in configs/ and workloads/, and a point.
+
+It may import only common.
+"""

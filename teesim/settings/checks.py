@@ -11,7 +11,6 @@ from teesim.settings.workloads import Grouping
 
 MEGAPAGE = 2 << 20
 LEAST_BANDWIDTH = {"dram.bandwidth": 10**7, "disk.bandwidth": 10**4, "net.bandwidth": 10**4}
-LEAST_RESIDENT = 64 << 10
 WITHOUT_DEFAULT = [key for key, _, default, _ in HARDWARE if default is None]
 
 
@@ -76,7 +75,7 @@ def check_hardware(settings: dict[str, Any]) -> None:
         )
 
 
-def refuse_what_only_firmware_takes(settings: dict[str, Any]) -> None:
+def _refuse_what_only_firmware_takes(settings: dict[str, Any]) -> None:
     for key in ("kernel", "initrd", "bootargs", "console.prompt"):
         if settings[key]:
             raise InputError(f"{key} is for firmware, which `teesim exec` runs")
@@ -88,7 +87,7 @@ def refuse_what_only_firmware_takes(settings: dict[str, Any]) -> None:
             )
 
 
-def check_enclaves(settings: dict[str, Any], programs: list[str]) -> None:
+def _check_enclaves(settings: dict[str, Any], programs: list[str]) -> None:
     if len(programs) > (most := firmware_constant("MAX_ENCLAVES")):
         raise InputError(f"workload: at most {most} run at once; make an axis of them")
     if settings["enclaves"] < len(programs):
@@ -98,7 +97,7 @@ def check_enclaves(settings: dict[str, Any], programs: list[str]) -> None:
         )
 
 
-def check_place(settings: dict[str, Any], grouping: Grouping | None) -> None:
+def _check_place(settings: dict[str, Any], grouping: Grouping | None) -> None:
     if settings["place"] != "host":
         return
     if settings["enclaves"] > (most := firmware_constant("MAX_CLIENTS")):
@@ -108,7 +107,7 @@ def check_place(settings: dict[str, Any], grouping: Grouping | None) -> None:
         raise InputError(f"place=host makes no enclave, which {[*asked, 'this workload'][0]} needs")
 
 
-def check_memory(settings: dict[str, Any]) -> None:
+def _check_memory(settings: dict[str, Any]) -> None:
     chunk, pool = settings["memory.chunk"], settings["memory.pool"]
     pinned = max(settings["memory.pinned"], chunk)
     for key in ("memory.pool", "memory.region"):
@@ -127,21 +126,21 @@ def check_memory(settings: dict[str, Any]) -> None:
             f"{_quote(settings, 'memory.pool')} has more than {most} chunks; "
             "lower it, or raise memory.chunk"
         )
-    if pool // settings.get("zion.block", chunk) > most:
-        raise InputError(
-            f"{_quote(settings, 'memory.pool')} has more than {most} blocks; "
-            "lower it, or raise zion.block"
-        )
     if "vm.vcpus" in settings and settings["memory.reclaim"]:
         raise InputError("memory.reclaim: the host keeps whatever its guests have not touched")
-    if "hyperenclave.mode" in settings and settings["memory.reclaim"]:
-        raise InputError("memory.reclaim: hyperenclave's memory is reserved for good at boot")
-    if resident := settings.get("servas.resident"):
-        if resident < LEAST_RESIDENT:
-            raise InputError(f"{_quote(settings, 'servas.resident')} must be 0, or 64KiB or more")
-        if settings["runtime.pages"] == "2MiB":
-            raise InputError("servas.resident: only small pages swap; set runtime.pages=4KiB")
     if chunk < MEGAPAGE and settings["runtime.pages"] == "2MiB":
         raise InputError(
             f"{_quote(settings, 'memory.chunk')} cannot hold a 2MiB page; set runtime.pages=4KiB"
         )
+
+
+def check_software(
+    settings: dict[str, Any], programs: list[str], grouping: Grouping | None
+) -> None:
+    if settings["workload"]:
+        _check_enclaves(settings, programs)
+        _check_memory(settings)
+        _refuse_what_only_firmware_takes(settings)
+        _check_place(settings, grouping)
+    elif unused := [key for key in ("files", "root", "outputs") if settings[key]]:
+        raise InputError(f"{unused[0]} is for a workload; firmware gets its files in an initrd")

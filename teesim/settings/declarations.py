@@ -1,10 +1,10 @@
-"""Every setting, declared once. Validation, `teesim list` and the reference all come from here."""
+"""Every setting, declared once: here, or in the file of the design, host or back end that has it.
+Validation, `teesim list` and the reference all come from these."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from teesim.common.errors import blaming, unknown
 from teesim.common.sources import firmware_constant
@@ -28,18 +28,7 @@ from teesim.settings.kinds import (
 )
 from teesim.settings.placements import Folder, Placements
 from teesim.settings.quantities import Amount, Chance, Count, Size, Time
-
-# Who reads a setting: the harness, the firmware or the simulator. A platform gives the hardware's.
-Scope = Literal["input", "firmware", "simulator", "hardware"]
-
-
-@dataclass(frozen=True)
-class Setting:
-    key: str
-    kind: Kind
-    default: Any
-    help: str
-    scope: Scope
+from teesim.settings.setting import Scope, Setting, declared_in
 
 
 def _declare(scope: Scope, *rows: tuple[str, Kind, Any, str]) -> dict[str, Setting]:
@@ -48,6 +37,12 @@ def _declare(scope: Scope, *rows: tuple[str, Kind, Any, str]) -> dict[str, Setti
 
 PARAMETER, PLUGIN = "param.", "plugin."
 MOST_POOL = 32 * GIB
+NO_DESIGN = "none"
+
+# The settings that choose a component, and the folder that has a file for each choice.
+COMPONENTS = {"tee": "configs/tees", "host": "configs/hosts", "backend": "configs/backends"}
+# What those files declare: by the choosing setting, and then by the choice.
+OWN_SETTINGS = {key: declared_in(folder) for key, folder in COMPONENTS.items()}
 
 
 class _Settings(dict[str, Setting]):
@@ -102,9 +97,8 @@ SETTINGS = _Settings(_declare(
     ("extension", Words("names", r"\w+\Z"), [], "Spike extensions to switch on"),
     ("tee", Pluggable(shipped="firmware/monitor/designs"), "coffer", "The isolation design"),
     ("platform", NameOrFile("platform", "configs/platforms"), "unmatched", "The hardware preset"),
-    ("backend", Choice("spike", "gem5"), "spike", "The simulator"),
-    ("host", Choice("builtin", "linux"), "builtin",
-     "The small built-in kernel, or Debian's Linux with the monitor on OpenSBI"),
+    ("backend", Choice(*OWN_SETTINGS["backend"]), "spike", "The simulator"),
+    ("host", Choice(*OWN_SETTINGS["host"]), "builtin", "The untrusted operating system"),
     ("firmware.bytewise", Switch(), False,
      "To ask what if the monitor and the runtime copied and cleared a byte at a time"),
     ("overhead.same_output", Switch(), True,
@@ -142,58 +136,13 @@ SETTINGS = _Settings(_declare(
     ("attestation.nonce", Line(), "", "If set, the host has each enclave attested with this text"),
     ("scheduler.tick", Time(10e-6, 1), 0.01, "The timer's period"),
     ("scheduler.slice", Count(1, 10**9), 100, "Ticks before an enclave yields to the host"),
-    ("linux.intercept", Switch(), False,
-     "The monitor sees every system call of Linux's, so that a process can call it by ecall"),
     ("pmp.enforce", Switch(), True, "If false, one PMP entry allows everything"),
-    ("keystone.host_lpmp", Switch(), False,
-     "Load the host's view on demand, so that PMP entries do not limit the enclaves"),
-    ("penglai.pool", Size(4 * MIB, 4 * GIB, power_of_two=True), 4 * MIB,
-     "What one PMP entry protects; an enclave that is larger gets a pool of its own"),
-    ("lpmp.addressing", Choice("auto", "tor"), "auto",
-     "auto uses one NAPOT entry where a region is aligned; tor always uses two entries"),
-    ("lpmp.split", Switch(), True, "Keep entries for code apart from those for data"),
-    ("lpmp.code_regions", Count(1, 64), 1, "How many regions the split keeps for code"),
-    ("lpmp.flush", Choice("page", "all"), "page",
-     "What is fenced after a miss; page is COFFER's TLB enhancement"),
-    ("lpmp.policy", Pluggable(shipped="firmware/monitor/policies", suffixes=(".c",)), "mru",
-     "What to load, evict and fence; mru is the paper's list order"),
-    ("lpmp.reserved_entries", Count(0, 64), 1,
-     "PMP entries left out of ordinary loading; COFFER's published monitor holds one back"),
     ("vm.vcpus", Count(0, firmware_constant("MAX_HARTS")), 0,
      "The most that a guest starts; 0 for one on each hart"),
-    ("zion.path", Choice("short", "long"), "short",
-     "Between a guest and the monitor: nothing, or a secure hypervisor"),
-    ("zion.shared_vcpu", Switch(), True,
-     "An exit's details pass through the host's memory; or else by a call each way"),
-    ("zion.shared_table", Choice("direct", "validated"), "direct",
-     "Who edits the shared half of a guest's page table: the host, or the monitor for it"),
-    ("zion.block", Size(32 * KIB, 2 * MIB, power_of_two=True), 256 * KIB,
-     "What a vCPU takes from the pool at once, as its cache of pages"),
-    ("zion.pool_step", Size(2 * MIB, MOST_POOL, power_of_two=True), 16 * MIB,
-     "By how much the host makes the pool grow when it is empty; assumed"),
-    ("hyperenclave.mode", Choice("gu", "hu", "p", "mixed"), "gu",
-     "A guest's user mode, the host's, or a guest's supervisor mode; mixed deals those round"),
-    ("hyperenclave.buffer", Size(64 * KIB, 256 * MIB, power_of_two=True), 128 * KIB,
-     "Each enclave's marshalling buffer, of which the runtime keeps 32KiB"),
-    ("hyperenclave.marshalling", Switch(), True,
-     "If false, an enclave can reach its application's data, which an ECALL then does not copy"),
-    ("hyperenclave.sealed_root", Line("a result's sealed_root", "[0-9a-fA-F]{120}"), "",
-     "The root key as an earlier boot sealed it; if empty, the monitor makes one"),
-    ("servas.share_code", Switch(), True, "Instances of one image share their runtime's code"),
-    ("servas.resident", Size(0, 32 * GIB), 0,
-     "What each enclave's program may have in memory before the host swaps; 0 for no limit"),
-    ("servas.attempts", Count(1, 10**9), 1, "Failed authentications at which an enclave is ended"),
-    ("servas.penalty", Time(0, 1), 0.0, "How long the monitor waits at each failed authentication"),
 ) | _declare(
     "simulator",
     ("harts", Count(1, firmware_constant("MAX_HARTS")), 1, "How many harts the machine has"),
     ("interleave.cycles", Count(1, 10**6), 500, "How far a hart may run ahead of the others"),
-    ("engine", Choice("fast", "reference"), "fast",
-     "reference runs every instruction through Spike's own code, for the same result"),
-    ("gem5.core", Choice("auto", "minor", "o3", "timing"), "auto",
-     "The detailed core; auto is o3 if core.window is set, and else minor"),
-    ("gem5.setup", Choice("fast", "detailed"), "detailed",
-     "Which core creates and destroys the enclaves; on the fast one, those phases are not timed"),
     ("checker", Switch(), True, "End the run as a violation when isolation fails; costs no cycles"),
     ("limit.instructions", Count(0, 10**18), 10**11,
      "End the run after this many instructions from power-on; 0 for no limit"),
@@ -214,6 +163,9 @@ SETTINGS = _Settings(_declare(
     ("trap.extra_cycles", Count(0, 10**7), 0, "Added to every trap, to ask what if they cost more"),
 ) | _declare("hardware", *HARDWARE, *ENCRYPTION))
 # fmt: on
+for _choices in OWN_SETTINGS.values():
+    for _own in _choices.values():
+        SETTINGS.update(_own)
 
 
 def declared(key: str) -> Setting:

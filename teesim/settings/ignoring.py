@@ -1,12 +1,11 @@
 """The settings that have no effect at a point, and the warning for a user who gave one."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
 from teesim.settings.declarations import SETTINGS, show
-from teesim.settings.encryption import unused_by_engine
 
 
 def _keys_under(*prefixes: str) -> set[str]:
@@ -15,8 +14,6 @@ def _keys_under(*prefixes: str) -> set[str]:
 
 TWEAK_CACHE = {"rvas.tweak_ways", "rvas.low_offset_bits", "rvas.hashed_index"}
 ONLY_FOR_RVAS = {"rvas.cpu_key", "rvas.tweak_entries", *TWEAK_CACHE}
-ONLY_FOR_GEM5 = {"gem5.core", "gem5.setup"}
-ONLY_FOR_SPIKE = {"engine", "checker", "interleave.cycles", "limit.stuck"}
 ONLY_FOR_GROUPS, ONLY_FOR_VIRTIO = _keys_under("comm."), _keys_under("disk.", "net.")
 ONLY_FOR_OUR_FIRMWARE = {key for key, each in SETTINGS.items() if each.scope == "firmware"}
 ONLY_FOR_OUR_FIRMWARE -= {"memory.pool", "seed"}
@@ -38,25 +35,14 @@ MOOT: list[tuple[str, object, set[str]]] = [
     ("pmp.cached_in_tlb", False, {"itlb.verdicts", "tlb.superpage_verdicts", "l2tlb.verdicts"}),
     ("spmp.entries", 0, {"spmp.variant"}),
     ("harts", 1, {"interleave.cycles"}),
-    ("lpmp.split", False, {"lpmp.code_regions"}),
     ("memory.reclaim", 0, {"memory.reclaim_at"}),
     ("trace.accesses", False, {"trace.most_accesses"}),
     ("stdin", None, {"console.prompt"}),
-    ("place", "host", ONLY_FOR_ENCLAVES | {"hyperenclave.mode", "hyperenclave.marshalling"}),
+    ("place", "host", ONLY_FOR_ENCLAVES),
 ]
 
 # Under the setting whose value makes them so.
 Ignored = dict[str, set[str]]
-
-
-def ignored_by_choice(settings: dict[str, Any], by_design: set[str], grouped: bool) -> Ignored:
-    return {
-        "tee": by_design,
-        "mee.engine": unused_by_engine(settings),
-        "backend": ONLY_FOR_SPIKE if settings["backend"] == "gem5" else ONLY_FOR_GEM5,
-        "host": set() if settings["host"] == "linux" else {"linux.intercept"},
-        "workload": set() if grouped else ONLY_FOR_GROUPS,
-    }
 
 
 def idle_hardware(settings: Mapping[str, Any]) -> Ignored:
@@ -74,30 +60,24 @@ def _moot(settings: Mapping[str, Any]) -> Iterator[tuple[str, set[str]]]:
         yield "core.window", ONLY_IN_ORDER
     if settings["harts"] == 1 and not settings["virtio.enabled"]:
         yield "harts", {"coherence.cycles"}
-    if settings["host"] == "linux" and settings["tee"] == "none":
-        yield "host", ONLY_FOR_ENCLAVES | {"runtime.pages", "client", "firmware.bytewise"}
-    if settings["host"] != "linux" and not settings["kernel"]:
-        yield "host", {"limit.idle"}
     if settings["isa"].startswith("rv64imafdch") and not settings["core.hypervisor"]:
         yield "isa", {"core.hypervisor"}
 
 
-def why_ignored(key: str, settings: Mapping[str, Any], ignored: Ignored) -> str | None:
+def why_ignored(key: str, settings: Mapping[str, Any], ignored: Iterable[Ignored]) -> str | None:
     if settings["firmware"] and key in ONLY_FOR_OUR_FIRMWARE:
         return "firmware of your own"
+    every = chain(*(each.items() for each in ignored), _moot(settings))
+    if (cause := next((cause for cause, keys in every if key in keys), None)) is None:
+        return None
     if key == "mee.fault_cycles" and settings["mee.engine"] != "none":
-        ignored = {"mee.region": ignored["mee.engine"]}
-    causes = (cause for cause, keys in chain(ignored.items(), _moot(settings)) if key in keys)
-    return next((f"{cause}={show(cause, settings[cause])}" for cause in causes), None)
+        cause = "mee.region"
+    return f"{cause}={show(cause, settings[cause])}"
 
 
-def why_unheeded(
-    settings: Mapping[str, Any], defaults: Mapping[str, Any], unheeded: set[str]
-) -> str | None:
-    """A run would look like a measurement of a value that its design never saw."""
-    changed = (key for key in sorted(unheeded) if settings[key] != defaults.get(key))
-    key = next(changed, None)
-    return key and f"tee={settings['tee']} cannot run with {key}={show(key, settings[key])}"
+def why_refused(chooser: str, settings: Mapping[str, Any], key: str) -> str:
+    """`chooser` is the setting that names the design or the back end."""
+    return f"{chooser}={settings[chooser]} cannot run with {key}={show(key, settings[key])}"
 
 
 def warn_of(reasons: Mapping[str, str | None]) -> None:

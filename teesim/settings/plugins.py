@@ -8,10 +8,11 @@ from pathlib import Path
 from teesim.common.errors import InputError, blaming
 from teesim.common.reading import read_file
 from teesim.common.sources import ROOT
-from teesim.settings.declarations import PLUGIN, SETTINGS, Setting
+from teesim.settings.declarations import PLUGIN, SETTINGS
 from teesim.settings.kinds import CPP, Pluggable
 from teesim.settings.paths import unresolved
 from teesim.settings.quantities import Amount
+from teesim.settings.setting import Setting
 
 _COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\\n])*")|/\*.*?\*/|//[^\n]*', re.DOTALL)
 _NUMBER = r"\s*(0|[1-9]\d{0,18}|0x[0-9a-fA-F]{1,15})[uUlL]*\s*"

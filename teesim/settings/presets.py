@@ -1,16 +1,14 @@
-"""Platform presets and TEE designs, as their TOML files give them."""
+"""Platform presets, as their TOML files give them."""
 
-import fnmatch
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from teesim.common.errors import InputError, blaming, unknown
+from teesim.common.errors import InputError, blaming
 from teesim.common.reading import MOST_DEPTH, read_toml
 from teesim.common.sources import catalogue
 from teesim.common.tables import flatten, with_known_keys
 from teesim.settings.declarations import SETTINGS, declared, parse_values
-from teesim.settings.kinds import Choice, Pluggable
 
 
 @dataclass(frozen=True)
@@ -60,55 +58,3 @@ def load_platform(name: str, extended_by: tuple[Path, ...] = ()) -> Platform:
     sources = {key: str(entry.get("source", "assumed")) for key, entry in entries.items()}
     description = str(table.get("description", ""))
     return Platform(description, base.values | values, base.sources | sources, (path, *base.files))
-
-
-# What a user's design reads, unless it has a design.toml.
-_ISOLATING = ["runtime.verify", "attestation.*"]
-_DESIGN_PARTS = ["description", "settings", "ignores", "binding", "defaults"]
-
-
-@dataclass(frozen=True)
-class Design:
-    ignored: set[str]  # the settings that only other designs read
-    defaults: dict[str, Any]  # such as the hardware that it needs
-    binding: str = "machine"  # the folder of firmware/monitor/ for the mode that it runs in
-    unheeded: set[str] = field(default_factory=set)  # common settings that it cannot follow
-
-
-def _matching(globs: object) -> set[str]:
-    listed = [str(glob).lower() for glob in (globs if isinstance(globs, list) else [globs])]
-    for glob in listed:
-        if not fnmatch.filter(SETTINGS, glob):
-            raise unknown("setting", glob, SETTINGS, "`teesim list settings` has them all")
-    return {key for glob in listed for key in fnmatch.filter(SETTINGS, glob)}
-
-
-def _defaults(given: object, folder: Path) -> dict[str, Any]:
-    if not isinstance(given, dict):
-        raise InputError("defaults must be a table of settings")
-    defaults = parse_values(flatten(given), folder)
-    for key in defaults:
-        if SETTINGS[key].scope == "input" or isinstance(SETTINGS[key].kind, Pluggable):
-            raise InputError(f"{key} is not a design's to choose; give it with --set")
-    return defaults
-
-
-def load_design(tee: str) -> Design:
-    """`tee` is a name, or a user's folder."""
-    built_in = catalogue("configs/tees")
-    claimed = _matching(
-        [glob for path in built_in.values() for glob in read_toml(path)["settings"]]
-    )
-    file = built_in.get(tee, Path(tee, "design.toml"))
-    table = read_toml(file) if file.exists() else {}
-    with blaming(file):
-        table = with_known_keys(table, "part", _DESIGN_PARTS)
-        with blaming("binding"):
-            named = table.get("binding", "machine")
-            binding = Choice("machine", "hypervisor").parse(named, file.parent)
-        return Design(
-            claimed - _matching(table.get("settings", _ISOLATING)),
-            _defaults(table.get("defaults", {}), file.parent),
-            binding,
-            _matching(table.get("ignores", [])),
-        )

@@ -3,19 +3,15 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from teesim.common.writing import write_each
 from teesim.jobs.result import Result
-from teesim.measure.measure import statistics_path
+from teesim.measure.statistics import keep_statistics, statistics_in
 from teesim.store.database import Store, open_store
 
 
 def _results(source: Store, wanted: set[str], out: Path) -> Iterator[tuple[str, Result]]:
     for key in wanted:
         if result := source.result(key):
-            if "gem5_stats" in result.provenance:
-                result.provenance["gem5_stats"] = str(statistics_path(out, key))
-                if (statistics := statistics_path(source.folder, key)).is_file():
-                    write_each({statistics_path(out, key): statistics.read_bytes()})
+            keep_statistics(result, out, statistics_in(source.folder, result))
             yield key, result
 
 

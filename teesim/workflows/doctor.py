@@ -1,18 +1,17 @@
 """Checks that this computer can build and run simulations."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from teesim.backends.gem5.installation import MEND, VARIABLE, find_gem5
-from teesim.backends.gem5.support import DESIGNS
 from teesim.build import tools
 from teesim.build.cache import cache_folder
 from teesim.build.debian import apt
 from teesim.build.zig import run_zig
 from teesim.common.errors import HostError
+from teesim.jobs.backend import NotInstalledError, backend_of
+from teesim.settings.declarations import OWN_SETTINGS
 
 OLDEST_GCC = 11
 OPTIONAL = {
@@ -37,10 +36,6 @@ def _host_compiler() -> str:
     return version
 
 
-def _spike() -> str:
-    return f"{tools.version('spike')} in {tools.spike_folder()}"
-
-
 def _guest_compiler() -> str:
     clang = run_zig(["cc", "--version"]).splitlines()[0]
     return f"zig {tools.version('ziglang')}, {clang}"
@@ -52,27 +47,21 @@ def _cache() -> str:
         return f"{cache_folder()} (TEESIM_CACHE moves it)"
 
 
-def _gem5() -> str:
-    gem5 = find_gem5()
-    return f"{gem5.version} in {gem5.binary}; runs {DESIGNS} on its Minor, O3 and timing cores"
-
-
 def examine() -> Iterator[Finding]:
-    required: dict[str, Callable[[], str]] = {
+    backends = [backend_of({"backend": name}) for name in OWN_SETTINGS["backend"]]
+    checks: dict[str, Callable[[], str]] = {
         "g++": _host_compiler,
-        "Spike": _spike,
+        **{each.title: each.installation for each in backends},
         "RISC-V compiler": _guest_compiler,
         "build cache": _cache,
     }
-    if os.environ.get(VARIABLE):
-        required["gem5"] = _gem5
-    for name, check in required.items():
+    for name, check in checks.items():
         try:
             yield Finding(name, "ok", check())
+        except NotInstalledError as error:
+            yield Finding(name, "absent", f"optional: {error}")
         except (HostError, OSError) as error:
             yield Finding(name, "FAILED", str(error))
-    if "gem5" not in required:
-        yield Finding("gem5", "absent", f"optional: for backend=gem5, {MEND}")
     for program, use in OPTIONAL.items():
         path = shutil.which(program)
         yield Finding(program, "ok" if path else "absent", path or f"optional: {use}")

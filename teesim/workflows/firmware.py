@@ -15,13 +15,6 @@ from teesim.jobs.signing import signed
 from teesim.settings.point import DEFAULTS
 
 
-def booting_from_cold(job: Job) -> Job:
-    """With the kernel and the initramfs, in place of the saved machine."""
-    if not (job.linux and job.linux.boot):
-        return job
-    return replace(job, files=job.linux.boot.files, linux=replace(job.linux, boot=None))
-
-
 def _with_keys(job: Job, folder: Path) -> Job:
     """In place of a simulation's stand-ins. A `rvas.cpu_key` that the user has set is theirs."""
     secret = keys.secret_in(folder, "modules")
@@ -47,12 +40,10 @@ def _with_keys(job: Job, folder: Path) -> Job:
 
 
 def write_images(job: Job, folder: Path, key_folder: Path) -> list[Path]:
-    if reason := job.obstacle:
-        raise InputError(reason)
-    if job.linux and job.linux.boot and job.host:
-        raise InputError("hyperenclave can only wake a saved Linux; set host=builtin")
-    job, out = booting_from_cold(job), OutputFolder(folder, "firmware")
-    kernel = {"Image": job.linux.kernel.content} if job.linux and job.linux.boots else {}
+    if not job.host or job.point.unsupported:
+        raise InputError(job.point.unsupported or "firmware: leave it out; this writes teesim's")
+    job, out = job.host.from_cold(job), OutputFolder(folder, "firmware")
+    kernel = {"Image": job.files["kernel"][0].content} if "kernel" in job.files else {}
     out.check(["firmware.elf", "initrd", *kernel])
     make_folder(folder)
     job = _with_keys(job, key_folder)

@@ -8,23 +8,30 @@ from teesim.common.errors import InputError, blaming
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import Experiment, parse_experiment
 from teesim.experiments.overrides import experiment_of
-from teesim.hosts.linux.saving import with_saved_machine
-from teesim.hosts.linux.support import SEEN_AT_BOOT
 from teesim.jobs.boot import boot_blob
 from teesim.jobs.commands import why_unavailable
+from teesim.jobs.design import design_of
+from teesim.jobs.host import host_of
 from teesim.runner.planning import Planner
+from teesim.settings.components import load_design
 from teesim.settings.declarations import SETTINGS, Settings, parse_layers
 from teesim.settings.kinds import Choice
 from teesim.settings.point import PLUGGABLE
 from teesim.settings.workloads import load_workload
 from teesim.workflows.reproduce import reproduction_of
 
-# No other setting changes what is built or fetched.
-_BUILT_BY = [
-    *PLUGGABLE,
-    *(key for key, each in SETTINGS.items() if each.scope == "input" and key != "args"),
-    *("place", "runtime.port", "hyperenclave.mode", *SEEN_AT_BOOT),
-]
+
+def _built_by() -> list[str]:
+    """No other setting changes what is built or fetched."""
+    components = [
+        *(design_of(load_design(name)) for name in _names("tee")),
+        *(host_of({"host": name}) for name in _names("host")),
+    ]
+    return [
+        *PLUGGABLE,
+        *(key for key, each in SETTINGS.items() if each.scope == "input" and key != "args"),
+        *("place", "runtime.port", *(key for each in components for key in each.built_by)),
+    ]
 
 
 def _names(key: str) -> list[str]:
@@ -61,16 +68,16 @@ def _experiments_of(target: str, settings: Settings, packages: bool) -> list[Exp
 
 def _build(experiment: Experiment) -> None:
     planner = Planner([experiment])
-    for given in experiment.variants(_BUILT_BY):
+    for given in experiment.variants(_built_by()):
         try:
             planner.resolve(given)
         except InputError:
             if not experiment.goal:
                 raise
             continue  # as a search would
-        if (job := planner.job(given)).programs:
-            boot_blob(job)  # a sealed image needs its cipher
-            with_saved_machine(job)
+        if (job := planner.job(given)).host:
+            boot_blob(job)  # a design may build a tool to pack its images
+            job.host.saved_machine(None)
 
 
 def prebuild(targets: Sequence[str], settings: Settings, packages: bool) -> None:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from teesim.backends.gem5.installation import find_gem5
 from teesim.common.errors import HostError, InputError, unknown
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import Experiment, load_experiment
-from teesim.hosts.linux.build import why_no_linux
+from teesim.jobs.backend import backend_of
 from teesim.jobs.commands import why_unavailable
+from teesim.jobs.host import host_of
+from teesim.settings.declarations import OWN_SETTINGS
 from teesim.settings.workloads import check_parameters, load_workload, members
 
 POLICY = "lpmp.policy"
@@ -29,17 +30,22 @@ def _packaged(experiment: Experiment) -> list[str]:
     return [name for name in _workloads(experiment) if load_workload(name).packages]
 
 
-def _obstacle(experiment: Experiment, packages: bool) -> str | None:
-    if "gem5" in experiment.values_of("backend"):
+def _choices(experiment: Experiment, key: str) -> list[str]:
+    in_baseline = (experiment.baseline or {}).get(key)
+    return [name for name in (*experiment.values_of(key), in_baseline) if name]
+
+
+def _why_not_run(experiment: Experiment, packages: bool) -> str | None:
+    for name in _choices(experiment, "backend"):
         try:
-            find_gem5()
+            backend_of({"backend": name}).installation()
         except HostError as error:
             return str(error)
     names = _packaged(experiment)
-    with_linux = "linux" in [*experiment.values_of("host"), (experiment.baseline or {}).get("host")]
-    if (names or with_linux) and not packages:
+    if names and not packages:
         return "Debian's packages are needed, and --no-packages was given"
-    reasons = [*map(why_unavailable, names), why_no_linux() if with_linux else None]
+    hosts = (host_of({"host": name}) for name in _choices(experiment, "host"))
+    reasons = [*map(why_unavailable, names), *(each.why_unavailable(packages) for each in hosts)]
     return next(filter(None, reasons), None)
 
 
@@ -63,14 +69,14 @@ def _experiments_of(target: str, overrides: dict[str, Any]) -> list[Experiment]:
         raise unknown("experiment", target, ["all", *known])
     loaded = [load_experiment(files[name], name) for name in sorted(files)]
     # A part that only brings packaged programs has no purpose once the user has chosen another.
-    # Nor has one that brings Linux, once they have chosen the host.
+    # Nor has one that is named for a host, once they have chosen the host.
     replaced = overrides.keys() & {"workload", "args"}
     return [
         _overridden(each, overrides)
         for each in loaded
         if each.figure in figures
         and not (replaced and each.name != each.figure and _packaged(each))
-        and not ("host" in overrides and "linux" in each.name.split("."))
+        and not ("host" in overrides and OWN_SETTINGS["host"].keys() & each.name.split("."))
     ]
 
 
@@ -78,16 +84,16 @@ def select(target: str, overrides: dict[str, Any], packages: bool = True) -> Sel
     experiments, selection = _experiments_of(target, overrides), Selection()
     workloads = {name for each in experiments for name in _workloads(each)}
     check_parameters(overrides, workloads, overrides.get("args") is not None)
-    obstacles = {each.name: _obstacle(each, packages) for each in experiments}
+    why_not_by_name = {each.name: _why_not_run(each, packages) for each in experiments}
     left_out: dict[tuple[str, str], list[str]] = {}
     for each in experiments:
-        if obstacle := obstacles[each.figure] or obstacles[each.name]:
-            left_out.setdefault((each.figure, obstacle), []).append(each.name)
+        if why_not := why_not_by_name[each.figure] or why_not_by_name[each.name]:
+            left_out.setdefault((each.figure, why_not), []).append(each.name)
         else:
             selection.experiments.append(each)
-    for (figure, obstacle), names in left_out.items():
-        selection.omissions[figure] = f"Not run: {', '.join(names)}. {obstacle}."
+    for (figure, why_not), names in left_out.items():
+        selection.omissions[figure] = f"Not run: {', '.join(names)}. {why_not}."
     if not selection.experiments:
-        reasons = ". ".join(dict.fromkeys(obstacle for _, obstacle in left_out))
+        reasons = ". ".join(dict.fromkeys(why_not for _, why_not in left_out))
         raise (HostError if packages else InputError)(f"Not run: {target}. {reasons}.")
     return selection

@@ -7,7 +7,6 @@ from teesim.build.tools import spike_folder
 from teesim.common.sources import firmware_constant
 from teesim.jobs.boot import boot_blob
 from teesim.jobs.job import Job
-from teesim.workflows.firmware import booting_from_cold
 
 
 def _blob_file(job: Job, folder: Path) -> Path:
@@ -45,16 +44,16 @@ def _qemu_disk(job: Job, folder: Path) -> list[str]:
 
 
 def _qemu_images(job: Job) -> list[str]:
-    if not (job.linux and job.linux.boots):
+    if "kernel" not in job.files:
         return ["-bios", "none", "-kernel", str(job.firmware.path)]
-    # With Sstc, Linux would set its timer where the monitor does not see it.
+    # With Sstc, a kernel would set its timer where the monitor does not see it.
     cpu = ["-cpu", "rv64,sstc=false"]
-    return [*cpu, "-bios", str(job.firmware.path), "-kernel", str(job.linux.kernel.path)]
+    return [*cpu, "-bios", str(job.firmware.path), "-kernel", str(job.files["kernel"][0].path)]
 
 
 def qemu_command(job: Job, folder: Path) -> list[str]:
     """QEMU has 16 PMP entries, whatever pmp.entries says, and no IOPMP or looped network."""
-    job = booting_from_cold(job)
+    job = job.host.from_cold(job) if job.host else job
     return [
         *("qemu-system-riscv64", "-machine", "virt", "-m", f"{len(job.ram) >> 20}M"),
         *("-smp", str(job.point.settings["harts"])),

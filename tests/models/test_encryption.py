@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
+from teesim.jobs.simulation import simulate
 from teesim.workflows.run import job_for
 from tests.backends.spike.test_engines import small_machine
 from tests.models.test_timing import OUT_OF_ORDER, PLAIN
@@ -224,7 +224,7 @@ tampering = functools.cache(lambda: bare_metal("tampering.c"))
 
 def attacked(settings):
     job = job_for(settings | {"firmware": tampering()})
-    seen = parse(spike.simulate(replace(job, auditor=job.firmware)).console.decode())
+    seen = parse(simulate(replace(job, auditor=job.firmware)).console.decode())
     assert (seen["before"], seen["device"]) == (OLD, OLD)
     assert seen["probed_after_flip"] == seen["probed"] ^ 1
     return seen

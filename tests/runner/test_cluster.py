@@ -239,7 +239,7 @@ def test_a_file_travels_once_however_many_jobs_have_it():
     note, names = packer.pack(job)
     other = replace(job, point=job_for({"workload": "micro/hello", "seed": 2}).point)
     assert packer.pack(other)[1] == names == packer.parcels.keys()
-    assert len(note) < 20_000 < len(job.simulator.content)
+    assert len(note) < 20_000 < len(job.backend.simulator.content)
     assert unpack(note, packer.parcels).key == job.key
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
 from teesim.build.cache import built, cache_folder
+from teesim.jobs.simulation import prepare, start
 from teesim.workflows.run import job_for
 from tests.support import (
     first,
@@ -78,8 +78,8 @@ def test_a_killed_simulator_costs_only_its_own_point(study, tmp_path):
 
 def test_a_simulator_that_starts_after_its_harness_has_died_ends_at_once(tmp_path):
     job = job_for({"workload": musl_program("misbehave"), "args": "count"})
-    spike.prepare(job, tmp_path)
-    with spike.start(job, tmp_path) as process:
+    prepare(job, tmp_path)
+    with start(job, tmp_path) as process:
         process.send_signal(signal.SIGSTOP)  # while it loads its libraries
         process.stdout.close()
         process.send_signal(signal.SIGCONT)

@@ -94,7 +94,7 @@ def test_after_build_a_sweep_builds_nothing(tmp_path):
 def test_no_path_of_this_computer_is_in_what_a_key_hashes():
     job = job_for({"workload": "micro/hello"})
     (program,) = job.programs
-    images = [job.simulator, job.firmware, program.runtime, program.executable]
+    images = [job.backend.simulator, job.firmware, program.runtime, program.executable]
     paths = b"|".join(re.escape(os.fsencode(f"{each}")) for each in (ROOT, cache_folder()))
     for image in images + [module.program for module in program.modules]:
         assert not re.search(paths, image.content), image.path

@@ -4,7 +4,8 @@ import pytest
 
 import teesim
 from teesim.experiments.experiment import load_experiment
-from teesim.settings.presets import load_design, load_platform
+from teesim.settings.components import load_design
+from teesim.settings.presets import load_platform
 from teesim.settings.workloads import load_workload
 from teesim.workflows.run import job_for
 from tests.support import cli

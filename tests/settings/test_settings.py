@@ -9,8 +9,8 @@ import pytest
 from teesim import InputError
 from teesim.cli.options import pairs
 from teesim.common.sources import ROOT, catalogue
+from teesim.jobs.resolver import Resolver
 from teesim.settings.declarations import SETTINGS, parse_values, show
-from teesim.settings.point import Resolver
 from teesim.settings.presets import load_platform
 from teesim.workflows.listing import settings_page
 from tests.support import cli
@@ -198,10 +198,10 @@ def test_each_workload_gets_an_enclave_by_default():
     ],
 )
 def test_a_value_that_a_design_cannot_follow_is_unsupported(settings, words):
-    assert words in resolved(settings).obstacle
+    assert words in resolved(settings).unsupported
     followed = resolved({"tee": settings["tee"]})
-    assert not followed.obstacle and followed.effective != resolved(settings).effective
-    assert not resolved({key: followed.settings[key] for key in settings}).obstacle
+    assert not followed.unsupported and followed.effective != resolved(settings).effective
+    assert not resolved({key: followed.settings[key] for key in settings}).unsupported
 
 
 @pytest.mark.parametrize(

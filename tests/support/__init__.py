@@ -15,10 +15,10 @@ import psutil
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
 from teesim.build import cross
 from teesim.common.sources import ROOT, catalogue
 from teesim.jobs.records import read_log
+from teesim.jobs.simulation import simulate
 from teesim.workflows.run import job_for
 
 GUESTS = "tests/guests"
@@ -99,8 +99,7 @@ def final_a0(folder, code, settings=None, **named):
 
 def assert_engines_agree(settings, dumps=()):
     fast, reference = (
-        spike.simulate(job_for(settings | {"engine": engine}), dumps)
-        for engine in ("fast", "reference")
+        simulate(job_for(settings | {"engine": engine}), dumps) for engine in ("fast", "reference")
     )
     assert fast.report == reference.report
     assert (fast.console, fast.dumps) == (reference.console, reference.dumps)

@@ -3,8 +3,8 @@
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
-from teesim.backends.spike.backend import simulate
 from teesim.jobs.records import read_log
+from teesim.jobs.simulation import simulate
 from teesim.workflows.run import job_for
 
 ATTESTED = {"workload": "micro/hello", "attestation.nonce": "n", "memory.pool": "128MiB"}

@@ -4,11 +4,11 @@ import functools
 import re
 from dataclasses import replace
 
-from teesim.backends.spike import backend as spike
 from teesim.build import guest
 from teesim.build.cache import sources
 from teesim.common.sources import ROOT
 from teesim.jobs.records import read_log
+from teesim.jobs.simulation import simulate
 from teesim.measure.violations import describe
 from teesim.workflows.run import job_for
 from tests.support import GUESTS
@@ -44,7 +44,7 @@ def scenario_job(scenario, settings, variation=0):
 def run_scenario(scenario, settings, killed=()):
     """Gives the log, once every check has held and just those enclaves were ended."""
     job = scenario_job(scenario, settings)
-    simulation = spike.simulate(job)
+    simulation = simulate(job)
     assert not simulation.report["violation"], describe(job, simulation.report["violation"])
     log = read_log(simulation.console)
     assert all(text.startswith(KILLED) for _, text in log.failures), log.failures

@@ -3,7 +3,7 @@
 import pytest
 
 from teesim.common.sources import catalogue
-from teesim.settings.point import Resolver
+from teesim.jobs.resolver import Resolver
 from teesim.settings.workloads import check_parameters, members
 from teesim.workflows.reproduction import CHECKS_OF_THE_MODEL, select
 

@@ -1,20 +1,26 @@
-"""Runs gem5's process on a job. See sim/gem5/system.py."""
+"""Our models are a plug-in for the user's gem5, which sim/gem5/system.py configures."""
 
 import json
-import subprocess
-import tempfile
-import time
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from teesim.backends.gem5 import statistics
-from teesim.backends.gem5.description import describe, period_of
-from teesim.backends.spike import backend as spike
-from teesim.common.writing import write_whole
+from teesim.backends.gem5.build import LANGUAGE, build_plugin
+from teesim.backends.gem5.description import core_of, describe, period_of
+from teesim.backends.gem5.installation import RELEASE, VARIABLE, Gem5, find_gem5
+from teesim.build.cache import Artefact
+from teesim.common.errors import HostError
+from teesim.common.sources import ROOT
+from teesim.jobs.backend import Backend
+from teesim.jobs.component import Values
 from teesim.jobs.job import Job
+from teesim.jobs.simulation import Simulation
+from teesim.settings.ignoring import why_refused
+from teesim.settings.point import Point
 
-# What only the Spike back end records.
+SCRIPT = ROOT / "sim/gem5/system.py"
+# What it does not record.
 UNRECORDED: dict[str, Any] = {
     "checker": "inactive",
     **dict.fromkeys(("violation", "timeline")),
@@ -22,39 +28,72 @@ UNRECORDED: dict[str, Any] = {
 }
 
 
-def _prepare(job: Job, folder: Path, dumps: Sequence[range]) -> None:
-    assert job.gem5_script
-    settings = job.point.effective
-    spike.prepare(job, folder, dumps)
-    with (folder / "settings").open("a", encoding="utf-8") as lines:
-        lines.write(f"boot.period={period_of(settings)}\n")
-    (folder / "system.json").write_text(json.dumps(describe(settings, job.firmware.elf.entry)))
-    (folder / "system.py").write_bytes(job.gem5_script.content)
-    (folder / "teesim_gem5.so").symlink_to(job.simulator.path)
+@dataclass(frozen=True)
+class Gem5Backend(Backend):
+    installed: Gem5
+    script: Artefact
 
+    title, language = "gem5", LANGUAGE
 
-def simulate(
-    job: Job, dumps: Sequence[range], watch: spike.Watch | None, statistics_file: Path
-) -> spike.Simulation:
-    """As spike.simulate()."""
-    assert job.gem5
-    with tempfile.TemporaryDirectory(prefix="teesim-") as scratch:
-        folder = Path(scratch)
-        _prepare(job, folder, dumps)
-        began = time.perf_counter()
-        with subprocess.Popen(
-            [job.gem5.binary, "--quiet", "--outdir=.", "--dot-config=", "system.py"],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        ) as process:
-            simulation = spike.collect(job, folder, process, watch, began)
-        text = (folder / "stats.txt").read_text()
-    statistics_file.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(statistics_file, text)
-    simulation.report.update(UNRECORDED)
-    (simulation.report["region"] or simulation.report["window"])["counters"] |= statistics.counters(
-        text
-    )
-    return simulation
+    @classmethod
+    def why_unsupported(cls, point: Point) -> str | None:
+        settings = point.effective
+        if "h" in settings["isa"].partition("_")[0] or settings["core.hypervisor"]:
+            return f"gem5 {RELEASE} has no H extension; use backend=spike"
+        if settings["firmware"]:
+            return "gem5 has no HTIF, and so runs only workloads; use backend=spike for firmware"
+        # Its caches are its own, and only O3 has a latency for traps.
+        keys = [
+            each.key
+            for each in point.plugins
+            if each.key.endswith(".replacement") and "tlb" not in each.key
+        ]
+        if settings["trap.extra_cycles"] and core_of(settings) != "o3":
+            keys.append("trap.extra_cycles")
+        return why_refused("backend", point.settings, keys[0]) if keys else None
+
+    @classmethod
+    def installation(cls) -> str:
+        found = find_gem5()
+        return f"{found.version} in {found.binary}, with its Minor, O3 and timing cores"
+
+    @classmethod
+    def build(cls) -> Self:
+        found = find_gem5()
+        return cls(build_plugin(found), found, Artefact(SCRIPT, SCRIPT.read_bytes()))
+
+    def command(self, job: Job, folder: Path) -> tuple[list[str | Path], None]:
+        settings = job.point.effective
+        with (folder / "settings").open("a", encoding="utf-8") as lines:
+            lines.write(f"boot.period={period_of(settings)}\n")
+        (folder / "system.json").write_text(json.dumps(describe(settings, job.firmware.elf.entry)))
+        (folder / "system.py").write_bytes(self.script.content)
+        (folder / "teesim_gem5.so").symlink_to(self.simulator.path)
+        return [self.installed.binary, "--quiet", "--outdir=.", "--dot-config=", "system.py"], None
+
+    def completed(self, simulation: Simulation, folder: Path) -> Simulation:
+        text, report = (folder / "stats.txt").read_text(), simulation.report | UNRECORDED
+        (report["region"] or report["window"])["counters"] |= statistics.counters(text)
+        return replace(simulation, report=report, statistics=text)
+
+    @classmethod
+    def times_every_phase(cls, settings: Values) -> bool:
+        return bool(settings["gem5.setup"] == "detailed")
+
+    @classmethod
+    def derived(cls, settings: Values) -> dict[str, Any]:
+        return describe(settings, 0)
+
+    @property
+    def artefacts(self) -> dict[str, str]:
+        own = {"gem5": self.installed.digest, "gem5_script": self.script.digest}
+        return super().artefacts | own
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {"gem5": self.installed.version}
+
+    def installed_here(self) -> Self:
+        if (found := find_gem5()).digest != self.installed.digest:
+            raise HostError(f"a worker's {VARIABLE} is another build than yours; give it a copy")
+        return replace(super().installed_here(), installed=found)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from teesim.build.cache import built
 from teesim.common.errors import HostError
+from teesim.jobs.backend import NotInstalledError
 
 VARIABLE, RELEASE = "TEESIM_GEM5", "24.0"
 MEND = f"set {VARIABLE} to a RISC-V gem5 {RELEASE} in its build tree, as in build/RISCV/gem5.opt"
@@ -73,7 +74,7 @@ def _ask(binary: Path, target: Path) -> None:
 
 def find_gem5() -> Gem5:
     if not (named := os.environ.get(VARIABLE)):
-        raise HostError(f"backend=gem5 needs a gem5 of your own; {MEND}")
+        raise NotInstalledError(f"backend=gem5 needs a gem5 of your own; {MEND}")
     binary = Path(named).expanduser().resolve()
     if not binary.is_file() or binary.suffix not in MACROS:
         raise HostError(f"{named} is no gem5.fast, gem5.opt or gem5.debug; {MEND}")

@@ -1,0 +1,1 @@
+"""The Spike back end. Its C++ is in sim/spike/."""

@@ -1,0 +1,1 @@
+"""HyperEnclave in the harness. docs/designs/hyperenclave.md describes the design."""

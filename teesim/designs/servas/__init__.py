@@ -1,0 +1,1 @@
+"""SERVAS in the harness. docs/designs/servas.md describes the design."""

@@ -4,10 +4,10 @@ import ctypes
 import functools
 import struct
 from hashlib import sha256
-from typing import Any
 
 from teesim.build.cache import Artefact
 from teesim.build.cross import build_zig_library
+from teesim.jobs.component import Values
 from teesim.jobs.images import PAGE
 
 _CIPHER = "firmware/monitor/designs/servas/ascon.zig"
@@ -24,13 +24,13 @@ def derive_key(cpu_key: int | bytes, purpose: str, material: bytes = b"") -> byt
     return sha256(chip + purpose.encode() + b"\0" + material).digest()[:16]
 
 
-def shared_size(runtime: Artefact, settings: dict[str, Any]) -> int:
+def shared_size(runtime: Artefact, settings: Values) -> int:
     """The whole pages before its first data."""
     data = runtime.elf.address_of("calls_start")
     return data // PAGE * PAGE if settings["servas.share_code"] else 0
 
 
-def sealed_image(runtime: Artefact, launch_digest: bytes, settings: dict[str, Any]) -> bytes:
+def sealed_image(runtime: Artefact, launch_digest: bytes, settings: Values) -> bytes:
     plain = runtime.elf.flat_image()
     associated = struct.pack("<Q32s", shared_size(runtime, settings), launch_digest)
     nonce = sha256(associated + plain).digest()[:16]

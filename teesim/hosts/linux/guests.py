@@ -1,18 +1,28 @@
-"""A Linux guest's input, as firmware/host/linux/guest/loader.c reads it."""
+"""A Linux in each guest, under the built-in host. firmware/host/linux/guest/loader.c starts it."""
 
 import struct
+from dataclasses import dataclass
 from typing import Any
 
+from teesim.build import guest
+from teesim.build.cache import Artefact
 from teesim.common.device_tree import WIDE, cpus_node, flattened, node
 from teesim.common.sources import firmware_constant
+from teesim.hosts.linux import build
+from teesim.hosts.linux.kernel import Kernel, without_hypervisor
 from teesim.hosts.linux.processes import process_input
-from teesim.hosts.linux.support import without_hypervisor
+from teesim.jobs.component import Values
 from teesim.jobs.firmware_settings import settings_nodes
+from teesim.jobs.host import Host, Place
 from teesim.jobs.images import PAGE
-from teesim.jobs.job import Linux
+from teesim.jobs.job import Job
 from teesim.jobs.launch import append
+from teesim.jobs.monitor import monitor_around
+from teesim.jobs.once import Once
 from teesim.jobs.program import Program
+from teesim.settings.point import Point
 
+LEAST_GUEST = 256 << 20
 _TABLE = struct.Struct("<24Q")
 
 
@@ -44,7 +54,7 @@ def _blob(program: Program, settings: dict[str, Any]) -> bytes:
     return header.ljust(PAGE, b"\0") + packed
 
 
-def guest_input(linux: Linux, program: Program, settings: dict[str, Any]) -> bytes:
+def _input(linux: Kernel, program: Program, settings: dict[str, Any]) -> bytes:
     start = firmware_constant("INITRAMFS_BASE")
     parts = {
         "LINUX_BASE": linux.kernel.content,
@@ -59,3 +69,29 @@ def guest_input(linux: Linux, program: Program, settings: dict[str, Any]) -> byt
         table += [firmware_constant(place), *append(packed, content, PAGE)]
     struct.pack_into(f"<{len(table)}Q", packed, 0, *table)
     return bytes(packed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinuxGuests(Kernel):
+    loader: Artefact
+
+    @classmethod
+    def build(cls, point: Point, once: Once) -> tuple[Host, Artefact]:
+        image = once(guest.build_host, tee=point.settings["tee"])
+        kernel, versions = once(build.fetch_kernel)
+        initramfs, loader = once(build.build_initramfs, False), once(build.build_loader)
+        host = cls(image, kernel=kernel, versions=versions, initramfs=initramfs, loader=loader)
+        return host, monitor_around(image, point, once)
+
+    @property
+    def artefacts(self) -> dict[str, Any]:
+        return {"linux": self.digests | {"loader": self.loader.digest}}
+
+    def firmware_settings(self, settings: Values) -> dict[str, int]:
+        # A guest has the host's memory map, of which only what it touches gets frames.
+        below = firmware_constant("LINUX_BASE") - firmware_constant("MONITOR_BASE")
+        return {"linux.guests": 1, "memory.region": below + settings["memory.region"]}
+
+    def blob_row(self, job: Job, program: Program, is_client: bool, place: Place) -> list[int]:
+        packed = _input(self, program, job.point.effective)
+        return place(self.loader.elf.flat_image()) + place(packed)

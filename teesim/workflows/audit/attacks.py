@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
-from teesim.backends.spike import backend as spike
 from teesim.build import guest
 from teesim.build.cache import Artefact, sources
 from teesim.jobs.job import Job
 from teesim.jobs.records import Log, read_log
+from teesim.jobs.simulation import simulate
 from teesim.measure import explain
 from teesim.workflows.audit.outcomes import OUTCOMES, Observation, worst
 
@@ -48,10 +48,10 @@ def _simulate(setup: Setup, name: str, agents: list[Artefact]) -> tuple[Observat
         setup.job,
         point=replace(point, settings=point.settings | {"bootargs": name}),
         programs=programs,
-        host=setup.host,
+        host=setup.job.host and replace(setup.job.host, image=setup.host),
         auditor=setup.host,
     )
-    simulation = spike.simulate(job)
+    simulation = simulate(job)
     log = read_log(simulation.console)
     claimed, _, expected = log.stdout[0].decode().partition(":")  # see DETECTED_WITH()
     failures = "; ".join(text for _, text in log.failures)
@@ -78,7 +78,7 @@ def run_attack(setup: Setup, name: str) -> Observation:
 
 def holds_two_enclaves(setup: Setup, *intruder: Artefact) -> bool:
     """Unless the design says that it cannot, with these settings."""
-    if setup.job.obstacle:
+    if setup.job.point.unsupported:
         return False
     _, log = _simulate(setup, "enclave_loads_pinned", [setup.agent, *intruder])
     return not log.unsupported

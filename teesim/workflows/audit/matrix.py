@@ -34,8 +34,8 @@ def check_complete(findings: Sequence[Finding]) -> None:
 
 
 def attack(setup: Setup, how: Attack) -> Observation:
-    if setup.job.obstacle:
-        return Observation("error", setup.job.obstacle)
+    if setup.job.point.unsupported:
+        return Observation("error", setup.job.point.unsupported)
     return run_attack(setup, how) if isinstance(how, str) else how(setup)
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from teesim.common.errors import InputError
 from teesim.common.sources import catalogue, firmware_constant
-from teesim.jobs.job import Builder
+from teesim.jobs.builder import Builder
+from teesim.jobs.resolver import Resolver
+from teesim.settings.components import load_design
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.plugins import declared_by
-from teesim.settings.point import Resolver
-from teesim.settings.presets import load_design
 from teesim.workflows.audit.additions import ADDITIONS
 from teesim.workflows.audit.attacks import Setup, holds_two_enclaves, setup_for
 from teesim.workflows.audit.images import WORKLOAD

@@ -9,8 +9,8 @@ import pytest
 from teesim.analysis.validation.crosscheck.parts import Part
 from teesim.backends.gem5 import statistics
 from teesim.backends.gem5.description import describe
-from teesim.backends.gem5.support import obstacle
-from teesim.settings.point import Resolver
+from teesim.common.sources import catalogue
+from teesim.jobs.resolver import Resolver
 from teesim.workflows.reproduction import select
 from tests.support import PLATFORMS, cli
 
@@ -65,20 +65,27 @@ system.detailed1.branchPred.condIncorrect      7    # Number of branches incorre
 @pytest.mark.parametrize(
     ("settings", "reason"),
     [
-        ({"tee": "zion"}, "no H extension"),
-        ({"tee": "hyperenclave"}, "no H extension"),
-        ({"platform": "noel-v"}, "l1d.write_through=true is only for backend=spike"),
-        ({"platform": "visionfive2"}, "dram.write_penalty=62ns is only for backend=spike"),
-        ({"trace.profile": True}, "trace.profile=true is only for backend=spike"),
+        ({"core.hypervisor": True}, "no H extension"),
+        ({"platform": "noel-v"}, "backend=gem5 cannot run with l1d.write_through=true"),
+        ({"platform": "visionfive2"}, "backend=gem5 cannot run with dram.write_penalty=62ns"),
+        ({"trace.profile": True}, "backend=gem5 cannot run with trace.profile=true"),
+        ({"trap.extra_cycles": 5}, "backend=gem5 cannot run with trap.extra_cycles=5"),
+        ({"host": "linux"}, "backend=gem5 does not run with Linux"),
     ],
 )
 def test_what_gem5_cannot_run_has_a_reason(settings, reason):
-    assert reason in obstacle(point(settings))
+    assert reason in point(settings).unsupported
 
 
-@pytest.mark.parametrize("tee", ["none", "keystone", "penglai", "coffer", "dep-tee", "servas"])
-def test_six_designs_can_run(tee):
-    assert obstacle(point({"tee": tee})) is None
+@pytest.mark.parametrize("tee", catalogue("configs/tees"))
+def test_every_design_can_run_unless_it_needs_the_hypervisor_extension(tee):
+    resolved = point({"tee": tee})
+    assert bool(resolved.unsupported) == resolved.settings["core.hypervisor"]
+
+
+def test_a_setting_that_its_own_pipeline_replaces_is_said_to_have_no_effect():
+    assert point({}).why_ignored("core.fence_cycles") == "backend=gem5"
+    assert point({}).why_ignored("core.multiply_cycles") is None
 
 
 @pytest.mark.parametrize(

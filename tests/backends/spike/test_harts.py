@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
 from teesim.build import guest
 from teesim.jobs.records import read_log
+from teesim.jobs.simulation import simulate
 from teesim.workflows.run import job_for
 from tests.support import GUESTS, SCATTERED, assembled, assert_engines_agree, final_a0, first
 
@@ -131,6 +131,6 @@ def test_pmp_updates_and_shootdowns_reach_every_hart_and_never_deadlock(tee, qua
     job = job_for({"workload": "micro/hello", "tee": tee, "harts": 4} | small)
     host = guest.build_host([f"{GUESTS}/firmware/racing_host.c"])
     monitor = guest.build_monitor(tee, "mru" if tee == "coffer" else None, host)
-    log = read_log(spike.simulate(replace(job, firmware=monitor)).console)
+    log = read_log(simulate(replace(job, firmware=monitor)).console)
     assert (log.failures, bytes(log.stdout[0])) == ([], b"checked")
     assert log.counters["harts.tlb_shootdowns"] > 12

@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from teesim.backends.spike import backend as spike
+from teesim.jobs.simulation import prepare, start
 from teesim.workflows.run import job_for
 from tests.support import assembled, assert_engines_agree, final_a0
 
@@ -24,8 +24,8 @@ def test_scrubbed_memory_goes_back_to_the_host(tmp_path):
         add s0, s0, s2; bne s0, s1, 1b
         exit 0"""
     job = job_for({"firmware": assembled(tmp_path, scrub_512_mib)})
-    spike.prepare(job, tmp_path)
-    with spike.start(job, tmp_path) as process:
+    prepare(job, tmp_path)
+    with start(job, tmp_path) as process:
         _, status, usage = os.wait4(process.pid, 0)
     # Linux starts a child's peak at the size of its parent.
     inherited = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

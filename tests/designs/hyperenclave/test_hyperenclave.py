@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
 from teesim.build import guest
 from teesim.build.cache import Artefact
 from teesim.common.sources import ROOT
 from teesim.jobs.records import read_log
+from teesim.jobs.simulation import simulate
 from teesim.measure import trust
 from teesim.measure.measure import measure
 from teesim.workflows import stock
@@ -179,7 +179,7 @@ def test_random_calls_of_the_host_disturb_no_enclave(seed):
     meddler = guest.build_host(
         [f"{GUESTS}/host/meddler.c", "tests/designs/hyperenclave/guests/meddling.c"], "hyperenclave"
     )
-    simulation = spike.simulate(replace(job, auditor=meddler))
+    simulation = simulate(replace(job, auditor=meddler))
     log = read_log(simulation.console)
     assert (simulation.report["violation"], log.failures) == (None, [])
     assert log.stdout[1] == log.stdout[2] == f"{output}\n".encode()

@@ -9,8 +9,8 @@ import teesim
 from teesim.analysis.papers.servas import area, evictions, fig4, fig9, fig11
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import load_experiment
+from teesim.jobs.resolver import Resolver
 from teesim.settings import tweaks
-from teesim.settings.point import Resolver
 from tests.models.test_tweak_cache import cache
 from tests.support import bare_metal
 

@@ -3,10 +3,10 @@
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
 from teesim.common.sources import ROOT
 from teesim.designs.servas.images import derive_key
 from teesim.jobs.records import read_log
+from teesim.jobs.simulation import simulate
 from teesim.measure.measure import measure
 from teesim.workflows.run import job_for
 from tests.support import GUESTS, TINY_RV8, assert_engines_agree, first, musl_program
@@ -69,7 +69,7 @@ def test_a_failed_authentication_ends_the_enclave_after_the_penalty():
 def keys(settings):
     """Of each enclave: its sealing key, and then the secret that it has with each."""
     job = job_for(SERVAS | {"workload": CALLER, "args": "keys"} | settings)
-    printed = read_log(spike.simulate(job).console).stdout
+    printed = read_log(simulate(job).console).stdout
     return [printed[each].decode().split()[:-1] for each in sorted(printed)]
 
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
 from teesim.build import guest
 from teesim.jobs.records import read_log
+from teesim.jobs.simulation import simulate
 from teesim.measure.attestation import verify
 from teesim.measure.measure import measure
 from teesim.workflows import stock
@@ -156,7 +156,7 @@ def test_random_calls_of_the_host_disturb_no_guest(seed):
     job = job_for(
         QUICK | form | {"workload": "rv8/qsort", "args": arguments, "memory.pool": "32MiB"}
     )
-    simulation = spike.simulate(
+    simulation = simulate(
         replace(
             job,
             auditor=guest.build_host(

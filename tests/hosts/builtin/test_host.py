@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
 from teesim.build import guest
 from teesim.common.errors import InputError
 from teesim.common.sources import firmware_constant
 from teesim.jobs import boot as boot_module
 from teesim.jobs.records import process_author, read_log
+from teesim.jobs.simulation import simulate
 from teesim.measure.measure import measure
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
@@ -47,7 +47,7 @@ def cast(monkeypatch):
 
 
 def log_of(job):
-    return read_log(spike.simulate(job).console)
+    return read_log(simulate(job).console)
 
 
 def numbers(output):
@@ -58,7 +58,7 @@ def numbers(output):
 def test_sleepers_wake_on_time_and_idle_harts_execute_nothing(cast, harts):
     spans = [SECOND + 7919 * index % 40 * 1000 for index in range(40)]
     job = cast([f"s{span} s{3 * SECOND - 2 * span}" for span in spans], tee="none", harts=harts)
-    simulation = spike.simulate(job)
+    simulation = simulate(job)
     log = read_log(simulation.console)
     lateness = [late for enclave in range(1, 41) for late in numbers(log.stdout[enclave])]
     assert len(lateness) == 80 and max(lateness) < 200

@@ -3,17 +3,14 @@
 import hashlib
 import json
 import re
-from dataclasses import replace
 
 import pytest
 
 import teesim
 from teesim.build.cache import Artefact
 from teesim.common.sources import ROOT
-from teesim.hosts.linux.saving import with_saved_machine
 from teesim.measure.measure import measure
 from teesim.workflows import stock
-from teesim.workflows.firmware import booting_from_cold
 from teesim.workflows.run import job_for
 from tests.support import SCATTERED, TINY_RV8, boot, cli, first, musl_program
 
@@ -88,7 +85,7 @@ def test_the_checker_watches_a_woken_machine(tmp_path):
 
 def test_one_saved_machine_serves_many_points():
     def boot_of(settings):
-        return job_for({"workload": "micro/hello"}, LINUX, settings).linux.boot.key
+        return job_for({"workload": "micro/hello"}, LINUX, settings).host.boot.key
 
     others = {
         "tee": "keystone",
@@ -100,13 +97,12 @@ def test_one_saved_machine_serves_many_points():
     assert boot_of({}) == boot_of(others) != boot_of({"harts": 2})
 
 
-def test_a_damaged_saved_machine_is_no_result(tmp_path):
+def test_a_damaged_saved_machine_is_no_result(tmp_path, monkeypatch):
     job = job_for({"workload": "micro/hello"}, LINUX)
-    (saved,) = with_saved_machine(job).files["saved"]
-    (tmp_path / "saved").write_bytes(saved.content[:10_000])
-    cut = replace(job, files={"saved": [Artefact(tmp_path / "saved", b"")]})
+    (cut := tmp_path / "saved").write_bytes(job.host.saved_machine(None).content[:10_000])
+    monkeypatch.setattr(type(job.host), "saved_machine", lambda *_: Artefact(cut, b""))
     with pytest.raises(teesim.HostError, match="damaged"):
-        measure(replace(cut, linux=replace(job.linux, boot=None)))
+        measure(job)
 
 
 @pytest.mark.thorough
@@ -136,9 +132,8 @@ def test_the_manuals_foreign_image_measures_as_a_woken_one_does(tmp_path):
 
 @pytest.mark.thorough
 def test_a_machine_that_never_slept_takes_the_same_faults():
-    woken, unbroken = (
-        measure(each(job_for(STORM))) for each in (lambda job: job, booting_from_cold)
-    )
+    job = job_for(STORM)
+    woken, unbroken = measure(job), measure(job.host.from_cold(job))
     assert (unbroken.stdout, unbroken.checker) == (woken.stdout, "active")
     assert unbroken.counters["lpmp.faults"] == pytest.approx(
         woken.counters["lpmp.faults"], rel=0.01

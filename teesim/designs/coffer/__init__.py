@@ -1,0 +1,1 @@
+"""COFFER in the harness. docs/designs/coffer.md describes the design."""

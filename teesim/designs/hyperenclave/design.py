@@ -1,0 +1,65 @@
+"""Each of HyperEnclave's modes has its own port of the runtime, and is part of the measurement."""
+
+from typing import Any
+
+from teesim.common.errors import InputError
+from teesim.jobs.component import Values
+from teesim.jobs.design import Design
+from teesim.jobs.images import PAGE
+from teesim.settings.ignoring import Ignored
+from teesim.settings.point import Point
+
+# In the order of enum enclave_mode.
+PORTS = {"gu": "user", "hu": "user", "p": "supervisor"}
+_REGULAR_RWX = (2 << 8 | 7).to_bytes(8, "little")  # the type and permissions of an added page
+
+
+def _modes(settings: Values) -> list[str]:
+    """As they are dealt round."""
+    mode = settings["hyperenclave.mode"]
+    return list(PORTS) if mode == "mixed" else [mode]
+
+
+class HyperEnclave(Design):
+    built_by = ("hyperenclave.mode",)
+    late_launch = "firmware/host/designs/hyperenclave/linux/launch.c"
+    is_quoted = True
+
+    @classmethod
+    def ports(cls, settings: Values) -> list[str]:
+        return [PORTS[mode] for mode in _modes(settings)]
+
+    @classmethod
+    def implied(cls, settings: Values, given: Values) -> dict[str, Any]:
+        if settings["place"] == "host":
+            return {"runtime.port": "user"}
+        return {"runtime.port": given.get("runtime.port", cls.ports(settings)[0])}
+
+    @classmethod
+    def check(cls, effective: Values) -> None:
+        if effective["memory.reclaim"]:
+            raise InputError("memory.reclaim: hyperenclave's memory is reserved for good at boot")
+
+    @classmethod
+    def moot(cls, settings: Values) -> Ignored:
+        unused = {"hyperenclave.mode", "hyperenclave.marshalling"}
+        return {"place": unused} if settings["place"] == "host" else {}
+
+    @classmethod
+    def why_unsupported(cls, point: Point) -> str | None:
+        settings, port = point.settings, cls.ports(point.settings)[0]
+        if settings["place"] == "host" or settings["runtime.port"] == port:
+            return None
+        return (
+            f"hyperenclave.mode={settings['hyperenclave.mode']} has runtime.port={port}; "
+            "leave runtime.port out, and choose the mode"
+        )
+
+    @classmethod
+    def measured(cls, image: bytes, turn: int, settings: Values) -> bytes:
+        """The mode, and then each page as it was added."""
+        modes = _modes(settings)
+        return list(PORTS).index(modes[turn % len(modes)]).to_bytes(8, "little") + b"".join(
+            offset.to_bytes(8, "little") + _REGULAR_RWX + image[offset:][:PAGE].ljust(PAGE, b"\0")
+            for offset in range(0, len(image), PAGE)
+        )

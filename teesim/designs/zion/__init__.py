@@ -1,0 +1,1 @@
+"""ZION in the harness. docs/designs/zion.md describes the design."""

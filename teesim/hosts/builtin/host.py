@@ -1,0 +1,17 @@
+"""Our own small kernel is linked into the monitor's image."""
+
+from teesim.build import guest
+from teesim.build.cache import Artefact
+from teesim.jobs.host import Host
+from teesim.jobs.monitor import monitor_around
+from teesim.jobs.once import Once
+from teesim.settings.point import Point
+
+
+class Builtin(Host):
+    marks_alarms = True
+
+    @classmethod
+    def build(cls, point: Point, once: Once) -> tuple[Host, Artefact]:
+        image = once(guest.build_host, tee=point.settings["tee"])
+        return cls(image, point.settings["place"] == "host"), monitor_around(image, point, once)

@@ -1,0 +1,141 @@
+"""Debian's Linux as the host. Where enclaves are virtual machines, it is in each of those."""
+
+import hashlib
+import struct
+from dataclasses import dataclass, replace
+from typing import Any
+
+from teesim.build import guest
+from teesim.build.cache import Artefact
+from teesim.common.errors import InputError
+from teesim.hosts.linux import build, saving
+from teesim.hosts.linux.guests import LEAST_GUEST, LinuxGuests
+from teesim.hosts.linux.kernel import Kernel, without_hypervisor
+from teesim.hosts.linux.processes import process_input
+from teesim.jobs.backend import backend_of
+from teesim.jobs.component import Values
+from teesim.jobs.design import design_of
+from teesim.jobs.host import Host, Place
+from teesim.jobs.job import Job
+from teesim.jobs.monitor import monitor_around, plugins_of
+from teesim.jobs.once import Once
+from teesim.jobs.program import Program
+from teesim.jobs.resolver import Resolver
+from teesim.jobs.simulation import Watch
+from teesim.settings.declarations import MOST_POOL, NO_DESIGN, show
+from teesim.settings.ignoring import ONLY_FOR_ENCLAVES, Ignored
+from teesim.settings.point import DEFAULTS, Point
+
+# What Linux learns of the machine as it boots, and would not notice changing while it slept.
+SEEN_AT_BOOT = ("harts", "isa", "timer.frequency", "mmu.address_bits", "tlb.asids")
+
+
+def _has_processes(settings: Values) -> bool:
+    return bool(settings["place"] == "host" or settings["tee"] == NO_DESIGN)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Linux(Kernel):
+    has_pool: bool  # as its own memory, since there are no enclaves
+
+    built_by = SEEN_AT_BOOT
+
+    @classmethod
+    def implied(cls, settings: Values, given: Values) -> dict[str, Any]:
+        # With no design, a server and its client are both processes, side by side.
+        return {"client": "enclave"} if settings["tee"] == NO_DESIGN else {}
+
+    @classmethod
+    def moot(cls, settings: Values) -> Ignored:
+        unused = ONLY_FOR_ENCLAVES | {"runtime.pages", "client", "firmware.bytewise"}
+        return {"host": unused} if settings["tee"] == NO_DESIGN else {}
+
+    @classmethod
+    def why_unsupported(cls, point: Point) -> str | None:
+        settings, guests = point.effective, point.design.has_guests
+        tee, processes = f"tee={point.settings['tee']}", _has_processes(settings)
+        if guests and settings["memory.region"] < LEAST_GUEST:
+            return f"Linux as a guest needs a memory.region of {show('memory.region', LEAST_GUEST)}"
+        refused = {
+            f"backend={settings['backend']}": not backend_of(settings).saves_machines,
+            tee: point.design.defaults.get("runtime.port") == "hosted",
+            f"{tee} without place=host": design_of(point.design).late_launch and not processes,
+            f"{tee} with place=host": guests and processes,
+            f"{tee} with attestation.nonce": guests and settings.get("attestation.nonce"),
+            f"{tee} with a client on the host": guests and point.client_ports,
+            f"{tee} with a comm/ workload": point.grouping and (guests or processes),
+            "a client that has no port": 0 in point.client_ports,
+            "memory.reclaim": settings["memory.reclaim"],
+        }
+        what = next((name for name, applies in refused.items() if applies), None)
+        return what and f"{what} does not run with Linux; set host=builtin"
+
+    @classmethod
+    def why_unavailable(cls, packages: bool) -> str | None:
+        if not packages:
+            return "Debian's packages are needed, and --no-packages was given"
+        return build.why_no_linux()
+
+    @classmethod
+    def build(cls, point: Point, once: Once) -> tuple[Host, Artefact]:
+        if point.design.has_guests:
+            return LinuxGuests.build(point, once)
+        settings, image = point.settings, None
+        shape = {key: settings[key] for key in SEEN_AT_BOOT}
+        if script := design_of(point.design).late_launch:
+            image = once(guest.build_host, (script,), tee=settings["tee"])
+            firmware = monitor_around(image, point, once)
+            shape["isa"] = without_hypervisor(shape["isa"])
+        else:
+            firmware = once(build.build_monitor_on_opensbi, *plugins_of(point))
+        pool = settings["memory.pool"] if settings["tee"] == NO_DESIGN else None
+        booted = once(_booted, once, pool, **shape)
+        return replace(booted, image=image, has_processes=_has_processes(settings)), firmware
+
+    @property
+    def artefacts(self) -> dict[str, Any]:
+        boot = self.boot and self.boot.key
+        return {"linux": self.digests | {"has_pool": self.has_pool, "boot": boot}}
+
+    def firmware_settings(self, settings: Values) -> dict[str, int]:
+        return {"linux.has_pool": self.has_pool, "linux.processes": self.has_processes}
+
+    def blob_nodes(self, job: Job, place: Place) -> dict[str, dict[str, list[int]]]:
+        own = {}
+        if text := job.point.effective.get("attestation.nonce"):
+            own["nonce"] = list(struct.unpack(">4Q", hashlib.sha256(text.encode()).digest()))
+        if not self.boot:
+            own["initramfs"] = place(self.initramfs.content)
+        if job.point.client_ports:
+            own["ports"] = [each.client_port for each in job.programs]
+        return {"linux": own}
+
+    def blob_row(self, job: Job, program: Program, is_client: bool, place: Place) -> list[int]:
+        if not (is_client or self.has_processes):
+            return super().blob_row(job, program, is_client, place)
+        settings = job.point.effective | {"outputs": []} if is_client else job.point.effective
+        return [0, 0, *place(process_input(program, settings))]
+
+    def trusted_bytes(self) -> dict[str, int]:
+        return super().trusted_bytes() if self.has_processes else {}
+
+    def saved_machine(self, watch: Watch | None) -> Artefact | None:
+        return saving.saved_machine(self.boot, self.has_pool, watch) if self.boot else None
+
+    def from_cold(self, job: Job) -> Job:
+        if self.image:
+            tee = job.point.settings["tee"]
+            raise InputError(f"{tee} can only wake a saved Linux; set host=builtin")
+        return replace(job, files={"kernel": [self.kernel]}, host=replace(self, boot=None))
+
+
+def _booted(once: Once, pool: int | None, **shape: Any) -> Linux:
+    """It boots on the default platform with no design, so that many points share one boot."""
+    firmware = once(build.build_monitor_on_opensbi, NO_DESIGN, None, DEFAULTS["memory.placement"])
+    given = shape | {"firmware": str(firmware.path), "tee": NO_DESIGN, "host": "linux"}
+    point = Resolver().resolve(given | {"memory.pool": pool or MOST_POOL})
+    kernel, versions = once(build.fetch_kernel)
+    initramfs = once(build.build_initramfs, shape["isa"] != without_hypervisor(shape["isa"]))
+    cold = Linux(kernel=kernel, versions=versions, initramfs=initramfs, has_pool=bool(pool))
+    backend = once(backend_of(point.settings).build)
+    return replace(cold, boot=Job(point, backend, cold, firmware, [], {"kernel": [kernel]}))

@@ -1,0 +1,40 @@
+"""What a job has of Linux, whether that is its host or in each of its guests."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from teesim.build.cache import Artefact
+from teesim.jobs.host import Host
+
+
+def without_hypervisor(isa: str) -> str:
+    return isa.replace("rv64imafdch", "rv64imafdc")
+
+
+def panic_in(console: bytes) -> str | None:
+    found = re.search(rb"Kernel panic - [^\r\n]*", console)
+    return found[0].decode(errors="replace") if found else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kernel(Host):
+    kernel: Artefact
+    versions: Mapping[str, str]  # of its package
+    initramfs: Artefact
+
+    bootargs = "console=ttyS0 quiet"
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {"kernel": self.kernel.digest, "initramfs": self.initramfs.digest}
+
+    @property
+    def packages(self) -> Mapping[str, str]:
+        return self.versions
+
+    def trusted_bytes(self) -> dict[str, int]:
+        return {"linux": len(self.kernel.content)}
+
+    def failure_in(self, console: bytes) -> str | None:
+        return (panic := panic_in(console)) and f"Linux has stopped: {panic}"

@@ -1,0 +1,161 @@
+"""From a point to a job."""
+
+import functools
+import math
+from dataclasses import replace
+from pathlib import Path
+
+from teesim.build import guest, tools
+from teesim.build.cache import Artefact
+from teesim.build.native import build_library
+from teesim.build.runtime import Module, build_modules
+from teesim.common.errors import InputError, blaming
+from teesim.common.reading import read_file
+from teesim.jobs.backend import backend_of
+from teesim.jobs.commands import Commands, Start
+from teesim.jobs.design import design_of
+from teesim.jobs.host import Host, host_of
+from teesim.jobs.images import place_images
+from teesim.jobs.job import Job, ram_of
+from teesim.jobs.keys import stand_in
+from teesim.jobs.monitor import defines_of
+from teesim.jobs.once import Once
+from teesim.jobs.program import Program
+from teesim.jobs.signing import signed
+from teesim.jobs.symbols import region_bound
+from teesim.settings.declarations import NO_DESIGN, PARAMETER
+from teesim.settings.point import DEFAULTS, Point
+from teesim.settings.workloads import Workload, load_workload
+
+MOST_ARGUMENT_BYTES = 1 << 20
+MOST_INPUT_BYTES = 768 << 20  # what the boot blob has room for
+FILE_SETTINGS = ("kernel", "initrd", "stdin", "symbols", "extlib")
+
+
+class Builder:
+    """Builds or reads each artefact once. A new builder sees any edit made since the last."""
+
+    def __init__(self) -> None:
+        tools.check_system()
+        self._once = Once()
+        self._signed = functools.lru_cache(self._sign_modules)  # a sweep may have many seeds
+        self._file = functools.cache(lambda path: Artefact(Path(path), read_file(Path(path))))
+        self._commands = Commands(self._file)
+
+    def check(self, point: Point) -> None:
+        """Refuses the user's own files, if need be, before any time goes into building."""
+        settings = point.settings
+        self._once(backend_of(settings).installation)
+        for workload in self._workloads(point):
+            self._commands.check(workload, settings)
+        files = self._files(point)
+        for file in files.get("symbols", []):
+            with blaming(file.path):
+                file.elf.check_symbols()
+        if settings["firmware"]:
+            place_images(ram_of(point), self._file(settings["firmware"]), files)
+        if (
+            sum(len(word) + 9 for word in (settings["args"] or []) + settings["env"])
+            > MOST_ARGUMENT_BYTES
+        ):
+            raise InputError(
+                f"args and env together pass the limit of {MOST_ARGUMENT_BYTES >> 20} MiB"
+            )
+
+    def job(self, point: Point) -> Job:
+        self.check(point)
+        return self.build(point)
+
+    def build(self, point: Point) -> Job:
+        """Of a point that has been checked."""
+        settings, workloads = point.effective, self._workloads(point)
+        ports = (
+            ["user"]
+            if settings.get("place") == "host"
+            else design_of(point.design).ports(point.settings)
+        )
+        programs = [
+            self._program(workloads[turn % len(workloads)], ports[turn % len(ports)], point)
+            for turn in range(math.lcm(len(workloads), len(ports)))
+        ]
+        if (
+            sum(each.size for program in programs for each in program.with_client)
+            > MOST_INPUT_BYTES
+        ):
+            raise InputError(
+                f"the programs and their files pass the limit of {MOST_INPUT_BYTES >> 20} MiB"
+            )
+        if len(workloads) == 1:
+            values = workloads[0].values(settings)
+            used = {PARAMETER + name: value for name, value in values.items()}
+            point = replace(point, settings=point.settings | used)
+        host, firmware = self._host_and_firmware(point)
+        backend = backend_of(settings)
+        compiled = {
+            each.key: self._once(build_library, each, backend.language) for each in point.plugins
+        }
+        libraries = {key: library for key, library in compiled.items() if library}
+        job = Job(
+            point,
+            self._once(backend.build),
+            host,
+            firmware,
+            programs,
+            self._files(point),
+            libraries,
+        )
+        for key in ("roi.begin", "roi.end"):
+            region_bound(job, key)
+        return job
+
+    def _host_and_firmware(self, point: Point) -> tuple[Host | None, Artefact]:
+        if point.settings["firmware"]:
+            return None, self._file(point.settings["firmware"])
+        # Nothing is fetched for a point that will not run.
+        return host_of(DEFAULTS if point.unsupported else point.settings).build(point, self._once)
+
+    def _files(self, point: Point) -> dict[str, list[Artefact]]:
+        given = {key: paths for key in FILE_SETTINGS if (paths := point.settings[key])}
+        return {
+            key: [self._file(path) for path in ([paths] if isinstance(paths, str) else paths)]
+            for key, paths in given.items()
+        }
+
+    def _workloads(self, point: Point) -> list[Workload]:
+        names = point.settings["workload"] or []
+        return [
+            self._once(load_workload, name)
+            for name in ([names] if isinstance(names, str) else names)
+        ]
+
+    def _sign_modules(
+        self, runtime: Artefact, additions: tuple[str, ...], seed: int
+    ) -> list[Module]:
+        return signed(
+            self._once(build_modules, runtime, additions), runtime, stand_in("modules", seed)
+        )
+
+    def _program(self, workload: Workload, port: str, point: Point) -> Program:
+        settings, tee = point.effective, point.design.base or NO_DESIGN
+
+        def program(start: Start, port: str, stdin: str | None, client: Program | None) -> Program:
+            runtime = self._once(guest.build_runtime, port, tee, *defines_of(settings))
+            return Program(
+                runtime,
+                start.executable,
+                start.arguments,
+                self._file(stdin) if stdin else None,
+                root=start.root,
+                path=start.path,
+                environment=workload.env,
+                client=client,
+                packages=start.packages,
+                modules=self._signed(runtime, guest.runtime_additions(port, tee), settings["seed"]),
+                client_port=workload.port if client else 0,
+            )
+
+        enclave, host = self._commands.starts(workload, settings)
+        client = program(host, "user", None, None) if host else None
+        if client and settings["place"] == "host":
+            raise InputError("place=host makes no enclave, which a client on the host needs")
+        return program(enclave, port, settings["stdin"] or workload.stdin, client)

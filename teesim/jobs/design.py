@@ -1,0 +1,46 @@
+"""The protocol of a design's harness code, which lies in teesim/designs/NAME/design.py.
+
+Most designs need none: their firmware and their file in configs/tees/ say it all.
+"""
+
+import functools
+import importlib.util
+from typing import ClassVar
+
+from teesim.jobs.component import Component, Values
+from teesim.jobs.program import Program
+from teesim.settings.components import DesignFile
+
+
+class Design(Component):
+    # A built-in host's script that starts the monitor beneath a saved machine, which then wakes.
+    late_launch: ClassVar[str | None] = None
+    # A TPM's quote vouches for the key that signs its reports.
+    is_quoted: ClassVar[bool] = False
+
+    @classmethod
+    def ports(cls, settings: Values) -> list[str]:
+        """The runtime's port for each enclave, as they are dealt round."""
+        return [settings["runtime.port"]]
+
+    @classmethod
+    def image(cls, program: Program, packed_input: bytes, settings: Values) -> tuple[bytes, int]:
+        """The runtime as the host hands it to the monitor, and the bytes to leave free after it."""
+        return program.runtime.elf.flat_image(), 0
+
+    @classmethod
+    def measured(cls, image: bytes, turn: int, settings: Values) -> bytes:
+        """What the monitor hashes for the runtime of the program at that turn."""
+        return image
+
+
+@functools.cache
+def _in_folder(name: str) -> type[Design]:
+    package = f"teesim.designs.{name.replace('-', '_')}"
+    if importlib.util.find_spec(package) and importlib.util.find_spec(f"{package}.design"):
+        return Design.defined_in(f"{package}.design")
+    return Design
+
+
+def design_of(file: DesignFile) -> type[Design]:
+    return _in_folder(file.base) if file.base else Design

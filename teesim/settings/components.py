@@ -1,0 +1,108 @@
+"""Designs, hosts and back ends, as their files in configs/ describe them."""
+
+import fnmatch
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from teesim.common.errors import InputError, blaming, unknown
+from teesim.common.reading import read_toml
+from teesim.common.sources import catalogue
+from teesim.common.tables import flatten, with_known_keys
+from teesim.settings.declarations import COMPONENTS, OWN_SETTINGS, SETTINGS, parse_values
+from teesim.settings.kinds import Choice, Pluggable
+
+# What a user's design reads, unless it has a design.toml.
+_ISOLATING = ["runtime.verify", "attestation.*"]
+_DESIGN_PARTS = ["description", "settings", "ignores", "binding", "defaults", "comparison"]
+
+
+@dataclass(frozen=True)
+class DesignFile:
+    # The built-in design whose code in the harness and the runtime it has: itself, or for a
+    # user's, such as a copy, the one whose own settings it reads.
+    base: str | None
+    ignored: set[str]  # the settings that only other designs read
+    refused: set[str]  # common settings that it cannot follow, and so runs only at their defaults
+    defaults: dict[str, Any]  # such as the hardware that it needs
+    binding: str  # the folder of firmware/monitor/ for the mode that it runs in
+
+    @property
+    def has_guests(self) -> bool:
+        """Whether its enclaves are virtual machines."""
+        return "vm.vcpus" not in self.ignored
+
+
+@dataclass(frozen=True)
+class BackendFile:
+    ignored: set[str]  # the settings that only other back ends read
+    refused: list[str]  # those of the machine that it does not heed
+    replaced: set[str]  # those for which it has models of its own
+
+
+def _matching(globs: object) -> set[str]:
+    listed = [str(glob).lower() for glob in (globs if isinstance(globs, list) else [globs])]
+    for glob in listed:
+        if not fnmatch.filter(SETTINGS, glob):
+            raise unknown("setting", glob, SETTINGS, "`teesim list settings` has them all")
+    return {key for glob in listed for key in fnmatch.filter(SETTINGS, glob)}
+
+
+def _read_by_each(key: str) -> dict[str, set[str]]:
+    """For each choice of `key`: the settings that it declares, and those that it lists."""
+    return {
+        name: set(OWN_SETTINGS[key][name]) | _matching(read_toml(path).get("settings", []))
+        for name, path in catalogue(COMPONENTS[key]).items()
+    }
+
+
+def ignored_under(key: str, name: str, listed: object = ()) -> set[str]:
+    """What only the other choices of `key` read. A user's choice reads the `listed` settings."""
+    read = _read_by_each(key)
+    return set().union(*read.values()) - (read[name] if name in read else _matching(listed))
+
+
+def _defaults(given: object, folder: Path) -> dict[str, Any]:
+    if not isinstance(given, dict):
+        raise InputError("defaults must be a table of settings")
+    defaults = parse_values(flatten(given), folder)
+    for key in defaults:
+        if SETTINGS[key].scope == "input" or isinstance(SETTINGS[key].kind, Pluggable):
+            raise InputError(f"{key} is not a design's to choose; give it with --set")
+    return defaults
+
+
+def load_design(tee: str) -> DesignFile:
+    """`tee` is a name, or a user's folder."""
+    built_in = catalogue(COMPONENTS["tee"]).get(tee)
+    file = built_in or Path(tee, "design.toml")
+    table = read_toml(file) if file.exists() else {}
+    with blaming(file):
+        if table.pop("declares", None) and not built_in:
+            raise InputError(
+                "only a built-in design declares settings here; list them under settings, "
+                "or declare new ones with SETTING() in C"
+            )
+        table = with_known_keys(table, "part", _DESIGN_PARTS)
+        with blaming("binding"):
+            named = table.get("binding", "machine")
+            binding = Choice("machine", "hypervisor").parse(named, file.parent)
+        ignored = ignored_under("tee", tee, table.get("settings", _ISOLATING))
+        read = (name for name, own in OWN_SETTINGS["tee"].items() if own.keys() - ignored)
+        return DesignFile(
+            tee if built_in else next(read, None),
+            ignored,
+            _matching(table.get("ignores", [])),
+            _defaults(table.get("defaults", {}), file.parent),
+            binding,
+        )
+
+
+def load_backend(name: str) -> BackendFile:
+    """A new setting of the machine is refused until the back end's file lists it."""
+    table = read_toml(catalogue(COMPONENTS["backend"])[name])
+    ignored, replaced = ignored_under("backend", name), _matching(table.get("replaces", []))
+    accepted = _matching(table["heeds"]) | replaced | ignored | set(OWN_SETTINGS["backend"][name])
+    machine = [key for key, each in SETTINGS.items() if each.scope in ("hardware", "simulator")]
+    refused = [key for key in (*machine, "extlib", "extension") if key not in accepted]
+    return BackendFile(ignored, refused, replaced)
