@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart notebooks test test-all pins sanitise lint format benchmark docs layouts accuracy crosscheck
+.PHONY: quickstart notebooks test test-all pins sanitise lint format benchmark docs layouts accuracy crosscheck compile_commands.json
 
 quickstart: .venv/.teesim
 	$(BIN)/teesim reproduce coffer/fig8 --no-packages
@@ -59,6 +59,9 @@ crosscheck: .venv/.teesim
 	cat results/crosscheck/crosscheck.md >> docs/validation/accuracy.md
 
 C_FILES = $(shell find examples firmware models sim teesim tests workloads -name '*.[ch]' -o -name '*.cc')
+
+compile_commands.json: .venv/.teesim
+	$(BIN)/python .ci/compile_commands.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "teesim needs Python 3.11 or later; try make PYTHON=python3.11")'

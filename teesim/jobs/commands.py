@@ -76,7 +76,7 @@ def packages_of(workload: Workload) -> debian.Packages:
 def why_unavailable(name: str) -> str | None:
     """What this computer lacks to fetch a workload's packages. Nothing is fetched."""
     workload = load_workload(name)
-    return debian.obstacle(*_request(workload)) if workload.packages else None
+    return debian.why_unavailable(*_request(workload)) if workload.packages else None
 
 
 class Commands:

@@ -1,4 +1,7 @@
-"""Debian 13's riscv64 packages: which versions a run gets, and their files."""
+"""Debian 13's riscv64 packages: which versions a run gets, and their files.
+
+It imports only teesim.common, and the cache and the tools of teesim.build.
+"""
 
 import hashlib
 import json
@@ -124,7 +127,7 @@ def fetch(names: list[str], dependencies: bool = False) -> Packages:
     return packages
 
 
-def obstacle(names: list[str], dependencies: bool = False) -> str | None:
+def why_unavailable(names: list[str], dependencies: bool = False) -> str | None:
     """Why these cannot be had, as far as is known without trying."""
     return None if _fetched_last(_request(names, dependencies)) else apt.why_missing(names[0])
 

@@ -34,7 +34,7 @@ def build_monitor_on_opensbi(tee: str, policy: str | None, placement: str) -> Ar
 
 def why_no_linux() -> str | None:
     """What this computer lacks to fetch it. Nothing is fetched."""
-    return debian.obstacle([KERNEL_PACKAGE], dependencies=True)
+    return debian.why_unavailable([KERNEL_PACKAGE], dependencies=True)
 
 
 def _kernel_package() -> debian.Packages:
