@@ -98,12 +98,20 @@ class TpmQuote(Struct, codes="96s 32s 64s"):
     nonce: bytes
     signature: bytes
 
+class Pcr(IntEnum):
+    PCR_HOST = 0
+    PCR_MONITOR = 1
+    PCR_KEY = 2
+    PCRS = 3
+
 @dataclass
 class Handover(Struct, codes="60s 64s"):
     root: TpmSealed
     key: bytes
 
 # firmware/monitor/core/attestation/fuse.h
+DEVICE_FUSE = b"teesim's device key"
+TPM_FUSE = b"teesim's TPM key"
 
 @dataclass
 class Fuse(Struct, codes="32s 32s"):

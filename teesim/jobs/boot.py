@@ -6,7 +6,7 @@ from itertools import cycle, islice
 
 from teesim.common.device_tree import flattened, node
 from teesim.common.errors import InputError
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import BLOB_BASE, MAX_CLIENTS
 from teesim.jobs.firmware_settings import firmware_settings, settings_nodes
 from teesim.jobs.images import DEVICE_TREE_ADDRESS, PAGE
 from teesim.jobs.job import Job
@@ -16,10 +16,9 @@ from teesim.jobs.program import Program
 
 def _check_clients(job: Job) -> None:
     turns = islice(cycle(job.programs), job.point.settings["enclaves"])
-    clients, most = sum(bool(each.client) for each in turns), firmware_constant("MAX_CLIENTS")
-    if clients > most:
+    if (clients := sum(bool(each.client) for each in turns)) > MAX_CLIENTS:
         raise InputError(
-            f"{clients} enclaves have a client on the host, which runs at most {most}; "
+            f"{clients} enclaves have a client on the host, which runs at most {MAX_CLIENTS}; "
             "lower enclaves, or set client=enclave"
         )
 
@@ -41,7 +40,7 @@ def boot_blob(job: Job) -> bytes:
     # The header comes first, so it is laid out with zeroes until the places are known.
     empty = {name: [0] * 4 * len(job.programs) for name in programs}
     blob = bytearray(header(empty, host.blob_nodes(job, lambda _: [0, 0])))
-    room = DEVICE_TREE_ADDRESS - firmware_constant("BLOB_BASE")
+    room = DEVICE_TREE_ADDRESS - BLOB_BASE
 
     @functools.cache
     def place(content: bytes) -> list[int]:

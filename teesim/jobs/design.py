@@ -24,6 +24,11 @@ class Design(Component):
         return [settings["runtime.port"]]
 
     @classmethod
+    def bookkeeping(cls, memory: int, settings: Values) -> int:
+        """How much of an enclave's `memory` its runtime keeps from the program, for this design."""
+        return 0
+
+    @classmethod
     def image(cls, program: Program, packed_input: bytes, settings: Values) -> tuple[bytes, int]:
         """The runtime as the host hands it to the monitor, and the bytes to leave free after it."""
         return program.runtime.elf.flat_image(), 0

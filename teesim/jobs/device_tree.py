@@ -5,12 +5,21 @@ from typing import Any
 import fdt
 
 from teesim.common.device_tree import CONTROLLER, WIDE, cpus_node, flattened, node
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import (
+    CLINT_BASE,
+    IOPMP_BASE,
+    PLIC_BASE,
+    UART_BASE,
+    VIRTIO_DISK_BASE,
+    VIRTIO_DISK_INTERRUPT,
+    VIRTIO_NET_BASE,
+    VIRTIO_NET_INTERRUPT,
+)
 from teesim.jobs.images import PAGE
 from teesim.jobs.job import Job
 
 BOOTARGS = "console=ttyS0 earlycon"  # for a user's firmware
-FINISHER_BASE, PLIC_BASE = 0x100000, firmware_constant("PLIC_BASE")
+FINISHER_BASE = 0x100000
 
 
 def device_tree(job: Job, blob: range | None) -> bytes:
@@ -26,7 +35,6 @@ def device_tree(job: Job, blob: range | None) -> bytes:
         pairs = [(first_hart + hart, number) for hart in harts for number in interrupts]
         return {"interrupts-extended": tuple(cell for pair in pairs for cell in pair)}
 
-    uart = firmware_constant("UART_BASE")
     soc = node(
         "soc",
         WIDE | {"compatible": "simple-bus", "ranges": ()},
@@ -35,7 +43,7 @@ def device_tree(job: Job, blob: range | None) -> bytes:
         ),
         device(
             "clint",
-            firmware_constant("CLINT_BASE"),
+            CLINT_BASE,
             0xC0000,
             "riscv,clint0",
             wired_to_each_hart(3, 7),
@@ -51,19 +59,19 @@ def device_tree(job: Job, blob: range | None) -> bytes:
         ),
         device(
             "serial",
-            uart,
+            UART_BASE,
             0x100,
             "ns16550a",
             {"clock-frequency": 10_000_000, "interrupt-parent": plic, "interrupts": 1},
         ),
     )
     if settings["iopmp.entries"]:
-        soc.append(device("iopmp", firmware_constant("IOPMP_BASE"), PAGE, "teesim,iopmp", {}))
-    for name in ("DISK", "NET") if settings["virtio.enabled"] else ():
-        base, line = (firmware_constant(f"VIRTIO_{name}_{part}") for part in ("BASE", "INTERRUPT"))
+        soc.append(device("iopmp", IOPMP_BASE, PAGE, "teesim,iopmp", {}))
+    virtio = {VIRTIO_DISK_BASE: VIRTIO_DISK_INTERRUPT, VIRTIO_NET_BASE: VIRTIO_NET_INTERRUPT}
+    for base, line in virtio.items() if settings["virtio.enabled"] else ():
         wiring = {"interrupt-parent": plic, "interrupts": line}
         soc.append(device("virtio_mmio", base, PAGE, "virtio,mmio", wiring))
-    chosen: dict[str, Any] = {"stdout-path": f"/soc/serial@{uart:x}"}
+    chosen: dict[str, Any] = {"stdout-path": f"/soc/serial@{UART_BASE:x}"}
     if blob:
         chosen |= {"linux,initrd-start": [blob.start], "linux,initrd-end": [blob.stop]}
     if bootargs := settings["bootargs"] or (job.host.bootargs if job.host else BOOTARGS):

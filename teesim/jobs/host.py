@@ -63,8 +63,8 @@ class Host(Component, ABC):
 
     def blob_row(self, job: Job, program: Program, is_client: bool, place: Place) -> list[int]:
         """Where the program's image and its input lie. Both are for the runtime by default."""
-        packed = enclave_input(program, job.point.effective, is_client)
         design = Design if is_client or self.has_processes else design_of(job.point.design)
+        packed = enclave_input(program, job.point.effective, is_client, design)
         image, spare = design.image(program, packed, job.point.settings)
         return [place(image + bytes(spare))[0], len(image), *place(packed)]
 

@@ -10,8 +10,8 @@ from pydantic_core import to_json
 
 from teesim.build import tools
 from teesim.build.cache import Artefact
+from teesim.common.layouts import MONITOR_BASE, POOL_BASE
 from teesim.common.revision import REVISION
-from teesim.common.sources import firmware_constant
 from teesim.jobs.program import Program
 from teesim.settings.declarations import PARAMETER, SETTINGS
 from teesim.settings.point import DEFAULTS, Point, without
@@ -79,5 +79,5 @@ class Job:
 
 
 def ram_of(point: Point) -> range:
-    end = firmware_constant("POOL_BASE") + point.settings["memory.pool"]
-    return range(firmware_constant("MONITOR_BASE"), end)
+    end = POOL_BASE + point.settings["memory.pool"]
+    return range(MONITOR_BASE, end)

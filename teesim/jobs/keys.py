@@ -15,20 +15,17 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from teesim.common.errors import InputError
+from teesim.common.layouts import DEVICE_FUSE, DIGEST_SIZE, TPM_FUSE, Fuse
 from teesim.common.reading import read_file
 
-SIZE, CPU_KEY_SIZE = 32, 16
-# As in firmware/monitor/core/attestation/fuse.h.
-_LABELS = {"device": b"teesim's device key", "tpm": b"teesim's TPM key", "modules": b"modules"}
-
-
-def _label(name: str) -> bytes:
-    return _LABELS[name].ljust(SIZE, b"\0")
+CPU_KEY_SIZE = 16
+_FUSES = {"device": DEVICE_FUSE, "tpm": TPM_FUSE}
 
 
 def stand_in(name: str, seed: int) -> bytes:
-    """Anyone can work it out, so that runs repeat."""
-    return sha256(_label(name) + seed.to_bytes(8, "little")).digest()
+    """Anyone can work it out, so that runs repeat. As read_fuse() does in the monitor."""
+    label = Fuse.read(bytes(Fuse(_FUSES.get(name, name.encode()), b""))).label
+    return sha256(label + seed.to_bytes(8, "little")).digest()
 
 
 def private_key(secret: bytes) -> ec.EllipticCurvePrivateKey:
@@ -61,7 +58,7 @@ def secret_in(folder: Path, name: str) -> bytes:
     with suppress(ValueError, TypeError, UnsupportedAlgorithm):
         key = serialization.load_pem_private_key(pem, password=None)
         if isinstance(key, ec.EllipticCurvePrivateKey) and isinstance(key.curve, ec.SECP256R1):
-            return key.private_numbers().private_value.to_bytes(SIZE)
+            return key.private_numbers().private_value.to_bytes(DIGEST_SIZE)
     raise InputError(f"{path}: give a private key on P-256, in PEM and with no password")
 
 
@@ -74,7 +71,7 @@ def cpu_key_in(folder: Path) -> bytes:
 
 
 def with_fuses_programmed(image: bytes, folder: Path) -> bytes:
-    for name in ("device", "tpm"):
-        if (blank := _label(name) + bytes(SIZE)) in image:
-            image = image.replace(blank, _label(name) + secret_in(folder, name))
+    for name, label in _FUSES.items():
+        if (blank := bytes(Fuse(label, b""))) in image:
+            image = image.replace(blank, bytes(Fuse(label, secret_in(folder, name))))
     return image

@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import io
-import math
 import os
 import posixpath
 from collections.abc import Iterable, Mapping
@@ -14,13 +13,12 @@ from elftools.elf.elffile import ELFFile
 
 from teesim.build.cache import Artefact
 from teesim.common.layouts import NO_SEED, SYSTEM_CALLS, Extent, Launch, Measured, PackedEntry
+from teesim.jobs.design import Design
 from teesim.jobs.files import FOLDER, Entry, program_entry
-from teesim.jobs.images import PAGE
 from teesim.jobs.program import Program
 from teesim.settings.declarations import MODULES
 
 HOST_PROCESS_MEMORY = 1 << 30
-_BOOK_ENTRY_SIZE = 24  # for each page, in firmware/runtime/designs/servas/hosted/views.c
 
 
 def append(blob: bytearray, content: bytes, alignment: int) -> list[int]:
@@ -88,13 +86,10 @@ def _routes(program: Program) -> bytes:
     return bytes(routes)
 
 
-def _memory_limit(settings: dict[str, Any]) -> int:
-    chunk = settings["memory.chunk"]
+def _memory_limit(settings: dict[str, Any], design: type[Design]) -> int:
     room = settings.get("memory.region", settings["memory.pool"])
-    room -= max(settings["memory.pinned"], chunk)
-    if settings["runtime.port"] == "hosted":
-        room -= math.ceil(room / PAGE * _BOOK_ENTRY_SIZE / chunk) * chunk
-    return int(room)
+    room -= max(settings["memory.pinned"], settings["memory.chunk"])
+    return int(room - design.bookkeeping(room, settings))
 
 
 def environment_of(program: Program, settings: dict[str, Any]) -> list[str]:
@@ -115,7 +110,9 @@ def outputs_of(settings: dict[str, Any]) -> list[str]:
     return [f"/{posixpath.normpath(each).lstrip('/')}" for each in settings["outputs"]]
 
 
-def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = False) -> bytes:
+def enclave_input(
+    program: Program, settings: dict[str, Any], on_host: bool = False, design: type[Design] = Design
+) -> bytes:
     """`on_host` is for a client. Nothing measures or restricts a process of the host."""
     has_peer = on_host or program.client is not None
     on_host |= settings["place"] == "host"
@@ -146,7 +143,7 @@ def enclave_input(program: Program, settings: dict[str, Any], on_host: bool = Fa
         outputs=packer.add(nul_terminated(outputs)),
         verify=settings.get("runtime.verify", False) and not on_host,
         harts=1 if on_host else settings.get("vm.vcpus") or settings["harts"],
-        memory_limit=HOST_PROCESS_MEMORY if on_host else _memory_limit(settings),
+        memory_limit=HOST_PROCESS_MEMORY if on_host else _memory_limit(settings, design),
         has_peer=has_peer,
         isa=settings["isa"].encode(),
         allowed_modules=sum(1 << MODULES.index(name) for name in allowed),

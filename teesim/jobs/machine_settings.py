@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from teesim.build.declared.fields import machine_fields
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import HOST_BASE, POOL_BASE
 from teesim.jobs.images import DEVICE_TREE_ADDRESS
 from teesim.jobs.job import Job
 from teesim.jobs.symbols import region_bound
@@ -47,8 +47,8 @@ def machine_settings(job: Job) -> dict[str, Any]:
         "seed": settings["seed"],
         "boot.ram_base": job.ram.start,
         "boot.ram_size": len(job.ram),
-        "boot.host_base": firmware_constant("HOST_BASE"),
-        "boot.host_size": firmware_constant("POOL_BASE") - firmware_constant("HOST_BASE"),
+        "boot.host_base": HOST_BASE,
+        "boot.host_size": POOL_BASE - HOST_BASE,
         "boot.entry": offset + elf.entry,
         "boot.device_tree": DEVICE_TREE_ADDRESS,
         "boot.tohost": elf.address_of("tohost") and offset + elf.address_of("tohost"),

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from teesim.common.errors import HostError, InputError
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import BLOB_BASE, HOST_BASE
 from teesim.jobs.boot import boot_blob
 from teesim.jobs.device_tree import device_tree
 from teesim.jobs.images import DEVICE_TREE_ADDRESS, place_images
@@ -37,13 +37,13 @@ def prepare(job: Job, folder: Path, dumps: Sequence[range] = (), saved: range = 
     """The RAM in `saved` is written to a file of that name at the end."""
     loads, initrd = place_images(job.ram, job.firmware, job.files)
     if job.host:
-        blob, start = boot_blob(job), firmware_constant("BLOB_BASE")
-        initrd = range(start, start + len(blob))
-        loads.append((start, blob))
+        blob = boot_blob(job)
+        initrd = range(BLOB_BASE, BLOB_BASE + len(blob))
+        loads.append((BLOB_BASE, blob))
     elif "stdin" in job.files:
         (folder / "input").write_bytes(job.files["stdin"][0].content)
     if job.auditor:
-        loads.append((firmware_constant("HOST_BASE"), job.auditor.elf.flat_image()))
+        loads.append((HOST_BASE, job.auditor.elf.flat_image()))
     loads.insert(0, (DEVICE_TREE_ADDRESS, device_tree(job, initrd)))
 
     for index, (_, content) in enumerate(loads):

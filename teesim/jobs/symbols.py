@@ -6,7 +6,7 @@ import re
 
 from teesim.common.elf import Elf
 from teesim.common.errors import InputError, blaming, unknown
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import RUNTIME_BASE
 from teesim.jobs.images import is_elf
 from teesim.jobs.job import Job
 
@@ -19,7 +19,7 @@ def _images(job: Job, enclave: int) -> list[tuple[Elf, int]]:
         if enclave:
             images.append((program.executable.elf, program.executable.elf.load_offset))
         parts = [program.runtime, *(module.program for module in program.modules)]
-        images += [(part.elf, firmware_constant("RUNTIME_BASE")) for part in parts]
+        images += [(part.elf, RUNTIME_BASE) for part in parts]
     others = [
         *job.files.get("symbols", []),
         *job.files.get("kernel", []),

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import LOG_OUTPUT_SIZE
 from teesim.jobs.job import Job
 from teesim.jobs.records import Log
 from teesim.jobs.result import Status
@@ -64,7 +64,7 @@ def _firmware_verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Statu
     if report["ending"] == "exit" and (bound := report["unreached"]):
         return "error", f"the guest exited before {bound}={job.point.settings[bound]}"
     if report["ending"] == "exit" and job.point.settings["outputs"] and log.lost_output:
-        most = firmware_constant("LOG_OUTPUT_SIZE") >> 20
+        most = LOG_OUTPUT_SIZE >> 20
         return "error", f"its output and files pass the limit of {most} MiB; ask for fewer outputs"
     if report["ending"] == "exit":
         return "ok", None

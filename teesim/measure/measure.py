@@ -8,8 +8,8 @@ from typing import Any
 
 from teesim.build import tools
 from teesim.build.cache import cache_folder
+from teesim.common.layouts import LOG_BASE, LOG_SIZE
 from teesim.common.revision import REVISION
-from teesim.common.sources import firmware_constant
 from teesim.jobs.job import Job
 from teesim.jobs.machine_settings import counter_table
 from teesim.jobs.records import Log, process_author, read_counters, read_log
@@ -27,8 +27,8 @@ CONSOLE_LIMIT = 80 << 20  # as in sim/common/console.h
 
 def _simulate_with_log(job: Job, watch: Watch | None) -> tuple[Simulation, Log]:
     """A run that is cut short never sends its log, which is then taken from RAM."""
-    log_base, counters = firmware_constant("LOG_BASE"), counter_table(job)
-    log_range = range(log_base, log_base + firmware_constant("LOG_SIZE"))
+    counters = counter_table(job)
+    log_range = range(LOG_BASE, LOG_BASE + LOG_SIZE)
     simulation = simulate(job, [log_range, counters], watch)
     if not simulation.dumps:
         return simulation, read_log(simulation.console)

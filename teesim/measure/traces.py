@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import RUNTIME_BASE
 from teesim.jobs.job import Job
 from teesim.jobs.result import Function, Result
 from teesim.jobs.symbols import symbol_at
@@ -30,7 +30,7 @@ def profile(job: Job, report: dict[str, Any]) -> list[Function]:
     """The costliest first. Code without a symbol goes by its page."""
     cycles: Counter[tuple[str, str]] = Counter()
     instructions: Counter[tuple[str, str]] = Counter()
-    base = firmware_constant("RUNTIME_BASE")
+    base = RUNTIME_BASE
     for group in report["profile"]:
         for pc, spent, retired in group["costs"]:
             # A runtime starts at its physical address, before it has page tables.

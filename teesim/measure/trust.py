@@ -1,6 +1,6 @@
 """What an enclave's owner has to trust, and whether its report shows what they meant to run."""
 
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import HOST_BASE, MONITOR_BASE
 from teesim.jobs.design import design_of
 from teesim.jobs.job import Job
 from teesim.jobs.launch import enclave_input, launch_digest
@@ -12,7 +12,7 @@ def trusted_bytes(job: Job, modules: list[str]) -> dict[str, int]:
     """The size of each image beneath the first enclave's program: code and initial data."""
     if not job.programs:
         return {}
-    program, host_base = job.programs[0], firmware_constant("HOST_BASE")
+    program, host_base = job.programs[0], HOST_BASE
     monitor = [part for part in job.firmware.elf.segments if part.physical < host_base]
     images = {"monitor": monitor, "manager": program.runtime.elf.segments}
     if job.host and (system := job.host.trusted_bytes()):
@@ -31,14 +31,15 @@ def _expected(job: Job, turn: int) -> bytes:
         design.ports(settings),
     )
     user_mode = ports[turn % len(ports)] != "supervisor"
-    return expected_measurement(image, user_mode, launch_digest(enclave_input(program, settings)))
+    packed = enclave_input(program, settings, design=design)
+    return expected_measurement(image, user_mode, launch_digest(packed))
 
 
 def _fault_in(job: Job, quote: bytes) -> str | None:
     elf = job.firmware.elf
-    image, start = elf.flat_image(), firmware_constant("MONITOR_BASE")
+    image, start = elf.flat_image(), MONITOR_BASE
     monitor = image[elf.address_of("launch") - start : elf.address_of("image_end") - start]
-    host = image[firmware_constant("HOST_BASE") - start :]
+    host = image[HOST_BASE - start :]
     return verify_quote(quote, host, monitor, job.point.settings["attestation.nonce"])
 
 

@@ -12,9 +12,7 @@ from distributed import get_worker
 from distributed.utils import sync
 
 from teesim.build import tools
-from teesim.build.cache import sources
 from teesim.common.errors import HostError
-from teesim.common.sources import ROOT
 from teesim.jobs.result import Result
 from teesim.measure.measure import measure
 from teesim.measure.statistics import statistics_in
@@ -30,11 +28,10 @@ _one_gate = threading.Lock()
 @functools.cache
 def harness_digest() -> str:
     """Of all that a worker brings to a run."""
-    headers = [ROOT / each for each in sources("firmware/common/*.h", "firmware/include/**/*.h")]
     code = [
         path for path in Path(__file__).parents[1].rglob("*.py") if "analysis" not in path.parts
     ]
-    parts = [path.read_bytes() for path in sorted(code) + headers]
+    parts = [path.read_bytes() for path in sorted(code)]
     parts += [tools.version(package).encode() for package in ("teesim", "spike", "ziglang")]
     return hashlib.sha256(b"".join(parts)).hexdigest()
 

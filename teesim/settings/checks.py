@@ -3,7 +3,7 @@
 from typing import Any
 
 from teesim.common.errors import InputError
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import MAX_CHUNKS, MAX_CLIENTS, MAX_ENCLAVES
 from teesim.settings import tweaks
 from teesim.settings.declarations import show
 from teesim.settings.hardware import HARDWARE
@@ -88,8 +88,8 @@ def _refuse_what_only_firmware_takes(settings: dict[str, Any]) -> None:
 
 
 def _check_enclaves(settings: dict[str, Any], programs: list[str]) -> None:
-    if len(programs) > (most := firmware_constant("MAX_ENCLAVES")):
-        raise InputError(f"workload: at most {most} run at once; make an axis of them")
+    if len(programs) > MAX_ENCLAVES:
+        raise InputError(f"workload: at most {MAX_ENCLAVES} run at once; make an axis of them")
     if settings["enclaves"] < len(programs):
         raise InputError(
             f"{_quote(settings, 'enclaves')} is too few for {len(programs)} workloads, so "
@@ -100,8 +100,10 @@ def _check_enclaves(settings: dict[str, Any], programs: list[str]) -> None:
 def _check_place(settings: dict[str, Any], grouping: Grouping | None) -> None:
     if settings["place"] != "host":
         return
-    if settings["enclaves"] > (most := firmware_constant("MAX_CLIENTS")):
-        raise InputError(f"place=host: the host runs at most {most} processes; lower enclaves")
+    if settings["enclaves"] > MAX_CLIENTS:
+        raise InputError(
+            f"place=host: the host runs at most {MAX_CLIENTS} processes; lower enclaves"
+        )
     asked = [key for key in ("outputs", "attestation.nonce", "memory.reclaim") if settings.get(key)]
     if asked or grouping:
         raise InputError(f"place=host makes no enclave, which {[*asked, 'this workload'][0]} needs")
@@ -121,9 +123,9 @@ def _check_memory(settings: dict[str, Any]) -> None:
             f"{_quote(settings, 'memory.reclaim')} must be below {_quote(settings, 'memory.pool')} "
             f"and a multiple of {show('memory.pinned', pinned)}"
         )
-    if pool // chunk > (most := firmware_constant("MAX_CHUNKS")):
+    if pool // chunk > MAX_CHUNKS:
         raise InputError(
-            f"{_quote(settings, 'memory.pool')} has more than {most} chunks; "
+            f"{_quote(settings, 'memory.pool')} has more than {MAX_CHUNKS} chunks; "
             "lower it, or raise memory.chunk"
         )
     if "vm.vcpus" in settings and settings["memory.reclaim"]:

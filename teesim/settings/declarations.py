@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from teesim.common.errors import blaming, unknown
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import MAX_ENCLAVES, MAX_HARTS, Module
 from teesim.common.tables import flatten
 from teesim.settings.encryption import ENCRYPTION
 from teesim.settings.hardware import GIB, HARDWARE, KIB, MIB
@@ -61,8 +61,7 @@ class _Settings(dict[str, Setting]):
         return Setting(key, Plain(), None, "A parameter of a user's workload", "input")
 
 
-# In the order of firmware/runtime/loading/modules.h.
-MODULES = ("allocator", "futex", "uart", "vfs", "network", "process", "comm")
+MODULES = tuple(each.name.removeprefix("MODULE_").lower() for each in Module)[: Module.MODULES]
 
 _BOUND = Line(
     "mark, symbol:NAME, pc:0xADDRESS or text:TEXT", r"mark|(symbol|text):.+|pc:0x[0-9a-fA-F]{1,16}"
@@ -106,7 +105,7 @@ SETTINGS = _Settings(_declare(
 ) | _declare(
     "firmware",
     ("seed", Count(0, 2**53), 1, "The source of all randomness"),
-    ("enclaves", Count(1, firmware_constant("MAX_ENCLAVES")), 1,
+    ("enclaves", Count(1, MAX_ENCLAVES), 1,
      "How many are created, all before any runs; by default one for each workload"),
     ("place", Choice("enclave", "host"), "enclave",
      "host runs the workload as a process, and makes no enclave"),
@@ -137,11 +136,11 @@ SETTINGS = _Settings(_declare(
     ("scheduler.tick", Time(10e-6, 1), 0.01, "The timer's period"),
     ("scheduler.slice", Count(1, 10**9), 100, "Ticks before an enclave yields to the host"),
     ("pmp.enforce", Switch(), True, "If false, one PMP entry allows everything"),
-    ("vm.vcpus", Count(0, firmware_constant("MAX_HARTS")), 0,
+    ("vm.vcpus", Count(0, MAX_HARTS), 0,
      "The most that a guest starts; 0 for one on each hart"),
 ) | _declare(
     "simulator",
-    ("harts", Count(1, firmware_constant("MAX_HARTS")), 1, "How many harts the machine has"),
+    ("harts", Count(1, MAX_HARTS), 1, "How many harts the machine has"),
     ("interleave.cycles", Count(1, 10**6), 500, "How far a hart may run ahead of the others"),
     ("checker", Switch(), True, "End the run as a violation when isolation fails; costs no cycles"),
     ("limit.instructions", Count(0, 10**18), 10**11,

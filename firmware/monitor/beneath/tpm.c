@@ -3,7 +3,7 @@
 #include "common/layout.h"
 #include "monitor/core/attestation/fuse.h"
 
-static const volatile struct fuse fuse = {.label = "teesim's TPM key"};
+static const volatile struct fuse fuse = {.label = TPM_FUSE};
 
 static u8 own_key[DIGEST_SIZE];
 static u8 pcrs[PCRS][DIGEST_SIZE];

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import MONITOR_BASE, POOL_BASE
 
 Settings = Mapping[str, Any]
 Described = dict[str, Any]
@@ -195,8 +195,8 @@ def describe(settings: Settings, entry: int) -> Described:
         "system": _system(settings, entry),
         "harts": settings["harts"],
         "ram": [
-            firmware_constant("MONITOR_BASE"),
-            firmware_constant("POOL_BASE") + settings["memory.pool"],
+            MONITOR_BASE,
+            POOL_BASE + settings["memory.pool"],
         ],
         "misaligned": "zicclsm" in settings["isa"],
         "encrypts": settings["mee.engine"] != "none",

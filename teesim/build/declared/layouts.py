@@ -24,9 +24,8 @@ _IMPORTS = {
 
 def _wanted(lists: Sequence[Path]) -> dict[Path, dict[str, list[str]]]:
     """By the module to write. With no `lists`, it takes all that teesim has."""
-    paths = lists or sorted(_PACKAGE.glob("*/layouts.toml")) + sorted(
-        _PACKAGE.glob("*/*/layouts.toml")
-    )
+    shipped = [*_PACKAGE.glob("*/layouts.toml"), *_PACKAGE.glob("*/*/layouts.toml")]
+    paths = lists or sorted(shipped)
     return {path.with_suffix(".py"): tomllib.loads(path.read_text()) for path in paths}
 
 

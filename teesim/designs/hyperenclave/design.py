@@ -3,15 +3,21 @@
 from typing import Any
 
 from teesim.common.errors import InputError
+from teesim.designs.hyperenclave.layouts import (
+    PAGE_REGULAR,
+    PROT_EXEC,
+    PROT_READ,
+    PROT_WRITE,
+    EnclaveMode,
+)
 from teesim.jobs.component import Values
 from teesim.jobs.design import Design
 from teesim.jobs.images import PAGE
 from teesim.settings.ignoring import Ignored
 from teesim.settings.point import Point
 
-# In the order of enum enclave_mode.
 PORTS = {"gu": "user", "hu": "user", "p": "supervisor"}
-_REGULAR_RWX = (2 << 8 | 7).to_bytes(8, "little")  # the type and permissions of an added page
+_REGULAR_RWX = (PAGE_REGULAR | PROT_READ | PROT_WRITE | PROT_EXEC).to_bytes(8, "little")
 
 
 def _modes(settings: Values) -> list[str]:
@@ -59,7 +65,8 @@ class HyperEnclave(Design):
     def measured(cls, image: bytes, turn: int, settings: Values) -> bytes:
         """The mode, and then each page as it was added."""
         modes = _modes(settings)
-        return list(PORTS).index(modes[turn % len(modes)]).to_bytes(8, "little") + b"".join(
+        mode = EnclaveMode[f"MODE_{modes[turn % len(modes)].upper()}"]
+        return mode.to_bytes(8, "little") + b"".join(
             offset.to_bytes(8, "little") + _REGULAR_RWX + image[offset:][:PAGE].ljust(PAGE, b"\0")
             for offset in range(0, len(image), PAGE)
         )

@@ -3,10 +3,12 @@
 import ctypes
 import functools
 import struct
+from dataclasses import replace
 from hashlib import sha256
 
 from teesim.build.cache import Artefact
 from teesim.build.cross import build_zig_library
+from teesim.designs.servas.layouts import ImageHeader
 from teesim.jobs.component import Values
 from teesim.jobs.images import PAGE
 
@@ -32,11 +34,12 @@ def shared_size(runtime: Artefact, settings: Values) -> int:
 
 def sealed_image(runtime: Artefact, launch_digest: bytes, settings: Values) -> bytes:
     plain = runtime.elf.flat_image()
-    associated = struct.pack("<Q32s", shared_size(runtime, settings), launch_digest)
+    header = ImageHeader(bytes(16), bytes(16), shared_size(runtime, settings), launch_digest)
+    associated = bytes(header)[len(header.nonce + header.tag) :]
     nonce = sha256(associated + plain).digest()[:16]
     text, tag = ctypes.create_string_buffer(plain, len(plain)), ctypes.create_string_buffer(16)
     _cipher().ascon_encrypt(
         *(text, ctypes.c_size_t(len(plain)), associated, ctypes.c_size_t(len(associated))),
         *(derive_key(settings["rvas.cpu_key"], "image"), nonce, tag),
     )
-    return nonce + tag.raw + associated + text.raw
+    return bytes(replace(header, nonce=nonce, tag=tag.raw)) + text.raw

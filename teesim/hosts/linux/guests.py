@@ -1,15 +1,15 @@
 """A Linux in each guest, under the built-in host. firmware/host/linux/guest/loader.c starts it."""
 
-import struct
 from dataclasses import dataclass
 from typing import Any
 
 from teesim.build import guest
 from teesim.build.cache import Artefact
 from teesim.common.device_tree import WIDE, cpus_node, flattened, node
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import BLOB_BASE, MONITOR_BASE
 from teesim.hosts.linux import build
 from teesim.hosts.linux.kernel import Kernel, without_hypervisor
+from teesim.hosts.linux.layouts import INITRAMFS_BASE, LINUX_BASE, LINUX_TREE_BASE, MOST_PARTS, Part
 from teesim.hosts.linux.processes import process_input
 from teesim.jobs.component import Values
 from teesim.jobs.firmware_settings import settings_nodes
@@ -23,12 +23,10 @@ from teesim.jobs.program import Program
 from teesim.settings.point import Point
 
 LEAST_GUEST = 256 << 20
-_TABLE = struct.Struct("<24Q")
 
 
 def _device_tree(settings: dict[str, Any], initramfs: range) -> bytes:
     """One vCPU, and no devices. A panic asks for a reset, which ends the guest."""
-    base = firmware_constant("LINUX_BASE")
     chosen = {"linux,initrd-start": [initramfs.start], "linux,initrd-end": [initramfs.stop]}
     return flattened(
         node(
@@ -37,8 +35,8 @@ def _device_tree(settings: dict[str, Any], initramfs: range) -> bytes:
             node("chosen", chosen | {"bootargs": "quiet panic=-1"}),
             cpus_node(settings | {"harts": 1, "isa": without_hypervisor(settings["isa"])}, 1),
             node(
-                f"memory@{base:x}",
-                {"device_type": "memory", "reg": [base, settings["memory.region"]]},
+                f"memory@{LINUX_BASE:x}",
+                {"device_type": "memory", "reg": [LINUX_BASE, settings["memory.region"]]},
             ),
         )
     )
@@ -55,19 +53,17 @@ def _blob(program: Program, settings: dict[str, Any]) -> bytes:
 
 
 def _input(linux: Kernel, program: Program, settings: dict[str, Any]) -> bytes:
-    start = firmware_constant("INITRAMFS_BASE")
     parts = {
-        "LINUX_BASE": linux.kernel.content,
-        "LINUX_TREE_BASE": _device_tree(
-            settings, range(start, start + len(linux.initramfs.content))
+        LINUX_BASE: linux.kernel.content,
+        LINUX_TREE_BASE: _device_tree(
+            settings, range(INITRAMFS_BASE, INITRAMFS_BASE + len(linux.initramfs.content))
         ),
-        "INITRAMFS_BASE": linux.initramfs.content,
-        "BLOB_BASE": _blob(program, settings),
+        INITRAMFS_BASE: linux.initramfs.content,
+        BLOB_BASE: _blob(program, settings),
     }
-    packed, table = bytearray(_TABLE.size), []
-    for place, content in parts.items():
-        table += [firmware_constant(place), *append(packed, content, PAGE)]
-    struct.pack_into(f"<{len(table)}Q", packed, 0, *table)
+    packed = bytearray(MOST_PARTS * Part.SIZE)
+    table = b"".join(bytes(Part(at, *append(packed, each, PAGE))) for at, each in parts.items())
+    packed[: len(table)] = table
     return bytes(packed)
 
 
@@ -89,7 +85,7 @@ class LinuxGuests(Kernel):
 
     def firmware_settings(self, settings: Values) -> dict[str, int]:
         # A guest has the host's memory map, of which only what it touches gets frames.
-        below = firmware_constant("LINUX_BASE") - firmware_constant("MONITOR_BASE")
+        below = LINUX_BASE - MONITOR_BASE
         return {"linux.guests": 1, "memory.region": below + settings["memory.region"]}
 
     def blob_row(self, job: Job, program: Program, is_client: bool, place: Place) -> list[int]:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from teesim.build.cache import Artefact, built
 from teesim.common.errors import HostError
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import POOL_BASE
 from teesim.hosts.linux.kernel import panic_in
+from teesim.hosts.linux.layouts import HANDOVER_BASE
 from teesim.jobs.job import Job
 from teesim.jobs.records import read_log
 from teesim.jobs.simulation import Watch, prepare, run_prepared
@@ -17,12 +18,12 @@ MOST_LAST_WORDS = 500
 
 def saved_machine(boot: Job, with_pool: bool, watch: Watch | None) -> Artefact:
     """The boot is the same on any computer, so each keeps its own in its cache."""
-    end = boot.ram.stop if with_pool else firmware_constant("POOL_BASE")
+    end = boot.ram.stop if with_pool else POOL_BASE
 
     def make(target: Path) -> None:
         with tempfile.TemporaryDirectory(prefix="teesim-") as scratch:
             folder = Path(scratch)
-            prepare(boot, folder, saved=range(firmware_constant("HANDOVER_BASE"), end))
+            prepare(boot, folder, saved=range(HANDOVER_BASE, end))
             simulation = run_prepared(boot, folder, watch)
             console, failures = simulation.console, read_log(simulation.console).failures
             if failures or simulation.report["exit_code"] != 0:

@@ -1,9 +1,9 @@
 """The host alters what the real runtime is to run: the program, or one of its modules."""
 
-import struct
 from dataclasses import replace
 
 from teesim.build.cache import Artefact
+from teesim.common.layouts import ModuleHeader
 from teesim.jobs.job import Job
 from teesim.jobs.program import Program
 from teesim.jobs.result import Result
@@ -50,8 +50,9 @@ def program_is_altered(setup: Setup) -> Observation:
 def _with_planted_code(image: bytes, host: Artefact) -> bytes:
     code = host.elf.symbols["planted_code"]
     planted = host.elf.flat_image()[code.address - host.elf.entry :][: code.size]
-    slot, start = struct.unpack_from("<2Q", image)  # of struct module_header
-    return image[: start - slot] + planted + image[start - slot + code.size :]
+    header = ModuleHeader.read(image)
+    start = header.start - header.slot
+    return image[:start] + planted + image[start + code.size :]
 
 
 def module_is_altered(setup: Setup) -> Observation:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import RECORD_MAGIC
 from teesim.jobs.records import read_log
 from teesim.measure.measure import measure
 from teesim.workflows.overwrites import destinations
@@ -94,7 +94,7 @@ def test_a_damaged_module_is_refused_or_stays_in_its_enclave(verify, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_forged_log_writes_nothing_outside_its_folder(tmp_path, seed):
-    rng, magic = random.Random(seed), firmware_constant("RECORD_MAGIC")
+    rng, magic = random.Random(seed), RECORD_MAGIC
     pieces = [b"/", b"..", b"../", b"a", b"\0", b"\xff", bytes(48), b"\xff" * 200]
     accepted = refused = 0
     for _ in range(300):

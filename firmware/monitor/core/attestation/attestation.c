@@ -8,7 +8,7 @@
 #include "monitor/core/support/harts.h"
 #include "monitor/core/support/log.h"
 
-static const volatile struct fuse fuse = {.label = "teesim's device key"};
+static const volatile struct fuse fuse = {.label = DEVICE_FUSE};
 
 COUNTER(reports, "enclaves.attestations");
 

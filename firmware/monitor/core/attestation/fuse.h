@@ -3,6 +3,9 @@
 
 #include "common/crypto.h"
 
+#define DEVICE_FUSE "teesim's device key"
+#define TPM_FUSE "teesim's TPM key"
+
 struct fuse {
     char label[32];
     u8 secret[DIGEST_SIZE]; /* all zero in a simulation */
