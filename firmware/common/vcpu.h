@@ -119,30 +119,3 @@ static inline void guest_refuse_instruction(struct frame *frame, u64 bits, bool 
         u64 low = GUEST_HALFWORD(vector, pc);                                                      \
         low % 4 == 3 ? low | GUEST_HALFWORD(vector, (pc) + 2) << 16 : low;                         \
     })
-
-/* Devices take whole words. The length is 0 for any other instruction. */
-struct word_access {
-    u8 length, reg;
-    bool stores, zero_extends;
-};
-
-static inline struct word_access decode_word_access(u32 bits) {
-    enum { LW = 0x2003, LWU = 0x6003, SW = 0x2023, C_LW = 0x4000, C_SW = 0xc000 };
-    u32 kind = bits & 0x707f, short_kind = bits & 0xe003;
-    if (short_kind == C_LW || short_kind == C_SW)
-        return (struct word_access){2, 8 + (bits >> 2 & 7), short_kind == C_SW, false};
-    if (kind == SW)
-        return (struct word_access){4, bits >> 20 & 31, true, false};
-    return (struct word_access){kind == LW || kind == LWU ? 4 : 0, bits >> 7 & 31, false,
-                                kind == LWU};
-}
-
-static inline u32 stored_word(const struct frame *frame, struct word_access access) {
-    return access.stores && access.reg ? ((const u64 *)frame)[access.reg] : 0;
-}
-
-static inline void finish_access(struct frame *frame, struct word_access access, u32 loaded) {
-    if (!access.stores && access.reg)
-        ((u64 *)frame)[access.reg] = access.zero_extends ? loaded : (u64)(long)(int)loaded;
-    frame->pc += access.length;
-}

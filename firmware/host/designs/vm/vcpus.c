@@ -1,5 +1,6 @@
 /* Runs a normal guest's vCPUs. While the hypervisor serves an exit, only the integer registers are
  * switched, and the TLB is kept. */
+#include "common/access.h"
 #include "common/fp.h"
 #include "common/guest_sbi.h"
 #include "host/builtin/kernel/enclaves.h"
@@ -93,12 +94,12 @@ static u64 serve_guest_fault(struct normal_guest *guest, struct vcpu *vcpu, u64 
     u64 virtual = csr_read(stval), address = faulting_address(csr_read(htval), virtual);
     if (address - GUEST_RAM < normal_ram_size || is_shared(address))
         return serve_page_fault(guest, address);
-    struct word_access access = decode_word_access(GUEST_INSTRUCTION(stvec, frame->pc));
-    if (!access.length || cause == CAUSE_GUEST_FETCH_FAULT)
+    struct access access = decode_access(GUEST_INSTRUCTION(stvec, frame->pc));
+    if (!moves_word(access) || cause == CAUSE_GUEST_FETCH_FAULT)
         return forbid(guest, vcpu, virtual);
     mark_exit(EXIT_DEVICE);
     u32 loaded = emulate_access(guest_of(guest->id), hart, address, access.stores,
-                                stored_word(frame, access));
+                                (u32)stored_integer(frame, access));
     mark_exit(EXIT_SERVED);
     finish_access(frame, access, loaded);
     return STAYS;

@@ -23,12 +23,13 @@ static void serve_device(struct vcpu *vcpu, struct fault fault) {
     const struct frame *frame = &this_hart()->frame;
     csr_clear(hstatus, HSTATUS_SPVP);
     csr_set(hstatus, context_is_supervisor() ? HSTATUS_SPVP : 0);
-    struct word_access access = decode_word_access(GUEST_INSTRUCTION(mtvec, frame->pc));
-    if (!access.length || fault.cause == CAUSE_GUEST_FETCH_FAULT)
+    struct access access = decode_access(GUEST_INSTRUCTION(mtvec, frame->pc));
+    if (!moves_word(access) || fault.cause == CAUSE_GUEST_FETCH_FAULT)
         return monitor_access_fault(fault);
     vcpu->access = access;
     ask_host((struct shared_vcpu){access.stores ? NEEDS_STORE : NEEDS_LOAD, vcpu->fault_address,
-                                  access.stores ? 0 : access.reg, stored_word(frame, access)});
+                                  access.stores ? 0 : access.reg,
+                                  (u32)stored_integer(frame, access)});
 }
 
 static void serve_guest_fault(struct fault fault) {

@@ -1,6 +1,7 @@
 /* Between the files of this design. Those calls that give a number give an enum sbi_error. */
 #pragma once
 
+#include "common/access.h"
 #include "common/designs/zion/calls.h"
 #include "common/stage2.h"
 #include "common/vcpu.h"
@@ -20,7 +21,7 @@ struct vcpu {
     struct guest_csrs csrs;
     struct page_cache pages;
     struct shared_vcpu asked, written; /* the latter by ZION_WRITE_VCPU */
-    struct word_access access;
+    struct access access;
     u64 fault_address; /* guest physical, of the trap that is being served */
 };
 
