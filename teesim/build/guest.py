@@ -36,12 +36,12 @@ def _flat(name: str, image: Artefact) -> Path:
     return built(name, [], image.digest, lambda path: path.write_bytes(image.elf.flat_image())).path
 
 
-def _build_beneath() -> Artefact:
+def _build_machine_firmware() -> Artefact:
     """The machine-mode firmware of a monitor in HS-mode."""
-    files = sources("firmware/monitor/beneath/*.c", "firmware/monitor/board.c")
+    files = sources("firmware/monitor/hypervisor/firmware/*.c", "firmware/monitor/board.c")
     shared = ("trap.S", "clint.c", "delegation.c", "misaligned.c", "unprivileged.S")
     files += [f"firmware/monitor/machine/{name}" for name in shared]
-    files.append(str(build_zig("firmware/runtime/modules/comm/cipher.zig")))
+    files.append(str(build_zig("firmware/common/cipher.zig")))
     return link_firmware("firmware", _MONITOR_SCRIPT, files)
 
 
@@ -77,8 +77,8 @@ def build_monitor(
     files = sources(f"firmware/monitor/{mode}/*.[cS]", "firmware/monitor/*.[cS]")
     flags = [f'-DHOST_IMAGE="{_flat("flat host", host)}"', *defines]
     if mode == "hypervisor":
-        beneath = _flat("flat firmware", _build_beneath())
-        flags += ["-DHYPERVISOR", f'-DFIRMWARE_IMAGE="{beneath}"']
+        below = _flat("flat firmware", _build_machine_firmware())
+        flags += ["-DHYPERVISOR", f'-DFIRMWARE_IMAGE="{below}"']
     return link_monitor("monitor", Binding(_MONITOR_SCRIPT, files, flags), tee, policy, placement)
 
 

@@ -61,11 +61,11 @@ def _build_module(name: str, manager: Artefact, additions: Sequence[str]) -> Mod
         quiet=True,
     )
     folders = [f"{each}/{name}" for each in ("firmware/runtime/modules", *additions)]
+    cipher = cross.build_zig("firmware/common/cipher.zig")  # the linker drops it where unused
     program = cross.compile_guest(
         f"module {name}",
         [*cross.FIRMWARE, "-fPIE", "-pie", f"-Wl,-T,{script.path}"],
-        sources(*(f"{folder}/*.c" for folder in folders))
-        + [str(cross.build_zig(each)) for each in sources(f"{folders[0]}/*.zig")],
+        [*sources(*(f"{folder}/*.c" for folder in folders)), str(cipher)],
     )
     image = program.elf.flat_image()
     header = layouts.ModuleHeader.read(image)

@@ -62,7 +62,7 @@ def test_new_overwrites_nothing(tmp_path):
 
 
 def test_a_copy_of_a_built_in_policy_gives_its_cycles_wherever_it_lies(tmp_path):
-    copy = shutil.copy(ROOT / "firmware/monitor/policies/fifo.c", tmp_path)
+    copy = shutil.copy(ROOT / "firmware/monitor/designs/coffer/policies/fifo.c", tmp_path)
     keys = {
         job_for({"workload": "micro/hello", "lpmp.policy": each}).key for each in (copy, "fifo")
     }

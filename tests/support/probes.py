@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from teesim.backends.spike import backend as spike
 from teesim.build import guest
 from teesim.common.sources import firmware_constant
 from teesim.jobs.records import read_log
+from teesim.jobs.simulation import simulate
 from teesim.measure.measure import measure
 from teesim.workflows.run import job_for
 from tests.support import GUESTS
@@ -43,4 +43,4 @@ def probing_job(settings, tick="50us"):
 
 
 def probe(settings):
-    return read_log(spike.simulate(probing_job(settings)).console)
+    return read_log(simulate(probing_job(settings)).console)

@@ -1,6 +1,6 @@
 """Settings for the scenario of random valid and invalid calls, on several harts."""
 
-from teesim.backends.spike import backend as spike
+from teesim.jobs.simulation import simulate
 from tests.support.flaws import with_flaw
 from tests.support.scenarios import scenario_job
 
@@ -17,4 +17,4 @@ def finds(flaw, settings):
     """Whether the checker catches that flaw within a few seeds."""
     busy = BUSY | ROUNDS[0] | settings
     jobs = (scenario_job("random_calls", busy, variation=seed) for seed in range(8))
-    return any(spike.simulate(with_flaw(job, flaw)).report["violation"] for job in jobs)
+    return any(simulate(with_flaw(job, flaw)).report["violation"] for job in jobs)

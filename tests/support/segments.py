@@ -2,8 +2,8 @@
 
 import struct
 
-from teesim.backends.spike import backend as spike
 from teesim.jobs.records import read_log
+from teesim.jobs.simulation import simulate
 from teesim.measure.measure import measure
 from teesim.measure.violations import describe
 from tests.support.scenarios import KILLED, scenario_job
@@ -20,7 +20,7 @@ def segment_job(scenario, settings, remapped=False):
 def run_segments(scenario, settings, remapped=False):
     """Gives the numbers that it told. Its own checks say which enclaves have to end."""
     job = segment_job(scenario, settings, remapped)
-    simulation = spike.simulate(job)
+    simulation = simulate(job)
     assert not simulation.report["violation"], describe(job, simulation.report["violation"])
     log = read_log(simulation.console)
     assert [text for _, text in log.failures if not text.startswith(KILLED)] == []

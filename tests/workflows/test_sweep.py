@@ -128,7 +128,7 @@ def test_an_edited_policy_reruns_only_its_own_points(tmp_path):
     def to_simulate():
         return int(re.search(r"(\d+) to simulate", cli("sweep", "study.toml", cwd=copy).stderr)[1])
 
-    fifo = copy / "firmware/monitor/policies/fifo.c"
+    fifo = copy / "firmware/monitor/designs/coffer/policies/fifo.c"
     assert to_simulate() == 3
     fifo.write_text(fifo.read_text().replace("Evicts", "Drops"))
     assert to_simulate() == 0  # a comment changes no image

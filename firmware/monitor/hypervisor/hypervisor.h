@@ -1,4 +1,4 @@
-/* The binding for HS-mode. The host is a guest, and the firmware of beneath/ has machine mode. */
+/* The binding for HS-mode. The host is a guest, and firmware/ has machine mode. */
 #pragma once
 
 #include "common/late_launch.h"

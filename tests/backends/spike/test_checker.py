@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
 from teesim.common.sources import ROOT
+from teesim.jobs.simulation import simulate
 from teesim.workflows.run import job_for
 from tests.support import GUESTS, SCATTERED, assembled
 from tests.support.cases import case_id, cases
@@ -177,7 +177,7 @@ def test_the_baselines_promise_nothing(settings):
 def test_it_changes_nothing_that_is_measured():
     settings = SCATTERED | {"workload": "micro/random", "args": "8 2000", "runtime.verify": False}
     settings |= {"enclaves": 2, "harts": 2, "scheduler.tick": "50us", "scheduler.slice": 2}
-    on, off = (spike.simulate(job_for(settings | {"checker": each})) for each in (True, False))
+    on, off = (simulate(job_for(settings | {"checker": each})) for each in (True, False))
     assert (on.report.pop("checker"), off.report.pop("checker")) == ("active", "inactive")
     assert (on.report, on.console) == (off.report, off.console)
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
+from teesim.jobs.simulation import simulate
 from teesim.measure.measure import measure
 from tests.support import SCATTERED, musl_program
 from tests.support.flaws import flaws_of, with_flaw
@@ -74,13 +74,13 @@ def test_a_safeguard_that_is_left_out_is_missed(flaw, scenario, reason):
 
 
 def test_the_same_image_with_every_safeguard_passes():
-    report = spike.simulate(with_flaw(scenario_job("transfers", {}), None)).report
+    report = simulate(with_flaw(scenario_job("transfers", {}), None)).report
     assert (report["ending"], report["checker"]) == ("exit", "active")
 
 
 def test_both_engines_stop_another_hart_at_the_same_point():
     fast, reference = (
-        spike.simulate(with_flaw(scenario_job("revocation", {"engine": engine}), "no shootdown"))
+        simulate(with_flaw(scenario_job("revocation", {"engine": engine}), "no shootdown"))
         for engine in ("fast", "reference")
     )
     assert fast.report == reference.report and fast.report["violation"]

@@ -3,8 +3,8 @@
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
 from teesim.jobs.records import read_log
+from teesim.jobs.simulation import simulate
 from tests.support.probes import probe
 from tests.support.scenarios import scenario_job
 
@@ -16,7 +16,7 @@ def test_the_probing_host_sees_through_the_baseline():
 
 
 def test_the_baseline_moves_them_too_and_scrubs_nothing():
-    log = read_log(spike.simulate(scenario_job("migration", {"tee": "none"})).console)
+    log = read_log(simulate(scenario_job("migration", {"tee": "none"})).console)
     assert log.failures == [(0, "is_scrubbed(half, POOL_BASE + pool_size)")]
     assert log.counters["memory.migrated_chunks"] == 4
 

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 import teesim
-from teesim.backends.spike import backend as spike
 from teesim.common.sources import firmware_constant
+from teesim.jobs.simulation import simulate
 from teesim.measure.measure import measure
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
@@ -67,7 +67,7 @@ def test_a_tee_refuses_fewer_than_three_pmp_entries(tee, entries):
 def test_a_full_log_keeps_room_for_what_every_enclave_has_to_say():
     base, size = (firmware_constant(name) for name in ("LOG_BASE", "LOG_SIZE"))
     job = scenario_job("log_kinds", {"harts": 1})
-    (log,) = spike.simulate(job, [range(base, base + size)]).dumps
+    (log,) = simulate(job, [range(base, base + size)]).dumps
     header, position, kinds = struct.Struct("<IHHI"), 0, Counter()
     while (record := header.unpack_from(log, position))[0]:
         kinds[record[1]] += 1

@@ -5,9 +5,9 @@ import struct
 
 import pytest
 
-from teesim.backends.spike import backend as spike
 from teesim.common.sources import ROOT
 from teesim.jobs.records import read_log
+from teesim.jobs.simulation import simulate
 from teesim.measure.violations import describe
 from tests.support.cases import case_id, cases
 from tests.support.random_calls import BUSY, ROUNDS
@@ -21,7 +21,7 @@ def check(form, protects, seed):
     """Gives how often each call succeeded, and failed."""
     settings = BUSY | ROUNDS[seed % len(ROUNDS)] | form
     job = scenario_job("random_calls", settings, variation=seed)
-    simulation = spike.simulate(job)
+    simulation = simulate(job)
     report, log = simulation.report, read_log(simulation.console)
     assert not report["violation"], describe(job, report["violation"])
     assert report["checker"] == ("active" if protects else "inactive")

@@ -1,4 +1,4 @@
-#include "monitor/beneath/tpm.h"
+#include "monitor/hypervisor/firmware/tpm.h"
 
 #include "common/layout.h"
 #include "monitor/core/attestation/fuse.h"

@@ -1,10 +1,10 @@
-/* Machine mode beneath a monitor in HS-mode: the root of trust, and the few SBI calls that HS-mode
+/* Machine mode below a monitor in HS-mode: the root of trust, and the few SBI calls that HS-mode
  * cannot do without. It shares machine/trap.S with the monitor for machine mode. */
 #include "common/boot_info.h"
 #include "common/late_launch.h"
 #include "common/settings.h"
 #include "common/vcpu.h"
-#include "monitor/beneath/tpm.h"
+#include "monitor/hypervisor/firmware/tpm.h"
 #include "monitor/machine/machine.h"
 #include "teesim/marks.h"
 
@@ -44,7 +44,7 @@ void machine_boot(u64 hart_id, u64 device_tree) {
     if (!has_hypervisor_extension())
         refuse("a monitor in HS-mode needs core.hypervisor=true");
     if (!csr_keeps_bits(0x3b1 /* pmpaddr1 */))
-        refuse("the firmware beneath a monitor in HS-mode needs 2 PMP entries");
+        refuse("the firmware below a monitor in HS-mode needs 2 PMP entries");
     settings_load(blob_of(device_tree));
     tpm_init(settings.seed);
     if (settings.runtime.verify)
