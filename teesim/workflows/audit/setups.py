@@ -6,6 +6,7 @@ from typing import Any
 
 from teesim.common.errors import InputError
 from teesim.common.sources import catalogue, firmware_constant
+from teesim.jobs.backend import backend_of
 from teesim.jobs.builder import Builder
 from teesim.jobs.resolver import Resolver
 from teesim.settings.components import load_design
@@ -52,8 +53,11 @@ def setups_for(given: dict[str, Any]) -> dict[str, Setup]:
     """By design: the one given, or else every built-in one."""
     if refused := [key for key in REFUSED if key in given]:
         raise InputError(f"{refused[0]}: an audit decides that itself; leave it out")
-    if given.get("backend", "spike") != "spike":
-        raise InputError("backend: an audit injects its faults only on Spike; leave it out")
+    backend = backend_of({"backend": SETTINGS["backend"].default} | given)
+    if not backend.injects_faults:
+        raise InputError(
+            f"backend: an audit injects faults, which {backend.title} cannot; leave it out"
+        )
     resolver, builder = Resolver(), Builder()
     tees = [given["tee"]] if "tee" in given else list(catalogue("configs/tees"))
     spare = {key for tee in tees for key in declared_by(resolver.plugins(given | {"tee": tee}))}

@@ -18,7 +18,7 @@ from tests.support import GUESTS, TINY_RV8, assert_engines_agree, boot, first, m
 
 QUICK = {"tee": "hyperenclave", "runtime.verify": False, "limit.instructions": "2G"}
 MEASURED = QUICK | {"runtime.verify": True, "attestation.nonce": "fresh"}
-EDGE = ROOT / GUESTS / "programs/edge.toml"
+EDGE = ROOT / "tests/designs/hyperenclave/guests/programs/edge.toml"
 MODES = ["gu", "hu", "p"]
 each_mode = pytest.mark.parametrize("mode", MODES)
 
@@ -150,15 +150,6 @@ def test_a_sealing_key_follows_the_root_key_and_the_measurement():
     assert len(own.stdout.split()) == 4
     assert [each.stdout == own.stdout for each in keys] == [True, False, False]
     assert [each.exit_code for each in keys] == [0] * 3
-
-
-@pytest.mark.parametrize("tee", ["none", "hyperenclave", "servas", "zion"])
-def test_a_workload_runs_as_a_process_of_the_host(tee):
-    arguments, output = TINY_RV8["rv8/qsort"]
-    result = teesim.run("rv8/qsort", tee=tee, place="host", args=arguments, enclaves=2)
-    assert (result.status, result.exit_code, result.stdout) == ("ok", 0, f"{output}\n")
-    assert result.counters["scheduler.entries"] == 0
-    assert result.phases["run"] == pytest.approx(2 * result.enclaves[1].cpu_cycles, rel=0.1)
 
 
 @pytest.mark.parametrize("mode", first(1, ["mixed", "hu"]))

@@ -9,10 +9,10 @@ from teesim.jobs.records import read_log
 from teesim.jobs.simulation import simulate
 from teesim.measure.measure import measure
 from teesim.workflows.run import job_for
-from tests.support import GUESTS, TINY_RV8, assert_engines_agree, first, musl_program
+from tests.support import TINY_RV8, assert_engines_agree, first, musl_program
 
 SERVAS = {"tee": "servas", "runtime.verify": False, "limit.instructions": "2G"}
-CALLER = ROOT / GUESTS / "programs/servas.toml"
+CALLER = ROOT / "tests/designs/servas/guests/programs/calls.toml"
 SWAPPING = {"runtime.pages": "4KiB", "servas.resident": "64KiB"}
 
 

@@ -1,63 +1,39 @@
 """The host: its scheduler, its processes, its script and the boot blob."""
 
-import struct
 from dataclasses import replace
 
 import pytest
 
 import teesim
-from teesim.build import guest
 from teesim.common.errors import InputError
 from teesim.common.sources import firmware_constant
 from teesim.jobs import boot as boot_module
 from teesim.jobs.records import process_author, read_log
 from teesim.jobs.simulation import simulate
 from teesim.measure.measure import measure
+from teesim.settings.declarations import SETTINGS
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
-from tests.support import GUESTS, SCATTERED, boot, musl_program
-
-SECOND = 1_000_000  # in ticks of the default platform's timer
+from tests.support import SCATTERED, boot, musl_program
+from tests.support.actors import (
+    HALF_BACK,
+    SECOND,
+    actor_jobs,
+    assert_requests_cross,
+    log_of,
+    numbers,
+)
 
 
 @pytest.fixture
-def cast(monkeypatch):
-    """Makes a job of parts for guests/host/actor.c: "s100 x3" sleeps and then exits with 3.
-    What follows a "|" is the part of the enclave's client."""
-
-    def part_as_input(program, settings, on_host):
-        steps = [(ord(word[0]), int(word[1:] or "0", 0)) for word in program.arguments]
-        return b"".join(struct.pack("<2Q", *step) for step in steps)
-
-    monkeypatch.setattr(boot_module, "enclave_input", part_as_input)
-    actor = guest.link_runtime("test actor", [f"{GUESTS}/host/actor.c"])
-
-    def job_of(parts, settings=None, **named):
-        basics = {"workload": "micro/hello", "runtime.port": "user", "enclaves": len(parts)}
-        job = job_for(basics | (settings or {}) | named)
-
-        def program(part):
-            own, _, client = part.partition("|")
-            changes = {"arguments": own.split(), "client": program(client) if client else None}
-            return replace(job.programs[0], runtime=actor, **changes)
-
-        return replace(job, programs=list(map(program, parts)))
-
-    return job_of
-
-
-def log_of(job):
-    return read_log(simulate(job).console)
-
-
-def numbers(output):
-    return [number for (number,) in struct.iter_unpack("<Q", output)]
+def actors(monkeypatch):
+    return actor_jobs(monkeypatch)
 
 
 @pytest.mark.parametrize("harts", [1, 4])
-def test_sleepers_wake_on_time_and_idle_harts_execute_nothing(cast, harts):
+def test_sleepers_wake_on_time_and_idle_harts_execute_nothing(actors, harts):
     spans = [SECOND + 7919 * index % 40 * 1000 for index in range(40)]
-    job = cast([f"s{span} s{3 * SECOND - 2 * span}" for span in spans], tee="none", harts=harts)
+    job = actors([f"s{span} s{3 * SECOND - 2 * span}" for span in spans], tee="none", harts=harts)
     simulation = simulate(job)
     log = read_log(simulation.console)
     lateness = [late for enclave in range(1, 41) for late in numbers(log.stdout[enclave])]
@@ -66,66 +42,61 @@ def test_sleepers_wake_on_time_and_idle_harts_execute_nothing(cast, harts):
 
 
 @pytest.mark.parametrize("harts", [1, 2])
-def test_a_sleeper_gets_a_hart_from_busy_enclaves_within_a_tick_or_two(cast, harts):
-    parts = ["s500 s500 s500"] * 2 + ["b3000"] * 2 * harts
+def test_a_sleeper_gets_a_hart_from_busy_enclaves_within_a_tick_or_two(actors, harts):
+    scripts = ["s500 s500 s500"] * 2 + ["b3000"] * 2 * harts
     long_slices = {"scheduler.tick": "100us", "scheduler.slice": 1000}
-    log = log_of(cast(parts, long_slices, tee="none", harts=harts))  # scrubbing takes longer
+    log = log_of(actors(scripts, long_slices, tee="none", harts=harts))  # scrubbing takes longer
     lateness = numbers(log.stdout[1] + log.stdout[2])
     assert len(lateness) == 6 and max(lateness) < 250
 
 
-def test_without_sleepers_nothing_is_preempted_before_its_slice_ends(cast):
-    log = log_of(cast(["b500"] * 5, {"scheduler.tick": "100us"}, harts=2))
+def test_without_sleepers_nothing_is_preempted_before_its_slice_ends(actors):
+    log = log_of(actors(["b500"] * 5, {"scheduler.tick": "100us"}, harts=2))
     assert (log.counters["scheduler.entries"], log.counters["scheduler.preemptions"]) == (5, 0)
 
 
 @pytest.mark.parametrize("quantum", [7, 500])
 @pytest.mark.parametrize(("harts", "enclaves"), [(2, 1), (4, 3)])
-def test_threads_that_wake_each_other_lose_no_wakeup(cast, harts, enclaves, quantum):
-    job = cast([f"t{harts} x5"] * enclaves, {"interleave.cycles": quantum}, tee="none", harts=harts)
+def test_threads_that_wake_each_other_lose_no_wakeup(actors, harts, enclaves, quantum):
+    job = actors(
+        [f"t{harts} x5"] * enclaves, {"interleave.cycles": quantum}, tee="none", harts=harts
+    )
     result = measure(job)
     assert [each.exit_code for each in result.enclaves] == [5] * enclaves
     assert result.status == "ok"
 
 
-def test_a_pair_that_keep_waking_each_other_starve_nobody(cast):
-    job = cast(["l a2000 n | l q2000", "s100 b1000 n"], {"scheduler.tick": "200us"})
+def test_a_pair_that_keep_waking_each_other_starve_nobody(actors):
+    job = actors(["l a2000 n | l q2000", "s100 b1000 n"], {"scheduler.tick": "200us"})
     log = log_of(job)
     assert numbers(log.stdout[2])[-1] < numbers(log.stdout[1])[-1]
 
 
-def test_the_hosts_cost_for_each_sleeping_enclave_hardly_grows_with_their_number(cast):
+def test_the_hosts_cost_for_each_sleeping_enclave_hardly_grows_with_their_number(actors):
     def instructions_each(count):
-        parts = [f"s{SECOND + 7919 * index % 16 * 50_000}" for index in range(16)]
-        result = measure(cast(parts, {"memory.pool": "8GiB"}, tee="none", harts=4, enclaves=count))
+        scripts = [f"s{SECOND + 7919 * index % 16 * 50_000}" for index in range(16)]
+        result = measure(
+            actors(scripts, {"memory.pool": "8GiB"}, tee="none", harts=4, enclaves=count)
+        )
         assert result.counters["enclaves.peak_live"] == result.counters["enclaves.completed"]
         return result.instructions / count
 
     assert instructions_each(2048) < 1.2 * instructions_each(64)
 
 
-@pytest.mark.parametrize(("tee", "harts"), [("coffer", 1), ("keystone", 2), ("coffer", 4)])
-def test_each_request_of_a_client_crosses_to_its_own_enclave(cast, tee, harts):
-    parts = ["l a50 | l q50 s5000 x7", "l a30 | l q30 n x8"]
-    small = {"memory.region": "4MiB"}
-    log = log_of(cast(parts, small, tee=tee, harts=harts))
-    assert (log.failures, log.exit_codes, sorted(log.client_exit_codes)) == (
-        [],
-        {1: 0, 2: 0},
-        [7, 8],
-    )
-    assert log.counters["channels.messages"] == 2 * (50 + 30)
-    assert len(numbers(log.stdout[0])) == 1  # each client's is kept apart
+@pytest.mark.parametrize("harts", [1, 4])
+def test_each_request_of_a_client_crosses_to_its_own_enclave(actors, harts):
+    assert_requests_cross(actors, harts=harts)
 
 
-def test_the_window_ends_with_the_enclave_and_the_run_with_its_client(cast):
-    job = cast([f"l a1 | l q1 s{2 * SECOND}"])
+def test_the_window_ends_with_the_enclave_and_the_run_with_its_client(actors):
+    job = actors([f"l a1 | l q1 s{2 * SECOND}"])
     assert measure(job).seconds < 0.1
     assert len(numbers(log_of(job).stdout[0])) == 1
 
 
 @pytest.mark.parametrize(
-    ("parts", "harts"),
+    ("scripts", "harts"),
     [
         (["|p300"], 1),  # its timer interrupts its program
         (["s500 o1 | l p"], 2),  # and so does a message
@@ -136,22 +107,22 @@ def test_the_window_ends_with_the_enclave_and_the_run_with_its_client(cast):
         (["x0|s100000 l"], 1),  # it listens to an enclave that has gone
     ],
 )
-def test_the_host_serves_a_process_as_the_monitor_would(cast, parts, harts):
-    log = log_of(cast(parts, {"scheduler.tick": "100us"}, harts=harts))
-    assert (log.failures, log.client_exit_codes) == ([], [0] * len(parts))
+def test_the_host_serves_a_process_as_the_monitor_would(actors, scripts, harts):
+    log = log_of(actors(scripts, {"scheduler.tick": "100us"}, harts=harts))
+    assert (log.failures, log.client_exit_codes) == ([], [0] * len(scripts))
     assert set(log.exit_codes.values()) == {0}
 
 
-def test_a_process_gets_the_ram_that_the_blob_and_the_device_tree_leave(cast):
+def test_a_process_gets_the_ram_that_the_blob_and_the_device_tree_leave(actors):
     spare = firmware_constant("POOL_BASE") - firmware_constant("BLOB_BASE")
     blob, tree, pinned, first = 1, 1, 1, 1
-    taken = numbers(log_of(cast(["|m"])).stdout[0])
+    taken = numbers(log_of(actors(["|m"])).stdout[0])
     assert taken == [(spare >> 21) - blob - tree - pinned - first]
 
 
 @pytest.mark.parametrize("harts", [1, 3])
 @pytest.mark.parametrize(
-    ("parts", "reason"),
+    ("scripts", "reason"),
     [
         (["s100", "w"], "enclave 2 waits for ever"),
         (["w|w"], "enclave 1 waits for ever"),
@@ -161,8 +132,8 @@ def test_a_process_gets_the_ram_that_the_blob_and_the_device_tree_leave(cast):
         (["x0|r0x82000000"], "the client of enclave 1: its runtime cannot take trap 13"),
     ],
 )
-def test_a_run_that_cannot_finish_ends_with_the_reason(cast, parts, reason, harts):
-    result = measure(cast(parts, harts=harts))
+def test_a_run_that_cannot_finish_ends_with_the_reason(actors, scripts, reason, harts):
+    result = measure(actors(scripts, harts=harts))
     assert result.status == "error" and result.reason.startswith(reason)
 
 
@@ -173,28 +144,28 @@ def test_a_run_that_cannot_finish_ends_with_the_reason(cast, parts, reason, hart
         pytest.param(stock.qemu_command, marks=pytest.mark.needs("qemu-system-riscv64")),
     ],
 )
-def test_threads_sleepers_and_clients_run_on_stock_simulators(cast, tmp_path, command):
-    job = cast(["t2", "l a20 | l q20 s1000"], {"memory.pool": "64MiB"}, harts=2)
+def test_threads_sleepers_and_clients_run_on_stock_simulators(actors, tmp_path, command):
+    job = actors(["t2", "l a20 | l q20 s1000"], {"memory.pool": "64MiB"}, harts=2)
     log = boot(command, job, tmp_path)
     assert (log.failures, log.exit_codes) == ([], {1: 0, 2: 0})
     assert len(numbers(log.stdout[process_author(2)])) == 1
 
 
-def test_more_clients_than_the_host_runs_are_refused(cast):
+def test_more_clients_than_the_host_runs_are_refused(actors):
     most = firmware_constant("MAX_CLIENTS")
-    log = log_of(cast(["|x1", ""], tee="none", enclaves=2 * most))
+    log = log_of(actors(["|x1", ""], tee="none", enclaves=2 * most))
     assert log.client_exit_codes == [1] * most
     with pytest.raises(InputError, match=f"{most + 1} enclaves have a client.* at most {most}"):
-        measure(cast(["|x1", ""], enclaves=2 * most + 1))
+        measure(actors(["|x1", ""], enclaves=2 * most + 1))
 
 
-def test_the_blob_holds_identical_inputs_once_and_refuses_what_does_not_fit(cast, monkeypatch):
+def test_the_blob_holds_identical_inputs_once_and_refuses_what_does_not_fit(actors, monkeypatch):
     large = "n " * 10_000
-    assert len(boot_module.boot_blob(cast([large] * 3))) < 2 * 16 * 10_000
+    assert len(boot_module.boot_blob(actors([large] * 3))) < 2 * 16 * 10_000
     room_for_one = firmware_constant("BLOB_BASE") + 2 * 16 * 10_000
     monkeypatch.setattr(boot_module, "DEVICE_TREE_ADDRESS", room_for_one)
     with pytest.raises(InputError, match="pass the limit"):
-        boot_module.boot_blob(cast([large, large + "x1"]))
+        boot_module.boot_blob(actors([large, large + "x1"]))
 
 
 def with_client(server, client, settings):
@@ -232,41 +203,33 @@ def test_servers_keep_their_clients_while_the_host_takes_memory_back():
     assert log.counters["memory.migrated_chunks"] > 0
 
 
-HALF_BACK = {"memory.pool": "32MiB", "memory.reclaim": "16MiB", "scheduler.tick": "100us"}
-
-
-@pytest.mark.parametrize(("tee", "harts"), [("none", 1), ("coffer", 3)])
-def test_the_host_asks_again_until_the_enclaves_can_be_moved(cast, tee, harts):
+@pytest.mark.parametrize(("tee", "harts"), [("none", 1), (SETTINGS["tee"].default, 3)])
+def test_the_host_asks_again_until_the_enclaves_can_be_moved(actors, tee, harts):
     """An actor is always in its runtime, and so can be moved only while it sleeps."""
     settings = HALF_BACK | {"memory.reclaim_at": "1ms"}
-    log = log_of(cast([f"s{SECOND}", f"b3000 s{SECOND} v"], settings, tee=tee, harts=harts))
+    log = log_of(actors([f"s{SECOND}", f"b3000 s{SECOND} v"], settings, tee=tee, harts=harts))
     assert (log.failures, log.exit_codes) == ([], {1: 0, 2: 0})
     assert log.counters["memory.migrated_chunks"] > 0
     assert log.counters["scheduler.preemptions"] > 10
 
 
 @pytest.mark.parametrize(
-    ("parts", "settings", "reason"),
+    ("scripts", "settings", "reason"),
     [
         (["x0"], {"memory.reclaim_at": "1s"}, "the enclaves ended before memory.reclaim_at"),
         (["b3000"] * 2, {"harts": 2}, "one could not be moved at each of"),
         ([f"s{SECOND}"] * 5, {}, "memory.reclaim: what is left of the pool cannot hold"),
-        (
-            [f"s{SECOND}"] * 2,
-            {"tee": "keystone", "memory.region": "16MiB"},
-            "memory.reclaim: an enclave lies there, which this tee cannot move",
-        ),
     ],
 )
-def test_memory_that_the_host_never_gets_is_an_error(cast, parts, settings, reason):
-    result = measure(cast(parts, HALF_BACK | {"memory.reclaim_at": "1ms"} | settings))
+def test_memory_that_the_host_never_gets_is_an_error(actors, scripts, settings, reason):
+    result = measure(actors(scripts, HALF_BACK | {"memory.reclaim_at": "1ms"} | settings))
     assert result.status == "error" and reason in result.reason
     assert result.exit_code == 0
 
 
-def test_an_enclave_that_was_never_measured_cannot_be_attested(cast):
+def test_an_enclave_that_was_never_measured_cannot_be_attested(actors):
     nonce = {"attestation.nonce": "fresh"}
-    assert "enclave 1 cannot be attested" in measure(cast(["x0"], nonce)).reason
+    assert "enclave 1 cannot be attested" in measure(actors(["x0"], nonce)).reason
 
 
 def test_a_nonce_needs_verification():

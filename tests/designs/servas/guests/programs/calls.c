@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "check.h"
+#include "../../../../guests/programs/check.h"
 #include "teesim/servas.h"
 
 #define PAGE 4096UL

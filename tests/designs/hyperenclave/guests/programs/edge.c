@@ -1,6 +1,6 @@
 // Both sides of HyperEnclave's edge. With "key", it prints its sealing key.
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
-#include "check.h"
+#include "../../../../guests/programs/check.h"
 
 #include <unistd.h>
 

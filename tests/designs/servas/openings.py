@@ -1,0 +1,11 @@
+"""The attacks that `none` does not let through, each with the flaw or the settings that does."""
+
+OPENINGS = {
+    "older_page_is_put_back": "edestroy leaves the page",
+    "swapped_page_stays_mapped": "a swapped page stays valid",
+    "swapped_page_is_replayed": "a record is not used up",
+    "swapped_page_goes_to_heir": "an instance has its number's tweak",
+    "shared_page_is_substituted": "the host's user range stays",
+    "secret_is_guessed": "guesses are free",
+    "shared_code_is_borrowed": "images share an id",
+}
