@@ -19,26 +19,10 @@ from matplotlib.patches import Patch
 from teesim.analysis.tables.points import is_overhead
 from teesim.analysis.tables.text import show_overhead, shown_values
 from teesim.common.text import printable
+from teesim.experiments.lineup import lineup
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#F0E442", "#000000"]
-DESIGN_COLOURS = dict(
-    zip(
-        [
-            "coffer",
-            "keystone",
-            "dep-tee",
-            "zion",
-            "penglai",
-            "servas",
-            "hyperenclave",
-            "vm",
-            "none",
-        ],
-        [*COLOURS, "#999999"],
-        strict=True,
-    )
-)
 MARKERS = "osDvP*Xh"
 PAPER_WIDTH = 7  # inches, across two columns
 LOWER_BOUND_HATCH = "///"
@@ -49,9 +33,9 @@ def colours_for(names: Sequence[str]) -> dict[str, str]:
     """A series that is named after a design has that design's colour, in every figure."""
     colours: dict[str, str] = {}
     for name in names:
-        design = re.split("[ ,]", name.lower().removeprefix("tee="))[0]
-        if design in DESIGN_COLOURS and DESIGN_COLOURS[design] not in colours.values():
-            colours[name] = DESIGN_COLOURS[design]
+        design = lineup().get(re.split("[ ,]", name.lower().removeprefix("tee="))[0])
+        if design and design.colour and design.colour not in colours.values():
+            colours[name] = design.colour
     free = itertools.cycle([each for each in COLOURS if each not in colours.values()] or COLOURS)
     return {name: colours.get(name) or next(free) for name in names}
 

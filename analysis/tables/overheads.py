@@ -3,6 +3,8 @@
 import statistics
 from typing import Any
 
+from teesim.jobs.backend import backend_of
+
 from teesim.common.revision import revision_of
 from teesim.jobs.result import Result
 from teesim.measure import streams
@@ -38,9 +40,9 @@ def _excess(cost: float, base: float) -> float | None:
 
 
 def _total(result: Result, baseline: Result) -> dict[str, float | None]:
-    """With the parts of it that clear memory. gem5 may leave creation and destruction untimed."""
+    """With the parts of it that clear memory. A back end may time only the run phase."""
     runs = (each.settings for each in (result, baseline))
-    if any((each["backend"], each["gem5.setup"]) == ("gem5", "fast") for each in runs):
+    if not all(backend_of(each).times_every_phase(each) for each in runs):
         return {}
     return {"overhead_total": _excess(result.cycles, baseline.cycles)} | {
         column: (result.counters[name] - baseline.counters[name]) / baseline.cycles

@@ -12,16 +12,22 @@ from teesim.analysis.tables import overheads
 from teesim.analysis.tables.costs import costs
 from teesim.jobs.result import Result
 from teesim.measure.streams import stdout_hash
-from teesim.settings.declarations import SETTINGS, show
+from teesim.settings.declarations import OWN_SETTINGS, SETTINGS, show
 from teesim.settings.metrics import PREFIX
 from teesim.store.database import Store, open_store
 from teesim.store.points import StoredPoint, id_of
 
 FIELDS = ("status", "reason", "exit_code", "cycles", "instructions", "seconds")
+# By back end, the column of its version. That of the default one is pinned by teesim's own.
+_VERSIONS = {
+    name: f"{name}_version"
+    for name in OWN_SETTINGS["backend"]
+    if name != SETTINGS["backend"].default
+}
 # Columns that only some tables have, or that means, searches and figures add.
 RESERVED = (
-    *(*overheads.COLUMNS, "added_bits", "capacity", "trusted_bytes", "gem5_version", "repeats"),
-    *("measured", "feasible", "front", "command"),
+    *(*overheads.COLUMNS, "added_bits", "capacity", "trusted_bytes", "repeats"),
+    *("measured", "feasible", "front", "command", *_VERSIONS.values()),
 )
 _RESERVED_GROUPS = re.compile(r"^(breakdown|owners|optimal_faults|lpmp)\.|\.ci95$")
 
@@ -47,8 +53,8 @@ def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> 
     row |= {f"optimal_faults.{entries}": count for entries, count in result.optimal_faults.items()}
     row |= result.counters | {"host_seconds": result.host_seconds, "key": point.key}
     row["stdout_hash"] = stdout_hash(result)
-    if version := result.provenance["versions"].get("gem5"):
-        row["gem5_version"] = version
+    versions = result.provenance["versions"]
+    row |= {column: versions[name] for name, column in _VERSIONS.items() if name in versions}
     row |= costs(result, baseline)
     return row | {PREFIX + name: value for name, value in overheads.metrics_of(result).items()}
 

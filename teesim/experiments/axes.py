@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from teesim.common.errors import InputError, blaming
 from teesim.common.sources import catalogue
 from teesim.common.tables import flatten
+from teesim.experiments.lineup import lineup
 from teesim.settings.declarations import declared
 from teesim.settings.kinds import Kind, Plain
 from teesim.settings.quantities import Amount, Chance, Count
@@ -63,9 +64,12 @@ def _range(kind: Count, written: re.Match[str], folder: Path) -> _Range:
     return _Range(first, last, step, bool(written["times"]))
 
 
-def _workloads_like(pattern: str) -> list[str]:
-    if not (names := fnmatch.filter(catalogue("workloads"), pattern.strip().lower())):
-        raise InputError(f"no built-in workload matches {pattern}; see `teesim list workloads`")
+def _built_in_like(key: str, pattern: str) -> list[str]:
+    """Of the workloads, or of the designs that isolate."""
+    designs = (name for name, place in lineup().items() if not place.baseline)
+    among = designs if key == "tee" else catalogue("workloads")
+    if not (names := fnmatch.filter(among, pattern.strip().lower())):
+        raise InputError(f"no built-in {key} matches {pattern}; see `teesim list {key}s`")
     return names
 
 
@@ -77,8 +81,8 @@ def _parts(key: str, value: Any, folder: Path) -> list[Any]:
         kind = (Chance if "." in value.replace("..", "") else Count)(-1e15, 1e15)
     if isinstance(kind, Count) and (written := _RANGE.fullmatch(value)):
         return [_range(kind, written, folder)]
-    if key == "workload" and re.search("[*?]", value) and not (folder / value).is_file():
-        return _workloads_like(value)
+    if key in ("workload", "tee") and re.search("[*?]", value) and not (folder / value).exists():
+        return _built_in_like(key, value)
     return [value]
 
 

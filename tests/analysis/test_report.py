@@ -17,11 +17,12 @@ from selenium.webdriver.common.by import By
 
 import teesim
 from teesim.analysis.plots.charts import sweep_figure
-from teesim.analysis.plots.figures import DESIGN_COLOURS, brief
+from teesim.analysis.plots.figures import brief
 from teesim.analysis.plots.saving import Saver, page_for
 from teesim.analysis.plots.stacks import cycle_stacks
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import load_experiment
+from teesim.experiments.lineup import lineup
 from teesim.settings.declarations import SETTINGS, show
 from tests.support import cli, first, musl_program
 
@@ -206,11 +207,11 @@ def test_the_plot_suits_the_axes(axes, kinds):
 
 
 def test_a_design_keeps_its_colour():
-    assert DESIGN_COLOURS.keys() == catalogue("configs/tees").keys()
-    bars = sweep_figure(grid(tee=["zion", "coffer"], workload=["a", "b"]), "", "").axes[0]
+    bars = sweep_figure(grid(tee=["keystone", "coffer"], workload=["a", "b"]), "", "").axes[0]
     lines = sweep_figure(grid(tee=["none", "keystone"], harts=[1, 2, 3]), "", "").axes[0]
-    zion = next(each for each in lines.get_lines() if each.get_label() == "tee=zion")
-    assert to_hex(bars.patches[0].get_facecolor()) == to_hex(zion.get_color()) == "#d55e00"
+    line = next(each for each in lines.get_lines() if each.get_label() == "tee=keystone")
+    drawn = {to_hex(bars.patches[0].get_facecolor()), to_hex(line.get_color())}
+    assert drawn == {to_hex(lineup()["keystone"].colour)}
 
 
 def test_ticks_that_lie_close_keep_their_digits():

@@ -5,8 +5,10 @@ import nbformat
 import pytest
 
 from teesim.common.sources import ROOT, catalogue
+from teesim.experiments.lineup import lineup
 
-PAPERS = ["coffer", "dep-tee", "servas", "zion", "hyperenclave"]
+DESIGNS = catalogue("configs/tees")
+PAPERS = [name for name in DESIGNS if catalogue(f"configs/experiments/{name}")]
 
 
 @pytest.fixture
@@ -38,7 +40,8 @@ def test_a_papers_notebook_draws_every_figure(paper, outputs_of):
 
 def test_the_designs_are_compared(outputs_of):
     images, tables = images_and_tables(outputs_of("compare"))
-    assert images == 4 and "hyperenclave" in tables and "unsupported" in tables
+    assert images == 4 and "unsupported" in tables
+    assert all(name in tables for name, place in lineup().items() if not place.baseline)
 
 
 def test_a_policy_is_measured_and_a_shortcut_is_caught(outputs_of):
