@@ -3,9 +3,8 @@
 import statistics
 from typing import Any
 
-from teesim.jobs.backend import backend_of
-
 from teesim.common.revision import revision_of
+from teesim.jobs.backend import backend_of
 from teesim.jobs.result import Result
 from teesim.measure import streams
 from teesim.settings import metrics

@@ -1,13 +1,16 @@
 """How the built-in designs stand side by side, by the table [comparison] of each one's file."""
 
+import fnmatch
 import functools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from pathlib import Path
 
 from teesim.common.errors import blaming
 from teesim.common.reading import read_toml
 from teesim.common.sources import catalogue
-from teesim.common.tables import with_known_keys
+from teesim.common.tables import flatten, with_known_keys
 
 
 @dataclass(frozen=True)
@@ -26,3 +29,15 @@ def lineup() -> dict[str, Place]:
         with blaming(f"{path}: [comparison]"):
             places[name] = Place(**with_known_keys(given, "key", keys))
     return dict(sorted(places.items(), key=lambda item: item[1].order))
+
+
+def absent_designs(experiments: Iterable[Path]) -> list[str]:
+    """Those that these built-in experiments name, and that have been deleted from the tree."""
+    named = {
+        name
+        for path in experiments
+        for key, value in flatten(read_toml(path)).items()
+        if key.rpartition(".")[2] == "tee"
+        for name in (value if isinstance(value, list) else [value])
+    }
+    return sorted(name for name in named if not fnmatch.filter(lineup(), name))

@@ -1,11 +1,13 @@
 """Which of the built-in experiments a reproduction runs, and which it has to leave out."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from teesim.common.errors import HostError, InputError, unknown
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import Experiment, load_experiment
+from teesim.experiments.lineup import absent_designs
 from teesim.jobs.backend import backend_of
 from teesim.jobs.commands import why_unavailable
 from teesim.jobs.host import host_of
@@ -58,8 +60,8 @@ def _overridden(experiment: Experiment, overrides: dict[str, Any]) -> Experiment
     return experiment.overridden(others, {POLICY: [*compared, chosen]})
 
 
-def _experiments_of(target: str, overrides: dict[str, Any]) -> list[Experiment]:
-    """Each figure's own, followed by its parts."""
+def _figures_of(target: str) -> dict[str, dict[str, Path]]:
+    """The files of each: its own, followed by those of its parts."""
     files = catalogue("configs/experiments")
     known = [name for name in files if "." not in name]
     figures = [name for name in known if target in (name, name.partition("/")[0])]
@@ -67,25 +69,37 @@ def _experiments_of(target: str, overrides: dict[str, Any]) -> list[Experiment]:
         figures = [name for name in known if not name.startswith(CHECKS_OF_THE_MODEL)]
     if not figures:
         raise unknown("experiment", target, ["all", *known])
-    loaded = [load_experiment(files[name], name) for name in sorted(files)]
+    return {
+        figure: {name: files[name] for name in sorted(files) if name.partition(".")[0] == figure}
+        for figure in sorted(figures)
+    }
+
+
+def _experiments_in(files: dict[str, Path], overrides: dict[str, Any]) -> list[Experiment]:
+    loaded = [load_experiment(path, name) for name, path in files.items()]
     # A part that only brings packaged programs has no purpose once the user has chosen another.
     # Nor has one that is named for a host, once they have chosen the host.
     replaced = overrides.keys() & {"workload", "args"}
     return [
         _overridden(each, overrides)
         for each in loaded
-        if each.figure in figures
-        and not (replaced and each.name != each.figure and _packaged(each))
+        if not (replaced and each.name != each.figure and _packaged(each))
         and not ("host" in overrides and OWN_SETTINGS["host"].keys() & each.name.split("."))
     ]
 
 
 def select(target: str, overrides: dict[str, Any], packages: bool = True) -> Selection:
-    experiments, selection = _experiments_of(target, overrides), Selection()
+    experiments: list[Experiment] = []
+    left_out: dict[tuple[str, str], list[str]] = {}
+    for figure, files in _figures_of(target).items():
+        if absent := absent_designs(files.values()):
+            left_out[figure, f"This teesim has no design {' or '.join(absent)}"] = list(files)
+        else:
+            experiments += _experiments_in(files, overrides)
     workloads = {name for each in experiments for name in _workloads(each)}
     check_parameters(overrides, workloads, overrides.get("args") is not None)
     why_not_by_name = {each.name: _why_not_run(each, packages) for each in experiments}
-    left_out: dict[tuple[str, str], list[str]] = {}
+    selection = Selection()
     for each in experiments:
         if why_not := why_not_by_name[each.figure] or why_not_by_name[each.name]:
             left_out.setdefault((each.figure, why_not), []).append(each.name)

@@ -69,7 +69,7 @@ def test_the_tally_counts_each_claim_once():
 
 def test_all_is_the_papers_and_the_comparisons(monkeypatch):
     monkeypatch.setattr("teesim.workflows.reproduction.why_unavailable", lambda name: None)
-    monkeypatch.setattr("teesim.workflows.reproduction.why_no_linux", lambda: None)
+    monkeypatch.setattr("teesim.hosts.linux.build.why_no_linux", lambda: None)
     papers = {each.name.partition("/")[0] for each in select("all", {}).experiments}
     assert "compare" in papers and papers == subjects().keys() - {"validation", "crosscheck"}
 

@@ -41,3 +41,14 @@ def test_the_comparisons_have_every_design_that_is_no_baseline():
     assert "none" in baselines
     for each in select("compare/scaling", {}).experiments:
         assert set(each.axes["tee"]) == catalogue("configs/tees").keys() - baselines
+
+
+def test_a_figure_that_needs_a_deleted_design_is_left_out_and_named(tmp_path, monkeypatch):
+    tables = {"p/a": "[set]\ntee = 'none'", "p/b": "", "p/b.part": "[axes]\ntee = ['none', 'gone']"}
+    files = {name: tmp_path / f"{name[2:]}.toml" for name in tables}
+    for name, file in files.items():
+        file.write_text(tables[name])
+    monkeypatch.setattr("teesim.workflows.reproduction.catalogue", lambda folder: files)
+    selection = select("p", {"workload": "micro/hello"})
+    assert [each.name for each in selection.experiments] == ["p/a"]
+    assert selection.omissions == {"p/b": "Not run: p/b, p/b.part. This teesim has no design gone."}

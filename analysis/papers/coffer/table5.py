@@ -17,7 +17,7 @@ from teesim.settings.declarations import MODULES
 
 
 def _core(*names: str) -> list[str]:
-    return [f"monitor/core/{name}.*" for name in names]
+    return [f"monitor/core*/{name}.*" for name in names]
 
 
 NAME = "coffer/table5"
@@ -25,14 +25,15 @@ NAME = "coffer/table5"
 COMPONENTS = {
     "not COFFER's": [
         *(f"runtime/modules/{name}" for name in ("comm/*", "bounce.h", "*/disk.c", "*/adapter.c")),
-        *("runtime/designs/*", "runtime/ports/views.h"),
-        *(f"common/{name}.*" for name in ("hosted", "guest", "stage2", "vcpu", "virtqueue")),
+        *("runtime/designs/*", "runtime/ports/views.h", "common/designs/*", "*/cipher.zig"),
+        *(f"common/{name}.*" for name in ("guest", "stage2", "vcpu", "virtqueue")),
+        *(f"common/{name}.h" for name in ("late_launch", "tpm")),
         *(f"include/teesim/{name}.h" for name in ("rvas", "servas", "virtio")),
         *_core("segments", "rights", "contiguous", "closed_regions"),
     ],
     **{module: [f"runtime/modules/{module}/*"] for module in MODULES if module != "comm"},
     "manager": ["runtime/*"],
-    "lpmp": ["monitor/designs/coffer/*", "monitor/policies/mru.c", *_core("host_view", "mmio")],
+    "lpmp": ["monitor/designs/coffer/*", "*/policies/mru.c", *_core("host_view", "mmio")],
     "memory": [
         "monitor/placements/*",
         *_core("pool", "free_chunks", "placement", "transfer", "boundary", "migration"),
@@ -45,6 +46,9 @@ COMPONENTS = {
 
 
 def component_of(file: str) -> str | None:
+    """Only one policy is linked, and the paper's is `mru`."""
+    if "/policies/" in file and not file.endswith("/mru.c"):
+        return None
     for component, patterns in COMPONENTS.items():
         if any(fnmatch(file, f"firmware/{pattern}") for pattern in patterns):
             return component

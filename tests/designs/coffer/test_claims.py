@@ -1,5 +1,8 @@
 """COFFER's analyses on made-up tables on both sides of each bound."""
 
+import fnmatch
+import itertools
+
 import pandas as pd
 import pytest
 
@@ -35,7 +38,7 @@ FINE = {
 @pytest.fixture(autouse=True)
 def packages_at_hand(monkeypatch):
     monkeypatch.setattr("teesim.workflows.reproduction.why_unavailable", lambda name: None)
-    monkeypatch.setattr("teesim.workflows.reproduction.why_no_linux", lambda: None)
+    monkeypatch.setattr("teesim.hosts.linux.build.why_no_linux", lambda: None)
 
 
 def made_up(figure, *changes, overrides=BUILT_IN):
@@ -147,6 +150,12 @@ def test_all_of_the_privileged_code_is_counted():
     for file in (file for file, owner in owners.items() if not owner):
         others = ("host", "audit", "monitor/designs", "monitor/policies")
         assert file.removeprefix("firmware/").startswith(others)
+
+
+def test_a_pattern_that_a_move_has_left_behind_is_noticed():
+    files = [file.removeprefix("firmware/") for file in sources("firmware/**/*.*")]
+    patterns = itertools.chain(*table5.COMPONENTS.values())
+    assert [each for each in patterns if not fnmatch.filter(files, each)] == []
 
 
 def test_where_linux_has_run_it_is_what_is_judged():
