@@ -40,7 +40,9 @@ COMPONENTS = {
     ],
     "channels": _core("channels"),
     "enclaves": ["monitor/core/*"],
-    "base": ["monitor/machine/*", "monitor/*.*"],
+    "base": [
+        f"monitor/{name}" for name in ("machine/*", "libc/*", "board.c", "images.S", "stacks.h")
+    ],
     "common": ["common/*", "include/*"],
 }
 

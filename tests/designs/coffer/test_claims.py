@@ -2,6 +2,7 @@
 
 import fnmatch
 import itertools
+import re
 
 import pandas as pd
 import pytest
@@ -144,12 +145,12 @@ def test_a_figure_is_drawn_and_nothing_agrees_when_every_run_failed(name):
     assert "agrees" not in [row["verdict"] for row in analysis.judge(table)]
 
 
-def test_all_of_the_privileged_code_is_counted():
+def test_all_of_coffers_privileged_code_is_counted_and_no_other():
     owners = {file: table5.component_of(file) for file in sources("firmware/**/*.c")}
     assert set(owners.values()) == {*table5.COMPONENTS, None}
-    for file in (file for file, owner in owners.items() if not owner):
-        others = ("host", "audit", "monitor/designs", "monitor/policies")
-        assert file.removeprefix("firmware/").startswith(others)
+    others = r"firmware/(host|audit|monitor/(designs/(?!coffer/)|hypervisor|opensbi))"
+    for file, owner in owners.items():
+        assert (not owner) == bool(re.match(rf"{others}|.*/policies/(?!mru)", file)), file
 
 
 def test_a_pattern_that_a_move_has_left_behind_is_noticed():
