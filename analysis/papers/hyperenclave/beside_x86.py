@@ -1,4 +1,4 @@
-"""What HyperEnclave's figures share: our port's results, beside those published for x86."""
+"""What HyperEnclave's figures share: our results on RISC-V, beside those published for x86."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,7 +15,7 @@ from teesim.analysis.tables.points import part
 from teesim.common.reading import read_toml
 
 X86: dict[str, Any] = read_toml(Path(__file__).with_name("x86.toml"))
-SIDES = ["simulated: our port to RISC-V", "published: x86"]
+SIDES = ["simulated: our version for RISC-V", "published: x86"]
 MODES = ["HU", "GU", "P"]
 COLOUR = dict(zip([*MODES, "SGX", "baseline"], COLOURS, strict=False))
 
@@ -25,7 +25,7 @@ def theirs(name: str) -> pd.DataFrame:
 
 
 def panels(title: str, note: str, names: list[str] = SIDES) -> tuple[Figure, list[Axes]]:
-    note = f"{note} This is a port to RISC-V, and the paper measured x86."
+    note = f"{note} Ours runs on RISC-V, and the paper measured x86."
     figure, plots = new_panels(f"HyperEnclave, {title}", note, len(names))
     for plot, name in zip(plots, names, strict=True):
         plot.set_title(name, fontsize=10)

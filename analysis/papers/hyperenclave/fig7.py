@@ -42,7 +42,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
         plot.set(xlabel="KiB", ylabel="cycles", ylim=(0, None))
         plot.legend(frameon=False, fontsize=8)
     added = {
-        "port": cycles["added"].xs("ecall").xs(SIZES[-1], level="KiB"),
+        "RISC-V": cycles["added"].xs("ecall").xs(SIZES[-1], level="KiB"),
         "x86": {each: CLAIMS[f"{NAME}/ecall-{each}"].value for each in DIRECTIONS},
     }
     grouped_bars(beside, as_bars(100 * pd.DataFrame(added, index=DIRECTIONS)))
