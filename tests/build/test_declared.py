@@ -13,6 +13,7 @@ from teesim.build.declared.headers import firmware_flags, machine_flags
 from teesim.common.errors import HostError
 from teesim.jobs.firmware_settings import settings_nodes
 from teesim.jobs.machine_settings import settings_lines
+from teesim.settings.declarations import OWN_SETTINGS
 
 
 def compile_firmware(folder: Path, text: str) -> None:
@@ -75,11 +76,11 @@ def test_a_model_gets_each_form_of_value_and_zero_for_what_is_left_out(tmp_path)
 
 
 def test_each_value_is_packed_where_firmware_reads_it(tmp_path):
-    checks = [f"static_assert(sizeof settings == {len(firmware.packed({}))});"]
+    checks = [f"static_assert(sizeof settings == {firmware.SIZE});"]
     for field in firmware_fields():
         place = f"offsetof(struct settings, {field.key})"
         value = field.choices[-1] if field.form == "choice" else "x" if field.form == "text" else 1
-        packed = firmware.packed({field.key: value})[: len(firmware.packed({}))]
+        packed = firmware.packed({field.key: value})[: firmware.SIZE]
         last = len(packed.rstrip(b"\0")) - 1
         if field.form == "text":
             place += " + offsetof(struct setting_text, size)"
@@ -88,6 +89,17 @@ def test_each_value_is_packed_where_firmware_reads_it(tmp_path):
             checks.append(f"static_assert({name} == {packed[last]});")
         checks.append(f"static_assert({place} == {last});")
     compile_firmware(tmp_path, "\n".join(checks))
+
+
+@pytest.mark.parametrize("design", [name for name, own in OWN_SETTINGS["tee"].items() if own])
+def test_deleting_a_design_moves_no_other_setting(monkeypatch, design):
+    def places():
+        return {group.name: group.offset for group in firmware._groups.__wrapped__()}
+
+    before = places()
+    kept = [each for each in firmware_fields() if each.key not in OWN_SETTINGS["tee"][design]]
+    monkeypatch.setattr(firmware, "firmware_fields", lambda: kept)
+    assert places().items() <= before.items()
 
 
 def test_the_harness_can_give_no_value_that_is_not_declared():
