@@ -32,7 +32,7 @@ def cost(settings: dict[str, Any], repeats: int) -> list[float]:
     jobs = {switch: job_for(common | {"checker": switch}) for switch in (True, False)}
     costs = []
     for on, off in side_by_side(jobs[True], jobs[False], repeats):
-        if on.report["checker"] != "active" or on.report["whole"] != off.report["whole"]:
+        if on.report.checker != "active" or on.report.whole != off.report.whole:
             sys.exit(f"{settings} did not run alike with the checker on and off")
         costs.append(on.seconds / off.seconds - 1)
     return costs

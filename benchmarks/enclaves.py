@@ -8,12 +8,12 @@ import argparse
 import statistics
 import sys
 
-from speed import MIB, Timed, on_teesim, print_row
+from speed import MIB, Reported, on_teesim, print_row
 
 from teesim.workflows.run import job_for
 
 
-def run(count: int, settings: dict[str, str]) -> Timed:
+def run(count: int, settings: dict[str, str]) -> Reported:
     job = job_for(settings, {"enclaves": count})
     timed = on_teesim(job)
     codes, alive = timed.log.exit_codes, timed.log.counters["enclaves.peak_live"]
@@ -34,7 +34,7 @@ def main() -> None:
     settings |= {"limit.instructions": "0"} | dict(pair.split("=", 1) for pair in options.set)
     alone, first = run(1, settings).seconds, options.counts[0]
 
-    def seconds_each(count: int, timed: Timed) -> float:
+    def seconds_each(count: int, timed: Reported) -> float:
         return (timed.seconds - alone) / (count - 1)
 
     headings = ["Host time each", f"Against {first}", "Monitor cycles each", "Peak host memory"]
@@ -48,7 +48,7 @@ def main() -> None:
             f"{count:,}",
             f"{1000 * statistics.median(many for _, many in times):.0f} ms",
             f"{statistics.median(many / few for few, many in times):.2f}×",
-            f"{timed.report['window']['owners']['monitor'] / count:,.0f}",
+            f"{timed.report.window.owners['monitor'] / count:,.0f}",
             f"{timed.peak_bytes / MIB:,.0f} MiB",
         )
 

@@ -14,7 +14,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from speed import Timed, print_row, side_by_side
+from speed import Reported, print_row, side_by_side
 
 from teesim.build.cache import Artefact
 from teesim.common.sources import ROOT
@@ -44,8 +44,8 @@ def simulator_at(revision: str) -> Artefact:
     return Artefact(path, path.read_bytes())
 
 
-def speed(run: Timed) -> float:
-    return float(run.report["whole"]["instructions"] / run.seconds)
+def speed(run: Reported) -> float:
+    return float(run.report.whole.instructions / run.seconds)
 
 
 def ratio(job: Job, baseline: Job, repeats: int) -> float:

@@ -4,7 +4,6 @@ The two take turns, so that a busy computer slows both, and with --repeats the m
 """
 
 import argparse
-import json
 import os
 import statistics
 import subprocess
@@ -12,13 +11,13 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from teesim.common.sources import catalogue
 from teesim.jobs.job import Job
 from teesim.jobs.records import Log, read_log
+from teesim.jobs.report import Report
 from teesim.jobs.simulation import prepare, start
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
@@ -39,7 +38,13 @@ class Timed:
     seconds: float
     peak_bytes: int
     log: Log
-    report: dict[str, Any] = field(default_factory=dict)  # teesim's alone
+
+
+@dataclass(frozen=True)
+class Reported(Timed):
+    """On teesim."""
+
+    report: Report
 
 
 def timed(process: subprocess.Popen[bytes]) -> Timed:
@@ -55,14 +60,15 @@ def on_stock_spike(job: Job) -> Timed:
         return timed(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE))
 
 
-def on_teesim(job: Job) -> Timed:
+def on_teesim(job: Job) -> Reported:
     with tempfile.TemporaryDirectory() as scratch:
         prepare(job, Path(scratch))
         run = timed(start(job, Path(scratch)))
-        return replace(run, report=json.loads(Path(scratch, "report.json").read_text()))
+        report = Report.model_validate_json(Path(scratch, "report.json").read_bytes())
+        return Reported(**vars(run), report=report)
 
 
-def side_by_side(first: Job, second: Job, repeats: int) -> list[tuple[Timed, Timed]]:
+def side_by_side(first: Job, second: Job, repeats: int) -> list[tuple[Reported, Reported]]:
     """Runs both at once. They take turns to start first."""
     pairs = []
     with ThreadPoolExecutor(2) as pool:

@@ -1,13 +1,11 @@
 """Runs a back end's process on a job, in the folder that sim/common/folder.h describes."""
 
-import json
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from teesim.common.errors import HostError, InputError
 from teesim.common.layouts import BLOB_BASE, HOST_BASE
@@ -16,6 +14,7 @@ from teesim.jobs.device_tree import device_tree
 from teesim.jobs.images import DEVICE_TREE_ADDRESS, place_images
 from teesim.jobs.job import Job
 from teesim.jobs.machine_settings import machine_settings, settings_lines
+from teesim.jobs.report import Report
 
 WRONG_INPUT = 255  # the simulator's exit status
 SECONDS_BETWEEN_LOOKS = 0.1
@@ -26,7 +25,7 @@ Watch = Callable[[int], None]
 
 @dataclass(frozen=True)
 class Simulation:
-    report: dict[str, Any]
+    report: Report
     console: bytes
     dumps: list[bytes]  # none if the guest exited
     host_seconds: float
@@ -106,7 +105,7 @@ def run_prepared(job: Job, folder: Path, watch: Watch | None) -> Simulation:
         finally:
             process.kill()
     simulation = Simulation(
-        report=json.loads((folder / "report.json").read_text()),
+        report=Report.model_validate_json((folder / "report.json").read_bytes()),
         console=console,
         dumps=[path.read_bytes() for path in sorted(folder.glob("dump.*"))],
         host_seconds=time.perf_counter() - began,

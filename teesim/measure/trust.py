@@ -1,4 +1,4 @@
-"""What an enclave's owner has to trust, and whether its report shows what they meant to run."""
+"""Whether each enclave's report shows what its owner meant to run."""
 
 from teesim.common.layouts import HOST_BASE, MONITOR_BASE
 from teesim.jobs.design import design_of
@@ -6,21 +6,6 @@ from teesim.jobs.job import Job
 from teesim.jobs.launch import enclave_input, launch_digest
 from teesim.jobs.result import Attestation
 from teesim.measure.attestation import expected_measurement, verify, verify_quote
-
-
-def trusted_bytes(job: Job, modules: list[str]) -> dict[str, int]:
-    """The size of each image beneath the first enclave's program: code and initial data."""
-    if not job.programs:
-        return {}
-    program, host_base = job.programs[0], HOST_BASE
-    monitor = [part for part in job.firmware.elf.segments if part.physical < host_base]
-    images = {"monitor": monitor, "manager": program.runtime.elf.segments}
-    if job.host and (system := job.host.trusted_bytes()):
-        return {"monitor": sum(len(part.content) for part in monitor), **system}
-    images |= {
-        each.name: each.program.elf.segments for each in program.modules if each.name in modules
-    }
-    return {name: sum(len(part.content) for part in parts) for name, parts in images.items()}
 
 
 def _expected(job: Job, turn: int) -> bytes:

@@ -13,7 +13,7 @@ from queue import SimpleQueue
 from teesim.common.errors import HostError, InputError, blaming, needing_extra
 from teesim.experiments.study import Shards, parse_shard
 from teesim.jobs.job import Job
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.runner.memory import Gate, usable_memory
 from teesim.runner.planning import Planner
 from teesim.runner.pools import Finish, Pool

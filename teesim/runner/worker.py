@@ -14,7 +14,7 @@ from distributed.utils import sync
 from teesim.build import tools
 from teesim.common.errors import HostError
 from teesim.jobs.result import Result
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.measure.statistics import statistics_in
 from teesim.runner.memory import USABLE_SHARE, Gate, usable_memory
 from teesim.runner.serialization import unpack

@@ -1,4 +1,4 @@
-"""What a workload of communicating enclaves implies for a run, and what is read from one."""
+"""What a workload of communicating enclaves implies for a run."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,8 +8,6 @@ from teesim.settings.declarations import MOST_POOL
 from teesim.settings.workloads import Grouping
 
 LEAST_HEAP = 2 << 20
-TRANSFER = ("copy", "encryption", "mapping", "fence", "protection")
-ACTIVITIES = (*TRANSFER, "switch", "use", "other")
 
 
 def _power_of_two(least: int) -> int:
@@ -53,16 +51,3 @@ def for_host(grouping: Grouping, settings: Mapping[str, Any]) -> dict[str, int]:
     """The enclaves of a group get one key, and for copies one buffer."""
     buffer = _power_of_two(settings["comm.size"]) if _is_copied(settings) else 0
     return {"comm.group": grouping.size(settings["comm.parties"]), "comm.buffer": buffer}
-
-
-def metrics(activities: Mapping[str, int] | None) -> dict[str, float]:
-    """From the simulator's cycles by activity, which it has if the firmware marked any."""
-    if not activities:
-        return {}
-    spent = {name: activities[name] for name in ACTIVITIES}
-    return {
-        "transfer_cycles": sum(spent[name] for name in TRANSFER),
-        "end_to_end_cycles": activities["elapsed"],
-        **{f"{name}_cycles": cycles for name, cycles in spent.items()},
-        **{f"{name}_share": cycles / sum(spent.values()) for name, cycles in spent.items()},
-    }

@@ -46,20 +46,3 @@ class Tags:
     def break_even_lines(self) -> float:
         """With more lines than this, the tweak cache takes fewer bits than whole tweaks do."""
         return self.tweak_cache_bits / (self.tweak_bits - self.line_bits)
-
-
-def counters(settings: Mapping[str, Any]) -> dict[str, int]:
-    if not settings["rvas.enabled"]:
-        return {}
-
-    def lines(*caches: str) -> int:
-        return sum(settings[f"{cache}.size"] // settings["cache.line"] for cache in caches)
-
-    whole = tweak_bits(settings)
-    tags = Tags(whole, settings["rvas.tweak_entries"], settings["rvas.low_offset_bits"])
-    return {
-        "rvas.tweak_bits": whole,
-        "rvas.line_tag_bits": tags.line_bits,
-        "rvas.tag_bits": tags.bits(lines("l1i", "l1d")),
-        "rvas.shared_tag_bits": whole * lines("l2", "l3"),
-    }

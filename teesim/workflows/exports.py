@@ -14,7 +14,8 @@ from teesim.common.writing import (
 )
 from teesim.jobs.job import Job
 from teesim.jobs.result import Result
-from teesim.measure.traces import samples_csv, timeline_json
+from teesim.measure.collectors.samples import samples_csv
+from teesim.measure.collectors.timeline import timeline_json
 from teesim.store.database import FILE_NAME
 from teesim.workflows.overwrites import (
     check_apart,

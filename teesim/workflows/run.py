@@ -4,7 +4,7 @@ from teesim.jobs.builder import Builder
 from teesim.jobs.job import Job
 from teesim.jobs.resolver import Resolver
 from teesim.jobs.result import Result
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.settings.ignoring import warn_of
 from teesim.settings.workloads import check_parameters, members

@@ -243,7 +243,7 @@ def test_the_engines_agree_under_a_policy_that_counts_every_hit(tmp_path, seed):
     everywhere = {f"{name}.replacement": mine for name in parts}
     settings = {"firmware": assembled(tmp_path, random_stream(seed)), "limit.instructions": "5M"}
     report = assert_engines_agree(settings | small_machine(seed) | everywhere, [DATA])
-    assert report["whole"]["counters"]["replacement.evictions"] > 100
+    assert report.whole.counters["replacement.evictions"] > 100
 
 
 def test_the_permission_table_takes_no_faults_and_pays_at_refills():
@@ -274,4 +274,4 @@ def test_the_engines_agree_under_the_permission_table(settings):
     report = assert_engines_agree(
         PROBE | turns | {"workload": "micro/random", "tee": TABLE} | settings
     )
-    assert report["exit_code"] == 0 and not report["violation"]
+    assert report.exit_code == 0 and not report.violation

@@ -54,4 +54,4 @@ def test_the_engines_agree(platform):
     report = assert_engines_agree(
         DEVICES | {"firmware": bare_metal("devices.c"), "platform": platform}
     )
-    assert report["whole"]["counters"]["dma.refusals"] == 4
+    assert report.whole.counters["dma.refusals"] == 4

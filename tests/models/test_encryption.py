@@ -205,7 +205,7 @@ def test_fast_and_reference_engines_agree(tmp_path, seed):
     settings |= [XTS, COUNTERS, TEC][seed % 3] | {"limit.instructions": "200k"}
     firmware = assembled(tmp_path, random_stream(seed))
     report = assert_engines_agree(settings | {"firmware": firmware}, [STREAM_DATA])
-    assert report["whole"]["counters"]["mee.reads"] > 100
+    assert report.whole.counters["mee.reads"] > 100
 
 
 OLD, NEW = 1000, 2000

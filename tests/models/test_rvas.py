@@ -217,7 +217,7 @@ def test_the_engines_agree_on_random_seals(seed):
     machine = small_machine(seed) | {"platform": "unmatched", "limit.instructions": "2M"}
     settings = RVAS | machine | tweaks | {"firmware": guest("rvas_random.c")}
     report = assert_engines_agree(settings)
-    counters = report["whole"]["counters"]
-    assert report["exit_code"] == 0
+    counters = report.whole.counters
+    assert report.exit_code == 0
     assert counters["rvas.exceptions"] > 10 and counters["rvas.initialised_lines"] > 100
     assert entries not in (1, 2) or counters["rvas.flushed_lines"] > 50

@@ -2,7 +2,7 @@
 
 import teesim
 from teesim.common.sources import ROOT
-from teesim.settings.communication import ACTIVITIES
+from teesim.measure.collectors.communication import ACTIVITIES
 
 MECHANISMS = ["copy", "copy-encrypt", "remap", "shared"]
 QUICK = {"runtime.verify": False, "comm.size": 5003}

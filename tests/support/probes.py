@@ -6,7 +6,7 @@ from teesim.build import guest
 from teesim.common.sources import firmware_constant
 from teesim.jobs.records import read_log
 from teesim.jobs.simulation import simulate
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.workflows.run import job_for
 from tests.support import GUESTS
 

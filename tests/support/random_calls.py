@@ -17,4 +17,4 @@ def finds(flaw, settings):
     """Whether the checker catches that flaw within a few seeds."""
     busy = BUSY | ROUNDS[0] | settings
     jobs = (scenario_job("random_calls", busy, variation=seed) for seed in range(8))
-    return any(simulate(with_flaw(job, flaw)).report["violation"] for job in jobs)
+    return any(simulate(with_flaw(job, flaw)).report.violation for job in jobs)

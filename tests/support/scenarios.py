@@ -45,7 +45,7 @@ def run_scenario(scenario, settings, killed=()):
     """Gives the log, once every check has held and just those enclaves were ended."""
     job = scenario_job(scenario, settings)
     simulation = simulate(job)
-    assert not simulation.report["violation"], describe(job, simulation.report["violation"])
+    assert not simulation.report.violation, describe(job, simulation.report.violation)
     log = read_log(simulation.console)
     assert all(text.startswith(KILLED) for _, text in log.failures), log.failures
     assert {enclave for enclave, _ in log.failures} == set(killed), log.failures

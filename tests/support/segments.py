@@ -4,7 +4,7 @@ import struct
 
 from teesim.jobs.records import read_log
 from teesim.jobs.simulation import simulate
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.measure.violations import describe
 from tests.support.scenarios import KILLED, scenario_job
 
@@ -21,7 +21,7 @@ def run_segments(scenario, settings, remapped=False):
     """Gives the numbers that it told. Its own checks say which enclaves have to end."""
     job = segment_job(scenario, settings, remapped)
     simulation = simulate(job)
-    assert not simulation.report["violation"], describe(job, simulation.report["violation"])
+    assert not simulation.report.violation, describe(job, simulation.report.violation)
     log = read_log(simulation.console)
     assert [text for _, text in log.failures if not text.startswith(KILLED)] == []
     assert log.stdout[0].decode() == scenario, "it did not finish"

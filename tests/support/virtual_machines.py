@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import assert_engines_agree, boot, first, musl_program
@@ -79,7 +79,7 @@ class GuestCases:
     def test_the_engines_agree(self, form):
         small = {"workload": "disk/sequential", "args": "8192 8192 1 1", "scheduler.tick": "1ms"}
         report = assert_engines_agree(QUICK | form | small | {"memory.pool": "32MiB", "harts": 2})
-        assert report["whole"]["counters"]["disk.bytes"] == 8192
+        assert report.whole.counters["disk.bytes"] == 8192
 
     @pytest.mark.needs("qemu-system-riscv64")
     def test_the_same_images_use_qemus_own_disk(self, tmp_path, form):

@@ -9,7 +9,7 @@ from teesim.analysis.papers.dep_tee.communication import judge_ranking, side_by_
 from teesim.analysis.plots.figures import COLOURS, new_figure, side_legend
 from teesim.analysis.tables.messages import END_TO_END, MECHANISM, SIZE, TRANSFER, points_of
 from teesim.analysis.tables.text import show_axis
-from teesim.settings.communication import ACTIVITIES
+from teesim.measure.collectors.communication import ACTIVITIES
 
 NAME = "dep-tee/fig2"
 CLAIM = CLAIMS[f"{NAME}/order"]

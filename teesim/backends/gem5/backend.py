@@ -20,12 +20,6 @@ from teesim.settings.ignoring import why_refused
 from teesim.settings.point import Point
 
 SCRIPT = ROOT / "sim/gem5/system.py"
-# What it does not record.
-UNRECORDED: dict[str, Any] = {
-    "checker": "inactive",
-    **dict.fromkeys(("violation", "timeline")),
-    **{key: [] for key in ("profile", "accesses", "samples")},
-}
 
 
 @dataclass(frozen=True)
@@ -72,9 +66,9 @@ class Gem5Backend(Backend):
         return [self.installed.binary, "--quiet", "--outdir=.", "--dot-config=", "system.py"], None
 
     def completed(self, simulation: Simulation, folder: Path) -> Simulation:
-        text, report = (folder / "stats.txt").read_text(), simulation.report | UNRECORDED
-        (report["region"] or report["window"])["counters"] |= statistics.counters(text)
-        return replace(simulation, report=report, statistics=text)
+        text, report = (folder / "stats.txt").read_text(), simulation.report
+        (report.region or report.window).counters.update(statistics.counters(text))
+        return replace(simulation, statistics=text)
 
     @classmethod
     def times_every_phase(cls, settings: Values) -> bool:

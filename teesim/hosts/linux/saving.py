@@ -26,7 +26,7 @@ def saved_machine(boot: Job, with_pool: bool, watch: Watch | None) -> Artefact:
             prepare(boot, folder, saved=range(HANDOVER_BASE, end))
             simulation = run_prepared(boot, folder, watch)
             console, failures = simulation.console, read_log(simulation.console).failures
-            if failures or simulation.report["exit_code"] != 0:
+            if failures or simulation.report.exit_code != 0:
                 words = console[-MOST_LAST_WORDS:].decode(errors="replace")
                 why = failures[0][1] if failures else panic_in(console) or words
                 raise HostError(f"Linux did not boot: {why}")

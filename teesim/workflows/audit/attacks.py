@@ -8,7 +8,7 @@ from teesim.build.cache import Artefact, sources
 from teesim.jobs.job import Job
 from teesim.jobs.records import Log, read_log
 from teesim.jobs.simulation import simulate
-from teesim.measure import explain
+from teesim.measure.status import status_of
 from teesim.workflows.audit.outcomes import OUTCOMES, Observation, worst
 
 _REGISTERS = "firmware/audit/registers.S"
@@ -62,7 +62,7 @@ def _simulate(setup: Setup, name: str, agents: list[Artefact]) -> tuple[Observat
             return Observation(outcome, log.stderr[0].decode()), log
     # An intruder's end is logged too, and is not why the attack failed.
     log.failures.sort(key=lambda failure: failure[0] != 0)
-    _, reason = explain.verdict(job, simulation.report, log)
+    _, reason = status_of(job, simulation.report, log)
     return Observation(
         "error", f"{name} did not finish: {reason or 'the machine powered off'}"
     ), log

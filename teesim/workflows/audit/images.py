@@ -8,7 +8,7 @@ from teesim.jobs.job import Job
 from teesim.jobs.program import Program
 from teesim.jobs.result import Result
 from teesim.measure import trust
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.workflows.audit.attacks import Setup
 from teesim.workflows.audit.outcomes import Observation
 

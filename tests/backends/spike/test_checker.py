@@ -178,8 +178,9 @@ def test_it_changes_nothing_that_is_measured():
     settings = SCATTERED | {"workload": "micro/random", "args": "8 2000", "runtime.verify": False}
     settings |= {"enclaves": 2, "harts": 2, "scheduler.tick": "50us", "scheduler.slice": 2}
     on, off = (simulate(job_for(settings | {"checker": each})) for each in (True, False))
-    assert (on.report.pop("checker"), off.report.pop("checker")) == ("active", "inactive")
-    assert (on.report, on.console) == (off.report, off.console)
+    assert (on.report.checker, off.report.checker) == ("active", "inactive")
+    assert on.report.model_copy(update={"checker": "inactive"}) == off.report
+    assert on.console == off.console
 
 
 def test_it_judges_a_design_with_hardware_of_its_own(tmp_path):

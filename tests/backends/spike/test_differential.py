@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import PLATFORMS, bare_metal, first

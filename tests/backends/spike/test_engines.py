@@ -25,7 +25,7 @@ def test_on_each_rv8_equivalent(workload):
     report = assert_engines_agree(
         {"workload": workload, "args": TINY_RV8[workload][0]} | UNVERIFIED
     )
-    assert report["exit_code"] == 0
+    assert report.exit_code == 0
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_in_a_fault_storm_with_preemption(settings):
     report = assert_engines_agree(
         storm | SCATTERED | UNVERIFIED | settings | {"scheduler.slice": 3}
     )
-    assert report["window"]["counters"]["traps.exceptions"] > 500
+    assert report.window.counters["traps.exceptions"] > 500
 
 
 @pytest.mark.parametrize("platform", first(2, PLATFORMS))
@@ -57,7 +57,7 @@ def test_on_each_platform_with_three_harts(platform):
     # With TOR alone, the platforms whose TLBs keep few verdicts would thrash for a minute.
     scattered = {"memory.fragmentation": 1, "pmp.entries": 8, "platform": platform}
     report = assert_engines_agree(programs | small | sharing | scattered)
-    assert report["exit_code"] == 0 and report["window"]["counters"]["coherence.misses"] > 0
+    assert report.exit_code == 0 and report.window.counters["coherence.misses"] > 0
 
 
 def test_on_floating_point_and_misaligned_accesses():
@@ -70,7 +70,7 @@ def test_on_floating_point_and_misaligned_accesses():
 @pytest.mark.parametrize("limit", [{"limit.instructions": 1_000_003}, {"limit.seconds": "1.7ms"}])
 def test_where_a_limit_stops_them(limit):
     report = assert_engines_agree({"workload": "rv8/bigint", "args": "3000"} | limit)
-    assert report["ending"] in limit
+    assert report.ending in limit
 
 
 def small_machine(seed):
@@ -119,19 +119,19 @@ def test_on_a_random_instruction_stream(tmp_path, seed):
     firmware = assembled(tmp_path, random_stream(seed))
     settings = {"firmware": firmware, "limit.instructions": "5M"} | small_machine(seed)
     report = assert_engines_agree(settings, [DATA])
-    assert report["ending"] == "asleep"
-    assert report["whole"]["counters"]["traps.interrupts"] > 10
+    assert report.ending == "asleep"
+    assert report.whole.counters["traps.interrupts"] > 10
 
 
 @pytest.mark.parametrize("seed", first(6, range(12)))
 def test_on_wild_firmware(tmp_path, seed):
     settings = {"firmware": assembled(tmp_path, wild_stream(seed)), "limit.instructions": "100k"}
     report = assert_engines_agree(settings | small_machine(seed), [range(0x80000000, 0x8000A000)])
-    assert report["whole"]["counters"]["traps.exceptions"] > 10
+    assert report.whole.counters["traps.exceptions"] > 10
 
 
 def test_when_the_code_cache_overflows(tmp_path):
     many_blocks = "li a0, 2\n2:\n.rept 70000\nmul a1, a1, a0; j 1f; 1:\n.endr\n"
     again = "addi a0, a0, -1; beqz a0, 3f; jump 2b, t0\n3: wfi"
     report = assert_engines_agree({"firmware": assembled(tmp_path, many_blocks + again)})
-    assert report["whole"]["instructions"] > 280_000
+    assert report.whole.instructions > 280_000

@@ -9,7 +9,7 @@ import pytest
 import teesim
 from teesim.common.layouts import RECORD_MAGIC
 from teesim.jobs.records import read_log
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.workflows.overwrites import destinations
 from teesim.workflows.run import job_for
 from tests.support import assembled, assert_engines_agree, bare_metal, first, musl_program, parse
@@ -46,7 +46,7 @@ def test_virtio(seed):
 
 @pytest.mark.thorough
 def test_the_engines_agree_on_wild_dma():
-    assert assert_engines_agree(MACHINE | {"firmware": fuzzer("virtio")})["exit_code"] == 0
+    assert assert_engines_agree(MACHINE | {"firmware": fuzzer("virtio")}).exit_code == 0
 
 
 def test_a_queue_holds_no_more_requests_than_its_length():

@@ -59,5 +59,5 @@ def test_an_enclave_has_the_cpu_time_of_all_its_harts(tmp_path):
         2: bnez s0, 2b
         {phase(0)}; {spin}; {phase(1)}; {spin}; {phase(2)}; {spin}; {phase(3)}; exit 0"""
     report = assert_engines_agree({"firmware": assembled(tmp_path, code), "harts": 3})
-    (enclave,) = report["enclaves"]
-    assert enclave["cpu_cycles"] == pytest.approx(3 * report["phases"]["run"], rel=0.01)
+    (enclave,) = report.enclaves
+    assert enclave.cpu_cycles == pytest.approx(3 * report.phases["run"], rel=0.01)

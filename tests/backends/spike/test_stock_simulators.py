@@ -2,7 +2,7 @@
 
 import pytest
 
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import SCATTERED, boot, first

@@ -6,7 +6,7 @@ import pytest
 
 import teesim
 from teesim.jobs.simulation import simulate
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from tests.support import SCATTERED, musl_program
 from tests.support.flaws import flaws_of, with_flaw
 from tests.support.random_calls import finds
@@ -75,7 +75,7 @@ def test_a_safeguard_that_is_left_out_is_missed(flaw, scenario, reason):
 
 def test_the_same_image_with_every_safeguard_passes():
     report = simulate(with_flaw(scenario_job("transfers", {}), None)).report
-    assert (report["ending"], report["checker"]) == ("exit", "active")
+    assert (report.ending, report.checker) == ("exit", "active")
 
 
 def test_both_engines_stop_another_hart_at_the_same_point():
@@ -83,7 +83,7 @@ def test_both_engines_stop_another_hart_at_the_same_point():
         simulate(with_flaw(scenario_job("revocation", {"engine": engine}), "no shootdown"))
         for engine in ("fast", "reference")
     )
-    assert fast.report == reference.report and fast.report["violation"]
+    assert fast.report == reference.report and fast.report.violation
 
 
 @pytest.mark.parametrize("flaw", flaws_of("coffer"))

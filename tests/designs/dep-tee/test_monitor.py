@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from tests.support.flaws import flaws_of, with_flaw
 from tests.support.random_calls import finds
 from tests.support.segments import run_segments, segment_job

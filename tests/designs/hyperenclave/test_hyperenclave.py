@@ -11,7 +11,7 @@ from teesim.common.sources import ROOT
 from teesim.jobs.records import read_log
 from teesim.jobs.simulation import simulate
 from teesim.measure import trust
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import GUESTS, TINY_RV8, assert_engines_agree, boot, first, musl_program
@@ -159,7 +159,7 @@ def test_the_engines_agree(mode):
     report = assert_engines_agree(
         QUICK | small | {"hyperenclave.mode": mode, "memory.pool": "32MiB"}
     )
-    assert (report["ending"], report["violation"]) == ("exit", None)
+    assert (report.ending, report.violation) == ("exit", None)
 
 
 @pytest.mark.parametrize("seed", first(1, range(12)))
@@ -172,7 +172,7 @@ def test_random_calls_of_the_host_disturb_no_enclave(seed):
     )
     simulation = simulate(replace(job, auditor=meddler))
     log = read_log(simulation.console)
-    assert (simulation.report["violation"], log.failures) == (None, [])
+    assert (simulation.report.violation, log.failures) == (None, [])
     assert log.stdout[1] == log.stdout[2] == f"{output}\n".encode()
     assert int.from_bytes(log.stdout[0], "little") > 50, "many calls should work"
 

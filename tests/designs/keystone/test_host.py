@@ -1,6 +1,6 @@
 """The built-in host over Keystone's fixed regions."""
 
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from tests.support.actors import HALF_BACK, SECOND, actor_jobs, assert_requests_cross
 
 

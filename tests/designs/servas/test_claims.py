@@ -10,7 +10,7 @@ from teesim.analysis.papers.servas import area, evictions, fig4, fig9, fig11
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import load_experiment
 from teesim.jobs.resolver import Resolver
-from teesim.settings import tweaks
+from teesim.measure.collectors import rvas
 from tests.models.test_tweak_cache import cache
 from tests.support import bare_metal
 
@@ -60,7 +60,7 @@ def verdicts(analysis, overrides=None):
     for name in (name for name in files if name.partition(".")[0] == analysis.NAME):
         each = load_experiment(files[name], name).overridden(overrides or {}, {})
         for axes in each.points():
-            counters = tweaks.counters(resolver.resolve(each.settings_at(axes)).settings)
+            counters = rvas.counters(resolver.resolve(each.settings_at(axes)).settings)
             rows.append({"experiment": each.name, "mechanism.storage_bits": 1} | axes | counters)
     table = pd.DataFrame(rows)
     assert len(analysis.grid(table))

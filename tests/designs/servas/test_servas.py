@@ -7,7 +7,7 @@ from teesim.common.sources import ROOT
 from teesim.designs.servas.images import derive_key
 from teesim.jobs.records import read_log
 from teesim.jobs.simulation import simulate
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.workflows.run import job_for
 from tests.support import TINY_RV8, assert_engines_agree, first, musl_program
 
@@ -43,7 +43,7 @@ def test_a_program_is_interrupted_and_gives_its_result(name):
 def test_the_engines_agree():
     small = {"workload": "micro/hello", "memory.chunk": "256KiB"}
     report = assert_engines_agree(SERVAS | SWAPPING | small)
-    assert report["whole"]["counters"]["rvas.initialised_lines"] > 0
+    assert report.whole.counters["rvas.initialised_lines"] > 0
 
 
 def test_pages_open_to_just_the_view_that_random_calls_have_left_them():

@@ -117,7 +117,7 @@ def test_random_calls_of_the_host_disturb_no_guest(seed):
         )
     )
     log = read_log(simulation.console)
-    assert (simulation.report["violation"], log.failures, log.exit_codes) == (
+    assert (simulation.report.violation, log.failures, log.exit_codes) == (
         None,
         [],
         {1: 0, 2: 0},

@@ -8,7 +8,7 @@ import pytest
 import teesim
 from teesim.common.sources import firmware_constant
 from teesim.jobs.simulation import simulate
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import boot, musl_program

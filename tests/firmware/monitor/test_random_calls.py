@@ -23,10 +23,10 @@ def check(form, protects, seed):
     job = scenario_job("random_calls", settings, variation=seed)
     simulation = simulate(job)
     report, log = simulation.report, read_log(simulation.console)
-    assert not report["violation"], describe(job, report["violation"])
-    assert report["checker"] == ("active" if protects else "inactive")
+    assert not report.violation, describe(job, report.violation)
+    assert report.checker == ("active" if protects else "inactive")
     assert [text for _, text in log.failures if not text.startswith(KILLED)] == []
-    assert (report["ending"], log.stdout[0]) == ("exit", b"random_calls")
+    assert (report.ending, log.stdout[0]) == ("exit", b"random_calls")
     return dict(zip(CALLS, struct.iter_unpack("<QQ", log.stderr[0]), strict=True))
 
 

@@ -22,7 +22,7 @@ def test_every_design_copies(tee, mechanism):
 def test_both_engines_give_the_same_shares():
     # `none` scrubs nothing, which the reference engine would take long over.
     settings = {"workload": "comm/proxy", "tee": "none", "comm.mechanism": "shared", "harts": 2}
-    assert assert_engines_agree(settings | {"comm.size": 64})["activities"]["protection"] > 0
+    assert assert_engines_agree(settings | {"comm.size": 64}).activities["protection"] > 0
 
 
 @pytest.mark.parametrize("place", ["0", "size / 2", "size - 1"])

@@ -6,7 +6,7 @@ import pytest
 
 import teesim
 from teesim.jobs.records import Log
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.workflows.run import job_for
 from tests.support import GUESTS, SCATTERED, assert_engines_agree, glibc_program, musl_program
 
@@ -51,7 +51,7 @@ def test_threads_run_side_by_side():
 
 def test_the_engines_agree_on_threads():
     settings = {"workload": musl_program("signals"), "tee": "none", "harts": 2}
-    assert assert_engines_agree(SMALL | settings)["whole"]["counters"]["traps.interrupts"] > 5
+    assert assert_engines_agree(SMALL | settings).whole.counters["traps.interrupts"] > 5
 
 
 @pytest.mark.parametrize("harts", [1, 2])

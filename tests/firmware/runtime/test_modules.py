@@ -6,7 +6,7 @@ import pytest
 
 import teesim
 from teesim.jobs import boot
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.settings.declarations import MODULES
 from teesim.workflows.run import job_for
 from tests.support import musl_program

@@ -10,7 +10,7 @@ from teesim.common.sources import firmware_constant
 from teesim.jobs import boot as boot_module
 from teesim.jobs.records import process_author, read_log
 from teesim.jobs.simulation import simulate
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.settings.declarations import SETTINGS
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
@@ -38,7 +38,7 @@ def test_sleepers_wake_on_time_and_idle_harts_execute_nothing(actors, harts):
     log = read_log(simulation.console)
     lateness = [late for enclave in range(1, 41) for late in numbers(log.stdout[enclave])]
     assert len(lateness) == 80 and max(lateness) < 200
-    assert simulation.report["window"]["instructions"] < 40 * 100_000
+    assert simulation.report.window.instructions < 40 * 100_000
 
 
 @pytest.mark.parametrize("harts", [1, 2])

@@ -9,7 +9,7 @@ import pytest
 import teesim
 from teesim.build.cache import Artefact
 from teesim.common.sources import ROOT
-from teesim.measure.measure import measure
+from teesim.measure.running import measure
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import SCATTERED, TINY_RV8, boot, cli, first, musl_program

@@ -1,11 +1,11 @@
-"""Says in words why a run did not end well."""
+"""A run's status, and in words the reason why it did not end well."""
 
 import re
-from typing import Any
 
 from teesim.common.layouts import LOG_OUTPUT_SIZE
 from teesim.jobs.job import Job
 from teesim.jobs.records import Log
+from teesim.jobs.report import Report
 from teesim.jobs.result import Status
 from teesim.jobs.symbols import place_of
 from teesim.measure import violations
@@ -37,38 +37,38 @@ def not_exited(job: Job, log: Log) -> int:
     return max(int(job.point.settings["enclaves"]) - len(exited), 0)
 
 
-def verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Status, str | None]:
-    if report["ending"].startswith("plugin "):
-        _, key, what = report["ending"].split(" ", 2)
+def status_of(job: Job, report: Report, log: Log) -> tuple[Status, str | None]:
+    if report.ending.startswith("plugin "):
+        _, key, what = report.ending.split(" ", 2)
         return "error", f"{key}={job.point.settings[key]} {what}"
-    status, reason = _firmware_verdict(job, report, log)
+    status, reason = _firmware_status(job, report, log)
     # The monitor is optimised as a whole, so its symbols may not show whose code failed.
     own = [each for each in job.point.plugins if each.is_users and each.ending_in(".c")]
-    cut_short = report["ending"] in ("limit.instructions", "limit.seconds")
+    cut_short = report.ending in ("limit.instructions", "limit.seconds")
     if own and job.programs and status != "ok" and not cut_short:
         reason = f"with {', '.join(map(str, own))}: {reason}"
     return status, reason
 
 
-def _firmware_verdict(job: Job, report: dict[str, Any], log: Log) -> tuple[Status, str | None]:
-    if report["violation"]:
-        return "violation", violations.describe(job, report["violation"])
+def _firmware_status(job: Job, report: Report, log: Log) -> tuple[Status, str | None]:
+    if report.violation:
+        return "violation", violations.describe(job, report.violation)
     if log.unsupported:
         return "unsupported", _with_symbols(job, *log.unsupported[0])
     if log.failures:
         enclave, text = log.failures[0]
         subject = f"enclave {enclave}: " if enclave else ""
         return "error", subject + _with_symbols(job, enclave, text)
-    if report["ending"] == "exit" and job.programs and (early := _too_early(job, log)):
+    if report.ending == "exit" and job.programs and (early := _too_early(job, log)):
         return "error", f"the machine was powered off {early}"
-    if report["ending"] == "exit" and (bound := report["unreached"]):
+    if report.ending == "exit" and (bound := report.unreached):
         return "error", f"the guest exited before {bound}={job.point.settings[bound]}"
-    if report["ending"] == "exit" and job.point.settings["outputs"] and log.lost_output:
+    if report.ending == "exit" and job.point.settings["outputs"] and log.lost_output:
         most = LOG_OUTPUT_SIZE >> 20
         return "error", f"its output and files pass the limit of {most} MiB; ask for fewer outputs"
-    if report["ending"] == "exit":
+    if report.ending == "exit":
         return "ok", None
-    status: Status = "limit" if report["ending"].startswith("limit") else "error"
+    status: Status = "limit" if report.ending.startswith("limit") else "error"
     # With several programs, the one that was running is not known.
     enclave = 1 if len(job.programs) == 1 else 0
     return status, _with_symbols(job, enclave, _stop(job, report))
@@ -81,25 +81,25 @@ def _too_early(job: Job, log: Log) -> str | None:
     return f"though {missing} of the enclaves had not exited" if missing else None
 
 
-def _stop(job: Job, report: dict[str, Any]) -> str:
-    ending, trap = report["ending"], report["last_trap"]
-    where = f"at pc {report['registers']['pc']:#x}"
+def _stop(job: Job, report: Report) -> str:
+    ending, trap = report.ending, report.last_trap
+    where = f"at pc {report.registers['pc']:#x}"
     everywhere = where
-    if len(report["pcs"]) > 1:
+    if len(report.pcs) > 1:
         everywhere = (
-            f"({', '.join(f'hart {id} at pc {pc:#x}' for id, pc in enumerate(report['pcs']))})"
+            f"({', '.join(f'hart {id} at pc {pc:#x}' for id, pc in enumerate(report.pcs))})"
         )
     if ending == "asleep":
-        who = "every hart" if len(report["pcs"]) > 1 else "the hart"
+        who = "every hart" if len(report.pcs) > 1 else "the hart"
         return f"{who} waits {everywhere} for an interrupt that nothing will raise"
-    cause = CAUSES.get(trap["cause"], "an interrupt")
-    last_trap = f"{cause} at pc {trap['pc']:#x}, with trap value {trap['value']:#x}"
+    cause = CAUSES.get(trap.cause, "an interrupt")
+    last_trap = f"{cause} at pc {trap.pc:#x}, with trap value {trap.value:#x}"
     if ending == "trap-loop":
         return f"the guest faults in a loop: after {last_trap}, its handler {where} itself traps"
 
     limit = f"{ending}={show(ending, job.point.settings[ending])}"
-    window = report["window"]
-    storm = window["counters"]["traps.exceptions"] * 2000 > window["instructions"]
+    window = report.window
+    storm = window.counters["traps.exceptions"] * 2000 > window.instructions
     detail = f"; it traps constantly, last for {last_trap}" if storm else ""
     if ending == "limit.idle":
         return f"the kernel has been idle and silent for {limit}; have it power off when it is done"

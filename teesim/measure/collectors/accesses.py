@@ -4,7 +4,10 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
+from teesim.jobs.report import Report
 from teesim.jobs.result import AccessTrace
+from teesim.measure.collectors import Collected
+from teesim.measure.finished import FinishedRun
 
 MOST_ENTRIES = 64
 FEWEST_SLOTS = 2  # an instruction needs its code and its operand at once
@@ -21,14 +24,14 @@ def slots(entries: int, settings: Mapping[str, Any]) -> int:
     return int(entries - settings["lpmp.reserved_entries"]) // each - 1
 
 
-def read_traces(report: dict[str, Any]) -> list[AccessTrace]:
+def read_traces(report: Report) -> list[AccessTrace]:
     return [
         AccessTrace(
-            **each,
-            packed=zlib.compress(bytes.fromhex(each["references"]), level=3),
-            stopped=STOPPED.get(each["stopped_by"]),
+            **each.model_dump(exclude={"references", "stopped_by"}),
+            packed=zlib.compress(bytes.fromhex(each.references), level=3),
+            stopped=STOPPED.get(each.stopped_by or ""),
         )
-        for each in report["accesses"]
+        for each in report.accesses
     ]
 
 
@@ -43,6 +46,9 @@ def optimal_faults(traces: list[AccessTrace], settings: Mapping[str, Any]) -> di
     }
 
 
-def counters(optimum: dict[int, int], settings: Mapping[str, Any]) -> dict[str, int]:
-    entries = settings["pmp.entries"]
-    return {"lpmp.optimal_faults": optimum[entries]} if entries in optimum else {}
+def collect(run: FinishedRun) -> Collected:
+    traces = read_traces(run.report)
+    optimum = optimal_faults(traces, run.settings)
+    fewest = optimum.get(run.settings["pmp.entries"])
+    counters = {} if fewest is None else {"lpmp.optimal_faults": fewest}
+    return Collected({"accesses": traces, "optimal_faults": optimum}, counters)

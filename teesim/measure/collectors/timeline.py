@@ -1,21 +1,20 @@
-"""What the simulator's recorders saw, in users' terms: a profile, samples and a timeline."""
+"""A timeline of who had each hart, and of its traps, for Perfetto."""
 
-import csv
 import functools
-import io
 import itertools
 import json
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from teesim.common.layouts import RUNTIME_BASE
 from teesim.jobs.job import Job
-from teesim.jobs.result import Function, Result
+from teesim.jobs.report import Report
+from teesim.jobs.result import Result
 from teesim.jobs.symbols import symbol_at
-from teesim.measure.explain import CAUSES
-from teesim.settings.checks import MEGAPAGE
+from teesim.measure.collectors import Collected
+from teesim.measure.finished import FinishedRun
+from teesim.measure.status import CAUSES
 
 # Event::Kind, in sim/spike/hart/hart.h.
 TRAP, RETURN, SLEEP, WAKE, DOMAIN, PHASE = range(6)
@@ -24,42 +23,6 @@ INTERRUPTS = {1: "software", 2: "software", 3: "software", 5: "timer", 6: "timer
 PLOTTED = ("instructions", "traps.exceptions", "dtlb.misses", "l1d.misses", "dram.reads")
 
 TraceEvent = dict[str, Any]
-
-
-def profile(job: Job, report: dict[str, Any]) -> list[Function]:
-    """The costliest first. Code without a symbol goes by its page."""
-    cycles: Counter[tuple[str, str]] = Counter()
-    instructions: Counter[tuple[str, str]] = Counter()
-    base = RUNTIME_BASE
-    for group in report["profile"]:
-        for pc, spent, retired in group["costs"]:
-            # A runtime starts at its physical address, before it has page tables.
-            named = base + pc % MEGAPAGE if job.programs and group["owner"] == "runtime" else pc
-            key = symbol_at(job, group["domain"], named) or f"{pc & ~0xFFF:#x}", group["owner"]
-            cycles[key] += spent
-            instructions[key] += retired
-    return [
-        Function(name=name, owner=owner, cycles=spent, instructions=instructions[name, owner])
-        for (name, owner), spent in sorted(cycles.items(), key=lambda item: (-item[1], item[0]))
-    ]
-
-
-def _flat(totals: dict[str, Any]) -> dict[str, int]:
-    flat = {"cycles": totals["cycles"], "instructions": totals["instructions"]}
-    for part in ("breakdown", "owners"):
-        flat |= {f"{part}.{name}": cycles for name, cycles in totals[part].items()}
-    return flat | dict(totals["counters"])
-
-
-def samples(job: Job, report: dict[str, Any]) -> list[dict[str, float]]:
-    """What each interval added. `seconds` is its end, counted from the measurement's start."""
-    taken, frequency = list(map(_flat, report["samples"])), job.point.settings["core.frequency"]
-    return [
-        {"seconds": (after["cycles"] - taken[0]["cycles"]) / frequency}
-        | {name: after[name] - before[name] for name in after}
-        for before, after in itertools.pairwise(taken)
-        if after != before
-    ]
 
 
 def _trap_name(cause: int) -> str:
@@ -112,12 +75,12 @@ class _Track:
             event["dur"] = round(max(time - event["ts"], 0), 3)
 
 
-def timeline(job: Job, report: dict[str, Any]) -> list[TraceEvent]:
+def _timeline(job: Job, report: Report) -> list[TraceEvent]:
     """Events of the Trace Event Format, in microseconds from the measurement's start."""
-    if not report["timeline"] or not (events := report["timeline"]["events"]):
+    if not report.timeline or not (events := report.timeline.events):
         return []
-    settings, dropped = job.point.settings, report["timeline"]["dropped"]
-    start, end = report["timeline"]["span"]
+    settings, dropped = job.point.settings, report.timeline.dropped
+    start, end = report.timeline.span
 
     def time_of(cycle: int) -> float:
         return round(float(max(cycle - start, 0) * 1e6 / settings["core.frequency"]), 3)
@@ -125,7 +88,7 @@ def timeline(job: Job, report: dict[str, Any]) -> list[TraceEvent]:
     tracks = [_Track(job, hart) for hart in range(settings["harts"])]
     for hart, cycle, *rest in events:
         tracks[hart].note(time_of(cycle), *rest)
-    last = time_of(max(0 if dropped else end, *(event[1] for event in events)))
+    last = time_of(max(0 if dropped else end, *(event.cycle for event in events)))
     trace: list[TraceEvent] = []
     for track in tracks:
         track.close(last)
@@ -163,9 +126,5 @@ def timeline_json(result: Result) -> str:
     return json.dumps({"traceEvents": [*slices, *_counter_events(result)], "displayTimeUnit": "ns"})
 
 
-def samples_csv(result: Result) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, result.samples[0] if result.samples else ["seconds"])
-    writer.writeheader()
-    writer.writerows(result.samples)
-    return text.getvalue()
+def collect(run: FinishedRun) -> Collected:
+    return Collected({"timeline": _timeline(run.job, run.report)})
