@@ -1,4 +1,4 @@
-// A user's replacement policy, for a cache or a TLB. Each of those has one of its own.
+// A replacement policy, built in or a user's, for a cache or a TLB. Each has one of its own.
 #pragma once
 
 #include "models/support/types.h"
@@ -27,8 +27,13 @@ public:
     // Whether a hit on the way that its set used last changes nothing, as under LRU. A first-level
     // cache or TLB then reports no such hit, which makes simulating many times faster.
     virtual bool ignores_repeats() const { return false; }
+    // Whether fill() and hit() both do nothing, as under random replacement. Neither is then
+    // called.
+    virtual bool ignores_uses() const { return false; }
     // The way to evict. It is asked only of a full set.
     virtual unsigned victim(unsigned set) = 0;
+    // The cache has been emptied, as an instruction cache is by fence.i.
+    virtual void note_invalidation() {}
 };
 
 } // namespace teesim

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "models/core/clock.h"
 #include "models/core/pipeline.h"
 #include "models/memory/cache.h"
+#include "models/support/clock.h"
 
 namespace teesim {
 

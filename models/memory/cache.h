@@ -1,16 +1,16 @@
 // A set-associative cache. It holds tags only: the data stays in RAM.
 //
 // Pseudo-LRU keeps one used bit a line: a hit sets the bit, and setting a set's last bit clears the
-// others. So a hit on a line whose bit is already set changes nothing, as does any hit under the
-// other built-in policies, or under a user's that ignores repeats on the line that its set used
-// last. A simulator may skip such a hit (see SettledLines).
+// others. So a hit on a line whose bit is already set changes nothing. Neither does any hit under a
+// policy that ignores uses, nor a hit on the line that its set used last under one that ignores
+// repeats. A simulator may skip such a hit (see SettledLines).
 #pragma once
 
 #include <array>
 #include <utility>
 #include <vector>
 
-#include "models/support/plugins.h"
+#include "models/memory/replacer.h"
 
 namespace teesim {
 
@@ -37,8 +37,6 @@ struct SettledLines {
     std::array<Line, 1 << index_bits> readable, writable;
 };
 
-enum class Replacement : u8 { PseudoLru, Fifo, Random, Plugged };
-
 class Cache {
 public:
     struct Outcome {
@@ -48,15 +46,11 @@ public:
     };
     enum class Copy : u8 { None, Clean, Dirty };
 
-    Cache(u64 lines, unsigned ways, Replacement replacement = Replacement::PseudoLru, u64 seed = 0)
+    // Without a replacer, it uses pseudo-LRU.
+    Cache(u64 lines, unsigned ways, std::unique_ptr<Replacer> replacer = nullptr)
         : ways(ways), groups((ways + 3) / 4), all_ways(low_bits(ways)), set_count(lines / ways),
-          replacement(replacement), random(seed), tags(lines / ways * groups * 4, no_line),
-          sets(set_count) {}
-
-    void load_policy(const Settings &settings, const std::string &name) { // if a user gave one
-        policy = PluggedPolicy::load(settings, {name, set_count, ways});
-        replacement = policy ? Replacement::Plugged : replacement;
-    }
+          policy(std::move(replacer)), tells_policy(policy && policy->hears_uses),
+          tags(lines / ways * groups * 4, no_line), sets(set_count) {}
 
     bool reports_every_hit() const { return policy && policy->hears_repeats; }
 
@@ -115,6 +109,8 @@ public:
     void invalidate() {
         tags.assign(tags.size(), no_line);
         sets.assign(sets.size(), {});
+        if (policy)
+            policy->note_invalidation();
         if (settled)
             settled->clear();
     }
@@ -124,7 +120,7 @@ public:
 private:
     struct Set {
         u32 valid = 0, dirty = 0; // one bit a way
-        u32 used = 0;             // likewise; under FIFO, the way that goes next
+        u32 used = 0;             // likewise, for pseudo-LRU
     };
 
     static constexpr unsigned no_way = ~0U;
@@ -141,26 +137,19 @@ private:
             return 0;
         if (set.valid != all_ways)
             return __builtin_ctz(~set.valid);
-        if (replacement == Replacement::PseudoLru)
-            return __builtin_ctz(~set.used);
-        if (replacement == Replacement::Fifo)
-            return std::exchange(set.used, set.used + 1 == ways ? 0 : set.used + 1);
-        if (replacement == Replacement::Plugged)
-            return policy->victim(&set - sets.data());
-        random = random * 6364136223846793005 + 1;
-        return (random >> 32) * ways >> 32;
+        return policy ? policy->victim(&set - sets.data()) : __builtin_ctz(~set.used);
     }
 
     [[gnu::noinline]] void tell_policy(unsigned set, const Line *set_tags, unsigned way,
                                        bool fill) {
         const unsigned other = policy->use({set, way, set_tags[way]}, fill);
-        if (settled && other != PluggedPolicy::no_way)
+        if (settled && other != Replacer::no_way)
             settled->forget(set_tags[other]);
     }
 
     void use(Set &set, const Line *set_tags, unsigned way, bool fill) {
-        if (replacement != Replacement::PseudoLru) {
-            if (replacement == Replacement::Plugged) [[unlikely]]
+        if (policy) {
+            if (tells_policy) [[unlikely]]
                 tell_policy(&set - sets.data(), set_tags, way, fill);
             return;
         }
@@ -183,9 +172,8 @@ private:
 
     unsigned ways, groups;
     u32 all_ways, set_count;
-    Replacement replacement;
-    u64 random; // stands for the hardware's shift register
-    std::unique_ptr<PluggedPolicy> policy;
+    std::unique_ptr<Replacer> policy;
+    bool tells_policy;
     std::vector<Line> tags;
     std::vector<Set> sets;
 };

@@ -3,15 +3,10 @@
 namespace teesim {
 
 Cache make_cache(const Settings &settings, const std::string &name) {
-    const std::string &policy = settings.text(name + ".replacement");
-    Cache cache(settings.number(name + ".size") / settings.number("cache.line"),
-                settings.number(name + ".ways"),
-                policy == "fifo"     ? Replacement::Fifo
-                : policy == "random" ? Replacement::Random
-                                     : Replacement::PseudoLru,
-                settings.number("seed"));
-    cache.load_policy(settings, name);
-    return cache;
+    const u64 lines = settings.number(name + ".size") / settings.number("cache.line");
+    const unsigned ways = settings.number(name + ".ways"), sets = lines / ways;
+    return {lines, ways,
+            Replacer::make(settings, settings.text(name + ".replacement"), {name, sets, ways})};
 }
 
 SharedLevels::SharedLevels(const Settings &settings) : dram(settings) {
@@ -66,11 +61,13 @@ FirstLevel::FirstLevel(const Settings &settings, const std::string &name, Shared
                        const Clock &clock)
     : cache(make_cache(settings, name)), line_shift(__builtin_ctzll(settings.number("cache.line"))),
       write_through(settings.flag("l1d.write_through")), name(name), below(below), clock(clock),
-      prefetcher(settings.number(name + ".prefetch_lines"), line_shift),
       coherence_cycles(settings.number("coherence.cycles")),
       write_streaming(settings.flag("l1d.write_streaming")),
       requests(name == "l1d" ? settings.number("l1d.requests") : 1),
-      store_buffer(settings.number("l1d.store_buffer")) {}
+      store_buffer(settings.number("l1d.store_buffer")) {
+    if (const unsigned distance = settings.number(name + ".prefetch_lines"))
+        prefetcher = Prefetchers::make("stride", {distance, line_shift});
+}
 
 // A miss, or the first write to a line that other harts may hold.
 u32 FirstLevel::go_below(Line line, bool write, Cache::Outcome outcome) {
@@ -117,12 +114,13 @@ u32 FirstLevel::send_store(Line line) {
 }
 
 u64 FirstLevel::fill(Line line, u64 start) {
-    if (prefetcher.distance == 0)
+    if (!prefetcher)
         return below.read(line, start);
-    const std::optional<u64> arrival = prefetcher.take(line);
+    const std::optional<u64> arrival = prefetched.take(line);
     const u64 done =
         arrival ? std::max(*arrival, start + below.hit_cycles()) : below.read(line, start);
-    prefetcher.train(line, [&](Line ahead) { return below.read(ahead, start); });
+    prefetcher->train(
+        line, [this, start](Line ahead) { prefetched.put(ahead, below.read(ahead, start)); });
     return done;
 }
 
@@ -160,8 +158,8 @@ u32 FirstLevel::buffer_store(u64 done) {
 
 void FirstLevel::report(Counters &counters) const {
     counters[name + ".misses"] += misses;
-    counters["prefetch.issued"] += prefetcher.issued;
-    counters["prefetch.used"] += prefetcher.used;
+    counters["prefetch.issued"] += prefetched.issued;
+    counters["prefetch.used"] += prefetched.used;
     counters["coherence.misses"] += coherence_misses;
     counters["coherence.invalidations"] += invalidations;
 }

@@ -1,11 +1,13 @@
 // The path from a hart to memory: private first-level caches over the levels that all harts share.
+//
+// This folder includes only support/, protection/ and the headers at the top of models/.
 #pragma once
 
 #include <functional>
 
-#include "models/core/clock.h"
 #include "models/memory/encryption/encryption.h"
 #include "models/memory/prefetcher.h"
+#include "models/support/clock.h"
 
 namespace teesim {
 
@@ -95,7 +97,8 @@ private:
     std::string name;
     SharedLevels &below;
     const Clock &clock;
-    Prefetcher prefetcher;
+    std::unique_ptr<Prefetcher> prefetcher; // null without one
+    PrefetchBuffer prefetched;
     u32 coherence_cycles;
     bool write_streaming;
     std::vector<u64> requests;     // when each request in flight ends

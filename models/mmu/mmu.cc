@@ -54,10 +54,12 @@ bool failed(const TlbEntry &entry) {
 
 } // namespace
 
-Mmu::Mmu(const Settings &settings, Clock &clock, Walker::TimeRead time_read, ReadWord read_word)
+Mmu::Mmu(const Settings &settings, const ProtectionStack &protection, Clock &clock,
+         Walker::TimeRead time_read, ReadWord read_word)
     : itlb(first_level(settings, "itlb")), dtlb(first_level(settings, "dtlb")),
       l2tlb(settings.number("l2tlb.entries"), settings.number("l2tlb.ways")), clock(clock),
-      walker(settings, clock, std::move(time_read), all, std::move(read_word)),
+      protection(protection),
+      walker(settings, protection, clock, std::move(time_read), std::move(read_word)),
       has_asids(settings.flag("tlb.asids")), keeps_failures(settings.flag("tlb.failures")),
       l1_superpages(settings.flag("tlb.superpages")),
       l2_superpages(settings.flag("l2tlb.superpages")),
@@ -65,44 +67,36 @@ Mmu::Mmu(const Settings &settings, Clock &clock, Walker::TimeRead time_read, Rea
       superpage_verdicts(settings.flag("tlb.superpage_verdicts")),
       l2_verdicts(settings.flag("l2tlb.verdicts")),
       l2_cycles(settings.number("l2tlb.entries") ? settings.number("l2tlb.cycles") : 0) {
-    itlb.load_policy(settings, "itlb");
-    dtlb.load_policy(settings, "dtlb");
-    l2tlb.load_policy(settings, "l2tlb");
-}
-
-void Mmu::attach(const Mechanism &mechanism) {
-    all.push_back(&mechanism);
-    (mechanism.cached_in_tlb() ? cached : uncached).push_back(&mechanism);
-}
-
-void Mmu::attach_with_refill_hook(Mechanism &mechanism) {
-    attach(mechanism);
-    walker.hooked = &mechanism;
+    itlb.choose_policy(settings, "itlb", settings.text("itlb.replacement"));
+    dtlb.choose_policy(settings, "dtlb", settings.text("dtlb.replacement"));
+    l2tlb.choose_policy(settings, "l2tlb", settings.text("l2tlb.replacement"));
 }
 
 Translation Mmu::check_unpaged(const Context &context, Range bytes, Access access) {
-    if (walker.hooked && context.privilege != Privilege::Machine) {
+    if (protection.refill_hook() && context.privilege != Privilege::Machine) {
         const auto [grant, fresh] = unpaged_grants.try_emplace(bytes.base >> page_shift);
         if (fresh)
             grant->second = walker.ask_refill_hook(bytes.base).rights;
         if (needed_for(context, access) & ~grant->second)
             return {Fault::Access};
     }
-    return check(all, context, bytes, access);
+    return check(protection.checks(), context, bytes, access);
 }
 
-Translation Mmu::check_with_stand_in(const Context &context, Range bytes, Access access) {
-    if (needed_for(context, access) & ~stand_in->rights(bytes, context.privilege))
+Translation Mmu::check_in_place_of_paging(const Context &context, Range bytes, Access access) {
+    const Mechanism &spmp = *protection.in_place_of_paging();
+    if (needed_for(context, access) & ~spmp.rights(bytes, context.privilege))
         return {Fault::Page};
     Translation result = check_unpaged(context, bytes, access);
-    result.whole_page &= stand_in->uniform(Range::around(bytes.base, page_shift));
+    result.whole_page &= spmp.uniform(Range::around(bytes.base, page_shift));
     return result;
 }
 
 Translation Mmu::translate(const Context &context, Range bytes, Access access) {
     if (!context.paged())
-        return stand_in && !context.virtualised ? check_with_stand_in(context, bytes, access)
-                                                : check_unpaged(context, bytes, access);
+        return protection.in_place_of_paging() && !context.virtualised
+                   ? check_in_place_of_paging(context, bytes, access)
+                   : check_unpaged(context, bytes, access);
     if (mode_of(context.satp) && !canonical(bytes.base, context.satp))
         return {Fault::Page};
 
@@ -127,8 +121,8 @@ void Mmu::await(const TlbEntry &entry) {
 Translation Mmu::observe(Translation result, const TlbEntry &entry, const Context &context,
                          Access access, bool kept) const {
     if (on_allowed && result.fault == Fault::None) [[unlikely]] {
-        const Verdict held = kept ? Verdict::Kept : Verdict::AtRefill;
-        on_allowed(context, access, result.address, entry.rights ? held : Verdict::EveryTime);
+        const VerdictSource held = kept ? VerdictSource::Kept : VerdictSource::AtRefill;
+        on_allowed(context, access, result.address, entry.rights ? held : VerdictSource::EveryTime);
     }
     return result;
 }
@@ -174,7 +168,7 @@ TlbEntry Mmu::refill(const Context &context, u64 address, Access access) {
         cache_verdict(entry, address);
     else
         entry.rights.reset();
-    if (walker.hooked)
+    if (protection.refill_hook())
         keep_grant(entry, address);
     return entry;
 }
@@ -199,6 +193,7 @@ void Mmu::split(TlbEntry &entry, u64 address) {
 
 // An uneven 4 KiB page gets no verdict, and is checked at every access.
 void Mmu::cache_verdict(TlbEntry &entry, u64 address) {
+    const Mechanisms &cached = protection.cached_checks();
     const bool superpage = entry.page.size > page_size;
     if (entry.rights || cached.empty() || (superpage && !superpage_verdicts))
         return;
@@ -220,9 +215,9 @@ void Mmu::fence(Fence fence) {
         tlb->fence(fence);
     if (!fence.address)
         walker.empty_cache();
-    if (walker.hooked) {
+    if (protection.refill_hook()) {
         unpaged_grants.clear();
-        walker.hooked->fence();
+        protection.refill_hook()->fence();
     }
 }
 

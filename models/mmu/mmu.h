@@ -1,5 +1,7 @@
 // Address translation as the hardware does it: first-level TLBs for fetch and data, a shared
 // second level, and a walker. What the TLBs hold decides each access, stale or not.
+//
+// This folder includes only support/, protection/, memory/ and the headers at the top of models/.
 #pragma once
 
 #include "models/mmu/tlb.h"
@@ -8,19 +10,14 @@
 namespace teesim {
 
 // Where an access gets the verdict of the mechanisms that a TLB may cache.
-enum class Verdict : u8 { Kept, AtRefill, EveryTime };
+enum class VerdictSource : u8 { Kept, AtRefill, EveryTime };
 
 class Mmu {
 public:
     using ReadWord = Walker::ReadWord;
 
-    Mmu(const Settings &settings, Clock &clock, Walker::TimeRead time_read, ReadWord read_word);
-    void attach(const Mechanism &mechanism);
-    void attach_with_refill_hook(Mechanism &mechanism); // at most one
-    // At most one. It checks the host's accesses while paging is off, and raises page faults.
-    void attach_in_place_of_paging(const Mechanism &mechanism) { stand_in = &mechanism; }
-    void authenticate_walks(const TweakTags &tags) { walker.tags = &tags; }
-    const Mechanisms &mechanisms() const { return all; }
+    Mmu(const Settings &settings, const ProtectionStack &protection, Clock &clock,
+        Walker::TimeRead time_read, ReadWord read_word);
 
     // `bytes` is virtual and lies in one 4 KiB page.
     Translation translate(const Context &context, Range bytes, Access access);
@@ -29,7 +26,7 @@ public:
 
     // What is still asked at each access through `entry`.
     const Mechanisms &checks_after(const TlbEntry &entry) const {
-        return entry.rights ? uncached : all;
+        return entry.rights ? protection.uncached_checks() : protection.checks();
     }
 
     Tlb itlb, dtlb, l2tlb;
@@ -38,7 +35,7 @@ public:
     u64 latest_ready = 0;                 // when that is, for the latest access
     std::map<u64, Rights> unpaged_grants; // a refill hook's, by page
     // If set, it is told the physical address of each paged access that succeeds.
-    std::function<void(const Context &, Access, u64, Verdict)> on_allowed;
+    std::function<void(const Context &, Access, u64, VerdictSource)> on_allowed;
 
 private:
     Translation decide(const TlbEntry &entry, const Context &context, Range bytes,
@@ -51,11 +48,10 @@ private:
     void keep_grant(TlbEntry &entry, u64 address);
     void split(TlbEntry &entry, u64 address);
     Translation check_unpaged(const Context &context, Range bytes, Access access);
-    Translation check_with_stand_in(const Context &context, Range bytes, Access access);
+    Translation check_in_place_of_paging(const Context &context, Range bytes, Access access);
 
     Clock &clock;
-    Mechanisms all, cached, uncached;
-    const Mechanism *stand_in = nullptr;
+    const ProtectionStack &protection;
     Walker walker;
     bool has_asids, keeps_failures, l1_superpages, l2_superpages;
     bool fetch_verdicts, superpage_verdicts, l2_verdicts;

@@ -19,12 +19,13 @@ Tlb::Tlb(unsigned entries, unsigned ways, unsigned sector_pages, unsigned superp
       sector_pages(sector_pages), superpage_tags(superpage_entries),
       tags(this->ways * sets + superpage_tags), entries(tags.size() * sector_pages) {}
 
-void Tlb::load_policy(const Settings &settings, const std::string &name) {
-    policy = PluggedPolicy::load(settings, {name, sets, ways});
-    superpage_policy = PluggedPolicy::load(settings, {name, 1, superpage_tags});
+void Tlb::choose_policy(const Settings &settings, const std::string &name,
+                        const std::string &policy_name) {
+    policy = Replacer::make(settings, policy_name, {name, sets, ways});
+    superpage_policy = Replacer::make(settings, policy_name, {name, 1, superpage_tags});
 }
 
-std::pair<PluggedPolicy *, unsigned> Tlb::policy_of(Set set) const {
+std::pair<Replacer *, unsigned> Tlb::policy_of(Set set) const {
     const unsigned index = (set.data() - tags.data()) / ways;
     return index < sets ? std::pair(policy.get(), index) : std::pair(superpage_policy.get(), 0U);
 }
@@ -104,11 +105,11 @@ Tlb::Tag &Tlb::claim_tag(Set set, Range reach, AddressSpace space) {
 
 void Tlb::use(Set set, Tag &tag, bool fill) {
     if (policy) {
-        const auto [plugged, index] = policy_of(set);
+        const auto [replacer, index] = policy_of(set);
         const unsigned way = &tag - set.data();
         tag.used = true; // so that another page in its sector is no fill
-        if (const unsigned other = plugged->use({index, way, tag.reach.base}, fill);
-            other != PluggedPolicy::no_way)
+        if (const unsigned other = replacer->use({index, way, tag.reach.base}, fill);
+            other != Replacer::no_way)
             unsettle(set[other]);
         return;
     }

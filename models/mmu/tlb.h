@@ -1,5 +1,5 @@
 // One translation buffer. Replacement takes a free tag first, and is otherwise the pseudo-LRU of
-// cache.h, so a hit under a tag whose used bit is set changes nothing. Under a user's policy that
+// cache.h, so a hit under a tag whose used bit is set changes nothing. Under a policy that
 // ignores repeats, that goes for the tag that a set used last.
 //
 // A tag stands for one superpage, or for a sector of aligned 4 KiB pages, each with an entry of its
@@ -10,8 +10,8 @@
 #include <span>
 #include <vector>
 
+#include "models/memory/replacer.h"
 #include "models/mmu/paging.h"
-#include "models/support/plugins.h"
 
 namespace teesim {
 
@@ -20,7 +20,9 @@ public:
     // The last two are for a fully associative buffer. Its superpage entries are among `entries`,
     // and without any, pages of every size share the tags.
     Tlb(unsigned entries, unsigned ways, unsigned sector_pages = 1, unsigned superpage_entries = 0);
-    void load_policy(const Settings &settings, const std::string &name); // if a user gave one
+    // Until then, it uses pseudo-LRU.
+    void choose_policy(const Settings &settings, const std::string &name,
+                       const std::string &policy_name);
 
     // Both count as a use of the entry. A buffer without entries finds nothing and takes nothing.
     const TlbEntry *find(u64 address, AddressSpace space);
@@ -56,12 +58,12 @@ private:
     TlbEntry &entry_of(const Tag &tag, u64 address);
     Tag &claim_tag(Set set, Range reach, AddressSpace space);
     void use(Set set, Tag &tag, bool fill = false);
-    std::pair<PluggedPolicy *, unsigned> policy_of(Set set) const; // and its number for the set
+    std::pair<Replacer *, unsigned> policy_of(Set set) const; // and its number for the set
     void unsettle(const Tag &tag);
 
     unsigned ways, sets, sector_pages, superpage_tags;
     unsigned largest_shift = page_shift; // of the pages inserted so far
-    std::unique_ptr<PluggedPolicy> policy, superpage_policy;
+    std::unique_ptr<Replacer> policy, superpage_policy;
     std::vector<Tag> tags;
     std::vector<TlbEntry> entries;
     std::vector<Tag *> occupied; // so that a fence costs the host little in a sparse buffer

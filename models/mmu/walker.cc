@@ -26,12 +26,12 @@ TlbEntry untranslated(u64 address) {
 
 } // namespace
 
-Walker::Walker(const Settings &settings, Clock &clock, TimeRead time_read,
-               const Mechanisms &mechanisms, ReadWord read_word)
-    : clock(clock), time_read(std::move(time_read)), mechanisms(mechanisms),
+Walker::Walker(const Settings &settings, const ProtectionStack &protection, Clock &clock,
+               TimeRead time_read, ReadWord read_word)
+    : clock(clock), time_read(std::move(time_read)), protection(protection),
       read_word(std::move(read_word)), level_cycles(settings.number("walker.cycles")),
       cache_entries(settings.number("walker.cache_entries")),
-      type_bits(settings.flag("rvas.enabled") ? low_bits(3) << type_shift : 0) {}
+      type_bits(protection.has_tweaks() ? low_bits(3) << type_shift : 0) {}
 
 TlbEntry Walker::walk(const Context &context, u64 address) {
     ++walks;
@@ -66,7 +66,8 @@ TlbEntry Walker::descend(u64 root, u64 address, unsigned root_bits, Locate locat
             entry.guest_frame = slot.address;
             return entry;
         }
-        if (tags && !tags->of(slot.address).normal()) {
+        // Page tables have to lie in normal memory.
+        if (protection.tags && !protection.tags->of(slot.address).normal()) {
             entry.failure = Fault::Authentication;
             return entry;
         }
@@ -118,7 +119,7 @@ std::optional<u64> Walker::read_entry(u64 address) {
         return cache.front().pte;
     }
     const Range slot{address, 8};
-    const bool readable = mechanisms.rights(slot, Privilege::Supervisor) &
+    const bool readable = protection.checks().rights(slot, Privilege::Supervisor) &
                           ask_refill_hook(address).rights & right_to(Access::Load);
     const std::optional<u64> pte = readable ? read_word(address) : std::nullopt;
     if (!pte)

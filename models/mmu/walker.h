@@ -4,11 +4,10 @@
 
 #include <functional>
 
-#include "models/core/clock.h"
-#include "models/mechanism.h"
 #include "models/mmu/paging.h"
-#include "models/protection/tweak_tags.h"
+#include "models/protection/stack.h"
 #include "models/settings.h"
+#include "models/support/clock.h"
 
 namespace teesim {
 
@@ -19,8 +18,8 @@ public:
     // Has the caches see that read, and gives the cycles that it adds to a hit.
     using TimeRead = std::function<u32(Range)>;
 
-    Walker(const Settings &settings, Clock &clock, TimeRead time_read, const Mechanisms &mechanisms,
-           ReadWord read_word);
+    Walker(const Settings &settings, const ProtectionStack &protection, Clock &clock,
+           TimeRead time_read, ReadWord read_word);
 
     TlbEntry walk(const Context &context, u64 address);
     void empty_cache() { cache.clear(); }
@@ -28,10 +27,10 @@ public:
 
     u64 read(u64 address) override;
     void stall(u64 cycles) override { clock.stall(Stall::Tlb, cycles); }
-    Grant ask_refill_hook(u64 address) { return hooked ? hooked->refill(address, *this) : Grant{}; }
-
-    Mechanism *hooked = nullptr;
-    const TweakTags *tags = nullptr; // if set, entries have to lie in normal memory
+    Grant ask_refill_hook(u64 address) {
+        Mechanism *hook = protection.refill_hook();
+        return hook ? hook->refill(address, *this) : Grant{};
+    }
 
 private:
     // An entry that points to a table, as it was when it was read.
@@ -48,7 +47,7 @@ private:
 
     Clock &clock;
     TimeRead time_read;
-    const Mechanisms &mechanisms;
+    const ProtectionStack &protection;
     ReadWord read_word;
     u32 level_cycles, cache_entries;
     u64 type_bits;              // of a leaf, which are reserved without RVAS

@@ -1,8 +1,10 @@
-// Holds one hart's accesses to the tags of RAM. Without RVAS all of them have the normal tweak,
-// and so only what has been tampered with fails.
+// Holds one hart's accesses to the tweak tags of RAM. Without RVAS all of them have the normal
+// tweak, and so only what has been tampered with fails.
 #pragma once
 
-#include "models/protection/rvas/rvas.h"
+#include <optional>
+
+#include "models/protection/rvas.h"
 
 namespace teesim {
 

@@ -11,6 +11,10 @@ class Pmp final : public Mechanism {
 public:
     static constexpr u16 first_config_csr = 0x3a0, first_address_csr = 0x3b0, most_entries = 64;
 
+    static bool has_csr(u16 number) {
+        return number >= first_config_csr && number < first_address_csr + most_entries;
+    }
+
     explicit Pmp(const Settings &settings);
     void program(const std::vector<EntryRegisters> &entries);
 

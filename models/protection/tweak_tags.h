@@ -37,7 +37,7 @@ public:
     void retag(u64 address, const Tweak &tweak);
 
     // Told of each line that has changed, and whether its page had been uniform.
-    std::function<void(Range, bool)> on_retagged;
+    std::function<void(Range, bool)> on_retagged = [](Range, bool) {};
     // Set in an audit: has the engine read a line under another tweak, and gives whether that
     // passed.
     std::function<bool(u64, const Tweak &)> refetch;

@@ -74,39 +74,49 @@ private:
     std::unique_ptr<Mechanism> inner;
 };
 
+class GuardedPolicy final : public ReplacementPolicy {
+public:
+    GuardedPolicy(const Exports &library, std::string setting, const Shape &shape)
+        : key(std::move(setting)), ways(shape.ways),
+          inner(PluginGuard::run(key, [&] { return library.policy(shape); })) {}
+
+    void fill(Use use) override {
+        PluginGuard::run(key, [&] { inner->fill(use); });
+    }
+    void hit(Use use) override {
+        PluginGuard::run(key, [&] { inner->hit(use); });
+    }
+    bool ignores_repeats() const override {
+        return PluginGuard::run(key, [&] { return inner->ignores_repeats(); });
+    }
+    bool ignores_uses() const override {
+        return PluginGuard::run(key, [&] { return inner->ignores_uses(); });
+    }
+    unsigned victim(unsigned set) override {
+        const unsigned way = PluginGuard::run(key, [&] { return inner->victim(set); });
+        if (way >= ways)
+            PluginGuard::fail(key, "chose a way that its set lacks: ", std::to_string(way).c_str());
+        return way;
+    }
+    void note_invalidation() override {
+        PluginGuard::run(key, [&] { inner->note_invalidation(); });
+    }
+
+private:
+    const std::string key;
+    const unsigned ways;
+    const std::unique_ptr<ReplacementPolicy> inner;
+};
+
 } // namespace
 
-std::unique_ptr<PluggedPolicy> PluggedPolicy::load(const Settings &settings,
-                                                   const ReplacementPolicy::Shape &shape) {
+std::unique_ptr<ReplacementPolicy> load_policy(const Settings &settings,
+                                               const ReplacementPolicy::Shape &shape) {
     const std::string key = shape.name + ".replacement";
-    const Exports *library = shape.sets && shape.ways ? load_library(settings, key) : nullptr;
-    if (!library)
-        return nullptr;
-    if (!library->policy)
+    const Exports *library = load_library(settings, key);
+    if (library && !library->policy)
         PluginGuard::fail(key, "lacks the line REPLACEMENT_POLICY(Class);");
-    auto plugged = std::make_unique<PluggedPolicy>();
-    plugged->key = key;
-    plugged->policy = PluginGuard::run(key, [&] { return library->policy(shape); });
-    plugged->ways = shape.ways;
-    plugged->hears_repeats =
-        shape.name.starts_with("l2") || shape.name == "l3" ||
-        !PluginGuard::run(key, [&] { return plugged->policy->ignores_repeats(); });
-    plugged->last_used.assign(shape.sets, no_way);
-    return plugged;
-}
-
-unsigned PluggedPolicy::use(Use use, bool fill) {
-    const unsigned before = std::exchange(last_used[use.set], use.way);
-    if (fill || before != use.way || hears_repeats)
-        PluginGuard::run(key, [&] { fill ? policy->fill(use) : policy->hit(use); });
-    return before == use.way ? no_way : before;
-}
-
-unsigned PluggedPolicy::victim(unsigned set) {
-    const unsigned way = PluginGuard::run(key, [&] { return policy->victim(set); });
-    if (way >= ways)
-        PluginGuard::fail(key, "chose a way that its set lacks: ", std::to_string(way).c_str());
-    return way;
+    return library ? std::make_unique<GuardedPolicy>(*library, key, shape) : nullptr;
 }
 
 std::unique_ptr<Mechanism> load_mechanism(const Settings &settings) {

@@ -1,4 +1,7 @@
 // The vocabulary that all hardware models share.
+//
+// This folder holds what is no part of a machine, and includes only the headers at the top of
+// models/.
 #pragma once
 
 #include <cstdint>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "firmware/include/teesim/marks.h"
-#include "models/core/clock.h"
 #include "models/mmu/paging.h"
+#include "models/support/clock.h"
 
 namespace teesim {
 

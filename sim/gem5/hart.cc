@@ -4,7 +4,6 @@
 
 #include "arch/riscv/insts/mem.hh"
 
-#include "models/support/plugins.h"
 #include "sim/gem5/machine.h"
 
 namespace teesim {
@@ -12,51 +11,32 @@ namespace teesim {
 namespace riscv = gem5::RiscvISA;
 
 Hart::Hart(Machine &machine, unsigned id)
-    : machine(machine), id(id), mmu(
-                                    machine.settings, walk_clock,
-                                    [this](Range slot) {
-                                        delay.reads.push_back(slot.base);
-                                        return 0;
-                                    },
-                                    [this](u64 address) { return read_word(address); }),
-      pmp_registers(machine.settings), pmp(machine.settings), spmp(Spmp::make(machine.settings)),
-      mechanism(load_mechanism(machine.settings)) {
-    mmu.attach(pmp);
-    if (!spmp || !spmp->pmp_entries())
-        add_csrs(pmp_registers, "PMP");
-    if (spmp) {
-        spmp->attach_to(mmu);
-        add_csrs(*spmp, "SPMP");
-    }
-    if (machine.tags) {
-        authenticator.emplace(machine.settings, *machine.tags, [&machine](Range line) {
-            machine.system->physProxy.memsetBlob(line.base, 0, line.size);
-        });
-        mmu.authenticate_walks(*machine.tags);
-    }
-    if (authenticator && authenticator->rvas)
-        add_csrs(*authenticator->rvas, "RVAS");
-    if (mechanism) {
-        mmu.attach_with_refill_hook(*mechanism);
-        add_csrs(*mechanism, "tee");
-    }
-}
-
-void Hart::add_csrs(Mechanism &mechanism, const std::string &whose) {
-    for (const u16 number : mechanism.csrs()) {
-        const bool is_pmps =
-            number >= Pmp::first_config_csr && number < Pmp::first_address_csr + Pmp::most_entries;
-        if (number >> 12 || (riscv::CSRData.contains(number) && !is_pmps) ||
-            !csrs.emplace(number, &mechanism).second)
-            throw std::invalid_argument(gem5::csprintf(
-                "%s has CSR %#x, whose number is taken; use 0x7c0 to 0x7ff", whose, number));
-    }
+    : machine(machine), id(id),
+      protection(machine.settings, machine.tags ? &*machine.tags : nullptr,
+                 [&machine](Range line) {
+                     machine.system->physProxy.memsetBlob(line.base, 0, line.size);
+                 }),
+      mmu(
+          machine.settings, protection, walk_clock,
+          [this](Range slot) {
+              delay.reads.push_back(slot.base);
+              return 0;
+          },
+          [this](u64 address) { return read_word(address); }),
+      pmp_registers(machine.settings) {
+    // gem5's own PMP has only 16 entries, and departs from the specification.
+    if (!protection.has_pmp_csrs())
+        for (const u16 number : pmp_registers.csrs())
+            csrs[number] = &pmp_registers;
+    protection.install_csrs([this](u16 number, const ProtectionStack::Layer &layer) {
+        return (Pmp::has_csr(number) || !riscv::CSRData.contains(number)) &&
+               csrs.emplace(number, &layer.mechanism).second;
+    });
 }
 
 void Hart::write_csr(u16 number, u64 value) {
-    Mechanism *owner = csrs.at(number);
-    owner->write_csr(number, value);
-    pmp_stale |= owner == &pmp_registers || (owner == spmp.get() && spmp->pmp_entries());
+    csrs.at(number)->write_csr(number, value);
+    pmp_stale |= ProtectionStack::changes_pmp(number);
 }
 
 gem5::ThreadContext *Hart::thread() const { return machine.system->threads[id]; }
@@ -82,9 +62,8 @@ Context Hart::context(Access access) const {
 
 Translation Hart::look_up(const Context &context, Range bytes, Access access) {
     if (std::exchange(pmp_stale, false))
-        pmp.program(spmp && spmp->pmp_entries() ? *spmp->pmp_entries() : pmp_registers.entries());
-    if (spmp)
-        spmp->sum = riscv::STATUS(isa->miscRegFile[riscv::MISCREG_STATUS]).sum;
+        protection.program_pmp(pmp_registers.entries());
+    protection.set_sum(riscv::STATUS(isa->miscRegFile[riscv::MISCREG_STATUS]).sum != 0);
     const u64 before = walk_clock.now();
     delay.reads.clear();
     const Translation found = mmu.translate(context, bytes, access);
@@ -95,10 +74,9 @@ Translation Hart::look_up(const Context &context, Range bytes, Access access) {
 Translation Hart::translate(Range bytes, Access access, bool speculates) {
     const Context now = context(access);
     const Translation found = look_up(now, bytes, access);
-    if (!authenticator || found.fault != Fault::None ||
-        (speculates && authenticator->retags(access)))
+    if (speculates && protection.retags(access))
         return found;
-    return authenticator->authenticate(found, now.privilege, bytes, access);
+    return protection.authenticate(found, now.privilege, bytes, access);
 }
 
 // The store has yet to leave the core, so its bytes land on the cleared line.
@@ -121,8 +99,7 @@ void Hart::retire(const gem5::StaticInst &instruction, u64 its_pc, bool speculat
         asleep = bits == wfi;
         enter_domain(owners.domain);
     }
-    if (speculates && authenticator && instruction.isStore() &&
-        authenticator->retags(Access::Store))
+    if (speculates && instruction.isStore() && protection.retags(Access::Store))
         retag_for(instruction);
     machine.note_instruction(*this, pc);
     if (const i32 kind = bits >> 20; (bits & low_bits(20)) == slti_of_zero && kind >= MARK_PHASE)
@@ -140,8 +117,7 @@ void Hart::note_trap(u64 cause, u64 its_pc, u64 value) {
     constexpr u64 longest_row = 16, machine_software_interrupt = u64{1} << 63 | 3;
     ++(static_cast<i64>(cause) < 0 ? interrupts : exceptions);
     ipis += cause == machine_software_interrupt;
-    if (authenticator && cause == RVAS_EXCEPTION)
-        ++authenticator->exceptions;
+    protection.note_trap(cause);
     if (const u64 count = instructions(); std::exchange(instructions_at_trap, count) != count)
         traps_in_row = 0;
     if (traps_in_row++ == 0)
@@ -176,15 +152,7 @@ void Hart::report(Totals &totals) {
     totals.counters["traps.interrupts"] += interrupts;
     totals.counters["traps.ipis"] += ipis;
     mmu.report(totals.counters);
-    if (authenticator)
-        authenticator->report(totals.counters);
-}
-
-std::optional<u64> Hart::storage_bits() const {
-    if (!spmp && !mechanism && !authenticator)
-        return std::nullopt;
-    return (spmp ? spmp->storage_bits() : 0) + (mechanism ? mechanism->storage_bits() : 0) +
-           (authenticator && authenticator->rvas ? authenticator->rvas->storage_bits() : 0);
+    protection.report(totals.counters);
 }
 
 } // namespace teesim

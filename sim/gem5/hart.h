@@ -5,11 +5,10 @@
 #include "arch/riscv/isa.hh"
 #include "cpu/base.hh"
 
-#include "models/protection/authenticator.h"
-#include "models/protection/spmp/spmp.h"
+#include "models/mmu/mmu.h"
+#include "models/protection/pmp_registers.h"
 #include "sim/common/owners.h"
 #include "sim/common/totals.h"
-#include "sim/gem5/pmp_registers.h"
 
 namespace teesim {
 
@@ -38,7 +37,6 @@ public:
     void settle_clock();
     u64 instructions() const;
     void report(Totals &totals);
-    std::optional<u64> storage_bits() const;
 
     Machine &machine;
     const unsigned id;
@@ -48,23 +46,19 @@ public:
     std::map<u16, Mechanism *> csrs;
     Delay delay; // of the latest translation
     Clock clock, walk_clock;
+    ProtectionStack protection;
     Mmu mmu;
     OwnerAccount owners;
     u64 pc = 0; // of the latest instruction
     Counters last_trap{{"cause", 0}, {"value", 0}, {"pc", 0}};
 
 private:
-    void add_csrs(Mechanism &mechanism, const std::string &whose);
     std::optional<u64> read_word(u64 address) const;
     Translation look_up(const Context &context, Range bytes, Access access);
     void retag_for(const gem5::StaticInst &store);
 
     PmpRegisters pmp_registers;
-    Pmp pmp;
     bool pmp_stale = true;
-    const std::unique_ptr<Spmp> spmp;
-    const std::unique_ptr<Mechanism> mechanism;
-    std::optional<Authenticator> authenticator;
     bool asleep = false;
     u64 privilege = 0, on_fast_core = 0, traps_in_row = 0, instructions_at_trap = 0;
     u64 exceptions = 0, interrupts = 0, ipis = 0;

@@ -23,8 +23,6 @@ Machine::Machine(Settings given)
       instructions_left(settings.number("limit.instructions")) {
     if (settings.flag("rvas.enabled"))
         tags.emplace(ram, __builtin_ctzll(settings.number("cache.line")));
-    if (tags)
-        tags->on_retagged = [](Range, bool) {};
     if (settings.text("mee.engine") != "none")
         encryption.emplace(settings, engines_dram, false).tags = tags ? &*tags : nullptr;
     for (unsigned id = 0; id < settings.number("harts"); ++id) {
@@ -135,7 +133,7 @@ Totals Machine::totals() {
 }
 
 void Machine::write_report() {
-    const std::optional<u64> storage_bits = latest->storage_bits();
+    const std::optional<u64> storage_bits = latest->protection.storage_bits();
     Members members = measured(totals(), attribution, activities, region);
     members.insert({
         {"ending", word(ending)},

@@ -1,6 +1,6 @@
 #include "sim/spike/harts.h"
 
-#include "sim/spike/engines/fast/fast_engine.h"
+#include "sim/spike/engines/fast/code_cache.h"
 
 namespace teesim {
 
@@ -9,16 +9,9 @@ Harts::Harts(const Settings &settings, Board &board, Ram &ram, SharedLevels &sha
     if (settings.flag("rvas.enabled") || settings.number("boot.injector"))
         tag_ram(settings, ram);
     for (unsigned id = 0; id < settings.number("harts"); ++id) {
-        HartSlot &slot = slots.emplace_back(settings, board, ram, shared, id);
-        if (tags)
-            slot.hart.add_authenticator(settings, *tags);
-        // The fast engine has no fetch of its own for each instruction.
-        const bool reports_fetches =
-            slot.hart.l1i.cache.reports_every_hit() || slot.hart.mmu.itlb.reports_every_hit();
-        if (settings.text("engine") == "fast" && !reports_fetches)
-            slot.engine = std::make_unique<FastEngine>(slot.hart, *code);
-        else
-            slot.engine = std::make_unique<ReferenceEngine>(slot.hart);
+        HartSlot &slot =
+            slots.emplace_back(settings, board, ram, shared, tags ? &*tags : nullptr, id);
+        slot.engine = Engines::make(settings.text("engine"), slot.hart, *code);
     }
     for (HartSlot &slot : slots)
         for (HartSlot &other : slots)

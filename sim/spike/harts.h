@@ -10,11 +10,10 @@
 
 namespace teesim {
 
-struct SharedCode;
-
 struct HartSlot {
-    HartSlot(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, unsigned id)
-        : hart(settings, board, ram, shared, id),
+    HartSlot(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared,
+             TweakTags *tags, unsigned id)
+        : hart(settings, board, ram, shared, tags, id),
           watchdog(hart, settings.number("limit.stuck"), settings.flag("boot.enclaves")) {}
 
     Hart hart;

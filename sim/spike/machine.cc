@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/support/plugins.h"
+
 namespace teesim {
 
 namespace {

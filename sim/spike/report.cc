@@ -86,7 +86,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
     hart.settle_counters();
     const auto &traps = hart.trap_row;
     const Checker &checker = machine.checker;
-    const std::optional<u64> storage_bits = hart.storage_bits();
+    const std::optional<u64> storage_bits = hart.protection.storage_bits();
     const Encryption *encryption = machine.shared.encryption.get();
     Members members =
         measured(machine.totals(), machine.attribution, machine.activities, machine.region);

@@ -2,17 +2,6 @@
 
 namespace teesim {
 
-namespace {
-
-std::unique_ptr<Scheme> make_scheme(const Settings &settings, Dram &dram, u64 blocks) {
-    const std::string &name = settings.text("mee.engine");
-    return name == "xts"        ? make_xts(settings, dram)
-           : name == "tec-tree" ? make_tec_tree(settings, dram, blocks)
-                                : make_counter_tree(settings, dram, blocks);
-}
-
-} // namespace
-
 Encryption::Encryption(const Settings &settings, Dram &dram, bool partial_writes)
     : dram(dram), line_shift(__builtin_ctzll(settings.number("cache.line"))),
       bypass(settings.flag("mee.bypass")),
@@ -24,7 +13,8 @@ Encryption::Encryption(const Settings &settings, Dram &dram, bool partial_writes
     const u64 covered = ram.size - left_out;
     const u64 bound = settings.number("mee.region");
     protected_bytes = bound ? std::min(bound, covered) : covered;
-    scheme = make_scheme(settings, dram, protected_bytes >> line_shift);
+    scheme =
+        Schemes::make(settings.text("mee.engine"), settings, dram, protected_bytes >> line_shift);
     if (bound)
         region.emplace(settings, *scheme, covered >> line_shift);
 }

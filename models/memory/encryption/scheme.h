@@ -1,11 +1,10 @@
 // What the engines have in common: a cipher, cores to run it in each direction, and DRAM.
 #pragma once
 
-#include <memory>
-
 #include "models/memory/dram.h"
 #include "models/memory/encryption/codec.h"
 #include "models/memory/encryption/cores.h"
+#include "models/support/registry.h"
 
 namespace teesim {
 
@@ -46,8 +45,7 @@ protected:
     Cores decrypting, encrypting;
 };
 
-std::unique_ptr<Scheme> make_xts(const Settings &settings, Dram &dram);
-std::unique_ptr<Scheme> make_counter_tree(const Settings &settings, Dram &dram, u64 blocks);
-std::unique_ptr<Scheme> make_tec_tree(const Settings &settings, Dram &dram, u64 blocks);
+// The engines in engines/. The last argument is how many blocks one protects.
+using Schemes = Registry<Scheme, const Settings &, Dram &, u64>;
 
 } // namespace teesim

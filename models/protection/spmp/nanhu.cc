@@ -1,6 +1,6 @@
 // The SPMP of Nanhu-V3, which checks physical addresses beside PMP, with or without paging.
 #include "models/protection/bank.h"
-#include "models/protection/spmp/spmp.h"
+#include "models/protection/spmp.h"
 
 namespace teesim {
 
@@ -36,10 +36,7 @@ public:
 
     // A kept verdict is supervisor mode's, under which no user's code could run. So only loads and
     // stores use one.
-    void attach_to(Mmu &mmu) const override {
-        mmu.attach(data);
-        mmu.attach(code);
-    }
+    std::vector<const Mechanism *> beside_pmp() const override { return {&data, &code}; }
 
     Rights rights(Range bytes, Privilege privilege) const override {
         if (!on || privilege == Privilege::Machine)
@@ -103,10 +100,8 @@ private:
     Aspect data, code;
 };
 
-} // namespace
+REGISTER_MODEL(SpmpVariants, "nanhu", NanhuSpmp);
 
-std::unique_ptr<Spmp> Spmp::nanhu(const Settings &settings) {
-    return std::make_unique<NanhuSpmp>(settings);
-}
+} // namespace
 
 } // namespace teesim

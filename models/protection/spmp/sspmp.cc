@@ -2,7 +2,7 @@
 // entries with PMP.
 #include "models/protection/bank.h"
 #include "models/protection/pmp.h"
-#include "models/protection/spmp/spmp.h"
+#include "models/protection/spmp.h"
 
 namespace teesim {
 
@@ -34,7 +34,7 @@ public:
         pmp.write_config(0, all_rights | EntryRegisters::Napot);
     }
 
-    void attach_to(Mmu &mmu) const override { mmu.attach_in_place_of_paging(*this); }
+    const Mechanism *in_place_of_paging() const override { return this; }
     const std::vector<EntryRegisters> *pmp_entries() const override { return &pmp.entries(); }
 
     Rights rights(Range bytes, Privilege privilege) const override {
@@ -156,10 +156,8 @@ private:
     u64 siselect = 0, miselect = 0;
 };
 
-} // namespace
+REGISTER_MODEL(SpmpVariants, "sspmp", Sspmp);
 
-std::unique_ptr<Spmp> Spmp::sspmp(const Settings &settings) {
-    return std::make_unique<Sspmp>(settings);
-}
+} // namespace
 
 } // namespace teesim

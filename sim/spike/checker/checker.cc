@@ -43,7 +43,7 @@ void Checker::note_mark(Hart &hart, i32 kind) {
         wanted = false;
         refresh_harts();
     } else if (kind == MARK_TWEAKED) {
-        tweaked = hart.rvas() != nullptr;
+        tweaked = hart.protection.has_tweaks();
     } else if (kind == MARK_OWNER || kind == MARK_OFFER || kind == MARK_FREE_MEMORY) {
         note_memory_mark(hart, kind);
     } else if (kind == MARK_LOAN) {

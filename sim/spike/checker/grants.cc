@@ -89,7 +89,7 @@ std::optional<Violation> find_foreign_grant(const Hart &hart, Domain domain, Own
     };
     search("dtlb", mmu.dtlb);
     search("itlb", mmu.itlb);
-    if (!hart.mechanism) // whose refill hook has its say on the way up from there
+    if (!hart.protection.refill_hook()) // which has its say on the way up from there
         search("l2tlb", mmu.l2tlb);
     for (const auto &[page, rights] : mmu.unpaged_grants) {
         TlbEntry entry;

@@ -1,7 +1,5 @@
 #include "sim/spike/devices/dram_probe.h"
 
-#include <ranges>
-
 namespace teesim {
 
 namespace {
@@ -11,7 +9,7 @@ unsigned shift_in_block(u64 address) { return address % sizeof(u128) * 8; }
 } // namespace
 
 DramProbe::DramProbe(const Settings &settings, Hart &hart, const Encryption *encryption)
-    : hart(hart), tags(hart.authenticator->tags), encryption(encryption),
+    : hart(hart), tags(*hart.protection.tags), encryption(encryption),
       line_size(settings.number("cache.line")),
       engine(encryption ? encryption->make_codec(settings) : nullptr) {
     tags.refetch = [this](u64 line, const Tweak &tweak) {
@@ -62,9 +60,7 @@ Codec &DramProbe::codec_for(u64 line, const Tweak &tweak) {
 DramProbe::Plaintext DramProbe::plaintext_of(u64 line) const {
     Blocks blocks(line_size / sizeof(u128));
     for (u64 address = line; address < line + line_size; address += sizeof(u64)) {
-        u64 word = hart.ram.read<u64>(address);
-        for (const Mechanism *mechanism : hart.mmu.mechanisms())
-            word = mechanism->to_dram(address, word);
+        const u64 word = hart.protection.to_dram(address, hart.ram.read<u64>(address));
         blocks[(address - line) / sizeof(u128)] |= u128{word} << shift_in_block(address);
     }
     return {blocks, tags.of(line)};
@@ -85,10 +81,8 @@ bool DramProbe::fetch(u64 line, const Tweak &tweak) {
     if (!blocks)
         return false;
     for (u64 address = line; address < line + line_size; address += sizeof(u64)) {
-        u64 word = (*blocks)[(address - line) / sizeof(u128)] >> shift_in_block(address);
-        for (const Mechanism *mechanism : hart.mmu.mechanisms() | std::views::reverse)
-            word = mechanism->from_dram(address, word);
-        hart.ram.write(address, word);
+        const u64 word = (*blocks)[(address - line) / sizeof(u128)] >> shift_in_block(address);
+        hart.ram.write(address, hart.protection.from_dram(address, word));
     }
     hart.on_store({line, line_size}); // it may have been translated as code
     if (tags.of(line) != tweak)

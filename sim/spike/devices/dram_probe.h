@@ -9,7 +9,7 @@ namespace teesim {
 
 class DramProbe {
 public:
-    // `hart` has an authenticator, and `encryption` is null without an engine.
+    // `hart` has tweak tags, and `encryption` is null without an engine.
     DramProbe(const Settings &settings, Hart &hart, const Encryption *encryption);
     DramProbe(const DramProbe &) = delete;
 

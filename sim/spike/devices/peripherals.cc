@@ -19,18 +19,9 @@ Peripherals::Peripherals(const Settings &settings, Board &board, Harts &harts, S
     board.attach(VIRTIO_NET_BASE, *slots[1].device);
 }
 
-// A device has the normal tweak.
 bool Peripherals::admits(Range bytes, Access access) const {
-    if (!first.ram.range.covers(bytes) || (iopmp && !iopmp->admits(bytes, access)))
-        return false;
-    const u64 line_size = u64{1} << first.l1d.line_shift;
-    for (u64 at = bytes.base & -line_size; harts.tags && at < bytes.base + bytes.size;
-         at += line_size)
-        if (!harts.tags->opens(at, {}))
-            return false;
-    return std::ranges::all_of(first.mmu.mechanisms(), [=](const Mechanism *mechanism) {
-        return mechanism->admits_dma(bytes, access);
-    });
+    return first.ram.range.covers(bytes) && (!iopmp || iopmp->admits(bytes, access)) &&
+           first.protection.admits_dma(bytes, access);
 }
 
 // DMA is coherent, and joins the harts' path below the first level.

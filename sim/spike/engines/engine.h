@@ -1,7 +1,12 @@
-// What runs a hart's instructions.
+// What runs a hart's instructions. This folder includes only hart/ and what that includes.
 #pragma once
 
+#include "models/support/registry.h"
+
 namespace teesim {
+
+class Hart;
+struct SharedCode;
 
 class Engine {
 public:
@@ -15,5 +20,7 @@ public:
     // Waits for every instruction in flight, as before an interrupt.
     virtual void drain() = 0;
 };
+
+using Engines = Registry<Engine, Hart &, SharedCode &>;
 
 } // namespace teesim

@@ -8,22 +8,20 @@ namespace teesim {
 
 class ReferenceEngine final : public Engine {
 public:
-    explicit ReferenceEngine(Hart &hart) : hart(hart) {}
+    explicit ReferenceEngine(Hart &hart) : hart(hart), timing(*hart.timing) {}
 
     void run() override;
-    void drain() override;
+    void drain() override { timing.drain(); }
 
     // Runs one instruction, and says whether a checkpoint follows it.
     bool step();
 
-    PipelineState state;
-
 private:
     std::optional<Trap> fetch(u32 &bits);
     std::optional<Trap> execute(const Step &step);
-    void retire(const Step &step);
 
     Hart &hart;
+    CoreTiming &timing;
 };
 
 } // namespace teesim

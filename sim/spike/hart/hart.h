@@ -1,12 +1,11 @@
 // One hart: a Spike core joined to the hardware models. Both engines drive it through these
 // calls, so they can differ only in what the fast one skips.
+//
+// hart.cc has accesses and plain instructions, and privileged.cc has system instructions and traps.
 #pragma once
 
-#include "models/core/pending_loads.h"
-#include "models/core/window.h"
-#include "models/protection/authenticator.h"
-#include "models/protection/rvas/tweak_cache.h"
-#include "models/protection/spmp/spmp.h"
+#include "models/core/timing.h"
+#include "models/memory/tweak_cache.h"
 #include "sim/common/owners.h"
 #include "sim/spike/hart/exits.h"
 #include "sim/spike/hart/instruction.h"
@@ -30,35 +29,18 @@ struct Event {
 
 class Hart {
 public:
-    Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, unsigned id);
-
-    void add_authenticator(const Settings &settings, TweakTags &tags);
+    // `tags` is null unless an access can fail authentication.
+    Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, TweakTags *tags,
+         unsigned id);
 
     Step prepare(u32 bits, u64 pc) const;
     Translation translate(const Context &context, Range bytes, Access access) {
-        return authenticate(mmu.translate(context, bytes, access), context, bytes, access);
-    }
-    Translation authenticate(Translation found, const Context &context, Range bytes,
-                             Access access) {
-        return authenticator && found.fault == Fault::None
-                   ? authenticator->authenticate(found, context.privilege, bytes, access)
-                   : found;
-    }
-
-    // Each does `work` on the MMU or the caches at the time that it falls to the next instruction.
-    template <typename Work> auto fetching(Work work);
-    template <typename Work> auto accessing(const Operation &operation, Work work);
-
-    // Spends the `cycles` that an access has added. `destination` is 0 unless it is a plain load.
-    void await_data(u8 destination, Line line, u32 cycles) {
-        if (passes_misses && destination)
-            pending.add(destination, line, cycles, clock);
-        else
-            access_clock.stall(Stall::Dcache, cycles);
+        return protection.authenticate(mmu.translate(context, bytes, access), context.privilege,
+                                       bytes, access);
     }
 
     // Each of these has Spike run the instruction, and leaves any trap for take().
-    std::optional<Trap> execute(const Step &step);
+    std::optional<Trap> execute(const Step &step);       // inside executing()
     std::optional<Trap> execute_alone(const Step &step); // the pipeline has drained
 
     // The pipeline has drained, and the core's pc is where the trap struck.
@@ -92,7 +74,7 @@ public:
     // Whether the checker would object to no such access in the page around `physical`.
     bool may_skip_witness(const Context &context, Access access, u64 physical) const;
     // The fast engine then asks again about every page.
-    void forget_verdicts() { ++pmp_version; }
+    void forget_verdicts() { ++protection_version; }
 
     bool watches(u64 pc) const { return pc == watched[0] || pc == watched[1]; }
     bool checkpoint_follows(const Step &step) const {
@@ -106,11 +88,6 @@ public:
     void interrupt_engine() { deadline = 0; }
 
     Counters counters() const;
-    Rvas *rvas() const {
-        return authenticator && authenticator->rvas ? &*authenticator->rvas : nullptr;
-    }
-    // The state that SPMP, RVAS's CSRs and a user's mechanism add, if the hart has any.
-    std::optional<u64> storage_bits() const;
 
     const unsigned id;
     Clock clock;
@@ -118,22 +95,17 @@ public:
     u64 instructions = 0;
     Predictor predictor;
     const Pipeline pipeline;
-    const std::unique_ptr<Window> window; // only in an out-of-order core
-    Clock &access_clock;                  // on which the MMU and the caches keep time
-    const bool passes_misses;             // an in-order core that does not block on a load
-    PendingLoads pending;
+    const std::unique_ptr<CoreTiming> timing;
+    Clock &access_clock; // the timing's
     Ram &ram;
     FirstLevel l1i, l1d;
-    Pmp pmp;
-    const std::unique_ptr<Spmp> spmp;           // null without entries
-    const std::unique_ptr<Mechanism> mechanism; // a user's design may add one
+    ProtectionStack protection;
     Mmu mmu;
     Core core;
-    std::unique_ptr<Authenticator> authenticator; // null unless an access can fail authentication
     std::optional<TweakCache> tweak_cache;
 
     Context fetch_context, data_context;
-    u64 context_version = 0, pmp_version = 0; // the second follows every mechanism
+    u64 context_version = 0, protection_version = 0; // each counts changes
     u64 accessed = 0; // the physical address of Spike's latest load or store
     OwnerAccount owners;
     ExitAccount exits;
@@ -158,8 +130,6 @@ public:
 private:
     std::variant<u64, Trap> access(Range bytes, Access access, const Context &context);
     std::optional<Trap> misaligned_integer_access(const Step &step) const;
-    void attach_spmp();
-    void attach_mechanism();
     void finish_alone(const Step &step);
     void refresh_context();
     void reload_pmp();
@@ -176,24 +146,6 @@ private:
     u64 settled_cycles = 0, settled_instructions = 0;
     u64 exceptions = 0, interrupts = 0, ipis = 0, misaligned = 0;
 };
-
-template <typename Work> auto Hart::fetching(Work work) {
-    if (window)
-        window->begin_fetch();
-    const auto result = work();
-    if (window)
-        window->end_fetch();
-    return result;
-}
-
-template <typename Work> auto Hart::accessing(const Operation &operation, Work work) {
-    if (window)
-        window->begin_access(operation);
-    const auto result = work();
-    if (window)
-        window->end_access();
-    return result;
-}
 
 [[gnu::always_inline]] inline Redirect Hart::predict(Op op, const Step &step, u64 next_pc) {
     const u64 following = step.pc + step.length;

@@ -53,7 +53,7 @@ struct Instruction {
     unsigned access_size() const { return 1 << (funct3 & 3); }
 };
 
-constexpr unsigned length_of(u16 first_parcel) { return (first_parcel & 3) == 3 ? 4 : 2; }
+constexpr unsigned length_of(u16 low_half) { return (low_half & 3) == 3 ? 4 : 2; }
 
 // Whether what follows `pc` is in another page, or may reach into one.
 constexpr bool ends_page(u64 pc, unsigned length) {

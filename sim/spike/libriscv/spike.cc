@@ -328,14 +328,10 @@ bool Core::holds_reservation() const { return processor->mmu->load_reservation_a
 
 void Core::drop_reservation() { processor->mmu->yield_load_reservation(); }
 
-std::optional<u16> Core::add_csrs(Mechanism &mechanism, u64 &writes, bool for_guests) {
-    for (const u16 number : mechanism.csrs()) {
-        const auto csr =
-            std::make_shared<MechanismCsr>(processor.get(), number, mechanism, writes, for_guests);
-        if (number >> 12 || !processor->state.csrmap.emplace(number, csr).second)
-            return number;
-    }
-    return std::nullopt;
+bool Core::add_csr(u16 number, const ProtectionStack::Layer &layer, u64 &writes) {
+    const auto csr = std::make_shared<MechanismCsr>(processor.get(), number, layer.mechanism,
+                                                    writes, layer.for_guests);
+    return processor->state.csrmap.emplace(number, csr).second;
 }
 
 void Core::remove_pmp_csrs() {

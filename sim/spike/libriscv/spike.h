@@ -6,13 +6,14 @@
 
 #include "models/devices/device.h"
 #include "models/mmu/mmu.h"
-#include "models/protection/pmp.h"
 #include "sim/common/console.h"
 #include "sim/spike/devices/ram.h"
 
 namespace teesim {
 
 struct Trap {
+    static constexpr u64 misaligned_load = 4, misaligned_store = 6; // causes
+
     u64 cause;
     u64 value = 0;
     // For the hypervisor's CSRs.
@@ -71,9 +72,8 @@ public:
     bool holds_reservation() const;
     void drop_reservation();
 
-    // Gives the first of their numbers that is not free. Unless they are `for_guests`, a guest that
-    // names one takes a virtual-instruction trap.
-    std::optional<u16> add_csrs(Mechanism &mechanism, u64 &writes, bool for_guests);
+    // Fails if the number is taken. Each write to the CSR adds one to `writes`.
+    bool add_csr(u16 number, const ProtectionStack::Layer &layer, u64 &writes);
     void remove_pmp_csrs();
 
     u16 vmid() const;

@@ -53,7 +53,7 @@ void AccessRecorder::Stream::add(Range memory) {
 }
 
 void AccessRecorder::note_access(Hart &hart, const Context &context, Access access, u64 address,
-                                 Verdict verdict) {
+                                 VerdictSource source) {
     const u64 enclave = hart.owners.domain;
     if (stopped || enclave >= streams.size() || !streams[enclave].pinned.size)
         return;
@@ -66,8 +66,8 @@ void AccessRecorder::note_access(Hart &hart, const Context &context, Access acce
 
     const Page region = stream.region_at(address);
     if (!tlb_filters)
-        verdict = Verdict::EveryTime;
-    const Page code = verdict == Verdict::EveryTime ? region : 0;
+        source = VerdictSource::EveryTime;
+    const Page code = source == VerdictSource::EveryTime ? region : 0;
     if (access == Access::Fetch && code != stream.code) {
         stream.code = code;
         stream.latest = 0;
@@ -75,7 +75,8 @@ void AccessRecorder::note_access(Hart &hart, const Context &context, Access acce
         unsettle(hart.mmu.itlb);
         unsettle(hart.mmu.dtlb);
     }
-    if (verdict != Verdict::Kept && region && region != stream.code && region != stream.latest) {
+    if (source != VerdictSource::Kept && region && region != stream.code &&
+        region != stream.latest) {
         stream.latest = region;
         append(stream, region);
         append(stream, stream.code); // for the next fetch, which then need not be seen

@@ -39,7 +39,7 @@ private:
     };
 
     void note_access(Hart &hart, const Context &context, Access access, u64 address,
-                     Verdict verdict);
+                     VerdictSource source);
     void append(Stream &stream, Page region);
 
     std::vector<Stream> streams; // by enclave

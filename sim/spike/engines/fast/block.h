@@ -1,13 +1,13 @@
 // A run of instructions up to a checkpoint, and the contract of the host code made for it.
 #pragma once
 
+#include "sim/spike/engines/engine.h"
 #include "sim/spike/engines/fast/settled_pages.h"
 #include "sim/spike/engines/fast/timing_graph.h"
 #include "sim/spike/hart/hart.h"
 
 namespace teesim {
 
-class FastEngine;
 using HostCode = const u8 *;
 
 // The pipeline after some of a block's steps.
@@ -18,6 +18,8 @@ struct Progress {
 };
 
 struct BlockStep : Step {
+    const BlockStep *first() const { return this - before.instructions; } // of its block
+
     Progress before;
 };
 
@@ -42,23 +44,24 @@ struct Frame {
     PageTables *data_pages;
     u32 fp_accessible; // floating-point loads and stores need neither trap nor mark state dirty
     SettledLines data_lines, fetch_lines;
-    std::array<u64, page_size / 2> addresses; // of each step's access, for an out-of-order core
+    std::array<u64, page_size / 2>
+        addresses; // of each step's access, if the BlockTiming asks for them
 };
 
 // Whom host code calls when no shortcut applies.
 struct SlowPaths {
-    FastEngine *engine;
+    Engine *engine;
     // Gives the physical address for a load or store, or 0 to leave host code.
-    u64 (*access)(FastEngine *, const BlockStep *);
+    u64 (*access)(Engine *, const BlockStep *);
     // For a store on a settled line of a write-through cache; gives the address back.
-    u64 (*write_through)(FastEngine *, const BlockStep *, u64 physical);
+    u64 (*write_through)(Engine *, const BlockStep *, u64 physical);
     // Has Spike run the instruction; gives 0 to leave host code.
-    u64 (*compute)(FastEngine *, const BlockStep *);
+    u64 (*compute)(Engine *, const BlockStep *);
     // Fetches a line that the step lies in; gives anything but 0.
-    u64 (*fetch)(FastEngine *, const BlockStep *, Line);
+    u64 (*fetch)(Engine *, const BlockStep *, Line);
     // Accounts for a block that ran to its end, and gives the next code or null. Each Op that ends
     // blocks has its own, and the first serves the rest.
-    using Finish = HostCode (*)(FastEngine *, Block *, u64 next_pc);
+    using Finish = HostCode (*)(Engine *, Block *, u64 next_pc);
     Finish finish_plain, finish_branch, finish_jump, finish_jump_register;
 };
 

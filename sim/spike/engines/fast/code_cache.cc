@@ -2,10 +2,10 @@
 
 namespace teesim {
 
-CodeCache::CodeCache(const Hart &hart, SharedCode &shared, Frame &frame, TimingGraph &timing,
+CodeCache::CodeCache(const Hart &hart, SharedCode &shared, Frame &frame, BlockTiming &timing,
                      SlowPaths slow_paths)
     : hart(hart), shared(shared), frame(frame), timing(timing),
-      translator(hart, frame, slow_paths) {
+      translator(hart, frame, timing, slow_paths) {
     shared.caches.push_back(this);
     recent.fill(&nothing);
 }
@@ -30,18 +30,18 @@ Block *CodeCache::build(u64 pc, u64 physical, TimingNode *entry) {
     u64 size = 0;
     steps.clear();
     do {
-        const u16 parcel = hart.ram.read<u16>(physical + size);
-        const u32 bits = length_of(parcel) == 2 ? parcel : hart.ram.read<u32>(physical + size);
+        const u16 low_half = hart.ram.read<u16>(physical + size);
+        const u32 bits = length_of(low_half) == 2 ? low_half : hart.ram.read<u32>(physical + size);
         block.last = hart.prepare(bits, pc + size);
         steps.push_back({block.last, block.whole});
         size += block.last.length;
         block.whole.instructions += block.last.op != Op::System;
-        if (block.last.op != Op::System && !hart.window) {
-            block.whole.cycles += hart.pipeline.issue(state, block.last.operation);
+        if (block.last.op != Op::System) {
+            block.whole.cycles += timing.plan(state, block.last.operation);
             block.whole.node = nullptr;
         }
     } while (!hart.checkpoint_follows(block.last));
-    block.whole.node = timing.node_of(state);
+    block.whole.node = timing.graph.node_of(state);
     block.steps = steps;
     steps_held += block.steps.size();
     block.code = translator.translate(block);
@@ -56,11 +56,11 @@ Block *CodeCache::build(u64 pc, u64 physical, TimingNode *entry) {
 
 TimingNode *CodeCache::node_before(const BlockStep &step) {
     if (!step.before.node) {
-        const BlockStep *earlier = &step - step.before.instructions;
+        const BlockStep *earlier = step.first();
         PipelineState state = *earlier->before.node->state;
         for (; earlier != &step; ++earlier)
-            hart.pipeline.issue(state, earlier->operation);
-        step.before.node = timing.node_of(state);
+            timing.plan(state, earlier->operation);
+        step.before.node = timing.graph.node_of(state);
     }
     return step.before.node;
 }
@@ -79,7 +79,7 @@ bool CodeCache::full() const {
     // Together about 100 MiB at the most.
     constexpr u64 most_blocks = 60'000, most_steps = 300'000, most_nodes = 100'000;
     return translator.full() || blocks.size() > most_blocks || steps_held > most_steps ||
-           timing.size() > most_nodes;
+           timing.graph.size() > most_nodes;
 }
 
 void CodeCache::clear() {

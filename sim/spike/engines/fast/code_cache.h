@@ -20,7 +20,7 @@ struct SharedCode {
 
 class CodeCache {
 public:
-    CodeCache(const Hart &hart, SharedCode &shared, Frame &frame, TimingGraph &timing,
+    CodeCache(const Hart &hart, SharedCode &shared, Frame &frame, BlockTiming &timing,
               SlowPaths slow_paths);
 
     // Translates the block if need be. Gives null for an instruction that is watched, or reaches
@@ -66,7 +66,7 @@ private:
     const Hart &hart;
     SharedCode &shared;
     Frame &frame;
-    TimingGraph &timing;
+    BlockTiming &timing;
     Translator translator;
     Block nothing; // stands in wherever no block is known yet
     std::deque<Block> blocks;

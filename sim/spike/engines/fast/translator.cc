@@ -44,8 +44,9 @@ template <typename Pointer> u64 address_of(Pointer pointer) {
 
 } // namespace
 
-Translator::Translator(const Hart &hart, const Frame &frame, SlowPaths slow_paths)
-    : hart(hart), frame(frame), slow_paths(slow_paths),
+Translator::Translator(const Hart &hart, const Frame &frame, const BlockTiming &timing,
+                       SlowPaths slow_paths)
+    : hart(hart), frame(frame), timing(timing), slow_paths(slow_paths),
       buffer(buffer_size, PROT_READ | PROT_WRITE | PROT_EXEC), code(&buffer[0]) {
     clear();
 }
@@ -178,10 +179,13 @@ void Translator::access(const BlockStep &step) {
         call_out(address_of(slow_paths.write_through), address_of(&step));
     }
     detours.push_back({jumps, address_of(slow_paths.access), address_of(&step), code.here});
-    if (hart.window)
-        code.op(Store, Wide, rax,
-                in_frame(offsetof(Frame, addresses) + sizeof(u64) * step.before.instructions));
+    timing.emit_access(*this, step);
     transfer(step);
+}
+
+void Translator::note_address(const BlockStep &step) {
+    code.op(Store, Wide, rax,
+            in_frame(offsetof(Frame, addresses) + sizeof(u64) * step.before.instructions));
 }
 
 void Translator::transfer(const Step &step) {
@@ -282,8 +286,7 @@ void Translator::end(Block &block) {
 
 void Translator::direct_exit(Block &block, bool taken) {
     const Step &last = block.last;
-    if (!hart.window)
-        shortcut_exit(block, taken);
+    timing.emit_exit(*this, block, taken);
     code.constant(rdx, last.pc + (taken ? last.immediate : last.length));
     finish(block);
 }
@@ -291,12 +294,13 @@ void Translator::direct_exit(Block &block, bool taken) {
 // What FastEngine::finish() would do, in the case that the predictor is settled, no load is
 // pending, the deadline is still ahead and the next block is linked. In any other case it falls
 // through.
-void Translator::shortcut_exit(Block &block, bool taken) {
+void Translator::shortcut_exit(Block &block, bool taken, const u32 *busy) {
     const Step &last = block.last;
     const Predictor &predictor = hart.predictor;
     Jumps unsettled;
-    if (hart.passes_misses) {
-        code.op_immediate(Cmp, Narrow, in_hart(&hart.pending.any), 0);
+    if (busy) {
+        code.constant(rcx, address_of(busy));
+        code.op_immediate(Cmp, Narrow, Address{rcx}, 0);
         unsettled.add(code.jump_if(NotEqual));
     }
     if (taken) {

@@ -3,17 +3,23 @@
 #pragma once
 
 #include "sim/spike/engines/fast/assembler.h"
-#include "sim/spike/engines/fast/block.h"
+#include "sim/spike/engines/fast/block_timing.h"
 
 namespace teesim {
 
 class Translator {
 public:
-    Translator(const Hart &hart, const Frame &frame, SlowPaths slow_paths);
+    Translator(const Hart &hart, const Frame &frame, const BlockTiming &timing,
+               SlowPaths slow_paths);
 
     HostCode translate(Block &block);
     // Lets a settled branch or jump go straight on to `next`, which is in the same page.
     static void link(Block &block, bool taken, const Block &next);
+
+    // For a BlockTiming. The first stores the step's physical address in the Frame. The second
+    // finishes a block whose cycles are known, unless `busy` points to anything but 0.
+    void note_address(const BlockStep &step);
+    void shortcut_exit(Block &block, bool taken, const u32 *busy);
 
     bool full() const;
     void clear();
@@ -46,7 +52,6 @@ private:
     void transfer(const Step &step);
     void end(Block &block);
     void direct_exit(Block &block, bool taken);
-    void shortcut_exit(Block &block, bool taken);
     void finish(const Block &block);
     void call_out(u64 function, u64 argument);
     void leave_if_refused();
@@ -61,6 +66,7 @@ private:
 
     const Hart &hart;
     const Frame &frame;
+    const BlockTiming &timing;
     SlowPaths slow_paths;
     LazyArray<u8> buffer;
     x86::Assembler code;

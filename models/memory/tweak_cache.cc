@@ -1,4 +1,4 @@
-#include "models/protection/rvas/tweak_cache.h"
+#include "models/memory/tweak_cache.h"
 
 #include <span>
 

@@ -4,9 +4,9 @@
 #include <array>
 
 #include "models/mechanism.h"
-#include "models/mmu/paging.h"
 #include "models/protection/tweak_tags.h"
 #include "models/settings.h"
+#include "models/support/translation.h"
 
 namespace teesim {
 

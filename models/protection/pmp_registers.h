@@ -1,4 +1,4 @@
-// PMP's CSRs. gem5's own have only 16 entries, and depart from the specification.
+// PMP's CSRs, for a back end whose own are too few or depart from the specification.
 #pragma once
 
 #include "models/protection/bank.h"

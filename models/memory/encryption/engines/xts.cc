@@ -35,7 +35,7 @@ private:
 
 class Xts final : public Scheme {
 public:
-    using Scheme::Scheme;
+    Xts(const Settings &settings, Dram &dram, u64 /*blocks*/) : Scheme(settings, dram) {}
 
     // The address is enciphered while DRAM is read.
     u64 read(u64 /*block*/, u64 now) override {
@@ -51,10 +51,8 @@ public:
     }
 };
 
-} // namespace
+REGISTER_MODEL(Schemes, "xts", Xts);
 
-std::unique_ptr<Scheme> make_xts(const Settings &settings, Dram &dram) {
-    return std::make_unique<Xts>(settings, dram);
-}
+} // namespace
 
 } // namespace teesim

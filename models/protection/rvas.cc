@@ -1,4 +1,4 @@
-#include "models/protection/rvas/rvas.h"
+#include "models/protection/rvas.h"
 
 #include "firmware/include/teesim/rvas.h"
 

@@ -64,10 +64,8 @@ private:
     const u64 node_size, node_cycles;
 };
 
-} // namespace
+REGISTER_MODEL(Schemes, "tec-tree", TecTree);
 
-std::unique_ptr<Scheme> make_tec_tree(const Settings &settings, Dram &dram, u64 blocks) {
-    return std::make_unique<TecTree>(settings, dram, blocks);
-}
+} // namespace
 
 } // namespace teesim

@@ -1,37 +1,38 @@
-#include "models/core/window.h"
+#include "models/core/out_of_order.h"
 
 namespace teesim {
 
-Window::Window(const Settings &settings, const Pipeline &pipeline, Clock &clock)
-    : pipeline(pipeline), clock(clock), line_shift(__builtin_ctzll(settings.number("cache.line"))),
+OutOfOrderTiming::OutOfOrderTiming(const Settings &settings, const Pipeline &pipeline, Clock &clock)
+    : CoreTiming(aside), pipeline(pipeline), clock(clock),
+      line_shift(__builtin_ctzll(settings.number("cache.line"))),
       cursor{history.data() + page_size, pipeline.width,
              static_cast<i64>(settings.number("core.window"))},
       loads(settings.number("core.load_queue")), stores(settings.number("core.store_queue")),
       integer(settings.number("core.integer_units")), memory(settings.number("core.memory_units")),
       multiply(settings.number("core.multiply_units")), floating(settings.number("fpu.units")) {}
 
-void Window::make_room_in_history() {
+void OutOfOrderTiming::make_room_in_history() {
     cursor.next =
         std::copy(cursor.next - std::max(cursor.size, cursor.width), cursor.next, history.data());
 }
 
-void Window::end_fetch() {
+void OutOfOrderTiming::end_fetch() {
     front_delay.add(aside);
     cursor.front = aside.now();
 }
 
-void Window::begin_access(const Operation &operation) {
+void OutOfOrderTiming::begin_execution(const Operation &operation) {
     const u64 start = std::max(dispatch_cycle(cursor, operation.kind), operands_ready(operation));
     aside = Clock(start + delay.total);
 }
 
-void Window::end_access() {
+void OutOfOrderTiming::end_execution() {
     delay.add(aside);
     access_end = aside.now();
 }
 
 // The wait for its commit is charged to whatever delayed it, as far as that goes.
-void Window::retire(const Operation &operation, u64 address) {
+void OutOfOrderTiming::commit(const Operation &operation, u64 address) {
     if (cursor.next == history.end())
         make_room_in_history();
     const u64 front = cursor.front;
@@ -42,7 +43,7 @@ void Window::retire(const Operation &operation, u64 address) {
 }
 
 // Nothing is dispatched beside a taken branch, and after a wrong guess, not until it has run.
-void Window::redirect(Redirect redirect) {
+void OutOfOrderTiming::redirect(Redirect redirect) {
     if (redirect == Redirect::None)
         return;
     const u64 next_group = cursor.front + 1;
@@ -51,7 +52,7 @@ void Window::redirect(Redirect redirect) {
     front_delay.by_cause[0] = front_delay.total = cursor.front - next_group;
 }
 
-void Window::drain() {
+void OutOfOrderTiming::drain() {
     const u64 end = std::max(cursor.front, delay.total ? access_end : 0);
     front_delay.charge(clock, cursor.front);
     delay.charge(clock, end);
@@ -59,6 +60,6 @@ void Window::drain() {
     restart();
 }
 
-void Window::restart() { cursor.front = cursor.commit = clock.now(); }
+void OutOfOrderTiming::restart() { cursor.front = cursor.commit = clock.now(); }
 
 } // namespace teesim

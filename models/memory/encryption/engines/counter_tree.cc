@@ -86,10 +86,8 @@ private:
     std::vector<u64> victims;
 };
 
-} // namespace
+REGISTER_MODEL(Schemes, "counter-tree", CounterTree);
 
-std::unique_ptr<Scheme> make_counter_tree(const Settings &settings, Dram &dram, u64 blocks) {
-    return std::make_unique<CounterTree>(settings, dram, blocks);
-}
+} // namespace
 
 } // namespace teesim

@@ -12,38 +12,40 @@
 #include <algorithm>
 #include <span>
 
-#include "models/core/clock.h"
-#include "models/core/pipeline.h"
-#include "models/memory/cache.h"
+#include "models/core/timing.h"
 
 namespace teesim {
 
-class Window {
+class OutOfOrderTiming final : public CoreTiming {
 public:
-    Window(const Settings &settings, const Pipeline &pipeline, Clock &clock);
+    OutOfOrderTiming(const Settings &settings, const Pipeline &pipeline, Clock &clock);
 
-    // Each brackets work on `aside` for the next instruction. Work that adds no time may be
-    // skipped.
-    void begin_fetch() { aside = Clock(cursor.front); }
-    void end_fetch();
-    void begin_access(const Operation &operation);
-    void end_access();
+    void begin_fetch() override { aside = Clock(cursor.front); }
+    void end_fetch() override;
+    void begin_execution(const Operation &operation) override;
+    void end_execution() override;
 
-    // An address is physical, and matters only to a load or a store. The first form is the second
-    // for each step's `operation`, and faster.
+    void await_data(u8 /*destination*/, Line /*line*/, u32 cycles) override {
+        aside.stall(Stall::Dcache, cycles);
+    }
+    void retire(const Operation &operation, u64 address, Redirect next) override {
+        commit(operation, address);
+        redirect(next);
+    }
+    // The same in two parts, for a run of steps that each have an `operation`. It is faster.
     template <typename Step> void retire(std::span<const Step> steps, const u64 *addresses);
-    void retire(const Operation &operation, u64 address);
     void redirect(Redirect redirect);
+    void checkpoint() override {}
 
-    // No later instruction starts sooner.
-    u64 earliest() const { return cursor.front; }
+    void drain() override;
+    void end_alone() override {
+        end_execution();
+        drain();
+    }
+    void restart() override;
 
-    // The hart's clock catches up with all that is in flight, and the front end restarts.
-    void drain();
-    // The front end starts again at the hart's clock.
-    void restart();
-
-    Clock aside;
+    bool reorders_accesses() const override { return true; }
+    bool may_start_before(u64 cycle) const override { return cursor.front < cycle; }
 
 private:
     // When each of the last so many instructions gave up its place.
@@ -124,6 +126,7 @@ private:
         u64 commit = 0;  // of the latest
     };
 
+    void commit(const Operation &operation, u64 address);
     void make_room_in_history();
     u64 dispatch_cycle(const Cursor &at, Kind kind) const;
     u64 operands_ready(const Operation &operation) const;
@@ -131,6 +134,7 @@ private:
 
     const Pipeline &pipeline;
     Clock &clock;
+    Clock aside;
     const u32 line_shift;
     std::array<Times, 4 * page_size> history{}; // in program order
     Cursor cursor;
@@ -148,13 +152,13 @@ private:
 };
 
 template <typename Step>
-[[gnu::always_inline]] inline void Window::retire(std::span<const Step> steps,
-                                                  const u64 *addresses) {
+[[gnu::always_inline]] inline void OutOfOrderTiming::retire(std::span<const Step> steps,
+                                                            const u64 *addresses) {
     if (cursor.next + steps.size() > history.end())
         make_room_in_history();
     u64 index = 0;
     if (front_delay.total | delay.total && !steps.empty())
-        retire(steps[index++].operation, addresses[0]);
+        commit(steps[index++].operation, addresses[0]);
     Cursor at = cursor;
     for (; index < steps.size(); ++index)
         time(at, steps[index].operation, addresses[index], 0);
@@ -162,7 +166,8 @@ template <typename Step>
     clock.tick(excess(at.commit, clock.now()));
 }
 
-[[gnu::always_inline]] inline u64 Window::dispatch_cycle(const Cursor &at, Kind kind) const {
+[[gnu::always_inline]] inline u64 OutOfOrderTiming::dispatch_cycle(const Cursor &at,
+                                                                   Kind kind) const {
     const u64 queue = kind == Kind::Load    ? loads.room_at()
                       : kind == Kind::Store ? stores.room_at()
                                             : 0;
@@ -171,7 +176,8 @@ template <typename Step>
 }
 
 // A store's data is not needed until it completes.
-[[gnu::always_inline]] inline u64 Window::operands_ready(const Operation &operation) const {
+[[gnu::always_inline]] inline u64
+OutOfOrderTiming::operands_ready(const Operation &operation) const {
     const auto &[first, second, third] = operation.sources;
     const u64 data =
         operation.kind == Kind::Store || operation.kind == Kind::Load ? 0 : ready[second];
@@ -180,8 +186,8 @@ template <typename Step>
 }
 
 // `extra` is the time that the instruction's own access or divide has added.
-[[gnu::always_inline]] inline void Window::time(Cursor &at, const Operation &operation, u64 address,
-                                                u64 extra) {
+[[gnu::always_inline]] inline void OutOfOrderTiming::time(Cursor &at, const Operation &operation,
+                                                          u64 address, u64 extra) {
     // Each case is compiled apart, with its kind as a constant where that saves work.
     const auto run = [&](Kind kind, Units &units,
                          auto complete_from) __attribute__((always_inline)) {

@@ -1,10 +1,10 @@
 // Supervisor physical memory protection: what its variants share. See docs/reference/spmp.md.
 #pragma once
 
-#include <memory>
-
-#include "models/mmu/mmu.h"
+#include "models/mechanism.h"
 #include "models/protection/rules.h"
+#include "models/settings.h"
+#include "models/support/registry.h"
 
 namespace teesim {
 
@@ -13,13 +13,11 @@ public:
     static constexpr u16 delegation_csr = 0x316; // mpmpdeleg
 
     // Null if the hart has none.
-    static std::unique_ptr<Spmp> make(const Settings &settings) {
-        if (settings.number("spmp.entries") == 0)
-            return nullptr;
-        return settings.text("spmp.variant") == "nanhu" ? nanhu(settings) : sspmp(settings);
-    }
+    static std::unique_ptr<Spmp> make(const Settings &settings);
 
-    virtual void attach_to(Mmu &mmu) const = 0;
+    // Its places in the ProtectionStack.
+    virtual const Mechanism *in_place_of_paging() const { return nullptr; }
+    virtual std::vector<const Mechanism *> beside_pmp() const { return {}; }
     // Null unless it shares its entries with PMP. If it does, csrs() has PMP's too.
     virtual const std::vector<EntryRegisters> *pmp_entries() const { return nullptr; }
 
@@ -35,10 +33,15 @@ protected:
             return given;
         return privilege == Privilege::Supervisor && sum ? given & ~execute : 0;
     }
-
-private:
-    static std::unique_ptr<Spmp> nanhu(const Settings &settings);
-    static std::unique_ptr<Spmp> sspmp(const Settings &settings);
 };
+
+// The variants in spmp/.
+using SpmpVariants = Registry<Spmp, const Settings &>;
+
+inline std::unique_ptr<Spmp> Spmp::make(const Settings &settings) {
+    if (settings.number("spmp.entries") == 0)
+        return nullptr;
+    return SpmpVariants::make(settings.text("spmp.variant"), settings);
+}
 
 } // namespace teesim
