@@ -30,7 +30,6 @@ public:
                 libraries[key.substr(key.find('.') + 1)] = value;
             else
                 given.emplace(key, value);
-            values[key] = value;
         }
         for_each_field([&](const char *key, auto &field, auto... choices) {
             for (auto [line, end] = given.equal_range(key); line != end; ++line)
@@ -41,14 +40,6 @@ public:
     // Users' plug-ins are built after the simulator, so these two go by name.
     std::map<std::string, u64> plugin_settings;   // under plugin.NAME
     std::map<std::string, std::string> libraries; // paths, under the setting that chose each
-
-    bool has(const std::string &key) const { return values.count(key) != 0; }
-    const std::string &text(const std::string &key) const { return values.at(key); }
-    u64 number(const std::string &key) const { return std::stoull(text(key)); }
-    bool flag(const std::string &key) const { return number(key) != 0; }
-    std::vector<std::string> list(const std::string &key) const {
-        return key == "extlib" ? extlib : extension;
-    }
 
 private:
     static void parse(const std::string &text, std::string &field) { field = text; }
@@ -65,8 +56,6 @@ private:
             throw std::runtime_error("the simulator has no choice called " + text);
         field = static_cast<Choice>(1 + found - words.begin());
     }
-
-    std::map<std::string, std::string> values;
 };
 
 } // namespace teesim

@@ -10,8 +10,7 @@ namespace teesim {
 class InOrderTiming final : public CoreTiming {
 public:
     InOrderTiming(const Settings &settings, const Pipeline &pipeline, Clock &clock)
-        : CoreTiming(clock), passes_misses(!settings.flag("l1d.blocking_loads")),
-          pipeline(pipeline) {}
+        : CoreTiming(clock), passes_misses(!settings.l1d.blocking_loads), pipeline(pipeline) {}
 
     void begin_fetch() override {}
     void end_fetch() override {}

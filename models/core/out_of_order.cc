@@ -4,12 +4,11 @@ namespace teesim {
 
 OutOfOrderTiming::OutOfOrderTiming(const Settings &settings, const Pipeline &pipeline, Clock &clock)
     : CoreTiming(aside), pipeline(pipeline), clock(clock),
-      line_shift(__builtin_ctzll(settings.number("cache.line"))),
-      cursor{history.data() + page_size, pipeline.width,
-             static_cast<i64>(settings.number("core.window"))},
-      loads(settings.number("core.load_queue")), stores(settings.number("core.store_queue")),
-      integer(settings.number("core.integer_units")), memory(settings.number("core.memory_units")),
-      multiply(settings.number("core.multiply_units")), floating(settings.number("fpu.units")) {}
+      line_shift(__builtin_ctzll(settings.cache.line)),
+      cursor{history.data() + page_size, pipeline.width, static_cast<i64>(settings.core.window)},
+      loads(settings.core.load_queue), stores(settings.core.store_queue),
+      integer(settings.core.integer_units), memory(settings.core.memory_units),
+      multiply(settings.core.multiply_units), floating(settings.fpu.units) {}
 
 void OutOfOrderTiming::make_room_in_history() {
     cursor.next =

@@ -39,31 +39,29 @@ u32 pass(PipelineState &state, u32 cycles) {
 } // namespace
 
 Pipeline::Pipeline(const Settings &settings)
-    : width(settings.number("core.width")),
-      trap_cycles(settings.number("trap.cycles") + settings.number("trap.extra_cycles")),
-      late_stages(settings.number("core.late_stages")),
-      divide_bits(settings.number("core.divide_bits")),
-      store_to_load(settings.number("core.store_to_load_cycles")) {
+    : width(settings.core.width), trap_cycles(settings.trap.cycles + settings.trap.extra_cycles),
+      late_stages(settings.core.late_stages), divide_bits(settings.core.divide_bits),
+      store_to_load(settings.core.store_to_load_cycles) {
     latency.fill(1);
-    for (const auto &[kind, key] : {
-             std::pair{Kind::Load, "core.load_cycles"},
-             {Kind::Multiply, "core.multiply_cycles"},
-             {Kind::Divide, "core.divide_cycles"},
-             {Kind::FpMove, "fpu.move_cycles"},
-             {Kind::FpConvert, "fpu.convert_cycles"},
-             {Kind::FpSingle, "fpu.single_cycles"},
-             {Kind::FpDouble, "fpu.double_cycles"},
-             {Kind::FpDivideSingle, "fpu.divide_single_cycles"},
-             {Kind::FpDivideDouble, "fpu.divide_double_cycles"},
-             {Kind::Atomic, "core.atomic_cycles"},
-             {Kind::CsrWrite, "core.csr_write_cycles"},
-             {Kind::TlbFence, "core.fence_cycles"},
-             {Kind::FetchFence, "core.fence_cycles"},
-             {Kind::TrapReturn, "trap.return_cycles"},
+    for (const auto &[kind, cycles] : {
+             std::pair{Kind::Load, settings.core.load_cycles},
+             {Kind::Multiply, settings.core.multiply_cycles},
+             {Kind::Divide, settings.core.divide_cycles},
+             {Kind::FpMove, settings.fpu.move_cycles},
+             {Kind::FpConvert, settings.fpu.convert_cycles},
+             {Kind::FpSingle, settings.fpu.single_cycles},
+             {Kind::FpDouble, settings.fpu.double_cycles},
+             {Kind::FpDivideSingle, settings.fpu.divide_single_cycles},
+             {Kind::FpDivideDouble, settings.fpu.divide_double_cycles},
+             {Kind::Atomic, settings.core.atomic_cycles},
+             {Kind::CsrWrite, settings.core.csr_write_cycles},
+             {Kind::TlbFence, settings.core.fence_cycles},
+             {Kind::FetchFence, settings.core.fence_cycles},
+             {Kind::TrapReturn, settings.trap.return_cycles},
          })
-        latency[static_cast<u8>(kind)] = settings.number(key);
-    redirect_bubbles = {0, 0, static_cast<u32>(settings.number("branch.decode_cycles")),
-                        static_cast<u32>(settings.number("branch.mispredict_cycles"))};
+        latency[static_cast<u8>(kind)] = cycles;
+    redirect_bubbles = {0, 0, static_cast<u32>(settings.branch.decode_cycles),
+                        static_cast<u32>(settings.branch.mispredict_cycles)};
 }
 
 u32 Pipeline::issue(PipelineState &state, const Operation &operation) const {

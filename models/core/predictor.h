@@ -19,11 +19,10 @@ enum class Redirect : u8 {
 class Predictor {
 public:
     explicit Predictor(const Settings &settings)
-        : counters(settings.number("branch.counters"), weakly_not_taken),
-          taken_before(settings.number("branch.targets"), 0),
-          history_mask(low_bits(settings.number("branch.history_bits")) & counters.mask),
-          last_target(settings.number("branch.indirect_targets"), 0),
-          returns(settings.number("branch.return_stack")) {}
+        : counters(settings.branch.counters, weakly_not_taken),
+          taken_before(settings.branch.targets, 0),
+          history_mask(low_bits(settings.branch.history_bits) & counters.mask),
+          last_target(settings.branch.indirect_targets, 0), returns(settings.branch.return_stack) {}
 
     Redirect branch(u64 pc, bool taken) {
         u16 &counter = counters[pc ^ history << 1];

@@ -7,7 +7,7 @@ namespace teesim {
 
 std::unique_ptr<CoreTiming> CoreTiming::make(const Settings &settings, const Pipeline &pipeline,
                                              Clock &clock) {
-    if (settings.number("core.window"))
+    if (settings.core.window)
         return std::make_unique<OutOfOrderTiming>(settings, pipeline, clock);
     return std::make_unique<InOrderTiming>(settings, pipeline, clock);
 }

@@ -1,4 +1,6 @@
 // What a device has of the machine, and the machine of a device.
+//
+// This folder includes only support/, protection/ and the headers at the top of models/.
 #pragma once
 
 #include <span>

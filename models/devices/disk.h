@@ -11,8 +11,8 @@ namespace teesim {
 class Disk final : public Virtio {
 public:
     Disk(const Settings &settings, Dma &dma)
-        : Virtio(settings, "disk", dma, VIRTIO_DISK),
-          sectors(settings.number("disk.size") / VIRTIO_SECTOR), contents(sectors * VIRTIO_SECTOR) {
+        : Virtio(settings, settings.disk, dma, VIRTIO_DISK),
+          sectors(settings.disk.size / VIRTIO_SECTOR), contents(sectors * VIRTIO_SECTOR) {
         features |= 1 << VIRTIO_HAS_FLUSH;
         registers[VIRTIO_DISK_SECTORS] = sectors;
         registers[VIRTIO_DISK_SECTORS + 1] = sectors >> 32;

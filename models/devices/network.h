@@ -7,7 +7,7 @@ namespace teesim {
 
 class Network final : public Virtio {
 public:
-    Network(const Settings &settings, Dma &dma) : Virtio(settings, "net", dma, VIRTIO_NET) {}
+    Network(const Settings &settings, Dma &dma) : Virtio(settings, settings.net, dma, VIRTIO_NET) {}
 
 private:
     // A frame that finds no buffer, or too small a one, is lost.

@@ -11,10 +11,10 @@ constexpr u64 ring_count = 2, ring_entries = 4; // offsets in either ring
 
 } // namespace
 
-Virtio::Virtio(const Settings &settings, const std::string &name, Dma &dma, virtio_kind kind)
-    : name(name), dma(dma), latency(settings.number(name + ".latency")),
-      bandwidth(settings.number(name + ".bandwidth")), frequency(settings.number("core.frequency")),
-      queue_count(kind == VIRTIO_NET ? 2 : 1) {
+Virtio::Virtio(const Settings &settings, const VirtioDeviceSettings &own, Dma &dma,
+               virtio_kind kind)
+    : name(own.name), dma(dma), latency(own.latency), bandwidth(own.bandwidth),
+      frequency(settings.core.frequency), queue_count(kind == VIRTIO_NET ? 2 : 1) {
     registers[VIRTIO_MAGIC] = VIRTIO_MAGIC_WORD;
     registers[VIRTIO_VERSION] = 2;
     registers[VIRTIO_KIND] = kind;

@@ -30,8 +30,7 @@ protected:
         std::vector<Range> readable, writable;
     };
 
-    // `name` begins its settings and counters.
-    Virtio(const Settings &settings, const std::string &name, Dma &dma, virtio_kind kind);
+    Virtio(const Settings &settings, const VirtioDeviceSettings &own, Dma &dma, virtio_kind kind);
 
     virtual void serve(const Request &request) = 0;
 

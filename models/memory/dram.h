@@ -14,12 +14,10 @@ namespace teesim {
 class Dram {
 public:
     explicit Dram(const Settings &settings)
-        : latency(settings.number("dram.latency")),
-          line_shift(__builtin_ctzll(settings.number("cache.line"))) {
-        if (const u64 bandwidth = settings.number("dram.bandwidth"))
-            read_cost = settings.number("cache.line") * settings.number("core.frequency") *
-                        parts_of_cycle / bandwidth;
-        write_cost = read_cost + settings.number("dram.write_penalty") * parts_of_cycle;
+        : latency(settings.dram.latency), line_shift(__builtin_ctzll(settings.cache.line)) {
+        if (const u64 bandwidth = settings.dram.bandwidth)
+            read_cost = settings.cache.line * settings.core.frequency * parts_of_cycle / bandwidth;
+        write_cost = read_cost + settings.dram.write_penalty * parts_of_cycle;
     }
 
     // The cycle at which the line is back.

@@ -2,21 +2,24 @@
 
 namespace teesim {
 
-Cache make_cache(const Settings &settings, const std::string &name) {
-    const u64 lines = settings.number(name + ".size") / settings.number("cache.line");
-    const unsigned ways = settings.number(name + ".ways"), sets = lines / ways;
-    return {lines, ways,
-            Replacer::make(settings, settings.text(name + ".replacement"), {name, sets, ways})};
+namespace {
+
+Cache make_cache(const Settings &settings, const CacheSettings &own) {
+    const u64 lines = own.size / settings.cache.line;
+    const unsigned ways = own.ways, sets = lines / ways;
+    return {lines, ways, Replacer::make(settings, own.replacement, {own.name, sets, ways})};
 }
 
+} // namespace
+
 SharedLevels::SharedLevels(const Settings &settings) : dram(settings) {
-    for (const std::string name : {"l2", "l3"})
-        if (settings.number(name + ".size"))
-            levels.push_back({name, make_cache(settings, name),
-                              static_cast<u32>(settings.number(name + ".cycles"))});
-    if (settings.text("mee.engine") != "none")
-        encryption = std::make_unique<Encryption>(
-            settings, dram, levels.empty() && settings.flag("l1d.write_through"));
+    for (const SharedCacheSettings &own :
+         std::array<SharedCacheSettings, 2>{settings.l2, settings.l3})
+        if (own.size)
+            levels.push_back({own.name, make_cache(settings, own), static_cast<u32>(own.cycles)});
+    if (settings.mee.engine != "none")
+        encryption = std::make_unique<Encryption>(settings, dram,
+                                                  levels.empty() && settings.l1d.write_through);
 }
 
 u64 SharedLevels::read(Line line, u64 now) {
@@ -57,16 +60,15 @@ void SharedLevels::report(Counters &counters) const {
         encryption->report(counters);
 }
 
-FirstLevel::FirstLevel(const Settings &settings, const std::string &name, SharedLevels &below,
+FirstLevel::FirstLevel(const Settings &settings, const FirstCacheSettings &own, SharedLevels &below,
                        const Clock &clock)
-    : cache(make_cache(settings, name)), line_shift(__builtin_ctzll(settings.number("cache.line"))),
-      write_through(settings.flag("l1d.write_through")), name(name), below(below), clock(clock),
-      coherence_cycles(settings.number("coherence.cycles")),
-      write_streaming(settings.flag("l1d.write_streaming")),
-      requests(name == "l1d" ? settings.number("l1d.requests") : 1),
-      store_buffer(settings.number("l1d.store_buffer")) {
-    if (const unsigned distance = settings.number(name + ".prefetch_lines"))
-        prefetcher = Prefetchers::make("stride", {distance, line_shift});
+    : cache(make_cache(settings, own)), line_shift(__builtin_ctzll(settings.cache.line)),
+      write_through(settings.l1d.write_through), name(own.name), below(below), clock(clock),
+      coherence_cycles(settings.coherence.cycles), write_streaming(settings.l1d.write_streaming),
+      requests(&own == &settings.l1d ? settings.l1d.requests : 1),
+      store_buffer(settings.l1d.store_buffer) {
+    if (const unsigned distance = own.prefetch_lines)
+        prefetcher = Prefetchers::make(own.prefetcher, {distance, line_shift});
 }
 
 // A miss, or the first write to a line that other harts may hold.

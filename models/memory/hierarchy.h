@@ -11,8 +11,6 @@
 
 namespace teesim {
 
-Cache make_cache(const Settings &settings, const std::string &name);
-
 // L2, L3 and an encryption engine, where the platform has them, and DRAM. No level need hold what a
 // higher one does.
 class SharedLevels {
@@ -48,7 +46,7 @@ private:
 // An access takes place at the clock's time, and gives the cycles that it adds to a hit.
 class FirstLevel {
 public:
-    FirstLevel(const Settings &settings, const std::string &name, SharedLevels &below,
+    FirstLevel(const Settings &settings, const FirstCacheSettings &own, SharedLevels &below,
                const Clock &clock);
 
     u32 access_line(Line line, bool write) {

@@ -6,11 +6,10 @@ namespace teesim {
 
 TweakCache::TweakCache(const Settings &settings, const TweakTags &tags, FirstLevel &l1i,
                        FirstLevel &l1d)
-    : tags(tags), caches{&l1i, &l1d}, ways(settings.number("rvas.tweak_ways")),
-      zone_shift(tags.line_shift + settings.number("rvas.low_offset_bits")),
-      address_mask(low_bits(settings.number("mmu.address_bits"))),
-      hash_key(scramble(settings.number("seed"))), hashed(settings.flag("rvas.hashed_index")),
-      entries(settings.number("rvas.tweak_entries")) {
+    : tags(tags), caches{&l1i, &l1d}, ways(settings.rvas.tweak_ways),
+      zone_shift(tags.line_shift + settings.rvas.low_offset_bits),
+      address_mask(low_bits(settings.mmu.address_bits)), hash_key(scramble(settings.seed)),
+      hashed(settings.rvas.hashed_index), entries(settings.rvas.tweak_entries) {
     for (FirstLevel *cache : caches)
         cache->before_fill = [this](Line line, u64 now) { return admit(line, now); };
 }

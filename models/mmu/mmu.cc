@@ -4,10 +4,10 @@ namespace teesim {
 
 namespace {
 
-Tlb first_level(const Settings &settings, const std::string &name) {
-    const unsigned entries = settings.number(name + ".entries");
-    return {entries, entries, static_cast<unsigned>(settings.number("tlb.sector_pages")),
-            static_cast<unsigned>(settings.number(name + ".superpage_entries"))};
+Tlb first_level(const Settings &settings, const FirstTlbSettings &own) {
+    const unsigned entries = own.entries;
+    return {entries, entries, static_cast<unsigned>(settings.tlb.sector_pages),
+            static_cast<unsigned>(own.superpage_entries)};
 }
 
 Rights needed_for(const Context &context, Access access) {
@@ -56,20 +56,18 @@ bool failed(const TlbEntry &entry) {
 
 Mmu::Mmu(const Settings &settings, const ProtectionStack &protection, Clock &clock,
          Walker::TimeRead time_read, ReadWord read_word)
-    : itlb(first_level(settings, "itlb")), dtlb(first_level(settings, "dtlb")),
-      l2tlb(settings.number("l2tlb.entries"), settings.number("l2tlb.ways")), clock(clock),
+    : itlb(first_level(settings, settings.itlb)), dtlb(first_level(settings, settings.dtlb)),
+      l2tlb(settings.l2tlb.entries, std::max<u64>(settings.l2tlb.ways, 1)), clock(clock),
       protection(protection),
       walker(settings, protection, clock, std::move(time_read), std::move(read_word)),
-      has_asids(settings.flag("tlb.asids")), keeps_failures(settings.flag("tlb.failures")),
-      l1_superpages(settings.flag("tlb.superpages")),
-      l2_superpages(settings.flag("l2tlb.superpages")),
-      fetch_verdicts(settings.flag("itlb.verdicts")),
-      superpage_verdicts(settings.flag("tlb.superpage_verdicts")),
-      l2_verdicts(settings.flag("l2tlb.verdicts")),
-      l2_cycles(settings.number("l2tlb.entries") ? settings.number("l2tlb.cycles") : 0) {
-    itlb.choose_policy(settings, "itlb", settings.text("itlb.replacement"));
-    dtlb.choose_policy(settings, "dtlb", settings.text("dtlb.replacement"));
-    l2tlb.choose_policy(settings, "l2tlb", settings.text("l2tlb.replacement"));
+      has_asids(settings.tlb.asids), keeps_failures(settings.tlb.failures),
+      l1_superpages(settings.tlb.superpages), l2_superpages(settings.l2tlb.superpages),
+      fetch_verdicts(settings.itlb.verdicts), superpage_verdicts(settings.tlb.superpage_verdicts),
+      l2_verdicts(settings.l2tlb.verdicts),
+      l2_cycles(settings.l2tlb.entries ? settings.l2tlb.cycles : 0) {
+    itlb.choose_policy(settings, settings.itlb);
+    dtlb.choose_policy(settings, settings.dtlb);
+    l2tlb.choose_policy(settings, settings.l2tlb);
 }
 
 Translation Mmu::check_unpaged(const Context &context, Range bytes, Access access) {

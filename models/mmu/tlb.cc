@@ -19,10 +19,9 @@ Tlb::Tlb(unsigned entries, unsigned ways, unsigned sector_pages, unsigned superp
       sector_pages(sector_pages), superpage_tags(superpage_entries),
       tags(this->ways * sets + superpage_tags), entries(tags.size() * sector_pages) {}
 
-void Tlb::choose_policy(const Settings &settings, const std::string &name,
-                        const std::string &policy_name) {
-    policy = Replacer::make(settings, policy_name, {name, sets, ways});
-    superpage_policy = Replacer::make(settings, policy_name, {name, 1, superpage_tags});
+void Tlb::choose_policy(const Settings &settings, const TlbSettings &own) {
+    policy = Replacer::make(settings, own.replacement, {own.name, sets, ways});
+    superpage_policy = Replacer::make(settings, own.replacement, {own.name, 1, superpage_tags});
 }
 
 std::pair<Replacer *, unsigned> Tlb::policy_of(Set set) const {

@@ -21,8 +21,7 @@ public:
     // and without any, pages of every size share the tags.
     Tlb(unsigned entries, unsigned ways, unsigned sector_pages = 1, unsigned superpage_entries = 0);
     // Until then, it uses pseudo-LRU.
-    void choose_policy(const Settings &settings, const std::string &name,
-                       const std::string &policy_name);
+    void choose_policy(const Settings &settings, const TlbSettings &own);
 
     // Both count as a use of the entry. A buffer without entries finds nothing and takes nothing.
     const TlbEntry *find(u64 address, AddressSpace space);

@@ -29,8 +29,8 @@ TlbEntry untranslated(u64 address) {
 Walker::Walker(const Settings &settings, const ProtectionStack &protection, Clock &clock,
                TimeRead time_read, ReadWord read_word)
     : clock(clock), time_read(std::move(time_read)), protection(protection),
-      read_word(std::move(read_word)), level_cycles(settings.number("walker.cycles")),
-      cache_entries(settings.number("walker.cache_entries")),
+      read_word(std::move(read_word)), level_cycles(settings.walker.cycles),
+      cache_entries(settings.walker.cache_entries),
       type_bits(protection.has_tweaks() ? low_bits(3) << type_shift : 0) {}
 
 TlbEntry Walker::walk(const Context &context, u64 address) {

@@ -5,7 +5,7 @@ namespace teesim {
 Authenticator::Authenticator(const Settings &settings, TweakTags &tags,
                              std::function<void(Range)> clear)
     : tags(tags), clear(std::move(clear)) {
-    if (settings.flag("rvas.enabled"))
+    if (settings.rvas.enabled)
         rvas.emplace(settings);
 }
 

@@ -9,7 +9,7 @@ bool locked(const Rule &rule) { return rule.config & EntryRegisters::lock_bit; }
 } // namespace
 
 Pmp::Pmp(const Settings &settings)
-    : cached(settings.flag("pmp.cached_in_tlb")), grain(settings.number("pmp.grain")) {}
+    : cached(settings.pmp.cached_in_tlb), grain(settings.pmp.grain) {}
 
 void Pmp::program(const std::vector<EntryRegisters> &entries) {
     rules.program(entries, grain);

@@ -9,7 +9,7 @@ namespace teesim {
 class PmpRegisters final : public Mechanism {
 public:
     explicit PmpRegisters(const Settings &settings)
-        : bank(settings.number("pmp.entries"), settings.number("pmp.grain")) {}
+        : bank(settings.pmp.entries, settings.pmp.grain) {}
 
     const std::vector<EntryRegisters> &entries() const { return bank.entries(); }
 

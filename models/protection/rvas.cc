@@ -21,8 +21,8 @@ u8 overridden(u8 natural, u64 override, unsigned shift, unsigned width) {
 } // namespace
 
 Rvas::Rvas(const Settings &settings)
-    : cpu_key(settings.number("rvas.cpu_key")), line_size(settings.number("cache.line")),
-      address_mask(low_bits(settings.number("mmu.address_bits"))) {}
+    : cpu_key(settings.rvas.cpu_key), line_size(settings.cache.line),
+      address_mask(low_bits(settings.mmu.address_bits)) {}
 
 Range Rvas::range(unsigned mode) const { return {modes[mode][RVAS_BASE], modes[mode][RVAS_SIZE]}; }
 

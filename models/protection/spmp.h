@@ -39,9 +39,9 @@ protected:
 using SpmpVariants = Registry<Spmp, const Settings &>;
 
 inline std::unique_ptr<Spmp> Spmp::make(const Settings &settings) {
-    if (settings.number("spmp.entries") == 0)
+    if (settings.spmp.entries == 0)
         return nullptr;
-    return SpmpVariants::make(settings.text("spmp.variant"), settings);
+    return SpmpVariants::make(settings.spmp.variant, settings);
 }
 
 } // namespace teesim

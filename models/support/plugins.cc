@@ -14,17 +14,17 @@ namespace {
 std::set<const Exports *> loaded;
 
 const Exports *load_library(const Settings &settings, const std::string &key) {
-    if (!settings.has("library." + key))
+    if (!settings.libraries.contains(key))
         return nullptr;
     PluginGuard::arm();
-    const std::string &path = settings.text("library." + key);
+    const std::string &path = settings.libraries.at(key);
     void *library = PluginGuard::run(key, [&] { return dlopen(path.c_str(), RTLD_NOW); });
     void *entry = library ? dlsym(library, "teesim_exports") : nullptr;
     if (!entry)
         PluginGuard::fail(key, library ? "does not include models/plugin.h" : dlerror());
     const Exports *found = reinterpret_cast<Exports *(*)()>(entry)();
     for (const auto &[name, value] : found->settings)
-        *value = settings.number(name);
+        *value = settings.plugin_settings.at(name);
     loaded.insert(found);
     return found;
 }

@@ -29,7 +29,7 @@ private:
 
 class Console {
 public:
-    explicit Console(const Settings &settings) : prompt(settings.text("console.prompt")) {
+    explicit Console(const Settings &settings) : prompt(settings.console.prompt) {
         std::ifstream file("input", std::ios::binary);
         input.assign(std::istreambuf_iterator(file), {});
     }

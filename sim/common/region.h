@@ -12,7 +12,7 @@ namespace teesim {
 class Region {
 public:
     explicit Region(const Settings &settings)
-        : bounds{Bound(settings.text("roi.begin")), Bound(settings.text("roi.end"))} {
+        : bounds{Bound(settings.roi.begin), Bound(settings.roi.end)} {
         if (!bounds[0].given)
             snapshots.emplace_back();
     }

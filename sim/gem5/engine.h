@@ -13,7 +13,7 @@ public:
     Engine(const gem5::MemDelayParams &params, Machine &machine)
         // NOLINTNEXTLINE(bugprone-unchecked-optional-access): system.py makes none without one
         : MemDelay(params), machine(machine), encryption(*machine.encryption),
-          line_size(machine.settings.number("cache.line")) {
+          line_size(machine.settings.cache.line) {
         reqQueue.disableSanityCheck();
         respQueue.disableSanityCheck();
     }

@@ -13,19 +13,17 @@ namespace teesim {
 using u128 = unsigned __int128;
 
 Machine::Machine(Settings given)
-    : settings(std::move(given)),
-      ram{settings.number("boot.ram_base"), settings.number("boot.ram_size")},
-      period(settings.number("boot.period")), console(settings), engines_dram(settings),
-      attribution(settings.number("harts")), region(settings),
-      times_setup(settings.text("gem5.setup") == "detailed"),
-      frequency(settings.number("core.frequency")),
-      timer_frequency(settings.number("timer.frequency")),
-      instructions_left(settings.number("limit.instructions")) {
-    if (settings.flag("rvas.enabled"))
-        tags.emplace(ram, __builtin_ctzll(settings.number("cache.line")));
-    if (settings.text("mee.engine") != "none")
+    : settings(std::move(given)), ram{settings.boot.ram_base, settings.boot.ram_size},
+      period(settings.boot.period), console(settings), engines_dram(settings),
+      attribution(settings.harts), region(settings),
+      times_setup(settings.gem5.setup == Gem5SetupChoice::Detailed),
+      frequency(settings.core.frequency), timer_frequency(settings.timer.frequency),
+      instructions_left(settings.limit.instructions) {
+    if (settings.rvas.enabled)
+        tags.emplace(ram, __builtin_ctzll(settings.cache.line));
+    if (settings.mee.engine != "none")
         encryption.emplace(settings, engines_dram, false).tags = tags ? &*tags : nullptr;
-    for (unsigned id = 0; id < settings.number("harts"); ++id) {
+    for (unsigned id = 0; id < settings.harts; ++id) {
         const Hart &hart = harts.emplace_back(*this, id);
         activities.add_hart(hart.clock, hart.owners);
     }
@@ -46,10 +44,10 @@ void Machine::power_on() {
         gem5::ThreadContext *thread = hart.thread();
         gem5::RiscvISA::Reset().invoke(thread);
         thread->setReg(gem5::RiscvISA::int_reg::A0, gem5::RegVal{hart.id});
-        thread->setReg(gem5::RiscvISA::int_reg::A1, settings.number("boot.device_tree"));
+        thread->setReg(gem5::RiscvISA::int_reg::A1, settings.boot.device_tree);
         thread->activate();
     }
-    if (const u64 limit = settings.number("limit.seconds"))
+    if (const u64 limit = settings.limit.seconds)
         system->schedule(
             new gem5::EventFunctionWrapper([this] { end("limit.seconds"); }, "limit", true),
             std::min(limit, never) * period);

@@ -1,17 +1,21 @@
 #include "sim/spike/harts.h"
 
 #include "sim/spike/engines/fast/code_cache.h"
+#include "sim/spike/engines/reference_engine.h"
 
 namespace teesim {
 
 Harts::Harts(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared)
-    : code(std::make_unique<SharedCode>(ram)), quantum(settings.number("interleave.cycles")) {
-    if (settings.flag("rvas.enabled") || settings.number("boot.injector"))
+    : code(std::make_unique<SharedCode>(ram)), quantum(settings.interleave.cycles) {
+    if (settings.rvas.enabled || settings.boot.injector)
         tag_ram(settings, ram);
-    for (unsigned id = 0; id < settings.number("harts"); ++id) {
+    for (unsigned id = 0; id < settings.harts; ++id) {
         HartSlot &slot =
             slots.emplace_back(settings, board, ram, shared, tags ? &*tags : nullptr, id);
-        slot.engine = Engines::make(settings.text("engine"), slot.hart, *code);
+        if (settings.engine == EngineChoice::Fast)
+            slot.engine = make_fast_engine(slot.hart, *code);
+        if (!slot.engine)
+            slot.engine = std::make_unique<ReferenceEngine>(slot.hart);
     }
     for (HartSlot &slot : slots)
         for (HartSlot &other : slots)
@@ -22,7 +26,7 @@ Harts::Harts(const Settings &settings, Board &board, Ram &ram, SharedLevels &sha
 
 // A line's tweak is part of its tag, so the old copies no longer hit.
 void Harts::tag_ram(const Settings &settings, const Ram &ram) {
-    tags.emplace(ram.range, __builtin_ctzll(settings.number("cache.line")));
+    tags.emplace(ram.range, __builtin_ctzll(settings.cache.line));
     tags->on_retagged = [this](Range line, bool page_was_uniform) {
         for (HartSlot &slot : slots) {
             for (FirstLevel *level : {&slot.hart.l1i, &slot.hart.l1d})

@@ -14,7 +14,7 @@ struct HartSlot {
     HartSlot(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared,
              TweakTags *tags, unsigned id)
         : hart(settings, board, ram, shared, tags, id),
-          watchdog(hart, settings.number("limit.stuck"), settings.flag("boot.enclaves")) {}
+          watchdog(hart, settings.limit.stuck, settings.boot.enclaves) {}
 
     Hart hart;
     Watchdog watchdog;

@@ -14,39 +14,37 @@ constexpr u64 longest_trap_row = 16;
 // An engine with this deadline returns at its first checkpoint; 0 is for Hart::interrupt_engine().
 constexpr u64 at_once = 1;
 
-u64 limit(const Settings &settings, const std::string &key) {
-    return settings.number(key) ? settings.number(key) : Harts::never;
-}
+u64 limit_or_never(u64 limit) { return limit ? limit : Harts::never; }
 
 } // namespace
 
 Machine::Machine(const Settings &settings)
-    : ram({settings.number("boot.ram_base"), settings.number("boot.ram_size")}), console(settings),
+    : ram({settings.boot.ram_base, settings.boot.ram_size}), console(settings),
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
       peripherals(settings, board, harts, shared), checker(settings, ram, harts),
-      attribution(harts.slots.size()), region(settings), samples(settings.number("trace.interval")),
+      attribution(harts.slots.size()), region(settings), samples(settings.trace.interval),
       htif(settings, ram, console),
       injector(settings, harts.current->hart, peripherals, shared.encryption.get()),
-      idle_watch(settings.number("limit.idle")), alarms(settings.flag("boot.built_in_host")),
-      firmware_counters{settings.number("boot.counters"), settings.number("boot.counters_size")},
-      instruction_limit(limit(settings, "limit.instructions")),
-      cycle_limit(limit(settings, "limit.seconds")),
-      measures_enclaves(settings.flag("boot.enclaves")) {
-    if (shared.encryption && harts.tags && settings.flag("rvas.enabled"))
+      idle_watch(settings.limit.idle), alarms(settings.boot.built_in_host),
+      firmware_counters{settings.boot.counters, settings.boot.counters_size},
+      instruction_limit(limit_or_never(settings.limit.instructions)),
+      cycle_limit(limit_or_never(settings.limit.seconds)),
+      measures_enclaves(settings.boot.enclaves) {
+    if (shared.encryption && harts.tags && settings.rvas.enabled)
         shared.encryption->tags = &*harts.tags;
-    if (settings.flag("trace.profile"))
+    if (settings.trace.profile)
         profile.emplace();
-    if (settings.flag("trace.timeline"))
+    if (settings.trace.timeline)
         timeline.emplace();
-    if (settings.flag("trace.accesses"))
+    if (settings.trace.accesses)
         accesses.emplace(settings, harts);
     console.on_print = [this](char character) { region.note_character(character); };
     for (HartSlot &slot : harts.slots) {
         Hart &hart = slot.hart;
         activities.add_hart(hart.clock, hart.owners);
-        hart.core.pc = settings.number("boot.entry");
+        hart.core.pc = settings.boot.entry;
         hart.core.x[a0] = hart.id;
-        hart.core.x[a1] = settings.number("boot.device_tree");
+        hart.core.x[a1] = settings.boot.device_tree;
         // Our firmware powers off through the finisher, so an audit does not need tohost.
         hart.doorbell = injector.mailbox.size ? injector.mailbox : htif.tohost;
         hart.watched = region.watched_pcs();

@@ -6,6 +6,7 @@ from typing import Any
 from teesim.common.errors import InputError
 from teesim.settings.hardware import GIB, KIB
 from teesim.settings.kinds import Choice, Kind, Switch
+from teesim.settings.models import model_names
 from teesim.settings.quantities import Count, Size
 
 PAGE = 4 * KIB
@@ -23,6 +24,7 @@ _CHECKS = dict.fromkeys(("mee.checks_tags", "mee.checks_counters"), (True, "as d
 
 # Each value with its source. An engine ignores the settings that it has no value for.
 ENGINES: dict[str, dict[str, tuple[Any, str]]] = {
+    **dict.fromkeys(model_names("memory/encryption/engines"), _AES),  # unless it is below
     "xts": _AES | {"mee.start_rounds": (10, "XTS enciphers the address")},
     "counter-tree": _AES
     | _CHECKS

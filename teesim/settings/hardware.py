@@ -3,6 +3,7 @@
 from typing import Any
 
 from teesim.settings.kinds import CPP, Choice, Isa, Kind, Pluggable, Switch
+from teesim.settings.models import model_names
 from teesim.settings.quantities import Bandwidth, Count, Frequency, Size, Time
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
@@ -10,8 +11,8 @@ KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 _LATENCY, _DELAY = Count(1, 200), Count(0, 100_000)
 _TABLE = Count(1, 1 << 20, power_of_two=True)
 _L1_SIZE, _WAYS, _UNITS = Size(KIB, 16 * MIB), Count(1, 32), Count(1, 16)
-_REPLACEMENT = Pluggable("plru", "fifo", "random", suffixes=CPP)
-_TLB_REPLACEMENT = Pluggable("plru", suffixes=CPP)
+_REPLACEMENT = Pluggable(*model_names("memory/replacement"), suffixes=CPP)
+_PREFETCHER = Choice(*model_names("memory/prefetchers"))
 
 # fmt: off
 HARDWARE: list[tuple[str, Kind, Any, str]] = [
@@ -58,10 +59,12 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("l1i.ways", _WAYS, None, "Its associativity"),
     ("l1i.replacement", _REPLACEMENT, "plru", "Its replacement"),
     ("l1i.prefetch_lines", Count(0, 32), 0, "How far its prefetcher runs ahead; 0 for none"),
+    ("l1i.prefetcher", _PREFETCHER, "stride", "The kind of that prefetcher"),
     ("l1d.size", _L1_SIZE, None, "Data cache"),
     ("l1d.ways", _WAYS, None, "Its associativity"),
     ("l1d.replacement", _REPLACEMENT, "plru", "Its replacement"),
     ("l1d.prefetch_lines", Count(0, 32), 0, "How far its prefetcher runs ahead; 0 for none"),
+    ("l1d.prefetcher", _PREFETCHER, "stride", "The kind of that prefetcher"),
     ("l1d.requests", Count(1, 64), 1, "Its misses in flight"),
     ("l1d.blocking_loads", Switch(), True,
      "In order: a load that misses stops the core at once, and not when its value is needed"),
@@ -85,10 +88,10 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("itlb.entries", Count(1, 4096), None, "Pages in the instruction TLB, fully associative"),
     ("itlb.superpage_entries", Count(0, 4095), 0,
      "How many of them are set apart for superpages; 0 if all sizes share them"),
-    ("itlb.replacement", _TLB_REPLACEMENT, "plru", "Its replacement"),
+    ("itlb.replacement", _REPLACEMENT, "plru", "Its replacement"),
     ("dtlb.entries", Count(1, 4096), None, "Pages in the data TLB, fully associative"),
     ("dtlb.superpage_entries", Count(0, 4095), 0, "Likewise"),
-    ("dtlb.replacement", _TLB_REPLACEMENT, "plru", "Its replacement"),
+    ("dtlb.replacement", _REPLACEMENT, "plru", "Its replacement"),
     ("tlb.sector_pages", Count(1, 16, power_of_two=True), 1,
      "Aligned 4KiB pages that share a first-level tag, and are evicted together"),
     ("tlb.superpages", Switch(), None, "A first-level entry can hold a page larger than 4KiB"),
@@ -96,7 +99,7 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("tlb.failures", Switch(), True, "The first level remembers a walk that failed"),
     ("l2tlb.entries", Count(0, 65536), None, "Second-level TLB, shared by both sides; 0 for none"),
     ("l2tlb.ways", Count(1, 65536), 1, "Its associativity"),
-    ("l2tlb.replacement", _TLB_REPLACEMENT, "plru", "Its replacement"),
+    ("l2tlb.replacement", _REPLACEMENT, "plru", "Its replacement"),
     ("l2tlb.cycles", _DELAY, 8, "A look-up in it"),
     ("l2tlb.superpages", Switch(), False, "It holds superpages too"),
     ("walker.cycles", _DELAY, None, "Each level of a walk, when the entry hits in the data cache"),
@@ -108,7 +111,7 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("tlb.superpage_verdicts", Switch(), True, "Likewise superpages, which may have to be split"),
     ("l2tlb.verdicts", Switch(), False, "Likewise the second level"),
     ("spmp.entries", Count(0, 64), 0, "Supervisor PMP entries; 0 for no SPMP"),
-    ("spmp.variant", Choice("nanhu", "sspmp"), "nanhu",
+    ("spmp.variant", Choice(*model_names("protection/spmp")), "nanhu",
      "Nanhu's SPMP, which also checks under paging, or the Sspmp specification's, which does not"),
     ("rvas.enabled", Switch(), False,
      "RVAS: a line opens only to the tweak that it was written with"),

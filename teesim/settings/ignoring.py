@@ -31,6 +31,7 @@ MOOT: list[tuple[str, object, set[str]]] = [
     ("l3.size", 0, _keys_under("l3.")),
     ("l2tlb.entries", 0, _keys_under("l2tlb.")),
     *((f"{name}.ways", 1, {f"{name}.replacement"}) for name in ("l1i", "l1d", "l2", "l3", "l2tlb")),
+    *((f"{name}.prefetch_lines", 0, {f"{name}.prefetcher"}) for name in ("l1i", "l1d")),
     ("core.window", 0, ONLY_OUT_OF_ORDER),
     ("pmp.cached_in_tlb", False, {"itlb.verdicts", "tlb.superpage_verdicts", "l2tlb.verdicts"}),
     ("spmp.entries", 0, {"spmp.variant"}),

@@ -5,9 +5,9 @@
 namespace teesim {
 
 BoundedRegion::BoundedRegion(const Settings &settings, Scheme &scheme, u64 blocks)
-    : scheme(scheme), lines_shift(page_shift - __builtin_ctzll(settings.number("cache.line"))),
-      capacity(settings.number("mee.region") / page_size),
-      fault_cycles(settings.number("mee.fault_cycles")), pages((blocks >> lines_shift) + 1) {}
+    : scheme(scheme), lines_shift(page_shift - __builtin_ctzll(settings.cache.line)),
+      capacity(settings.mee.region / page_size), fault_cycles(settings.mee.fault_cycles),
+      pages((blocks >> lines_shift) + 1) {}
 
 // Faults are served one at a time. A page that has never left has nothing to copy in.
 void BoundedRegion::bring_in(u64 page, u64 now) {

@@ -44,8 +44,7 @@ class EngineKey : public Speck {
 public:
     enum Purpose : u8 { ForData, ForAddresses, ForLineTags, ForNodeTags };
 
-    EngineKey(const Settings &settings, Purpose purpose)
-        : Speck(joined(settings.number("seed"), purpose)) {}
+    EngineKey(const Settings &settings, Purpose purpose) : Speck(joined(settings.seed, purpose)) {}
 
     // CBC-MAC of where a line or node lies, its counter, its tweak and `blocks`.
     u128 mac(u64 place, u64 counter, const Tweak &tweak, const Blocks &blocks = {}) const {

@@ -3,18 +3,16 @@
 namespace teesim {
 
 Encryption::Encryption(const Settings &settings, Dram &dram, bool partial_writes)
-    : dram(dram), line_shift(__builtin_ctzll(settings.number("cache.line"))),
-      bypass(settings.flag("mee.bypass")),
-      reads_first(partial_writes || settings.flag("mee.read_before_write")),
-      ram{settings.number("boot.ram_base"), settings.number("boot.ram_size")},
-      host{settings.number("boot.host_base"), settings.number("boot.host_size")},
-      left_out(bypass && !settings.flag("rvas.enabled") ? host.size : 0),
-      write_queue(settings.number("mee.write_queue")) {
+    : dram(dram), line_shift(__builtin_ctzll(settings.cache.line)), bypass(settings.mee.bypass),
+      reads_first(partial_writes || settings.mee.read_before_write),
+      ram{settings.boot.ram_base, settings.boot.ram_size},
+      host{settings.boot.host_base, settings.boot.host_size},
+      left_out(bypass && !settings.rvas.enabled ? host.size : 0),
+      write_queue(settings.mee.write_queue) {
     const u64 covered = ram.size - left_out;
-    const u64 bound = settings.number("mee.region");
+    const u64 bound = settings.mee.region;
     protected_bytes = bound ? std::min(bound, covered) : covered;
-    scheme =
-        Schemes::make(settings.text("mee.engine"), settings, dram, protected_bytes >> line_shift);
+    scheme = Schemes::make(settings.mee.engine, settings, dram, protected_bytes >> line_shift);
     if (bound)
         region.emplace(settings, *scheme, covered >> line_shift);
 }

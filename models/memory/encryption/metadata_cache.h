@@ -18,8 +18,7 @@ public:
     };
 
     explicit MetadataCache(const Settings &settings)
-        : ways(settings.number("mee.cache_ways")),
-          entries(settings.number("mee.cache_entries"), {none << 1}),
+        : ways(settings.mee.cache_ways), entries(settings.mee.cache_entries, {none << 1}),
           set_mask(entries.size() / ways - 1) {}
 
     Outcome access(u64 key, bool write) {

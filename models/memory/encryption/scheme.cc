@@ -4,23 +4,22 @@ namespace teesim {
 
 namespace {
 
-// A cipher that lacks the step has no setting for it.
-u64 cycles_of(const Settings &settings, const std::string &rounds) {
-    const u64 each_cycle = settings.number("mee.rounds_per_cycle");
-    return settings.has(rounds) ? (settings.number(rounds) + each_cycle - 1) / each_cycle : 0;
+// A cipher that lacks the step has no rounds for it.
+u64 cycles_of(const Settings &settings, u64 rounds) {
+    return (rounds + settings.mee.rounds_per_cycle - 1) / settings.mee.rounds_per_cycle;
 }
 
 } // namespace
 
 Cipher::Cipher(const Settings &settings)
-    : word_size(settings.number("mee.word")), start(cycles_of(settings, "mee.start_rounds")),
-      word(cycles_of(settings, "mee.rounds")), tag(cycles_of(settings, "mee.tag_rounds")),
-      tweak(settings.number("mee.tweak_cycles")) {}
+    : word_size(settings.mee.word), start(cycles_of(settings, settings.mee.start_rounds)),
+      word(cycles_of(settings, settings.mee.rounds)),
+      tag(cycles_of(settings, settings.mee.tag_rounds)), tweak(settings.mee.tweak_cycles) {}
 
 Scheme::Scheme(const Settings &settings, Dram &dram)
-    : dram(dram), cipher(settings), line_size(settings.number("cache.line")),
-      line_cycles(cipher.cycles_for(line_size)), decrypting(settings.number("mee.cores")),
-      encrypting(settings.number("mee.cores")) {}
+    : dram(dram), cipher(settings), line_size(settings.cache.line),
+      line_cycles(cipher.cycles_for(line_size)), decrypting(settings.mee.cores),
+      encrypting(settings.mee.cores) {}
 
 void Scheme::report(Counters &counters) const {
     for (const Cores *cores : {&decrypting, &encrypting}) {

@@ -3,8 +3,7 @@
 namespace teesim {
 
 TreeShape::TreeShape(const Settings &settings, u64 blocks)
-    : roots(settings.number("mee.roots")),
-      arity_shift(__builtin_ctzll(settings.number("mee.arity"))) {
+    : roots(settings.mee.roots), arity_shift(__builtin_ctzll(settings.mee.arity)) {
     for (u64 width = roots; width < blocks; width <<= arity_shift) {
         first_leaf += width;
         ++levels;
@@ -13,7 +12,7 @@ TreeShape::TreeShape(const Settings &settings, u64 blocks)
 
 Tree::Tree(const Settings &settings, Dram &dram, u64 blocks)
     : Scheme(settings, dram), TreeShape(settings, blocks), blocks(blocks),
-      tag_size(settings.number("mee.tag")), cache(settings) {}
+      tag_size(settings.mee.tag), cache(settings) {}
 
 void Tree::report(Counters &counters) const {
     Scheme::report(counters);

@@ -9,11 +9,10 @@ namespace {
 class TreeCodec final : public Codec, TreeShape {
 public:
     explicit TreeCodec(const Settings &settings)
-        : TreeShape(settings, settings.number("boot.ram_size") / settings.number("cache.line")),
-          ram_base(settings.number("boot.ram_base")), line_size(settings.number("cache.line")),
-          unkept_tag_bits(8 * (sizeof(u128) - settings.number("mee.tag"))),
-          checks_tags(settings.flag("mee.checks_tags")),
-          checks_counters(settings.flag("mee.checks_counters")),
+        : TreeShape(settings, settings.boot.ram_size / settings.cache.line),
+          ram_base(settings.boot.ram_base), line_size(settings.cache.line),
+          unkept_tag_bits(8 * (sizeof(u128) - settings.mee.tag)),
+          checks_tags(settings.mee.checks_tags), checks_counters(settings.mee.checks_counters),
           data_key(settings, EngineKey::ForData), line_key(settings, EngineKey::ForLineTags),
           node_key(settings, EngineKey::ForNodeTags) {}
 

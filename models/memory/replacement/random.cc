@@ -7,8 +7,7 @@ namespace {
 
 class Random final : public ReplacementPolicy {
 public:
-    Random(const Shape &shape, const Settings &settings)
-        : ways(shape.ways), state(settings.number("seed")) {}
+    Random(const Shape &shape, const Settings &settings) : ways(shape.ways), state(settings.seed) {}
 
     void fill(Use /*use*/) override {}
     void hit(Use /*use*/) override {}

@@ -30,9 +30,8 @@ private:
 class NanhuSpmp final : public Spmp {
 public:
     explicit NanhuSpmp(const Settings &settings)
-        : bank(settings.number("spmp.entries"), settings.number("pmp.grain")),
-          data(*this, read | write, settings.flag("pmp.cached_in_tlb")),
-          code(*this, execute, false) {}
+        : bank(settings.spmp.entries, settings.pmp.grain),
+          data(*this, read | write, settings.pmp.cached_in_tlb), code(*this, execute, false) {}
 
     // A kept verdict is supervisor mode's, under which no user's code could run. So only loads and
     // stores use one.

@@ -26,8 +26,8 @@ constexpr u64 first_select = 0x100;
 class Sspmp final : public Spmp {
 public:
     explicit Sspmp(const Settings &settings)
-        : added(settings.number("spmp.entries")), pool(added + settings.number("pmp.entries")),
-          pmp(pool, settings.number("pmp.grain")), spmp(0, settings.number("pmp.grain")) {
+        : added(settings.spmp.entries), pool(added + settings.pmp.entries),
+          pmp(pool, settings.pmp.grain), spmp(0, settings.pmp.grain) {
         spmp.enable(0);
         // As Spike resets PMP, for firmware that knows nothing of it.
         pmp.write_address(0, ~u64{0});

@@ -19,7 +19,7 @@ Ownership::Site site_of_mark(const Hart &hart) { return {hart.id, hart.core.pc -
 } // namespace
 
 Checker::Checker(const Settings &settings, const Ram &ram, Harts &harts)
-    : harts(harts), wanted(settings.flag("checker")), ownership(ram, harts.slots.size()),
+    : harts(harts), wanted(settings.checker), ownership(ram, harts.slots.size()),
       watches(harts.slots.size()) {}
 
 Domain Checker::domain_numbered(u64 id) const {

@@ -10,7 +10,7 @@ unsigned shift_in_block(u64 address) { return address % sizeof(u128) * 8; }
 
 DramProbe::DramProbe(const Settings &settings, Hart &hart, const Encryption *encryption)
     : hart(hart), tags(*hart.protection.tags), encryption(encryption),
-      line_size(settings.number("cache.line")),
+      line_size(settings.cache.line),
       engine(encryption ? encryption->make_codec(settings) : nullptr) {
     tags.refetch = [this](u64 line, const Tweak &tweak) {
         write_back(line);

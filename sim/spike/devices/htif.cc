@@ -15,8 +15,8 @@ Range word_in(const Ram &ram, u64 address) {
 } // namespace
 
 Htif::Htif(const Settings &settings, Ram &ram, Console &console)
-    : tohost(word_in(ram, settings.number("boot.tohost"))), ram(ram), console(console),
-      fromhost(word_in(ram, settings.number("boot.fromhost")).base) {}
+    : tohost(word_in(ram, settings.boot.tohost)), ram(ram), console(console),
+      fromhost(word_in(ram, settings.boot.fromhost).base) {}
 
 std::optional<u64> Htif::serve() {
     const u64 request = tohost.size ? ram.read<u64>(tohost.base) : 0;

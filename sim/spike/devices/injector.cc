@@ -9,7 +9,7 @@ namespace {
 constexpr u64 word_size = sizeof(u64);
 
 Range mailbox_in(const Ram &ram, const Settings &settings) {
-    const Range named{settings.number("boot.injector"), sizeof(injection)};
+    const Range named{settings.boot.injector, sizeof(injection)};
     return ram.range.covers(named) ? named : Range{0, 0};
 }
 

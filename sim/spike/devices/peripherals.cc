@@ -8,9 +8,9 @@ constexpr u64 lines_in_flight = 8;
 
 Peripherals::Peripherals(const Settings &settings, Board &board, Harts &harts, SharedLevels &shared)
     : board(board), harts(harts), shared(shared), first(harts.slots[0].hart) {
-    if (const u64 entries = settings.number("iopmp.entries"))
+    if (const u64 entries = settings.iopmp.entries)
         board.attach(IOPMP_BASE, iopmp.emplace(entries));
-    if (!settings.flag("virtio.enabled"))
+    if (!settings.virtio.enabled)
         return;
     Dma &dma = *this;
     slots.push_back({std::make_unique<Disk>(settings, dma), VIRTIO_DISK_INTERRUPT});

@@ -8,7 +8,7 @@
 namespace teesim {
 
 inline void save_ram(const Settings &settings, const Ram &ram) {
-    const Range span{settings.number("saved.address"), settings.number("saved.size")};
+    const Range span{settings.saved.address, settings.saved.size};
     if (!span.size)
         return;
     std::ofstream file = create("saved");

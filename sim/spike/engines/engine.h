@@ -1,7 +1,7 @@
 // What runs a hart's instructions. This folder includes only hart/ and what that includes.
 #pragma once
 
-#include "models/support/registry.h"
+#include <memory>
 
 namespace teesim {
 
@@ -21,6 +21,7 @@ public:
     virtual void drain() = 0;
 };
 
-using Engines = Registry<Engine, Hart &, SharedCode &>;
+// Null if the fast engine cannot run this hart.
+std::unique_ptr<Engine> make_fast_engine(Hart &hart, SharedCode &code);
 
 } // namespace teesim

@@ -58,15 +58,4 @@ std::optional<Trap> ReferenceEngine::execute(const Step &step) {
     return std::nullopt;
 }
 
-namespace {
-
-std::unique_ptr<Engine> make_reference_engine(Hart &hart, SharedCode & /*code*/) {
-    return std::make_unique<ReferenceEngine>(hart);
-}
-
-[[maybe_unused]] const bool reference_is_registered =
-    Engines::add("reference", make_reference_engine);
-
-} // namespace
-
 } // namespace teesim

@@ -19,8 +19,8 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
            unsigned id)
     : id(id), predictor(settings), pipeline(settings),
       timing(CoreTiming::make(settings, pipeline, clock)), access_clock(timing->access_clock),
-      ram(ram), l1i(settings, "l1i", shared, access_clock),
-      l1d(settings, "l1d", shared, access_clock),
+      ram(ram), l1i(settings, settings.l1i, shared, access_clock),
+      l1d(settings, settings.l1d, shared, access_clock),
       protection(settings, tags,
                  [this](Range line) {
                      std::memset(this->ram.at(line.base), 0, line.size);
@@ -37,12 +37,11 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
            [this](Range bytes, Access kind, const Context *own) {
                return access(bytes, kind, own ? *own : data_context);
            }),
-      board(board), frequency(settings.number("core.frequency")),
-      timer_frequency(settings.number("timer.frequency")),
-      device_cycles(settings.number("device.cycles")),
-      traps_misaligned(settings.text("isa").find("zicclsm") == std::string::npos) {
+      board(board), frequency(settings.core.frequency), timer_frequency(settings.timer.frequency),
+      device_cycles(settings.device.cycles),
+      traps_misaligned(settings.isa.find("zicclsm") == std::string::npos) {
     mmu.awaits_refills = timing->reorders_accesses();
-    if (protection.has_tweaks() && settings.number("rvas.tweak_entries"))
+    if (protection.has_tweaks() && settings.rvas.tweak_entries)
         tweak_cache.emplace(settings, *tags, l1i, l1d);
     if (protection.has_pmp_csrs())
         core.remove_pmp_csrs();

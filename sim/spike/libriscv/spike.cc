@@ -120,7 +120,7 @@ std::optional<u64> seip_after(u32 bits, const state_t &state) {
 }
 
 void load_libraries(const Settings &settings) {
-    for (const std::string &path : settings.list("extlib"))
+    for (const std::string &path : settings.extlib)
         if (!dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL))
             throw std::invalid_argument(std::string("extlib: ") + dlerror());
 }
@@ -137,12 +137,12 @@ Trap Trap::of(Translation failed, const Context &context, Access access, u64 add
 }
 
 struct Board::Devices : simif_t {
-    Devices(const Settings &settings, Ram &ram) : ram(ram), isa(settings.text("isa")) {
+    Devices(const Settings &settings, Ram &ram) : ram(ram), isa(settings.isa) {
         config.isa = isa.c_str();
-        config.pmpregions = settings.number("pmp.entries");
-        config.pmpgranularity = settings.number("pmp.grain");
+        config.pmpregions = settings.pmp.entries;
+        config.pmpgranularity = settings.pmp.grain;
         config.trigger_count = 0;
-        config.hartids.resize(settings.number("harts"));
+        config.hartids.resize(settings.harts);
         std::iota(config.hartids.begin(), config.hartids.end(), 0);
         debug_mmu = nullptr;
         load_libraries(settings);
@@ -237,10 +237,10 @@ struct Core::Processor : processor_t {
     Processor(const Settings &settings, Board::Devices &devices, unsigned id)
         : processor_t(devices.config.isa, devices.config.priv, &devices.config, &devices, id, false,
                       nullptr, std::cerr) {
-        set_max_vaddr_bits(settings.number("mmu.address_bits"));
-        set_impl(IMPL_MMU_ASID, settings.flag("tlb.asids"));
-        set_impl(IMPL_MMU_VMID, settings.flag("tlb.asids"));
-        for (const std::string &name : settings.list("extension"))
+        set_max_vaddr_bits(settings.mmu.address_bits);
+        set_impl(IMPL_MMU_ASID, settings.tlb.asids);
+        set_impl(IMPL_MMU_VMID, settings.tlb.asids);
+        for (const std::string &name : settings.extension)
             register_extension(find_extension(name.c_str())());
         reset();
         for (auto *table : {&mmu->tlb_load, &mmu->tlb_store, &mmu->tlb_insn})

@@ -13,7 +13,7 @@ u64 root_table(const Context &context) { return (context.satp & low_bits(44)) <<
 } // namespace
 
 AccessRecorder::AccessRecorder(const Settings &settings, Harts &harts)
-    : room(settings.number("trace.most_accesses")), tlb_filters(settings.flag("boot.keeps_tlb")) {
+    : room(settings.trace.most_accesses), tlb_filters(settings.boot.keeps_tlb) {
     for (HartSlot &slot : harts.slots)
         slot.hart.mmu.on_allowed = [this, &hart = slot.hart](auto... access) {
             note_access(hart, access...);

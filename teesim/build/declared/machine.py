@@ -17,7 +17,7 @@ _FAMILIES = {
     "VirtioDeviceSettings": ("disk", "net"),
 }
 # These name a model in a registry, which refuses a name that it lacks.
-_MODEL_NAMES = ("mee.engine", "spmp.variant")
+_MODEL_NAMES = ("mee.engine", "spmp.variant", "l1i.prefetcher", "l1d.prefetcher")
 _TYPES = {
     "number": "u64",
     "switch": "bool",

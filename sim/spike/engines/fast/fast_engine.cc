@@ -207,22 +207,15 @@ template <typename Blocks> void FastEngine<Blocks>::make_room() {
     blocks.clear_graph();
 }
 
-namespace {
-
-// The reference engine runs a hart whose timing has no BlockTiming, or whose policies have to hear
-// of each instruction's fetch.
+// It has no fetch of its own for each instruction, to tell a policy of.
 std::unique_ptr<Engine> make_fast_engine(Hart &hart, SharedCode &code) {
-    if (!hart.l1i.cache.reports_every_hit() && !hart.mmu.itlb.reports_every_hit()) {
-        if (auto *timing = dynamic_cast<InOrderTiming *>(hart.timing.get()))
-            return std::make_unique<FastEngine<InOrderBlocks>>(hart, *timing, code);
-        if (auto *timing = dynamic_cast<OutOfOrderTiming *>(hart.timing.get()))
-            return std::make_unique<FastEngine<OutOfOrderBlocks>>(hart, *timing, code);
-    }
-    return std::make_unique<ReferenceEngine>(hart);
+    if (hart.l1i.cache.reports_every_hit() || hart.mmu.itlb.reports_every_hit())
+        return nullptr;
+    if (auto *timing = dynamic_cast<InOrderTiming *>(hart.timing.get()))
+        return std::make_unique<FastEngine<InOrderBlocks>>(hart, *timing, code);
+    if (auto *timing = dynamic_cast<OutOfOrderTiming *>(hart.timing.get()))
+        return std::make_unique<FastEngine<OutOfOrderBlocks>>(hart, *timing, code);
+    return nullptr;
 }
-
-[[maybe_unused]] const bool fast_is_registered = Engines::add("fast", make_fast_engine);
-
-} // namespace
 
 } // namespace teesim
