@@ -1,5 +1,14 @@
 // The whole simulated machine, and what happens between stretches of instructions: marks, the
 // timer, interrupts, and the ways in which a run ends.
+//
+// The Spike back end includes only models/ and sim/common/. From the bottom up:
+//
+//   libriscv/   Spike itself, behind an interface of our own
+//   hart/       one Spike core joined to the models
+//   engines/    what runs a hart's instructions: the reference engine, and the fast one
+//   devices/    RAM, HTIF, the devices that use DMA, and an audit's fault injector
+//   checker/    the isolation checker
+//   recorders/  profiles, timelines and traces
 #pragma once
 
 #include "sim/common/activities.h"

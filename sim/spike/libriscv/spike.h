@@ -1,4 +1,6 @@
-// Spike, behind an interface of our own. Only spike.cc knows Spike's internals.
+// Spike, behind an interface of our own. Only this folder knows the internals of libriscv, at
+// commit 591cff16. It is compiled with -fno-access-control, and it replaces a few of the library's
+// functions, which the library calls through its PLT.
 #pragma once
 
 #include <memory>

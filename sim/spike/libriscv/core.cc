@@ -1,16 +1,8 @@
-// The adapter to libriscv at commit 591cff16. It is compiled with -fno-access-control, and it
-// replaces a few of the library's functions, which the library calls through its PLT.
-#include "sim/spike/libriscv/spike.h"
+// One of Spike's processors, and the functions of its MMU that we replace.
+#include "sim/spike/libriscv/devices.h"
 
-#include <deque>
-#include <dlfcn.h>
 #include <iostream>
-#include <numeric>
 
-#include <riscv/platform.h>
-
-#include <fesvr/term.h>
-#include <riscv/devices.h>
 #include <riscv/extension.h>
 #include <riscv/mmu.h>
 
@@ -24,50 +16,6 @@ namespace teesim {
 namespace {
 
 constexpr u64 serialised_pc = 5; // an instruction's answer when it has set state.pc itself
-constexpr u64 finisher_base = 0x100000;
-
-// QEMU's "sifive,test" device.
-struct Finisher : abstract_device_t {
-    bool load(reg_t, size_t length, uint8_t *bytes) override {
-        std::memset(bytes, 0, length);
-        return true;
-    }
-    bool store(reg_t offset, size_t length, const uint8_t *bytes) override {
-        u32 command = 0;
-        std::memcpy(&command, bytes, std::min(length, sizeof command));
-        if (offset == 0 && (command & 0xffff) == 0x5555)
-            code = 0;
-        if (offset == 0 && (command & 0xffff) == 0x3333)
-            code = command >> 16;
-        return true;
-    }
-    reg_t size() override { return page_size; }
-
-    std::optional<u64> code;
-};
-
-// Any access but that of one aligned word faults.
-struct DevicePage : abstract_device_t {
-    explicit DevicePage(Device &device) : device(device) {}
-
-    bool load(reg_t offset, size_t length, uint8_t *bytes) override {
-        const u32 value = device.read(offset / sizeof value);
-        std::memcpy(bytes, &value, std::min(length, sizeof value));
-        return is_word(offset, length);
-    }
-    bool store(reg_t offset, size_t length, const uint8_t *bytes) override {
-        if (!is_word(offset, length))
-            return false;
-        u32 value = 0;
-        std::memcpy(&value, bytes, length);
-        device.write(offset / length, value);
-        return true;
-    }
-    reg_t size() override { return page_size; }
-    static bool is_word(u64 offset, u64 length) { return length == 4 && offset % 4 == 0; }
-
-    Device &device;
-};
 
 struct MechanismCsr : csr_t {
     MechanismCsr(processor_t *processor, u16 number, Mechanism &mechanism, u64 &writes,
@@ -94,7 +42,6 @@ struct MechanismCsr : csr_t {
 
 // For the replaced functions.
 std::vector<Core *> cores; // by hart id
-Console *uart_console = nullptr;
 
 Context lower_context(const state_t &state, u64 privilege, bool virtualised) {
     const u64 host = state.sstatus->readvirt(false), own = state.sstatus->readvirt(virtualised);
@@ -119,12 +66,6 @@ std::optional<u64> seip_after(u32 bits, const state_t &state) {
     return clears ? own & ~operand : own | operand;
 }
 
-void load_libraries(const Settings &settings) {
-    for (const std::string &path : settings.extlib)
-        if (!dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL))
-            throw std::invalid_argument(std::string("extlib: ") + dlerror());
-}
-
 } // namespace
 
 Trap Trap::of(Translation failed, const Context &context, Access access, u64 address) {
@@ -134,103 +75,6 @@ Trap Trap::of(Translation failed, const Context &context, Access access, u64 add
         return {cause, address, context.virtualised};
     return {cause, address, true, failed.address >> 2,
             failed.fault == Fault::GuestTable ? walker_read : 0};
-}
-
-struct Board::Devices : simif_t {
-    Devices(const Settings &settings, Ram &ram) : ram(ram), isa(settings.isa) {
-        config.isa = isa.c_str();
-        config.pmpregions = settings.pmp.entries;
-        config.pmpgranularity = settings.pmp.grain;
-        config.trigger_count = 0;
-        config.hartids.resize(settings.harts);
-        std::iota(config.hartids.begin(), config.hartids.end(), 0);
-        debug_mmu = nullptr;
-        load_libraries(settings);
-    }
-
-    // The interrupt controllers look the harts up as they are built.
-    void connect() {
-        clint = std::make_unique<clint_t>(this, 0, false);
-        plic = std::make_unique<plic_t>(this, PLIC_NDEV);
-        uart = std::make_unique<ns16550_t>(plic.get(), NS16550_INTERRUPT_ID, NS16550_REG_SHIFT,
-                                           NS16550_REG_IO_WIDTH);
-        uart->dlm = 0; // Spike leaves it uninitialised
-        bus.add_device(CLINT_BASE, clint.get());
-        bus.add_device(PLIC_BASE, plic.get());
-        bus.add_device(NS16550_BASE, uart.get());
-        bus.add_device(finisher_base, &finisher);
-    }
-
-    char *addr_to_mem(reg_t address) override {
-        return ram.range.holds(address) ? reinterpret_cast<char *>(ram.at(address)) : nullptr;
-    }
-    // Every device lies below RAM, and Spike's bus overflows at the very top of the address space.
-    bool mmio_load(reg_t address, size_t length, uint8_t *bytes) override {
-        uart_in_use |= Range{NS16550_BASE, NS16550_SIZE}.holds(address);
-        return address < ram.range.base && bus.load(address, length, bytes);
-    }
-    bool mmio_store(reg_t address, size_t length, const uint8_t *bytes) override {
-        return address < ram.range.base && bus.store(address, length, bytes);
-    }
-    void proc_reset(unsigned) override {}
-    const cfg_t &get_cfg() const override { return config; }
-    const std::map<size_t, processor_t *> &get_harts() const override { return harts; }
-    const char *get_symbol(uint64_t) override { return nullptr; }
-
-    Ram &ram;
-    std::string isa;
-    cfg_t config;
-    std::map<size_t, processor_t *> harts;
-    bus_t bus;
-    std::unique_ptr<clint_t> clint;
-    std::unique_ptr<plic_t> plic;
-    std::unique_ptr<ns16550_t> uart;
-    Finisher finisher;
-    std::deque<DevicePage> pages;
-    u64 ticks = 0;
-    bool uart_in_use = false; // until then, input is left for HTIF
-};
-
-Board::Board(const Settings &settings, Ram &ram, Console &console)
-    : devices(std::make_unique<Devices>(settings, ram)) {
-    uart_console = &console;
-}
-Board::~Board() = default;
-
-void Board::set_timer(u64 ticks) {
-    if (ticks != devices->ticks || ticks == 0)
-        devices->clint->tick(ticks - devices->ticks);
-    devices->ticks = ticks;
-}
-
-u64 Board::alarm(unsigned hart) const {
-    // Firmware may have written mtime, which then differs from the ticks.
-    const u64 due = devices->clint->get_mtimecmp(hart), mtime = devices->clint->get_mtime();
-    if (due <= mtime)
-        return excess(devices->ticks, mtime - due);
-    return devices->ticks + std::min(due - mtime, ~devices->ticks);
-}
-
-void Board::feed_uart() {
-    constexpr u8 data_ready = 1;
-    ns16550_t &uart = *devices->uart;
-    if (!devices->uart_in_use || !uart.rx_queue.empty())
-        return;
-    if (const std::optional<u8> character = uart_console->read()) {
-        uart.rx_queue.push(*character);
-        uart.lsr |= data_ready;
-        uart.update_interrupt();
-    }
-}
-
-std::optional<u64> Board::power_off_code() const { return devices->finisher.code; }
-
-void Board::attach(u64 base, Device &device) {
-    devices->bus.add_device(base, &devices->pages.emplace_back(device));
-}
-
-void Board::set_interrupt(unsigned number, bool raised) {
-    devices->plic->set_interrupt_level(number, raised);
 }
 
 struct Core::Processor : processor_t {
@@ -412,5 +256,3 @@ void mmu_t::flush_tlb() {
 }
 
 void mmu_t::flush_icache() {}
-
-void canonical_terminal_t::write(char character) { teesim::uart_console->print(character); }

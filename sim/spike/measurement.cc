@@ -1,0 +1,82 @@
+// The part of Machine that follows the firmware's marks, and starts and stops the recorders.
+#include "sim/spike/machine.h"
+
+namespace teesim {
+
+void Machine::note_mark(Hart &hart, i32 kind) {
+    const u64 *x = hart.core.x;
+    latest_event = now();
+    if (kind == MARK_PHASE) {
+        attribution.begin_phase(hart.id, hart.clock.now(), x[a0], x[a1], now(),
+                                [this] { return totals(); });
+        hart.announce({Event::Phase, x[a0], x[a1]});
+        if (x[a1] >= PHASE_DESTROY)
+            alarms.note(x[a0], false);
+    } else if (kind == MARK_DOMAIN && x[a0] <= MARK_MONITOR) {
+        attribution.switch_domain(hart.id, hart.clock.now(), x[a0], now());
+        activities.account(hart.id);
+        hart.enter_domain(x[a0]);
+    } else if (kind == MARK_REGION) {
+        region.note_mark(x[a0] != 0);
+        activities.note_region(x[a0] != 0, now());
+    } else if (kind == MARK_ACTIVITY) {
+        activities.note_activity(hart.id, x[a0]);
+    } else if (kind == MARK_CHORE) {
+        attribution.note_chore(hart.id, hart.clock.now(), x[a0], x[a1] != 0, now());
+    } else if (kind == MARK_ALARM) {
+        alarms.note(x[a0], x[a1] != 0);
+    } else if (kind == MARK_EXIT) {
+        hart.exits.note_mark(x[a0], hart.clock.now());
+    } else if (kind == MARK_HYPERVISOR && hart.in_monitor()) {
+        for (HartSlot &slot : harts.slots)
+            slot.hart.has_hypervisor = slot.hart.owners.host_is_guest = true;
+    } else if (kind == MARK_OWNER && hart.in_monitor()) {
+        ++ownership_changes;
+        if (accesses)
+            accesses->note_owner({x[a0], x[a1]}, x[a2]);
+        // Scrubbing touches every page, so the host would soon hold all that any enclave had owned.
+        if (x[a2] == MARK_NOBODY)
+            ram.release_if_zero({x[a0], x[a1]});
+    }
+    if (hart.in_monitor())
+        checker.note_mark(hart, kind);
+}
+
+// The recorders follow the span that the result reports.
+void Machine::follow_measurement() {
+    if (region.awaits_totals()) {
+        latest_event = now();
+        region.note_totals(totals());
+        const u8 *table = ram.at(firmware_counters.size ? firmware_counters.base : ram.range.base);
+        counters_at_bounds[!region.open()].assign(table, table + firmware_counters.size);
+    }
+    if (region.open())
+        most_alive_in_region = std::max(most_alive_in_region, attribution.alive);
+    const bool was_measuring = measuring;
+    measuring = measures_enclaves && !region.wanted() ? attribution.any_alive() : region.open();
+    if (measuring && !was_measuring)
+        begin_recording();
+    else if (was_measuring && !measuring)
+        end_recording();
+    if (measuring && now() >= samples.next_due())
+        samples.add(totals());
+}
+
+void Machine::begin_recording() {
+    if (timeline && timeline->entries.empty())
+        timeline->start = now();
+    for (const HartSlot &slot : harts.slots) {
+        slot.hart.announce({Event::Domain, slot.hart.owners.domain});
+        if (slot.hart.core.waiting)
+            slot.hart.announce({Event::Sleep});
+    }
+}
+
+void Machine::end_recording() {
+    if (timeline)
+        timeline->end = now();
+    if (!samples.taken.empty())
+        samples.taken.push_back(totals());
+}
+
+} // namespace teesim
