@@ -41,6 +41,7 @@ public:
     }
 
     // A bound takes effect at the checkpoint that follows it.
+    unsigned bounds_in_effect() const { return snapshots.size(); }
     bool awaits_totals() const { return snapshots.size() < reached; }
     void note_totals(const Totals &now) { snapshots.resize(reached, now); }
 

@@ -46,9 +46,11 @@ void Machine::note_mark(Hart &hart, i32 kind) {
 void Machine::follow_measurement() {
     if (region.awaits_totals()) {
         latest_event = now();
+        const unsigned first = region.bounds_in_effect(); // one checkpoint may reach both
         region.note_totals(totals());
         const u8 *table = ram.at(firmware_counters.size ? firmware_counters.base : ram.range.base);
-        counters_at_bounds[!region.open()].assign(table, table + firmware_counters.size);
+        for (unsigned bound = first; bound < region.bounds_in_effect(); ++bound)
+            counters_at_bounds[bound].assign(table, table + firmware_counters.size);
     }
     if (region.open())
         most_alive_in_region = std::max(most_alive_in_region, attribution.alive);

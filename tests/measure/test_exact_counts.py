@@ -92,6 +92,13 @@ def test_so_it_is_in_a_region_of_interest():
     assert result.phases["create"] > 20 * result.phases["run"] > 0
 
 
+def test_a_region_whose_bounds_meet_holds_none_of_the_monitors_counts():
+    bounds = {"roi.begin": "mark", "roi.end": "symbol:after_mark"}
+    whole, empty = (teesim.run(musl_program("empty_region"), SMALL | each) for each in ({}, bounds))
+    assert (empty.status, empty.cycles) == ("ok", 0)
+    assert empty.counters["memory.chunks"] == 0 < whole.counters["memory.chunks"]
+
+
 def test_zeroing_and_scrubbing_are_counted_apart():
     none, small, large = (
         teesim.run("micro/hello", SMALL | {"tee": tee, "memory.region": region})
