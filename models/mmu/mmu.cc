@@ -57,8 +57,7 @@ bool failed(const TlbEntry &entry) {
 Mmu::Mmu(const Settings &settings, const ProtectionStack &protection, Clock &clock,
          Walker::TimeRead time_read, ReadWord read_word)
     : itlb(first_level(settings, settings.itlb)), dtlb(first_level(settings, settings.dtlb)),
-      l2tlb(settings.l2tlb.entries, std::max<u64>(settings.l2tlb.ways, 1)), clock(clock),
-      protection(protection),
+      l2tlb(settings.l2tlb.entries, settings.l2tlb.ways), clock(clock), protection(protection),
       walker(settings, protection, clock, std::move(time_read), std::move(read_word)),
       has_asids(settings.tlb.asids), keeps_failures(settings.tlb.failures),
       l1_superpages(settings.tlb.superpages), l2_superpages(settings.l2tlb.superpages),

@@ -1,7 +1,8 @@
-// Stops a plug-in that crashes, throws or never returns, and says which it was.
+// Stops a plug-in that crashes, throws or never returns, and says which it was, and where.
 #pragma once
 
 #include <csetjmp>
+#include <csignal>
 #include <exception>
 
 #include "models/support/types.h"
@@ -10,8 +11,8 @@ namespace teesim {
 
 class PluginGuard {
 public:
-    // Catches the signals of a crash, and starts a timer.
-    static void arm();
+    // Catches the signals of a crash, and starts a timer. `key` chose the library at `path`.
+    static void arm(const std::string &key, const std::string &path);
 
     // `key` is the setting that chose the plug-in.
     template <typename Call> static auto run(const std::string &key, const Call &call) {
@@ -38,8 +39,10 @@ private:
         ~Inside() { running = nullptr; }
     };
 
-    static void on_signal(int number);
+    static void on_signal(int number, siginfo_t *information, void *context);
+    [[noreturn]] static void fail_at(const void *context, const char *what, const char *why);
 
+    static inline std::map<std::string, std::string> libraries; // by key
     static inline const std::string *volatile running = nullptr;
     static inline volatile bool stalled = false; // no call has begun since the timer's last tick
 };

@@ -16,8 +16,8 @@ std::set<const Exports *> loaded;
 const Exports *load_library(const Settings &settings, const std::string &key) {
     if (!settings.libraries.contains(key))
         return nullptr;
-    PluginGuard::arm();
     const std::string &path = settings.libraries.at(key);
+    PluginGuard::arm(key, path);
     void *library = PluginGuard::run(key, [&] { return dlopen(path.c_str(), RTLD_NOW); });
     void *entry = library ? dlsym(library, "teesim_exports") : nullptr;
     if (!entry)
