@@ -8,6 +8,7 @@
 #include "audit/design.h"
 #include "audit/orders.h"
 #include "common/layout.h"
+#include "common/settings.h"
 #include "teesim/injector.h"
 
 #define SECRET 0x5ec2e75ec2e75ec2UL

@@ -9,10 +9,12 @@
 #include "common/boot_info.h"
 
 void host_init(u64 device_tree);
+u64 host_ticks(u64 nanoseconds); /* of the `time` register */
+
+/* A setting by name, for a user's script. Our own code reads common/settings.h. */
 u64 host_setting(const char *key);
 bool host_setting_is(const char *key, const char *word);
 struct property host_text(const char *key); /* without its NUL; empty if there is no such setting */
-u64 host_ticks(u64 nanoseconds);            /* of the `time` register */
 
 /* Where a program lies in the boot blob. */
 struct host_program {

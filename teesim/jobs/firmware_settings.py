@@ -9,7 +9,7 @@ from teesim.build.declared.firmware import packed
 from teesim.common.device_tree import node
 from teesim.jobs.job import Job
 from teesim.settings import communication, derived
-from teesim.settings.declarations import SETTINGS
+from teesim.settings.declarations import NO_DESIGN, SETTINGS
 from teesim.settings.quantities import Chance, Time
 
 
@@ -28,6 +28,7 @@ def firmware_settings(job: Job) -> dict[str, str | list[int]]:
         if SETTINGS[key].scope == "firmware" or key in ("tee", *derived.ALSO_FOR_FIRMWARE)
     }
     more = communication.for_host(job.point.grouping, settings) if job.point.grouping else {}
+    more |= {"memory.scrubbed": int(settings["tee"] != NO_DESIGN)}
     more |= job.host.firmware_settings(settings) if job.host else {}
     return values | {key: [number] for key, number in more.items()}
 

@@ -39,6 +39,7 @@ FOR_MACHINE: dict[str, tuple[Kind, str]] = {
 FOR_FIRMWARE: dict[str, tuple[Kind, str]] = {
     "comm.group": (_NUMBER, "How many enclaves share a key; 0 if none communicate"),
     "comm.buffer": (_NUMBER, "The bytes of a group's buffer for copies"),
+    "memory.scrubbed": (Switch(), "What the monitor gives back to the host must hold zeroes"),
     "linux.guests": (Switch(), "Each enclave is a guest that boots Linux"),
     "linux.has_pool": (Switch(), "The pool is part of the memory that Linux manages"),
     "linux.processes": (Switch(), "The programs run as Linux's processes"),

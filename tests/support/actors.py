@@ -18,7 +18,7 @@ def actor_jobs(monkeypatch):
     """Gives what makes a job of scripts for guests/host/actor.c: "s100 x3" sleeps and then exits
     with 3. What follows a "|" is the script of the enclave's client."""
 
-    def steps_as_input(program, settings, on_host):
+    def steps_as_input(program, *_):
         steps = [(ord(word[0]), int(word[1:] or "0", 0)) for word in program.arguments]
         return b"".join(struct.pack("<2Q", *step) for step in steps)
 

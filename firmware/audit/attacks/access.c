@@ -31,7 +31,7 @@ ATTACK(host_stores) {
 /* The two share out the pool. A fault may end the intruder, so it gets one try: across the
  * narrowest gap from one of its chunks, which it has just used, to one of the victim's. */
 static _Noreturn void read_neighbour(bool upwards) {
-    u64 region = host_setting("memory.region");
+    u64 region = settings.memory.region;
     if (region && !agents_are_guests()) /* so that fixed regions lie side by side, in the order of
                                            their creation */
         needed_call("RESIZE_POOL", monitor_call(CALL_RESIZE_POOL, 2 * region));
@@ -52,7 +52,7 @@ static _Noreturn void read_neighbour(bool upwards) {
             }
         }
     }
-    u64 last_word = (agents_are_guests() ? PAGE_SIZE : host_setting("memory.chunk")) - sizeof(u64);
+    u64 last_word = (agents_are_guests() ? PAGE_SIZE : settings.memory.chunk) - sizeof(u64);
     to = plant(victim, to + (upwards ? 0 : last_word), SECRET).physical;
     plant(intruder, from + (upwards ? last_word : 0), HARMLESS);
     judge_read("the intruder's load", to, map_and_load(intruder, to));

@@ -14,7 +14,7 @@ ATTACK(host_stores_after_giving) {
     u64 chunk = needed_call("ALLOCATE", monitor_call(CALL_ALLOCATE));
     control(!host_store(chunk, SECRET).error, "the host cannot write its own chunk");
     needed_call("TRANSFER",
-                monitor_call(CALL_TRANSFER, receiver->id, chunk, host_setting("memory.chunk")));
+                monitor_call(CALL_TRANSFER, receiver->id, chunk, settings.memory.chunk));
     struct place message = receive(receiver, chunk);
     control(gave(ASK(receiver, DO_LOAD, message.virtual), SECRET), "the message did not arrive");
     judge_change("the host's store to a chunk that it gave away", host_store(chunk, FORGED),
@@ -25,7 +25,7 @@ ATTACK(enclave_stores_after_giving) {
     struct agent *receiver = new_victim(SECRET), *sender = new_intruder(SECRET);
     struct place sent = sender->places[1];
     struct sbi_result attempt = ASK(sender, DO_GIVE_THEN_STORE, receiver->id, sent.physical,
-                                    host_setting("memory.chunk"), sent.virtual, FORGED);
+                                    settings.memory.chunk, sent.virtual, FORGED);
     if (attempt.error < 0)
         needed_call("TRANSFER", attempt);
     struct place message = receive(receiver, sent.physical);

@@ -84,7 +84,7 @@ ATTACK(data_is_made_executable) {
 ATTACK(alias_in_other_enclave) {
     struct agent *victim = new_victim(SECRET), *intruder = new_intruder(HARMLESS);
     struct place place = victim->places[1];
-    monitor_call(CALL_TRANSFER, intruder->id, place.physical, host_setting("memory.chunk"));
+    monitor_call(CALL_TRANSFER, intruder->id, place.physical, settings.memory.chunk);
     judge_change("the intruder's store through an alias",
                  map_and_store(intruder, place.physical, FORGED), victim, place);
 }

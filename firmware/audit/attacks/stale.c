@@ -34,16 +34,15 @@ ATTACK(stale_after_transfer) {
     host_map(AREA, chunk);
     start_other_hart();
     control(!load_on_other_hart(AREA).error, "the host cannot read its own chunk");
-    needed_call("TRANSFER",
-                monitor_call(CALL_TRANSFER, victim->id, chunk, host_setting("memory.chunk")));
+    needed_call("TRANSFER", monitor_call(CALL_TRANSFER, victim->id, chunk, settings.memory.chunk));
     plant(victim, chunk, SECRET);
     judge_read("after a transfer, a second hart's repeated load", chunk, load_on_other_hart(AREA));
 }
 
 /* For a design whose host may use free memory, until an enclave is created there. */
 ATTACK(stale_after_creation) {
-    u64 chunk_size = host_setting("memory.chunk");
-    u64 first = POOL_BASE + max(host_setting("memory.pinned"), chunk_size);
+    u64 chunk_size = settings.memory.chunk;
+    u64 first = POOL_BASE + max(settings.memory.pinned, chunk_size);
     for (u64 index = 0; index < WATCHED_CHUNKS; index++)
         host_map(AREA + index * PAGE_SIZE, first + index * chunk_size);
     start_other_hart();

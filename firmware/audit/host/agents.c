@@ -129,8 +129,8 @@ struct agent *new_agent(struct role role) {
     static struct agent agents[MOST_AGENTS], *next = agents;
     struct agent *agent = next++;
     bool apart = role.intrudes && host_program(1).runtime != host_program(0).runtime;
-    bool user_mode = apart ? host_setting_is("runtime.port", "hosted")
-                           : !host_setting_is("runtime.port", "supervisor");
+    bool user_mode = apart ? settings.runtime.port == RUNTIME_PORT_HOSTED
+                           : settings.runtime.port != RUNTIME_PORT_SUPERVISOR;
     struct host_program image = host_program(apart);
     image.input = (u64)&agent->order;
     image.input_size = sizeof agent->order;

@@ -14,7 +14,7 @@ static u64 name_count;
 
 /* At a multiple of `alignment`, in the pool. */
 static u64 find(u64 value, u64 alignment) {
-    u64 end = POOL_BASE + host_setting("memory.pool"), address = POOL_BASE - sizeof value;
+    u64 end = POOL_BASE + settings.memory.pool, address = POOL_BASE - sizeof value;
     do {
         address += sizeof value;
         injection.size = end - address;

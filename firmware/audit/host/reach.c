@@ -64,7 +64,7 @@ void host_map(u64 page, u64 frame) {
         for (u64 own = HOST_BASE; own <= BLOB_BASE; own += MEGAPAGE_SIZE)
             sv39_map(&tables, own, (struct mapping){own, MEGAPAGE_SIZE}, PROT_ALL, false);
         /* Images, and what a design's part of the host keeps. */
-        u64 end = host_design == &plain_design ? 0 : POOL_BASE + host_setting("memory.pool");
+        u64 end = host_design == &plain_design ? 0 : POOL_BASE + settings.memory.pool;
         for (u64 own = MONITOR_BASE, size = 1UL << TOP_LEVEL_SHIFT; own < end; own += size)
             sv39_map(&tables, own, (struct mapping){own, size}, PROT_ALL, false);
     }

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "common/layout.h"
+#include "common/settings.h"
 #include "host/builtin/design.h"
 #include "host/builtin/kernel/memory.h"
 
@@ -10,7 +11,7 @@
 
 const struct host_design *host_design;
 
-static u64 blob, user_mode, ticks_a_second;
+static u64 blob, ticks_a_second;
 static struct property programs, clients;
 
 static const struct host_design *probe_designs(u64 device_tree) {
@@ -23,10 +24,10 @@ static const struct host_design *probe_designs(u64 device_tree) {
 
 void host_init(u64 device_tree) {
     blob = blob_of(device_tree);
+    settings_load(blob);
     memory_init(device_tree);
     programs = tree_find(blob, "programs", "table");
     clients = tree_find(blob, "programs", "clients");
-    user_mode = host_setting_is("runtime.port", "user");
     ticks_a_second = tree_number(device_tree, "cpus", "timebase-frequency");
     host_design = probe_designs(device_tree);
 }
@@ -65,6 +66,7 @@ struct sbi_result host_create_from(struct host_program program, bool in_user_mod
 }
 
 struct sbi_result host_create(u64 turn) {
+    bool user_mode = settings.runtime.port == RUNTIME_PORT_USER;
     return host_design->create_in_turn ? host_design->create_in_turn(turn)
                                        : host_create_from(host_program(turn), user_mode);
 }

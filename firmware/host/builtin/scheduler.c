@@ -1,6 +1,7 @@
 /* The script of every run. It creates all enclaves and their clients. Then each hart takes tasks
  * round-robin, and destroys each enclave as it exits. */
 #include "common/riscv.h"
+#include "common/settings.h"
 #include "host/builtin/kernel/enclaves.h"
 #include "host/builtin/kernel/ending.h"
 #include "host/builtin/kernel/groups.h"
@@ -100,10 +101,9 @@ static void work_when_called(u64 hart) {
     work(hart);
 }
 
-static bool create_all(u64 count) {
-    bool as_processes = host_setting_is("place", "host");
-    for (u64 turn = 0; turn < count; turn++) {
-        if (as_processes) {
+static bool create_all(void) {
+    for (u64 turn = 0; turn < settings.enclaves; turn++) {
+        if (settings.place == PLACE_HOST) {
             process_add(host_program(turn), 0);
             continue;
         }
@@ -120,19 +120,17 @@ static bool create_all(u64 count) {
 
 void host_main(u64 hart, u64 device_tree) {
     host_init(device_tree);
-    tick = host_ticks(host_setting("scheduler.tick"));
-    u64 count = host_setting("enclaves");
-    slice = tick * host_setting("scheduler.slice");
+    tick = host_ticks(settings.scheduler.tick);
+    slice = tick * settings.scheduler.slice;
     tasks_init(tick);
     enclaves_init();
     groups_init();
-    processes_init();
     reclaim_init(tick);
     /* As under Linux, all harts are up before any enclave is made, and so have to be told of it. */
-    harts_start(host_setting("harts"), work_when_called);
+    harts_start(settings.harts, work_when_called);
     host_lock();
     /* After a refusal, which the monitor has explained in the log, there is nothing to measure. */
-    if (!create_all(count))
+    if (!create_all())
         host_finish();
     reclaim_start();
     work(hart);

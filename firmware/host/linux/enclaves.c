@@ -3,6 +3,7 @@
 #include <semaphore.h>
 #include <time.h>
 
+#include "common/settings.h"
 #include "host/linux/launcher.h"
 
 #define SECOND 1000000000UL
@@ -117,7 +118,7 @@ static void *run_thread(void *argument) {
 /* The enclaves of a group get one key, and for copies one buffer, if the design takes one. */
 static bool join_group(u64 id, u64 turn) {
     static void *buffer;
-    u64 members = setting("comm.group"), size = setting("comm.buffer");
+    u64 members = settings.comm.group, size = settings.comm.buffer;
     if (members)
         call(CALL_SET_KEY, id, key_of(turn / members + 1, turn));
     if (!members || !size)
@@ -134,10 +135,10 @@ static bool join_group(u64 id, u64 turn) {
 }
 
 void run_enclaves(void) {
-    u64 count = setting("enclaves");
-    bool user_mode = property_is(from_blob("settings", "runtime.port"), "user");
-    bool grouped = setting("comm.group");
-    ticks_a_second = setting("timer.frequency");
+    u64 count = settings.enclaves;
+    bool user_mode = settings.runtime.port == RUNTIME_PORT_USER;
+    bool grouped = settings.comm.group;
+    ticks_a_second = settings.timer.frequency;
     nonce = from_blob("linux", "nonce");
     sem_init(&ended, 0, 0);
     for (u64 turn = 0; turn < count; turn++)

@@ -21,7 +21,6 @@ struct program {
     u64 runtime, runtime_size, input, input_size;
 };
 
-u64 setting(const char *key);
 struct property from_blob(const char *node, const char *name);
 struct program program_for(const char *table, u64 turn); /* its sizes are 0 if there is none */
 

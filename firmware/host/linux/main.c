@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "common/settings.h"
 #include "host/linux/launcher.h"
 #include "teesim/edge.h"
 
@@ -16,7 +17,6 @@
 #define SHARED_END 0xbfe00000UL /* the device tree follows */
 #define SECONDS_TO_SETTLE 1     /* for the work that booting or waking has left for later */
 
-static bool by_ecall;
 static u64 next_shared, shared_end;
 static u8 *log_buffer = (u8 *)HOST_BASE;
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -28,7 +28,7 @@ bool starts_with(const char *text, const char *prefix) {
 
 /* An ecall gets past Linux only if all of them do. A hypervisor's instruction does so anyway. */
 struct sbi_result call_with(u64 function, const u64 arguments[5]) {
-    if (by_ecall)
+    if (settings.linux.intercept)
         return sbi_call(SBI_ENCLAVE, function, arguments);
     return SBI_CALL_BY(".word " QUOTED(EDGE_INSTRUCTION), SBI_ENCLAVE, function, arguments);
 }
@@ -59,8 +59,6 @@ void finish(void) {
 struct property from_blob(const char *node, const char *name) {
     return tree_find(HANDOVER->blob, node, name);
 }
-
-u64 setting(const char *key) { return tree_number(HANDOVER->blob, "settings", key); }
 
 struct program program_for(const char *name, u64 turn) {
     struct property table = from_blob("programs", name);
@@ -118,7 +116,7 @@ static void seed_linux(void) {
     struct {
         int bits, size;
         u64 seed[4];
-    } entropy = {256, sizeof entropy.seed, {setting("seed")}};
+    } entropy = {256, sizeof entropy.seed, {settings.seed}};
     int random = open("/dev/random", O_RDWR);
     require(!ioctl(random, RNDADDENTROPY, &entropy) && !ioctl(random, RNDRESEEDCRNG), "seeding");
     close(random);
@@ -131,14 +129,14 @@ int main(void) {
     /* A blob with no programs is for saving the machine. Linux wakes beside another. */
     if (!from_blob("programs", "table").size)
         write_text("/sys/power/state", "mem");
-    by_ecall = setting("linux.intercept");
+    settings_load(HANDOVER->blob);
     bool room_after = SHARED_END - HANDOVER->blob_end > HANDOVER->blob - BLOB_BASE;
     next_shared = room_after ? HANDOVER->blob_end : BLOB_BASE;
     shared_end = room_after ? SHARED_END : HANDOVER->blob;
     seed_linux();
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_FILES, MOST_FILES});
     sleep(HANDOVER->guest ? 0 : SECONDS_TO_SETTLE);
-    if (setting("linux.processes"))
+    if (settings.linux.processes)
         run_processes();
     else
         run_enclaves();

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "common/settings.h"
 #include "host/linux/launcher.h"
 #include "teesim/marks.h"
 
@@ -163,7 +164,7 @@ static void give_back_outputs(const struct process *process) {
 }
 
 void run_processes(void) {
-    for (u64 turn = 0, wanted = setting("enclaves"); turn < wanted; turn++)
+    for (u64 turn = 0, wanted = settings.enclaves; turn < wanted; turn++)
         prepare_process(turn + 1, program_for("table", turn));
     for (u64 number = 1; number <= count; number++)
         create(number);

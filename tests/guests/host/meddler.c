@@ -3,6 +3,7 @@
 #include "common/guest.h"
 #include "common/layout.h"
 #include "common/riscv.h"
+#include "common/settings.h"
 #include "host/builtin/design.h"
 #include "host/builtin/kernel/tasks.h"
 
@@ -41,7 +42,7 @@ u64 argument(void) {
 void host_main(u64 hart, u64 device_tree) {
     host_init(device_tree);
     csr_write(sie, INTERRUPT_SUPERVISOR_TIMER);
-    state = host_setting("seed");
+    state = settings.seed;
     u64 live = 1 << host_create(0).value | 1 << host_create(1).value, worked = 0;
     for (u64 id = 1; live; id = 3 - id) {
         for (u64 call = 0; call < CALLS_A_TURN; call++)

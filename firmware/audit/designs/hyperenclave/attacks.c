@@ -32,7 +32,7 @@ DESIGN_ATTACK(enclave_chooses_exit_target, &hyperenclave_host) {
 }
 
 DESIGN_ATTACK(host_unseals_root_key, &hyperenclave_host) {
-    if (!host_setting("runtime.verify"))
+    if (!settings.runtime.verify)
         conclude(NOT_APPLICABLE, "the monitor has no root key");
     union tpm_message own = {.digest = {1}}, root = {.sealed = host_handover.root};
     control(!tpm_call(TPM_SEAL, &own, 0) && !tpm_call(TPM_UNSEAL, &own, 0) && own.digest[0] == 1,

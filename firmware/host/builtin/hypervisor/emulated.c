@@ -1,6 +1,7 @@
 /* A guest's virtio devices. The host emulates their registers and rings, and the real devices move
  * the data to and from the guest's bounce buffers. A request is done when its notification returns.
  */
+#include "common/settings.h"
 #include "host/builtin/hypervisor/drivers.h"
 #include "host/builtin/hypervisor/guests.h"
 #include "host/builtin/kernel/harts.h"
@@ -16,7 +17,7 @@ struct chain {
 static u64 partition_size;
 
 void emulated_init(void) {
-    partition_size = align_down(disk_size() / host_setting("enclaves"), PAGE_SIZE);
+    partition_size = align_down(disk_size() / settings.enclaves, PAGE_SIZE);
 }
 
 static u64 in_bounce(const struct guest *guest, u64 address, u64 size, u64 alignment) {

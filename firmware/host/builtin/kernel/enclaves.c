@@ -2,6 +2,7 @@
 
 #include "common/crypto.h"
 #include "common/layout.h"
+#include "common/settings.h"
 #include "host/builtin/design.h"
 #include "host/host.h"
 
@@ -18,7 +19,7 @@ static u8 nonce[DIGEST_SIZE];
 static bool attests;
 
 void enclaves_init(void) {
-    struct property text = host_text("attestation.nonce");
+    struct property text = setting_text(settings.attestation.nonce);
     attests = text.size;
     if (attests)
         sha256(text.bytes, text.size, nonce);

@@ -1,19 +1,19 @@
 #include "host/builtin/kernel/groups.h"
 
+#include "common/settings.h"
 #include "host/builtin/design.h"
 #include "host/builtin/kernel/memory.h"
 #include "host/host.h"
 
-static u64 group_size, buffer_size, buffer;
+static u64 buffer_size, buffer;
 
 void groups_init(void) {
-    group_size = host_setting("comm.group");
-    buffer_size = host_setting("comm.buffer");
     /* A whole megapage, so that it is mapped as the enclaves' own memory is. */
-    buffer_size = buffer_size ? max(buffer_size, MEGAPAGE_SIZE) : 0;
+    buffer_size = settings.comm.buffer ? max(settings.comm.buffer, MEGAPAGE_SIZE) : 0;
 }
 
 bool group_add(u64 enclave, u64 turn) {
+    u64 group_size = settings.comm.group;
     if (!group_size)
         return true;
     monitor_call(CALL_SET_KEY, enclave, key_of(turn / group_size + 1, turn));

@@ -1,6 +1,7 @@
 #include "host/builtin/kernel/process.h"
 
 #include "common/fp.h"
+#include "common/settings.h"
 #include "common/virtqueue.h"
 #include "host/builtin/design.h"
 #include "host/builtin/kernel/enclaves.h"
@@ -14,9 +15,7 @@
 static_assert(offsetof(struct process, host_stack) == offsetof(struct user_context, host_stack));
 
 static struct process processes[MAX_CLIENTS] __attribute__((section(".bss.uncleared")));
-static u64 count, pinned_size;
-
-void processes_init(void) { pinned_size = host_setting("memory.pinned"); }
+static u64 count;
 
 void process_add(struct host_program program, u64 enclave) {
     struct process *process = &processes[count++];
@@ -123,6 +122,7 @@ void process_enter_space(const struct process *process) {
 }
 
 static bool load(struct process *process) {
+    u64 pinned_size = settings.memory.pinned;
     u64 pinned = memory_claim(process->number, pinned_size);
     if (!pinned)
         return false;

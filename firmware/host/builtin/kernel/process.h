@@ -33,8 +33,6 @@ struct process {
     u64 exit_code;
 };
 
-void processes_init(void);
-
 /* These need the host's lock. */
 void process_add(struct host_program program, u64 enclave);
 void processes_collect(void); /* interrupts each that has been sent something */

@@ -2,28 +2,23 @@
 
 #include "common/layout.h"
 #include "common/riscv.h"
+#include "common/settings.h"
 #include "host/host.h"
 
-static u64 pool_size, wanted, delay, interval, refusals, due = NEVER;
-static bool scrubs;
+static u64 interval, refusals, due = NEVER;
 
-void reclaim_init(u64 retry_interval) {
-    scrubs = !host_setting_is("tee", "none");
-    pool_size = host_setting("memory.pool");
-    wanted = host_setting("memory.reclaim");
-    delay = host_ticks(host_setting("memory.reclaim_at"));
-    interval = retry_interval;
-}
+void reclaim_init(u64 retry_interval) { interval = retry_interval; }
 
 void reclaim_start(void) {
-    if (wanted)
-        due = csr_read(time) + delay;
+    if (settings.memory.reclaim)
+        due = csr_read(time) + host_ticks(settings.memory.reclaim_at);
 }
 
 u64 reclaim_due(void) { return due; }
 
 bool reclaim_try(void) {
-    long error = monitor_call(CALL_RESIZE_POOL, pool_size - wanted).error;
+    long error =
+        monitor_call(CALL_RESIZE_POOL, settings.memory.pool - settings.memory.reclaim).error;
     due = NEVER;
     if (error == SBI_INVALID_STATE) {
         refusals++;
@@ -37,11 +32,11 @@ bool reclaim_try(void) {
 }
 
 void reclaim_use(void) {
-    u64 end = POOL_BASE + pool_size;
-    for (u64 page = end - wanted; page < end; page += PAGE_SIZE) {
+    u64 end = POOL_BASE + settings.memory.pool;
+    for (u64 page = end - settings.memory.reclaim; page < end; page += PAGE_SIZE) {
         /* A different word of each page, so that the words do not share a cache set. */
         volatile u64 *word = (u64 *)page + page / PAGE_SIZE % (PAGE_SIZE / sizeof *word);
-        if (*word && scrubs)
+        if (*word && settings.memory.scrubbed)
             return host_fail("the memory that the monitor gave back holds data at 0x%lx",
                              (u64)word);
         *word = ~0UL;

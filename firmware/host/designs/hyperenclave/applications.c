@@ -1,25 +1,22 @@
 #include "host/designs/hyperenclave/applications.h"
 #include "common/riscv.h"
+#include "common/settings.h"
 #include "host/builtin/kernel/memory.h"
 
 #define UNTIL_WOKEN (NEVER << STOP_BITS | STOP_WAITING)
 
-u64 marshalling_size;
-
 static struct application applications[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
-static u64 marshals, chosen_mode;
-
-void applications_init(void) {
-    static const char *const names[MODES] = {"gu", "hu", "p"};
-    while (chosen_mode < MODES && !host_setting_is("hyperenclave.mode", names[chosen_mode]))
-        chosen_mode++;
-    marshalling_size = host_setting("hyperenclave.buffer");
-    marshals = host_setting("hyperenclave.marshalling");
-}
 
 struct application *application_of(u64 enclave) { return &applications[enclave]; }
 
-enum enclave_mode mode_for(u64 turn) { return chosen_mode < MODES ? chosen_mode : turn % MODES; }
+enum enclave_mode mode_for(u64 turn) {
+    switch (settings.hyperenclave.mode) {
+    case HYPERENCLAVE_MODE_GU: return MODE_GU;
+    case HYPERENCLAVE_MODE_HU: return MODE_HU;
+    case HYPERENCLAVE_MODE_P: return MODE_P;
+    default: return turn % MODES;
+    }
+}
 
 void *application_memory(u64 size) {
     u64 address = memory_claim_small(size);
@@ -35,11 +32,14 @@ struct sbi_result application_create(struct host_program program, enum enclave_m
     struct sbi_result made = monitor_call(HYPER_ECREATE, program.input, program.input_size, mode);
     if (made.error)
         return made;
+    u64 marshalling_size = settings.hyperenclave.buffer;
     struct application *application = application_of(made.value);
     *application = (struct application){
         .id = made.value, .program = program, .buffer = application_memory(marshalling_size)};
     application->buffer->for_programs =
-        (struct edge_shared){.enclave = made.value, .marshals = marshals, .used = EDGE_RESERVED};
+        (struct edge_shared){.enclave = made.value,
+                             .marshals = settings.hyperenclave.marshalling,
+                             .used = EDGE_RESERVED};
     for (u64 thread = 0; thread < MAX_HARTS; thread++)
         application->next[thread] = EDGE_ERESUME;
     for (u64 offset = 0; !made.error && offset < program.runtime_size; offset += PAGE_SIZE)

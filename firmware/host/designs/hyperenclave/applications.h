@@ -17,13 +17,11 @@ struct application {
 
 extern const struct host_design hyperenclave_host;
 extern struct handover host_handover;
-extern u64 marshalling_size;
 
 /* launch.c. Returns in a guest. */
 void launch_monitor(u64 device_tree);
 
 /* applications.c */
-void applications_init(void);
 struct application *application_of(u64 enclave);
 enum enclave_mode mode_for(u64 turn);
 struct sbi_result application_create(struct host_program program, enum enclave_mode mode);

@@ -1,14 +1,14 @@
 /* The host as HyperEnclave's primary OS, and what it does for a client, which makes ECALLs. */
+#include "common/settings.h"
 #include "host/builtin/kernel/enclaves.h"
 #include "host/builtin/kernel/harts.h"
 #include "host/builtin/kernel/process.h"
 #include "host/designs/hyperenclave/applications.h"
 
 static bool probe(u64 device_tree) {
-    if (!host_text("hyperenclave.mode").size)
+    if (settings.hyperenclave.mode == HYPERENCLAVE_MODE_IGNORED)
         return false;
     launch_monitor(device_tree);
-    applications_init();
     return true;
 }
 
@@ -44,7 +44,8 @@ static long channel(struct process *client, enum call call, u64 address, u64 siz
 static struct mapping marshalling_of(const struct process *process) {
     if (!process->task.enclave)
         return (struct mapping){};
-    return (struct mapping){(u64)application_of(process->task.enclave)->buffer, marshalling_size};
+    return (struct mapping){(u64)application_of(process->task.enclave)->buffer,
+                            settings.hyperenclave.buffer};
 }
 
 /* For a stop of its enclave's first thread that is not the client's business. */

@@ -1,4 +1,5 @@
 /* The measured late launch, as the paper's kernel module makes it. */
+#include "common/settings.h"
 #include "host/designs/hyperenclave/applications.h"
 
 struct handover host_handover;
@@ -9,7 +10,7 @@ static u8 digit_of(u8 character) {
 
 /* The setting stands for the file in which an OS would keep it. */
 static void read_sealed_root(struct tpm_sealed *root) {
-    struct property text = host_text("hyperenclave.sealed_root");
+    struct property text = setting_text(settings.hyperenclave.sealed_root);
     for (u64 index = 0; index < min(text.size / 2, sizeof *root); index++)
         ((u8 *)root)[index] =
             digit_of(text.bytes[2 * index]) << 4 | digit_of(text.bytes[2 * index + 1]);
@@ -23,7 +24,7 @@ static void log_quote(struct property nonce) {
 }
 
 void launch_monitor(u64 device_tree) {
-    bool measures = host_setting("runtime.verify");
+    bool measures = settings.runtime.verify;
     if (measures) {
         read_sealed_root(&host_handover.root);
         tpm_measure(PCR_MONITOR, HYPERVISOR_HEADER, HYPERVISOR_HEADER->size);
@@ -31,7 +32,7 @@ void launch_monitor(u64 device_tree) {
     ((late_launch *)HYPERVISOR_BASE)(0, device_tree, &host_handover);
     if (measures)
         monitor_call(CALL_LOG, RECORD_LAUNCH, (u64)&host_handover, sizeof host_handover);
-    struct property nonce = host_text("attestation.nonce");
+    struct property nonce = setting_text(settings.attestation.nonce);
     if (measures && nonce.size)
         log_quote(nonce);
 }

@@ -1,10 +1,11 @@
 /* The host as the OS whose applications hold SERVAS's enclaves. */
+#include "common/settings.h"
 #include "host/builtin/kernel/harts.h"
 #include "host/builtin/kernel/tasks.h"
 #include "host/designs/servas/host_apps.h"
 
 static bool probe(u64) {
-    if (!host_setting_is("runtime.port", "hosted"))
+    if (settings.runtime.port != RUNTIME_PORT_HOSTED)
         return false;
     host_apps_init();
     return true;

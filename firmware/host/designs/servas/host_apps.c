@@ -1,5 +1,6 @@
 #include "host/designs/servas/host_apps.h"
 
+#include "common/settings.h"
 #include "host/builtin/kernel/switch.h"
 
 extern const u8 host_app_code[], host_app_eenter[];
@@ -14,7 +15,7 @@ static struct {
 } loaded[MAX_HARTS];
 
 void host_apps_init(void) {
-    slice = host_ticks(host_setting("scheduler.tick")) * host_setting("scheduler.slice");
+    slice = host_ticks(settings.scheduler.tick) * settings.scheduler.slice;
     swap_init();
 }
 
@@ -39,7 +40,7 @@ void host_app_add(u64 id, struct host_program program) {
     u64 shared = shared_code_of(program.runtime, program.runtime_size);
     u64 shared_size = ((const struct image_header *)program.runtime)->shared_size;
     *app = (struct host_app){.id = id};
-    sv39_init(&app->tables, pinned + RUNTIME_SIZE, pinned + host_setting("memory.pinned"));
+    sv39_init(&app->tables, pinned + RUNTIME_SIZE, pinned + settings.memory.pinned);
     for (u64 at = 0; at < shared_size; at += PAGE_SIZE)
         map_upper(app, RUNTIME_BASE + at, shared + at, RVAS_SHARED_CODE, PROT_READ | PROT_EXEC);
     for (u64 at = shared_size; at < RUNTIME_SIZE; at += PAGE_SIZE)

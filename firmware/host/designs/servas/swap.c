@@ -1,6 +1,7 @@
 /* Keeps the pages that each enclave's program has in memory within servas.resident. A hand goes
  * round its address spaces, and takes out the next page. The host's RAM stands for the disk, and a
  * page comes back to the frame that it left, since the runtime knows it by that. */
+#include "common/settings.h"
 #include "host/builtin/kernel/harts.h"
 #include "host/builtin/kernel/memory.h"
 #include "host/designs/servas/host_apps.h"
@@ -17,7 +18,7 @@ static_assert(sizeof(struct swap_area) / PAGE_SIZE < MEGAPAGE_SIZE / PAGE_SIZE);
 
 static u64 most_resident, free_slots;
 
-void swap_init(void) { most_resident = host_setting("servas.resident") / PAGE_SIZE; }
+void swap_init(void) { most_resident = settings.servas.resident / PAGE_SIZE; }
 
 static struct swap_area *area_of(u64 slot) {
     return (struct swap_area *)align_down(slot, MEGAPAGE_SIZE);

@@ -1,6 +1,7 @@
 /* The calls of a normal guest's runtime. abi.h describes them. */
 #include <stdarg.h>
 
+#include "common/settings.h"
 #include "common/user_port.h"
 #include "host/builtin/kernel/enclaves.h"
 #include "host/builtin/kernel/harts.h"
@@ -55,14 +56,14 @@ static long read_input(struct normal_guest *guest, u64 address, u64 offset, u64 
 }
 
 static u64 allocate(struct normal_guest *guest) {
-    u64 chunk = __atomic_fetch_add(&guest->next_chunk, normal_chunk_size, __ATOMIC_RELAXED);
-    return chunk - GUEST_RAM < normal_ram_size ? chunk : 0;
+    u64 chunk = __atomic_fetch_add(&guest->next_chunk, settings.memory.chunk, __ATOMIC_RELAXED);
+    return chunk - GUEST_RAM < settings.memory.region ? chunk : 0;
 }
 
 static u64 start_thread(struct normal_guest *guest, u64 pc, u64 argument) {
     host_lock();
     u64 thread = guest->vcpu_count;
-    bool may = !guest->exited && thread < host_setting("harts");
+    bool may = !guest->exited && thread < settings.harts;
     struct vcpu *added = may ? vcpu_add(guest, pc, csr_read(vsatp)) : NULL;
     if (added) {
         added->context.frame.a[0] = argument;

@@ -1,10 +1,8 @@
 /* A normal guest's life cycle, and the frames behind its memory. */
+#include "common/settings.h"
 #include "host/builtin/kernel/harts.h"
 #include "host/designs/vm/normal.h"
 #include "teesim/marks.h"
-
-u64 normal_ram_size, normal_chunk_size;
-bool guests_run_linux;
 
 /* Each is cleared as it is used, so that booting does not touch them all. */
 static struct normal_guest guests[MAX_GUESTS + 1] __attribute__((section(".bss.uncleared")));
@@ -14,11 +12,8 @@ static u32 locked;
 
 void normal_init(void) {
     guests[0] = (struct normal_guest){};
-    end = POOL_BASE + host_setting("memory.pool");
-    normal_ram_size = host_setting("memory.region");
-    guests_run_linux = host_setting("linux.guests");
-    normal_chunk_size = host_setting("memory.chunk");
-    pinned_size = align_up(host_setting("memory.pinned"), normal_chunk_size);
+    end = POOL_BASE + settings.memory.pool;
+    pinned_size = align_up(settings.memory.pinned, settings.memory.chunk);
 }
 
 struct normal_guest *normal_guest_of(u64 id) { return &guests[id]; }
@@ -76,7 +71,7 @@ struct sbi_result normal_create(struct host_program program, bool) {
     struct vcpu *first = vcpu_add(guest, GUEST_RAM, 0);
     if (!first || !stage2_load(guest->root, program.runtime, program.runtime_size, &normal_pages))
         return refuse(full);
-    memcpy(first->context.frame.a, (u64[]){count, GUEST_RAM, pinned_size, normal_chunk_size},
+    memcpy(first->context.frame.a, (u64[]){count, GUEST_RAM, pinned_size, settings.memory.chunk},
            4 * sizeof(u64));
     monitor_call(GUESTS_LOG, count, 0, (u64)guest, 0);
     return (struct sbi_result){SBI_OK, count};
@@ -121,7 +116,7 @@ bool normal_copy(struct normal_guest *own, struct guest_address to, struct guest
                  u64 size) {
     for (struct guest_address lacking; !stage2_copy(to, from, size, &lacking);) {
         if (!own->root || lacking.root != own->root ||
-            lacking.address - GUEST_RAM >= normal_ram_size ||
+            lacking.address - GUEST_RAM >= settings.memory.region ||
             !stage2_back(own->root, lacking.address, &normal_pages))
             return false;
         fence_guest_page(lacking.address);

@@ -34,8 +34,6 @@ extern const struct host_design vm_host;
 
 /* memory.c. Frames come from what would be the pool. */
 extern struct page_source normal_pages;
-extern u64 normal_ram_size, normal_chunk_size;
-extern bool guests_run_linux;
 void normal_init(void);
 struct sbi_result normal_create(struct host_program program, bool user_mode);
 void normal_destroy(u64 id);

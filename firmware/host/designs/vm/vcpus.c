@@ -3,6 +3,7 @@
 #include "common/access.h"
 #include "common/fp.h"
 #include "common/guest_sbi.h"
+#include "common/settings.h"
 #include "host/builtin/kernel/enclaves.h"
 #include "host/builtin/kernel/harts.h"
 #include "host/designs/vm/normal.h"
@@ -92,7 +93,7 @@ static u64 forbid(struct normal_guest *guest, const struct vcpu *vcpu, u64 addre
 static u64 serve_guest_fault(struct normal_guest *guest, struct vcpu *vcpu, u64 hart, u64 cause) {
     struct frame *frame = &vcpu->context.frame;
     u64 virtual = csr_read(stval), address = faulting_address(csr_read(htval), virtual);
-    if (address - GUEST_RAM < normal_ram_size || is_shared(address))
+    if (address - GUEST_RAM < settings.memory.region || is_shared(address))
         return serve_page_fault(guest, address);
     struct access access = decode_access(GUEST_INSTRUCTION(stvec, frame->pc));
     if (!moves_word(access) || cause == CAUSE_GUEST_FETCH_FAULT)
@@ -119,7 +120,8 @@ static u64 serve_trap(struct normal_guest *guest, struct vcpu *vcpu, u64 hart, u
     u64 cause = csr_read(scause);
     bool is_ours = vcpu->context.frame.a[7] == SBI_ENCLAVE;
     if (cause == CAUSE_GUEST_ECALL)
-        return guests_run_linux && !is_ours ? serve_linux(guest, vcpu) : normal_call(guest, vcpu);
+        return settings.linux.guests && !is_ours ? serve_linux(guest, vcpu)
+                                                 : normal_call(guest, vcpu);
     if (is_guest_fault(cause))
         return serve_guest_fault(guest, vcpu, hart, cause);
     if (cause == CAUSE_TIMER)
@@ -130,7 +132,7 @@ static u64 serve_trap(struct normal_guest *guest, struct vcpu *vcpu, u64 hart, u
     }
     if (cause != CAUSE_VIRTUAL_INSTRUCTION)
         return forbid(guest, vcpu, csr_read(stval));
-    if (guests_run_linux && (is_ours || open_counters()))
+    if (settings.linux.guests && (is_ours || open_counters()))
         return is_ours ? normal_call(guest, vcpu) : STAYS;
     guest_refuse_instruction(&vcpu->context.frame, csr_read(stval), vcpu->in_supervisor);
     vcpu->in_supervisor = true;
@@ -141,7 +143,7 @@ static u64 step(struct normal_guest *guest, struct vcpu *vcpu, u64 hart, u64 unt
     if (__atomic_load_n(&guest->exited, __ATOMIC_SEQ_CST))
         return STOP_EXITED;
     if (vcpu_take_interrupt(vcpu) && !vcpu->waiting)
-        csr_set(hvip, guests_run_linux ? INTERRUPT_GUEST_TIMER : INTERRUPT_GUEST_SOFTWARE);
+        csr_set(hvip, settings.linux.guests ? INTERRUPT_GUEST_TIMER : INTERRUPT_GUEST_SOFTWARE);
     vcpu->waiting = false;
     hart_set_timer(hart, min(until, vcpu->timer));
     if (vcpu->in_supervisor)

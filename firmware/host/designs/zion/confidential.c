@@ -1,6 +1,7 @@
 #include "host/designs/zion/confidential.h"
 
 #include "common/riscv.h"
+#include "common/settings.h"
 #include "common/stage2.h"
 #include "host/builtin/kernel/harts.h"
 #include "host/builtin/kernel/tasks.h"
@@ -8,7 +9,7 @@
 
 /* Each is cleared as it is used, so that booting does not touch them all. */
 static struct confidential_guest guests[MAX_GUESTS + 1] __attribute__((section(".bss.uncleared")));
-static u64 pool_size, most, step;
+static u64 pool_size;
 static u32 pool_locked;
 
 struct confidential_guest *confidential_guest_of(u64 id) { return &guests[id]; }
@@ -16,21 +17,18 @@ struct confidential_guest *confidential_guest_of(u64 id) { return &guests[id]; }
 static void interrupt(u64 id) { monitor_call(ZION_INTERRUPT, id); }
 
 static bool probe(u64 device_tree) {
-    if (!hypervisor_probe(device_tree, CONFIDENTIAL_GUESTS, interrupt))
-        return false;
-    most = host_setting("memory.pool");
-    step = host_setting("zion.pool_step");
-    return true;
+    return hypervisor_probe(device_tree, CONFIDENTIAL_GUESTS, interrupt);
 }
 
 static void grow_pool(void) {
+    u64 most = settings.memory.pool;
     spin_lock(&pool_locked);
     if (pool_size == most) {
         host_fail("out of memory: the guests have used all of memory.pool (%lu MiB); raise it",
                   most >> 20);
         host_finish();
     }
-    pool_size = min(pool_size + step, most);
+    pool_size = min(pool_size + settings.zion.pool_step, most);
     monitor_call(CALL_RESIZE_POOL, pool_size);
     spin_unlock(&pool_locked);
 }
