@@ -69,11 +69,8 @@ class Builder:
     def build(self, point: Point) -> Job:
         """Of a point that has been checked."""
         settings, workloads = point.effective, self._workloads(point)
-        ports = (
-            ["user"]
-            if settings.get("place") == "host"
-            else design_of(point.design).ports(point.settings)
-        )
+        on_host = settings.get("place") == "host"
+        ports = ["user"] if on_host else design_of(point.design).ports(point.settings)
         programs = [
             self._program(workloads[turn % len(workloads)], ports[turn % len(ports)], point)
             for turn in range(math.lcm(len(workloads), len(ports)))
@@ -151,7 +148,7 @@ class Builder:
                 client=client,
                 packages=start.packages,
                 modules=self._signed(runtime, guest.runtime_additions(port, tee), settings["seed"]),
-                client_port=workload.port if client else 0,
+                tcp_port=workload.tcp_port if client else 0,
             )
 
         enclave, host = self._commands.starts(workload, settings)

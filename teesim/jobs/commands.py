@@ -110,14 +110,14 @@ class Commands:
         def start(*commands: Command) -> Start:
             added = _Added.by(settings) if workload.main in commands else _Added()
             contents = self._contents(workload, commands, added)
-            if workload.port:
+            if workload.tcp_port:
                 lines = {
                     each: [path, *words[each]]
                     for each, path in zip(commands, contents.paths, strict=True)
                 }
                 server, client = (lines.get(each, []) for each in workload.commands)
                 executable, path = self._executable(LAUNCHER, LAUNCHER.main), ""
-                arguments = ["launcher", str(workload.port), str(len(server)), *server, *client]
+                arguments = ["launcher", str(workload.tcp_port), str(len(server)), *server, *client]
             else:
                 executable, (path,) = self._executable(workload, commands[0]), contents.paths
                 # As a shell would call it. Python, for one, finds itself by that.
@@ -127,7 +127,7 @@ class Commands:
                 arguments = [called, *words[commands[0]]]
             return Start(executable, path, arguments, contents.root, contents.packages)
 
-        if workload.client and (settings["client"] == "host" or not workload.port):
+        if workload.client and (settings["client"] == "host" or not workload.tcp_port):
             return start(workload.main), start(workload.client)
         return start(*workload.commands), None
 

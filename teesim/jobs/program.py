@@ -18,10 +18,10 @@ class Program:
     root: Mapping[str, Entry] = field(default_factory=dict)  # its file system, by absolute path
     path: str = ""  # of the executable, if it lies in `root`
     environment: list[str] = field(default_factory=list)  # before the setting `env`
-    client: "Program | None" = None  # runs on the host, and reaches this one's ports
+    client: "Program | None" = None  # runs on the host, and connects to this one
     packages: Mapping[str, str] = field(default_factory=dict)  # Debian's in `root`, with versions
     modules: list[Module] = field(default_factory=list)  # of `runtime`
-    client_port: int = 0  # at which `client` finds it
+    tcp_port: int = 0  # at which `client` finds it
     seeded: bool = True  # its random bytes follow `seed`, and are not the monitor's secret
 
     @property

@@ -112,7 +112,9 @@ class Resolver:
         checks.check_software(effective, programs, grouping)
 
         clients = [each for each in map(self._workload, programs) if each.client]
-        on_host = [each.port for each in clients if settings["client"] == "host" or not each.port]
+        on_host = [
+            each.tcp_port for each in clients if settings["client"] == "host" or not each.tcp_port
+        ]
         moot = {"backend": backend.replaced, "workload": set() if clients else {"client"}}
         if host_of(settings).marks_alarms and not settings["kernel"]:
             moot["host"] = {"limit.idle"}

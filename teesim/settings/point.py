@@ -23,7 +23,7 @@ class Point:
     design: DesignFile
     plugins: tuple[Plugin, ...] = ()
     grouping: Grouping | None = None
-    client_ports: tuple[int, ...] = ()  # the TCP port of each client on the host, or 0 for none
+    tcp_ports: tuple[int, ...] = ()  # the TCP port of each client on the host, or 0 for none
     ignored: tuple[Ignored, ...] = field(default=(), compare=False)
     unsupported: str | None = None  # the reason, where that is known without a run
 

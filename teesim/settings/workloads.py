@@ -81,7 +81,7 @@ class Workload:
     name: str  # as in the setting
     main: Command
     client: Command | None = None
-    port: int = 0
+    tcp_port: int = 0
     root: str | None = None
     stdin: str | None = None
     env: list[str] = field(default_factory=list)
@@ -211,13 +211,13 @@ def _grouping(given: object) -> Grouping:
 def _workload(name: str, table: dict[str, Any], folder: Path) -> Workload:
     table = with_known_keys(table, "key", [*WORKLOAD_KEYS, "programs"])
     packages = _texts(table, "packages", "names of Debian's packages", r"[a-z0-9][a-z0-9+.-]+")
-    main, client, port = _command(table, folder, bool(packages)), None, 0
+    main, client, tcp_port = _command(table, folder, bool(packages)), None, 0
     if "client" in table:
         with blaming("[client]"):
             part = with_known_keys(table["client"], "key", [*COMMAND_KEYS, "port"])
             client = _command(part, folder, bool(packages))
             with blaming("port"):
-                port = int(Count(2, 65535).parse(part["port"], folder)) if "port" in part else 0
+                tcp_port = int(Count(2, 65535).parse(part["port"], folder)) if "port" in part else 0
     with blaming("[parameters]"):
         parameters = _parameters(table.get("parameters", {}), [main, client] if client else [main])
     with blaming("dependencies"):
@@ -232,7 +232,7 @@ def _workload(name: str, table: dict[str, Any], folder: Path) -> Workload:
         name,
         main,
         client,
-        port,
+        tcp_port,
         root,
         stdin,
         env,

@@ -11,7 +11,6 @@ from teesim.hosts.linux.cpio import cpio
 from teesim.hosts.linux.opensbi import WRAPPED, build_opensbi
 
 KERNEL_PACKAGE = "linux-image-riscv64"
-DEMOTER = "firmware/host/designs/hyperenclave/linux/launch.c"
 _SHARED_WITH_BARE_MACHINE_MODE = (
     "context.c",
     "delegation.c",

@@ -62,9 +62,9 @@ class Linux(Kernel):
             f"{tee} without place=host": design_of(point.design).late_launch and not processes,
             f"{tee} with place=host": guests and processes,
             f"{tee} with attestation.nonce": guests and settings.get("attestation.nonce"),
-            f"{tee} with a client on the host": guests and point.client_ports,
+            f"{tee} with a client on the host": guests and point.tcp_ports,
             f"{tee} with a comm/ workload": point.grouping and (guests or processes),
-            "a client that has no port": 0 in point.client_ports,
+            "a client that has no port": 0 in point.tcp_ports,
             "memory.reclaim": settings["memory.reclaim"],
         }
         what = next((name for name, applies in refused.items() if applies), None)
@@ -106,8 +106,8 @@ class Linux(Kernel):
             own["nonce"] = list(struct.unpack(">4Q", hashlib.sha256(text.encode()).digest()))
         if not self.boot:
             own["initramfs"] = place(self.initramfs.content)
-        if job.point.client_ports:
-            own["ports"] = [each.client_port for each in job.programs]
+        if job.point.tcp_ports:
+            own["ports"] = [each.tcp_port for each in job.programs]
         return {"linux": own}
 
     def blob_row(self, job: Job, program: Program, is_client: bool, place: Place) -> list[int]:
