@@ -9,9 +9,9 @@ import sys
 import pytest
 
 from teesim.build.cache import sources
-from teesim.common.sources import ROOT, catalogue
+from teesim.common.sources import ROOT
+from tests.support.cases import DESIGNS
 
-DESIGNS = list(catalogue("configs/tees"))
 SHARED = ("analysis", "benchmarks", "firmware", "models", "sim", "teesim")
 # A run of every design, and each kind of command that lists them.
 QUICK = ["tests/project/test_pins.py", "tests/settings", "tests/workflows/test_reproduce.py"]

@@ -7,11 +7,14 @@ import pytest
 
 import teesim
 from teesim.common.sources import ROOT
+from teesim.settings.components import load_design
 from tests.support import cli
+from tests.support.cases import DESIGNS
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TEESIM_GEM5"), reason="TEESIM_GEM5 is not set")
 
 SMALL = {"runtime.verify": False, "memory.region": "4MiB", "runtime.pages": "4KiB"}
+WITHOUT_HYPERVISOR = [tee for tee in DESIGNS if "core.hypervisor" not in load_design(tee).defaults]
 THRASHING = {"args": "1 300", "memory.chunk": "64KiB", "memory.fragmentation": 1}
 
 
@@ -25,7 +28,7 @@ def on_both(workload, settings):
 
 
 @pytest.mark.parametrize("core", ["timing", "minor", "o3"])
-@pytest.mark.parametrize("tee", ["none", "keystone", "penglai", "coffer", "dep-tee", "servas"])
+@pytest.mark.parametrize("tee", WITHOUT_HYPERVISOR)
 def test_each_design_runs_on_each_core(tee, core):
     spike, gem5 = on_both("micro/hello", {"tee": tee, "gem5.core": core})
     assert (gem5.status, gem5.stdout) == ("ok", "hello\n")
@@ -60,15 +63,6 @@ def test_each_level_has_the_presets_latency(settings, buffer):
     assert gem5.metrics["read_cycles"] == pytest.approx(expected, rel=0.02, abs=1.1)
 
 
-def test_a_tweak_slows_what_misses_the_caches():
-    settings = SMALL | {"args": "1 500", "l2.size": "64KiB", "tee": "servas"}
-    quick, slow = (
-        teesim.run("micro/random", settings | {"mee.tweak_cycles": cycles}, backend="gem5")
-        for cycles in (0, 100)
-    )
-    assert slow.metrics["access_cycles"] > quick.metrics["access_cycles"] + 50
-
-
 def test_two_harts_share_memory_under_spmp():
     settings = {"tee": "dep-tee", "harts": 2, "comm.mechanism": "shared", "comm.size": "1KiB"}
     _, gem5 = on_both("comm/producer-consumer", settings | {"memory.chunk": "64KiB"})
@@ -87,5 +81,5 @@ def test_a_limit_ends_the_run():
 
 
 def test_a_design_that_needs_the_h_extension_is_unsupported():
-    result = teesim.run("micro/hello", tee="zion", backend="gem5")
+    result = teesim.run("micro/hello", {"core.hypervisor": True}, backend="gem5")
     assert result.status == "unsupported" and "H extension" in result.reason

@@ -10,12 +10,15 @@ import teesim
 from teesim.build.cache import Artefact
 from teesim.common.sources import ROOT
 from teesim.measure.running import measure
+from teesim.settings.components import load_design
 from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import SCATTERED, TINY_RV8, boot, cli, first, musl_program
+from tests.support.cases import DESIGNS
 
 pytestmark = pytest.mark.needs("mmdebstrap")
 
+GUEST_DESIGNS = [tee for tee in reversed(DESIGNS) if load_design(tee).has_guests]
 LINUX = {"host": "linux"}
 STORM = LINUX | SCATTERED | {"workload": "micro/random", "args": "48 2000", "lpmp.flush": "all"}
 
@@ -150,7 +153,7 @@ def test_the_image_runs_an_enclave_from_linux_on_qemu(tmp_path, tee):
     assert [*log.exit_codes.values(), *log.client_exit_codes] == [0, 0]
 
 
-@pytest.mark.parametrize("tee", first(1, ["zion", "vm"]))
+@pytest.mark.parametrize("tee", first(1, GUEST_DESIGNS))
 def test_linux_boots_as_a_guest_and_runs_a_program(tee):
     result = run(musl_program("misbehave"), args="null", tee=tee)
     assert (result.exit_code, result.stdout) == (139, "started\n")
@@ -210,9 +213,8 @@ def test_linux_wakes_as_the_guest_of_hyperenclave(harts):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"tee": "servas"}, "tee=servas does not run with Linux"),
         ({"tee": "hyperenclave"}, "without place=host"),
-        ({"tee": "zion", "memory.region": "64MiB"}, "a memory.region of 256MiB"),
+        ({"tee": "vm", "memory.region": "64MiB"}, "a memory.region of 256MiB"),
         ({"memory.reclaim": "4MiB"}, "memory.reclaim"),
     ],
 )
