@@ -10,7 +10,7 @@ enum { UART_DATA = 0, UART_STATUS = 5, UART_READY = 0x20 };
 
 enum { FINISHER_PASS = 0x5555, FINISHER_FAIL = 0x3333 };
 
-/* Spike finds these by name. They have a line to themselves. */
+/* HTIF: a simulator finds these by name. They have a line to themselves. */
 volatile u64 tohost __attribute__((section(".htif"), used));
 volatile u64 fromhost __attribute__((section(".htif"), used));
 

@@ -29,8 +29,8 @@ def scenario_host():
 
 
 @functools.cache
-def _monitor(tee):
-    return guest.build_monitor(tee, "mru" if tee == "coffer" else None, scenario_host())
+def _monitor(tee, policy):
+    return guest.build_monitor(tee, policy, scenario_host())
 
 
 def scenario_job(scenario, settings, variation=0):
@@ -38,7 +38,8 @@ def scenario_job(scenario, settings, variation=0):
     small = {"harts": 4, "memory.pool": "32MiB", "memory.region": "4MiB", "runtime.verify": False}
     job = job_for(fixed | small | {"limit.instructions": "200M"} | settings)
     program = replace(job.programs[0], runtime=scenario_runtime())
-    return replace(job, firmware=_monitor(job.point.settings["tee"]), programs=[program])
+    monitor = _monitor(job.point.settings["tee"], job.point.effective.get("lpmp.policy"))
+    return replace(job, firmware=monitor, programs=[program])
 
 
 def run_scenario(scenario, settings, killed=()):

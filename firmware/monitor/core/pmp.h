@@ -1,5 +1,6 @@
 /* PMP for designs: build an image of the entries, then load it. What no entry matches is closed to
- * supervisor and user mode. The binding implements the functions that touch CSRs. */
+ * supervisor and user mode. The binding implements the functions that touch CSRs, and protection/
+ * has views that several designs share. */
 #pragma once
 
 #include "monitor/core/lifecycle/enclave.h"

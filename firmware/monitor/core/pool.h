@@ -1,4 +1,5 @@
-/* The enclave pool: who owns each chunk, and where an enclave's next chunk goes. */
+/* The enclave pool: who owns each chunk, and where an enclave's next chunk goes. memory/ implements
+ * it, and adds transfers, migration and devices. */
 #pragma once
 
 #include "common/layout.h"

@@ -1,4 +1,5 @@
-/* The binding for HS-mode. The host is a guest, and firmware/ has machine mode. */
+/* The binding for HS-mode. The host is a guest, and firmware/ has machine mode. It includes the
+ * core, machine/, common/ and include/, and no design. */
 #pragma once
 
 #include "common/late_launch.h"

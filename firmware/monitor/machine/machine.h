@@ -1,4 +1,5 @@
-/* Shared inside the binding for bare machine mode. */
+/* The binding for bare machine mode, parts of which the other bindings link too. It includes the
+ * core, common/ and include/, and no design. */
 #pragma once
 
 #include "monitor/core/binding.h"

@@ -216,7 +216,7 @@ void scenario_migration_waits(void) {
     CHECK(ASK(agent, DO_LOAD, AREA).value > 0);
 }
 
-/* For keystone. */
+/* For a design whose enclaves cannot be moved. */
 void scenario_fixed_regions(void) {
     struct agent *low = new_agent(), *high = new_agent();
     CHECK(ASK(low, CALL_TRANSFER, 0, grow(low, AREA), chunk_size).error == SBI_NOT_SUPPORTED);

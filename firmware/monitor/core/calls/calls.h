@@ -1,4 +1,5 @@
-/* The core's calls, for a design that has some of its own. */
+/* Where the host's and the enclaves' calls enter. This part checks their arguments, and hands the
+ * work to the core's other parts. A design with calls of its own passes the rest on to it. */
 #pragma once
 
 #include "monitor/core/binding.h"

@@ -1,4 +1,5 @@
-/* Enclaves and their threads, and an enclave's life cycle: create, exit, destroy. */
+/* Enclaves and their threads, and an enclave's life cycle: create, exit, destroy. Every part of the
+ * core builds on these types. */
 #pragma once
 
 #include "common/crypto.h"

@@ -5,7 +5,7 @@
 #include "common/designs/servas/hosted.h"
 #include "monitor/core/lifecycle/enclave.h"
 
-/* What the monitor knows of an enclave beyond the core's books. */
+/* What the monitor knows of an enclave beyond what the core keeps. */
 extern struct identity {
     u64 runtime_id, code_id; /* the paper's RTID and EncID */
     u8 launch_digest[DIGEST_SIZE];
