@@ -25,6 +25,7 @@ lint: .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 	$(BIN)/python .ci/tidy.py
 
@@ -46,7 +47,7 @@ docs: .venv/.teesim
 	$(BIN)/python docs/python_page.py > docs/reference/python.md
 
 layouts: .venv/.teesim
-	$(BIN)/python -m teesim.build.declared.layouts
+	$(BIN)/python -m teesim.build.layouts
 
 accuracy: .venv/.teesim
 	$(BIN)/teesim reproduce validation

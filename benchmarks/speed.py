@@ -14,12 +14,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from teesim.backends.spike import stock
 from teesim.common.sources import catalogue
 from teesim.jobs.job import Job
 from teesim.jobs.records import Log, read_log
 from teesim.jobs.report import Report
 from teesim.jobs.simulation import prepare, start
-from teesim.workflows import stock
 from teesim.workflows.run import job_for
 
 MIB = 1 << 20

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from teesim.experiments.overrides import Given, experiment_of
 from teesim.experiments.study import Study
 from teesim.jobs.result import Result
-from teesim.runner.batch import check_jobs, parse_batch
-from teesim.settings.declarations import Settings, parse_layers
+from teesim.runner.batch import parse_batch
+from teesim.settings.declarations import Settings
 from teesim.store.references import find_run
 from teesim.workflows.audit import matrix
 from teesim.workflows.explore import run_explore, search_of
@@ -105,13 +105,6 @@ def reproduce(
     return written(run_sweep(reproduction_of(target, scale, settings, packages), batch)).claims
 
 
-def findings_for(
-    scenarios: Sequence[str], jobs: int | None, *layers: Settings
-) -> list[matrix.Finding]:
-    """An audit, with any scenario that did not run to an outcome among the rest."""
-    return matrix.audit(parse_layers(*layers), scenarios, check_jobs(jobs))
-
-
 def audit(
     settings: Settings = None,
     *,
@@ -119,7 +112,7 @@ def audit(
     jobs: int | None = None,
     **named: Any,
 ) -> "DataFrame":
-    """Plays threat scenarios, by default all, against `tee` or else every built-in design.
+    """Runs threat scenarios, by default all, against `tee` or else every built-in design.
 
     Gives a row of scenario, tee, outcome and evidence for each. Settings are as for run().
     Raises AuditError if a scenario does not run to an outcome.
@@ -127,7 +120,7 @@ def audit(
     from pandas import DataFrame
 
     chosen = [scenarios] if isinstance(scenarios, str) else scenarios
-    findings = findings_for(chosen, jobs, settings, named)
+    findings = matrix.run_audit(chosen, jobs, settings, named)
     matrix.check_complete(findings)
     return DataFrame(findings)
 

@@ -73,7 +73,7 @@ Json violation(const Violation &found, const Checker &checker) {
                    {"address", json(found.address)},
                    {"subject", word(found.subject)},
                    {"rights", json(found.rights)},
-                   {"loan", json(found.share)},
+                   {"share", json(found.share)},
                    {"domain", named(found.domain)},
                    {"owner", named(found.owner)},
                    {"entry", found.allowed_by ? tlb_entry(*found.allowed_by) : "null"}});

@@ -6,4 +6,6 @@ It imports only teesim.common and teesim.settings. See docs/internals/builds.md.
     units                  compiling in parallel and linking, with either compiler
     native, cross          g++ for this computer; Zig for the simulated one
     guest, runtime         which files make each image of firmware
+    declared               the settings, as structs for C and C++
+    layouts, dwarf         C's constants and structs, as Python
 """

@@ -33,6 +33,11 @@ def version(package: str) -> str:
     return importlib.metadata.version(package)
 
 
+def versions() -> dict[str, str]:
+    """Of the Python packages on which a result depends."""
+    return {package: version(package) for package in ("teesim", "spike", "ziglang")}
+
+
 def check_system() -> None:
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise HostError(

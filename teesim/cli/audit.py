@@ -6,10 +6,9 @@ from typing import Annotated
 
 from typer import Option
 
-from teesim import api
 from teesim.cli.display import print_table
 from teesim.cli.options import Backend, Jobs, Json, Platform, Set, given, pairs
-from teesim.workflows.audit.matrix import Finding, check_complete
+from teesim.workflows.audit.matrix import Finding, check_complete, run_audit
 
 
 def _print_findings(findings: list[Finding]) -> None:
@@ -38,7 +37,7 @@ def audit(
 ) -> None:
     """Run threat scenarios in the simulated machine, and show what each design stops."""
     named = given(tee=tee, platform=platform, backend=backend)
-    findings = api.findings_for(scenario or [], jobs, pairs("--set", settings), named)
+    findings = run_audit(scenario or [], jobs, pairs("--set", settings), named)
     if as_json:
         rows = [
             {"scenario": each.scenario, "tee": each.tee, "outcome": each.outcome}

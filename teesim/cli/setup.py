@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from teesim.build import debian
 from teesim.build.cache import cache_folder
 from teesim.cli.display import print_table
 from teesim.cli.options import INCOMPLETE, Backend, Json, Packages, Platform, Set, Tee, given, pairs
@@ -15,7 +14,7 @@ from teesim.common.sources import ROOT
 from teesim.common.text import printable
 from teesim.workflows import listing
 from teesim.workflows.doctor import examine
-from teesim.workflows.firmware import write_images
+from teesim.workflows.firmware import FOR_A_BOARD, write_images
 from teesim.workflows.new import command_to_try
 from teesim.workflows.new import new as write_template
 from teesim.workflows.prebuild import prebuild
@@ -74,9 +73,7 @@ def firmware(
 ) -> None:
     """Write OpenSBI with the monitor, a kernel and an initrd that runs the workload."""
     named = given(tee=tee, platform=platform, backend=backend)
-    job = job_for(
-        {"host": "linux", "workload": "micro/hello"}, pairs("--set", settings, named), named
-    )
+    job = job_for(FOR_A_BOARD, pairs("--set", settings, named), named)
     paths = list(map(str, write_images(job, out, keys or out / "keys")))
     print(json.dumps(paths) if as_json else printable(f"Wrote {', '.join(paths)}"))
 
@@ -89,6 +86,5 @@ def build(
     packages: Packages = True,
 ) -> None:
     """Build and fetch beforehand, for nodes without a network."""
-    with debian.pinned({}):
-        prebuild(targets or [], pairs("--set", settings), packages)
+    prebuild(targets or [], pairs("--set", settings), packages)
     print(f"It is all in {cache_folder()}. Give that to the nodes as TEESIM_CACHE.")

@@ -28,31 +28,3 @@ def flattened(root: fdt.Node) -> bytes:
     tree = fdt.FDT()
     tree.root = root
     return bytes(tree.to_dtb(version=17))
-
-
-def cpus_node(settings: dict[str, Any], first_hart: int) -> fdt.Node:
-    """`first_hart` is the phandle of hart 0's interrupt controller."""
-
-    def cpu(hart: int) -> fdt.Node:
-        return node(
-            f"cpu@{hart:x}",
-            {
-                "device_type": "cpu",
-                "reg": hart,
-                "status": "okay",
-                "compatible": "riscv",
-                "riscv,isa": settings["isa"],
-                "mmu-type": f"riscv,sv{settings['mmu.address_bits']}",
-            },
-            node(
-                "interrupt-controller",
-                CONTROLLER | {"compatible": "riscv,cpu-intc", "phandle": first_hart + hart},
-            ),
-        )
-
-    cpus = {
-        "#address-cells": 1,
-        "#size-cells": 0,
-        "timebase-frequency": settings["timer.frequency"],
-    }
-    return node("cpus", cpus, *map(cpu, range(settings["harts"])))

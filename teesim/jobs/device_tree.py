@@ -4,7 +4,7 @@ from typing import Any
 
 import fdt
 
-from teesim.common.device_tree import CONTROLLER, WIDE, cpus_node, flattened, node
+from teesim.common.device_tree import CONTROLLER, WIDE, flattened, node
 from teesim.common.layouts import (
     CLINT_BASE,
     IOPMP_BASE,
@@ -20,6 +20,34 @@ from teesim.jobs.job import Job
 
 BOOTARGS = "console=ttyS0 earlycon"  # for a user's firmware
 FINISHER_BASE = 0x100000
+
+
+def cpus_node(settings: dict[str, Any], first_hart: int) -> fdt.Node:
+    """`first_hart` is the phandle of hart 0's interrupt controller."""
+
+    def cpu(hart: int) -> fdt.Node:
+        return node(
+            f"cpu@{hart:x}",
+            {
+                "device_type": "cpu",
+                "reg": hart,
+                "status": "okay",
+                "compatible": "riscv",
+                "riscv,isa": settings["isa"],
+                "mmu-type": f"riscv,sv{settings['mmu.address_bits']}",
+            },
+            node(
+                "interrupt-controller",
+                CONTROLLER | {"compatible": "riscv,cpu-intc", "phandle": first_hart + hart},
+            ),
+        )
+
+    cpus = {
+        "#address-cells": 1,
+        "#size-cells": 0,
+        "timebase-frequency": settings["timer.frequency"],
+    }
+    return node("cpus", cpus, *map(cpu, range(settings["harts"])))
 
 
 def device_tree(job: Job, blob: range | None) -> bytes:

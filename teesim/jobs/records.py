@@ -27,7 +27,9 @@ class Log:
     reports: dict[int, bytes] = field(default_factory=dict)
     process_exit_codes: dict[int, int] = field(default_factory=dict)  # by author
     complete: bool = False  # the host has asked for the counters, which it does last
-    cpu_seconds: list[float] = field(default_factory=list)  # of Linux's processes, by its account
+    cpu_seconds: list[float] = field(
+        default_factory=list
+    )  # of the host's processes, by its account
     # From a late launch.
     sealed_root: bytes = b""
     monitor_key: bytes = b""

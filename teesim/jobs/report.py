@@ -63,7 +63,7 @@ class Violation(_Part):
     address: int  # physical; for a register, its value
     subject: str  # the register, or the kind of access
     rights: int  # those that `domain` would have
-    loan: int  # those of the share that stands against it
+    share: int  # those of the share that stands against it
     domain: Domain
     owner: Domain
     entry: TlbEntry | None  # which allowed the access

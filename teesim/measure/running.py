@@ -27,8 +27,7 @@ T = TypeVar("T")
 
 
 def _provenance(job: Job) -> dict[str, Any]:
-    versions = {package: tools.version(package) for package in ("teesim", "spike", "ziglang")}
-    versions |= job.backend.versions
+    versions = tools.versions() | job.backend.versions
     return {"key": job.key, "revision": REVISION, "versions": versions, **job.artefacts}
 
 

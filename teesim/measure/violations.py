@@ -1,4 +1,4 @@
-"""Words what the isolation checker found. sim/spike/checker/violation.h has the fields."""
+"""Words what the isolation checker found."""
 
 from teesim.jobs.job import Job
 from teesim.jobs.report import Domain, TlbEntry, Violation
@@ -13,7 +13,7 @@ WORDING = {
     "offer": "{domain} was to hand over {address:#x}, which {belongs}",
     "excess": "{domain} can still reach {address:#x} as {rights}, which {belongs}",
     "lent": "{domain} was lent {address:#x} as {rights}, which {belongs}",
-    "rival": "{domain} was lent {address:#x} as {rights}, while {owner} has it as {loan}",
+    "rival": "{domain} was lent {address:#x} as {rights}, while {owner} has it as {share}",
     "unscrubbed": "{domain} was given {address:#x} unscrubbed; its last owner was {owner}",
     "register": "{domain} was handed register {subject} with {address:#x} in it, left by {owner}",
 }
@@ -41,9 +41,9 @@ def _entry(entry: TlbEntry) -> str:
 def describe(job: Job, violation: Violation) -> str:
     kind, pc, owner = violation.kind, violation.pc, _name(violation.owner)
     belongs = "is free" if owner == "nobody" else f"belongs to {owner}"
-    names = {"rights": _letters(violation.rights), "loan": _letters(violation.loan)}
-    if violation.loan:
-        belongs += f" and is lent to it as {names['loan']}"
+    names = {"rights": _letters(violation.rights), "share": _letters(violation.share)}
+    if violation.share:
+        belongs += f" and is lent to it as {names['share']}"
     names |= {"domain": _name(violation.domain), "owner": owner, "belongs": belongs}
     text = WORDING[kind].format_map(dict(violation) | names)
     if violation.entry:

@@ -79,7 +79,7 @@ class _Dispatcher:
     def __init__(self, client: Any, out: Path) -> None:
         self._client, self._out, self._packer = client, out, Packer()
         self._lock, self._topic = threading.RLock(), f"teesim-{uuid.uuid4()}"
-        self._parcels: dict[str, Future[bytes]] = {}
+        self._payloads: dict[str, Future[bytes]] = {}
         self._starts: Counter[str] = Counter()  # by key
         self._all_starts, self._loop = 0, client.loop.asyncio_loop
         self._suspects: deque[_Run] = deque()  # of which the first is running
@@ -91,22 +91,22 @@ class _Dispatcher:
 
     def _sent(self, name: str) -> Future[bytes]:
         """As a task, which the scheduler can give out again if the workers that hold it die."""
-        if name not in self._parcels or self._parcels[name].status == "error":
-            content, key = self._packer.parcels[name], f"input-{uuid.uuid4().hex}"
+        if name not in self._payloads or self._payloads[name].status == "error":
+            content, key = self._packer.payloads[name], f"input-{uuid.uuid4().hex}"
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # of its size
-                self._parcels[name] = self._client.submit(bytes, content, key=key)
-        return self._parcels[name]
+                self._payloads[name] = self._client.submit(bytes, content, key=key)
+        return self._payloads[name]
 
     def start(self, job: Job, ended: Callable[[Finish], None]) -> None:
         with self._lock:
             self._submit(_Run(job, ended))
 
     def _submit(self, run: _Run) -> None:
-        note, names = self._packer.pack(run.job)
+        outline, names = self._packer.pack(run.job)
         labels = (worker.harness_digest(), self._topic, run.job.key)
         try:
-            parcels = {name: self._sent(name) for name in names}
-            future = self._client.submit(worker.run, *labels, note, parcels, pure=False)
+            payloads = {name: self._sent(name) for name in names}
+            future = self._client.submit(worker.run, *labels, outline, payloads, pure=False)
         except Exception as error:
             run.fail(f"the scheduler has gone: {error}")
             self._clear(run)

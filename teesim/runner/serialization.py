@@ -1,4 +1,4 @@
-"""A job as it travels to another computer: a short note, and the parcels that it names by hash."""
+"""A job as it travels to a worker: a short outline, and the payloads that it names by hash."""
 
 import hashlib
 import io
@@ -14,18 +14,18 @@ class Packer:
     """Packs each of a builder's files once, however many jobs have it."""
 
     def __init__(self) -> None:
-        self.parcels: dict[str, bytes] = {}
+        self.payloads: dict[str, bytes] = {}
         self._packed: dict[int, tuple[str, object]] = {}  # holding an object keeps its id its own
 
     def _name_of(self, part: object) -> str:
         if id(part) not in self._packed:
-            parcel = pickle.dumps(part)
-            name = hashlib.sha256(parcel).hexdigest()
-            self.parcels[name], self._packed[id(part)] = parcel, (name, part)
+            payload = pickle.dumps(part)
+            name = hashlib.sha256(payload).hexdigest()
+            self.payloads[name], self._packed[id(part)] = payload, (name, part)
         return self._packed[id(part)][0]
 
     def pack(self, job: Job) -> tuple[bytes, set[str]]:
-        """The note, and the names of its parcels. A root, with its many files, makes one."""
+        """The outline, and the names of its payloads. A root, with its many files, makes one."""
         programs = [each for program in job.programs for each in program.with_client]
         bundles = {id(part) for each in programs for part in (each.root, each.modules)}
         names, name_of = set(), self._name_of
@@ -37,15 +37,15 @@ class Packer:
                 names.add(name := name_of(part))
                 return name
 
-        note = io.BytesIO()
-        Pickler(note).dump(job)
-        return note.getvalue(), names
+        outline = io.BytesIO()
+        Pickler(outline).dump(job)
+        return outline.getvalue(), names
 
 
-def unpack(note: bytes, parcels: Mapping[str, bytes]) -> Job:
+def unpack(outline: bytes, payloads: Mapping[str, bytes]) -> Job:
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, name: str) -> Any:
-            return pickle.loads(parcels[name])
+            return pickle.loads(payloads[name])
 
-    job: Job = Unpickler(io.BytesIO(note)).load()
+    job: Job = Unpickler(io.BytesIO(outline)).load()
     return job

@@ -32,7 +32,7 @@ def harness_digest() -> str:
         path for path in Path(__file__).parents[1].rglob("*.py") if "analysis" not in path.parts
     ]
     parts = [path.read_bytes() for path in sorted(code)]
-    parts += [tools.version(package).encode() for package in ("teesim", "spike", "ziglang")]
+    parts += map(str.encode, tools.versions().values())
     return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
@@ -42,7 +42,7 @@ def _gate(limit: int | None) -> Gate:
 
 
 def run(
-    digest: str, topic: str, key: str, note: bytes, parcels: Mapping[str, bytes]
+    digest: str, topic: str, key: str, outline: bytes, payloads: Mapping[str, bytes]
 ) -> tuple[Result, str | None]:
     """With the back end's statistics, if it has any. It first announces `key` under `topic`."""
     worker = get_worker()
@@ -51,7 +51,7 @@ def run(
     # Worker.log_event() would send it later, which a worker that dies at once never does.
     sync(worker.loop, worker.scheduler.log_event, topic=topic, msg=key)
     job, task = (
-        unpack(note, parcels).installed_here(),
+        unpack(outline, payloads).installed_here(),
         worker.state.tasks[worker.get_current_task()],
     )
     with _one_gate:

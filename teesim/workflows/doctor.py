@@ -1,4 +1,4 @@
-"""Checks that this computer can build and run simulations."""
+"""`doctor`: checks that this computer can build and run simulations."""
 
 import shutil
 import tempfile
@@ -16,7 +16,7 @@ from teesim.settings.declarations import OWN_SETTINGS
 OLDEST_GCC = 11
 OPTIONAL = {
     "mmdebstrap": f"fetches real workloads, and libc for dynamic programs ({apt.INSTALL})",
-    "dtc": "stock Spike needs it, in tests and the benchmark (apt install device-tree-compiler)",
+    "dtc": "tests and the benchmark need it (apt install device-tree-compiler)",
     "qemu-system-riscv64": "tests boot the firmware on it (apt install qemu-system-misc)",
     "riscv64-linux-gnu-gcc": "for tests of glibc programs (apt install gcc-riscv64-linux-gnu)",
 }

@@ -1,4 +1,4 @@
-"""`teesim firmware`: a point's images as files, for another simulator or a board."""
+"""`firmware`: a point's images as files, for another simulator or a board."""
 
 import os
 from dataclasses import replace
@@ -13,6 +13,8 @@ from teesim.jobs.job import Job
 from teesim.jobs.program import Program
 from teesim.jobs.signing import signed
 from teesim.settings.point import DEFAULTS
+
+FOR_A_BOARD = {"host": "linux", "workload": "micro/hello"}  # unless the user says otherwise
 
 
 def _with_keys(job: Job, folder: Path) -> Job:

@@ -1,4 +1,4 @@
-"""What `teesim list` shows."""
+"""`list`: what is built in, and the page of settings."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""`teesim new`: a working plug-in to start from."""
+"""`new`: a working plug-in to start from."""
 
 import shlex
 import shutil

@@ -1,9 +1,10 @@
-"""Fills the cache, so that later runs need no network and compile nothing."""
+"""`build`: fills the cache, so that later runs need no network and compile nothing."""
 
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from teesim.build import debian
 from teesim.common.errors import InputError, blaming
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import Experiment, parse_experiment
@@ -82,7 +83,10 @@ def _build(experiment: Experiment) -> None:
 
 def prebuild(targets: Sequence[str], settings: Settings, packages: bool) -> None:
     """What these experiment files or papers need; or else all that is built in."""
-    chosen = [each for target in targets for each in _experiments_of(target, settings, packages)]
-    for experiment in chosen or _everything_built_in(packages):
-        with blaming(experiment.name):
-            _build(experiment.overridden({} if chosen else parse_layers(settings), {}))
+    with debian.pinned({}):
+        chosen = [
+            each for target in targets for each in _experiments_of(target, settings, packages)
+        ]
+        for experiment in chosen or _everything_built_in(packages):
+            with blaming(experiment.name):
+                _build(experiment.overridden({} if chosen else parse_layers(settings), {}))

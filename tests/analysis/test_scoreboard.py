@@ -13,7 +13,7 @@ from teesim.analysis.plots.figures import new_figure
 from teesim.analysis.reports.subjects import subjects
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import Experiment
-from teesim.workflows.reproduction import select
+from teesim.workflows.reproduce import select
 
 CLAIM = Claim("paper/fig/time", "value", "300 cycles", 300, note="A note")
 
@@ -68,7 +68,7 @@ def test_the_tally_counts_each_claim_once():
 
 
 def test_all_is_the_papers_and_the_comparisons(monkeypatch):
-    monkeypatch.setattr("teesim.workflows.reproduction.why_unavailable", lambda name: None)
+    monkeypatch.setattr("teesim.workflows.reproduce.why_unavailable", lambda name: None)
     monkeypatch.setattr("teesim.hosts.linux.build.why_no_linux", lambda: None)
     papers = {each.name.partition("/")[0] for each in select("all", {}).experiments}
     assert "compare" in papers and papers == subjects().keys() - {"validation", "crosscheck"}
@@ -95,7 +95,7 @@ def test_several_papers_get_one_report_that_opens_with_the_tally(tmp_path, monke
     papers = {"one": Subject("one", OneClaim), "two": Subject("two", OneClaim, page)}
     files = dict.fromkeys(["one/fig1", "two/fig1"], file)
     monkeypatch.setattr("teesim.analysis.reports.subjects.subjects", lambda: papers)
-    monkeypatch.setattr("teesim.workflows.reproduction.catalogue", lambda folder: files)
+    monkeypatch.setattr("teesim.workflows.reproduce.catalogue", lambda folder: files)
 
     assert list(teesim.reproduce("all", out)["id"]) == ["one/fig1/exit", "two/fig1/exit"]
     tally = pd.read_csv(out / "scoreboard.csv", index_col="paper")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from teesim.build import cross, tools, zig
-from teesim.build.declared import firmware, layouts
+from teesim.build import cross, layouts, tools, zig
+from teesim.build.declared import firmware
 from teesim.build.declared.fields import firmware_fields
 from teesim.build.declared.headers import firmware_flags, machine_flags
 from teesim.common.errors import HostError

@@ -6,7 +6,7 @@ from teesim.common.errors import InputError
 from teesim.common.sources import ROOT, catalogue
 from teesim.experiments import lineup
 from teesim.experiments.axes import parse_axes
-from teesim.workflows.reproduction import select
+from teesim.workflows.reproduce import select
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_a_figure_that_needs_a_deleted_design_is_left_out_and_named(tmp_path, mo
     files = {name: tmp_path / f"{name[2:]}.toml" for name in tables}
     for name, file in files.items():
         file.write_text(tables[name])
-    monkeypatch.setattr("teesim.workflows.reproduction.catalogue", lambda folder: files)
+    monkeypatch.setattr("teesim.workflows.reproduce.catalogue", lambda folder: files)
     selection = select("p", {"workload": "micro/hello"})
     assert [each.name for each in selection.experiments] == ["p/a"]
     assert selection.omissions == {"p/b": "Not run: p/b, p/b.part. This teesim has no design gone."}

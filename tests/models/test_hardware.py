@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 import teesim
-from teesim.workflows import stock
+from teesim.backends.spike import stock
 from teesim.workflows.run import job_for
 from tests.support import bare_metal, cycles_each, final_a0, observe, parse
 

@@ -236,11 +236,11 @@ def test_gem5s_statistics_come_back_with_a_result(tmp_path):
 
 def test_a_file_travels_once_however_many_jobs_have_it():
     packer, job = Packer(), job_for({"workload": "micro/hello"})
-    note, names = packer.pack(job)
+    outline, names = packer.pack(job)
     other = replace(job, point=job_for({"workload": "micro/hello", "seed": 2}).point)
-    assert packer.pack(other)[1] == names == packer.parcels.keys()
-    assert len(note) < 20_000 < len(job.backend.simulator.content)
-    assert unpack(note, packer.parcels).key == job.key
+    assert packer.pack(other)[1] == names == packer.payloads.keys()
+    assert len(outline) < 20_000 < len(job.backend.simulator.content)
+    assert unpack(outline, packer.payloads).key == job.key
 
 
 def test_an_address_that_is_none_is_refused_before_anything_is_written(tmp_path):

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 import teesim
+from teesim.backends.spike import stock
 from teesim.measure.running import measure
-from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import assert_engines_agree, boot, first, musl_program
 

@@ -5,7 +5,7 @@ import pytest
 from teesim.common.sources import catalogue
 from teesim.jobs.resolver import Resolver
 from teesim.settings.workloads import check_parameters, members
-from teesim.workflows.reproduction import CHECKS_OF_THE_MODEL, select
+from teesim.workflows.reproduce import CHECKS_OF_THE_MODEL, select
 
 FIGURES = [name for name in catalogue("configs/experiments") if "." not in name]
 PAPERS = sorted(
@@ -16,7 +16,7 @@ PAPERS = sorted(
 @pytest.mark.parametrize("scale", ["quick", "paper"])
 @pytest.mark.parametrize("paper", PAPERS)
 def test_every_experiment_has_valid_points(paper, scale, monkeypatch):
-    monkeypatch.setattr("teesim.workflows.reproduction.why_unavailable", lambda name: None)
+    monkeypatch.setattr("teesim.workflows.reproduce.why_unavailable", lambda name: None)
     selection, resolver = select(paper, {"scale": scale}), Resolver()
     figures = {name for name in FIGURES if name.startswith(f"{paper}/")}
     assert {each.figure for each in selection.experiments} == figures and not selection.omissions

@@ -5,13 +5,14 @@ from typing import Any
 
 from teesim.build import guest
 from teesim.build.cache import Artefact
-from teesim.common.device_tree import WIDE, cpus_node, flattened, node
+from teesim.common.device_tree import WIDE, flattened, node
 from teesim.common.layouts import BLOB_BASE, MONITOR_BASE
 from teesim.hosts.linux import build
 from teesim.hosts.linux.kernel import Kernel, without_hypervisor
 from teesim.hosts.linux.layouts import INITRAMFS_BASE, LINUX_BASE, LINUX_TREE_BASE, MOST_PARTS, Part
 from teesim.hosts.linux.processes import process_input
 from teesim.jobs.component import Values
+from teesim.jobs.device_tree import cpus_node
 from teesim.jobs.firmware_settings import settings_nodes
 from teesim.jobs.host import Host, Place
 from teesim.jobs.images import PAGE

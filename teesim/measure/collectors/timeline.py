@@ -16,7 +16,7 @@ from teesim.measure.collectors import Collected
 from teesim.measure.finished import FinishedRun
 from teesim.measure.status import CAUSES
 
-# Event::Kind, in sim/spike/hart/hart.h.
+# As in the simulator's Event::Kind.
 TRAP, RETURN, SLEEP, WAKE, DOMAIN, PHASE = range(6)
 PHASES = ("create", "run", "destroy", "done")
 INTERRUPTS = {1: "software", 2: "software", 3: "software", 5: "timer", 6: "timer", 7: "timer"}

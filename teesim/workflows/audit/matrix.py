@@ -4,9 +4,10 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
 
 from teesim.common.errors import unknown
+from teesim.runner.batch import check_jobs
+from teesim.settings.declarations import Settings, parse_layers
 from teesim.workflows.audit.attacks import Setup, run_attack
 from teesim.workflows.audit.outcomes import Observation, Outcome, worst
 from teesim.workflows.audit.scenarios import SCENARIOS, Attack
@@ -39,10 +40,9 @@ def attack(setup: Setup, how: Attack) -> Observation:
     return run_attack(setup, how) if isinstance(how, str) else how(setup)
 
 
-def audit(
-    given: dict[str, Any], scenarios: Sequence[str] = (), workers: int | None = None
-) -> list[Finding]:
-    """`given` is as parse_values() leaves it. With no `scenarios`, all are run."""
+def run_audit(scenarios: Sequence[str], jobs: int | None, *layers: Settings) -> list[Finding]:
+    """With no `scenarios`, all are run. One that came to no outcome is among the findings."""
+    given, workers = parse_layers(*layers), check_jobs(jobs)
     for name in scenarios:
         if name not in SCENARIOS:
             raise unknown("scenario", name, SCENARIOS)

@@ -11,7 +11,7 @@ from teesim.backends.gem5 import statistics
 from teesim.backends.gem5.description import describe
 from teesim.common.sources import catalogue
 from teesim.jobs.resolver import Resolver
-from teesim.workflows.reproduction import select
+from teesim.workflows.reproduce import select
 from tests.support import PLATFORMS, cli
 
 WITHOUT = {name: value for name, value in os.environ.items() if name != "TEESIM_GEM5"}

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from teesim.backends.spike import stock
 from teesim.measure.running import measure
-from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import PLATFORMS, bare_metal, first
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from teesim.backends.spike import stock
 from teesim.measure.running import measure
-from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import SCATTERED, boot, first
 

@@ -19,7 +19,7 @@ from teesim.analysis.papers.coffer import (
     table6,
 )
 from teesim.build.cache import sources
-from teesim.workflows.reproduction import select
+from teesim.workflows.reproduce import select
 
 ANALYSES = {
     each.NAME: each
@@ -38,7 +38,7 @@ FINE = {
 
 @pytest.fixture(autouse=True)
 def packages_at_hand(monkeypatch):
-    monkeypatch.setattr("teesim.workflows.reproduction.why_unavailable", lambda name: None)
+    monkeypatch.setattr("teesim.workflows.reproduce.why_unavailable", lambda name: None)
     monkeypatch.setattr("teesim.hosts.linux.build.why_no_linux", lambda: None)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import teesim
 from teesim.common.sources import ROOT
-from teesim.workflows.reproduction import select
+from teesim.workflows.reproduce import select
 from tests.support import GUESTS, musl_program
 
 SMALL = {"memory.fragmentation": 1, "runtime.verify": False, "memory.pool": "256MiB"}

@@ -7,7 +7,7 @@ import pytest
 
 import teesim
 from teesim.analysis.papers.coffer import fig8
-from teesim.workflows.reproduction import select
+from teesim.workflows.reproduce import select
 from tests.support import cli
 
 WITHOUT_PACKAGES = ["coffer/fig8", "coffer/fig8.assumptions"]

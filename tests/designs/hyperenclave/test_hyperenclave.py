@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 import teesim
+from teesim.backends.spike import stock
 from teesim.build import guest
 from teesim.build.cache import Artefact
 from teesim.common.sources import ROOT
@@ -12,7 +13,6 @@ from teesim.jobs.records import read_log
 from teesim.jobs.simulation import simulate
 from teesim.measure import trust
 from teesim.measure.running import measure
-from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import GUESTS, TINY_RV8, assert_engines_agree, boot, first, musl_program
 

@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 
 import teesim
+from teesim.backends.spike import stock
 from teesim.common.sources import firmware_constant
 from teesim.jobs.simulation import simulate
 from teesim.measure.running import measure
-from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import boot, musl_program
 from tests.support.cases import case_id, cases

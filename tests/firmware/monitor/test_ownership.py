@@ -6,7 +6,7 @@ import struct
 import pytest
 
 import teesim
-from teesim.workflows import stock
+from teesim.backends.spike import stock
 from tests.support import PLATFORMS, SCATTERED, boot, musl_program
 from tests.support.cases import case_id, cases
 from tests.support.scenarios import run_scenario, scenario_job

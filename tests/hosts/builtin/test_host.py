@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 import teesim
+from teesim.backends.spike import stock
 from teesim.common.errors import InputError
 from teesim.common.sources import firmware_constant
 from teesim.jobs import boot as boot_module
@@ -12,7 +13,6 @@ from teesim.jobs.records import process_author, read_log
 from teesim.jobs.simulation import simulate
 from teesim.measure.running import measure
 from teesim.settings.declarations import SETTINGS
-from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import SCATTERED, boot, musl_program
 from tests.support.actors import (

@@ -7,11 +7,11 @@ import re
 import pytest
 
 import teesim
+from teesim.backends.spike import stock
 from teesim.build.cache import Artefact
 from teesim.common.sources import ROOT
 from teesim.measure.running import measure
 from teesim.settings.components import load_design
-from teesim.workflows import stock
 from teesim.workflows.run import job_for
 from tests.support import SCATTERED, TINY_RV8, boot, cli, first, musl_program
 from tests.support.cases import DESIGNS

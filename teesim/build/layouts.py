@@ -8,12 +8,11 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
-import teesim
 from teesim.build.cache import built, sources
-from teesim.build.declared.dwarf import definitions
+from teesim.build.dwarf import definitions
 from teesim.common.errors import HostError
 
-_PACKAGE = Path(teesim.__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 _COMMAND = "make layouts"
 _IMPORTS = {
     "@dataclass": "from dataclasses import dataclass\n",
