@@ -145,7 +145,10 @@ def report(folder: str | Path, *, bare: bool = False) -> Path:
 
 
 def compare(a: Result | str | Path, b: Result | str | Path) -> "DataFrame":
-    """Each is a result, its JSON file or DIR:ID; or both are the folders of studies."""
+    """Gives a table of where the cycles of two runs differ, or those of two studies.
+
+    Each is a result, its JSON file or DIR:ID; or both are the folders of studies.
+    """
     from teesim.analysis.tables import comparison
 
     return comparison.compare(comparison.side_of(a), comparison.side_of(b))

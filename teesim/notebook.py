@@ -13,7 +13,10 @@ from teesim.settings.declarations import Settings
 
 @dataclass(frozen=True)
 class Gallery:
-    """Results are stored in `folder`, so only what is missing is simulated."""
+    """Shows a paper's figures in a notebook.
+
+    Results are stored in `folder`, so only what is missing is simulated.
+    """
 
     paper: str
     scale: str = "shrunk"  # or one of the scales of `teesim reproduce`
@@ -23,7 +26,10 @@ class Gallery:
         return Path("results", f"{self.paper}-notebook")
 
     def show(self, figure: str, shrinking: Settings = None) -> None:
-        """The figure, its numbers and its claims."""
+        """Runs one figure, and displays it with its numbers and its claims.
+
+        At the scale `shrunk`, the settings in `shrinking` apply, to make the runs short.
+        """
         settings, scale = (shrinking, "quick") if self.scale == "shrunk" else (None, self.scale)
         name = f"{self.paper}/{figure}"
         claims = reproduce(name, self.folder, settings=settings, scale=scale)

@@ -48,7 +48,7 @@ def check_system() -> None:
 
 @functools.cache
 def spike_folder() -> Path:
-    """Holds Spike's bin/, lib/ and include/."""
+    """The folder that holds Spike's bin/, lib/ and include/."""
     check_system()
     folder = _packaged("spike", "riscv/data")
     if version("spike") != SPIKE_VERSION:
