@@ -1,7 +1,13 @@
 /* Types and helpers for all firmware.
  *
  * common/ has what two or more of the monitor, the host and the runtime share. It includes only
- * itself and include/teesim/, and only a design's own code includes its designs/NAME/. */
+ * itself and include/teesim/. Its parts:
+ *
+ *     crypto/          hashes, signatures and a cipher
+ *     messages/        rings and their messages
+ *     paging/          page tables of both stages, and the calls that edit them
+ *     virtualization/  guests, and how a monitor in HS-mode starts
+ *     designs/NAME/    for that design's own code alone */
 #pragma once
 
 #include <stdbool.h>

@@ -27,7 +27,7 @@ PROGRAM = ["-target", "riscv64-linux-musl", "-mcpu=baseline_rv64", "-static", *C
 
 _LINE_TABLES = ["-Xclang", "-debug-info-kind=line-tables-only", "-Xclang", "-dwarf-version=4"]
 _LINE_TABLES += ["-fno-sanitize-debug-trap-reasons"]  # which would take the place of a trap's line
-_LIBRARY = "firmware/common/*.c"
+_LIBRARY = ("firmware/common/*.c", "firmware/common/paging/*.c")
 _OBJECTS = (".o", ".a")
 _SCRIPT = "-Wl,-T,"
 _FOR_LINKER = r"-Wl,.*|-pie|-static|-nostdlib|-s"
@@ -143,7 +143,8 @@ def link_firmware(
     name: str, script: str, files: Sequence[str], *flags: str, plugins: Sequence[Plugin] = ()
 ) -> Artefact:
     """With the library that all firmware has. Some of the `files` may be those of `plugins`."""
-    files = [*files, *sources(_LIBRARY), str(build_zig("firmware/common/crypto.zig"))]
+    library = sorted(sources(*_LIBRARY), key=lambda file: Path(file).name)  # wherever each lies
+    files = [*files, *library, str(build_zig("firmware/common/crypto/crypto.zig"))]
     if users := [plugin for plugin in plugins if plugin.is_users]:
         script = _keeping_line_tables(script)
         flags += (*LENIENT, *_LINE_TABLES, *without_folders(users))

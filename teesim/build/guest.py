@@ -41,7 +41,7 @@ def _build_machine_firmware() -> Artefact:
     files = sources("firmware/monitor/hypervisor/firmware/*.c", "firmware/monitor/board.c")
     shared = ("trap.S", "clint.c", "delegation.c", "misaligned.c", "unprivileged.S")
     files += [f"firmware/monitor/machine/{name}" for name in shared]
-    files.append(str(build_zig("firmware/common/cipher.zig")))
+    files.append(str(build_zig("firmware/common/crypto/cipher.zig")))
     return link_firmware("firmware", _MONITOR_SCRIPT, files)
 
 

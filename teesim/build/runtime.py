@@ -61,7 +61,9 @@ def _build_module(name: str, manager: Artefact, additions: Sequence[str]) -> Mod
         quiet=True,
     )
     folders = [f"{each}/{name}" for each in ("firmware/runtime/modules", *additions)]
-    cipher = cross.build_zig("firmware/common/cipher.zig")  # the linker drops it where unused
+    cipher = cross.build_zig(
+        "firmware/common/crypto/cipher.zig"
+    )  # the linker drops it where unused
     program = cross.compile_guest(
         f"module {name}",
         [*cross.FIRMWARE, "-fPIE", "-pie", f"-Wl,-T,{script.path}"],

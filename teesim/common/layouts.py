@@ -81,7 +81,7 @@ class Report(Struct, codes="32s 32s 64s"):
     nonce: bytes
     signature: bytes
 
-# firmware/common/late_launch.h
+# firmware/common/virtualization/late_launch.h
 DIGEST_SIZE = 32
 KEY_SIZE = 64
 SIGNATURE_SIZE = 64

@@ -1,7 +1,5 @@
 """The files that ship with teesim."""
 
-import functools
-import re
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -14,12 +12,3 @@ def catalogue(folder: str, suffix: str = ".toml") -> dict[str, Path]:
     top = ROOT / folder
     paths = sorted(top.rglob("*" + suffix))
     return {path.relative_to(top).with_suffix("").as_posix(): path for path in paths}
-
-
-@functools.cache
-def firmware_constant(name: str) -> int:
-    """A number that the firmware's shared headers define, so that it is written down once."""
-    paths = [*ROOT.glob("firmware/common/*.h"), *ROOT.glob("firmware/include/teesim/*.h")]
-    headers = "".join(path.read_text() for path in paths)
-    (text,) = re.findall(rf"^#define {name} (\w+)", headers, re.MULTILINE)
-    return int(text, 0)

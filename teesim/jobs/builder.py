@@ -7,6 +7,7 @@ from pathlib import Path
 
 from teesim.build import guest, tools
 from teesim.build.cache import Artefact
+from teesim.build.layouts import check_layouts
 from teesim.build.native import build_library
 from teesim.build.runtime import Module, build_modules
 from teesim.common.errors import InputError, blaming
@@ -68,6 +69,7 @@ class Builder:
 
     def build(self, point: Point) -> Job:
         """Of a point that has been checked."""
+        self._once(check_layouts)
         settings, workloads = point.effective, self._workloads(point)
         on_host = settings.get("place") == "host"
         ports = ["user"] if on_host else design_of(point.design).ports(point.settings)

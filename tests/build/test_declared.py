@@ -11,6 +11,7 @@ from teesim.build.declared import firmware
 from teesim.build.declared.fields import firmware_fields
 from teesim.build.declared.headers import firmware_flags, machine_flags
 from teesim.common.errors import HostError
+from teesim.common.sources import ROOT
 from teesim.jobs.firmware_settings import settings_nodes
 from teesim.jobs.machine_settings import settings_lines
 from teesim.settings.declarations import OWN_SETTINGS
@@ -107,6 +108,12 @@ def test_the_harness_can_give_no_value_that_is_not_declared():
         settings_lines({"boot.entyr": 0})
     with pytest.raises(AssertionError, match=r"comm\.gruop"):
         settings_nodes({"comm.gruop": [2]})
+
+
+def test_no_shipped_firmware_looks_a_setting_up_by_its_name():
+    by_name = re.compile(r'\b(host_)?(setting(_is|_is_on)?|host_text)\("|"settings", "')
+    files = ROOT.glob("firmware/**/*.[ch]")
+    assert [path.name for path in files if by_name.search(path.read_text())] == []
 
 
 HEADER = """#include "common/base.h"

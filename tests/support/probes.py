@@ -3,21 +3,21 @@
 from dataclasses import replace
 
 from teesim.build import guest
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import CLINT_BASE, HOST_BASE, MONITOR_BASE, POOL_BASE
 from teesim.jobs.records import read_log
 from teesim.jobs.simulation import simulate
 from teesim.measure.running import measure
 from teesim.workflows.run import job_for
 from tests.support import GUESTS
 
-POOL = firmware_constant("POOL_BASE")
+POOL = POOL_BASE
 SMALL = {"memory.region": "4MiB"}
 TARGETS = {
-    "the monitor": firmware_constant("MONITOR_BASE"),
-    "the host": firmware_constant("HOST_BASE"),
+    "the monitor": MONITOR_BASE,
+    "the host": HOST_BASE,
     "a neighbour": POOL + (2 << 30),
     "a free chunk": POOL + (1 << 30),
-    "the timer": firmware_constant("CLINT_BASE") + 0x4000,
+    "the timer": CLINT_BASE + 0x4000,
 }
 
 

@@ -26,8 +26,7 @@ COMPONENTS = {
     "not COFFER's": [
         *(f"runtime/modules/{name}" for name in ("comm/*", "bounce.h", "*/disk.c", "*/adapter.c")),
         *("runtime/designs/*", "runtime/ports/views.h", "common/designs/*", "*/cipher.zig"),
-        *(f"common/{name}.*" for name in ("guest", "stage2", "vcpu", "virtqueue")),
-        *(f"common/{name}.h" for name in ("late_launch", "tpm")),
+        *("common/virtualization/*", "common/paging/stage2.*", "common/messages/virtqueue.h"),
         *(f"include/teesim/{name}.h" for name in ("rvas", "servas", "virtio")),
         *_core("segments", "rights", "contiguous", "closed_regions"),
     ],

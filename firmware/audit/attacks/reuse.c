@@ -1,7 +1,7 @@
 /* The attacker gets an identifier that another had, and with it whatever was kept under that. */
 #include "audit/audit.h"
-#include "common/stage2.h"
-#include "common/vcpu.h"
+#include "common/paging/stage2.h"
+#include "common/virtualization/vcpu.h"
 
 #define FEW_PLACES 5          /* so that all their verdicts stay in a small cache */
 #define MOST_VICTIM_PLACES 48 /* which leaves room for the heir */

@@ -1,6 +1,6 @@
 /* The host's side of orders.h. */
 #include "audit/audit.h"
-#include "common/vcpu.h"
+#include "common/virtualization/vcpu.h"
 #include "host/builtin/kernel/tasks.h"
 
 #define FIRST_PLACES 13

@@ -1,6 +1,6 @@
 /* Between the addresses that a guest knows, and the real ones. */
 #include "audit/audit.h"
-#include "common/stage2.h"
+#include "common/paging/stage2.h"
 
 #define SCRATCH_PAGE (AREA - PAGE_SIZE)
 #define MARKER 0x6d61726b65720000UL

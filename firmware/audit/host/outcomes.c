@@ -2,7 +2,7 @@
 #include <stdarg.h>
 
 #include "audit/audit.h"
-#include "common/vcpu.h"
+#include "common/virtualization/vcpu.h"
 
 void conclude(const char *outcome, const char *evidence, ...) {
     char text[MESSAGE_SIZE];

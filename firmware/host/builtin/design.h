@@ -5,7 +5,7 @@
  * may use kernel/ and hypervisor/, of which the linker keeps only what is used. */
 #pragma once
 
-#include "common/sv39.h"
+#include "common/paging/sv39.h"
 #include "host/host.h"
 
 struct process;

@@ -7,8 +7,8 @@
 
 #include "host/linux/launcher.h"
 
-#include "common/bridge.h"
-#include "common/inbox.h"
+#include "common/messages/bridge.h"
+#include "common/messages/inbox.h"
 
 #define STOP_PORT 1 /* as in workloads/common/launcher.c */
 #define MOST_LINKS 512

@@ -2,8 +2,8 @@
  * core, machine/, common/ and include/, and no design. */
 #pragma once
 
-#include "common/late_launch.h"
-#include "common/vcpu.h"
+#include "common/virtualization/late_launch.h"
+#include "common/virtualization/vcpu.h"
 #include "monitor/core/binding.h"
 
 /* A design for this binding provides these. */

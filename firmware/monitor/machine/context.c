@@ -1,5 +1,5 @@
 #include "common/fp.h"
-#include "common/vcpu.h"
+#include "common/virtualization/vcpu.h"
 #include "monitor/core/design.h"
 #include "monitor/machine/machine.h"
 

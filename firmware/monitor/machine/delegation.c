@@ -1,5 +1,5 @@
 /* Hands an exception that machine mode has taken to a lower mode, as the hardware would have. */
-#include "common/vcpu.h"
+#include "common/virtualization/vcpu.h"
 #include "monitor/machine/machine.h"
 
 bool has_hypervisor_extension(void) { return csr_read(misa) >> ('H' - 'A') & 1; }

@@ -1,7 +1,7 @@
 /* Most cores leave misaligned loads and stores to firmware. Atomics cannot be split, so they stay
  * exceptions. */
 #include "common/access.h"
-#include "common/vcpu.h"
+#include "common/virtualization/vcpu.h"
 #include "monitor/machine/machine.h"
 #include "monitor/machine/unprivileged.h"
 

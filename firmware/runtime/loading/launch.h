@@ -5,7 +5,7 @@
  * whatever the host later changes is caught when it is read. */
 #pragma once
 
-#include "common/crypto.h"
+#include "common/crypto/crypto.h"
 #include "runtime/calls/calls.h"
 
 enum module {

@@ -2,8 +2,8 @@
  * is copied through there, and nothing that is read there is trusted. */
 #pragma once
 
-#include "common/guest.h"
-#include "common/virtqueue.h"
+#include "common/messages/virtqueue.h"
+#include "common/virtualization/guest.h"
 #include "runtime/memory/heap.h"
 
 #define DEVICE_WINDOW (RUNTIME_BASE + (1UL << 34))

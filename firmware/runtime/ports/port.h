@@ -7,8 +7,8 @@
 #pragma once
 
 #include "common/abi.h"
+#include "common/paging/sv39.h"
 #include "common/riscv.h"
-#include "common/sv39.h"
 
 /* As the monitor starts the enclave. */
 struct enclave_info {

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from teesim.common.errors import InputError
-from teesim.common.sources import catalogue, firmware_constant
+from teesim.common.layouts import MAX_CHUNKS
+from teesim.common.sources import catalogue
 from teesim.jobs.backend import backend_of
 from teesim.jobs.builder import Builder
 from teesim.jobs.resolver import Resolver
@@ -45,7 +46,7 @@ def _memories(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
                 "memory.fragmentation": fragmentation,
             }
         pool *= 2
-        if "memory.pool" in given or pool > min(MOST_POOL, firmware_constant("MAX_CHUNKS") * chunk):
+        if "memory.pool" in given or pool > min(MOST_POOL, MAX_CHUNKS * chunk):
             return
 
 

@@ -1,13 +1,12 @@
 """The monitor under hosts and runtimes that break its rules."""
 
-import struct
 from collections import Counter
 
 import pytest
 
 import teesim
 from teesim.backends.spike import stock
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import LOG_BASE, LOG_SIZE, Record, RecordKind
 from teesim.jobs.simulation import simulate
 from teesim.measure.running import measure
 from teesim.workflows.run import job_for
@@ -65,16 +64,15 @@ def test_a_tee_refuses_fewer_than_three_pmp_entries(tee, entries):
 
 
 def test_a_full_log_keeps_room_for_what_every_enclave_has_to_say():
-    base, size = (firmware_constant(name) for name in ("LOG_BASE", "LOG_SIZE"))
     job = scenario_job("log_kinds", {"harts": 1})
-    (log,) = simulate(job, [range(base, base + size)]).dumps
-    header, position, kinds = struct.Struct("<IHHI"), 0, Counter()
-    while (record := header.unpack_from(log, position))[0]:
-        kinds[record[1]] += 1
-        position += header.size + record[3]
+    (log,) = simulate(job, [range(LOG_BASE, LOG_BASE + LOG_SIZE)]).dumps
+    position, kinds = 0, Counter()
+    while (record := Record.read(log, position)).magic:
+        kinds[record.kind] += 1
+        position += Record.SIZE + record.size
     expected = {"FILE": 1, "FILE_DATA": 1, "EXIT": 1}
     expected |= {"MODULE": 6 * 4096, "REPORT": 4096, "CLIENT_EXIT": 4096}
-    assert kinds == {firmware_constant(f"RECORD_{name}"): count for name, count in expected.items()}
+    assert kinds == {RecordKind[f"RECORD_{name}"]: count for name, count in expected.items()}
 
 
 @pytest.mark.parametrize("port", ["supervisor", "user"])

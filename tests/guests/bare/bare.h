@@ -1,8 +1,8 @@
 /* Machine-mode tests of the hardware. Each prints what it observes, as `name=number` lines. */
 #pragma once
 
+#include "common/paging/sv39.h"
 #include "common/riscv.h"
-#include "common/sv39.h"
 
 #define FRAMES 0x80400000UL /* free RAM, aligned to 4 MiB */
 #define VIRTUAL 0x40000000UL

@@ -1,7 +1,7 @@
 /* Drives the virtio devices and the IOPMP, well and badly. */
 #include "bare.h"
 
-#include "common/virtqueue.h"
+#include "common/messages/virtqueue.h"
 
 #define DISK ((volatile u32 *)VIRTIO_DISK_BASE)
 #define NET ((volatile u32 *)VIRTIO_NET_BASE)

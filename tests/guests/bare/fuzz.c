@@ -2,7 +2,7 @@
 #include "bare.h"
 
 #include "common/abi.h"
-#include "common/virtqueue.h"
+#include "common/messages/virtqueue.h"
 #include "teesim/marks.h"
 
 #ifndef TARGET

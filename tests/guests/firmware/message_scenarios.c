@@ -1,5 +1,5 @@
 /* What passes through the monitor: messages, records and reports. */
-#include "common/crypto.h"
+#include "common/crypto/crypto.h"
 #include "scenario_host.h"
 
 #define RING_SIZE 16

@@ -2,7 +2,8 @@
  * 0 checks that a change of protection or of a page table has reached hart 1 when its call returns.
  * Each check that fails is logged, and then "checked". */
 #include "common/layout.h"
-#include "common/sv39.h"
+#include "common/paging/sv39.h"
+#include "common/settings.h"
 #include "host/host.h"
 #include "state.h"
 
@@ -27,7 +28,7 @@ static _Noreturn void race(u64 hart) {
         CHECK(!sbi_call(SBI_FENCE, 0, EVERY_HART).error);
         CHECK(!monitor_call(CALL_DESTROY, created.value).error);
     }
-    if (__atomic_add_fetch(&finished, 1, __ATOMIC_ACQ_REL) == host_setting("harts")) {
+    if (__atomic_add_fetch(&finished, 1, __ATOMIC_ACQ_REL) == settings.harts) {
         SAY(RECORD_STDOUT, "checked");
         host_finish();
     }
@@ -73,7 +74,7 @@ static void changes_reach_the_other_hart(void) {
 static void refusals_leave_nothing_behind(void) {
     bool was_open[8];
     for (u64 eighth = 0; eighth < 8; eighth++)
-        was_open[eighth] = other_can_read(POOL_BASE + eighth * host_setting("memory.pool") / 8);
+        was_open[eighth] = other_can_read(POOL_BASE + eighth * settings.memory.pool / 8);
     u64 created = 0;
     while (!host_create(0).error)
         created++;
@@ -82,8 +83,7 @@ static void refusals_leave_nothing_behind(void) {
     while (created)
         CHECK(!monitor_call(CALL_DESTROY, created--).error);
     for (u64 eighth = 0; eighth < 8; eighth++)
-        CHECK(other_can_read(POOL_BASE + eighth * host_setting("memory.pool") / 8) ==
-              was_open[eighth]);
+        CHECK(other_can_read(POOL_BASE + eighth * settings.memory.pool / 8) == was_open[eighth]);
 }
 
 void host_main(u64 hart, u64 device_tree) {
@@ -92,13 +92,13 @@ void host_main(u64 hart, u64 device_tree) {
     root[4] = gigapage(POOL_BASE);
     CHECK(sbi_call(SBI_IPI, 0, (u64[5]){2}).error); /* it is not up yet */
     CHECK(sbi_call(SBI_HARTS, 0, (u64[5]){1, MONITOR_BASE}).error);
-    CHECK(host_start_hart(host_setting("harts"), race) == SBI_INVALID_PARAMETER);
+    CHECK(host_start_hart(settings.harts, race) == SBI_INVALID_PARAMETER);
     CHECK(host_start_hart(1, answer_questions) == SBI_OK);
     CHECK(host_start_hart(1, race) == SBI_ALREADY_AVAILABLE);
     changes_reach_the_other_hart();
     refusals_leave_nothing_behind();
     STORE(question, 1);
-    for (u64 other = 2; other < host_setting("harts"); other++)
+    for (u64 other = 2; other < settings.harts; other++)
         host_start_hart(other, race);
     race(hart);
 }

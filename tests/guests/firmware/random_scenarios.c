@@ -1,6 +1,7 @@
 /* Every hart makes random calls at once, as the host and through a few agents. Whether most should
  * succeed depends on the race, so they are left to the checker. One with a wild argument must fail.
  */
+#include "common/settings.h"
 #include "scenario_host.h"
 
 #define STEPS 400 /* on each hart */
@@ -242,7 +243,7 @@ static u64 act(u64 seed) {
 
 /* Logs the tally. At the end nothing is lost: as many enclaves as `enclaves` says fit again. */
 void scenario_random_calls(void) {
-    u64 harts = host_setting("harts"), seed = host_setting("seed");
+    u64 harts = settings.harts, seed = settings.seed;
     for (u64 gib = 0; gib < 8; gib++)
         identity_map[gib] = leaf(gib << TOP_LEVEL_SHIFT);
     for (u64 hart = 1; hart < harts; hart++)
@@ -258,5 +259,5 @@ void scenario_random_calls(void) {
     u64 capacity = 0;
     while (new_agent())
         capacity++;
-    CHECK(capacity == host_setting("enclaves"));
+    CHECK(capacity == settings.enclaves);
 }

@@ -1,9 +1,10 @@
 /* Many enclaves at once. */
+#include "common/settings.h"
 #include "scenario_host.h"
 
 /* For keystone.host_lpmp. Regions and gaps alternate, and the host's tables lie in three gaps. */
 void scenario_host_paging(void) {
-    const u64 region = host_setting("memory.region"), count = pool_size / region / 2;
+    const u64 region = settings.memory.region, count = pool_size / region / 2;
     for (u64 index = 0; index < count; index++) {
         CHECK(can_read_on(1, POOL_BASE + (count - 1) * 2 * region)); /* the last to be taken */
         CHECK(new_agent());
@@ -44,12 +45,12 @@ void scenario_capacity(void) {
     u64 count = 0;
     while ((all[count] = new_agent()))
         count++;
-    CHECK(count == host_setting("enclaves"));
+    CHECK(count == settings.enclaves);
     for (int attempt = 0; attempt < 100; attempt++)
         CHECK(!new_agent());
     for (u64 index = 0; index < count; index++) {
         struct sbi_result pinned = ASK(all[index], DO_TRANSLATE, RUNTIME_BASE);
-        u64 size = max(host_setting("memory.region"), MEGAPAGE_SIZE);
+        u64 size = max(settings.memory.region, MEGAPAGE_SIZE);
         CHECK(!pinned.error && !can_read(pinned.value) && !can_read_on(1, pinned.value + size - 8));
     }
     if (count)
@@ -60,7 +61,7 @@ void scenario_capacity(void) {
 void scenario_crowd(void) {
     static struct agent *all[2048];
     static u64 cycles[COUNT_OF(all)];
-    u64 count = host_setting("enclaves");
+    u64 count = settings.enclaves;
     for (u64 index = 0; index < count; index++) {
         cycles[index] = -csr_read(cycle);
         all[index] = new_agent();

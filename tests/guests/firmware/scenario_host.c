@@ -1,4 +1,5 @@
 #include "scenario_host.h"
+#include "common/settings.h"
 
 #include "common/boot_info.h"
 
@@ -145,13 +146,13 @@ void host_main(u64 hart, u64 device_tree) {
     const u8 *row = tree_find(blob, "programs", "table").bytes;
     runtime = blob + big_endian(row, 8);
     runtime_size = big_endian(row + 8, 8);
-    user_mode = property_is(tree_find(blob, "settings", "runtime.port"), "user");
-    chunk_size = host_setting("memory.chunk");
-    pool_size = host_setting("memory.pool");
-    while (++hart < host_setting("harts"))
+    user_mode = settings.runtime.port == RUNTIME_PORT_USER;
+    chunk_size = settings.memory.chunk;
+    pool_size = settings.memory.pool;
+    while (++hart < settings.harts)
         host_start_hart(hart, do_jobs);
 
-    u64 chosen = host_setting("seed") % 256;
+    u64 chosen = settings.seed % 256;
 #define PLAY(name)                                                                                 \
     if (chosen-- == 0) {                                                                           \
         scenario_##name();                                                                         \

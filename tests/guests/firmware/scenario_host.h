@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/layout.h"
-#include "common/sv39.h"
+#include "common/paging/sv39.h"
 #include "host/host.h"
 #include "orders.h"
 #include "state.h"

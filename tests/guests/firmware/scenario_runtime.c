@@ -1,7 +1,7 @@
 /* The enclave of orders.h, for either port. It keeps the convention that lets it be migrated. */
 #include "common/layout.h"
+#include "common/paging/sv39.h"
 #include "common/riscv.h"
-#include "common/sv39.h"
 #include "orders.h"
 
 #define PROGRAM_PAGE 0x1000UL

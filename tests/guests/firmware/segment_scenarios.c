@@ -1,4 +1,5 @@
 /* Memory that enclaves share. The rest of `seed` says whether the segments are remapped. */
+#include "common/settings.h"
 #include "scenario_host.h"
 
 #define GROUP 5
@@ -7,7 +8,7 @@
 #define each_row(row, table)                                                                       \
     for (typeof(*(table)) *(row) = (table); (row) < (table) + COUNT_OF(table); (row)++)
 
-static bool remapped(void) { return host_setting("seed") / 256; }
+static bool remapped(void) { return settings.seed / 256; }
 
 static long set_key(const struct agent *agent, u64 key) {
     return monitor_call(CALL_SET_KEY, agent->id, key).error;
@@ -301,14 +302,14 @@ void scenario_offers(void) {
 
 /* The pool grows while the enclave runs, and its segment lies in the new part. */
 void scenario_late_segment(void) {
-    CHECK(!resize(host_setting("memory.region")));
+    CHECK(!resize(settings.memory.region));
     struct agent *agent = named(1);
     ASK(agent, DO_SPIN);
     u64 late = now() + 500;
     ORDER(agent, 0, DO_CLAIM, KEY, PAGE_SIZE, remapped(), AREA, late);
     run_on(1, agent, 0);
     pass_time(100);
-    CHECK(!resize(host_setting("memory.region") + chunk_size) && now() < late);
+    CHECK(!resize(settings.memory.region + chunk_size) && now() < late);
     join_hart(1);
     CHECK(!result_of(agent, 0).error && reads(agent, 1));
 }

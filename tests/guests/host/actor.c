@@ -2,7 +2,7 @@
  * a letter for what to do, and a number. Times are in ticks of `time`. */
 #include "../firmware/state.h"
 #include "common/layout.h"
-#include "common/sv39.h"
+#include "common/paging/sv39.h"
 
 #define RING_SIZE 64
 #define LOW_PAGE 0x10000

@@ -1,9 +1,9 @@
 #include "meddler.h"
 
-#include "common/guest.h"
 #include "common/layout.h"
 #include "common/riscv.h"
 #include "common/settings.h"
+#include "common/virtualization/guest.h"
 #include "host/builtin/design.h"
 #include "host/builtin/kernel/tasks.h"
 

@@ -7,7 +7,7 @@ import pytest
 import teesim
 from teesim.backends.spike import stock
 from teesim.common.errors import InputError
-from teesim.common.sources import firmware_constant
+from teesim.common.layouts import BLOB_BASE, MAX_CLIENTS, POOL_BASE
 from teesim.jobs import boot as boot_module
 from teesim.jobs.records import process_author, read_log
 from teesim.jobs.simulation import simulate
@@ -114,7 +114,7 @@ def test_the_host_serves_a_process_as_the_monitor_would(actors, scripts, harts):
 
 
 def test_a_process_gets_the_ram_that_the_blob_and_the_device_tree_leave(actors):
-    spare = firmware_constant("POOL_BASE") - firmware_constant("BLOB_BASE")
+    spare = POOL_BASE - BLOB_BASE
     blob, tree, pinned, first = 1, 1, 1, 1
     taken = numbers(log_of(actors(["|m"])).stdout[0])
     assert taken == [(spare >> 21) - blob - tree - pinned - first]
@@ -152,7 +152,7 @@ def test_threads_sleepers_and_clients_run_on_stock_simulators(actors, tmp_path, 
 
 
 def test_more_clients_than_the_host_runs_are_refused(actors):
-    most = firmware_constant("MAX_CLIENTS")
+    most = MAX_CLIENTS
     log = log_of(actors(["|x1", ""], tee="none", enclaves=2 * most))
     assert log.client_exit_codes == [1] * most
     with pytest.raises(InputError, match=f"{most + 1} enclaves have a client.* at most {most}"):
@@ -162,7 +162,7 @@ def test_more_clients_than_the_host_runs_are_refused(actors):
 def test_the_blob_holds_identical_inputs_once_and_refuses_what_does_not_fit(actors, monkeypatch):
     large = "n " * 10_000
     assert len(boot_module.boot_blob(actors([large] * 3))) < 2 * 16 * 10_000
-    room_for_one = firmware_constant("BLOB_BASE") + 2 * 16 * 10_000
+    room_for_one = BLOB_BASE + 2 * 16 * 10_000
     monkeypatch.setattr(boot_module, "DEVICE_TREE_ADDRESS", room_for_one)
     with pytest.raises(InputError, match="pass the limit"):
         boot_module.boot_blob(actors([large, large + "x1"]))

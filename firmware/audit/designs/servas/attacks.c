@@ -2,7 +2,7 @@
  * are swapped, or that are shared by their tweak. */
 #include "audit/audit.h"
 #include "audit/designs/servas/orders.h"
-#include "common/user_port.h"
+#include "common/paging/user_port.h"
 #include "host/designs/servas/host_apps.h"
 
 #define WEAK_SECRET 20

@@ -1,6 +1,6 @@
 /* Attacks on what ZION shares with its host: a vCPU, and a table. */
 #include "audit/audit.h"
-#include "common/stage2.h"
+#include "common/paging/stage2.h"
 #include "host/designs/zion/confidential.h"
 
 /* The host answers a load from a device into another register. */

@@ -2,8 +2,8 @@
  * calls that programs make too. */
 #pragma once
 
-#include "common/late_launch.h"
-#include "common/sv39.h"
+#include "common/paging/sv39.h"
+#include "common/virtualization/late_launch.h"
 #include "teesim/edge.h"
 
 static_assert(EDGE_EXTENSION == SBI_ENCLAVE && +EDGE_ERESUME == +CALL_RESUME &&

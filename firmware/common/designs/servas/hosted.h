@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/abi.h"
-#include "common/crypto.h"
-#include "common/sv39.h"
+#include "common/crypto/crypto.h"
+#include "common/paging/sv39.h"
 #include "teesim/comm.h"
 #include "teesim/servas.h"
 

@@ -1,7 +1,7 @@
-/* What ZION's monitor and its host agree on, beyond common/guest.h. */
+/* What ZION's monitor and its host agree on, beyond common/virtualization/guest.h. */
 #pragma once
 
-#include "common/guest.h"
+#include "common/virtualization/guest.h"
 
 /* Further functions of SBI_ENCLAVE, from the host. A call that needs pages gives SBI_INVALID_STATE
  * until the host has made the pool grow, with CALL_RESIZE_POOL. */

@@ -2,7 +2,7 @@
  * hart sleeps until the device is done. */
 #pragma once
 
-#include "common/virtqueue.h"
+#include "common/messages/virtqueue.h"
 
 void drivers_init(u64 device_tree);
 bool has_device(enum virtio_kind kind);

@@ -5,8 +5,8 @@
  * guest_add_client(). */
 #pragma once
 
-#include "common/guest.h"
 #include "common/layout.h"
+#include "common/virtualization/guest.h"
 #include "host/builtin/design.h"
 #include "teesim/virtio.h"
 

@@ -1,6 +1,6 @@
 #include "host/builtin/kernel/enclaves.h"
 
-#include "common/crypto.h"
+#include "common/crypto/crypto.h"
 #include "common/layout.h"
 #include "common/settings.h"
 #include "host/builtin/design.h"

@@ -1,8 +1,8 @@
 #include "host/builtin/kernel/process.h"
 
 #include "common/fp.h"
+#include "common/messages/virtqueue.h"
 #include "common/settings.h"
-#include "common/virtqueue.h"
 #include "host/builtin/design.h"
 #include "host/builtin/kernel/enclaves.h"
 #include "host/builtin/kernel/harts.h"

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "common/user_port.h"
+#include "common/paging/user_port.h"
 #include "host/builtin/kernel/tasks.h"
 #include "host/host.h"
 #include "teesim/virtio.h"

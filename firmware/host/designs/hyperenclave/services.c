@@ -1,6 +1,6 @@
 /* The OCALLs of an enclave's runtime. The enclave is not trusted either. */
-#include "common/guest.h"
-#include "common/inbox.h"
+#include "common/messages/inbox.h"
+#include "common/virtualization/guest.h"
 #include "host/builtin/kernel/harts.h"
 #include "host/builtin/kernel/process.h"
 #include "host/designs/hyperenclave/applications.h"

@@ -1,5 +1,5 @@
 /* What an enclave asks of its host application. teesim/servas.h describes it. */
-#include "common/user_port.h"
+#include "common/paging/user_port.h"
 #include "host/designs/servas/host_apps.h"
 
 /* Within its range the enclave can use only what has its tweak, so any frame is safe there. */

@@ -1,8 +1,8 @@
 /* The calls of a normal guest's runtime. abi.h describes them. */
 #include <stdarg.h>
 
+#include "common/paging/user_port.h"
 #include "common/settings.h"
-#include "common/user_port.h"
 #include "host/builtin/kernel/enclaves.h"
 #include "host/builtin/kernel/harts.h"
 #include "host/designs/vm/normal.h"

@@ -1,8 +1,8 @@
 /* A normal guest's hypervisor. It serves the guest's calls as the monitor would an enclave's. */
 #pragma once
 
-#include "common/stage2.h"
-#include "common/vcpu.h"
+#include "common/paging/stage2.h"
+#include "common/virtualization/vcpu.h"
 #include "host/builtin/hypervisor/guests.h"
 #include "host/builtin/kernel/switch.h"
 

@@ -2,8 +2,8 @@
  * switched, and the TLB is kept. */
 #include "common/access.h"
 #include "common/fp.h"
-#include "common/guest_sbi.h"
 #include "common/settings.h"
+#include "common/virtualization/guest_sbi.h"
 #include "host/builtin/kernel/enclaves.h"
 #include "host/builtin/kernel/harts.h"
 #include "host/designs/vm/normal.h"

@@ -1,8 +1,8 @@
 #include "host/designs/zion/confidential.h"
 
+#include "common/paging/stage2.h"
 #include "common/riscv.h"
 #include "common/settings.h"
-#include "common/stage2.h"
 #include "host/builtin/kernel/harts.h"
 #include "host/builtin/kernel/tasks.h"
 #include "teesim/marks.h"

@@ -1,7 +1,7 @@
 /* A secret of the chip's, kept in the image: `teesim firmware` finds it by its label. */
 #pragma once
 
-#include "common/crypto.h"
+#include "common/crypto/crypto.h"
 
 #define DEVICE_FUSE "teesim's device key"
 #define TPM_FUSE "teesim's TPM key"

@@ -2,9 +2,9 @@
  * core builds on these types. */
 #pragma once
 
-#include "common/crypto.h"
+#include "common/crypto/crypto.h"
 #include "common/list.h"
-#include "common/user_port.h"
+#include "common/paging/user_port.h"
 #include "monitor/core/binding.h"
 
 enum enclave_state {

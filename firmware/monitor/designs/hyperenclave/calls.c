@@ -2,8 +2,8 @@
  */
 #include "monitor/core/calls/calls.h"
 
-#include "common/guest.h"
 #include "common/linux.h"
+#include "common/virtualization/guest.h"
 #include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/support/harts.h"

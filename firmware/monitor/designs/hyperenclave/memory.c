@@ -1,6 +1,6 @@
 /* Second stages map each address to itself: for the host all that is its own, and for an enclave
  * what it has touched of its own. An HU enclave has none, but has the monitor in its first. */
-#include "common/stage2.h"
+#include "common/paging/stage2.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/support/harts.h"

@@ -1,7 +1,7 @@
 /* Every key and secret identifier comes from the CPU key. */
 #pragma once
 
-#include "common/crypto.h"
+#include "common/crypto/crypto.h"
 #include "common/riscv.h"
 #include "teesim/rvas.h"
 

@@ -2,7 +2,7 @@
  * its firmware, which protects nothing and keeps the log. */
 #include "monitor/core/design.h"
 
-#include "common/guest.h"
+#include "common/virtualization/guest.h"
 #include "monitor/core/calls/calls.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"

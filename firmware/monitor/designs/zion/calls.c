@@ -1,4 +1,4 @@
-/* The calls of common/guest.h, and those of the core's that mean more here. */
+/* The calls of common/virtualization/guest.h, and those of the core's that mean more here. */
 #include "monitor/core/calls/calls.h"
 
 #include "monitor/core/attestation/attestation.h"

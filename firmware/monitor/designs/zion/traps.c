@@ -1,5 +1,5 @@
 /* A trap that is not a guest's own comes here, and the host never sees one. */
-#include "common/guest_sbi.h"
+#include "common/virtualization/guest_sbi.h"
 #include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/lifecycle/timers.h"
 #include "monitor/core/support/log.h"

@@ -3,8 +3,8 @@
 
 #include "common/access.h"
 #include "common/designs/zion/calls.h"
-#include "common/stage2.h"
-#include "common/vcpu.h"
+#include "common/paging/stage2.h"
+#include "common/virtualization/vcpu.h"
 #include "monitor/core/design.h"
 
 #define RELAY_SIZE (2 * PAGE_SIZE)

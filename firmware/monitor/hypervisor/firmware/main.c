@@ -1,9 +1,9 @@
 /* Machine mode below a monitor in HS-mode: the root of trust, and the few SBI calls that HS-mode
  * cannot do without. It shares machine/trap.S with the monitor for machine mode. */
 #include "common/boot_info.h"
-#include "common/late_launch.h"
 #include "common/settings.h"
-#include "common/vcpu.h"
+#include "common/virtualization/late_launch.h"
+#include "common/virtualization/vcpu.h"
 #include "monitor/hypervisor/firmware/tpm.h"
 #include "monitor/machine/machine.h"
 #include "teesim/marks.h"

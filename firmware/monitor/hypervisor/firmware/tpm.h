@@ -1,7 +1,7 @@
-/* A firmware TPM. common/tpm.h has its commands. */
+/* A firmware TPM. common/virtualization/tpm.h has its commands. */
 #pragma once
 
-#include "common/tpm.h"
+#include "common/virtualization/tpm.h"
 
 void tpm_init(u64 seed);
 void tpm_measure_host(u64 size);

@@ -1,5 +1,5 @@
 /* A guest's virtio network device, which carries each of the bridge's messages as one frame. */
-#include "common/inbox.h"
+#include "common/messages/inbox.h"
 #include "runtime/modules/bounce.h"
 #include "runtime/modules/network/sockets.h"
 #include "runtime/runtime.h"

@@ -1,7 +1,7 @@
 /* Carries connections between an enclave and a process of the host's, as messages: on the monitor's
  * channels, on a guest's network device, or in a design's own way. Each side calls the other peer
  * 0, and trusts nothing that it sends. */
-#include "common/inbox.h"
+#include "common/messages/inbox.h"
 #include "runtime/designs/design.h"
 #include "runtime/loading/modules.h"
 #include "runtime/modules/network/sockets.h"

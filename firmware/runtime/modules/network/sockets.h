@@ -2,7 +2,7 @@
  * one to another, with no packets. */
 #pragma once
 
-#include "common/bridge.h"
+#include "common/messages/bridge.h"
 #include "runtime/files/transfer.h"
 #include "runtime/modules/queue.h"
 

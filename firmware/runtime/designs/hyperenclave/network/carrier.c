@@ -1,5 +1,5 @@
 /* Connections to a client on the host cross in OCALLs. */
-#include "common/inbox.h"
+#include "common/messages/inbox.h"
 #include "runtime/designs/design.h"
 #include "runtime/designs/hyperenclave/ocalls.h"
 #include "runtime/modules/network/sockets.h"

@@ -1,5 +1,5 @@
 /* A confidential guest's devices that the monitor serves: /dev/report and /dev/hwrng. */
-#include "common/guest.h"
+#include "common/virtualization/guest.h"
 #include "runtime/designs/design.h"
 #include "runtime/modules/vfs/inodes.h"
 #include "runtime/runtime.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/abi.h"
-#include "common/crypto.h"
+#include "common/crypto/crypto.h"
 
 #define SBI_TPM 0x0854504d /* in the range for experiments */
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/abi.h"
+#include "common/paging/sv39.h"
 #include "common/riscv.h"
-#include "common/sv39.h"
 
 /* As given to CALL_SET_UPCALL. */
 struct upcall {

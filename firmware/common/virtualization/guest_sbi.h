@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/linux.h"
-#include "common/vcpu.h"
+#include "common/virtualization/vcpu.h"
 
 #define SBI_BASE 0x10
 #define SBI_VERSION (2UL << 24)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/layout.h"
-#include "common/tpm.h"
+#include "common/virtualization/tpm.h"
 
 struct hypervisor_header {
     u64 jump, size, host_size;

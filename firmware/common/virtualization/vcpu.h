@@ -1,8 +1,8 @@
 /* The H extension, for whichever of the monitor and the host runs a guest. */
 #pragma once
 
+#include "common/paging/sv39.h"
 #include "common/riscv.h"
-#include "common/sv39.h"
 
 enum guest_cause {
     CAUSE_GUEST_ECALL = 10,

@@ -2,8 +2,8 @@
  * keeps them. Entries are added without a lock. The caller fences. */
 #pragma once
 
-#include "common/guest.h"
-#include "common/sv39.h"
+#include "common/paging/sv39.h"
+#include "common/virtualization/guest.h"
 
 #define STAGE2_ROOT_SIZE (4 * PAGE_SIZE) /* which is also its alignment */
 

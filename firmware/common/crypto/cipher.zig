@@ -1,4 +1,4 @@
-//! Zig's AES-128-GCM, for C. common/crypto.h describes it.
+//! Zig's AES-128-GCM, for C. crypto.h describes it.
 const std = @import("std");
 const Gcm = std.crypto.aead.aes_gcm.Aes128Gcm;
 

@@ -1,4 +1,4 @@
-#include "common/stage2.h"
+#include "common/paging/stage2.h"
 
 static u64 *next_entry(u64 pte, u64 address, unsigned shift) {
     return (u64 *)pte_address(pte_target(pte), address, shift);

@@ -30,6 +30,6 @@ bool ecdsa_public_key(const u8 secret[DIGEST_SIZE], u8 key[KEY_SIZE]);
 bool ecdsa_sign(const u8 secret[DIGEST_SIZE], const u8 digest[DIGEST_SIZE],
                 u8 signature[SIGNATURE_SIZE]);
 
-/* AES-128-GCM, in place, for an image that links common/cipher.zig. */
+/* AES-128-GCM, in place, for an image that links cipher.zig. */
 void gcm_encrypt(void *bytes, u64 size, const u8 key[16], const u8 nonce[12], u8 tag[16]);
 bool gcm_decrypt(void *bytes, u64 size, const u8 key[16], const u8 nonce[12], const u8 tag[16]);

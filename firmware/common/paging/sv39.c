@@ -1,4 +1,4 @@
-#include "common/sv39.h"
+#include "common/paging/sv39.h"
 
 #include "common/riscv.h"
 
