@@ -1,6 +1,7 @@
 """Writes compile_commands.json, from the flags with which teesim's own builds compile each file.
 
-It asks for a small job under each design, host and back end, and notes the units of those builds.
+It asks for a small job under each design, host and back end, and for the audit's, and notes the
+units of those builds.
 """
 
 import functools
@@ -14,6 +15,7 @@ from pathlib import Path
 from teesim.backends.spike import build as spike
 from teesim.build import cross, native, zig
 from teesim.build.cache import sources
+from teesim.build.declared.headers import firmware_flags
 from teesim.build.plugins import LENIENT
 from teesim.build.tools import ToolError
 from teesim.build.units import Unit, recording
@@ -23,6 +25,7 @@ from teesim.jobs.commands import packages_of
 from teesim.jobs.compiling import shipped_flags
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.workloads import load_workload
+from teesim.workflows.audit.setups import setups_for
 from teesim.workflows.run import job_for
 
 PLUGINS = ("examples", "teesim/workflows/templates")
@@ -43,6 +46,7 @@ def _of_jobs() -> list[Unit]:
                 raise
             except HostError as error:  # this computer lacks gem5, or Debian's packages
                 print(f"Left out {point}: {error}", file=sys.stderr)
+        setups_for({})
     return units
 
 
@@ -58,10 +62,10 @@ def _of_workloads() -> Iterator[Unit]:
 
 
 def _nearest(file: str, units: Sequence[Unit]) -> Sequence[str]:
-    """The flags of the closest file in the tree; among equals, the plainest."""
+    """The flags of the first among the files that are closest to it in the tree."""
 
-    def closeness(unit: Unit) -> tuple[int, int]:
-        return len(Path(os.path.commonpath([file, unit.files[0]])).parts), -len(unit.flags)
+    def closeness(unit: Unit) -> int:
+        return len(Path(os.path.commonpath([file, unit.files[0]])).parts)
 
     return max(units, key=closeness).flags
 
@@ -78,7 +82,7 @@ def _flags_like(file: str, units: Sequence[Unit]) -> Sequence[str]:
         return [*_nearest("firmware/monitor/core", units), *LENIENT]
     if re.search("/(programs|processes)/", file):
         return [*cross.PROGRAM, "-Ifirmware/include", "-std=gnu23"]
-    return [*_nearest("firmware/common", units), "-mcpu=baseline_rv64"]
+    return [*cross.FIRMWARE, *firmware_flags(), "-mcpu=baseline_rv64"]
 
 
 @functools.cache

@@ -9,7 +9,7 @@ import pytest
 
 from teesim import HostError
 from teesim.build import tools
-from teesim.build.units import Compiler, Unit, compile_and_link
+from teesim.build.units import Compiler, Unit, compile_and_link, recording
 
 FILES = {
     "src/main.cc": '#include "tens.h"\nint ones();\nint main() { return TENS + ones(); }\n',
@@ -119,6 +119,14 @@ def test_what_is_damaged_is_built_again(project, tmp_path, damaged, steps):
             path.write_bytes(b"\xff\0\0nonsense\n")
     assert project.build() == (11, steps)
     assert project.build() == (11, [])
+
+
+def test_units_are_recorded_even_if_nothing_is_compiled(project):
+    with recording() as units:
+        assert project.build() == (11, [])
+    assert [(unit.files, unit.flags) for unit in units] == [
+        ([f"src/{name}.cc"], ["-Iinclude"]) for name in ("main", "ones")
+    ]
 
 
 def test_builds_at_once_do_each_step_once(project):

@@ -10,9 +10,7 @@ from pathlib import Path
 import pytest
 
 import teesim
-from teesim.backends.spike.build import build_simulator
 from teesim.build import tools
-from teesim.build.cache import checksum_of
 from teesim.common.sources import ROOT
 
 pytestmark = [pytest.mark.thorough, pytest.mark.needs("mmdebstrap")]
@@ -31,8 +29,6 @@ def elsewhere(tmp_path_factory):
         shutil.copytree(folder, top / folder.name)
     for folder in ("cache", "tmp", "include"):
         (top / folder).mkdir()
-    for file in (simulator := build_simulator().path, checksum_of(simulator)):
-        shutil.copy(file, top / "cache")
     (top / "include/stdint.h").write_text("#error this is the host's")
     variables = {"PYTHONPATH": top, "TEESIM_CACHE": top / "cache", "TMPDIR": top / "tmp"}
     variables |= {"CPATH": top / "include", "CCC_OVERRIDE_OPTIONS": "+-O0", "PYTHONHASHSEED": 7}

@@ -94,6 +94,6 @@ int main(void) {
     on_each_worker(map_and_unmap);
     waits_end_on_time();
     self = pthread_self();
-    pthread_create(&last, NULL, outlive_main, &self);
+    pthread_create(&last, NULL, outlive_main, (void *)&self);
     pthread_exit(NULL);
 }
