@@ -48,7 +48,8 @@ def unit(file: str, flags: Sequence[str]) -> Unit:
 def _users_object(file: str, flags: Sequence[str], folder: Path) -> Artefact:
     """It is known by its preprocessed text, since nothing bounds where its headers may appear."""
     flags = _flags_for(file, flags)
-    text = zig.cc([*flags, "-E", file], folder)
+    # For assembly, Zig adds flags that preprocessing does not use.
+    text = zig.cc([*flags, "-Wno-unused-command-line-argument", "-E", file], folder)
 
     def make(target: Path) -> None:
         zig.cc([*flags, "-c", file, "-o", output := target.with_suffix(".o")], folder)

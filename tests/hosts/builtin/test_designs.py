@@ -1,11 +1,16 @@
 """Each design's part of the built-in host."""
 
+import json
+import shutil
+import tomllib
+
 import pytest
 
 import teesim
 from teesim.build import guest
 from teesim.common.sources import ROOT, catalogue
-from tests.support import TINY_RV8
+from teesim.common.tables import flatten
+from tests.support import TINY_RV8, first
 
 WITH_HOST_PART = sorted(each.name for each in (ROOT / "firmware/host/designs").iterdir())
 
@@ -32,3 +37,15 @@ def test_a_workload_runs_as_a_process_of_the_host(tee):
     assert (result.status, result.exit_code, result.stdout) == ("ok", 0, f"{output}\n")
     assert result.counters["scheduler.entries"] == 0
     assert result.phases["run"] == pytest.approx(2 * result.enclaves[1].cpu_cycles, rel=0.1)
+
+
+@pytest.mark.parametrize("tee", first(1, reversed(WITH_HOST_PART)))
+def test_a_users_copy_of_a_design_finds_that_ones_part(tmp_path, tee):
+    folder = shutil.copytree(ROOT / "firmware/monitor/designs" / tee, tmp_path / "mine")
+    table = tomllib.loads(catalogue("configs/tees")[tee].read_text())
+    kept = {key: table[key] for key in ("settings", "binding", "defaults") if key in table}
+    kept["settings"] = [*kept["settings"], f"{tee}.*"]
+    lines = (f"{key} = {json.dumps(value)}\n" for key, value in flatten(kept).items())
+    (folder / "design.toml").write_text("".join(lines))
+    result = teesim.run("micro/hello", tee=folder)
+    assert (result.status, result.stdout) == ("ok", "hello\n"), result.reason
