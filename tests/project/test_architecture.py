@@ -8,6 +8,7 @@ import pytest
 from teesim.build.cache import sources
 from teesim.common.sources import ROOT, catalogue
 
+FOR_ALL_MODELS = r"models/\w+\.h|firmware/include/"
 COMMON = "common/|generated/|(include/)?teesim/"
 DESIGNS = set(catalogue("configs/tees"))
 
@@ -35,6 +36,12 @@ def design_of(path):
     ("folder", "allowed"),
     [
         ("models", "models/|generated/|firmware/include/"),
+        ("models/support", f"models/support/|{FOR_ALL_MODELS}"),
+        ("models/protection", f"models/(protection|support)/|{FOR_ALL_MODELS}"),
+        ("models/memory", f"models/(memory|protection|support)/|{FOR_ALL_MODELS}"),
+        ("models/devices", f"models/(devices|protection|support)/|{FOR_ALL_MODELS}"),
+        ("models/mmu", f"models/(mmu|memory|protection|support)/|{FOR_ALL_MODELS}"),
+        ("models/core", f"models/(core|memory|support)/|{FOR_ALL_MODELS}"),
         ("sim/common", "sim/common/|models/|firmware/include/"),
         ("firmware/common", COMMON),
         ("firmware/monitor", f"monitor/|{COMMON}"),
