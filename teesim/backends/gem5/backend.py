@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from teesim.backends.gem5 import statistics
 from teesim.backends.gem5.build import LANGUAGE, build_plugin
-from teesim.backends.gem5.description import core_of, describe, period_of
+from teesim.backends.gem5.description import core_of, describe, models_that_gem5_lacks, period_of
 from teesim.backends.gem5.installation import RELEASE, VARIABLE, Gem5, find_gem5
 from teesim.build.cache import Artefact
 from teesim.common.errors import HostError
@@ -36,12 +36,8 @@ class Gem5Backend(Backend):
             return f"gem5 {RELEASE} has no H extension; use backend=spike"
         if settings["firmware"]:
             return "gem5 has no HTIF, and so runs only workloads; use backend=spike for firmware"
-        # Its caches are its own, and only O3 has a latency for traps.
-        keys = [
-            each.key
-            for each in point.plugins
-            if each.key.endswith(".replacement") and "tlb" not in each.key
-        ]
+        keys = models_that_gem5_lacks(settings)
+        # Only O3 has a latency for traps.
         if settings["trap.extra_cycles"] and core_of(settings) != "o3":
             keys.append("trap.extra_cycles")
         return why_refused("backend", point.settings, keys[0]) if keys else None

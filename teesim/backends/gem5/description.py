@@ -1,6 +1,6 @@
 """A platform as gem5's objects. A table with a `type` is an object of that class."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from teesim.common.layouts import MONITOR_BASE, POOL_BASE
@@ -115,14 +115,26 @@ def _o3(settings: Settings) -> Described:
     }
 
 
+_POLICIES = {"plru": "TreePLRURP", "fifo": "FIFORP", "random": "RandomRP"}
+
+
+def models_that_gem5_lacks(settings: Settings) -> list[str]:
+    """The settings that choose one. Its caches are its own, and so are their policies."""
+    known: dict[str, Iterable[str]] = {
+        f"{name}.replacement": _POLICIES for name in ("l1i", "l1d", "l2", "l3")
+    }
+    known |= {f"{name}.prefetcher": ["stride"] for name in ("l1i", "l1d")}
+    return [key for key, names in known.items() if key in settings and settings[key] not in names]
+
+
 def _geometry(settings: Settings, name: str) -> Described:
     """gem5 needs a power of two of sets, so a cache that has none gets more ways."""
     lines = settings[f"{name}.size"] // settings["cache.line"]
     sets = lines // settings[f"{name}.ways"]
     ways = lines // (sets & -sets)
-    policies = {"fifo": "FIFORP", "random": "RandomRP"}
-    pseudo_lru = "TreePLRURP" if ways > 1 and ways.bit_count() == 1 else "LRURP"
-    policy = policies.get(settings[f"{name}.replacement"], pseudo_lru)
+    policy = _POLICIES[settings[f"{name}.replacement"]]
+    if policy == "TreePLRURP" and (ways == 1 or ways.bit_count() > 1):
+        policy = "LRURP"
     return {
         "size": f"{settings[f'{name}.size']}B",
         "assoc": ways,
