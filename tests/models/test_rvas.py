@@ -173,7 +173,7 @@ def test_page_tables_of_both_stages_lie_in_normal_memory():
     }
 
 
-# Hart 1 spins until it traps. Hart 0 seals the page that it spins on, a line at a time.
+# Hart 1 spins until it traps. Hart 0 retags the page that it spins on, a line at a time.
 TWO_HARTS = """
     lla t0, 3f; csrw mtvec, t0; li a1, 0x80400000; lla a2, cause; csrr t0, mhartid; bnez t0, 2f
     li t0, 5; csrw 0x7c2, t0; li t0, 2000; 1: addi t0, t0, -1; bnez t0, 1b
@@ -190,7 +190,7 @@ TWO_HARTS = """
 
 
 @pytest.mark.parametrize("victim", ["word", "spin"])
-def test_a_seal_binds_every_hart_at_once_and_each_has_its_own_csrs(tmp_path, victim):
+def test_a_tweak_binds_every_hart_at_once_and_each_has_its_own_csrs(tmp_path, victim):
     settings = RVAS | {"harts": 2, "limit.instructions": "100k"}
     result = final_a0(tmp_path, TWO_HARTS.format(victim=victim), settings)
     assert result.exit_code == REFUSED
@@ -203,7 +203,7 @@ def test_the_engines_agree_on_all_of_that(settings):
 
 
 @pytest.mark.parametrize("seed", first(4, range(60)))
-def test_the_engines_agree_on_random_seals(seed):
+def test_the_engines_agree_on_random_tweaks(seed):
     rng = random.Random(seed)
     entries, ways = rng.choice([(1, 1), (2, 1), (4, 2), (8, 8)]) if seed % 3 else (0, 1)
     tweaks = {

@@ -75,8 +75,8 @@ void Checker::note_share(const Hart &hart) {
     const Rights rights = terms & all_rights;
     if (!span.size || grantee > MARK_MAX_ENCLAVE)
         return;
-    report(ownership.lend(site_of_mark(hart), {domain_numbered(grantee), rights, span},
-                          terms & LOAN_JOINT));
+    report(ownership.grant_share(site_of_mark(hart), {domain_numbered(grantee), rights, span},
+                                 terms & LOAN_JOINT));
     refresh_harts();
 }
 

@@ -13,7 +13,7 @@ public:
     struct Owned {
         Domain owner = domains::anybody;
         Domain previous = domains::nobody; // of free memory, and of what is unchecked
-        bool unchecked = false;            // the monitor took it as it was, and has not lent it yet
+        bool unchecked = false; // the monitor took it as it was, and has not shared it yet
 
         bool operator==(const Owned &) const = default;
     };

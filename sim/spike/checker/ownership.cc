@@ -61,7 +61,8 @@ std::optional<Violation> Ownership::assign(Site site, Range span, Domain taker) 
     return std::nullopt;
 }
 
-std::optional<Violation> Ownership::lend(Site site, const ShareMap::Share &share, bool joint) {
+std::optional<Violation> Ownership::grant_share(Site site, const ShareMap::Share &share,
+                                                bool joint) {
     for (const OwnerMap::Run &run : owner_map.runs_in(share.range)) {
         const ShareMap::Share part{share.grantee, share.rights, run.range};
         if (run.owner == host || run.owner == monitor)

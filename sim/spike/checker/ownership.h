@@ -21,7 +21,7 @@ public:
     void declare_free(Range span, bool open_to_host);
     std::optional<Violation> offer(Site site, Range span, Domain giver);
     std::optional<Violation> assign(Site site, Range span, Domain taker);
-    std::optional<Violation> lend(Site site, const ShareMap::Share &share, bool joint);
+    std::optional<Violation> grant_share(Site site, const ShareMap::Share &share, bool joint);
     void end_shares(Domain grantee) { shares.end(grantee); }
 
     // Whether the monitor has taken memory or a right from anyone since this hart entered it.
