@@ -198,9 +198,10 @@ def faulty(tmp_path_factory):
         while (fault == 2) asm("");
         if (fault == 3) return 99;
         if (fault == 4) last_use.at(1 << 30);
+        if (fault == 6) evictions += last_use[1 << 30].size();
         ++evictions;"""
     text = LRU.replace("++evictions;", failures).replace(
-        "COUNTER(", 'SETTING(fault, 0, 0, 5, "");\nCOUNTER('
+        "COUNTER(", 'SETTING(fault, 0, 0, 6, "");\nCOUNTER('
     )
     text = text.replace("(shape.ways)) {}", "(shape.ways)) { if (fault == 5) abort(); }")
     return written(tmp_path_factory.mktemp("faulty") / "faulty.cc", text)
@@ -214,6 +215,14 @@ def test_a_replacement_policy_that_fails_is_stopped_and_named(faulty, fault, wor
     result = probe({"l1d.replacement": faulty, "plugin.fault": fault})
     assert result.status == "error" and words in result.reason
     assert result.reason.startswith(f"l1d.replacement={faulty} ")
+
+
+@pytest.mark.parametrize("fault", [1, 6])
+def test_a_crash_is_traced_to_the_plugins_own_line(faulty, fault):
+    """The second ends in the C library, by way of an assertion in std::vector."""
+    line = faulty.read_text().partition(f"if (fault == {fault})")[0].count("\n") + 1
+    reason = probe({"l1d.replacement": faulty, "plugin.fault": fault}).reason
+    assert f" crashed at faulty.cc:{line}: " in reason
 
 
 def test_one_that_fails_as_it_is_built_is_named(faulty):
@@ -242,7 +251,7 @@ def test_the_engines_agree_under_a_policy_that_counts_every_hit(tmp_path, seed):
     mine = written(tmp_path / "counting.cc", text)
     everywhere = {f"{name}.replacement": mine for name in parts}
     settings = {"firmware": assembled(tmp_path, random_stream(seed)), "limit.instructions": "5M"}
-    report = assert_engines_agree(settings | small_machine(seed) | everywhere, [DATA])
+    report = assert_engines_agree(settings | small_machine(seed) | everywhere, [DATA], "asleep")
     assert report.whole.counters["replacement.evictions"] > 100
 
 
@@ -264,7 +273,7 @@ def test_the_permission_table_takes_no_faults_and_pays_at_refills():
 @pytest.mark.parametrize(
     "settings",
     [
-        {"harts": 2, "memory.reclaim": "64MiB", "memory.reclaim_at": "1ms"},
+        {"harts": 2, "memory.reclaim": "64MiB", "memory.reclaim_at": "1ms", "args": "4 20000"},
         {"pmp.cached_in_tlb": False, "runtime.port": "user", "platform": "boom"},
         {"runtime.pages": "4KiB", "memory.chunk": "64KiB", "plugin.cached_words": 2},
     ],

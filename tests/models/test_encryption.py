@@ -151,12 +151,12 @@ def test_only_the_hosts_ram_bypasses_the_engine(stream, base, protected):
     assert result.counters["mee.bypassed"] == (0 if protected else LINES)
 
 
-def test_under_rvas_the_seal_decides_what_bypasses(stream):
+def test_under_rvas_the_tweak_decides_what_bypasses(stream):
     in_machine_range = 1 << 40 | 4 << 45 | 7 << 48
-    seal = f"csrwi 0x7d9, 1; li t0, {in_machine_range}; csrw 0x7cf, t0; {STORE}; csrw 0x7cf, zero"
+    retag = f"csrwi 0x7d9, 1; li t0, {in_machine_range}; csrw 0x7cf, t0; {STORE}; csrw 0x7cf, zero"
     settings = XTS | THROUGH | {"mee.bypass": True, "rvas.enabled": True}
     assert stream(STORE, settings, POOL)[0].counters["mee.bypassed"] == LINES
-    assert stream(seal, settings, HOST)[0].counters["mee.bypassed"] == 0
+    assert stream(retag, settings, HOST)[0].counters["mee.bypassed"] == 0
 
 
 def test_a_bounded_region_pages_only_what_does_not_fit(stream):
@@ -202,9 +202,9 @@ def test_fast_and_reference_engines_agree(tmp_path, seed):
         "mee.read_before_write": [False, True],
     }
     settings = {key: rng.choice(values) for key, values in options.items()} | small_machine(seed)
-    settings |= [XTS, COUNTERS, TEC][seed % 3] | {"limit.instructions": "200k"}
+    settings |= [XTS, COUNTERS, TEC][seed % 3] | {"limit.instructions": "5M"}
     firmware = assembled(tmp_path, random_stream(seed))
-    report = assert_engines_agree(settings | {"firmware": firmware}, [STREAM_DATA])
+    report = assert_engines_agree(settings | {"firmware": firmware}, [STREAM_DATA], "asleep")
     assert report.whole.counters["mee.reads"] > 100
 
 

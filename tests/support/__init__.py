@@ -97,13 +97,20 @@ def final_a0(folder, code, settings=None, **named):
     return teesim.exec(assembled(folder, f"{code}\n{ending}"), settings, **named)
 
 
-def assert_engines_agree(settings, dumps=()):
-    fast, reference = (
-        simulate(job_for(settings | {"engine": engine}), dumps) for engine in ("fast", "reference")
-    )
+def assert_engines_agree(settings, dumps=(), ending="exit", exit_code=0, least_instructions=1000):
+    """Two runs that fail alike agree too, so this also asks for the ending and for real work."""
+    jobs = [job_for(settings | {"engine": engine}) for engine in ("fast", "reference")]
+    fast, reference = (simulate(job, dumps) for job in jobs)
     assert fast.report == reference.report
     assert (fast.console, fast.dumps) == (reference.console, reference.dumps)
-    return fast.report
+    report = fast.report
+    assert (report.ending, report.exit_code) == (ending, exit_code if ending == "exit" else None)
+    assert report.whole.instructions >= least_instructions
+    if jobs[0].programs and ending == "exit":  # the machine powers off well even if they fail
+        log = read_log(fast.console)
+        assert not log.failures and not log.unsupported
+        assert {*log.exit_codes.values(), *log.process_exit_codes.values()} == {0}
+    return report
 
 
 def musl_program(name, *flags):

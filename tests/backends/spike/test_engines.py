@@ -22,10 +22,7 @@ UNVERIFIED = {"runtime.verify": False}
 
 @pytest.mark.parametrize("workload", first(4, TINY_RV8))
 def test_on_each_rv8_equivalent(workload):
-    report = assert_engines_agree(
-        {"workload": workload, "args": TINY_RV8[workload][0]} | UNVERIFIED
-    )
-    assert report.exit_code == 0
+    assert_engines_agree({"workload": workload, "args": TINY_RV8[workload][0]} | UNVERIFIED)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +54,7 @@ def test_on_each_platform_with_three_harts(platform):
     # With TOR alone, the platforms whose TLBs keep few verdicts would thrash for a minute.
     scattered = {"memory.fragmentation": 1, "pmp.entries": 8, "platform": platform}
     report = assert_engines_agree(programs | small | sharing | scattered)
-    assert report.exit_code == 0 and report.window.counters["coherence.misses"] > 0
+    assert report.window.counters["coherence.misses"] > 0
 
 
 def test_on_floating_point_and_misaligned_accesses():
@@ -69,8 +66,8 @@ def test_on_floating_point_and_misaligned_accesses():
 
 @pytest.mark.parametrize("limit", [{"limit.instructions": 1_000_003}, {"limit.seconds": "1.7ms"}])
 def test_where_a_limit_stops_them(limit):
-    report = assert_engines_agree({"workload": "rv8/bigint", "args": "3000"} | limit)
-    assert report.ending in limit
+    (key,) = limit
+    assert_engines_agree({"workload": "rv8/bigint", "args": "3000"} | limit, ending=key)
 
 
 def small_machine(seed):
@@ -118,20 +115,34 @@ def small_machine(seed):
 def test_on_a_random_instruction_stream(tmp_path, seed):
     firmware = assembled(tmp_path, random_stream(seed))
     settings = {"firmware": firmware, "limit.instructions": "5M"} | small_machine(seed)
-    report = assert_engines_agree(settings, [DATA])
-    assert report.ending == "asleep"
+    report = assert_engines_agree(settings, [DATA], "asleep")
     assert report.whole.counters["traps.interrupts"] > 10
 
 
 @pytest.mark.parametrize("seed", first(6, range(12)))
 def test_on_wild_firmware(tmp_path, seed):
     settings = {"firmware": assembled(tmp_path, wild_stream(seed)), "limit.instructions": "100k"}
-    report = assert_engines_agree(settings | small_machine(seed), [range(0x80000000, 0x8000A000)])
+    report = assert_engines_agree(
+        settings | small_machine(seed), [range(0x80000000, 0x8000A000)], "limit.instructions"
+    )
     assert report.whole.counters["traps.exceptions"] > 10
 
 
 def test_when_the_code_cache_overflows(tmp_path):
     many_blocks = "li a0, 2\n2:\n.rept 70000\nmul a1, a1, a0; j 1f; 1:\n.endr\n"
     again = "addi a0, a0, -1; beqz a0, 3f; jump 2b, t0\n3: wfi"
-    report = assert_engines_agree({"firmware": assembled(tmp_path, many_blocks + again)})
-    assert report.whole.instructions > 280_000
+    firmware = assembled(tmp_path, many_blocks + again)
+    assert_engines_agree({"firmware": firmware}, ending="asleep", least_instructions=280_000)
+
+
+@pytest.mark.parametrize(
+    "code", [".4byte 0", "exit 0", "li t0, 999; 1: addi t0, t0, -1; bnez t0, 1b; exit 1"]
+)
+def test_the_comparison_fails_when_both_crash_or_do_nothing_or_exit_badly(tmp_path, code):
+    with pytest.raises(AssertionError):
+        assert_engines_agree({"firmware": assembled(tmp_path, code)})
+
+
+def test_the_comparison_fails_when_the_program_crashes_on_both():
+    with pytest.raises(AssertionError):
+        assert_engines_agree({"workload": musl_program("misbehave"), "args": "null"} | UNVERIFIED)

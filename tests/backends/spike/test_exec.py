@@ -90,7 +90,8 @@ def test_an_extension_adds_instructions_and_csrs(tmp_path, tally):
     firmware = assembled(tmp_path, code)
     done = cli("exec", firmware, "--extlib", tally, "--extension", "tally", "--json")
     assert json.loads(done.stdout)["exit_code"] == 2 + 8 * 5
-    assert_engines_agree({"firmware": firmware, "extlib": tally, "extension": "tally"})
+    settings = {"firmware": firmware, "extlib": tally, "extension": "tally"}
+    assert_engines_agree(settings, exit_code=2 + 8 * 5, least_instructions=8 * 3)
     assert teesim.exec(firmware, extlib=tally).status == "error"  # loaded, but not switched on
 
 
@@ -144,7 +145,7 @@ def test_a_region_of_interest_is_all_that_counts(tmp_path, platform, begin, end,
     result = teesim.exec(firmware, settings)
     assert (result.status, result.exit_code, result.instructions) == ("ok", 3, instructions)
     assert result.cycles == result.phases["run"] == sum(result.breakdown.values())
-    assert_engines_agree(settings | {"firmware": firmware})
+    assert_engines_agree(settings | {"firmware": firmware}, exit_code=3)
 
 
 @pytest.mark.parametrize("bound", ["roi.begin", "roi.end"])

@@ -46,7 +46,7 @@ def test_virtio(seed):
 
 @pytest.mark.thorough
 def test_the_engines_agree_on_wild_dma():
-    assert assert_engines_agree(MACHINE | {"firmware": fuzzer("virtio")}).exit_code == 0
+    assert_engines_agree(MACHINE | {"firmware": fuzzer("virtio")})
 
 
 def test_a_queue_holds_no_more_requests_than_its_length():

@@ -97,7 +97,9 @@ def test_engines_agree_on_racing_harts(tmp_path):
                2: addi a2, a2, -1; bnez a2, 1b; wfi"""
     for platform in ("unmatched", "noel-v", "boom"):
         settings = {"firmware": assembled(tmp_path, code), "harts": 4, "platform": platform}
-        assert_engines_agree(settings | {"interleave.cycles": 30}, [range(SHARED, SHARED + 256)])
+        assert_engines_agree(
+            settings | {"interleave.cycles": 30}, [range(SHARED, SHARED + 256)], "asleep"
+        )
 
 
 @pytest.mark.parametrize("tee", ["none", "keystone", "coffer"])
