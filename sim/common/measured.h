@@ -1,4 +1,7 @@
 // The part of a report that both back ends have.
+//
+// This folder holds what back ends share besides the models, and includes only models/ and
+// firmware/include/.
 #pragma once
 
 #include "sim/common/activities.h"

@@ -1,4 +1,7 @@
 // What gem5's objects of ours share: the marks, which core should run, and how the run ends.
+//
+// This folder puts the models into gem5, and includes only gem5's headers, models/, sim/common/ and
+// the firmware's memory map.
 #pragma once
 
 #include <deque>
