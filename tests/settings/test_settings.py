@@ -135,6 +135,7 @@ def test_a_preset_gives_every_hardware_value_and_its_source(name):
     unused |= {f"{level}.*" for level in ("l2", "l3") if not values[f"{level}.size"]}
     unused |= set() if values["l2tlb.entries"] else {"l2tlb.*"}
     unused |= set() if values["pmp.cached_in_tlb"] else {"*verdicts"}
+    unused |= {f"{l1}.prefetcher" for l1 in ("l1i", "l1d") if not values[f"{l1}.prefetch_lines"]}
     unused |= {"spmp.*", "rvas.*"}  # which no platform has until a design adds it
     unused |= {"core.hypervisor", "iopmp.*", "virtio.*", "disk.*", "net.*"}  # likewise
     unused |= {"mee.*"}  # whose values each engine gives
