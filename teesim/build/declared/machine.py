@@ -44,7 +44,8 @@ def _member(field: Field) -> str:
     kind = (
         f"{_camel(field.key)}Choice" if _is_enum(field) else _TYPES.get(field.form, "std::string")
     )
-    return f"    {kind} {field.name}{{}}; // {field.help}"
+    zeroed = "" if kind.startswith("std::") else "{}"
+    return f"    {kind} {field.name}{zeroed}; // {field.help}"
 
 
 def _structs(groups: dict[str, list[Field]]) -> Iterator[str]:
