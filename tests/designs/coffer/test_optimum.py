@@ -139,7 +139,7 @@ def test_recording_changes_nothing_else():
 def test_both_engines_record_the_same(settings):
     small = {"memory.chunk": "8KiB", "runtime.pages": "4KiB", "memory.pool": "16MiB"}
     point = TRACED | small | settings | {"workload": "rv8/qsort", "args": "8000"}
-    assert all(trace["length"] > 50 for trace in assert_engines_agree(point).accesses)
+    assert all(trace.length > 50 for trace in assert_engines_agree(point).accesses)
 
 
 def test_a_trace_that_is_cut_short_says_so_and_gives_no_optimum():

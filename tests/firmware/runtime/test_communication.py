@@ -4,7 +4,7 @@ import pytest
 
 import teesim
 from teesim.common.sources import ROOT, catalogue
-from teesim.settings.point import Resolver
+from teesim.jobs.resolver import Resolver
 from teesim.workflows.run import job_for
 from tests.support import assert_engines_agree
 from tests.support.messages import (
