@@ -1,5 +1,6 @@
 /* A host that tries the monitor's limits. It logs each check that fails, and then "checked". */
 #include "common/layout.h"
+#include "common/settings.h"
 #include "host/host.h"
 #include "state.h"
 
@@ -37,7 +38,7 @@ static void capacity_is_kept(void) {
     u64 capacity = 0;
     while (!host_create(0).error)
         capacity++;
-    CHECK(capacity == host_setting("enclaves"));
+    CHECK(capacity == settings.enclaves);
     CHECK(!can_read(POOL_BASE));
     for (int attempt = 0; attempt < 20; attempt++)
         CHECK(host_create(0).error);

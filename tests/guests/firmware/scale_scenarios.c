@@ -2,7 +2,8 @@
 #include "common/settings.h"
 #include "scenario_host.h"
 
-/* For keystone.host_lpmp. Regions and gaps alternate, and the host's tables lie in three gaps. */
+/* For a host whose view is loaded on demand. Regions and gaps alternate, and the host's tables lie
+ * in three gaps. */
 void scenario_host_paging(void) {
     const u64 region = settings.memory.region, count = pool_size / region / 2;
     for (u64 index = 0; index < count; index++) {

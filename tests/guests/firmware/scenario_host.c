@@ -153,12 +153,12 @@ void host_main(u64 hart, u64 device_tree) {
         host_start_hart(hart, do_jobs);
 
     u64 chosen = settings.seed % 256;
-#define PLAY(name)                                                                                 \
+#define RUN(name)                                                                                  \
     if (chosen-- == 0) {                                                                           \
         scenario_##name();                                                                         \
         SAY(RECORD_STDOUT, #name);                                                                 \
     }
-    SCENARIOS(PLAY)
+    SCENARIOS(RUN)
     host_finish();
 }
 
