@@ -4,6 +4,7 @@ from pathlib import Path
 
 from teesim.analysis.claims.scoreboard import papers_of
 from teesim.analysis.reports.captions import remarks_on
+from teesim.analysis.reports.footing import footing_sections
 from teesim.analysis.reports.outputs import Outputs
 from teesim.analysis.reports.page import Section, render
 from teesim.analysis.reports.reproductions import Reproduction
@@ -45,6 +46,7 @@ def render_outputs(
         shown = [*columns, *filter(None, [experiment.metric])]
         section.add_points(rows, points, store, store.folder, shown)
 
+    sections += footing_sections(points, table, store)
     title, claims, first = _title(study), None, None
     if judged:
         claims = reproduction.add_claims()

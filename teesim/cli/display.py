@@ -36,6 +36,10 @@ def _shares(parts: dict[str, int]) -> str:
     return ", ".join(f"{name} {size / total:.1%}" for name, size in largest if size * 1000 > total)
 
 
+def _footing(result: Result) -> str:
+    return ", ".join(f"{len(keys)} {name}" for name, keys in result.footing.items() if keys)
+
+
 def _print_profile(functions: list[Function]) -> None:
     total = sum(each.cycles for each in functions) or 1
     rows = [
@@ -106,6 +110,7 @@ def print_result(result: Result) -> None:
         and f"{attestation.measurement} ({attestation.rejection or 'verified'})",
         "unknown calls": ", ".join(result.unknown_call_names) or None,
         "output lost": f"{lost:,} bytes" if (lost := counters.get("output.lost_bytes")) else None,
+        "preset's values": _footing(result) or None,
         "host time": f"{result.host_seconds:.2f} s{speed if whole_run else ''}",
     }
     rows |= {

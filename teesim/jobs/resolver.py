@@ -124,7 +124,10 @@ class Resolver:
             moot,
             *(each.moot(settings) for each in self._components(settings)),
         )
-        return Point(settings, effective, design, tuple(plugins), grouping, tuple(on_host), ignored)
+        preset = self._platform(settings["platform"])
+        return Point(
+            settings, effective, design, preset, tuple(plugins), grouping, tuple(on_host), ignored
+        )
 
     def _refused(self, point: Point) -> str | None:
         """A run would look like a measurement of a value that it never saw."""

@@ -94,6 +94,7 @@ class Result(Output):
     files: dict[str, bytes] = {}
     unknown_call_names: list[str] = []
     sealed_root: str | None = None
+    footing: dict[str, list[str]] = {}  # the preset's settings, by what stands behind their values
 
     def __getitem__(self, field: str) -> Any:
         """A field as it is in the JSON form."""

@@ -9,6 +9,7 @@ from teesim.settings.declarations import PARAMETER, SETTINGS
 from teesim.settings.ignoring import Ignored, why_ignored
 from teesim.settings.kinds import Pluggable
 from teesim.settings.plugins import Plugin
+from teesim.settings.presets import Platform
 from teesim.settings.workloads import Grouping
 
 PLUGGABLE = [key for key, each in SETTINGS.items() if isinstance(each.kind, Pluggable)]
@@ -21,6 +22,7 @@ class Point:
     # Less those that cannot bear on the run, so that points which differ only there run once.
     effective: dict[str, Any]
     design: DesignFile
+    preset: Platform
     plugins: tuple[Plugin, ...] = ()
     grouping: Grouping | None = None
     tcp_ports: tuple[int, ...] = ()  # the TCP port of each client on the host, or 0 for none

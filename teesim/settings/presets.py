@@ -10,6 +10,9 @@ from teesim.common.sources import catalogue
 from teesim.common.tables import flatten, with_known_keys
 from teesim.settings.declarations import SETTINGS, declared, parse_values
 
+# What stands behind a value. The last is for one that a run does not take from its preset.
+FOOTINGS = ("measured", "fitted", "documented", "assumed", "changed")
+
 
 @dataclass(frozen=True)
 class Platform:
@@ -17,6 +20,12 @@ class Platform:
     values: dict[str, Any]
     sources: dict[str, str]
     files: tuple[Path, ...] = ()  # its own, and those that it extends
+
+
+def footing_of(source: str) -> str:
+    """A source begins with its footing, unless it names a document."""
+    words = source.strip().lower() or "assumed"
+    return next((each for each in FOOTINGS[:-1] if words.startswith(each)), "documented")
 
 
 def _with_source(entry: object) -> dict[str, Any]:
