@@ -1,0 +1,1 @@
+"""A core's own RTL under Verilator, in our test bench."""

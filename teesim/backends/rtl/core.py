@@ -1,0 +1,26 @@
+"""What the back end has to know of a core. Its preset has the values that its RTL fixes."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Core:
+    package: str  # the distribution that holds its RTL
+    version: str
+    # Verilator's words, given the package's folder of RTL: files in order, -I, -D and the like.
+    # The wrapper, sim/rtl/cores/NAME.sv, comes after them.
+    sources: Callable[[Path], list[str | Path]]
+    # The counters of `Events` in sim/rtl/signals.h that its wrapper drives.
+    counters: tuple[str, ...]
+    # The cycles for each tick of a CLINT that is part of the RTL. With 0, it uses the bench's.
+    timer_period: int = 0
+    # The designs that this RTL cannot run although its preset can, each with the reason.
+    cannot_run: dict[str, str] = field(default_factory=dict)
+
+
+def core_named(name: str) -> Core:
+    found: Core = importlib.import_module(f"teesim.backends.rtl.cores.{name}").CORE
+    return found
