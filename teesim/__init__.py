@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from teesim.api import (
         audit,
         compare,
+        confirm,
         exec,
         explore,
         load,
@@ -21,16 +22,19 @@ if TYPE_CHECKING:
     from teesim.common.errors import HostError, InputError
     from teesim.jobs.result import Result
     from teesim.workflows.audit.matrix import AuditError
+    from teesim.workflows.confirm.record import Confirmation
     from teesim.workflows.exports import write_files, write_samples, write_timeline
     from teesim.workflows.new import new
 
 __all__ = [
     "AuditError",
+    "Confirmation",
     "HostError",
     "InputError",
     "Result",
     "audit",
     "compare",
+    "confirm",
     "exec",
     "explore",
     "load",
@@ -48,6 +52,7 @@ __all__ = [
 ]
 _OUTSIDE_THE_API = {
     "AuditError": "workflows.audit.matrix",
+    "Confirmation": "workflows.confirm.record",
     "HostError": "common.errors",
     "InputError": "common.errors",
     "Result": "jobs.result",

@@ -11,6 +11,7 @@ from teesim.runner.batch import parse_batch
 from teesim.settings.declarations import Settings
 from teesim.store.references import find_run
 from teesim.workflows.audit import matrix
+from teesim.workflows.confirm.record import Confirmation
 from teesim.workflows.explore import run_explore, search_of
 from teesim.workflows.folder import default_folder
 from teesim.workflows.merge import MERGED, merge_folders
@@ -41,6 +42,24 @@ def exec(firmware: str | Path, settings: Settings = None, **named: Any) -> Resul
 def rerun(point: str, settings: Settings = None, **named: Any) -> Result:
     """Simulates one point of a study again. `point` is DIR:ID, and settings are as for run()."""
     return run_job(job_again(find_run(point), settings, named))
+
+
+def confirm(
+    target: str | Path | Sequence[str],
+    settings: Settings = None,
+    *,
+    backend: str,
+    windows: int | None = None,
+    jobs: int | None = None,
+    **named: Any,
+) -> Confirmation:
+    """Replays windows of a run on `backend`, and gives that back end's cycles over Spike's.
+
+    `target` is a workload, or DIR:ID for a point of a study. Settings are as for run().
+    """
+    from teesim.workflows.confirm.confirmation import run_confirm
+
+    return run_confirm(target, backend, windows, jobs, settings, named)
 
 
 def sweep(

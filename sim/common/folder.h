@@ -1,6 +1,7 @@
 // The folder that the harness has prepared, in which a back end runs:
 //
 //   settings      read: see models/settings.h
+//   ram           read, if it is there: all the RAM of a machine that has been handed over
 //   load.N        read: bytes for RAM at settings.boot.loads[N]
 //   input         read, if it is there: what is typed at the console
 //   restored      read, if it is there, and saved, written: see sim/spike/devices/saved_ram.h
@@ -11,9 +12,12 @@
 #pragma once
 
 #include <csignal>
+#include <fcntl.h>
 #include <fstream>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <system_error>
 #include <unistd.h>
 
 #include "models/settings.h"
@@ -41,8 +45,21 @@ inline std::ofstream create(const std::string &name) {
     return file;
 }
 
-// In both, `bytes` holds all of `ram`.
+// In these, `bytes` is a mapping that holds all of `ram`.
+//
+// A page of the image is read only when it is used, and copied only when it is written.
+inline void map_image(Range ram, u8 *bytes) {
+    const int image = open("ram", O_RDONLY | O_CLOEXEC);
+    if (image < 0 && errno == ENOENT)
+        return;
+    constexpr int in_place = MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE;
+    if (image < 0 || mmap(bytes, ram.size, PROT_READ | PROT_WRITE, in_place, image, 0) != bytes)
+        throw std::system_error(errno, std::generic_category(), "cannot map the machine's RAM");
+    close(image);
+}
+
 inline void load_files(const Settings &settings, Range ram, u8 *bytes) {
+    map_image(ram, bytes);
     for (unsigned index = 0; index < settings.boot.loads.size(); ++index) {
         const std::string name = "load." + std::to_string(index);
         std::ifstream file(name, std::ios::binary | std::ios::ate);

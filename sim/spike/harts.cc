@@ -12,7 +12,7 @@ Harts::Harts(const Settings &settings, Board &board, Ram &ram, SharedLevels &sha
     for (unsigned id = 0; id < settings.harts; ++id) {
         HartSlot &slot =
             slots.emplace_back(settings, board, ram, shared, tags ? &*tags : nullptr, id);
-        if (settings.engine == EngineChoice::Fast)
+        if (settings.engine == EngineChoice::Fast && !settings.replay.most_work)
             slot.engine = make_fast_engine(slot.hart, *code);
         if (!slot.engine)
             slot.engine = std::make_unique<ReferenceEngine>(slot.hart);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "models/support/plugins.h"
+#include "sim/spike/replay_engine.h"
 
 namespace teesim {
 
@@ -23,7 +24,7 @@ Machine::Machine(const Settings &settings)
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
       peripherals(settings, board, harts, shared), checker(settings, ram, harts),
       attribution(harts.slots.size()), region(settings), samples(settings.trace.interval),
-      htif(settings, ram, console),
+      replay(settings), handovers(settings), htif(settings, ram, console),
       injector(settings, harts.current->hart, peripherals, shared.encryption.get()),
       idle_watch(settings.limit.idle), alarms(settings.boot.built_in_host),
       firmware_counters{settings.boot.counters, settings.boot.counters_size},
@@ -53,6 +54,8 @@ Machine::Machine(const Settings &settings)
                 if (measuring)
                     timeline->add(hart, event);
             };
+        if (replay.wanted())
+            slot.engine = std::make_unique<ReplayEngine>(hart, replay);
     }
 }
 
@@ -132,9 +135,15 @@ void Machine::attend(Hart &hart) {
     }
     region.note_pc(hart.core.pc);
     follow_measurement();
+    if (hart.clock.now() >= handovers.next_due(hart))
+        handovers.advance(hart, board, totals());
 }
 
 const char *Machine::ending(HartSlot &slot) {
+    if (handovers.over())
+        return "handed-over";
+    if (replay.over())
+        return "replayed";
     if (slot.hart.trap_row.length > longest_trap_row)
         return "trap-loop";
     if (harts.instructions() >= instruction_limit)
@@ -152,7 +161,8 @@ u64 Machine::next_deadline(const HartSlot &slot) const {
     const u64 soonest =
         std::min({hart.clock.now() + full_speed, cycle_limit, harts.turn_end(),
                   slot.watchdog.next_look(), alarm > hart.clock.now() ? alarm : Harts::never,
-                  measuring ? samples.next_due() : Harts::never, peripherals.next_due()});
+                  measuring ? samples.next_due() : Harts::never, peripherals.next_due(),
+                  handovers.next_due(hart)});
     return std::max(soonest, at_once);
 }
 

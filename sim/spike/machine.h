@@ -14,9 +14,11 @@
 #include "sim/common/activities.h"
 #include "sim/common/attribution.h"
 #include "sim/common/region.h"
+#include "sim/common/replay.h"
 #include "sim/spike/checker/checker.h"
 #include "sim/spike/devices/htif.h"
 #include "sim/spike/devices/injector.h"
+#include "sim/spike/handovers.h"
 #include "sim/spike/harts.h"
 #include "sim/spike/recorders/accesses.h"
 #include "sim/spike/recorders/recorders.h"
@@ -27,7 +29,8 @@ class Machine {
 public:
     explicit Machine(const Settings &settings);
 
-    // Gives the way that the run ended: exit, violation, trap-loop, asleep, or the key of a limit.
+    // Gives the way that the run ended: exit, violation, trap-loop, asleep, handed-over, replayed,
+    // or the key of a limit.
     std::string run();
     Totals totals() const;
 
@@ -45,6 +48,7 @@ public:
     std::optional<Timeline> timeline;
     std::optional<AccessRecorder> accesses;
     Samples samples;
+    Replay replay;
     std::optional<u64> exit_code;
     // The monitor's table of counters where the region of interest began and ended, if it has.
     std::array<std::vector<u8>, 2> counters_at_bounds;
@@ -64,6 +68,7 @@ private:
     // No hart's time goes back, and neither does this.
     u64 now() const { return std::max(latest_event, harts.current->hart.clock.now()); }
 
+    Handovers handovers;
     Htif htif;
     Injector injector;
     IdleWatch idle_watch;

@@ -35,7 +35,8 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         if (accesses)
             accesses->note_owner({x[a0], x[a1]}, x[a2]);
         // Scrubbing touches every page, so the host would soon hold all that any enclave had owned.
-        if (x[a2] == MARK_NOBODY)
+        // A replay's RAM maps a file, whose pages would come back.
+        if (x[a2] == MARK_NOBODY && !replay.wanted())
             ram.release_if_zero({x[a0], x[a1]});
     }
     if (hart.in_monitor())

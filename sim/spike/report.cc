@@ -109,6 +109,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
         {"timeline", machine.timeline ? timeline(*machine.timeline) : "null"},
         {"accesses", machine.accesses ? accesses(*machine.accesses) : "[]"},
         {"samples", array(machine.samples.taken, totals)},
+        {"replay", machine.replay.report()},
     });
     out << object(members);
 }

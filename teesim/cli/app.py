@@ -10,7 +10,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from teesim.cli import audit, results, runs, setup, sweeps
+from teesim.cli import audit, confirm, results, runs, setup, sweeps
 from teesim.cli.options import INCOMPLETE, WRONG_INPUT
 from teesim.common.errors import HostError, InputError
 from teesim.common.text import printable
@@ -30,6 +30,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "explore": sweeps.explore,
     "reproduce": sweeps.reproduce,
     "audit": audit.audit,
+    "confirm": confirm.confirm,
     "rerun": runs.rerun,
     "report": results.report,
     "compare": results.compare,

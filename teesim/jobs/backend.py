@@ -27,6 +27,8 @@ class Backend(Component, ABC):
     language: ClassVar[tuple[str, ...]]  # the flags for a user's C++ plug-in
     saves_machines: ClassVar[bool] = False
     injects_faults: ClassVar[bool] = False  # as an audit needs
+    # It calls load_files() and feeds a Replay, both of sim/common/, as `confirm` needs.
+    takes_machines_over: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

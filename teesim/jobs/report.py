@@ -103,8 +103,27 @@ class Accesses(_Part):
     stopped_by: str | None
 
 
+class Bound(_Part):
+    """Where a replayed window begins or ends, and the counts up to there."""
+
+    pc: int
+    visit: int
+    cycles: int  # outside wfi
+    instructions: int
+    work: int
+    traps: int
+
+
+class Replay(_Part):
+    """See sim/common/replay.h."""
+
+    bounds: list[Bound]  # those that were reached
+    visits: dict[int, int]  # of the work between them, by pc
+
+
 class Report(_Part):
-    ending: str  # exit, asleep, trap-loop, the setting of a limit, or "plugin KEY WHAT"
+    # exit, asleep, trap-loop, handed-over, replayed, the setting of a limit, or "plugin KEY WHAT"
+    ending: str
     exit_code: int | None
     whole: Totals
     window: Totals  # from the first enclave's creation to the last one's destruction
@@ -129,3 +148,4 @@ class Report(_Part):
     samples: list[Totals] = []
     timeline: Timeline | None = None
     accesses: list[Accesses] = []
+    replay: Replay | None = None

@@ -3,15 +3,16 @@
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from teesim.common.errors import HostError, InputError
 from teesim.common.layouts import BLOB_BASE, HOST_BASE
 from teesim.jobs.boot import boot_blob
 from teesim.jobs.device_tree import device_tree
-from teesim.jobs.images import DEVICE_TREE_ADDRESS, place_images
+from teesim.jobs.images import DEVICE_TREE_ADDRESS, Load, place_images
 from teesim.jobs.job import Job
 from teesim.jobs.machine_settings import machine_settings, settings_lines
 from teesim.jobs.report import Report
@@ -32,19 +33,33 @@ class Simulation:
     statistics: str | None = None  # the back end's own, which are kept beside the result
 
 
-def prepare(job: Job, folder: Path, dumps: Sequence[range] = (), saved: range = range(0)) -> None:
-    """The RAM in `saved` is written to a file of that name at the end."""
+def boot_loads(job: Job) -> list[Load]:
+    """What RAM holds at power-on."""
     loads, initrd = place_images(job.ram, job.firmware, job.files)
     if job.host:
         blob = boot_blob(job)
         initrd = range(BLOB_BASE, BLOB_BASE + len(blob))
         loads.append((BLOB_BASE, blob))
-    elif "stdin" in job.files:
-        (folder / "input").write_bytes(job.files["stdin"][0].content)
     if job.auditor:
         loads.append((HOST_BASE, job.auditor.elf.flat_image()))
-    loads.insert(0, (DEVICE_TREE_ADDRESS, device_tree(job, initrd)))
+    return [(DEVICE_TREE_ADDRESS, device_tree(job, initrd)), *loads]
 
+
+def prepare(job: Job, folder: Path, dumps: Sequence[range] = (), saved: range = range(0)) -> None:
+    """The RAM in `saved` is written to a file of that name at the end."""
+    if not job.host and "stdin" in job.files:
+        (folder / "input").write_bytes(job.files["stdin"][0].content)
+    wanted = {
+        "dump.addresses": [span.start for span in dumps],
+        "dump.sizes": [len(span) for span in dumps],
+        "saved.address": saved.start,
+        "saved.size": len(saved),
+    }
+    fill(job, folder, boot_loads(job), wanted)
+
+
+def fill(job: Job, folder: Path, loads: Sequence[Load], changes: Mapping[str, Any]) -> None:
+    """`changes` are to the settings that the simulator is given."""
     for index, (_, content) in enumerate(loads):
         (folder / f"load.{index}").write_bytes(content)
     extensions = {
@@ -58,10 +73,7 @@ def prepare(job: Job, folder: Path, dumps: Sequence[range] = (), saved: range = 
         "boot.loads": [address for address, _ in loads],
         "extlib": list(extensions),
         **{f"library.{key}": f"./{library.digest}" for key, library in job.libraries.items()},
-        "dump.addresses": [span.start for span in dumps],
-        "dump.sizes": [len(span) for span in dumps],
-        "saved.address": saved.start,
-        "saved.size": len(saved),
+        **changes,
     }
     (folder / "settings").write_text(settings_lines(values), encoding="utf-8")
 

@@ -34,13 +34,17 @@ class Batch:
 
     @property
     def workers(self) -> int:
-        return self.jobs or len(os.sched_getaffinity(0))
+        return workers_for(self.jobs)
 
 
 def check_jobs(jobs: int | None) -> int | None:
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs: {jobs} is not allowed; give 1 or more")
     return jobs
+
+
+def workers_for(jobs: int | None) -> int:
+    return check_jobs(jobs) or len(os.sched_getaffinity(0))
 
 
 def parse_batch(

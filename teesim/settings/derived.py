@@ -32,6 +32,13 @@ FOR_MACHINE: dict[str, tuple[Kind, str]] = {
     "dump.sizes": (Numbers(), "The bytes of each"),
     "saved.address": (_NUMBER, "Where the RAM to write to the file `saved` begins"),
     "saved.size": (_NUMBER, "Its bytes; 0 for no such file"),
+    "handover.saves": (Numbers(), "When to save the machine for each window, in cycles awake"),
+    "handover.begins": (Numbers(), "When each window begins"),
+    "handover.ends": (Numbers(), "When each ends"),
+    "replay.most_work": (_NUMBER, "The work after which a replay gives up; 0 for no replay"),
+    "replay.instructions": (Numbers(), "Where its window begins and ends, unless there are pcs"),
+    "replay.pcs": (Numbers(), "The pc at which its window begins, and that at which it ends"),
+    "replay.visits": (Numbers(), "Which visit to each of those it is"),
     "extlib": (Words(), "The paths of the extension libraries"),
 }
 

@@ -1,12 +1,11 @@
 """Runs the scenarios against each design."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from teesim.common.errors import unknown
-from teesim.runner.batch import check_jobs
+from teesim.runner.batch import workers_for
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.workflows.audit.attacks import Setup, run_attack
 from teesim.workflows.audit.outcomes import Observation, Outcome, worst
@@ -42,7 +41,7 @@ def attack(setup: Setup, how: Attack) -> Observation:
 
 def run_audit(scenarios: Sequence[str], jobs: int | None, *layers: Settings) -> list[Finding]:
     """With no `scenarios`, all are run. One that came to no outcome is among the findings."""
-    given, workers = parse_layers(*layers), check_jobs(jobs)
+    given, workers = parse_layers(*layers), workers_for(jobs)
     for name in scenarios:
         if name not in SCENARIOS:
             raise unknown("scenario", name, SCENARIOS)
@@ -50,7 +49,7 @@ def run_audit(scenarios: Sequence[str], jobs: int | None, *layers: Settings) -> 
     setups = setups_for(given)
     attacks = dict.fromkeys(how for listed in chosen.values() for how in listed)
     runs = [(tee, how) for tee in setups for how in attacks]
-    with ThreadPoolExecutor(workers or len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(workers) as pool:
         results = pool.map(lambda run: attack(setups[run[0]], run[1]), runs)
         observations = dict(zip(runs, results, strict=True))
     return [
