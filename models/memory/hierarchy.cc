@@ -12,7 +12,8 @@ Cache make_cache(const Settings &settings, const CacheSettings &own) {
 
 } // namespace
 
-SharedLevels::SharedLevels(const Settings &settings) : dram(settings) {
+SharedLevels::SharedLevels(const Settings &settings)
+    : line_size(settings.cache.line), dram(settings) {
     for (const SharedCacheSettings &own :
          std::array<SharedCacheSettings, 2>{settings.l2, settings.l3})
         if (own.size)
@@ -46,9 +47,15 @@ u64 SharedLevels::read(Line line, u64 now) {
 u64 SharedLevels::write(Line line, u64 now, unsigned first_level) {
     for (unsigned level = first_level; level < levels.size() && line != no_line; ++level)
         line = levels[level].cache.access(line, true).written_back;
-    if (line == no_line)
-        return now;
-    return encryption ? encryption->write(line, now) : dram.write(now);
+    return line == no_line ? now : write_to_memory(line, now, line_size);
+}
+
+u64 SharedLevels::write_word(Line line, u64 now) {
+    return levels.empty() ? write_to_memory(line, now, WriteBuffer::word_size) : write(line, now);
+}
+
+u64 SharedLevels::write_to_memory(Line line, u64 now, u64 bytes) {
+    return encryption ? encryption->write(line, now, bytes) : dram.write(now, 1, bytes);
 }
 
 void SharedLevels::report(Counters &counters) const {
@@ -63,12 +70,28 @@ void SharedLevels::report(Counters &counters) const {
 FirstLevel::FirstLevel(const Settings &settings, const FirstCacheSettings &own, SharedLevels &below,
                        const Clock &clock)
     : cache(make_cache(settings, own)), line_shift(__builtin_ctzll(settings.cache.line)),
-      write_through(settings.l1d.write_through), name(own.name), below(below), clock(clock),
+      write_through(&own == &settings.l1d && settings.l1d.write_through), name(own.name),
+      below(below), clock(clock), miss_cycles(own.miss_cycles),
       coherence_cycles(settings.coherence.cycles), write_streaming(settings.l1d.write_streaming),
       requests(&own == &settings.l1d ? settings.l1d.requests : 1),
       store_buffer(settings.l1d.store_buffer) {
     if (const unsigned distance = own.prefetch_lines)
         prefetcher = Prefetchers::make(own.prefetcher, {distance, line_shift});
+    if (write_through && settings.l1d.write_requests && !store_buffer.empty() &&
+        !settings.core.window)
+        write_buffer.emplace(settings, [&below](Line line, u64 now) {
+            return below.write_word(line, now) + below.write_cycles();
+        });
+}
+
+u32 FirstLevel::access(Range bytes, bool write) {
+    u32 cycles = 0;
+    for (u64 at = bytes.base, end = at + bytes.size; at < end;) {
+        const u64 next = std::min(end, (u64{line_of(at)} + 1) << line_shift);
+        cycles += access_within_line({at, next - at}, write);
+        at = next;
+    }
+    return cycles;
 }
 
 // A miss, or the first write to a line that other harts may hold.
@@ -84,7 +107,7 @@ u32 FirstLevel::go_below(Line line, bool write, Cache::Outcome outcome) {
     if (!outcome.hit) {
         ++misses;
         if (!(write && streams_stores(line)))
-            request = fill(line, start);
+            request = fill(line, start) + miss_cycles;
         if (outcome.written_back != no_line)
             request = std::max(request, below.write(outcome.written_back, start));
     }
@@ -99,14 +122,29 @@ u64 FirstLevel::flush(Line line, u64 now) {
 }
 
 // A store that misses allocates nothing.
-u32 FirstLevel::store_through(Line line) {
-    misses += !cache.touch(line);
-    return send_store(line);
+u32 FirstLevel::access_through(Range bytes, bool write) {
+    const Line line = line_of(bytes.base);
+    if (write) {
+        misses += !cache.touch(line);
+        return send_store(bytes);
+    }
+    if (!write_buffer)
+        return access_line(line, false);
+    const u32 wait = write_buffer->load(bytes.base, clock.now());
+    const Cache::Outcome outcome = cache.access(line, false);
+    if (outcome.hit)
+        return wait;
+    u64 &request = next_free_request();
+    request = std::max(request, write_buffer->may_miss_at(line, clock.now() + wait));
+    return go_below(line, false, outcome);
 }
 
-// It joins the last store if that is to the same line, and is still in the buffer.
-u32 FirstLevel::send_store(Line line) {
+// Without a write buffer, it joins the last store if that is to the same line and has not left.
+u32 FirstLevel::send_store(Range bytes) {
+    const Line line = line_of(bytes.base);
     const u32 snooping = peers.empty() ? 0 : snoop(line, true, clock.now());
+    if (write_buffer)
+        return write_buffer->store(bytes, clock.now());
     if (line == newest_store.line && clock.now() < newest_store.done)
         return 0;
     newest_store.line = line;

@@ -7,6 +7,7 @@
 
 #include "models/memory/encryption/encryption.h"
 #include "models/memory/prefetcher.h"
+#include "models/memory/write_buffer.h"
 #include "models/support/clock.h"
 
 namespace teesim {
@@ -21,6 +22,8 @@ public:
     u64 read(Line line, u64 now);
     // The cycle at which the line has been taken, which is `now` unless DRAM is busy.
     u64 write(Line line, u64 now, unsigned first_level = 0);
+    // Likewise for one word of it.
+    u64 write_word(Line line, u64 now);
 
     // What a hit in the nearest cache takes, or 0 if there is none.
     u32 hit_cycles() const { return levels.empty() ? 0 : levels[0].cycles; }
@@ -39,6 +42,9 @@ private:
         u64 misses = 0;
     };
 
+    u64 write_to_memory(Line line, u64 now, u64 bytes);
+
+    const u64 line_size;
     std::vector<Level> levels;
     Dram dram;
 };
@@ -49,35 +55,33 @@ public:
     FirstLevel(const Settings &settings, const FirstCacheSettings &own, SharedLevels &below,
                const Clock &clock);
 
-    u32 access_line(Line line, bool write) {
-        if (write && write_through)
-            return store_through(line);
+    u32 access_line(Line line, bool write) { // not for a store that is written through
         const Cache::Outcome outcome = cache.access(line, write);
         const bool may_be_shared = write && !outcome.was_dirty && !peers.empty();
         return outcome.hit && !may_be_shared ? 0 : go_below(line, write, outcome);
     }
-    u32 access(Range bytes, bool write) {
-        u32 cycles = 0;
-        for (Line line = line_of(bytes.base); line <= line_of(bytes.base + bytes.size - 1); ++line)
-            cycles += access_line(line, write);
-        return cycles;
+    u32 access_within_line(Range bytes, bool write) {
+        return write_through ? access_through(bytes, write)
+                             : access_line(line_of(bytes.base), write);
     }
+    u32 access(Range bytes, bool write);
     Line line_of(u64 address) const { return address >> line_shift; }
 
     // What is left of a store that is written through, if its line is settled for reading.
-    u32 send_store(Line line);
+    u32 send_store(Range bytes);
 
     // Drops a line, and gives the cycle at which it has been written back, if it had to be.
     u64 flush(Line line, u64 now);
 
     // The cycle at which the store buffer will be empty.
-    u64 stores_done() const { return newest_store.done; }
+    u64 stores_done() { return write_buffer ? write_buffer->drain() : newest_store.done; }
 
     void report(Counters &counters) const;
 
     Cache cache;
     const unsigned line_shift;
     const bool write_through;
+    std::optional<WriteBuffer> write_buffer; // takes the place of `store_buffer`
     std::vector<FirstLevel *> peers; // the other harts' data caches, kept coherent with this one
     u64 misses = 0;
     // If set, a miss asks it from which cycle on the line may be filled.
@@ -85,7 +89,7 @@ public:
 
 private:
     u32 go_below(Line line, bool write, Cache::Outcome outcome);
-    u32 store_through(Line line);
+    u32 access_through(Range bytes, bool write);
     u64 fill(Line line, u64 start);
     u32 snoop(Line line, bool write, u64 now);
     bool streams_stores(Line line);
@@ -97,7 +101,7 @@ private:
     const Clock &clock;
     std::unique_ptr<Prefetcher> prefetcher; // null without one
     PrefetchBuffer prefetched;
-    u32 coherence_cycles;
+    u32 miss_cycles, coherence_cycles;
     bool write_streaming;
     std::vector<u64> requests;     // when each request in flight ends
     std::vector<u64> store_buffer; // likewise, as a ring

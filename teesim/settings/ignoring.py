@@ -22,6 +22,7 @@ ONLY_FOR_OUR_FIRMWARE |= {"trace.accesses"}
 ONLY_OUT_OF_ORDER = {"core.load_queue", "core.store_queue", "fpu.units"}
 ONLY_OUT_OF_ORDER |= {f"core.{kind}_units" for kind in ("integer", "memory", "multiply")}
 ONLY_IN_ORDER = {"core.late_stages", "core.store_to_load_cycles", "l1d.blocking_loads"}
+ONLY_IN_ORDER |= {"l1d.write_requests"}
 ONLY_FOR_ENCLAVES = {"runtime.port", "runtime.verify", "modules"}
 ONLY_FOR_ENCLAVES |= {"memory.fragmentation", "memory.placement"}
 
@@ -32,6 +33,8 @@ MOOT: list[tuple[str, object, set[str]]] = [
     ("l2tlb.entries", 0, _keys_under("l2tlb.")),
     *((f"{name}.ways", 1, {f"{name}.replacement"}) for name in ("l1i", "l1d", "l2", "l3", "l2tlb")),
     *((f"{name}.prefetch_lines", 0, {f"{name}.prefetcher"}) for name in ("l1i", "l1d")),
+    ("l1d.write_through", False, {"l1d.write_requests"}),
+    ("l1d.store_buffer", 0, {"l1d.write_requests"}),
     ("core.window", 0, ONLY_OUT_OF_ORDER),
     ("pmp.cached_in_tlb", False, {"itlb.verdicts", "tlb.superpage_verdicts", "l2tlb.verdicts"}),
     ("spmp.entries", 0, {"spmp.variant"}),

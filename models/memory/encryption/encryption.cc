@@ -45,10 +45,10 @@ BoundedRegion::Place Encryption::place(Line line, u64 now) {
     return scheme->read(block, ready);
 }
 
-[[gnu::flatten]] u64 Encryption::write(Line line, u64 now) {
+[[gnu::flatten]] u64 Encryption::write(Line line, u64 now, u64 bytes) {
     if (!protects(line)) {
         ++bypassed;
-        return dram.write(now);
+        return dram.write(now, 1, bytes);
     }
     ++writes;
     const auto [block, ready] = place(line, now);

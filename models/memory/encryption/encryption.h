@@ -17,7 +17,8 @@ public:
 
     // As for Dram. They stay out of line, so as not to weigh on a machine without an engine.
     [[gnu::noinline]] u64 read(Line line, u64 now);
-    [[gnu::noinline]] u64 write(Line line, u64 now);
+    [[gnu::noinline]] u64 write(Line line, u64 now, u64 bytes);
+    u64 write(Line line, u64 now) { return write(line, now, u64{1} << line_shift); }
 
     bool protects(u64 address, const Tweak &tweak) const;
     std::unique_ptr<Codec> make_codec(const Settings &settings) const {

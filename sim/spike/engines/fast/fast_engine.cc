@@ -167,7 +167,8 @@ template <typename Blocks> u64 FastEngine<Blocks>::access_line(const Step &step,
     if (may_fill && takes_tweak_entry(line))
         return 0;
     const u64 misses = hart.l1d.misses;
-    blocks.timing.await_data(step.rd(), line, hart.l1d.access_line(line, store));
+    blocks.timing.await_data(step.rd(), line,
+                             hart.l1d.access_within_line({physical, bytes.size}, store));
     const bool bypassed = store && hart.l1d.write_through && hart.l1d.misses != misses;
     if (!bypassed && !blocks.awaits(line) && !hart.l1d.cache.reports_every_hit())
         frame.data_lines.add(line, store);
@@ -177,7 +178,7 @@ template <typename Blocks> u64 FastEngine<Blocks>::access_line(const Step &step,
 template <typename Blocks>
 [[gnu::flatten]] u64 FastEngine<Blocks>::write_through(const BlockStep &step, u64 physical) {
     return blocks.executing(step, [&] {
-        hart.access_clock.stall(Stall::Dcache, hart.l1d.send_store(hart.l1d.line_of(physical)));
+        hart.access_clock.stall(Stall::Dcache, hart.l1d.send_store({physical, step.access_size()}));
         return physical;
     });
 }

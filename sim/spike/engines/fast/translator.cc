@@ -148,6 +148,16 @@ void Translator::access(const BlockStep &step) {
     code.op(Cmp, Narrow, rdx, in_frame(lines, rcx));
     jumps.add(code.jump_if(NotEqual));
 
+    if (!store && hart.l1d.write_buffer) { // WriteBuffer::load()
+        code.op(Move, Narrow, rcx, rax);
+        code.op_immediate(And, Narrow, rcx, page_size - WriteBuffer::word_size);
+        code.op(Move, Wide, rdx, in_hart(hart.clock.address()));
+        code.op_immediate(Add, Wide, rdx, step.before.cycles);
+        Address until = in_hart(hart.l1d.write_buffer->queued_until.data());
+        until.index = rcx;
+        code.op(Cmp, Wide, rdx, until);
+        jumps.add(code.jump_if(Below));
+    }
     if (store && hart.l1d.write_through) {
         code.op(Move, Wide, rdx, rax);
         call_out(address_of(slow_paths.write_through), address_of(&step));
