@@ -8,12 +8,17 @@
  *   0x00c0000000  Linux's RAM, with host=linux; see linux.h
  *   0x0100000000  enclave pool
  *
+ * With physical addresses of 32 bits, the pool is where Linux would be, and the device tree names
+ * the finisher's second address, since such a core may reach no device below the UART.
+ *
  * The harness shares these numbers: after changing one, run `make layouts`. */
 #pragma once
 
+#define FINISHER_BASE 0x100000
 #define CLINT_BASE 0x2000000
 #define PLIC_BASE 0xc000000
 #define UART_BASE 0x10000000
+#define HIGH_FINISHER_BASE 0x10100000
 
 #define MONITOR_BASE 0x80000000
 #define HYPERVISOR_BASE 0x80100000
@@ -27,7 +32,12 @@
 #define LINUX_BASE 0xc0000000
 #define LINUX_TREE_BASE 0xc8000000
 #define INITRAMFS_BASE 0xc8200000
+#define NARROW_POOL_BASE 0xc0000000L
+#ifdef NARROW_ADDRESSES
+#define POOL_BASE NARROW_POOL_BASE
+#else
 #define POOL_BASE 0x100000000
+#endif
 
 #define MAX_HARTS 16
 #define MAX_ENCLAVES 4096

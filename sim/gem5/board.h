@@ -20,7 +20,8 @@ public:
     }
 
     static bool has(u64 address) {
-        return Range{finisher, page_size}.holds(address) ||
+        return Range{FINISHER_BASE, page_size}.holds(address) ||
+               Range{HIGH_FINISHER_BASE, page_size}.holds(address) ||
                Range{CLINT_BASE, 0xc000}.holds(address) || Range{UART_BASE, 8}.holds(address);
     }
 
@@ -41,7 +42,7 @@ public:
         const u64 address = packet->getAddr(), value = packet->getUintX(gem5::ByteOrder::little);
         if (address == UART_BASE)
             machine.console.print(static_cast<char>(value));
-        else if (address == finisher)
+        else if (address == FINISHER_BASE || address == HIGH_FINISHER_BASE)
             power_off(value);
         else if (const u64 hart = (address - CLINT_BASE) / sizeof(u32); hart < alarms.size())
             set_line(hart, software_line, value & 1);
@@ -52,8 +53,7 @@ public:
     }
 
 private:
-    static constexpr u64 finisher = 0x100000, comparators = CLINT_BASE + 0x4000,
-                         time = CLINT_BASE + 0xbff8;
+    static constexpr u64 comparators = CLINT_BASE + 0x4000, time = CLINT_BASE + 0xbff8;
     static constexpr int software_line = gem5::RiscvISA::INT_SOFTWARE_MACHINE,
                          timer_line = gem5::RiscvISA::INT_TIMER_MACHINE;
 

@@ -29,6 +29,11 @@ struct Retired {
     u64 a0, a1; // as it would read them: a mark's operands
 };
 
+// A store that a write-back cache takes. The bench copies it, so that its RAM is up to date.
+struct Store {
+    u64 address, data, strobes; // as on a port
+};
+
 // How many of each happen in this cycle.
 struct Events {
     u64 l1i_misses, l1d_misses, itlb_misses, dtlb_misses, walks, mispredictions;
@@ -37,10 +42,13 @@ struct Events {
 struct FromCore {
     std::array<AxiRequest, 2> ports; // each reaches all of memory and every device
     std::array<Retired, 2> retired;  // the older first
-    u64 awaited; // bit 0 for a0, bit 1 for a1: its value comes in a later cycle, in retired[0]
+    u64 awaited;   // bit 0 for a0, bit 1 for a1: its value comes in a later cycle, in retired[0]
     u64 privilege; // 0, 1 or 3, of what retires
     u64 trap, cause, trap_value, trap_pc; // after what retires; the cause is as in mcause
     u64 asleep;                           // in wfi
+    u64 refusal;     // if not 0, which of its `refusals` the instruction at trap_pc meets, from 1
+    u64 timer_ticks; // of a CLINT of its own: how many are left until that interrupts
+    Store store;
     Events events;
 };
 
@@ -49,9 +57,10 @@ struct ToCore {
     u64 reset;
     std::array<AxiResponse, 2> ports;
     u64 timer_interrupt, software_interrupt; // from the bench's CLINT
+    u64 skipped; // cycles of sleep that were not simulated, for whatever would have counted them
 };
 
-// The model that Verilator has made. After its reset it fetches from BOOT_ROM_BASE.
+// The model that Verilator has made. After its reset it fetches from the bench's ROM, at 0x1000.
 class Core {
 public:
     Core();

@@ -18,6 +18,7 @@ package signals;
     } axi_response_t;
 
     typedef struct packed {u64 valid, pc, instruction, a0, a1;} retired_t;
+    typedef struct packed {u64 address, data, strobes;} store_t;
     typedef struct packed {
         u64 l1i_misses, l1d_misses, itlb_misses, dtlb_misses, walks, mispredictions;
     } events_t;
@@ -29,6 +30,9 @@ package signals;
         u64 privilege;
         u64 trap, cause, trap_value, trap_pc;
         u64 asleep;
+        u64 refusal;
+        u64 timer_ticks;
+        store_t store;
         events_t events;
     } from_core_t;
 
@@ -36,6 +40,7 @@ package signals;
         u64 reset;
         axi_response_t port0, port1;
         u64 timer_interrupt, software_interrupt;
+        u64 skipped;
     } to_core_t;
 endpackage
 

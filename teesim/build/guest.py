@@ -25,24 +25,26 @@ def parts_for(tee: str | None, layer: str) -> list[str]:
     return sources(f"{layer}/designs/{name}/*.[cS]")
 
 
-def build_host(script: Sequence[str] = SCHEDULER, tee: str | None = None) -> Artefact:
+def build_host(
+    script: Sequence[str] = SCHEDULER, tee: str | None = None, defines: Sequence[str] = ()
+) -> Artefact:
     """`script` holds host_main(). Without a `tee`, the host serves any design."""
     kernel = [file for file in sources("firmware/host/builtin/**/*.[cS]") if file not in SCHEDULER]
     files = [*kernel, *parts_for(tee, "firmware/host"), *script]
-    return link_firmware("host", "firmware/host/builtin/host.ld", files)
+    return link_firmware("host", "firmware/host/builtin/host.ld", files, *defines)
 
 
 def _flat(name: str, image: Artefact) -> Path:
     return built(name, [], image.digest, lambda path: path.write_bytes(image.elf.flat_image())).path
 
 
-def _build_machine_firmware() -> Artefact:
+def _build_machine_firmware(*defines: str) -> Artefact:
     """The machine-mode firmware of a monitor in HS-mode."""
     files = sources("firmware/monitor/hypervisor/firmware/*.c", "firmware/monitor/board.c")
     shared = ("trap.S", "clint.c", "delegation.c", "misaligned.c", "unprivileged.S")
     files += [f"firmware/monitor/machine/{name}" for name in shared]
     files.append(str(build_zig("firmware/common/crypto/cipher.zig")))
-    return link_firmware("firmware", _MONITOR_SCRIPT, files)
+    return link_firmware("firmware", _MONITOR_SCRIPT, files, *defines)
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def build_monitor(
     files = sources(f"firmware/monitor/{mode}/*.[cS]", "firmware/monitor/*.[cS]")
     flags = [f'-DHOST_IMAGE="{_flat("flat host", host)}"', *defines]
     if mode == "hypervisor":
-        below = _flat("flat firmware", _build_machine_firmware())
+        below = _flat("flat firmware", _build_machine_firmware(*defines))
         flags += ["-DHYPERVISOR", f'-DFIRMWARE_IMAGE="{below}"']
     return link_monitor("monitor", Binding(_MONITOR_SCRIPT, files, flags), tee, policy, placement)
 

@@ -37,7 +37,8 @@ class Backend(Component, ABC):
 
     @classmethod
     @abstractmethod
-    def build(cls) -> Self: ...
+    def build(cls, *chosen: Any) -> Self:
+        """`chosen` are the values of the settings in `built_by`."""
 
     @abstractmethod
     def command(self, job: Job, folder: Path) -> tuple[list[str | Path], dict[str, str] | None]:
@@ -55,6 +56,11 @@ class Backend(Component, ABC):
     def derived(cls, settings: Values) -> dict[str, Any]:
         """What it makes of the settings, so that a result's key changes when that does."""
         return {}
+
+    @property
+    def fixed(self) -> list[str]:
+        """The settings that it has built in. Their values are no part of a result's key."""
+        return []
 
     @property
     def artefacts(self) -> dict[str, str]:

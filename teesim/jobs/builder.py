@@ -89,14 +89,14 @@ class Builder:
             used = {PARAMETER + name: value for name, value in values.items()}
             point = replace(point, settings=point.settings | used)
         host, firmware = self._host_and_firmware(point)
-        backend = backend_of(settings)
+        backend = backend_of(DEFAULTS if point.unsupported else settings)
         compiled = {
             each.key: self._once(build_library, each, backend.language) for each in point.plugins
         }
         libraries = {key: library for key, library in compiled.items() if library}
         job = Job(
             point,
-            self._once(backend.build),
+            self._once(backend.build, *(settings[key] for key in backend.built_by)),
             host,
             firmware,
             programs,

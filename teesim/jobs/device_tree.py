@@ -17,9 +17,9 @@ from teesim.common.layouts import (
 )
 from teesim.jobs.images import PAGE
 from teesim.jobs.job import Job
+from teesim.settings.memory_map import finisher_base
 
 BOOTARGS = "console=ttyS0 earlycon"  # for a user's firmware
-FINISHER_BASE = 0x100000
 
 
 def cpus_node(settings: dict[str, Any], first_hart: int) -> fdt.Node:
@@ -67,7 +67,11 @@ def device_tree(job: Job, blob: range | None) -> bytes:
         "soc",
         WIDE | {"compatible": "simple-bus", "ranges": ()},
         device(
-            "test", FINISHER_BASE, PAGE, "sifive,test1\0sifive,test0\0syscon", {"phandle": finisher}
+            "test",
+            finisher_base(settings),
+            PAGE,
+            "sifive,test1\0sifive,test0\0syscon",
+            {"phandle": finisher},
         ),
         device(
             "clint",

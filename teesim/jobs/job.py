@@ -10,10 +10,11 @@ from pydantic_core import to_json
 
 from teesim.build import tools
 from teesim.build.cache import Artefact
-from teesim.common.layouts import MONITOR_BASE, POOL_BASE
+from teesim.common.layouts import MONITOR_BASE
 from teesim.common.revision import REVISION
 from teesim.jobs.program import Program
 from teesim.settings.declarations import PARAMETER, SETTINGS
+from teesim.settings.memory_map import pool_base
 from teesim.settings.point import DEFAULTS, Point, without
 
 if TYPE_CHECKING:
@@ -64,7 +65,8 @@ class Job:
         parameters = [
             key for key in effective.keys() - DEFAULTS.keys() if key.startswith(PARAMETER)
         ]
-        settings = to_json(without(effective, _INPUTS + parameters))  # in their declared order
+        left_out = _INPUTS + parameters + self.backend.fixed
+        settings = to_json(without(effective, left_out))  # in their declared order
         words = [effective[key] for key in ("env", "bootargs", "extension", "outputs", "modules")]
         inputs = [tools.version("teesim"), REVISION, self.artefacts, words]
         inputs.append(self.backend.derived(effective))
@@ -79,5 +81,5 @@ class Job:
 
 
 def ram_of(point: Point) -> range:
-    end = POOL_BASE + point.settings["memory.pool"]
+    end = pool_base(point.settings) + point.settings["memory.pool"]
     return range(MONITOR_BASE, end)

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from teesim.build.declared.fields import machine_fields
-from teesim.common.layouts import HOST_BASE, POOL_BASE
+from teesim.common.layouts import HOST_BASE
 from teesim.jobs.images import DEVICE_TREE_ADDRESS
 from teesim.jobs.job import Job
 from teesim.jobs.symbols import region_bound
 from teesim.settings.declarations import PLUGIN, SETTINGS
+from teesim.settings.memory_map import pool_base
 from teesim.settings.quantities import Time
 
 
@@ -48,7 +49,7 @@ def machine_settings(job: Job) -> dict[str, Any]:
         "boot.ram_base": job.ram.start,
         "boot.ram_size": len(job.ram),
         "boot.host_base": HOST_BASE,
-        "boot.host_size": POOL_BASE - HOST_BASE,
+        "boot.host_size": pool_base(settings) - HOST_BASE,
         "boot.entry": offset + elf.entry,
         "boot.device_tree": DEVICE_TREE_ADDRESS,
         "boot.tohost": elf.address_of("tohost") and offset + elf.address_of("tohost"),

@@ -4,12 +4,22 @@ from teesim.build import guest
 from teesim.build.cache import Artefact
 from teesim.jobs.component import Values
 from teesim.jobs.once import Once
+from teesim.settings.memory_map import is_narrow
 from teesim.settings.point import Point
 
 
 def defines_of(effective: Values) -> list[str]:
     """For the monitor and the runtime."""
-    return ["-DBYTEWISE=1"] if effective.get("firmware.bytewise") else []
+    wanted = {
+        "-DBYTEWISE=1": effective.get("firmware.bytewise"),
+        "-DTIME_TRAPS=1": not effective["core.time_csr"],
+    }
+    return [*(define for define, applies in wanted.items() if applies), *map_defines(effective)]
+
+
+def map_defines(settings: Values) -> tuple[str, ...]:
+    """For all firmware that knows the memory map."""
+    return ("-DNARROW_ADDRESSES",) if is_narrow(settings) else ()
 
 
 def plugins_of(point: Point) -> tuple[str, str | None, str]:

@@ -12,7 +12,7 @@ from teesim.jobs.backend import backend_of
 from teesim.jobs.component import Component
 from teesim.jobs.design import design_of
 from teesim.jobs.host import host_of
-from teesim.settings import checks, communication, ignoring
+from teesim.settings import checks, communication, ignoring, memory_map
 from teesim.settings.components import ignored_under, load_backend, load_design
 from teesim.settings.declarations import PLUGIN, SETTINGS
 from teesim.settings.encryption import check_engine, unused_by_engine, with_engine_defaults
@@ -69,9 +69,11 @@ class Resolver:
         settings = with_engine_defaults(settings)
         if settings["core.hypervisor"] and settings["isa"]:
             settings["isa"] = SETTINGS["isa"].kind.parse(f"{settings['isa']}_h", Path())
+        settings["core.time_csr"] |= ignoring.has_hypervisor(settings)
         components = self._components(settings)
         for each in components:
             settings |= each.implied(settings, given)
+        settings["memory.pool"] = given.get("memory.pool", memory_map.default_pool(settings))
         if grouping:
             settings |= communication.implied(grouping, settings, given)
 
@@ -80,6 +82,7 @@ class Resolver:
             each.check(point.effective)
         reasons = (each.why_unsupported(point) for each in components)
         reason = next(filter(None, reasons), None) or self._refused(point)
+        reason = reason or memory_map.why_pool_is_too_large(settings)
         return replace(point, unsupported=reason) if reason else point
 
     def _components(self, settings: dict[str, Any]) -> list[type[Component]]:

@@ -41,6 +41,9 @@ def status_of(job: Job, report: Report, log: Log) -> tuple[Status, str | None]:
     if report.ending.startswith("plugin "):
         _, key, what = report.ending.split(" ", 2)
         return "error", f"{key}={job.point.settings[key]} {what}"
+    if report.ending.startswith("refusal "):
+        why = report.ending.partition(" ")[2]
+        return "unsupported", f"at pc {report.registers['pc']:#x}: {why}"
     status, reason = _firmware_status(job, report, log)
     # The monitor is optimised as a whole, so its symbols may not show whose code failed.
     own = [each for each in job.point.plugins if each.is_users and each.ending_in(".c")]
@@ -92,6 +95,10 @@ def _stop(job: Job, report: Report) -> str:
     if ending == "asleep":
         who = "every hart" if len(report.pcs) > 1 else "the hart"
         return f"{who} waits {everywhere} for an interrupt that nothing will raise"
+    if ending == "stalled":
+        return f"the core has locked up: it completes no instruction after the one {where}"
+    if ending == "htif":
+        return f"the guest calls HTIF {where}, which here can only exit; print through the UART"
     cause = CAUSES.get(trap.cause, "an interrupt")
     last_trap = f"{cause} at pc {trap.pc:#x}, with trap value {trap.value:#x}"
     if ending == "trap-loop":

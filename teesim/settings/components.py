@@ -38,6 +38,7 @@ class BackendFile:
     ignored: set[str]  # the settings that only other back ends read
     refused: list[str]  # those of the machine that it does not heed
     replaced: set[str]  # those for which it has models of its own
+    fixed: list[str]  # the hardware that it has built in, and so checks itself
 
 
 def _matching(globs: object) -> set[str]:
@@ -105,4 +106,6 @@ def load_backend(name: str) -> BackendFile:
     accepted = _matching(table["heeds"]) | replaced | ignored | set(OWN_SETTINGS["backend"][name])
     machine = [key for key, each in SETTINGS.items() if each.scope in ("hardware", "simulator")]
     refused = [key for key in (*machine, "extlib", "extension") if key not in accepted]
-    return BackendFile(ignored, refused, replaced)
+    hardware = [key for key in refused if SETTINGS[key].scope == "hardware"]
+    fixed = hardware if table.get("fixes_hardware") else []
+    return BackendFile(ignored, [key for key in refused if key not in fixed], replaced, fixed)

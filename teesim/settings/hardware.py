@@ -18,6 +18,10 @@ _PREFETCHER = Choice(*model_names("memory/prefetchers"))
 HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("isa", Isa(), None, "Spike's ISA string; zicntr is always added"),
     ("timer.frequency", Frequency(10**6, 10**9), None, "The rate of `mtime`"),
+    ("core.time_csr", Switch(), True,
+     "If false, reading `time` traps and the monitor serves it; H and Linux make it true"),
+    ("memory.address_bits", Count(32, 56), 56,
+     "Of a physical address; with 32, the pool begins at 3GiB. Linux makes it 56"),
     ("device.cycles", _DELAY, None, "An access to a device register"),
     ("core.frequency", Frequency(10**6, 10**10), None, "The clock"),
     ("core.width", Count(1, 8), None, "Instructions issued, or dispatched, in one cycle"),

@@ -58,13 +58,19 @@ def idle_hardware(settings: Mapping[str, Any]) -> Ignored:
     return {switch: keys for switch, keys in parts.items() if not settings[switch]}
 
 
+def has_hypervisor(settings: Mapping[str, Any]) -> bool:
+    return str(settings["isa"]).startswith("rv64imafdch")
+
+
 def _moot(settings: Mapping[str, Any]) -> Iterator[tuple[str, set[str]]]:
     yield from ((cause, keys - {cause}) for cause, value, keys in MOOT if settings[cause] == value)
     if settings["core.window"]:
         yield "core.window", ONLY_IN_ORDER
     if settings["harts"] == 1 and not settings["virtio.enabled"]:
         yield "harts", {"coherence.cycles"}
-    if settings["isa"].startswith("rv64imafdch") and not settings["core.hypervisor"]:
+    if has_hypervisor(settings):
+        yield "isa", {"core.time_csr"}
+    if has_hypervisor(settings) and not settings["core.hypervisor"]:
         yield "isa", {"core.hypervisor"}
 
 

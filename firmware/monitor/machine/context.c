@@ -29,6 +29,7 @@ void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 sa
     context->csrs[slot_satp] = satp;
     context->csrs[slot_scounteren] = ALL_COUNTERS;
     u64 kept = kind == DOMAIN_HOST ? monitor_host_traps() : ACCESS_FAULTS;
+    kept |= TIME_TRAPS << CAUSE_ILLEGAL_INSTRUCTION;
     if (kind != DOMAIN_USER)
         context->csrs[slot_medeleg] = STANDARD_EXCEPTIONS & ~MISALIGNED_ACCESSES & ~kept;
     if (has_guests() && kind == DOMAIN_HOST)

@@ -25,8 +25,10 @@ void context_pass_on(struct fault fault) {
 }
 
 bool delegate(struct fault fault) {
-    /* Misaligned accesses are kept back only to be emulated. They belong where page faults go. */
-    u64 bit = 1UL << (is_misaligned(fault.cause) ? CAUSE_LOAD_PAGE_FAULT : fault.cause);
+    /* These are kept back only to be emulated. They belong where page faults go. */
+    bool kept =
+        is_misaligned(fault.cause) || (TIME_TRAPS && fault.cause == CAUSE_ILLEGAL_INSTRUCTION);
+    u64 bit = 1UL << (kept ? CAUSE_LOAD_PAGE_FAULT : fault.cause);
     u64 status = csr_read(mstatus);
     if (!(csr_read(medeleg) & bit))
         return false;

@@ -15,6 +15,11 @@
         kept != 0;                                                                                 \
     })
 
+/* Whether the core lacks the CSR `time`, so that illegal instructions have to come here first. */
+#ifndef TIME_TRAPS
+#define TIME_TRAPS 0
+#endif
+
 /* Gives the exception to the mode that medeleg and hedeleg name, and says whether they name one. */
 bool delegate(struct fault fault);
 

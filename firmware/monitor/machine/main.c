@@ -45,6 +45,20 @@ static void dispatch(struct fault fault) {
         dispatch(fault);
 }
 
+/* Serves a read of `time`. Any other instruction goes where it would on a core that has the CSR. */
+static void serve_illegal(struct fault fault) {
+    enum { READS_TIME = 0xc0102073, ANY_FORM_AND_REGISTER = 0x5f80 };
+    struct frame *frame = &this_hart()->frame;
+    if ((fault.address & ~(u64)ANY_FORM_AND_REGISTER) == READS_TIME) {
+        u64 destination = fault.address >> 7 & 31;
+        if (destination)
+            ((u64 *)frame)[destination] = timer_now();
+        frame->pc += 4;
+    } else if (design_hosting()->host_traps >> fault.cause & 1 || !delegate(fault)) {
+        dispatch(fault);
+    }
+}
+
 void machine_trap(u64 cause, u64 address) {
     if (this_hart()->frame.pc - MONITOR_BASE < HOST_BASE - MONITOR_BASE &&
         (csr_read(mstatus) & STATUS_MPP) == STATUS_MPP)
@@ -55,6 +69,8 @@ void machine_trap(u64 cause, u64 address) {
         drop_reservation(&this_hart()->frame.pc);
     if (is_misaligned(cause))
         emulate((struct fault){cause, address});
+    else if (TIME_TRAPS && cause == CAUSE_ILLEGAL_INSTRUCTION)
+        serve_illegal((struct fault){cause, address});
     else
         dispatch((struct fault){cause, address});
 }

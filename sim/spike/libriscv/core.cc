@@ -87,6 +87,8 @@ struct Core::Processor : processor_t {
         for (const std::string &name : settings.extension)
             register_extension(find_extension(name.c_str())());
         reset();
+        if (!settings.core.time_csr)
+            state.csrmap.erase(CSR_TIME);
         for (auto *table : {&mmu->tlb_load, &mmu->tlb_store, &mmu->tlb_insn})
             std::memset(table, -1, sizeof *table);
         devices.harts[id] = this;

@@ -15,7 +15,7 @@
 
 namespace teesim {
 
-constexpr u64 finisher_base = 0x100000;
+constexpr std::array<u64, 2> finisher_bases{0x100000, 0x10100000}; // see firmware/common/layout.h
 
 // QEMU's "sifive,test" device.
 struct Finisher : abstract_device_t {
@@ -88,7 +88,8 @@ struct Board::Devices : simif_t {
         bus.add_device(CLINT_BASE, clint.get());
         bus.add_device(PLIC_BASE, plic.get());
         bus.add_device(NS16550_BASE, uart.get());
-        bus.add_device(finisher_base, &finisher);
+        for (const u64 base : finisher_bases)
+            bus.add_device(base, &finisher);
     }
 
     char *addr_to_mem(reg_t address) override {

@@ -48,7 +48,7 @@ class Gem5Backend(Backend):
         return f"{found.version} in {found.binary}, with its Minor, O3 and timing cores"
 
     @classmethod
-    def build(cls) -> Self:
+    def build(cls, *chosen: Any) -> Self:
         found = find_gem5()
         return cls(build_plugin(found), found, Artefact(SCRIPT, SCRIPT.read_bytes()))
 

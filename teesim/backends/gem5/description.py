@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from teesim.common.layouts import MONITOR_BASE, POOL_BASE
+from teesim.common.layouts import MONITOR_BASE
+from teesim.settings.memory_map import pool_base
 
 Settings = Mapping[str, Any]
 Described = dict[str, Any]
@@ -208,7 +209,7 @@ def describe(settings: Settings, entry: int) -> Described:
         "harts": settings["harts"],
         "ram": [
             MONITOR_BASE,
-            POOL_BASE + settings["memory.pool"],
+            pool_base(settings) + settings["memory.pool"],
         ],
         "misaligned": "zicclsm" in settings["isa"],
         "encrypts": settings["mee.engine"] != "none",

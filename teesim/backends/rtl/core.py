@@ -5,6 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+CORES = sorted(path.stem for path in Path(__file__).parent.glob("cores/[!_]*.py"))
+# The counters of `Events` in sim/rtl/signals.h.
+EVENTS = (
+    "l1i.misses",
+    "l1d.misses",
+    "itlb.misses",
+    "dtlb.misses",
+    "walker.walks",
+    "branch.mispredictions",
+)
+
 
 @dataclass(frozen=True)
 class Core:
@@ -13,12 +24,13 @@ class Core:
     # Verilator's words, given the package's folder of RTL: files in order, -I, -D and the like.
     # The wrapper, sim/rtl/cores/NAME.sv, comes after them.
     sources: Callable[[Path], list[str | Path]]
-    # The counters of `Events` in sim/rtl/signals.h that its wrapper drives.
-    counters: tuple[str, ...]
+    counters: tuple[str, ...] = EVENTS  # those that its wrapper drives
     # The cycles for each tick of a CLINT that is part of the RTL. With 0, it uses the bench's.
     timer_period: int = 0
     # The designs that this RTL cannot run although its preset can, each with the reason.
     cannot_run: dict[str, str] = field(default_factory=dict)
+    # Why its wrapper may end a run as unsupported: see `refusal` in sim/rtl/signals.h.
+    refusals: tuple[str, ...] = ()
 
 
 def core_named(name: str) -> Core:

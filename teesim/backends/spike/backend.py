@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from teesim.backends.spike.build import LANGUAGE, build_simulator
 from teesim.build import tools
@@ -19,7 +19,7 @@ class Spike(Backend):
         return f"{tools.version('spike')} in {tools.spike_folder()}"
 
     @classmethod
-    def build(cls) -> Self:
+    def build(cls, *chosen: Any) -> Self:
         return cls(build_simulator())
 
     def command(self, job: Job, folder: Path) -> tuple[list[str | Path], dict[str, str]]:

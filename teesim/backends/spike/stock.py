@@ -4,9 +4,9 @@ Each prints the firmware's log, which records.read_log() reads."""
 from pathlib import Path
 
 from teesim.build.tools import spike_folder
-from teesim.common.layouts import POOL_BASE
 from teesim.jobs.boot import boot_blob
 from teesim.jobs.job import Job
+from teesim.settings.memory_map import pool_base
 
 
 def _blob_file(job: Job, folder: Path) -> Path:
@@ -17,7 +17,7 @@ def _blob_file(job: Job, folder: Path) -> Path:
 
 def spike_command(job: Job, folder: Path) -> list[str]:
     """Needs dtc."""
-    settings, pool = job.point.settings, POOL_BASE
+    settings, pool = job.point.settings, pool_base(job.point.settings)
     # Spike puts the initrd at the top of the first range, whose end has to fit in 32 bits.
     memory = f"{job.ram.start:#x}:0x40000000,{pool:#x}:{job.ram.stop - pool:#x}"
     return [

@@ -3,7 +3,7 @@
 from teesim.build import guest
 from teesim.build.cache import Artefact
 from teesim.jobs.host import Host
-from teesim.jobs.monitor import monitor_around
+from teesim.jobs.monitor import map_defines, monitor_around
 from teesim.jobs.once import Once
 from teesim.settings.point import Point
 
@@ -13,5 +13,6 @@ class Builtin(Host):
 
     @classmethod
     def build(cls, point: Point, once: Once) -> tuple[Host, Artefact]:
-        image = once(guest.build_host, tee=point.settings["tee"])
+        defines = map_defines(point.settings)
+        image = once(guest.build_host, tee=point.settings["tee"], defines=defines)
         return cls(image, point.settings["place"] == "host"), monitor_around(image, point, once)

@@ -24,10 +24,13 @@ from teesim.jobs.resolver import Resolver
 from teesim.jobs.simulation import Watch
 from teesim.settings.declarations import MOST_POOL, NO_DESIGN, show
 from teesim.settings.ignoring import ONLY_FOR_ENCLAVES, Ignored
+from teesim.settings.memory_map import is_narrow
 from teesim.settings.point import DEFAULTS, Point
 
 # What Linux learns of the machine as it boots, and would not notice changing while it slept.
 SEEN_AT_BOOT = ("harts", "isa", "timer.frequency", "mmu.address_bits", "tlb.asids")
+# It needs these at their defaults, whatever the platform has: its RAM ends at 4 GiB.
+AS_AT_BOOT = ("memory.address_bits", "core.time_csr")
 
 
 def _has_processes(settings: Values) -> bool:
@@ -42,8 +45,9 @@ class Linux(Kernel):
 
     @classmethod
     def implied(cls, settings: Values, given: Values) -> dict[str, Any]:
+        hardware = {key: given.get(key, DEFAULTS[key]) for key in AS_AT_BOOT}
         # With no design, a server and its client are both processes, side by side.
-        return {"client": "enclave"} if settings["tee"] == NO_DESIGN else {}
+        return hardware | ({"client": "enclave"} if settings["tee"] == NO_DESIGN else {})
 
     @classmethod
     def moot(cls, settings: Values) -> Ignored:
@@ -66,6 +70,8 @@ class Linux(Kernel):
             f"{tee} with a comm/ workload": point.grouping and (guests or processes),
             "a client that has no port": 0 in point.tcp_ports,
             "memory.reclaim": settings["memory.reclaim"],
+            "memory.address_bits=32": is_narrow(settings),
+            "core.time_csr=false": not settings["core.time_csr"],
         }
         what = next((name for name, applies in refused.items() if applies), None)
         return what and f"{what} does not run with Linux; set host=builtin"

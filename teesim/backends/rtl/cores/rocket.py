@@ -12,17 +12,4 @@ def _sources(folder: Path) -> list[str | Path]:
     return ["-DSYNTHESIS", f"{generated}.v", f"{generated}.behav_srams.v", *helpers]
 
 
-CORE = Core(
-    "pythondata-cpu-rocket",
-    "0.0.post7146",
-    _sources,
-    (
-        "l1i.misses",
-        "l1d.misses",
-        "itlb.misses",
-        "dtlb.misses",
-        "walker.walks",
-        "branch.mispredictions",
-    ),
-    timer_period=100,
-)
+CORE = Core("pythondata-cpu-rocket", "0.0.post7146", _sources, timer_period=100)
