@@ -12,7 +12,7 @@ namespace teesim {
 class Region {
 public:
     explicit Region(const Settings &settings)
-        : bounds{Bound(settings.roi.begin), Bound(settings.roi.end)} {
+        : bounds{Bound(settings.roi.begin), Bound(settings.roi.end)}, stops(settings.roi.stop) {
         if (!bounds[0].given)
             snapshots.emplace_back();
     }
@@ -20,6 +20,7 @@ public:
     bool wanted() const { return bounds[0].given || bounds[1].given; }
     bool begun() const { return !snapshots.empty(); }
     bool open() const { return snapshots.size() == 1; }
+    bool ends_run() const { return stops && snapshots.size() == 2; }
     bool lacks_end() const { return open() && bounds[1].given; }
     std::array<u64, 2> watched_pcs() const { return {bounds[0].pc, bounds[1].pc}; }
 
@@ -66,6 +67,7 @@ private:
     };
 
     std::array<Bound, 2> bounds;
+    bool stops;
     unsigned reached = !bounds[0].given;
     std::vector<Totals> snapshots; // one for each bound reached
 };

@@ -96,6 +96,8 @@ const char *Machine::ending(const FromCore &from) {
         return "replayed";
     if (trap_row > longest_trap_row)
         return "trap-loop";
+    if (region.ends_run())
+        return "roi.stop";
     if (limit.instructions && instructions >= limit.instructions)
         return "limit.instructions";
     if (limit.seconds && clock.now() >= limit.seconds)

@@ -146,6 +146,8 @@ const char *Machine::ending(HartSlot &slot) {
         return "replayed";
     if (slot.hart.trap_row.length > longest_trap_row)
         return "trap-loop";
+    if (region.ends_run())
+        return "roi.stop";
     if (harts.instructions() >= instruction_limit)
         return "limit.instructions";
     if (slot.hart.clock.now() >= cycle_limit)

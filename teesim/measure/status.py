@@ -69,7 +69,7 @@ def _firmware_status(job: Job, report: Report, log: Log) -> tuple[Status, str | 
     if report.ending == "exit" and job.point.settings["outputs"] and log.lost_output:
         most = LOG_OUTPUT_SIZE >> 20
         return "error", f"its output and files pass the limit of {most} MiB; ask for fewer outputs"
-    if report.ending == "exit":
+    if report.ending in ("exit", "roi.stop"):
         return "ok", None
     status: Status = "limit" if report.ending.startswith("limit") else "error"
     # With several programs, the one that was running is not known.

@@ -152,6 +152,7 @@ SETTINGS = _Settings(_declare(
      "End a kernel that has been silent and 99% asleep for this long; 0 for no limit"),
     ("roi.begin", _BOUND, "", "Where the region of interest begins; if empty, at power-on"),
     ("roi.end", _BOUND, "", "Where it ends; if empty, with the run"),
+    ("roi.stop", Switch(), False, "End the run where the region ends, to save simulating the rest"),
     ("console.prompt", Line(), "", "Firmware gets no input until it has printed this"),
     ("trace.profile", Switch(), False, "Record the cycles of each function"),
     ("trace.timeline", Switch(), False, "Record switches, traps and sleep"),

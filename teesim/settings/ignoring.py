@@ -41,6 +41,7 @@ MOOT: list[tuple[str, object, set[str]]] = [
     ("harts", 1, {"interleave.cycles"}),
     ("memory.reclaim", 0, {"memory.reclaim_at"}),
     ("trace.accesses", False, {"trace.most_accesses"}),
+    ("roi.end", "", {"roi.stop"}),
     ("stdin", None, {"console.prompt"}),
     ("place", "host", ONLY_FOR_ENCLAVES),
 ]
