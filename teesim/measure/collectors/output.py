@@ -39,10 +39,11 @@ def _enclave(run: FinishedRun, seen: EnclaveTimes) -> Enclave:
 
 def _exit_code(run: FinishedRun) -> int | None:
     """The first that is not zero, of the enclaves and then their clients."""
+    stopped = run.report.ending == "roi.stop"  # which is as good as an exit
     if not run.job.programs:
-        return run.report.exit_code
+        return 0 if stopped else run.report.exit_code
     codes = [code for _, code in sorted(run.log.exit_codes.items())] + run.log.client_exit_codes
-    return next(filter(None, codes), None if not_exited(run.job, run.log) else 0)
+    return next(filter(None, codes), None if not_exited(run.job, run.log) and not stopped else 0)
 
 
 def collect(run: FinishedRun) -> Collected:
