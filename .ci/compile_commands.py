@@ -47,6 +47,7 @@ def _of_jobs() -> list[Unit]:
             except HostError as error:  # this computer lacks gem5, or Debian's packages
                 print(f"Left out {point}: {error}", file=sys.stderr)
         setups_for({})
+        job_for({"firmware": "kernels"}, {})
     return units
 
 

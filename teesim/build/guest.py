@@ -34,6 +34,11 @@ def build_host(
     return link_firmware("host", "firmware/host/builtin/host.ld", files, *defines)
 
 
+def build_kernels() -> Artefact:
+    files = sources("workloads/kernels/*.[cS]")
+    return link_firmware("kernels", "workloads/kernels/kernels.ld", files)
+
+
 def _flat(name: str, image: Artefact) -> Path:
     return built(name, [], image.digest, lambda path: path.write_bytes(image.elf.flat_image())).path
 

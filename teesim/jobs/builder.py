@@ -25,6 +25,7 @@ from teesim.jobs.program import Program
 from teesim.jobs.signing import signed
 from teesim.jobs.symbols import region_bound
 from teesim.settings.declarations import NO_DESIGN, PARAMETER
+from teesim.settings.kinds import KERNELS
 from teesim.settings.point import DEFAULTS, Point
 from teesim.settings.workloads import Workload, load_workload
 
@@ -54,7 +55,7 @@ class Builder:
             with blaming(file.path):
                 file.elf.check_symbols()
         if settings["firmware"]:
-            place_images(ram_of(point), self._file(settings["firmware"]), files)
+            place_images(ram_of(point), self._own_firmware(settings["firmware"]), files)
         if (
             sum(len(word) + 9 for word in (settings["args"] or []) + settings["env"])
             > MOST_ARGUMENT_BYTES
@@ -109,9 +110,12 @@ class Builder:
 
     def _host_and_firmware(self, point: Point) -> tuple[Host | None, Artefact]:
         if point.settings["firmware"]:
-            return None, self._file(point.settings["firmware"])
+            return None, self._own_firmware(point.settings["firmware"])
         # Nothing is fetched for a point that will not run.
         return host_of(DEFAULTS if point.unsupported else point.settings).build(point, self._once)
+
+    def _own_firmware(self, name: str) -> Artefact:
+        return self._once(guest.build_kernels) if name == KERNELS else self._file(name)
 
     def _files(self, point: Point) -> dict[str, list[Artefact]]:
         given = {key: paths for key in FILE_SETTINGS if (paths := point.settings[key])}

@@ -110,6 +110,20 @@ class Stream(File):
         return super().parse(given, folder)
 
 
+KERNELS = "kernels"
+
+
+class Firmware(File):
+    """A file, or the one image that is shipped."""
+
+    def parse(self, given: object, folder: Path) -> str | None:
+        is_shipped = str(given) == KERNELS and not (folder / KERNELS).is_file()
+        return KERNELS if is_shipped else super().parse(given, folder)
+
+    def describe(self) -> str:
+        return f"a file, or {KERNELS}"
+
+
 class Source(File):
     def parse(self, given: object, folder: Path) -> str | None:
         return super().parse(given, folder) and str(unresolved(locate(given, folder)))
