@@ -73,22 +73,30 @@ def _defaults(given: object, folder: Path) -> dict[str, Any]:
     return defaults
 
 
+def _copied(declarations: object) -> set[str]:
+    """The settings that a design's file declares, which a user's has to leave as they are."""
+    files = map(read_toml, catalogue(COMPONENTS["tee"]).values() if declarations else ())
+    known = [pair for each in files for pair in each.get("declares", {}).items()]
+    if not isinstance(declarations, dict) or any(x not in known for x in declarations.items()):
+        raise InputError(
+            "[declares] may only repeat what a built-in design declares; give other values "
+            "under [defaults], and declare new settings with SETTING() in C"
+        )
+    return set(declarations)
+
+
 def load_design(tee: str) -> DesignFile:
     """`tee` is a name, or a user's folder."""
     built_in = catalogue(COMPONENTS["tee"]).get(tee)
     file = built_in or Path(tee, "design.toml")
     table = read_toml(file) if file.exists() else {}
     with blaming(file):
-        if table.pop("declares", None) and not built_in:
-            raise InputError(
-                "only a built-in design declares settings here; list them under settings, "
-                "or declare new ones with SETTING() in C"
-            )
+        copied = _copied(table.pop("declares", {}))
         table = with_known_keys(table, "part", _DESIGN_PARTS)
         with blaming("binding"):
             named = table.get("binding", "machine")
             binding = Choice("machine", "hypervisor").parse(named, file.parent)
-        ignored = ignored_under("tee", tee, table.get("settings", _ISOLATING))
+        ignored = ignored_under("tee", tee, table.get("settings", _ISOLATING)) - copied
         read = (name for name, own in OWN_SETTINGS["tee"].items() if own.keys() - ignored)
         return DesignFile(
             tee if built_in else next(read, None),

@@ -128,7 +128,7 @@ def assert_refused(done, *words):
     [
         (["run", "micro/hello", "--set", "pmp.entry=4"], "did you mean 'pmp.entries'"),
         (["run", "micro/hello", "--set", "pmp.entries"], "KEY=VALUE"),
-        (["run", "micro/hello", "--backend", "qemu"], "use one of spike"),
+        (["run", "micro/hello", "--backend", "qemu"], "use one of gem5"),
         (["run", "micro/hello", "--stdin", "missing"], "there is no file"),
         (["run", "./missing"], "teesim list workloads"),
         (["run", sys.executable], "built for x86-64, not RISC-V"),

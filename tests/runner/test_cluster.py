@@ -229,8 +229,9 @@ def test_a_worker_stops_with_its_sweep_and_refuses_another_teesim(cluster, monke
 
 def test_gem5s_statistics_come_back_with_a_result(tmp_path):
     """The worker's answer is a stand-in, so that this needs no gem5."""
-    answer = (teesim.run("micro/hello"), "simTicks 5")
-    result = _finish(SimpleNamespace(result=lambda: answer), tmp_path / "gem5/key.txt")
+    result = teesim.run("micro/hello")
+    result.settings["backend"] = "gem5"
+    result = _finish(SimpleNamespace(result=lambda: (result, "simTicks 5")), tmp_path)
     assert Path(result.provenance["gem5_stats"]).read_text() == "simTicks 5"
 
 

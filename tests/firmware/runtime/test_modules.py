@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import teesim
-from teesim.jobs import boot
+from teesim.jobs import host
 from teesim.measure.running import measure
 from teesim.settings.declarations import MODULES
 from teesim.workflows.run import job_for
@@ -65,8 +65,8 @@ def test_an_altered_module_never_runs(change):
 
 
 def run_with_altered_input(monkeypatch, settings, alter):
-    honest = boot.enclave_input
-    monkeypatch.setattr(boot, "enclave_input", lambda *given: alter(honest(*given)))
+    honest = host.enclave_input
+    monkeypatch.setattr(host, "enclave_input", lambda *given: alter(honest(*given)))
     return measure(job_for(settings))
 
 
@@ -104,7 +104,7 @@ def test_each_enclaves_report_verifies(settings):
 def test_the_permission_table_is_measured(monkeypatch):
     strict = NONCE | {"workload": "micro/hello", "modules": "uart"}
     lax = job_for(NONCE | {"workload": "micro/hello"})
-    widened = boot.enclave_input(lax.programs[0], lax.point.effective)
+    widened = host.enclave_input(lax.programs[0], lax.point.effective)
     result = run_with_altered_input(monkeypatch, strict, lambda _: widened)
     assert (result.status, result.stdout) == ("error", "hello\n")
     assert result.reason.startswith("enclave 1 failed attestation: the enclave measures")

@@ -31,7 +31,8 @@ def cases(native=False):
 
 
 def on_linux(*words):
-    done = subprocess.run([cases(native=True), *map(str, words)], capture_output=True, text=True)
+    command = ["env", "--default-signal", cases(native=True), *map(str, words)]  # even under nohup
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     return done.stdout
 

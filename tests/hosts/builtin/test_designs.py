@@ -1,15 +1,12 @@
 """Each design's part of the built-in host."""
 
-import json
 import shutil
-import tomllib
 
 import pytest
 
 import teesim
 from teesim.build import guest
 from teesim.common.sources import ROOT, catalogue
-from teesim.common.tables import flatten
 from tests.support import TINY_RV8, first
 
 WITH_HOST_PART = sorted(each.name for each in (ROOT / "firmware/host/designs").iterdir())
@@ -42,10 +39,9 @@ def test_a_workload_runs_as_a_process_of_the_host(tee):
 @pytest.mark.parametrize("tee", first(1, reversed(WITH_HOST_PART)))
 def test_a_users_copy_of_a_design_finds_that_ones_part(tmp_path, tee):
     folder = shutil.copytree(ROOT / "firmware/monitor/designs" / tee, tmp_path / "mine")
-    table = tomllib.loads(catalogue("configs/tees")[tee].read_text())
-    kept = {key: table[key] for key in ("settings", "binding", "defaults") if key in table}
-    kept["settings"] = [*kept["settings"], f"{tee}.*"]
-    lines = (f"{key} = {json.dumps(value)}\n" for key, value in flatten(kept).items())
-    (folder / "design.toml").write_text("".join(lines))
+    file = shutil.copy(catalogue("configs/tees")[tee], folder / "design.toml")
     result = teesim.run("micro/hello", tee=folder)
     assert (result.status, result.stdout) == ("ok", "hello\n"), result.reason
+    file.write_text(f'{file.read_text()}\n[declares."mine.size"]\nkind = "switch"\n')
+    with pytest.raises(teesim.InputError, match="may only repeat"):
+        teesim.run("micro/hello", tee=folder)
