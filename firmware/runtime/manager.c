@@ -12,7 +12,7 @@
 struct launch launch;
 struct enclave_info enclave;
 struct process first_process = {
-    .id = FIRST_PROCESS, .group = STARTING_PROCESS, .session = STARTING_PROCESS, .umask = 022};
+    .id = FIRST_PROCESS, .group = STARTING_PROCESS, .session = STARTING_PROCESS};
 struct tree processes;
 
 static void measure(void) {
@@ -34,6 +34,8 @@ static void start_first_process(void) {
     tree_insert(&processes, &first_process.by_id, FIRST_PROCESS);
     thread_ready(thread_new(&first_process, NULL, FIRST_PROCESS));
     schedule();
+    current->context = allocate(sizeof *current->context);
+    *current->context = (struct path_context){.users = 1, .umask = 022};
     open_standard_streams();
 
     struct object program = {0}, strings = {0};
@@ -49,7 +51,7 @@ static void start_first_process(void) {
     /* Starting the enclave is no part of the program's CPU time. */
     account_own_time();
     first_process.usage = current->usage = (struct usage){0};
-    first_process.started = port_time();
+    first_process.started = ticks_now();
 }
 
 [[gnu::weak]] void design_start(void) {}

@@ -5,6 +5,7 @@
 
 enum file_error {
     EXDEV = 18,
+    ETXTBSY = 26,
     EDOM = 33,
     ENODATA = 61,
     EOVERFLOW = 75,

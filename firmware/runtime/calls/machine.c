@@ -104,6 +104,7 @@ SYSTEM_CALL(160, uname, u64 address) {
 }
 
 SYSTEM_CALL(179, sysinfo, u64 address) {
+    enum { SHOWN_BITS = 16 };
     struct {
         u64 uptime, loads[3], memory, free, other[4], threads, high[2], unit;
     } system = {.uptime = time_of(clock_now(), 1).seconds,
@@ -111,5 +112,8 @@ SYSTEM_CALL(179, sysinfo, u64 address) {
                 .free = memory_left(),
                 .threads = (u16)threads.count,
                 .unit = 1};
+    sample_load();
+    for (unsigned index = 0; index < COUNT_OF(system.loads); index++)
+        system.loads[index] = load.averages[index] << (SHOWN_BITS - LOAD_BITS);
     return copy_out(address, &system, sizeof system);
 }

@@ -1,4 +1,4 @@
-/* Each process's table of descriptors. */
+/* Each thread's table of descriptors. */
 #include "runtime/files/descriptors.h"
 
 #define WORD 64UL
@@ -41,15 +41,15 @@ static void release_slots(const struct descriptor_table *table) {
     release(table->full, bitmap_size(table->slots / WORD));
 }
 
-static struct descriptor_table *own_table(void) { return current->process->descriptors; }
+static struct descriptor_table *own_table(void) { return current->descriptors; }
 
-struct file *file_of(const struct process *process, u64 descriptor) {
-    const struct descriptor_table *table = process->descriptors;
+struct file *file_of(const struct thread *thread, u64 descriptor) {
+    const struct descriptor_table *table = thread->descriptors;
     return table && (u32)descriptor < table->slots ? table->files[(u32)descriptor] : NULL;
 }
 
 struct file *file_at(u64 descriptor) {
-    struct file *file = file_of(current->process, descriptor);
+    struct file *file = file_of(current, descriptor);
     return file && !(file->flags & O_PATH) ? file : NULL;
 }
 
@@ -63,8 +63,8 @@ static u64 first_bit(const u64 *bits, u64 flip, u64 index, u64 count) {
     return count;
 }
 
-long descriptor_from(const struct process *process, u64 number) {
-    const struct descriptor_table *table = process->descriptors;
+long descriptor_from(const struct thread *thread, u64 number) {
+    const struct descriptor_table *table = thread->descriptors;
     if (!table)
         return -1;
     number = first_bit(table->taken, 0, number, table->slots);
@@ -85,8 +85,8 @@ long descriptor_free(u64 from) {
     return number < limit_of(RLIMIT_NOFILE) ? (long)number : -EMFILE;
 }
 
-bool closes_on_exec(const struct process *process, u64 descriptor) {
-    return has_bit(process->descriptors->on_exec, (u32)descriptor);
+bool closes_on_exec(const struct thread *thread, u64 descriptor) {
+    return has_bit(thread->descriptors->on_exec, (u32)descriptor);
 }
 
 void set_closes_on_exec(u64 descriptor, bool closes) {
@@ -142,11 +142,11 @@ long descriptor_add_pair(struct file *first, struct file *second, u64 flags, u64
     return error;
 }
 
-#define each_descriptor(process, from)                                                             \
-    for (long number = descriptor_from(process, from); number >= 0;                                \
-         number = descriptor_from(process, number + 1))
+#define each_descriptor(thread, from)                                                              \
+    for (long number = descriptor_from(thread, from); number >= 0;                                 \
+         number = descriptor_from(thread, number + 1))
 
-void descriptors_copy(struct process *child) {
+void descriptors_copy(struct thread *child) {
     const struct descriptor_table *old = own_table();
     struct descriptor_table *table = child->descriptors = allocate(sizeof *table);
     if (old)
@@ -155,22 +155,22 @@ void descriptors_copy(struct process *child) {
     each_descriptor(child, 0) file_hold(table->files[number]);
 }
 
-void descriptors_share(struct process *child) { (child->descriptors = own_table())->users++; }
+void descriptors_share(struct thread *child) { (child->descriptors = own_table())->users++; }
 
 void descriptors_unshare(void) {
     if (own_table()->users > 1) {
         own_table()->users--;
-        descriptors_copy(current->process);
+        descriptors_copy(current);
     }
 }
 
-void descriptors_close(struct process *process, bool only_for_exec) {
+void descriptors_close(struct thread *thread, bool only_for_exec) {
     if (only_for_exec)
         descriptors_unshare();
-    struct descriptor_table *table = process->descriptors;
+    struct descriptor_table *table = thread->descriptors;
     if (only_for_exec || --table->users == 0) {
-        each_descriptor(process, 0) {
-            if (!only_for_exec || closes_on_exec(process, number))
+        each_descriptor(thread, 0) {
+            if (!only_for_exec || closes_on_exec(thread, number))
                 put_at(table, number, NULL, 0);
         }
     }
@@ -179,7 +179,7 @@ void descriptors_close(struct process *process, bool only_for_exec) {
         release(table, sizeof *table);
     }
     if (!only_for_exec)
-        process->descriptors = NULL;
+        thread->descriptors = NULL;
 }
 
 SYSTEM_CALL(23, dup, u64 descriptor) {
@@ -200,7 +200,7 @@ SYSTEM_CALL(436, close_range, u64 first, u64 last, u64 flags) {
         return -EINVAL;
     if (flags & UNSHARE)
         descriptors_unshare();
-    each_descriptor(current->process, (u32)first) {
+    each_descriptor(current, (u32)first) {
         if (number > (u32)last)
             break;
         if (flags & ONLY_ON_EXEC)

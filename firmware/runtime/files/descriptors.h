@@ -1,4 +1,4 @@
-/* Open files, and each process's table of them. The kinds of file come from modules. */
+/* Open files, and each thread's table of them. The kinds of file come from modules. */
 #pragma once
 
 #include "runtime/calls/calls.h"
@@ -48,6 +48,7 @@ struct file {
         bool is_thread;
     } owner; /* who gets its signals */
     u8 flock;
+    bool is_counted; /* among its inode's opens */
 };
 
 /* What the manager, and the modules, ask of the vfs and network modules once those are loaded. */
@@ -60,6 +61,7 @@ extern struct file_hooks {
     long (*make_socket)(const char *path, struct object **inode); /* which the caller drops */
     long (*find_socket)(const char *path, struct object **inode);
     long (*open_program_at)(u64 descriptor, u64 path, u64 flags, struct object **file);
+    long (*process_behind)(const struct file *file); /* the id in /proc/ID, or -EBADF */
     /* network */
     void (*tell_waiters)(struct file *file, u32 events);
     void (*forget_waiters)(struct file *file);
@@ -87,7 +89,7 @@ static inline const void *turn_at(const struct file *file) { return &file->users
 void file_let_go(struct thread *thread);
 
 /* descriptors.c; each gives NULL for a number that is not open. */
-struct file *file_of(const struct process *process, u64 descriptor);
+struct file *file_of(const struct thread *thread, u64 descriptor);
 struct file *file_at(u64 descriptor); /* NULL too if it is only a path */
 #define FILE_OR_FAIL(found)                                                                        \
     ({                                                                                             \
@@ -97,12 +99,12 @@ struct file *file_at(u64 descriptor); /* NULL too if it is only a path */
         opened;                                                                                    \
     })
 #define FILE_AT(descriptor) FILE_OR_FAIL(file_at(descriptor))
-#define FILE_OR_PATH_AT(descriptor) FILE_OR_FAIL(file_of(current->process, descriptor))
+#define FILE_OR_PATH_AT(descriptor) FILE_OR_FAIL(file_of(current, descriptor))
 #define FILE_OF_CALL(descriptor) FILE_OR_FAIL(current->held ?: file_at(descriptor))
 
-long descriptor_from(const struct process *process, u64 number); /* the next open one, or -1 */
-long descriptor_free(u64 from);                                  /* the lowest, or -EMFILE */
-bool closes_on_exec(const struct process *process, u64 descriptor);
+long descriptor_from(const struct thread *thread, u64 number); /* the next open one, or -1 */
+long descriptor_free(u64 from);                                /* the lowest, or -EMFILE */
+bool closes_on_exec(const struct thread *thread, u64 descriptor);
 void set_closes_on_exec(u64 descriptor, bool closes);
 /* Takes over the caller's use of the file, even in failing. Of `flags`, O_CLOEXEC counts. */
 long descriptor_add(struct file *file, u64 flags);
@@ -110,10 +112,10 @@ long descriptor_add_from(u64 number, struct file *file, u64 flags);
 /* Likewise for two, whose numbers go to the program's array. */
 long descriptor_add_pair(struct file *first, struct file *second, u64 flags, u64 address);
 u64 descriptor_slots(void); /* all open ones lie below it */
-void descriptors_copy(struct process *child);
-void descriptors_share(struct process *child);
+void descriptors_copy(struct thread *child);
+void descriptors_share(struct thread *child);
 void descriptors_unshare(void);
-void descriptors_close(struct process *process, bool only_for_exec);
+void descriptors_close(struct thread *thread, bool only_for_exec);
 
 /* streams.c */
 extern const struct file_kind stream_kind;

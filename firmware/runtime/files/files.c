@@ -125,7 +125,7 @@ SYSTEM_CALL(25, fcntl, u64 descriptor, u64 command, u64 value) {
         return (u32)value < limit_of(RLIMIT_NOFILE)
                    ? descriptor_add_from((u32)value, file_hold(file), (u32)command ? O_CLOEXEC : 0)
                    : -EINVAL;
-    case F_GETFD: return closes_on_exec(current->process, descriptor);
+    case F_GETFD: return closes_on_exec(current, descriptor);
     case F_SETFD: set_closes_on_exec(descriptor, value & 1); return 0;
     case F_GETFL: return file->flags;
     default: TRY(file->flags & O_PATH ? -EBADF : 0);

@@ -34,7 +34,7 @@ struct file *stream_new(u64 number, u64 flags) {
 }
 
 void open_standard_streams(void) {
-    descriptors_copy(current->process); /* of none */
+    descriptors_copy(current); /* of none */
     for (u64 number = 0; number < 3; number++)
         descriptor_add(stream_new(number, 0), 0);
 }

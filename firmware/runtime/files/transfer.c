@@ -103,7 +103,7 @@ long transfer_ended(const struct transfer *transfer, long error) {
         error == -EAGAIN && !(transfer->flags & MSG_DONTWAIT) && !(file->flags & O_NONBLOCK);
     u64 timeout = file->timeouts[transfer->writing];
     if (waits && timeout)
-        waits = !call_expires(port_time() + timeout);
+        waits = !call_expires(ticks_now() + timeout);
     if (waits && !(transfer->done && signals_due(current))) {
         current->progress = transfer->done;
         long blocked = file_wait(file, transfer->awaited ?: file);

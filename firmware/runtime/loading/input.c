@@ -2,7 +2,6 @@
 #include "runtime/loading/modules.h"
 #include "runtime/runtime.h"
 #include "runtime/threads/threads.h"
-#include "teesim/marks.h"
 
 u64 physical_address(u64 address) {
     struct mapping page = port_lookup(address < RUNTIME_BASE ? cpu->space : 0, address);
@@ -40,7 +39,7 @@ void write_log(unsigned kind, u64 buffer, u64 size) {
 void read_measured(struct object *object, const struct measured *part, const char *what) {
     struct sha256 hash;
     u8 digest[DIGEST_SIZE];
-    mark_chore_begin(CHORE_SETUP);
+    begin_setup();
     sha256_begin(&hash);
     object->size = part->extent.size;
     for (u64 offset = 0; offset < object->size; offset += PAGE_SIZE) {
@@ -53,7 +52,7 @@ void read_measured(struct object *object, const struct measured *part, const cha
     }
     if (launch.verify)
         sha256_end(&hash, digest);
-    mark_chore_end(CHORE_SETUP);
+    end_setup();
     if (launch.verify && memcmp(digest, part->digest, DIGEST_SIZE) != 0)
         program_kill(SIGKILL, "the host altered %s: it is not what was measured", what);
 }

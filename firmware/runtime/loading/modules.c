@@ -2,7 +2,6 @@
 
 #include "runtime/runtime.h"
 #include "runtime/threads/threads.h"
-#include "teesim/marks.h"
 
 /* As module.ld lays it out. All are offsets from the manager's image. */
 struct module_header {
@@ -73,7 +72,7 @@ void need(enum module module) {
                      "it needs the %s module, which its permission table forbids; add it to the "
                      "setting modules",
                      names[module]);
-    mark_chore_begin(CHORE_SETUP);
+    begin_setup();
     const struct module_header *header = fetch(module);
     link_in(in_image(header->relocations), in_image(header->relocations_end),
             in_image(header->calls), in_image(header->calls_end));
@@ -81,7 +80,7 @@ void need(enum module module) {
     loaded |= 1UL << module;
     write_log(RECORD_MODULE, (u64)names[module], strlen(names[module]));
     ((void (*)(void))in_image(header->start))();
-    mark_chore_end(CHORE_SETUP);
+    end_setup();
 }
 
 system_call *find_call(u64 number) {

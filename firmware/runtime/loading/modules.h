@@ -21,12 +21,16 @@ extern struct hooks {
     /* vfs */
     long (*open_program)(const char *path, struct object **file); /* which the caller drops */
     void (*give_back_files)(void);
+    void (*mapping_written)(struct object *object);
+    void (*end_session)(u32 session); /* as its leader ends */
     /* network */
     void (*receive)(void);
     void (*hang_up)(void);
     /* process */
     void (*end_thread)(u64 code, bool whole_process);
     void (*raise)(enum signal signal);
+    /* For its use of the terminal. Gives 0 if the call may go on, or else what it has to give. */
+    long (*stop_background_job)(enum signal signal);
     /* Or else it ends the enclave. */
     bool (*takes_fault)(enum signal signal, u64 address, bool page_fault);
     void (*deliver_signal)(long interrupted); /* with what the call gave, or 0 */

@@ -1,5 +1,6 @@
 /* The bytes of files and of shared memory. */
 #include "runtime/memory/address_space.h"
+#include "runtime/ports/views.h"
 
 struct object *object_hold(struct object *object) {
     if (object)
@@ -50,6 +51,8 @@ u64 object_write(struct object *object, u64 offset, const void *buffer, u64 size
         offset += piece;
         object->size = max(object->size, offset);
     }
+    if (HOSTED)
+        object_drop_clean_copies(object, offset - done, offset);
     return done;
 }
 
@@ -74,14 +77,25 @@ static void unmap_part(const struct area *area, u64 start, u64 end, bool copies_
     if (copies_too || area->shared)
         return unmap_pages(area->space, start, end);
     for (struct page page; pages_next(&area->space->pages, &start, end, &page); start += PAGE_SIZE)
-        if (*page.entry & PAGE_OF_OBJECT)
+        if (*page.entry & (PAGE_OF_OBJECT | (HOSTED ? PAGE_CLEAN_COPY : 0)))
             unmap_pages(area->space, start, start + PAGE_SIZE);
 }
+
+#if HOSTED
+void object_drop_clean_copies(struct object *object, u64 start, u64 end) {
+    each_member(struct area, area, &object->mappings, in_object) {
+        if (!area->shared)
+            unmap_part(area, align_down(start, PAGE_SIZE), align_up(end, PAGE_SIZE), false);
+    }
+}
+#endif
 
 static void clear(struct object *object, u64 start, u64 end, bool copies_too) {
     u64 first = align_up(start, PAGE_SIZE), last = align_down(end, PAGE_SIZE);
     clear_in_page(object, start, min(first, end));
     clear_in_page(object, max(first, last), end);
+    if (HOSTED)
+        object_drop_clean_copies(object, start, end);
     if (first >= last)
         return;
     each_member(struct area, area, &object->mappings, in_object)

@@ -14,9 +14,10 @@ struct pages {
 enum page_flag {
     /* The three lowest are an enum protection. */
     PAGE_PRESENT = 8,
-    PAGE_OF_OBJECT = 16, /* the frame is another tree's to free */
-    PAGE_FORKED = 32,    /* other trees may hold the frame too, and the last one frees it */
-    PAGE_NOT_OWN = PAGE_OF_OBJECT | PAGE_FORKED,
+    PAGE_OF_OBJECT = 16,  /* the frame is another tree's to free */
+    PAGE_FORKED = 32,     /* other trees may hold the frame too, and the last one frees it */
+    PAGE_CLEAN_COPY = 64, /* on the hosted port, of an object's page, and not yet written */
+    PAGE_NOT_OWN = PAGE_OF_OBJECT | PAGE_FORKED | PAGE_CLEAN_COPY,
 };
 
 struct page {
@@ -61,6 +62,8 @@ u64 object_byte(struct object *object, u64 offset);
 /* Both give how many bytes they copied. Writing extends the object. */
 u64 object_read(struct object *object, u64 offset, void *buffer, u64 size);
 u64 object_write(struct object *object, u64 offset, const void *buffer, u64 size);
+/* Of the pages with those bytes, which have changed or may. */
+void object_drop_clean_copies(struct object *object, u64 start, u64 end);
 /* Both unmap the pages that they free, wherever those are mapped. */
 void object_resize(struct object *object, u64 size);
 void object_punch(struct object *object, u64 start, u64 end); /* those bytes read as zero again */

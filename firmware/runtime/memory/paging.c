@@ -1,4 +1,5 @@
 /* The pages of the current address space, kept alike in its tree and in the page tables. */
+#include "runtime/loading/modules.h"
 #include "runtime/memory/address_space.h"
 #include "runtime/ports/views.h"
 #include "runtime/runtime.h"
@@ -21,6 +22,10 @@ static void install(const struct area *area, u64 page, u64 frame, u64 size, u64 
     u64 protection = readable_if_writable(area->protection);
     if (sharing && !area->shared)
         protection &= ~PROT_WRITE;
+    /* A new copy takes the frame's view away, so the next write comes here again. */
+    if (HOSTED && area->shared && protection & PROT_WRITE)
+        object_drop_clean_copies(area->object, area->offset + page - area->start,
+                                 area->offset + page - area->start + size);
     /* The protection comes last, since mapping may reclaim the very table that it goes in. */
     u64 *entry = pages_set(tree(), page, size, frame | PAGE_PRESENT | sharing);
     frame_map(cpu->space, page, frame, size, protection);
@@ -163,10 +168,10 @@ static bool has_pages(u64 start, u64 end) {
     return pages_next(tree(), &start, end, &(struct page){0});
 }
 
-static void install_copy(const struct area *area, u64 page, u64 frame) {
+static void install_copy(const struct area *area, u64 page, u64 frame, u64 sharing) {
     void *copy = memcpy(allocate_uncleared(PAGE_SIZE), (const void *)frame, PAGE_SIZE);
     unmap_pages(current->space, page, page + PAGE_SIZE);
-    install(area, page, (u64)copy, PAGE_SIZE, 0);
+    install(area, page, (u64)copy, PAGE_SIZE, sharing);
 }
 
 static bool fits_megapage(const struct area *area, u64 page, u64 offset) {
@@ -187,9 +192,11 @@ static bool install_from_object(const struct area *area, u64 page, bool writing)
     u64 size = fits_megapage(area, page, offset) ? MEGAPAGE_SIZE : PAGE_SIZE;
     /* A frame with one view could not serve two mappings of a library at once. */
     if ((writing || HOSTED) && !area->shared)
-        install_copy(area, page, frame);
+        install_copy(area, page, frame, writing ? 0 : PAGE_CLEAN_COPY);
     else
         install(area, align_down(page, size), frame - page % size, size, PAGE_OF_OBJECT);
+    if (writing && area->shared && hooks.mapping_written) /* as tmpfs does, only at a fault */
+        hooks.mapping_written(area->object);
     return true;
 }
 
@@ -198,7 +205,7 @@ static void write_after_fork(const struct area *area, u64 page, struct page foun
     if (!page_has_other_users(found))
         return install(area, align_down(page, found.size), frame_of(found), found.size, 0);
     split_megapage(current->space, page + 1);
-    install_copy(area, page, HOSTED ? page : frame_of(pages_find(tree(), page)));
+    install_copy(area, page, HOSTED ? page : frame_of(pages_find(tree(), page)), 0);
 }
 
 static u64 zeroed_page(void) {
@@ -216,7 +223,7 @@ enum signal space_fault(u64 address, u64 protection) {
     bool needs_own = protection & PROT_WRITE && !area->shared && *found.entry & PAGE_NOT_OWN;
     if (*found.entry && !needs_own) /* the tables have lost it, or this hart's TLB is behind */
         install_again(area, page, found);
-    else if (*found.entry & PAGE_FORKED)
+    else if (*found.entry & (PAGE_FORKED | PAGE_CLEAN_COPY))
         write_after_fork(area, page, found);
     else if (!area->object)
         install(area, page, zeroed_page(), PAGE_SIZE, 0);

@@ -9,7 +9,7 @@
 /* A timer that repeated more often would leave the program no time. It counts overruns instead. */
 #define RESPITE_CYCLES 20000
 
-u64 timers_set;
+u64 timers_set, setup_ticks;
 
 static struct tree *timers_on(struct clock *clock) {
     static struct tree timers;
@@ -20,7 +20,7 @@ static struct timer *earliest_on(struct clock *clock) {
     return MEMBER_AT(tree_first(timers_on(clock)), struct timer, node);
 }
 
-u64 ticks_on(const struct clock *clock) { return clock ? clock->ticks : port_time(); }
+u64 ticks_on(const struct clock *clock) { return clock ? clock->ticks : ticks_now(); }
 
 void timer_set(struct timer *timer, u64 time) {
     if (timer->is_set)
@@ -83,7 +83,7 @@ long read_ticks(u64 address, long parts) {
 
 u64 hundredths(u64 ticks) { return ticks / (launch.timer_frequency / 100); }
 
-u64 clock_now(void) { return port_time() + FIRST_SECOND * launch.timer_frequency; }
+u64 clock_now(void) { return ticks_now() + FIRST_SECOND * launch.timer_frequency; }
 
 u64 deadline_at(u64 shown) { return shown - min(shown, FIRST_SECOND * launch.timer_frequency); }
 

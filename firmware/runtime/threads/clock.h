@@ -2,12 +2,13 @@
 #pragma once
 
 #include "runtime/calls/linux.h"
+#include "runtime/ports/port.h"
 #include "runtime/support/tree.h"
 
 #define NANOSECONDS 1000000000L
 #define MICROSECONDS 1000000L
 
-/* Of CPU time. Where a clock is NULL, the time is that since power-on. */
+/* Of CPU time. Where a clock is NULL, the time is that of ticks_now(). */
 struct clock {
     u64 ticks;
     struct tree timers;
@@ -22,6 +23,12 @@ struct timer {
 };
 
 extern u64 timers_set;
+
+/* The runtime's time stands still during one-off work, as the `run` phase of a result does. */
+extern u64 setup_ticks;
+static inline u64 ticks_now(void) { return port_time() - setup_ticks; }
+/* For the machine's timer. */
+static inline u64 machine_time(u64 time) { return time == NEVER ? time : time + setup_ticks; }
 
 u64 ticks_on(const struct clock *clock);
 void timer_set(struct timer *timer, u64 time); /* NEVER cancels it */

@@ -134,7 +134,7 @@ void wait_for_work(bool some_are_ready) {
         program_kill(SIGKILL, "deadlock: every thread waits, the last at pc 0x%lx", cpu->frame.pc);
     if (cpu_count > 1)
         enter_space(0);
-    cpu->timer = next_timer();
+    cpu->timer = machine_time(next_timer());
     monitor_call(CALL_SET_TIMER, cpu->timer);
     cpu->idle = true;
     call_unlocked(CALL_WAIT);

@@ -14,9 +14,7 @@ struct usage {
 };
 
 struct process {
-    u32 id, group, session, umask;
-    struct descriptor_table *descriptors;
-    struct object *folder;  /* the working one, or NULL for the root */
+    u32 id, group, session;
     struct object *program; /* NULL for the first, which the vfs module finds */
     struct process *parent; /* NULL for the first, and for an orphan */
     struct node by_id;
@@ -51,6 +49,9 @@ void account_time(void);
 /* When the current thread's CPU time next needs a look, for a timer's sake, or NEVER. */
 u64 next_accounting(void);
 void fire_cpu_timers(void); /* that look */
+/* Around work that is done once, such as checking a module. They nest. */
+void begin_setup(void);
+void end_setup(void);
 void usage_add(struct usage *sum, const struct usage *part);
 struct usage usage_of(const struct process *process);
 long write_usage(u64 address, const struct usage *usage); /* as a struct rusage, if asked */

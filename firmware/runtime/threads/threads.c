@@ -81,6 +81,13 @@ struct thread *thread_new(struct process *process, struct space *space, u32 id) 
 
 static u64 turn(void) { return launch.timer_frequency / TURNS_A_SECOND; }
 
+/* The count changes between switches only while a switch is due. */
+static void note_load(void) {
+    if (cpu->accounted.time >= load.next_sample)
+        sample_load();
+    load.runnable = threads.count - blocked_threads.count;
+}
+
 static void put_aside(void) {
     struct thread *thread = current;
     if (thread->state != THREAD_GONE)
@@ -114,6 +121,7 @@ static void take_up(struct thread *thread) {
     begin_accounting();
     cpu->turn_start = cpu->accounted.time;
     cpu->turn_end = cpu->turn_start + turn();
+    note_load();
 }
 
 /* Out of line, since most calls keep their thread and need save no registers. */
@@ -126,6 +134,7 @@ static void take_up(struct thread *thread) {
     while (!(next = next_to_run())) {
         if (ready.root)
             call_for_hart(affinity_below(ready.root));
+        note_load();
         wait_for_work(ready.root);
     }
     take_up(next);
@@ -143,7 +152,7 @@ void plan_next_interrupt(void) {
     if (had_alarm != (timers_set > 0))
         mark_alarm(enclave.id, had_alarm = !had_alarm);
     if (timers_set)
-        time = min(next_timer(), next_accounting());
+        time = min(machine_time(next_timer()), next_accounting());
     if (wanted)
         call_for_hart(wanted);
     if (suits_hart(wanted))

@@ -14,6 +14,12 @@
 
 enum thread_state { THREAD_NEW, THREAD_READY, THREAD_RUNNING, THREAD_BLOCKED, THREAD_GONE };
 
+/* What CLONE_FS shares. */
+struct path_context {
+    u32 users, umask;
+    struct object *folder; /* the working one, or NULL for the root */
+};
+
 struct thread {
     struct frame frame; /* these two only while it has no hart */
     u64 fp[33];
@@ -21,6 +27,8 @@ struct thread {
     enum thread_state state;
     struct process *process;
     struct space *space;
+    struct descriptor_table *descriptors; /* these two are NULL once it has been killed */
+    struct path_context *context;
     struct node by_id, in_process;
     struct node queued; /* among the ready by `pass`, or the blocked by what they await */
     struct usage usage;
@@ -66,7 +74,7 @@ struct cpu {
     struct frame frame; /* of `thread` */
     struct thread *thread;
     u64 number, space;
-    u64 turn_start, turn_end, timer;
+    u64 turn_start, turn_end, timer; /* all times here are the machine's */
     struct accounting {
         u64 time, cycle, run_time; /* up to which it is accounted */
         u64 trap_cycle, runtime_cycles, system_fraction;
@@ -148,6 +156,13 @@ extern struct tree blocked_threads;
 /* In the order in which they blocked. The body may wake or redirect `thread`. */
 #define each_waiter(thread, awaited)                                                               \
     each_member_at(struct thread, thread, &blocked_threads, queued, awaited)
+
+/* load.c: Linux's averages over 1, 5 and 15 minutes of how many threads can run. */
+#define LOAD_BITS 11 /* of fraction */
+extern struct load {
+    u64 runnable, next_sample, averages[3];
+} load;
+void sample_load(void); /* brings the averages up to date */
 
 /* masks.c */
 #define UNBLOCKABLE (1UL << (SIGKILL - 1) | 1UL << (SIGSTOP - 1))

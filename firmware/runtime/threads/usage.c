@@ -1,6 +1,7 @@
 /* CPU time, and the rest of what getrusage() tells. */
 #include "runtime/runtime.h"
 #include "runtime/threads/threads.h"
+#include "teesim/marks.h"
 
 /* No other enclave's turn fits in a shorter stretch, which is not worth a call to the monitor. */
 #define STRETCHES_A_SECOND 20000
@@ -78,6 +79,26 @@ void fire_cpu_timers(void) {
 void account_time(void) {
     account_own_time();
     each_other_cpu { account(other); }
+}
+
+static u64 setup_depth;
+
+void begin_setup(void) {
+    mark_chore_begin(CHORE_SETUP);
+    if (!setup_depth++ && first_process.started)
+        account_own_time();
+}
+
+/* The clocks go on if another hart has been running the program, which would else seem to have
+ * worked in no time. */
+void end_setup(void) {
+    if (!--setup_depth && first_process.started && current) {
+        u64 ticks = ticks_run(cpu);
+        system_part(&cpu->accounted, 0);
+        each_other_cpu { ticks = other->thread ? 0 : ticks; }
+        setup_ticks += ticks;
+    }
+    mark_chore_end(CHORE_SETUP);
 }
 
 u64 next_accounting(void) {

@@ -39,7 +39,8 @@ static long touch_pages(u64 start, u64 end, u64 protection) {
 /* A private page that can be written is made the process's own. */
 long populate(u64 start, u64 end) {
     each_area_in(area, start, end) {
-        u64 access = area->protection & PROT_WRITE ?: area->protection & -area->protection;
+        u64 access = area->protection & PROT_WRITE ? area->shared ? PROT_READ : PROT_WRITE
+                                                   : area->protection & -area->protection;
         if (access)
             TRY(touch_pages(max(start, area->start), min(end, area->end), access));
     }

@@ -128,10 +128,13 @@ static u64 ip_port_key(enum socket_type type, u16 ip_port) {
     return (u64)type << 17 | ip_port << 1;
 }
 
-static bool covers(const struct socket *socket, u32 host) {
-    u32 own = socket->local.host;
-    return own == host || (own == ANY && !is_ipv6(host)) ||
-           (own == ANY6 && (is_ipv6(host) || !socket->options[ONLY_IPV6]));
+bool covers(u32 bound, bool only_ipv6, u32 host) {
+    return bound == host || (bound == ANY && !is_ipv6(host)) ||
+           (bound == ANY6 && (is_ipv6(host) || !only_ipv6));
+}
+
+static bool is_bound_to(const struct socket *socket, u32 host) {
+    return covers(socket->local.host, socket->options[ONLY_IPV6], host);
 }
 
 bool is_ip_port_taken(const struct socket *socket) {
@@ -143,7 +146,7 @@ bool is_ip_port_taken(const struct socket *socket) {
                       (socket->options[REUSE_ADDRESS] && other->options[REUSE_ADDRESS] &&
                        other->state != LISTENING);
         if (other != socket && !shared &&
-            (covers(socket, other->local.host) || covers(other, socket->local.host)))
+            (is_bound_to(socket, other->local.host) || is_bound_to(other, socket->local.host)))
             return true;
     }
     return false;
@@ -171,7 +174,8 @@ static long bind_ip_port(struct socket *socket, const struct address *address) {
         return -EINVAL;
     struct address before = socket->local;
     socket->local = *address;
-    if (address->ip_port ? is_ip_port_taken(socket) : take_free_ip_port(socket) != 0) {
+    if (address->ip_port ? is_ip_port_taken(socket) || meets_time_wait(socket)
+                         : take_free_ip_port(socket) != 0) {
         socket->local = before;
         return -EADDRINUSE;
     }
@@ -258,7 +262,8 @@ void give_up_address(struct socket *socket) {
 static int fitness(const struct socket *socket, const struct address *to,
                    const struct address *from) {
     bool aimed = socket->type == SOCK_DGRAM && socket->state == CONNECTED;
-    if (!covers(socket, to->host) || (socket->type == SOCK_STREAM && socket->state != LISTENING) ||
+    if (!is_bound_to(socket, to->host) ||
+        (socket->type == SOCK_STREAM && socket->state != LISTENING) ||
         (aimed && (socket->remote.host != from->host || socket->remote.ip_port != from->ip_port)))
         return 0;
     return 1 + (socket->family == AF_INET) + 2 * (socket->local.host == to->host) + 4 * aimed;

@@ -68,7 +68,7 @@ static void defer(struct socket *listener, struct socket *socket) {
     socket->deferred_by = listener;
     socket->timer.fire = offer_in_time;
     timer_set(&socket->timer,
-              port_time() + listener->options[DEFER_ACCEPT] * launch.timer_frequency);
+              ticks_now() + listener->options[DEFER_ACCEPT] * launch.timer_frequency);
 }
 
 void admit(struct socket *listener) {
@@ -92,6 +92,8 @@ void admit(struct socket *listener) {
 void connection_reset(struct socket *socket) {
     if (has_ended(socket))
         return;
+    if (socket->peer_gone && socket->peer_finished)
+        end_time_wait(socket->remote.ip_port);
     socket->error = socket->state == CONNECTING ? ECONNREFUSED
                     : socket->peer_finished     ? EPIPE
                                                 : ECONNRESET;
@@ -117,6 +119,9 @@ static void part(struct socket *socket, bool abruptly) {
     if (is_linked(socket))
         bridge_send(CLOSED, socket->by_link.key, abruptly);
     bridge_unlink(socket);
+    if (is_tcp(socket) && abruptly && socket->peer_gone && socket->peer_finished &&
+        !has_ended(socket))
+        end_time_wait(socket->remote.ip_port);
     if (!peer)
         return;
     socket->peer = peer->peer = NULL;
@@ -145,8 +150,13 @@ void end_connection(struct socket *socket) {
     timer_set(&socket->timer, NEVER);
     socket->corked = 0;
     socket->arrived_count = 0;
-    part(socket, socket->received.size || socket->datagrams.first ||
-                     (is_tcp(socket) && socket->linger.on && !socket->linger.seconds));
+    bool abruptly = socket->received.size || socket->datagrams.first ||
+                    (is_tcp(socket) && socket->linger.on && !socket->linger.seconds);
+    if (is_tcp(socket) && (socket->peer || is_linked(socket) || socket->peer_gone) &&
+        socket->state == CONNECTED && !socket->is_reset &&
+        (socket->peer_finished ? socket->finished_first : !abruptly))
+        begin_time_wait(socket);
+    part(socket, abruptly);
 }
 
 /* A TCP socket is as new again, but for its options and the address that it chose. */
@@ -154,13 +164,14 @@ static long disconnect(struct socket *socket) {
     if (socket->state == CONNECTING || (socket->state == CONNECTED && !has_ended(socket)))
         socket->error = ECONNRESET;
     part(socket, true);
+    socket->peer_gone = socket->finished_first = false;
     end_connection(socket);
     give_up_address(socket);
     queue_drop(&socket->received, socket->received.size);
     socket->state = UNCONNECTED;
     socket->shutdown = STILL_OPEN;
     socket->urgent_end = socket->in_flight = socket->taken = 0;
-    socket->finished = socket->peer_finished = socket->peer_gone = socket->is_reset = false;
+    socket->finished = socket->peer_finished = socket->is_reset = false;
     socket->connect_unanswered = false;
     file_changed(&socket->file);
     return 0;
@@ -304,6 +315,7 @@ SYSTEM_CALL(205, getpeername, u64 descriptor, u64 place, u64 size_address) {
 
 static void finish_sending(struct socket *socket) {
     socket->finished = true;
+    socket->finished_first = !socket->peer_finished;
     if (socket->peer)
         connection_finished(socket->peer);
     if (is_linked(socket))

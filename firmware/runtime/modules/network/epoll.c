@@ -201,7 +201,7 @@ SYSTEM_CALL(22, epoll_pwait, u64 descriptor, u64 address, u64 most, u64 millisec
             u64 mask_size) {
     u64 deadline = (int)milliseconds < 0
                        ? NEVER
-                       : port_time() + (u32)milliseconds * launch.timer_frequency / 1000;
+                       : ticks_now() + (u32)milliseconds * launch.timer_frequency / 1000;
     return wait(descriptor, address, most, call_expires(deadline),
                 (struct vector){mask, mask_size});
 }

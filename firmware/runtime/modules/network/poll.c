@@ -21,7 +21,7 @@ static long end_waiting(long ready, bool expired, u64 timeout) {
     bool waits = !ready && !expired;
     if (timeout && (!waits || signals_due(current))) {
         struct linux_time left =
-            time_of(current->deadline - min(port_time(), current->deadline), NANOSECONDS);
+            time_of(current->deadline - min(ticks_now(), current->deadline), NANOSECONDS);
         copy_out(timeout, &left, sizeof left);
     }
     if (!waits)

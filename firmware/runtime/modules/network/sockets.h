@@ -76,7 +76,7 @@ struct socket {
     bool chose_host, chose_ip_port; /* by bind() */
     bool connect_unanswered;        /* connect() has yet to say how it went */
     bool finished, peer_finished;   /* each side has sent all that it will */
-    bool peer_gone, is_reset;
+    bool finished_first, peer_gone, is_reset;
 
     struct queue received;
     u64 read_so_far, urgent_end; /* places in the stream; the second is 0 if nothing is urgent */
@@ -154,7 +154,8 @@ long route(const struct socket *socket, struct address *to);
 u32 source_for(const struct socket *socket, u32 destination);
 long bind_to(struct socket *socket, const struct address *address);
 long ensure_bound(struct socket *socket);
-void share_ip_port(struct socket *socket); /* with its listener */
+void share_ip_port(struct socket *socket);        /* with its listener */
+bool covers(u32 bound, bool only_ipv6, u32 host); /* whether that is among the bound one's hosts */
 bool is_ip_port_taken(const struct socket *socket);
 void give_up_address(struct socket *socket); /* unless it was chosen */
 void unbind(struct socket *socket);
@@ -162,6 +163,11 @@ void unbind(struct socket *socket);
 struct socket *receiver_at(enum socket_type type, const struct address *to,
                            const struct address *from);
 long find_named(struct socket **found, const struct socket *socket, const struct address *address);
+
+/* time_wait.c: the side that ends a TCP connection first keeps its port from bind() for a while. */
+void begin_time_wait(const struct socket *socket);
+void end_time_wait(u16 ip_port); /* for one connection, which has been reset */
+bool meets_time_wait(const struct socket *socket);
 
 /* connections.c */
 void join(struct socket *one, struct socket *other);

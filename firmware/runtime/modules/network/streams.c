@@ -187,7 +187,7 @@ static void deliver(const struct socket *sender, u64 size, u32 flags) {
         return (receiver->corked ? uncork : data_arrived)(receiver);
     if (!receiver->corked) {
         receiver->timer.fire = uncork_in_time;
-        timer_set(&receiver->timer, port_time() + launch.timer_frequency / CORKS_A_SECOND);
+        timer_set(&receiver->timer, ticks_now() + launch.timer_frequency / CORKS_A_SECOND);
     }
     receiver->corked += size;
 }

@@ -66,13 +66,10 @@ static struct process *copy_process(u32 id, const struct request *request) {
     *child = (struct process){.id = id,
                               .group = original->group,
                               .session = original->session,
-                              .umask = original->umask,
-                              .folder = object_hold(original->folder),
                               .program = object_hold(original->program),
-                              .started = port_time()};
+                              .started = ticks_now()};
     tree_insert(&processes, &child->by_id, id);
     memcpy(child->limits, original->limits, sizeof child->limits);
-    (request->flags & CLONE_FILES ? descriptors_share : descriptors_copy)(child);
 
     const struct family *own = original->family;
     family_new(child, request->flags & CLONE_SIGHAND ? own->actions : copy_actions(own->actions));
@@ -90,8 +87,18 @@ static struct process *copy_process(u32 id, const struct request *request) {
     return child;
 }
 
+static struct path_context *copy_context(void) {
+    struct path_context *copy = allocate_uncleared(sizeof *copy);
+    *copy =
+        (struct path_context){0, current->context->umask, object_hold(current->context->folder)};
+    return copy;
+}
+
 static void copy_thread(struct thread *thread, const struct request *request) {
     u64 flags = request->flags;
+    (flags & CLONE_FILES ? descriptors_share : descriptors_copy)(thread);
+    thread->context = flags & CLONE_FS ? current->context : copy_context();
+    thread->context->users++;
     thread->blocked_signals = current->blocked_signals;
     if ((flags & (CLONE_VM | CLONE_VFORK)) != CLONE_VM)
         thread->signal_stack = current->signal_stack;
@@ -141,12 +148,11 @@ static long check(const struct request *request) {
         return -EINVAL;
     if (flags & (CLONE_NAMESPACES | CLONE_INTO_CGROUP) || request->chosen_id_count)
         return privileged();
-    /* The working folder and the descriptors belong to a process. */
-    if (flags & CLONE_THREAD ? ~flags & (CLONE_FS | CLONE_FILES) || flags & CLONE_VFORK
-                             : flags & CLONE_FS)
+    if (flags & CLONE_THREAD && flags & CLONE_VFORK)
         return refuse(EINVAL);
-    if (flags & CLONE_PIDFD && !space_touch(request->descriptor, sizeof(int), PROT_WRITE))
-        return -EFAULT;
+    if (flags & CLONE_PIDFD)
+        TRY(space_touch(request->descriptor, sizeof(int), PROT_WRITE) ? descriptor_free(0)
+                                                                      : -EFAULT);
     if (threads.count >= limit_of(RLIMIT_NPROC))
         return -EAGAIN;
     return memory_left() < THREAD_HEADROOM ? -ENOMEM : 0;
@@ -159,19 +165,13 @@ static long clone(const struct request *request) {
     u64 flags = request->flags;
     u32 id = ++last_id;
     struct process *process = flags & CLONE_THREAD ? current->process : copy_process(id, request);
-    int descriptor = flags & CLONE_PIDFD ? add_pidfd(process, 0) : 0;
-    if (descriptor < 0) {
-        release_resources(process);
-        reap(process);
-        return descriptor;
-    }
     struct space *space = flags & CLONE_VM ? current->space : space_copy();
     space->users += space == current->space;
     space->most_users = max(space->most_users, space->users);
     struct thread *thread = thread_new(process, space, id);
     copy_thread(thread, request);
     if (flags & CLONE_PIDFD)
-        copy_out(request->descriptor, &descriptor, sizeof descriptor);
+        copy_out(request->descriptor, &(int){add_pidfd(process, 0)}, sizeof(int));
     thread_ready(thread);
     return wait_for_release(id);
 }
@@ -205,8 +205,12 @@ SYSTEM_CALL(97, unshare, u64 flags) {
         return -EINVAL;
     if (flags & CLONE_NAMESPACES)
         return privileged();
-    if (flags && !is_alone)
+    if (flags & CLONE_SYSVSEM && !is_alone) /* what is to be undone belongs to a process */
         return refuse(EINVAL);
+    if (flags & CLONE_FS && current->context->users > 1) {
+        current->context->users--;
+        (current->context = copy_context())->users++;
+    }
     if (flags & CLONE_FILES)
         descriptors_unshare();
     if (flags & CLONE_SYSVSEM && hooks.undo_semaphores)
@@ -224,6 +228,7 @@ void module_start(void) {
     first_process.family->has_run_exec = true;
     hooks.end_thread = end_thread;
     hooks.raise = raise;
+    hooks.stop_background_job = stop_background_job;
     hooks.takes_fault = takes_fault;
     hooks.deliver_signal = deliver_signal;
     hooks.hand_out_signals = hand_out_signals;

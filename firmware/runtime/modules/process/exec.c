@@ -104,6 +104,11 @@ static long load(struct words *words, struct object **file, const char *path, u6
 static void remain_alone(struct process *process) {
     struct thread *first = thread_of(process->id);
     kill_threads(process, current);
+    /* At once, so that the table is not copied, and keeps its locks. */
+    each_thread_of(process, thread) {
+        if (thread != current)
+            release_files(thread);
+    }
     if (first == current)
         return;
     if (first)
@@ -141,7 +146,7 @@ static long execute(struct object *file, const char *path, u64 arguments, u64 en
     process->program = file;
     delete_timers(process, false);
     remain_alone(process);
-    descriptors_close(process, true);
+    descriptors_close(current, true);
     own_actions(process->family);
     release_parent(process->family);
     process->family->has_run_exec = true;

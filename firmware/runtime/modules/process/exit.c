@@ -28,11 +28,22 @@ static void stop_clocks(struct usage *usage) {
     cancel_timers(&usage->user);
 }
 
-void release_resources(struct process *process) {
-    descriptors_close(process, false);
-    object_drop(process->folder);
+void release_files(struct thread *thread) {
+    struct path_context *context = thread->context;
+    if (!context)
+        return;
+    descriptors_close(thread, false);
+    thread->context = NULL;
+    if (--context->users == 0) {
+        object_drop(context->folder);
+        release(context, sizeof *context);
+    }
+}
+
+/* Leaves only what its parent can ask about. */
+static void release_resources(struct process *process) {
     object_drop(process->program);
-    process->folder = process->program = NULL;
+    process->program = NULL;
     delete_timers(process, true);
     stop_clocks(&process->usage);
     discard_signals(process, NULL, ~0UL);
@@ -74,6 +85,8 @@ static void finish(struct process *process) {
         program_exit(status >> 8);
     release_resources(process);
     give_up_children(process);
+    if (process->session == process->id && hooks.end_session)
+        hooks.end_session(process->id);
     if (anchors(process->parent, process))
         hang_up_if_orphaned(process->group);
     tell_pidfds(process);
@@ -108,6 +121,8 @@ static void tell_own_children(void) {
 void end_current_thread(void) {
     struct process *process = current->process;
     file_let_go(current);
+    if (process != &first_process || process->threads.count > 1) /* or all is about to go */
+        release_files(current);
     set_filter(current, NULL);
     leave_space();
     tell_own_children();

@@ -109,7 +109,7 @@ void end_process(struct process *process, int status);
 void end_thread(u64 code, bool whole_process);
 void end_current_thread(void);
 void leave_space(void); /* what the current thread owes to others, before it drops its space */
-void release_resources(struct process *process); /* leaves only what its parent can ask about */
+void release_files(struct thread *thread); /* its descriptors and its working folder */
 void reap(struct process *process);
 
 /* wait.c */
@@ -124,6 +124,7 @@ bool is_orphaned(u32 group);
 void hang_up_if_orphaned(u32 group); /* and if one of it is stopped */
 void stop_process(int signal);       /* the current one */
 void continue_process(struct process *process);
+long stop_background_job(enum signal signal);
 
 /* signals.c; the thread may be NULL. */
 long send_signal(struct process *process, struct thread *thread, struct signal_info info);

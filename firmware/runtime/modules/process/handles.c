@@ -47,7 +47,10 @@ SYSTEM_CALL(434, pidfd_open, u64 id, u64 flags) {
 }
 
 SYSTEM_CALL(424, pidfd_send_signal, u64 descriptor, u64 signal, u64 address, u64 flags) {
-    struct process *process = process_of(TRY(pidfd_target(descriptor, &(bool){0})));
+    const struct file *file = FILE_AT(descriptor);
+    struct process *process =
+        process_of(TRY(file->kind->mode == S_IFDIR ? file_hooks.process_behind(file)
+                                                   : pidfd_target(descriptor, &(bool){0})));
     int named = signal;
     TRY(address ? copy_in(&named, address, sizeof named) : 0);
     if ((u32)flags || named != (int)signal)

@@ -46,6 +46,17 @@ void continue_process(struct process *process) {
     tell_parent(process, CLD_CONTINUED, 0xffff);
 }
 
+long stop_background_job(enum signal signal) {
+    struct process *process = current->process;
+    if (current->blocked_signals & bit_of(signal) || is_ignored(process, signal))
+        return signal == SIGTTIN ? -EIO : 0;
+    if (is_orphaned(process->group))
+        return -EIO;
+    each_in_group(family, process->group) send_from_kernel(family->process, signal);
+    current->alerted = true;
+    return thread_block((u64)&process->stopped);
+}
+
 SYSTEM_CALL(155, getpgid, u64 id) {
     return named_process(id) ? (long)named_process(id)->group : -ESRCH;
 }

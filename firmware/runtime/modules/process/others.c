@@ -59,15 +59,16 @@ SYSTEM_CALL(438, pidfd_getfd, u64 handle, u64 descriptor, u64 flags) {
         process_of(TRY((u32)flags ? -EINVAL : pidfd_target(handle, &(bool){0})));
     if (!process || has_ended(process))
         return -ESRCH;
-    return descriptor_add(file_hold(FILE_OR_FAIL(file_of(process, descriptor))), O_CLOEXEC);
+    return descriptor_add(file_hold(FILE_OR_FAIL(file_of(first_thread(process), descriptor))),
+                          O_CLOEXEC);
 }
 
 enum comparison { OF_FILE, OF_SPACE, OF_DESCRIPTORS, OF_FOLDER, OF_ACTIONS, COMPARISONS };
 
 static const void *part_of(const struct thread *thread, enum comparison kind, u64 descriptor) {
-    const struct process *process = thread->process;
-    const void *parts[COMPARISONS] = {file_of(process, descriptor), thread->space,
-                                      process->descriptors, process, process->family->actions};
+    const void *parts[COMPARISONS] = {file_of(thread, descriptor), thread->space,
+                                      thread->descriptors, thread->context,
+                                      thread->process->family->actions};
     return parts[kind];
 }
 

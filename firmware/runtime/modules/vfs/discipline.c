@@ -132,8 +132,8 @@ static long await_more(const struct terminal *terminal, const struct transfer *t
     if (transfer->done >= max(least, 1) || !transfer->left || (!least && !tenths))
         return 0;
     if (tenths && (least ? got_some : !current->retrying))
-        current->deadline = port_time() + tenths * launch.timer_frequency / 10;
-    return port_time() >= current->deadline ? 0 : -EAGAIN;
+        current->deadline = ticks_now() + tenths * launch.timer_frequency / 10;
+    return ticks_now() >= current->deadline ? 0 : -EAGAIN;
 }
 
 long read_typed(struct terminal *terminal, struct transfer *transfer) {

@@ -108,7 +108,7 @@ SYSTEM_CALL(45, truncate, u64 path, long size) {
     TRY(size < 0 ? -EINVAL : find_inode(&inode, AT_FDCWD, path, 0));
     if (!is_regular(inode) || is_generated(inode))
         return is_folder(inode) ? -EISDIR : -EINVAL;
-    return resize(inode, size);
+    return check_writing(inode) ?: resize(inode, size);
 }
 
 SYSTEM_CALL(46, ftruncate, u64 descriptor, long size) {
@@ -161,6 +161,21 @@ static bool is_mapped_writable(const struct inode *inode) {
             return true;
     }
     return false;
+}
+
+/* As under Linux, what memfd_create() gave does not count. */
+bool has_writers(const struct inode *inode) {
+    return inode->writers || (!is_removed(inode) && is_mapped_writable(inode));
+}
+
+long check_writing(const struct inode *inode) {
+    if (!inode->has_run)
+        return 0;
+    each_member(struct process, process, &processes, by_id) {
+        if (process->threads.root && (process->program ?: first_program) == &inode->object)
+            return -ETXTBSY;
+    }
+    return 0;
 }
 
 static long control_seals(struct file *file, u32 command, u32 seals) {

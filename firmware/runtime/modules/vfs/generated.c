@@ -84,6 +84,8 @@ static struct inode *make(struct inode *folder, const struct template *template,
     inode->number = (u32)(folder->number * 0x9e3779b1 + hash_of(text, size));
     inode->links++;
     inode->generated.process = template->is_process ? index : folder->generated.process;
+    inode->generated.thread =
+        template->is_process || template->is_thread ? index : folder->generated.thread;
     inode->generated.index = template->next ? index : folder->generated.index;
     struct recent *recent = allocate(sizeof *recent);
     *recent = (struct recent){inode_of(object_hold(&inode->object)), recents};
@@ -102,6 +104,17 @@ static bool is_gone(const struct inode *inode) {
     return inode->generated.process && !process_of(inode->generated.process);
 }
 
+static struct text text_for(const struct inode *inode) {
+    return (struct text){.process = process_of(inode->generated.process),
+                         inode->generated.thread,
+                         inode->generated.index};
+}
+
+static long next_in(const struct inode *folder, const struct template *template, u64 number) {
+    struct text of = text_for(folder);
+    return template->next(&of, number);
+}
+
 static long number_in(const char *text, u64 size) {
     long number = size && size < 8 && (size == 1 || *text != '0') ? 0 : -1;
     for (; size-- && number >= 0; text++)
@@ -116,9 +129,7 @@ static struct inode *find_generated(struct inode *folder, const char *text, u64 
         if (size < prefix || memcmp(text, each->name, prefix) != 0)
             continue;
         long number = each->next ? number_in(text + prefix, size - prefix) : 0;
-        if (each->next
-                ? number >= 0 && each->next(process_of(folder->generated.process), number) == number
-                : size == prefix)
+        if (each->next ? number >= 0 && next_in(folder, each, number) == number : size == prefix)
             return make(folder, each, number);
     }
     return NULL;
@@ -140,7 +151,7 @@ struct inode *generated_from(struct inode *folder, u64 *position) {
          each++, first += 1 << NUMBER_BITS) {
         u64 from = *position - min(*position, first);
         long number = from >> NUMBER_BITS ? -1
-                      : each->next        ? each->next(process_of(folder->generated.process), from)
+                      : each->next        ? next_in(folder, each, from)
                       : from              ? -1
                                           : 0;
         if (number >= 0) {
@@ -149,10 +160,6 @@ struct inode *generated_from(struct inode *folder, u64 *position) {
         }
     }
     return NULL;
-}
-
-static struct text text_for(const struct inode *inode) {
-    return (struct text){.process = process_of(inode->generated.process), inode->generated.index};
 }
 
 struct inode *generated_lead(const struct inode *link) {

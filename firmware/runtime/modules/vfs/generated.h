@@ -8,7 +8,8 @@
 struct text {
     struct object bytes;
     const struct process *process;
-    u32 index; /* the number in the last name that has one */
+    u32 thread; /* the process's own id, outside its folder `task` */
+    u32 index;  /* the number in the last name that has one */
 };
 
 struct template {
@@ -19,8 +20,8 @@ struct template {
     const struct template *entries;         /* a folder's */
     struct inode *(*lead)(struct text *of); /* a link's that no path could stand for, or NULL */
     /* It stands for many, whose names end in a number. Gives the least from `number` on, or -1. */
-    long (*next)(const struct process *process, u64 number);
-    bool is_link, is_process;
+    long (*next)(const struct text *of, u64 number);
+    bool is_link, is_process, is_thread;
 };
 
 /* generated.c */
@@ -42,6 +43,6 @@ void print_path(struct text *text, const struct inode *inode);
 
 /* processes.c and machine.c */
 extern const struct template process_entries[], proc_top, sys_top;
-long next_process(const struct process *, u64 id);
+long next_process(const struct text *, u64 id);
 void print_mounts(struct text *text);
 void print_mount_details(struct text *text);

@@ -2,7 +2,6 @@
 
 #include "runtime/modules/hash.h"
 #include "runtime/runtime.h"
-#include "teesim/marks.h"
 
 struct inode *root;
 
@@ -50,7 +49,7 @@ struct inode *inode_new(u32 mode) {
 
 struct inode *inode_new_in(const struct inode *folder, u32 mode) {
     struct inode *inode =
-        inode_new((mode & S_IFMT) == S_IFLNK ? mode : mode & ~current->process->umask);
+        inode_new((mode & S_IFMT) == S_IFLNK ? mode : mode & ~current->context->umask);
     if (folder->mode & S_ISGID) {
         inode->group = folder->group;
         inode->mode |= is_folder(inode) ? S_ISGID : 0;
@@ -123,11 +122,11 @@ struct inode *unpacked(struct inode *inode) {
     struct object listing = {};
     inode->packed = false;
     inode->content = (struct measured){};
-    mark_chore_begin(CHORE_SETUP);
+    begin_setup();
     read_measured(is_folder(inode) ? &listing : &inode->object, &content,
                   name_of(inode) ? name_of(inode)->text : "its files");
     unpack_names(inode, &listing);
-    mark_chore_end(CHORE_SETUP);
+    end_setup();
     return inode;
 }
 

@@ -42,9 +42,11 @@ struct inode {
     u16 device; /* these three are of the enums above */
     u8 mount;
     u8 seals;
-    bool packed;   /* its content is still in the input */
-    bool built_in; /* and not yet written to */
-    bool linkable; /* though it has no name */
+    bool packed;        /* its content is still in the input */
+    bool built_in;      /* and not yet written to */
+    bool linkable;      /* though it has no name */
+    bool has_run;       /* as a program */
+    u32 opens, writers; /* a regular file's open files, and those of them that may write */
     struct list names, marks;
     struct locks *locks;
     struct attribute *attributes;
@@ -56,7 +58,7 @@ struct inode {
         struct {
             const struct template *template;
             struct inode *given; /* the host's folder at the same path, whose files come first */
-            u32 process, index;
+            u32 process, thread, index;
         } generated;
         struct pipe *pipe;
         struct terminal *terminal;
@@ -140,7 +142,7 @@ long locate(struct place *place, u64 descriptor, u64 path, u32 walk_flags);
 long locate_own(struct place *place, const char *path, u32 walk_flags);     /* the runtime's path */
 long find_inode(struct inode **inode, u64 descriptor, u64 path, u64 flags); /* takes AT_ flags */
 long find_own_path(struct inode **inode, const char *path);
-struct inode *working_folder(const struct process *process);
+struct inode *working_folder(const struct thread *thread);
 
 /* start.c */
 extern struct object *first_program;
@@ -159,6 +161,8 @@ void close_inode(struct file *file);
 /* files.c and folders.c */
 extern const struct file_kind regular_kind, folder_kind;
 long seek_in(const struct file *file, long offset, enum whence whence, u64 size);
+bool has_writers(const struct inode *inode);   /* open files, or shared mappings of them */
+long check_writing(const struct inode *inode); /* -ETXTBSY while a process runs it */
 long resize(struct inode *inode, long size);
 long control_file(struct file *file, u32 command, u64 value);
 

@@ -196,7 +196,7 @@ static long report(const struct lock *other, struct request asked, u64 address) 
 long lock_range(struct file *file, u32 command, u64 address) {
     bool of_file = command >= F_OFD_GETLK;
     command -= of_file ? F_OFD_GETLK - F_GETLK : 0;
-    u64 key = of_file ? (u64)file : (u64)current->process->descriptors;
+    u64 key = of_file ? (u64)file : (u64)current->descriptors;
     struct inode *inode = inode_for(file);
     struct request asked;
     struct range wanted;

@@ -44,14 +44,18 @@ static void print_memory(struct text *text) {
 }
 
 static void print_uptime(struct text *text) {
-    struct linux_time time = time_of(port_time(), 100);
+    struct linux_time time = time_of(ticks_now(), 100);
     print(text, "%lu.%02lu 0.00\n", time.seconds, time.parts);
 }
 
-/* No averages are kept. */
 static void print_load(struct text *text) {
-    print(text, "0.00 0.00 0.00 %lu/%lu %lu\n", threads.count - blocked_threads.count,
-          threads.count, tree_last(&threads)->key);
+    sample_load();
+    for (unsigned index = 0; index < COUNT_OF(load.averages); index++) {
+        u64 rounded = (100 * load.averages[index] + (1 << LOAD_BITS) / 2) >> LOAD_BITS;
+        print(text, "%lu.%02lu ", rounded / 100, rounded % 100);
+    }
+    print(text, "%lu/%lu %lu\n", threads.count - blocked_threads.count, threads.count,
+          tree_last(&threads)->key);
 }
 
 /* Time is accounted to processes, so each hart is shown with an equal part. */
@@ -62,13 +66,13 @@ static void print_totals(struct text *text) {
         user += hundredths(process->usage.user.ticks + process->children_usage.user.ticks);
         all += hundredths(process->usage.total.ticks + process->children_usage.total.ticks);
     }
-    u64 system = all - min(user, all), idle = max(harts * hundredths(port_time()), all) - all;
+    u64 system = all - min(user, all), idle = max(harts * hundredths(ticks_now()), all) - all;
     print(text, "cpu  %lu 0 %lu %lu 0 0 0 0 0 0\n", user, system, idle);
     for (u64 hart = 0; hart < harts; hart++)
         print(text, "cpu%lu %lu 0 %lu %lu 0 0 0 0 0 0\n", hart, user / harts, system / harts,
               idle / harts);
     print(text, "btime %lu\nprocs_running %lu\nprocs_blocked 0\n",
-          time_of(clock_now() - port_time(), 1).seconds, threads.count - blocked_threads.count);
+          time_of(clock_now() - ticks_now(), 1).seconds, threads.count - blocked_threads.count);
 }
 
 static void print_uuid(struct text *text) {
@@ -103,7 +107,7 @@ static const struct template proc_entries[] = {
 };
 const struct template proc_top = {.entries = proc_entries};
 
-static long next_hart(const struct process *, u64 hart) {
+static long next_hart(const struct text *, u64 hart) {
     return hart < launch.harts ? (long)hart : -1;
 }
 static void print_hart(struct text *text) { print(text, "%lu\n", (u64)text->index); }

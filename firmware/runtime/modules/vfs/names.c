@@ -161,7 +161,7 @@ SYSTEM_CALL(276, renameat2, u64 old_descriptor, u64 old_path, u64 descriptor, u6
 }
 
 SYSTEM_CALL(166, umask, u64 mask) {
-    u32 previous = current->process->umask;
-    current->process->umask = mask & 0777;
+    u32 previous = current->context->umask;
+    current->context->umask = mask & 0777;
     return previous;
 }

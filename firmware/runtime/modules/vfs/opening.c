@@ -10,8 +10,16 @@ void *open_as(const struct file_kind *kind, struct inode *inode, u64 flags) {
     return file;
 }
 
+static void count_open(struct file *file, int change) {
+    file->is_counted = change > 0;
+    inode_of(file->inode)->opens += change;
+    inode_of(file->inode)->writers += is_writable(file) ? change : 0;
+}
+
 void close_inode(struct file *file) {
     unlock_file(file);
+    if (file->is_counted)
+        count_open(file, -1);
     if (!(file->flags & O_PATH))
         notify(inode_of(file->inode), is_writable(file) ? IN_CLOSE_WRITE : IN_CLOSE_NOWRITE);
     object_drop(file->inode);
@@ -32,7 +40,9 @@ static long open_file(struct file **file, struct inode *inode, u64 flags) {
         TRY(flags & O_ACCMODE && !inode->generated.template->write ? refuse(EACCES) : 0);
         *file = open_as(&generated_kind, inode, flags);
     } else {
+        TRY(flags & (O_ACCMODE | O_TRUNC) ? check_writing(inode) : 0);
         *file = open_as(&regular_kind, inode, flags);
+        count_open(*file, 1);
         (*file)->object = &inode->object;
         inode->built_in &= !(flags & O_ACCMODE);
     }
@@ -119,7 +129,9 @@ SYSTEM_CALL(279, memfd_create, u64 name, u64 flags) {
     memcpy(text + PREFIX, (const void *)name, size);
     struct inode *inode = name_unlisted(root, text, PREFIX + size, inode_new(S_IFREG | 0777));
     inode->seals = flags & ALLOW_SEALING ? 0 : SEAL_SEALS;
-    return open_inode(inode, O_RDWR | (flags & CLOSE_ON_EXEC ? O_CLOEXEC : 0));
+    long descriptor = TRY(open_inode(inode, O_RDWR | (flags & CLOSE_ON_EXEC ? O_CLOEXEC : 0)));
+    count_open(file_at(descriptor), -1); /* so that it can be run */
+    return descriptor;
 }
 
 static long unsupported(void) { return refuse(EOPNOTSUPP); }

@@ -82,12 +82,13 @@ static long walk(struct place *place, struct inode *start, const char *path, u64
     return place->inode && place->wants_folder && !is_folder(place->inode) ? -ENOTDIR : 0;
 }
 
-struct inode *working_folder(const struct process *process) {
-    return process->folder ? inode_of(process->folder) : root;
+struct inode *working_folder(const struct thread *thread) {
+    return thread && thread->context && thread->context->folder ? inode_of(thread->context->folder)
+                                                                : root;
 }
 
 static long inode_at(struct inode **inode, u64 descriptor) {
-    *inode = (int)descriptor == AT_FDCWD ? working_folder(current->process)
+    *inode = (int)descriptor == AT_FDCWD ? working_folder(current)
                                          : inode_for(FILE_OR_PATH_AT(descriptor));
     return 0;
 }
@@ -101,7 +102,7 @@ long locate(struct place *place, u64 descriptor, u64 path, u32 walk_flags) {
 }
 
 long locate_own(struct place *place, const char *path, u32 walk_flags) {
-    return walk(place, working_folder(current->process), path, strlen(path), walk_flags);
+    return walk(place, working_folder(current), path, strlen(path), walk_flags);
 }
 
 long find_inode(struct inode **inode, u64 descriptor, u64 path, u64 flags) {
@@ -134,8 +135,8 @@ static long enter_folder(struct inode *inode) {
     if (!is_folder(inode))
         return -ENOTDIR;
     object_hold(&inode->object);
-    object_drop(current->process->folder);
-    current->process->folder = &inode->object;
+    object_drop(current->context->folder);
+    current->context->folder = &inode->object;
     return 0;
 }
 
@@ -150,7 +151,7 @@ SYSTEM_CALL(50, fchdir, u64 descriptor) {
 }
 
 SYSTEM_CALL(17, getcwd, u64 buffer, u64 size) {
-    const struct inode *folder = working_folder(current->process);
+    const struct inode *folder = working_folder(current);
     const char *path = path_of(folder, pending);
     if (is_removed(folder) || !path)
         return path ? -ENOENT : -ENAMETOOLONG;

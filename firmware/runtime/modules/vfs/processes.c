@@ -6,15 +6,19 @@ static long key_from(const struct tree *tree, u64 key) {
     return found ? (long)found->key : -1;
 }
 
-long next_process(const struct process *, u64 id) { return key_from(&processes, id); }
-static long next_thread(const struct process *process, u64 id) {
-    return key_from(&process->threads, id);
+long next_process(const struct text *, u64 id) { return key_from(&processes, id); }
+static long next_thread(const struct text *of, u64 id) {
+    return key_from(&of->process->threads, id);
 }
 
 /* Each gives something empty for a process that has ended. */
 static const struct thread *thread_for(const struct text *text) {
     static const struct thread none = {.state = THREAD_GONE};
-    return thread_of(text->index) ?: first_thread(text->process) ?: &none;
+    return thread_of(text->thread) ?: first_thread(text->process) ?: &none;
+}
+
+static long next_descriptor(const struct text *of, u64 number) {
+    return descriptor_from(thread_for(of), number);
 }
 
 static struct space *space_for(const struct text *text) {
@@ -25,19 +29,19 @@ static struct space *space_for(const struct text *text) {
 static struct inode *lead_to_program(struct text *of) {
     return inode_of(of->process->program ?: first_program);
 }
-static struct inode *lead_to_folder(struct text *of) { return working_folder(of->process); }
+static struct inode *lead_to_folder(struct text *of) { return working_folder(thread_for(of)); }
 static struct inode *lead_to_root(struct text *) { return root; }
 
 static struct inode *lead_to_file(struct text *of) {
-    struct file *file = file_of(of->process, of->index);
+    struct file *file = file_of(thread_for(of), of->index);
     return file ? inode_for(file) : NULL;
 }
 
 static void print_descriptor(struct text *text) {
-    const struct file *file = file_of(text->process, text->index);
+    const struct file *file = file_of(thread_for(text), text->index);
     if (file)
         print(text, "pos:\t%lu\nflags:\t0%lo\n", file->kind->seek ? file->position : 0,
-              (u64)file->flags | (closes_on_exec(text->process, text->index) ? O_CLOEXEC : 0));
+              (u64)file->flags | (closes_on_exec(thread_for(text), text->index) ? O_CLOEXEC : 0));
 }
 
 static void print_memory(struct text *text, u64 start, u64 end) {
@@ -192,8 +196,8 @@ static void print_status(struct text *text) {
     print(text,
           "Name:\t%s\nUmask:\t%04lo\nState:\t%s\nTgid:\t%lu\nPid:\t%lu\nPPid:\t%lu\nTracerPid:\t0\n"
           "Uid:\t0\t0\t0\t0\nGid:\t0\t0\t0\t0\nGroups:\t\n",
-          thread->name, (u64)process->umask, state_of(text), (u64)process->id, (u64)text->index,
-          (u64)parent_id(process));
+          thread->name, thread->context ? thread->context->umask : 0UL, state_of(text),
+          (u64)process->id, (u64)text->index, (u64)parent_id(process));
     print(text,
           "VmSize:\t%8lu kB\nVmLck:\t%8lu kB\nVmHWM:\t%8lu kB\nVmRSS:\t%8lu kB\nVmData:\t%8lu "
           "kB\nVmSwap:\t       0 kB\n",
@@ -230,19 +234,16 @@ static void print_limits(struct text *text) {
     }
 }
 
-static const struct template descriptors[] = {{"", .lead = lead_to_file, .next = descriptor_from},
+static const struct template descriptors[] = {{"", .lead = lead_to_file, .next = next_descriptor},
                                               {}};
 static const struct template descriptor_details[] = {
-    {"", .print = print_descriptor, .next = descriptor_from}, {}};
+    {"", .print = print_descriptor, .next = next_descriptor}, {}};
 
 static const struct template thread_entries[] = {
-    {"cmdline", .print = print_arguments},
-    {"comm", .print = print_name, write_name},
-    {"fd", .entries = descriptors},
-    {"maps", .print = print_maps},
-    {"stat", .print = print_thread_stat},
-    {"status", .print = print_status},
-    {},
+    {"cmdline", .print = print_arguments}, {"comm", .print = print_name, write_name},
+    {"cwd", .lead = lead_to_folder},       {"fd", .entries = descriptors},
+    {"maps", .print = print_maps},         {"stat", .print = print_thread_stat},
+    {"status", .print = print_status},     {},
 };
 
 const struct template process_entries[] = {
@@ -263,8 +264,8 @@ const struct template process_entries[] = {
     {"stat", .print = print_process_stat},
     {"statm", .print = print_statm},
     {"status", .print = print_status},
-    {"task",
-     .entries =
-         (const struct template[]){{"", .entries = thread_entries, .next = next_thread}, {}}},
+    {"task", .entries =
+                 (const struct template[]){
+                     {"", .entries = thread_entries, .next = next_thread, .is_thread = true}, {}}},
     {},
 };

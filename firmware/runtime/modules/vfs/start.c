@@ -94,6 +94,9 @@ static void mount(const char *text, const struct template *top, enum mount mount
 static long hold_program(struct inode *inode, struct object **file) {
     if (!is_regular(inode) || !(inode->mode & 0111))
         return is_link(inode) ? -ELOOP : -EACCES;
+    if (has_writers(inode))
+        return -ETXTBSY;
+    inode->has_run = true;
     *file = object_hold(&unpacked(inode)->object);
     return 0;
 }
@@ -128,8 +131,22 @@ static void find_first_program(void) {
     read_measured(&packed, &launch.path, "the program's path");
     object_read(&packed, 0, path, sizeof path - 1);
     pages_free(&packed.pages);
-    if (!find_own_path(&inode, path))
-        first_program = object_hold(&inode->object);
+    if (find_own_path(&inode, path))
+        return;
+    first_program = object_hold(&inode->object);
+    inode->has_run = true;
+}
+
+static void mapping_written(struct object *object) {
+    if (as_inode(object))
+        inode_modified(inode_of(object));
+}
+
+static long process_behind(const struct file *file) {
+    const struct inode *inode = inode_of(file->inode);
+    return is_generated(inode) && inode->generated.template->is_process
+               ? (long)inode->generated.process
+               : -EBADF;
 }
 
 void module_start(void) {
@@ -144,6 +161,9 @@ void module_start(void) {
     find_first_program();
     hooks.open_program = open_program;
     hooks.give_back_files = give_back_files;
+    hooks.mapping_written = mapping_written;
+    hooks.end_session = end_session;
+    file_hooks.process_behind = process_behind;
     file_hooks.describe = inode_describe;
     file_hooks.fcntl = control_file;
     file_hooks.unlock = unlock_ranges;

@@ -36,7 +36,7 @@ void inode_describe(struct object *object, struct status *status) {
 
 static long status_at(struct status *status, u64 descriptor, u64 path, u64 flags) {
     struct inode *inode;
-    struct file *file = file_of(current->process, descriptor);
+    struct file *file = file_of(current, descriptor);
     if (flags & AT_EMPTY_PATH && file && (!path || string_length(path, PATH_MAX) == 0)) {
         *status = file_status(file);
         return 0;

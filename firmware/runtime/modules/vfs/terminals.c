@@ -67,8 +67,16 @@ static long read_end(struct end *end, struct transfer *transfer) {
     return 0;
 }
 
+static long check_foreground(const struct end *end, enum signal signal) {
+    bool in_background = !end->is_master && end->terminal->group != current->process->group &&
+                         own_terminal() == end->terminal;
+    return in_background ? hooks.stop_background_job(signal) : 0;
+}
+
 static long transfer_end(struct transfer *transfer) {
     struct end *end = end_of(transfer->file);
+    if (!transfer->writing || end->terminal->modes.local & TOSTOP)
+        TRY(check_foreground(end, transfer->writing ? SIGTTOU : SIGTTIN));
     u64 before = transfer->done;
     long error = transfer->writing ? write_end(end, transfer) : read_end(end, transfer);
     if (transfer->done > before)
@@ -89,16 +97,20 @@ static void leave_session(struct terminal *terminal) {
     terminal->group = 0;
 }
 
+void end_session(u32 session) {
+    each_member_at(struct terminal, terminal, &controlling, by_session, session) {
+        signal_foreground(terminal, SIGHUP);
+        leave_session(terminal);
+    }
+}
+
 /* Only the leader of a session that has none may take a terminal, and none that is in use. */
 static long take_control(struct terminal *terminal) {
     const struct process *process = current->process;
-    const struct process *leader =
-        terminal->by_session.height ? process_of(terminal->by_session.key) : NULL;
     if (process->session == process->id && own_terminal() == terminal)
         return 0;
-    if (process->session != process->id || own_terminal() || (leader && leader->threads.root))
+    if (process->session != process->id || own_terminal() || terminal->by_session.height)
         return -EPERM;
-    leave_session(terminal);
     tree_insert(&controlling, &terminal->by_session, process->session);
     terminal->group = process->group;
     return 0;
@@ -194,6 +206,10 @@ static long control_end(struct file *file, u32 request, u64 argument) {
     u16 window[4];
     if (!end->is_master && is_hung_up(end))
         return -EIO;
+    if ((request >= TCSETS && request <= TCFLSH) || request == TCSBRKP || request == TIOCSPGRP) {
+        long error = check_foreground(end, SIGTTOU);
+        TRY(error == -EIO && request == TIOCSPGRP ? -ENOTTY : error);
+    }
     switch (request) {
     case TCGETS: return copy_out(argument, &terminal->modes, sizeof terminal->modes);
     case TIOCGWINSZ: return copy_out(argument, terminal->window, sizeof terminal->window);

@@ -14,6 +14,7 @@ enum {
     ECHOK = 0x20,
     ECHONL = 0x40,
     NOFLSH = 0x80,
+    TOSTOP = 0x100,
     ECHOCTL = 0x200,
     ECHOKE = 0x800,
     IEXTEN = 0x8000
@@ -57,6 +58,7 @@ struct terminal {
 
 /* terminals.c */
 void start_terminals(struct inode *folder); /* of the slaves */
+void end_session(u32 session);
 void signal_foreground(const struct terminal *terminal, int signal);
 long open_terminal(struct file **file, struct inode *inode, u64 flags);
 
