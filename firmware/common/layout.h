@@ -50,15 +50,16 @@
  * slot for each module. The rest holds page tables and nothing else, so that the monitor can find
  * every entry when it moves a chunk. */
 #define RUNTIME_BASE 0xffffffc000000000
-#define RUNTIME_SIZE 0x60000
+#define RUNTIME_SIZE 0x6a000
 #define MANAGER_SIZE 0x24000
 #define SLOT_ALLOCATOR 0x24000
 #define SLOT_FUTEX 0x27000
 #define SLOT_UART 0x2a000
 #define SLOT_VFS 0x2b000
 #define SLOT_NETWORK 0x41000
-#define SLOT_PROCESS 0x4a000
-#define SLOT_COMM 0x53000
+#define SLOT_PROCESS 0x4b000
+#define SLOT_COMM 0x54000
+#define SLOT_EXTRAS 0x61000
 
 /* A program's address space. Its stack is at the end. */
 #define PIE_BASE 0x10000000

@@ -4,6 +4,7 @@
 #include "runtime/designs/design.h"
 #include "runtime/files/descriptors.h"
 #include "runtime/loading/modules.h"
+#include "runtime/modules/extras/extras.h"
 #include "runtime/ports/views.h"
 #include "runtime/runtime.h"
 #include "runtime/threads/threads.h"
@@ -193,13 +194,23 @@ static void fault(u64 cause, u64 address) {
     program_kill(signal, "misaligned access to 0x%lx at pc 0x%lx", address, pc);
 }
 
+/* Gives whether it had to stop, or to do anything for its tracer. */
+static bool hold_thread(void) {
+    if (current->tracee)
+        return extra_hooks.step_tracee();
+    bool stops = current->process->stopped && !current->killed;
+    if (stops)
+        thread_sleep((u64)&current->process->stopped, NEVER);
+    return stops;
+}
+
 /* Until the hart has a thread with nothing left to do here. */
 static void settle(void) {
     for (;;) {
         schedule();
-        if (current->process->stopped && !current->killed)
-            thread_sleep((u64)&current->process->stopped, NEVER);
-        else if (current->in_call && !current->killed)
+        if (current->process->may_be_held && hold_thread())
+            continue;
+        if (current->in_call && !current->killed)
             make_call();
         else if (current->killed || signals_due(current))
             hooks.deliver_signal(0);

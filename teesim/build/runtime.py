@@ -14,6 +14,7 @@ from teesim.common.sources import ROOT
 from teesim.settings.declarations import MODULES
 
 _SCRIPT = "firmware/runtime/modules/module.ld"
+_CALLED_BY = {"extras": ("vfs", "network", "process")}  # beside the manager, which all call
 
 
 @dataclass(frozen=True)
@@ -42,22 +43,23 @@ def _slot_of(name: str) -> range:
     return range(getattr(layouts, bounds[index]), getattr(layouts, bounds[index + 1]))
 
 
-def _linker_script(manager: Artefact, slot: range) -> str:
+def _linker_script(callees: Sequence[Artefact], slot: range) -> str:
+    exports = {name: address for each in callees for name, address in _exports(each).items()}
     imports = "".join(
         f"PROVIDE_HIDDEN({name} = module_image - {slot.start - address:#x});\n"
-        for name, address in _exports(manager).items()
+        for name, address in exports.items()
     )
     bounds = f"slot = {slot.start:#x};\nslot_end = {slot.stop:#x};\n"
     return bounds + (ROOT / _SCRIPT).read_text() + imports
 
 
-def _build_module(name: str, manager: Artefact, additions: Sequence[str]) -> Module:
+def _build_module(name: str, callees: Sequence[Artefact], additions: Sequence[str]) -> Module:
     slot = _slot_of(name)
     script = built(
         f"script for {name}",
         [_SCRIPT],
-        (manager.digest, slot.start, slot.stop),
-        lambda path: path.write_text(_linker_script(manager, slot)),
+        ([each.digest for each in callees], slot.start, slot.stop),
+        lambda path: path.write_text(_linker_script(callees, slot)),
         quiet=True,
     )
     folders = [f"{each}/{name}" for each in ("firmware/runtime/modules", *additions)]
@@ -78,4 +80,8 @@ def _build_module(name: str, manager: Artefact, additions: Sequence[str]) -> Mod
 
 def build_modules(manager: Artefact, additions: Sequence[str]) -> list[Module]:
     """`additions` are those of guest.runtime_additions()."""
-    return [_build_module(name, manager, additions) for name in MODULES]
+    modules: dict[str, Module] = {}
+    for name in MODULES:
+        others = [modules[each].program for each in _CALLED_BY.get(name, ())]
+        modules[name] = _build_module(name, [*others, manager], additions)
+    return list(modules.values())

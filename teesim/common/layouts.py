@@ -23,14 +23,15 @@ MAX_ENCLAVES = 4096
 MAX_CLIENTS = 64
 MAX_CHUNKS = 0x40000
 RUNTIME_BASE = 0xffffffc000000000
-RUNTIME_SIZE = 0x60000
+RUNTIME_SIZE = 0x6a000
 SLOT_ALLOCATOR = 0x24000
 SLOT_FUTEX = 0x27000
 SLOT_UART = 0x2a000
 SLOT_VFS = 0x2b000
 SLOT_NETWORK = 0x41000
-SLOT_PROCESS = 0x4a000
-SLOT_COMM = 0x53000
+SLOT_PROCESS = 0x4b000
+SLOT_COMM = 0x54000
+SLOT_EXTRAS = 0x61000
 PIE_BASE = 0x10000000
 SEGMENTS_END = 0x3e00000000
 MAX_SEGMENTS = 64
@@ -133,7 +134,8 @@ class Module(IntEnum):
     MODULE_NETWORK = 4
     MODULE_PROCESS = 5
     MODULE_COMM = 6
-    MODULES = 7
+    MODULE_EXTRAS = 7
+    MODULES = 8
 
 @dataclass
 class Extent(Struct, codes="Q Q"):
@@ -153,7 +155,7 @@ class PackedEntry(Struct, codes="48s I I"):
 
 @dataclass
 class Launch(Struct, codes="Q Q Q Q Q 16s 16s 16s 32s 32s 48s 48s 48s Q Q Q Q 256s Q 64s"
-    " 112s 472s"):
+    " 128s 472s"):
     megapages: int
     seed: int
     timer_frequency: int

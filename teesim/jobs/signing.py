@@ -12,9 +12,10 @@ from teesim.jobs.keys import private_key
 
 
 def signed(modules: list[Module], manager: Artefact, secret: bytes) -> list[Module]:
-    """The key differs with the manager, since a module works only with the one that it was
-    linked against."""
-    key = private_key(hashlib.sha256(secret + manager.elf.flat_image()).digest()[1:])
+    """The key differs with every image, since a module works only with those that it was linked
+    against."""
+    images = b"".join([manager.elf.flat_image(), *(module.image for module in modules)])
+    key = private_key(hashlib.sha256(secret + images).digest()[1:])
     point = key.public_key().public_numbers()
     algorithm = ec.ECDSA(hashes.SHA256(), deterministic_signing=True)
 

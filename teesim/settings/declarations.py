@@ -113,7 +113,7 @@ SETTINGS = _Settings(_declare(
     ("memory.pool", Size(4 * MIB, MOST_POOL), 4 * GIB, "Memory for enclaves"),
     ("memory.chunk", Size(4 * KIB, GIB, power_of_two=True), 2 * MIB, "The pool's unit"),
     ("memory.pinned", Size(2 * MIB, 256 * MIB, power_of_two=True), 2 * MIB,
-     "Each enclave's room for its runtime and page tables; 2MiB maps 900MiB of 4KiB pages"),
+     "Each enclave's room for its runtime and page tables; 2MiB maps 800MiB of 4KiB pages"),
     ("memory.region", Size(4 * MIB, 32 * GIB), 256 * MIB,
      "What a design with fixed, contiguous enclaves reserves for each; a guest's RAM"),
     ("memory.fragmentation", Chance(0, 1), 0.0,

@@ -21,16 +21,18 @@ def _core(*names: str) -> list[str]:
 
 
 NAME = "coffer/table5"
+OUR_MODULES = ("comm", "extras")
 # A file under firmware/ belongs to the first component that has a pattern for it.
 COMPONENTS = {
     "not COFFER's": [
-        *(f"runtime/modules/{name}" for name in ("comm/*", "bounce.h", "*/disk.c", "*/adapter.c")),
+        *(f"runtime/modules/{name}/*" for name in OUR_MODULES),
+        *(f"runtime/modules/{name}" for name in ("bounce.h", "*/disk.c", "*/adapter.c")),
         *("runtime/designs/*", "runtime/ports/views.h", "common/designs/*", "*/cipher.zig"),
         *("common/virtualization/*", "common/paging/stage2.*", "common/messages/virtqueue.h"),
         *(f"include/teesim/{name}.h" for name in ("rvas", "servas", "virtio")),
         *_core("segments", "rights", "contiguous", "closed_regions"),
     ],
-    **{module: [f"runtime/modules/{module}/*"] for module in MODULES if module != "comm"},
+    **{module: [f"runtime/modules/{module}/*"] for module in MODULES if module not in OUR_MODULES},
     "manager": ["runtime/*"],
     "lpmp": ["monitor/designs/coffer/*", "*/policies/mru.c", *_core("host_view", "mmio")],
     "memory": [

@@ -8,7 +8,9 @@ enum file_error {
     ETXTBSY = 26,
     EDOM = 33,
     ENODATA = 61,
+    EPROTO = 71,
     EOVERFLOW = 75,
+    EBADFD = 77,
     EDESTADDRREQ = 89,
     EMSGSIZE = 90,
     EPROTOTYPE = 91,
@@ -33,6 +35,7 @@ enum more_poll_event {
     POLLRDBAND = 0x80,
     POLLWRNORM = 0x100,
     POLLWRBAND = 0x200,
+    POLLMSG = 0x400,
     READABLE = POLLIN | POLLRDNORM,
     WRITABLE = POLLOUT | POLLWRNORM,
 };
@@ -81,6 +84,8 @@ enum fcntl_command {
     F_ADD_SEALS,
     F_GET_SEALS,
 };
+
+enum { F_RDLCK, F_WRLCK, F_UNLCK };
 
 enum ioctl_request {
     TIOCOUTQ = 0x5411,

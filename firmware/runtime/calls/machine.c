@@ -114,6 +114,6 @@ SYSTEM_CALL(179, sysinfo, u64 address) {
                 .unit = 1};
     sample_load();
     for (unsigned index = 0; index < COUNT_OF(system.loads); index++)
-        system.loads[index] = load.averages[index] << (SHOWN_BITS - LOAD_BITS);
+        system.loads[index] = system_load.averages[index] << (SHOWN_BITS - LOAD_BITS);
     return copy_out(address, &system, sizeof system);
 }

@@ -110,7 +110,7 @@ static long put_at(struct descriptor_table *table, u64 number, struct file *file
     table->first_free =
         file ? table->first_free + (number == table->first_free) : min(table->first_free, number);
     if (replaced && replaced->inode)
-        file_hooks.unlock(replaced, table);
+        file_hooks.close_descriptor(replaced, table);
     if (replaced)
         file_drop(replaced);
     return number;

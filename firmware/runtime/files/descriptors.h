@@ -56,7 +56,7 @@ extern struct file_hooks {
     /* vfs */
     void (*describe)(struct object *inode, struct status *status);
     long (*fcntl)(struct file *file, u32 command, u64 value);
-    void (*unlock)(struct file *file, const void *owner);
+    void (*close_descriptor)(struct file *file, const void *table);
     void (*closing)(struct file *file);
     long (*make_socket)(const char *path, struct object **inode); /* which the caller drops */
     long (*find_socket)(const char *path, struct object **inode);

@@ -140,6 +140,8 @@ SYSTEM_CALL(25, fcntl, u64 descriptor, u64 command, u64 value) {
     case F_SETOWN ... F_GETSIG:
     case F_SETOWN_EX:
     case F_GETOWN_EX: return control_owner(file, command, value);
+    case F_SETLEASE:
+    case F_NOTIFY: file->owner.descriptor = descriptor; [[fallthrough]];
     default: need(MODULE_VFS); return file_hooks.fcntl(file, command, value);
     }
 }

@@ -50,9 +50,10 @@ void read_measured(struct object *object, const struct measured *part, const cha
         if (launch.verify)
             sha256_add(&hash, (const void *)frame, size);
     }
-    if (launch.verify)
+    if (launch.verify) {
         sha256_end(&hash, digest);
+        if (memcmp(digest, part->digest, DIGEST_SIZE) != 0)
+            program_kill(SIGKILL, "the host altered %s: it is not what was measured", what);
+    }
     end_setup();
-    if (launch.verify && memcmp(digest, part->digest, DIGEST_SIZE) != 0)
-        program_kill(SIGKILL, "the host altered %s: it is not what was measured", what);
 }

@@ -16,6 +16,7 @@ enum module {
     MODULE_NETWORK,
     MODULE_PROCESS,
     MODULE_COMM,
+    MODULE_EXTRAS,
     MODULES
 };
 

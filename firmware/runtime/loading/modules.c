@@ -1,5 +1,6 @@
 #include "runtime/loading/modules.h"
 
+#include "runtime/modules/extras/extras.h"
 #include "runtime/runtime.h"
 #include "runtime/threads/threads.h"
 
@@ -16,11 +17,12 @@ struct relocation {
 extern u8 image_start[];
 
 struct hooks hooks;
+struct extra_hooks extra_hooks;
 static system_call *calls[SYSTEM_CALLS];
 static u64 loaded; /* a bit for each module */
 
-static _Alignas(16) const
-    char names[MODULES][16] = {"allocator", "futex", "uart", "vfs", "network", "process", "comm"};
+static _Alignas(16) const char names[MODULES][16] = {"allocator", "futex",   "uart", "vfs",
+                                                     "network",   "process", "comm", "extras"};
 
 static void link_in(const struct relocation *relocation, const void *relocations_end,
                     const struct service_entry *entry, const void *entries_end) {
@@ -47,8 +49,9 @@ static bool is_signed(const u8 *image, u64 size) {
 
 /* The image is checked once it is in the enclave, where the host can no longer change it. */
 static const struct module_header *fetch(enum module module) {
-    static const u32 slots[MODULES + 1] = {SLOT_ALLOCATOR, SLOT_FUTEX,   SLOT_UART, SLOT_VFS,
-                                           SLOT_NETWORK,   SLOT_PROCESS, SLOT_COMM, RUNTIME_SIZE};
+    static const u32 slots[MODULES + 1] = {SLOT_ALLOCATOR, SLOT_FUTEX,   SLOT_UART,
+                                           SLOT_VFS,       SLOT_NETWORK, SLOT_PROCESS,
+                                           SLOT_COMM,      SLOT_EXTRAS,  RUNTIME_SIZE};
     u64 slot = slots[module], room = slots[module + 1] - slot, size = launch.modules[module].size;
     u8 *image = in_image(slot);
     const struct module_header *header = (const void *)image;

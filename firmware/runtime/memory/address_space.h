@@ -49,6 +49,9 @@ struct space {
 struct space *space_new(void);
 struct space *space_copy(void); /* it shares private pages until they are written */
 void space_drop(struct space *space);
+/* The current thread works in another's for a while. The first gives its own. */
+struct space *space_visit(struct space *space);
+void space_return(struct space *own);
 /* copy_in() and copy_out(), for any space. */
 long space_read(struct space *space, void *bytes, u64 address, u64 size);
 long space_write(struct space *space, u64 address, const void *bytes, u64 size);

@@ -41,13 +41,22 @@ void space_drop(struct space *space) {
     release(space, sizeof *space);
 }
 
-static long copy_through(struct space *space, u64 address, void *bytes, u64 size, bool writing) {
+struct space *space_visit(struct space *space) {
     struct space *own = current->space;
     own->holds++;
     space_enter(current->space = space);
-    long error = writing ? copy_out(address, bytes, size) : copy_in(bytes, address, size);
+    return own;
+}
+
+void space_return(struct space *own) {
     space_enter(current->space = own);
     own->holds--;
+}
+
+static long copy_through(struct space *space, u64 address, void *bytes, u64 size, bool writing) {
+    struct space *own = space_visit(space);
+    long error = writing ? copy_out(address, bytes, size) : copy_in(bytes, address, size);
+    space_return(own);
     return error;
 }
 

@@ -9,7 +9,7 @@
 /* A timer that repeated more often would leave the program no time. It counts overruns instead. */
 #define RESPITE_CYCLES 20000
 
-u64 timers_set, setup_ticks;
+u64 timers_set, setup_ticks, setup_began = NEVER;
 
 static struct tree *timers_on(struct clock *clock) {
     static struct tree timers;

@@ -25,8 +25,8 @@ struct timer {
 extern u64 timers_set;
 
 /* The runtime's time stands still during one-off work, as the `run` phase of a result does. */
-extern u64 setup_ticks;
-static inline u64 ticks_now(void) { return port_time() - setup_ticks; }
+extern u64 setup_ticks, setup_began; /* the second is NEVER outside such work */
+static inline u64 ticks_now(void) { return min(port_time(), setup_began) - setup_ticks; }
 /* For the machine's timer. */
 static inline u64 machine_time(u64 time) { return time == NEVER ? time : time + setup_ticks; }
 

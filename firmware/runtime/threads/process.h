@@ -19,7 +19,13 @@ struct process {
     struct process *parent; /* NULL for the first, and for an orphan */
     struct node by_id;
     struct tree threads; /* by id; empty once it has ended */
-    bool stopped;
+    union {
+        struct {
+            bool stopped;
+            bool is_traced; /* any of its threads is, or was */
+        };
+        u16 may_be_held; /* by either */
+    };
     u64 started;
     struct usage usage, children_usage;
     struct limit limits[RESOURCES];

@@ -83,9 +83,9 @@ static u64 turn(void) { return launch.timer_frequency / TURNS_A_SECOND; }
 
 /* The count changes between switches only while a switch is due. */
 static void note_load(void) {
-    if (cpu->accounted.time >= load.next_sample)
+    if (cpu->accounted.time >= system_load.next_sample)
         sample_load();
-    load.runnable = threads.count - blocked_threads.count;
+    system_load.runnable = threads.count - blocked_threads.count;
 }
 
 static void put_aside(void) {

@@ -68,7 +68,25 @@ struct thread {
     bool resets_policy;
     u16 io_priority, memory_policy;
     u64 timer_slack;
+
+    /* For the extras module. */
+    struct tracee *tracee;
+    u32 tracer_id;
+    bool is_trapped; /* stopped for its tracer */
+    u8 request_keyring;
+    struct key *keyrings[3];
+    struct landlock_domain {
+        struct landlock_domain *outer;
+    } *domain;
 };
+
+/* Landlock keeps a thread from reaching into one that is less restricted. */
+static inline bool may_inspect(const struct thread *thread, const struct thread *other) {
+    const struct landlock_domain *domain = other->domain;
+    while (domain && domain != thread->domain)
+        domain = domain->outer;
+    return domain == thread->domain;
+}
 
 struct cpu {
     struct frame frame; /* of `thread` */
@@ -161,7 +179,7 @@ extern struct tree blocked_threads;
 #define LOAD_BITS 11 /* of fraction */
 extern struct load {
     u64 runnable, next_sample, averages[3];
-} load;
+} system_load;
 void sample_load(void); /* brings the averages up to date */
 
 /* masks.c */

@@ -85,18 +85,22 @@ static u64 setup_depth;
 
 void begin_setup(void) {
     mark_chore_begin(CHORE_SETUP);
-    if (!setup_depth++ && first_process.started)
-        account_own_time();
+    if (setup_depth++ || !first_process.started || !current)
+        return;
+    account_own_time();
+    setup_began = cpu->accounted.time;
 }
 
 /* The clocks go on if another hart has been running the program, which would else seem to have
  * worked in no time. */
 void end_setup(void) {
-    if (!--setup_depth && first_process.started && current) {
-        u64 ticks = ticks_run(cpu);
+    if (!--setup_depth && setup_began != NEVER) {
+        ticks_run(cpu); /* nobody is charged for it */
         system_part(&cpu->accounted, 0);
+        u64 ticks = cpu->accounted.time - setup_began;
         each_other_cpu { ticks = other->thread ? 0 : ticks; }
         setup_ticks += ticks;
+        setup_began = NEVER;
     }
     mark_chore_end(CHORE_SETUP);
 }

@@ -11,7 +11,7 @@ from teesim.settings.declarations import MODULES
 from teesim.workflows.run import job_for
 from tests.support import musl_program
 
-FOR_LINUX = [name for name in MODULES if name != "comm"]
+COMMON = [name for name in MODULES if name not in ("comm", "extras")]
 NONCE = {"attestation.nonce": "fresh"}
 
 
@@ -19,18 +19,28 @@ def test_only_what_a_program_uses_is_loaded_and_trusted():
     hello, sockets = teesim.run("micro/hello"), teesim.run(musl_program("sockets"))
     assert hello.modules == hello.enclaves[0].modules == ["uart"]
     assert list(hello.trusted_bytes) == ["monitor", "manager", "uart"]
-    assert sorted(sockets.modules) == sorted(FOR_LINUX)
+    assert sorted(sockets.modules) == sorted(COMMON)
     assert hello.trusted_bytes.items() < sockets.trusted_bytes.items()
     assert all(0 < size < 1 << 18 for size in sockets.trusted_bytes.values())
 
 
-@pytest.mark.parametrize("module", FOR_LINUX)
+@pytest.mark.parametrize("module", COMMON)
 def test_a_forbidden_module_ends_the_enclave(module):
     allowed = [name for name in MODULES if name != module]
     result = teesim.run(musl_program("sockets"), modules=allowed)
     assert (result.status, result.exit_code) == ("error", 137)
     assert f"needs the {module} module, which its permission table forbids" in result.reason
     assert module not in result.modules
+
+
+def test_the_extras_come_at_a_rare_call_and_bring_no_other_module(tmp_path):
+    (tmp_path / "key.c").write_text(
+        "#include <sys/syscall.h>\n#include <unistd.h>\n"
+        'int main() { return syscall(SYS_add_key, "user", "name", "a", 1, -2) < 0; }'
+    )
+    (tmp_path / "key.toml").write_text('sources = ["key.c"]')
+    result = teesim.run(tmp_path / "key.toml")
+    assert (result.exit_code, result.modules) == (0, ["extras"])
 
 
 def test_checking_costs_cycles_that_the_baseline_does_not_pay():

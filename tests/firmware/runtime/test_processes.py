@@ -13,6 +13,7 @@ from tests.support.machines import WITH_OWN_RUNTIME
 
 FOLDER = f"{GUESTS}/processes"
 TOPICS = ["memory.c", "signals.c", "children.c", "locks.c"]
+TOPICS += ["files.c", "sockets.c", "restrictions.c", "tracing.c"]
 QUICK = {"memory.pool": "256MiB", "limit.instructions": "2G"}
 MACHINES = {
     "one-hart": {"tee": "none"},
@@ -80,6 +81,7 @@ def test_ten_times_the_entries_cost_about_ten_times_as_much(table):
 @pytest.mark.parametrize("machine", first(1, MACHINES))
 def test_cpu_time_leaves_out_the_turns_of_other_enclaves(machine):
     shared = MACHINES[machine] | {"harts": 1, "scheduler.tick": "100us", "scheduler.slice": 5}
+    shared["memory.region"] = "32MiB"
     one, four = (
         in_enclave("cpu_time_against_wall_time", settings=shared | {"enclaves": count}).metrics
         for count in (1, 4)
@@ -92,6 +94,7 @@ def test_cpu_time_leaves_out_the_turns_of_other_enclaves(machine):
     "case",
     [
         "calls_are_system_time",
+        "the_load_average_rises_and_decays",
         "a_nice_process_gets_less",
         "the_limit_on_cpu_time_signals",
         "a_misaligned_atomic_is_a_bus_error",
@@ -100,6 +103,12 @@ def test_cpu_time_leaves_out_the_turns_of_other_enclaves(machine):
 )
 def test_what_only_an_idle_machine_shows(case):
     assert in_enclave(case).stdout == ""
+
+
+@pytest.mark.parametrize("machine", first(1, list(MACHINES)[1:]))
+def test_a_programs_clocks_leave_out_one_off_work(machine):
+    settings = MACHINES[machine] | {"harts": 1}
+    assert in_enclave("clocks_leave_out_the_loading_of_a_module", settings=settings).stdout == ""
 
 
 def test_waiting_for_an_alarm_is_no_hang():

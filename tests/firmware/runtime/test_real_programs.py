@@ -1,6 +1,7 @@
 """Debian's programs print in an enclave what they print under QEMU's user mode."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -59,3 +60,13 @@ def test_a_rust_program_runs(tmp_path):
     folder = ROOT / GUESTS / "processes"
     ours = in_enclave(tmp_path, ripgrep, *words, "/processes", files=folder)
     assert sorted(ours.split()) == sorted(under_qemu(ripgrep, *words, folder).split())
+
+
+@pytest.mark.thorough
+def test_strace_follows_a_shells_children(tmp_path):
+    strace = {"program": "/usr/bin/strace", "packages": ["strace", "dash"]}
+    words = "-f", "-qq", "-o/dev/stdout", "-etrace=exit_group", "-esignal=none", "/usr/bin/dash"
+    told = in_enclave(
+        tmp_path, strace | {"take": ["/usr/bin/dash"]}, *words, "-c", "(exit 3); (exit 4); true"
+    )
+    assert re.findall(r"exit_group\((\d)\)", told) == ["3", "4", "0"]

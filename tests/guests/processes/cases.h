@@ -44,6 +44,11 @@ extern long parameter; /* the second argument: a seed or a count */
         forked;                                                                                    \
     })
 
+static inline int opened(int descriptor) {
+    CHECK(descriptor >= 0);
+    return descriptor;
+}
+
 /* The child's exit code, or its signal negated. */
 int ending_of(pid_t child);
 char *anonymous(long size, int flags);

@@ -2,6 +2,7 @@
 #include "cases.h"
 
 #include <sys/auxv.h>
+#include <sys/stat.h>
 
 CASE(cpu_time_against_wall_time) {
     double wall = seconds(CLOCK_MONOTONIC), used = seconds(CLOCK_PROCESS_CPUTIME_ID);
@@ -76,4 +77,31 @@ CASE(a_sequence_is_restarted_after_a_switch) {
         "r"(area)
         : "t0", "memory");
     CHECK(!area[1] && !ending_of(rival));
+}
+
+CASE(clocks_leave_out_the_loading_of_a_module) {
+    double wall = seconds(CLOCK_MONOTONIC), used = seconds(CLOCK_THREAD_CPUTIME_ID);
+    CHECK(access("/", F_OK) == 0); /* vfs takes over 3 ms to check and to start */
+    CHECK(seconds(CLOCK_MONOTONIC) - wall < 0.0001 &&
+          seconds(CLOCK_THREAD_CPUTIME_ID) - used < 0.0001);
+    struct stat made;
+    CHECK(stat("/tmp", &made) == 0 &&
+          (double)made.st_mtim.tv_sec + (double)made.st_mtim.tv_nsec / 1e9 <=
+              seconds(CLOCK_REALTIME));
+    pid_t sleeper = CHILD(wall = seconds(CLOCK_MONOTONIC), sleep_for(0.002),
+                          CHECK(seconds(CLOCK_MONOTONIC) - wall >= 0.002));
+    sleep_for(0.001);
+    CHECK(poll(NULL, 0, 0) == 0 && !ending_of(sleeper)); /* it sleeps through network's */
+}
+
+/* Running at one sample, 5 s after power-on, and asleep at the next. */
+CASE(the_load_average_rises_and_decays) {
+    double loads[3];
+    CHECK(!clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){5, 950000000}, NULL));
+    while (getloadavg(loads, 3) == 3 && loads[0] == 0 && seconds(CLOCK_MONOTONIC) < 6.1)
+        burn(0.001);
+    CHECK(loads[0] == 164 / 2048.0 && loads[1] == 34 / 2048.0 && loads[2] == 11 / 2048.0);
+    char text[16] = "";
+    CHECK(!sleep(5) && read(open("/proc/loadavg", O_RDONLY), text, 14) == 14 &&
+          !strcmp(text, "0.07 0.02 0.00"));
 }

@@ -84,6 +84,8 @@ int main(int argc, char **argv) {
         sigset_t set = block(SIGUSR1);
         return gettid() != getpid() || !alarm(0) || sigwaitinfo(&set, NULL) != SIGUSR1;
     }
+    if (!strcmp(argv[1], "--pause"))
+        return pause();
     parameter = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     setvbuf(stdout, NULL, _IOLBF, 0);
     set_limit(RLIMIT_CORE, 0);

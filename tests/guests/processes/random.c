@@ -48,7 +48,6 @@ static void memory_steps(long unit) {
     static const int advice[] = {MADV_DONTNEED, MADV_DONTFORK, MADV_DOFORK, MADV_WIPEONFORK,
                                  MADV_KEEPONFORK};
     char *arena = (char *)0x200000000;
-    /* POSIX leaves open whether a private mapping sees later writes, so it has a file apart. */
     int files[] = {scratch_file(8 * unit), scratch_file(8 * unit)};
     for (long index = 0; index < 8; index++)
         CHECK(pwrite(files[0], &"abcdefgh"[index], 1, index * unit) == 1);
@@ -65,7 +64,7 @@ static void memory_steps(long unit) {
             break;
         case 2:
             show("mmap file",
-                 mmap(start, size, protection, flags, files[flags & MAP_SHARED], offset) == start);
+                 mmap(start, size, protection, flags, files[below(2)], offset) == start);
             break;
         case 3: show("munmap", munmap(start, size / 2)); break;
         case 4: show("mprotect", mprotect(start, size, protection)); break;

@@ -34,7 +34,7 @@ static struct tree ip_ports, names;
 
 static u32 read_host4(u32 written) {
     u32 host = __builtin_bswap32(written);
-    return !host || host >> 24 == LOOPBACK >> 24 ? host : ELSEWHERE;
+    return !host || host >> 24 == LOOPBACK >> 24 || is_multicast(host) ? host : ELSEWHERE;
 }
 
 static u32 read_host6(const u32 words[4]) {
@@ -111,6 +111,8 @@ long route(const struct socket *socket, struct address *to) {
         to->host = to->host == ANY6 ? LOOPBACK6 : own >= ELSEWHERE ? own : LOOPBACK;
     if (to->host == ELSEWHERE)
         return refuse(ENETUNREACH);
+    if (is_multicast(to->host) && is_tcp(socket))
+        return -ENETUNREACH;
     if (to->host == LOOPBACK_BROADCAST && !socket->options[BROADCAST])
         return -EACCES;
     bool only_ipv6 = own == LOOPBACK6 || socket->options[ONLY_IPV6];
@@ -118,9 +120,9 @@ long route(const struct socket *socket, struct address *to) {
 }
 
 u32 source_for(const struct socket *socket, u32 destination) {
-    return socket->local.host > ANY6 ? socket->local.host
-           : is_ipv6(destination)    ? LOOPBACK6
-                                     : LOOPBACK;
+    return socket->local.host > ANY6 && !is_multicast(socket->local.host) ? socket->local.host
+           : is_ipv6(destination)                                         ? LOOPBACK6
+                                                                          : LOOPBACK;
 }
 
 /* Those that share a listener's port come after all others on it, so that no search meets them. */
@@ -285,6 +287,20 @@ struct socket *receiver_at(enum socket_type type, const struct address *to,
             best = socket;
     }
     return best;
+}
+
+void deliver_to_group(const struct socket *sender, const struct datagram *datagram) {
+    struct address to = {datagram->destination, .ip_port = datagram->ip_port};
+    u64 size = sizeof *datagram + datagram->size;
+    need(MODULE_EXTRAS);
+    each_member_at(struct socket, socket, &ip_ports, by_name, ip_port_key(SOCK_DGRAM, to.ip_port)) {
+        bool hears = fitness(socket, &to, &datagram->source) &&
+                     socket->charge <= (u64)socket->options[RECEIVE_BUFFER] &&
+                     extra_hooks.hears_group(socket, sender, to.host);
+        struct datagram *copy = hears ? try_allocate(size) : NULL;
+        if (copy)
+            datagram_deliver(socket, memcpy(copy, datagram, size));
+    }
 }
 
 long find_named(struct socket **found, const struct socket *socket, const struct address *address) {

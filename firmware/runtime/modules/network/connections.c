@@ -21,6 +21,8 @@ struct socket *socket_arrive(struct socket *listener, const struct address *to,
                              const struct address *from) {
     struct socket *socket = socket_new(listener->family, listener->type, 0);
     memcpy(socket->options, listener->options, sizeof socket->options);
+    if (listener->rare)
+        extra_hooks.inherit_options(socket, listener);
     socket->process = listener->process;
     socket->state = CONNECTED;
     socket->local = *to;

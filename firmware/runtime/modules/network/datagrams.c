@@ -23,7 +23,7 @@ void datagram_release(struct datagram *datagram, u64 size) {
 }
 
 void datagram_deliver(struct socket *receiver, struct datagram *datagram) {
-    if (receiver->options[TIME_STAMP])
+    if (receiver->options[TIME_STAMP] || receiver->rare)
         datagram->time = clock_now();
     list_append(&receiver->datagrams, &datagram->link);
     receiver->charge += OVERHEAD + datagram->size;
@@ -215,8 +215,13 @@ static long send_unix(struct socket *socket, struct transfer *transfer) {
 long send_unfinished(struct socket *socket) {
     struct datagram *datagram = socket->unfinished;
     struct address to = {datagram->destination, .ip_port = datagram->ip_port};
-    struct socket *receiver = receiver_at(SOCK_DGRAM, &to, &datagram->source);
     socket->unfinished = NULL;
+    if (is_multicast(to.host)) {
+        deliver_to_group(socket, datagram);
+        datagram_release(datagram, datagram->size);
+        return 0;
+    }
+    struct socket *receiver = receiver_at(SOCK_DGRAM, &to, &datagram->source);
     if (receiver && receiver->charge <= (u64)receiver->options[RECEIVE_BUFFER]) {
         datagram_deliver(receiver, datagram);
         return 0;
@@ -252,7 +257,16 @@ static long send_udp(struct socket *socket, struct transfer *transfer) {
     TRY(compose(&datagram, socket, transfer, earlier));
     if (earlier)
         datagram_release(earlier, earlier->size);
-    datagram->source.host = source_for(socket, to.host);
+    static const struct envelope plain;
+    const struct envelope *chosen = transfer->envelope ?: &plain;
+    bool is_ipv6 = to.host == LOOPBACK6;
+    datagram->source.host = (is_ipv6 ? 0 : chosen->source_host) ?: source_for(socket, to.host);
+    datagram->hops = chosen->hops ? chosen->hops - 1
+                                  : socket->options[is_ipv6                 ? HOP_LIMIT
+                                                    : is_multicast(to.host) ? MULTICAST_TTL
+                                                                            : TIME_TO_LIVE];
+    datagram->class = chosen->class ? chosen->class - 1
+                                    : socket->options[is_ipv6 ? TRAFFIC_CLASS : TYPE_OF_SERVICE];
     datagram->destination = to.host;
     datagram->ip_port = to.ip_port;
     socket->unfinished = datagram;
@@ -295,7 +309,8 @@ long connect_datagrams(struct socket *socket, struct vector name) {
     }
     if (is_ip(socket) && name.size) {
         TRY(route(socket, &to));
-        socket->local.host = source_for(socket, to.host);
+        if (!is_multicast(socket->local.host))
+            socket->local.host = source_for(socket, to.host);
     } else if (is_ip(socket)) {
         give_up_address(socket);
         socket->local.ip_port *= socket->chose_ip_port;

@@ -72,9 +72,14 @@ void open_envelope(const struct socket *socket, const struct datagram *datagram,
         add_control(envelope, SOL_IPV6, IPV6_PKTINFO, info, sizeof info);
     }
     if (socket->options[PACKET_INFO] && datagram->destination != LOOPBACK6) {
-        u32 host = __builtin_bswap32(datagram->destination), info[] = {LOOPBACK_INDEX, host, host};
+        u32 host = __builtin_bswap32(datagram->destination),
+            info[] = {LOOPBACK_INDEX,
+                      is_multicast(datagram->destination) ? __builtin_bswap32(LOOPBACK) : host,
+                      host};
         add_control(envelope, SOL_IP, IP_PKTINFO, info, sizeof info);
     }
+    if (socket->rare)
+        extra_hooks.add_controls(socket, datagram, envelope);
     add_files(datagram, envelope, transfer->flags);
 }
 
@@ -109,8 +114,11 @@ static long read_controls(const struct socket *socket, struct envelope *envelope
         if (of_unix && is_unix(socket))
             TRY(control.type == SCM_RIGHTS ? read_files(envelope, data, size / sizeof(int))
                                            : check_credentials(data, size));
-        if (!of_unix && (control.level == SOL_SOCKET || (is_ip(socket) && !is_tcp(socket))))
-            return refuse(EINVAL);
+        if (!of_unix && (control.level == SOL_SOCKET || (is_ip(socket) && !is_tcp(socket)))) {
+            need(MODULE_EXTRAS);
+            TRY(extra_hooks.read_control(envelope, control.level, control.type,
+                                         (struct vector){data, size}));
+        }
         u64 used = min(align_up(control.size, 8), rest.size);
         rest = (struct vector){rest.buffer + used, rest.size - used};
     }

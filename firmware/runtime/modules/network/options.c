@@ -13,6 +13,7 @@ enum {
     SO_SNDLOWAT = 19,
     SO_RCVTIMEO = 20,
     SO_SNDTIMEO = 21,
+    SO_BINDTODEVICE = 25,
     SO_ACCEPTCONN = 30,
     SO_PROTOCOL = 38,
     SO_DOMAIN = 39,
@@ -45,18 +46,18 @@ static const struct number {
     [DEFER_ACCEPT] = {SOL_TCP, 9, 0, 0, INT32_MAX},
     [BROADCAST] = {SOL_SOCKET, .name = 6},
     [NO_DELAY] = {SOL_TCP, .name = 1},
+    [TYPE_OF_SERVICE] = {SOL_IP, 1, 0, 0, 255},
+    [TIME_TO_LIVE] = {SOL_IP, 2, 64, 1, 255},
+    [MULTICAST_TTL] = {SOL_IP, 33, 1, 0, 255},
+    [MULTICAST_LOOP] = {SOL_IP, 34, .usual = 1},
+    [HOP_LIMIT] = {SOL_IPV6, 16, 64, 0, 255},
+    [TRAFFIC_CLASS] = {SOL_IPV6, 67, 0, 0, 255},
     /* The rest shape packets, and when they are sent. There are none, and none is lost. */
     {SOL_SOCKET, .name = 5}, /* SO_DONTROUTE */
 
-    {SOL_SOCKET, .name = 9},    /* SO_KEEPALIVE */
-    {SOL_SOCKET, 12, 0, 0, 6},  /* SO_PRIORITY */
-    {SOL_IP, 1, 0, 0, 255},     /* IP_TOS */
-    {SOL_IP, 2, 64, 1, 255},    /* IP_TTL */
-    {SOL_IP, 10, 1, 0, 5},      /* IP_MTU_DISCOVER */
-    {SOL_IP, 33, 1, 0, 255},    /* IP_MULTICAST_TTL */
-    {SOL_IP, 34, .usual = 1},   /* IP_MULTICAST_LOOP */
-    {SOL_IPV6, 16, 64, 0, 255}, /* IPV6_UNICAST_HOPS */
-    {SOL_IPV6, 67, 0, 0, 255},  /* IPV6_TCLASS */
+    {SOL_SOCKET, .name = 9},   /* SO_KEEPALIVE */
+    {SOL_SOCKET, 12, 0, 0, 6}, /* SO_PRIORITY */
+    {SOL_IP, 10, 1, 0, 5},     /* IP_MTU_DISCOVER */
 
     {SOL_TCP, 2, 536, 88, 32767}, /* TCP_MAXSEG */
 
@@ -84,11 +85,13 @@ static bool has_level(const struct socket *socket, u32 level) {
            (is_ip(socket) && (level == SOL_IP || level == (is_tcp(socket) ? SOL_TCP : SOL_UDP)));
 }
 
+/* Gives -1 for one that is left to the extras module, which it loads. */
 static long find_number(u32 level, u32 name) {
     for (unsigned index = 0; index < OPTIONS; index++)
         if (numbers[index].level == level && numbers[index].name == name)
             return index;
-    return refuse(ENOPROTOOPT);
+    need(MODULE_EXTRAS);
+    return -1;
 }
 
 static long set_number(struct socket *socket, enum option option, int value) {
@@ -133,8 +136,10 @@ SYSTEM_CALL(208, setsockopt, u64 descriptor, u64 level, u64 name, u64 place, u64
     if ((int)size < 0 || !has_level(socket, level))
         return (int)size < 0 ? -EINVAL : is_unix(socket) ? -EOPNOTSUPP : -ENOPROTOOPT;
     bool is_byte = (u32)level == SOL_IP && (u32)size == 1;
-    TRY((u32)size < sizeof value && !is_byte ? -EINVAL
-                                             : copy_in(&value, place, is_byte ? 1 : sizeof value));
+    if ((u32)level != SOL_SOCKET || (u32)name != SO_BINDTODEVICE) /* a name may be short */
+        TRY((u32)size < sizeof value && !is_byte
+                ? -EINVAL
+                : copy_in(&value, place, is_byte ? 1 : sizeof value));
     switch ((u32)level == SOL_SOCKET ? (u32)name : 0) {
     case SO_LINGER:
         TRY((u32)size < sizeof socket->linger
@@ -150,8 +155,12 @@ SYSTEM_CALL(208, setsockopt, u64 descriptor, u64 level, u64 name, u64 place, u64
     case SO_PEERCRED:
     case SO_ACCEPTCONN:
     case SO_PROTOCOL ... SO_DOMAIN: return -ENOPROTOOPT;
-    default: return set_number(socket, TRY(find_number(level, name)), value);
+    default:;
     }
+    long option = find_number(level, name);
+    return option < 0
+               ? extra_hooks.set_option(socket, level, name, (struct vector){place, (u32)size})
+               : set_number(socket, option, value);
 }
 
 static u8 tcp_state(const struct socket *socket) {
@@ -195,7 +204,12 @@ static long get_option(struct socket *socket, u32 level, u32 name, union value *
     case SO_RCVTIMEO_NEW ... SO_SNDTIMEO_NEW:
         value->time = time_of(*timeout_for(socket, name), MICROSECONDS);
         return sizeof value->time;
-    default: value->number = socket->options[TRY(find_number(level, name))];
+    default: {
+        long option = find_number(level, name);
+        if (option < 0)
+            return extra_hooks.get_option(socket, level, name, value);
+        value->number = socket->options[option];
+    }
     }
     return sizeof value->number;
 }

@@ -80,6 +80,8 @@ static void close_socket(struct file *file) {
     wake((u64)&socket->senders);
     queue_drop(&socket->received, socket->received.size);
     drop_datagrams(socket);
+    if (socket->rare)
+        extra_hooks.drop_options(socket);
 }
 
 const struct file_kind socket_kind = {S_IFSOCK,

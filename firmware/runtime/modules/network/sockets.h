@@ -4,6 +4,7 @@
 
 #include "common/messages/bridge.h"
 #include "runtime/files/transfer.h"
+#include "runtime/modules/extras/extras.h"
 #include "runtime/modules/queue.h"
 
 enum domain : u16 { AF_UNSPEC, AF_UNIX, AF_INET, AF_INET6 = 10, AF_NETLINK = 16, AF_PACKET };
@@ -43,6 +44,12 @@ enum option {
     DEFER_ACCEPT,
     BROADCAST,
     NO_DELAY,
+    TYPE_OF_SERVICE,
+    TIME_TO_LIVE,
+    MULTICAST_TTL,
+    MULTICAST_LOOP,
+    HOP_LIMIT,
+    TRAFFIC_CLASS,
     OPTIONS = 37
 };
 
@@ -52,6 +59,7 @@ struct datagram {
     struct address source;
     u32 destination, ip_port; /* where UDP sent it */
     u32 process, file_count;
+    u8 hops, class; /* as its IP header would have them */
     struct file **files;
     u64 start, size, time;
     u8 bytes[];
@@ -66,6 +74,7 @@ struct socket {
     int error; /* until it is asked for */
     u32 process, peer_process;
     int options[OPTIONS];
+    struct rare_options *rare; /* the extras module's, or NULL */
     struct {
         int on, seconds;
     } linger;
@@ -108,9 +117,12 @@ struct envelope {
     const struct address *source; /* of what was received, if it is told */
     u32 flags, file_count;
     struct file **files; /* to send */
+    u32 source_host;     /* from control messages: each is 0 unless chosen */
+    u16 hops, class;     /* 1 + the value */
 };
 
 static inline struct socket *socket_of(struct file *file) { return (struct socket *)file; }
+static inline bool is_multicast(u32 host) { return host >> 28 == 0xe; }
 static inline bool is_unix(const struct socket *socket) { return socket->family == AF_UNIX; }
 static inline bool is_ip(const struct socket *socket) {
     return socket->family == AF_INET || socket->family == AF_INET6;
@@ -162,6 +174,7 @@ void unbind(struct socket *socket);
 /* The listener, or the UDP socket, that should get it; or NULL. */
 struct socket *receiver_at(enum socket_type type, const struct address *to,
                            const struct address *from);
+void deliver_to_group(const struct socket *sender, const struct datagram *datagram);
 long find_named(struct socket **found, const struct socket *socket, const struct address *address);
 
 /* time_wait.c: the side that ends a TCP connection first keeps its port from bind() for a while. */

@@ -188,7 +188,6 @@ ALSO_SERVES(privileged, 104, kexec_load);
 ALSO_SERVES(privileged, 105, init_module);
 ALSO_SERVES(privileged, 106, delete_module);
 ALSO_SERVES(privileged, 116, syslog);
-ALSO_SERVES(privileged, 117, ptrace);
 ALSO_SERVES(privileged, 142, reboot);
 ALSO_SERVES(privileged, 159, setgroups);
 ALSO_SERVES(privileged, 161, sethostname);

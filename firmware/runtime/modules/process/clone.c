@@ -1,25 +1,6 @@
 /* Making threads and processes. */
 #include "runtime/modules/process/family.h"
 
-enum {
-    CLONE_SIGNAL = 0xff,
-    CLONE_NEWTIME = 0x80, /* only for clone3() and unshare() */
-    CLONE_VM = 0x100,
-    CLONE_FS = 0x200,
-    CLONE_FILES = 0x400,
-    CLONE_SIGHAND = 0x800,
-    CLONE_PIDFD = 0x1000,
-    CLONE_VFORK = 0x4000,
-    CLONE_PARENT = 0x8000,
-    CLONE_THREAD = 0x10000,
-    CLONE_SYSVSEM = 0x40000,
-    CLONE_SETTLS = 0x80000,
-    CLONE_PARENT_SETTID = 0x100000,
-    CLONE_CHILD_CLEARTID = 0x200000,
-    CLONE_DETACHED = 0x400000,
-    CLONE_CHILD_SETTID = 0x1000000,
-    CLONE_NAMESPACES = 0x7e020000 | CLONE_NEWTIME,
-};
 #define CLONE_CLEAR_SIGHAND (1UL << 32)
 #define CLONE_INTO_CGROUP (1UL << 33)
 /* Of memory, so that making one too many is an error and no crash. */
@@ -159,6 +140,7 @@ static long check(const struct request *request) {
 }
 
 static long clone(const struct request *request) {
+    current->deadline = NEVER;
     if (current->progress)
         return wait_for_release(current->progress);
     TRY(check(request));
@@ -172,6 +154,8 @@ static long clone(const struct request *request) {
     copy_thread(thread, request);
     if (flags & CLONE_PIDFD)
         copy_out(request->descriptor, &(int){add_pidfd(process, 0)}, sizeof(int));
+    if (extra_hooks.cloned)
+        extra_hooks.cloned(thread, flags, request->signal);
     thread_ready(thread);
     return wait_for_release(id);
 }

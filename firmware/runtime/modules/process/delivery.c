@@ -102,7 +102,8 @@ void die_of(int signal, bool own_doing) {
     if (current->process == &first_process && own_doing)
         program_kill(signal, "it raised signal %lu at pc 0x%lx", (u64)signal, cpu->frame.pc);
     end_process(current->process, signal);
-    end_current_thread();
+    if (!current->tracee) /* which may have to stop first */
+        end_current_thread();
 }
 
 static bool force_handler(const struct signal_info *info) {
@@ -144,28 +145,39 @@ static void interrupt_call(long interrupted, const struct action *action) {
         cpu->frame.a[0] = -EINTR;
 }
 
+bool act_on_signal(const struct signal_info *info, long interrupted) {
+    const struct action *action = action_for(current->process, info->signal);
+    if (is_ignored(current->process, info->signal))
+        return true;
+    if (action->handler == SIG_DFL && !is_stop_signal(info->signal)) {
+        die_of(info->signal,
+               info->code <= 0 && info->code != SI_TIMER && info->who == current->process->id);
+        return false;
+    }
+    if (action->handler == SIG_DFL) {
+        bool stops = info->signal == SIGSTOP || !is_orphaned(current->process->group);
+        if (stops)
+            stop_process(info->signal);
+        return !stops;
+    }
+    if (current->in_call)
+        interrupt_call(interrupted, action);
+    bool entered = enter_handler(info);
+    if (!entered)
+        force_segmentation_fault();
+    return entered;
+}
+
 /* A call that no handler interrupts goes on waiting, to its old deadline. */
 void deliver_signal(long interrupted) {
     if (current->killed)
         return end_current_thread();
+    if (current->tracee)
+        return extra_hooks.call_interrupted(interrupted);
     for (struct signal_info info;
-         signals_due(current) && take_signal(~current->blocked_signals, &info);) {
-        const struct action *action = action_for(current->process, info.signal);
-        if (is_ignored(current->process, info.signal))
-            continue;
-        if (action->handler == SIG_DFL && !is_stop_signal(info.signal))
-            return die_of(info.signal, info.code <= 0 && info.code != SI_TIMER &&
-                                           info.who == current->process->id);
-        if (action->handler == SIG_DFL) {
-            if (info.signal == SIGSTOP || !is_orphaned(current->process->group))
-                return stop_process(info.signal);
-            continue;
-        }
-        if (current->in_call)
-            interrupt_call(interrupted, action);
-        if (!enter_handler(&info))
-            return force_segmentation_fault();
-    }
+         signals_due(current) && take_signal(~current->blocked_signals, &info);)
+        if (!act_on_signal(&info, interrupted))
+            return;
     current->alerted = false;
 }
 
@@ -173,8 +185,10 @@ bool takes_fault(enum signal signal, u64 address, bool page_fault) {
     /* SEGV_MAPERR, BUS_ADRALN, ILL_ILLOPC or TRAP_BRKPT; and SEGV_ACCERR or BUS_ADRERR. */
     enum { USUAL = 1, MAPPED = 2 };
     bool mapped = page_fault && address < SPACE_END && !space_is_free(address, address + 1);
-    if (current->killed || force_handler(&(struct signal_info){
-                               signal, .code = mapped ? MAPPED : USUAL, .address = address}))
+    struct signal_info info = {signal, .code = mapped ? MAPPED : USUAL, .address = address};
+    if (current->tracee)
+        extra_hooks.force_on_tracee(&info);
+    if (current->killed || current->tracee || force_handler(&info))
         return true;
     if (current->process == &first_process)
         return false;

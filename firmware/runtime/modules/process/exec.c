@@ -144,6 +144,7 @@ static long execute(struct object *file, const char *path, u64 arguments, u64 en
     space_drop(old);
 
     process->program = file;
+    u32 former_id = current->id;
     delete_timers(process, false);
     remain_alone(process);
     descriptors_close(current, true);
@@ -155,6 +156,8 @@ static long execute(struct object *file, const char *path, u64 arguments, u64 en
     hand_out_signals(~0UL);
     fp_load((const u64[33]){0});
     current->signal_stack = (struct signal_stack){0};
+    if (extra_hooks.executed)
+        extra_hooks.executed(former_id);
     return 0;
 }
 

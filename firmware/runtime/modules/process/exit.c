@@ -90,7 +90,9 @@ static void finish(struct process *process) {
     if (anchors(process->parent, process))
         hang_up_if_orphaned(process->group);
     tell_pidfds(process);
-    tell_parent(process, signal ? CLD_KILLED : CLD_EXITED, status);
+    process->family->state = signal ? CLD_KILLED : CLD_EXITED;
+    if (!extra_hooks.process_ending || !extra_hooks.process_ending(process))
+        tell_parent(process, process->family->state, status);
 }
 
 static bool holds_robust_futexes(void) {
@@ -128,6 +130,8 @@ void end_current_thread(void) {
     tell_own_children();
     account_own_time();
     stop_clocks(&current->usage);
+    if (extra_hooks.thread_ending)
+        extra_hooks.thread_ending();
     discard_signals(process, current, ~0UL);
     current->killed = true;
     hand_out_signals(current->alerted ? ~current->blocked_signals : 0);

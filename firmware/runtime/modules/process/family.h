@@ -3,6 +3,50 @@
 
 #include "runtime/files/descriptors.h"
 #include "runtime/loading/modules.h"
+#include "runtime/modules/extras/extras.h"
+
+#define AUDIT_ARCH_RISCV64 0xc00000f3
+
+enum {
+    CLONE_SIGNAL = 0xff,
+    CLONE_NEWTIME = 0x80, /* only for clone3() and unshare() */
+    CLONE_VM = 0x100,
+    CLONE_FS = 0x200,
+    CLONE_FILES = 0x400,
+    CLONE_SIGHAND = 0x800,
+    CLONE_PIDFD = 0x1000,
+    CLONE_PTRACE = 0x2000,
+    CLONE_VFORK = 0x4000,
+    CLONE_PARENT = 0x8000,
+    CLONE_THREAD = 0x10000,
+    CLONE_SYSVSEM = 0x40000,
+    CLONE_SETTLS = 0x80000,
+    CLONE_PARENT_SETTID = 0x100000,
+    CLONE_CHILD_CLEARTID = 0x200000,
+    CLONE_DETACHED = 0x400000,
+    CLONE_UNTRACED = 0x800000,
+    CLONE_CHILD_SETTID = 0x1000000,
+    CLONE_NAMESPACES = 0x7e020000 | CLONE_NEWTIME,
+};
+
+enum {
+    WNOHANG = 1,
+    WSTOPPED = 2,
+    WEXITED = 4,
+    WCONTINUED = 8,
+    WNOWAIT = 0x1000000,
+    WNOTHREAD = 0x20000000,
+    WALL = 0x40000000,
+};
+#define WCLONE 0x80000000
+
+enum id_kind { P_ALL, P_PID, P_PGID, P_PIDFD };
+
+/* Whom wait() is about. */
+struct selection {
+    enum id_kind kind;
+    u32 id, options;
+};
 
 enum { SIG_DFL, SIG_IGN };
 enum {
@@ -72,7 +116,7 @@ struct family {
     struct tree events; /* the children that have something for wait(), the oldest first */
     enum child_event state;
     int status; /* as wait() gives it */
-    int exit_signal, parent_death_signal;
+    int exit_signal, stop_signal, parent_death_signal;
     u32 creator;       /* the thread that parent_death_signal is about */
     bool ending;       /* its threads have been told to */
     bool holds_parent; /* after vfork() */
@@ -149,6 +193,8 @@ void signal_queue(u32 process, int signal, u64 value);
 
 /* delivery.c */
 void deliver_signal(long interrupted);
+/* On one that has been taken. Gives whether the thread may take another. */
+bool act_on_signal(const struct signal_info *info, long interrupted);
 void die_of(int signal, bool own_doing);
 void force_signal(const struct signal_info *info); /* it kills, if no handler can run now */
 bool takes_fault(enum signal signal, u64 address, bool page_fault);

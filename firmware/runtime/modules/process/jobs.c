@@ -35,10 +35,16 @@ void hang_up_if_orphaned(u32 group) {
 void stop_process(int signal) {
     current->process->stopped = true;
     each_thread_of(current->process, thread) interrupt_hart_of(thread);
-    tell_parent(current->process, CLD_STOPPED, signal << 8 | 0x7f);
+    own_family()->stop_signal = signal;
+    if (current->process->is_traced)
+        extra_hooks.job_changed(current->process, signal);
+    if (current->tracer_id != parent_id(current->process)) /* or it hears as the tracer */
+        tell_parent(current->process, CLD_STOPPED, signal << 8 | 0x7f);
 }
 
 void continue_process(struct process *process) {
+    if (process->is_traced)
+        extra_hooks.job_changed(process, SIGCONT);
     if (!process->stopped)
         return;
     process->stopped = false;

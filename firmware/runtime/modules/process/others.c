@@ -30,8 +30,8 @@ static long copy_piece(struct space *space, struct vector *here, struct vector *
 static long copy_between(u32 id, struct cursor here, struct cursor there, u64 flags, bool writing) {
     if (flags || here.left > MOST_VECTORS || there.left > MOST_VECTORS)
         return -EINVAL;
-    if (!thread_of(id))
-        return -ESRCH;
+    if (!thread_of(id) || !may_inspect(current, thread_of(id)))
+        return thread_of(id) ? -EPERM : -ESRCH;
     long done = 0;
     while (TRY(advance(&here)) && TRY(advance(&there))) {
         long copied = copy_piece(thread_of(id)->space, &here.rest, &there.rest, writing);
@@ -59,6 +59,8 @@ SYSTEM_CALL(438, pidfd_getfd, u64 handle, u64 descriptor, u64 flags) {
         process_of(TRY((u32)flags ? -EINVAL : pidfd_target(handle, &(bool){0})));
     if (!process || has_ended(process))
         return -ESRCH;
+    if (!may_inspect(current, first_thread(process)))
+        return -EPERM;
     return descriptor_add(file_hold(FILE_OR_FAIL(file_of(first_thread(process), descriptor))),
                           O_CLOEXEC);
 }
@@ -75,6 +77,8 @@ static const void *part_of(const struct thread *thread, enum comparison kind, u6
 SYSTEM_CALL(272, kcmp, u64 one, u64 other, u64 kind, u64 descriptor, u64 other_descriptor) {
     if (!thread_of(one) || !thread_of(other))
         return -ESRCH;
+    if (!may_inspect(current, thread_of(one)) || !may_inspect(current, thread_of(other)))
+        return -EPERM;
     if ((u32)kind >= COMPARISONS)
         return refuse(EINVAL);
     const void *first = part_of(thread_of(one), kind, descriptor),

@@ -3,7 +3,6 @@
 
 #define MOST_INSTRUCTIONS 4096
 #define SCRATCH_WORDS 16
-#define AUDIT_ARCH_RISCV64 0xc00000f3
 
 /* Read as signed, the least is the most severe. */
 enum filter_action {
@@ -126,12 +125,16 @@ static bool allows_call(void) {
     enum filter_action action = action_in(result);
     if (action == ALLOW || action == LOG)
         return true;
+    long stops = action == TRACE && current->tracee ? extra_hooks.filter_traces(result) : -ENOSYS;
+    if (stops >= 0)
+        return !stops;
     end_call();
     if (action == FAIL || action == NOTIFY || action == TRACE)
         cpu->frame.a[0] = action == FAIL ? -min((u16)result, LARGEST_ERRNO) : (u64)-ENOSYS;
     else if (action == TRAP)
-        force_signal(&(struct signal_info){SIGSYS, (u16)result, SYS_SECCOMP, .address = call.pc,
-                                           .value = (u64)call.architecture << 32 | call.number});
+        (current->tracee ? extra_hooks.force_on_tracee : force_signal)(
+            &(struct signal_info){SIGSYS, (u16)result, SYS_SECCOMP, .address = call.pc,
+                                  .value = (u64)call.architecture << 32 | call.number});
     else if (action == KILL_THREAD && current->process->threads.count > 1)
         end_current_thread();
     else

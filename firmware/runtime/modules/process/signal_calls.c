@@ -5,7 +5,8 @@
     (SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_EXPOSE_TAGBITS | SA_ONSTACK | SA_RESTART |      \
      SA_NODEFER | SA_RESETHAND)
 
-long write_signal_info(u64 address, const struct signal_info *info) {
+/* Retained for the extras module, since every use here is inlined. */
+[[gnu::retain]] long write_signal_info(u64 address, const struct signal_info *info) {
     struct {
         struct signal_info info;
         u8 rest[SIGINFO_SIZE - sizeof *info];
@@ -36,10 +37,11 @@ long queue_from_program(struct process *process, struct thread *thread, u64 sign
 }
 
 void signal_owner(int owner, int signal, long band, int descriptor) {
-    enum { POLL_IN = 1, POLL_OUT, POLL_ERR = 4, POLL_PRI, POLL_HUP };
+    enum { POLL_IN = 1, POLL_OUT, POLL_MSG, POLL_ERR, POLL_PRI, POLL_HUP };
     struct signal_info info = {signal,
                                .code = band & POLLERR   ? POLL_ERR
                                        : band & POLLHUP ? POLL_HUP
+                                       : band & POLLMSG ? POLL_MSG
                                        : band & POLLIN  ? POLL_IN
                                        : band & POLLOUT ? POLL_OUT
                                        : band & POLLPRI ? POLL_PRI

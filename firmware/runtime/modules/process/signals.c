@@ -94,7 +94,8 @@ static bool prepare(struct process *process, const struct thread *thread, int si
         discard_everywhere(process, STOP_SIGNALS);
         continue_process(process);
     }
-    return thread->blocked_signals & bit_of(signal) || !is_ignored(process, signal);
+    return thread->blocked_signals & bit_of(signal) || thread->tracer_id ||
+           !is_ignored(process, signal);
 }
 
 static void enqueue(struct process *process, struct thread *thread, struct queued_signal *queued) {

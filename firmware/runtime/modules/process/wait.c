@@ -1,24 +1,6 @@
 /* What a parent hears of its children. */
 #include "runtime/modules/process/family.h"
 
-enum {
-    WNOHANG = 1,
-    WSTOPPED = 2,
-    WEXITED = 4,
-    WCONTINUED = 8,
-    WNOWAIT = 0x1000000,
-    WNOTHREAD = 0x20000000,
-    WALL = 0x40000000,
-};
-#define WCLONE 0x80000000
-
-enum kind { P_ALL, P_PID, P_PGID, P_PIDFD };
-
-struct selection {
-    enum kind kind;
-    u32 id, options;
-};
-
 static struct signal_info event_of(const struct process *child) {
     const struct family *family = child->family;
     const struct usage *usage = &child->usage;
@@ -95,13 +77,19 @@ static bool find_event(struct selection selection, struct process **found) {
 static long wait_for(struct selection selection, struct signal_info *info, int *status,
                      u64 usage_address) {
     struct process *child = NULL;
-    if (!find_event(selection, &child))
+    struct usage usage;
+    long traced = extra_hooks.wait_for_tracee
+                      ? extra_hooks.wait_for_tracee(&selection, info, status, &usage)
+                      : -ECHILD;
+    if (traced > 0)
+        return write_usage(usage_address, &usage) ?: traced;
+    if (!find_event(selection, &child) && traced)
         return -ECHILD;
     if (!child)
         return selection.options & WNOHANG ? 0 : thread_block((u64)&own_family()->events);
     *info = event_of(child);
     *status = child->family->status;
-    struct usage usage = usage_of(child);
+    usage = usage_of(child);
     usage_add(&usage, &child->children_usage);
     if (!(selection.options & WNOWAIT) && has_ended(child)) {
         usage_add(&current->process->children_usage, &usage);

@@ -108,7 +108,9 @@ SYSTEM_CALL(45, truncate, u64 path, long size) {
     TRY(size < 0 ? -EINVAL : find_inode(&inode, AT_FDCWD, path, 0));
     if (!is_regular(inode) || is_generated(inode))
         return is_folder(inode) ? -EISDIR : -EINVAL;
-    return check_writing(inode) ?: resize(inode, size);
+    TRY(check_writing(inode));
+    return (inode->has_leases ? extra_hooks.break_leases(inode, true, true) : 0)
+               ?: resize(inode, size);
 }
 
 SYSTEM_CALL(46, ftruncate, u64 descriptor, long size) {
@@ -195,7 +197,6 @@ static long control_seals(struct file *file, u32 command, u32 seals) {
 }
 
 long control_file(struct file *file, u32 command, u64 value) {
-    enum { NO_LEASE = 2 };
     switch (command) {
     case F_GETLK ... F_SETLKW:
     case F_OFD_GETLK ... F_OFD_SETLKW: return lock_range(file, command, value);
@@ -203,9 +204,9 @@ long control_file(struct file *file, u32 command, u64 value) {
     case F_GETPIPE_SZ: return control_pipe(file, command, value);
     case F_ADD_SEALS:
     case F_GET_SEALS: return control_seals(file, command, value);
-    case F_GETLEASE: return NO_LEASE;
-    case F_SETLEASE:
-    case F_NOTIFY: return refuse(EINVAL); /* as when Linux has them turned off */
+    case F_GETLEASE:
+    case F_SETLEASE: need(MODULE_EXTRAS); return extra_hooks.control_lease(file, command, value);
+    case F_NOTIFY: need(MODULE_EXTRAS); return extra_hooks.watch_folder(file, value);
     default: return -EINVAL;
     }
 }

@@ -3,6 +3,7 @@
 
 #include "runtime/files/transfer.h"
 #include "runtime/loading/launch.h"
+#include "runtime/modules/extras/extras.h"
 
 #define NAME_MAX 255
 #define DEVICE(major, minor) ((major) << 8 | (minor))
@@ -42,10 +43,11 @@ struct inode {
     u16 device; /* these three are of the enums above */
     u8 mount;
     u8 seals;
-    bool packed;        /* its content is still in the input */
-    bool built_in;      /* and not yet written to */
-    bool linkable;      /* though it has no name */
-    bool has_run;       /* as a program */
+    bool packed;      /* its content is still in the input */
+    bool built_in;    /* and not yet written to */
+    bool linkable;    /* though it has no name */
+    bool has_run : 1; /* as a program */
+    bool has_leases : 1;
     u32 opens, writers; /* a regular file's open files, and those of them that may write */
     struct list names, marks;
     struct locks *locks;
@@ -141,6 +143,7 @@ struct place {
 long locate(struct place *place, u64 descriptor, u64 path, u32 walk_flags);
 long locate_own(struct place *place, const char *path, u32 walk_flags);     /* the runtime's path */
 long find_inode(struct inode **inode, u64 descriptor, u64 path, u64 flags); /* takes AT_ flags */
+long find_place(struct place *place, u64 descriptor, u64 path, u64 flags);  /* likewise */
 long find_own_path(struct inode **inode, const char *path);
 struct inode *working_folder(const struct thread *thread);
 
@@ -148,7 +151,7 @@ struct inode *working_folder(const struct thread *thread);
 extern struct object *first_program;
 
 /* names.c */
-long check_new(const struct place *place, bool is_folder);
+long check_new(const struct place *place, u32 type); /* 0 for another name of a file */
 struct inode *create_at(const struct place *place, u32 mode);
 
 /* status.c */
@@ -156,6 +159,7 @@ void inode_describe(struct object *object, struct status *status);
 
 /* opening.c */
 void *open_as(const struct file_kind *kind, struct inode *inode, u64 flags);
+void close_descriptor(struct file *file, const void *table);
 void close_inode(struct file *file);
 
 /* files.c and folders.c */
@@ -205,6 +209,13 @@ enum file_event {
     IN_DELETE = 0x200,
     IN_DELETE_SELF = 0x400,
     IN_MOVE_SELF = 0x800,
+};
+struct mark {
+    struct node node; /* by number */
+    struct link of_inode;
+    struct inotify *inotify; /* NULL for one of dnotify */
+    struct inode *inode;
+    u32 mask;
 };
 void notify_self(const struct inode *inode, u32 event);
 void notify_folder(const struct name *name, u32 event, u32 cookie);

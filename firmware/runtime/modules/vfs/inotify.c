@@ -24,14 +24,6 @@ struct inotify {
     u32 last_number, event_count, size;
 };
 
-struct mark {
-    struct node node; /* by number */
-    struct link of_inode;
-    struct inotify *inotify;
-    struct inode *inode;
-    u32 mask;
-};
-
 struct event {
     struct link link;
     struct notice {
@@ -76,6 +68,10 @@ static void remove(struct mark *mark) {
 
 static void tell(const struct inode *watched, u32 event, u32 cookie, const struct name *name) {
     each_linked(struct mark, mark, &watched->marks, of_inode) {
+        if (!mark->inotify) {
+            extra_hooks.folder_changed(mark, event, cookie);
+            continue;
+        }
         if (!(mark->mask & event & IN_ALL_EVENTS) ||
             (name && !is_listed(name) && mark->mask & IN_EXCL_UNLINK))
             continue;

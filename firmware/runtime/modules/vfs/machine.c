@@ -50,8 +50,8 @@ static void print_uptime(struct text *text) {
 
 static void print_load(struct text *text) {
     sample_load();
-    for (unsigned index = 0; index < COUNT_OF(load.averages); index++) {
-        u64 rounded = (100 * load.averages[index] + (1 << LOAD_BITS) / 2) >> LOAD_BITS;
+    for (unsigned index = 0; index < COUNT_OF(system_load.averages); index++) {
+        u64 rounded = (100 * system_load.averages[index] + (1 << LOAD_BITS) / 2) >> LOAD_BITS;
         print(text, "%lu.%02lu ", rounded / 100, rounded % 100);
     }
     print(text, "%lu/%lu %lu\n", threads.count - blocked_threads.count, threads.count,
@@ -93,7 +93,8 @@ static const struct template proc_entries[] = {
     {"self", .print = print_self, .is_link = true},
     {"stat", .print = print_totals},
     FOLDER("sys",
-           FOLDER("fs", {"nr_open", .fixed = "1048576\n"}, {"pipe-max-size", .fixed = "1048576\n"}),
+           FOLDER("fs", {"dir-notify-enable", .fixed = "1\n"}, {"nr_open", .fixed = "1048576\n"},
+                  {"pipe-max-size", .fixed = "1048576\n"}),
            FOLDER("kernel", {"hostname", .fixed = "teesim\n"}, {"osrelease", .fixed = "6.1.0\n"},
                   {"ostype", .fixed = "Linux\n"}, {"pid_max", .fixed = "4194304\n"},
                   FOLDER("random", {"uuid", .print = print_uuid})),

@@ -3,17 +3,18 @@
 
 enum { RENAME_NOREPLACE = 1, RENAME_EXCHANGE = 2, RENAME_WHITEOUT = 4 };
 
-long check_new(const struct place *place, bool is_folder) {
+long check_new(const struct place *place, u32 type) {
     if (place->inode)
         return -EEXIST;
-    if ((place->wants_folder && !is_folder) || is_removed(place->folder) ||
+    if ((place->wants_folder && type != S_IFDIR) || is_removed(place->folder) ||
         is_generated(place->folder))
         return -ENOENT;
+    TRY(current->domain && type ? extra_hooks.check_making(place, type) : 0);
     return memory_left() ? 0 : -ENOSPC;
 }
 
-static long locate_new(struct place *place, u64 descriptor, u64 path, bool is_folder) {
-    return locate(place, descriptor, path, WALK_TO_NAME) ?: check_new(place, is_folder);
+static long locate_new(struct place *place, u64 descriptor, u64 path, u32 type) {
+    return locate(place, descriptor, path, WALK_TO_NAME) ?: check_new(place, type);
 }
 
 static void add(const struct place *place, struct inode *inode, u32 event, u32 cookie) {
@@ -29,7 +30,7 @@ struct inode *create_at(const struct place *place, u32 mode) {
 
 SYSTEM_CALL(34, mkdirat, u64 descriptor, u64 path, u64 mode) {
     struct place place;
-    TRY(locate_new(&place, descriptor, path, true));
+    TRY(locate_new(&place, descriptor, path, S_IFDIR));
     create_at(&place, S_IFDIR | (mode & 01777));
     return 0;
 }
@@ -40,7 +41,7 @@ SYSTEM_CALL(33, mknodat, u64 descriptor, u64 path, u64 mode) {
     bool is_device = type == S_IFCHR || type == S_IFBLK;
     if (!is_device && type != S_IFREG && type != S_IFIFO && type != S_IFSOCK)
         return type == S_IFDIR ? -EPERM : -EINVAL;
-    TRY(locate_new(&place, descriptor, path, false));
+    TRY(locate_new(&place, descriptor, path, type));
     if (is_device)
         return refuse(EPERM);
     create_at(&place, type | (mode & 07777));
@@ -50,7 +51,7 @@ SYSTEM_CALL(33, mknodat, u64 descriptor, u64 path, u64 mode) {
 SYSTEM_CALL(36, symlinkat, u64 target, u64 descriptor, u64 path) {
     struct place place;
     u64 size = TRY(string_length(target, PATH_MAX));
-    TRY(size ? locate_new(&place, descriptor, path, false) : -ENOENT);
+    TRY(size ? locate_new(&place, descriptor, path, S_IFLNK) : -ENOENT);
     struct inode *link = create_at(&place, S_IFLNK | 0777);
     if (object_write(&link->object, 0, (const void *)target, size))
         return 0;
@@ -59,18 +60,19 @@ SYSTEM_CALL(36, symlinkat, u64 target, u64 descriptor, u64 path) {
 }
 
 SYSTEM_CALL(37, linkat, u64 old_descriptor, u64 old_path, u64 descriptor, u64 path, u64 flags) {
-    struct inode *inode;
-    struct place place;
+    struct place from, place;
     if ((u32)flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
-    TRY(find_inode(&inode, old_descriptor, old_path,
+    TRY(find_place(&from, old_descriptor, old_path,
                    flags & AT_SYMLINK_FOLLOW ? flags : flags | AT_SYMLINK_NOFOLLOW));
+    struct inode *inode = from.inode;
     bool elsewhere = inode->mount != MOUNT_ROOT;
-    TRY(locate_new(&place, descriptor, path, false));
+    TRY(locate_new(&place, descriptor, path, 0));
     if (elsewhere || is_folder(inode))
         return elsewhere ? -EXDEV : -EPERM;
     if (is_removed(inode) && !inode->linkable)
         return -ENOENT;
+    TRY(current->domain ? extra_hooks.check_moving(&from, &place, NAME_LINKED) : 0);
     inode->linkable = false;
     notify_self(inode, IN_ATTRIB);
     add(&place, inode, IN_CREATE, 0);
@@ -93,6 +95,7 @@ SYSTEM_CALL(35, unlinkat, u64 descriptor, u64 path, u64 flags) {
         return !as_folder ? -EISDIR : place.size == 2 ? -ENOTEMPTY : place.size ? -EINVAL : -EBUSY;
     if (!place.inode)
         return -ENOENT;
+    TRY(current->domain ? extra_hooks.check_removing(&place) : 0);
     TRY(place.wants_folder && !is_folder(place.inode) ? -ENOTDIR
                                                       : check_removable(&place, as_folder));
     if (!as_folder)
@@ -148,6 +151,9 @@ SYSTEM_CALL(276, renameat2, u64 old_descriptor, u64 old_path, u64 descriptor, u6
     TRY(locate(&from, old_descriptor, old_path, WALK_TO_NAME));
     TRY(is_generated(from.folder) ? -EXDEV : locate(&to, descriptor, path, WALK_TO_NAME));
     TRY(check_renaming(&from, &to, flags));
+    if (current->domain)
+        TRY(extra_hooks.check_moving(&from, &to,
+                                     flags & RENAME_EXCHANGE ? NAMES_EXCHANGED : NAME_MOVED));
     if (from.inode == to.inode)
         return 0;
     move(&from, &to);

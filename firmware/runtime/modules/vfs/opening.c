@@ -16,8 +16,16 @@ static void count_open(struct file *file, int change) {
     inode_of(file->inode)->writers += is_writable(file) ? change : 0;
 }
 
+void close_descriptor(struct file *file, const void *table) {
+    unlock_ranges(file, table);
+    if (extra_hooks.unwatch_folder)
+        extra_hooks.unwatch_folder(file, table);
+}
+
 void close_inode(struct file *file) {
     unlock_file(file);
+    if (inode_of(file->inode)->has_leases)
+        extra_hooks.control_lease(file, F_SETLEASE, F_UNLCK);
     if (file->is_counted)
         count_open(file, -1);
     if (!(file->flags & O_PATH))
@@ -41,6 +49,9 @@ static long open_file(struct file **file, struct inode *inode, u64 flags) {
         *file = open_as(&generated_kind, inode, flags);
     } else {
         TRY(flags & (O_ACCMODE | O_TRUNC) ? check_writing(inode) : 0);
+        if (inode->has_leases)
+            TRY(extra_hooks.break_leases(inode, flags & (O_ACCMODE | O_TRUNC),
+                                         !(flags & O_NONBLOCK)));
         *file = open_as(&regular_kind, inode, flags);
         count_open(*file, 1);
         (*file)->object = &inode->object;
@@ -66,12 +77,24 @@ static long open_inode(struct inode *inode, u64 flags) {
     return await_other_end(file, flags);
 }
 
+static long open_place(const struct place *place, u64 flags) {
+    if (current->domain && !(flags & O_PATH)) {
+        u32 reading = flags & O_WRONLY ? 0 : MAY_READ,
+            writing = (flags ^ flags >> 1) & 1 ? MAY_WRITE : 0;
+        TRY(extra_hooks.check_use(place, is_folder(place->inode) ? MAY_LIST : reading | writing));
+    }
+    return open_inode(place->inode, flags);
+}
+
 static long open_unnamed(struct inode *folder, u64 flags, u32 mode) {
     if (is_generated(folder))
         return -EOPNOTSUPP;
     struct inode *inode = name_unlisted(folder, "#", 1, inode_new_in(folder, S_IFREG | mode));
     inode->linkable = !(flags & O_EXCL);
-    return open_inode(inode, flags & ~O_TRUNC);
+    object_hold(&inode->object);
+    long result = open_place(&(struct place){.inode = inode}, flags & ~O_TRUNC);
+    object_drop(&inode->object);
+    return result;
 }
 
 static long open_at(u64 descriptor, u64 path, u64 flags, u32 mode, u32 walk_flags) {
@@ -89,14 +112,15 @@ static long open_at(u64 descriptor, u64 path, u64 flags, u32 mode, u32 walk_flag
                    (must_be_new || flags & O_NOFOLLOW ? 0 : WALK_FOLLOW)));
     struct inode *inode = place.inode;
     if (!inode) {
-        TRY(creates ? check_new(&place, false) : -ENOENT);
-        return open_inode(create_at(&place, S_IFREG | mode), flags & ~O_TRUNC);
+        TRY(creates ? check_new(&place, S_IFREG) : -ENOENT);
+        place.inode = create_at(&place, S_IFREG | mode);
+        return open_place(&place, flags & ~O_TRUNC);
     }
     if (must_be_new || (creates && is_folder(inode)))
         return must_be_new ? -EEXIST : -EISDIR;
     if (flags & O_DIRECTORY && !is_folder(inode))
         return -ENOTDIR;
-    return flags & O_TMPFILE ? open_unnamed(inode, flags, mode) : open_inode(inode, flags);
+    return flags & O_TMPFILE ? open_unnamed(inode, flags, mode) : open_place(&place, flags);
 }
 
 SYSTEM_CALL(56, openat, u64 descriptor, u64 path, u64 flags, u64 mode) {

@@ -50,6 +50,9 @@ static long follow(struct place *place, char **rest, u32 flags) {
     if (is_generated(link) && link->generated.template->lead) {
         if (flags & (RESOLVE_NO_MAGICLINKS | RESOLVE_BENEATH | RESOLVE_IN_ROOT))
             return flags & RESOLVE_NO_MAGICLINKS ? -ELOOP : -EXDEV;
+        const struct thread *owner = thread_of(link->generated.thread);
+        if (owner && !may_inspect(current, owner))
+            return -EACCES;
         place->inode = generated_lead(link);
         return place->inode ? 0 : -ENOENT;
     }
@@ -105,13 +108,19 @@ long locate_own(struct place *place, const char *path, u32 walk_flags) {
     return walk(place, working_folder(current), path, strlen(path), walk_flags);
 }
 
-long find_inode(struct inode **inode, u64 descriptor, u64 path, u64 flags) {
+long find_place(struct place *place, u64 descriptor, u64 path, u64 flags) {
+    place->name = NULL;
     if (flags & AT_EMPTY_PATH && (!path || string_length(path, PATH_MAX) == 0))
-        return inode_at(inode, descriptor);
+        return inode_at(&place->inode, descriptor);
+    TRY(locate(place, descriptor, path, flags & AT_SYMLINK_NOFOLLOW ? 0 : WALK_FOLLOW));
+    return place->inode ? 0 : -ENOENT;
+}
+
+long find_inode(struct inode **inode, u64 descriptor, u64 path, u64 flags) {
     struct place place;
-    TRY(locate(&place, descriptor, path, flags & AT_SYMLINK_NOFOLLOW ? 0 : WALK_FOLLOW));
+    TRY(find_place(&place, descriptor, path, flags));
     *inode = place.inode;
-    return *inode ? 0 : -ENOENT;
+    return 0;
 }
 
 long find_own_path(struct inode **inode, const char *path) {

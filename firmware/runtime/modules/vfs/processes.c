@@ -144,10 +144,11 @@ static void print_maps(struct text *text) {
 
 static const char *state_of(const struct text *text) {
     enum thread_state state = thread_for(text)->state;
-    return state == THREAD_GONE      ? "Z (zombie)"
-           : text->process->stopped  ? "T (stopped)"
-           : state == THREAD_BLOCKED ? "S (sleeping)"
-                                     : "R (running)";
+    return state == THREAD_GONE           ? "Z (zombie)"
+           : thread_for(text)->is_trapped ? "t (tracing stop)"
+           : text->process->stopped       ? "T (stopped)"
+           : state == THREAD_BLOCKED      ? "S (sleeping)"
+                                          : "R (running)";
 }
 
 static void print_usage(struct text *text, const struct usage *own) {
@@ -193,11 +194,12 @@ static void print_status(struct text *text) {
     const struct process *process = text->process;
     const struct thread *thread = thread_for(text);
     const struct space *space = space_for(text);
-    print(text,
-          "Name:\t%s\nUmask:\t%04lo\nState:\t%s\nTgid:\t%lu\nPid:\t%lu\nPPid:\t%lu\nTracerPid:\t0\n"
-          "Uid:\t0\t0\t0\t0\nGid:\t0\t0\t0\t0\nGroups:\t\n",
-          thread->name, thread->context ? thread->context->umask : 0UL, state_of(text),
-          (u64)process->id, (u64)text->index, (u64)parent_id(process));
+    print(
+        text,
+        "Name:\t%s\nUmask:\t%04lo\nState:\t%s\nTgid:\t%lu\nPid:\t%lu\nPPid:\t%lu\nTracerPid:\t%lu\n"
+        "Uid:\t0\t0\t0\t0\nGid:\t0\t0\t0\t0\nGroups:\t\n",
+        thread->name, thread->context ? thread->context->umask : 0UL, state_of(text),
+        (u64)process->id, (u64)text->index, (u64)parent_id(process), (u64)thread->tracer_id);
     print(text,
           "VmSize:\t%8lu kB\nVmLck:\t%8lu kB\nVmHWM:\t%8lu kB\nVmRSS:\t%8lu kB\nVmData:\t%8lu "
           "kB\nVmSwap:\t       0 kB\n",

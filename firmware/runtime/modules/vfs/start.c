@@ -91,9 +91,11 @@ static void mount(const char *text, const struct template *top, enum mount mount
     mount_generated(text, top, mount)->generated.given = given;
 }
 
-static long hold_program(struct inode *inode, struct object **file) {
+static long hold_program(const struct place *place, struct object **file) {
+    struct inode *inode = place->inode;
     if (!is_regular(inode) || !(inode->mode & 0111))
         return is_link(inode) ? -ELOOP : -EACCES;
+    TRY(current->domain ? extra_hooks.check_use(place, MAY_EXECUTE | MAY_READ) : 0);
     if (has_writers(inode))
         return -ETXTBSY;
     inode->has_run = true;
@@ -102,20 +104,19 @@ static long hold_program(struct inode *inode, struct object **file) {
 }
 
 static long open_program(const char *path, struct object **file) {
-    struct inode *inode;
-    TRY(find_own_path(&inode, path));
-    return hold_program(inode, file);
+    struct place place;
+    TRY(locate_own(&place, path, WALK_FOLLOW));
+    return place.inode ? hold_program(&place, file) : -ENOENT;
 }
 
 static long open_program_at(u64 descriptor, u64 path, u64 flags, struct object **file) {
-    struct inode *inode;
-    TRY(find_inode(&inode, descriptor, path, flags));
-    return hold_program(inode, file);
+    struct place place;
+    return find_place(&place, descriptor, path, flags) ?: hold_program(&place, file);
 }
 
 static long make_socket(const char *path, struct object **inode) {
     struct place place;
-    TRY(locate_own(&place, path, WALK_TO_NAME) ?: check_new(&place, false));
+    TRY(locate_own(&place, path, WALK_TO_NAME) ?: check_new(&place, S_IFSOCK));
     *inode = object_hold(&create_at(&place, S_IFSOCK | 0777)->object);
     return 0;
 }
@@ -166,7 +167,7 @@ void module_start(void) {
     file_hooks.process_behind = process_behind;
     file_hooks.describe = inode_describe;
     file_hooks.fcntl = control_file;
-    file_hooks.unlock = unlock_ranges;
+    file_hooks.close_descriptor = close_descriptor;
     file_hooks.closing = close_inode;
     file_hooks.make_socket = make_socket;
     file_hooks.find_socket = find_socket;
