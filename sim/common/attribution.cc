@@ -15,6 +15,10 @@ void Attribution::account_phases(u64 now) {
     for (const HartState &state : harts)
         if (running_on(state))
             (state.open[CHORE_SETUP] ? any_sets_up : any_runs) = true;
+    if (!any_runs && phase == PHASE_CREATE) // see switch_domain()
+        any_sets_up |= std::any_of(paused.begin(), paused.end(), [this](const auto &thread) {
+            return thread.second[CHORE_SETUP] && enclaves[thread.first].phase == PHASE_RUN;
+        });
     const u64 spent = first_creation ? now - accounted : 0;
     phases[any_runs ? PHASE_RUN : any_sets_up ? PHASE_CREATE : phase] += spent;
     late_setup += any_sets_up && !any_runs ? spent : 0;
@@ -92,6 +96,8 @@ void Attribution::switch_domain(unsigned hart, u64 cycle, u64 next, u64 now) {
     if (state.open != Chores{} && enclaves.contains(state.domain) &&
         enclaves[state.domain].phase < PHASE_DESTROY)
         paused.emplace(state.domain, state.open);
+    if (running_on(state) && state.open[CHORE_SETUP]) // the host may have to fetch what it reads
+        phase = PHASE_CREATE;
     state.domain = next;
     const auto resumed = paused.extract(next);
     state.open = resumed ? resumed.mapped() : Chores{};

@@ -53,6 +53,22 @@ def test_checking_costs_cycles_that_the_baseline_does_not_pay():
     assert checked["run"] - baseline["run"] < 0.002 * checked["create"]
 
 
+def test_the_hosts_part_in_reading_a_file_is_one_off_work_too(tmp_path):
+    def phases(size):
+        (tmp_path / "file").write_bytes(bytes(size))
+        (tmp_path / "open.c").write_text(
+            "#include <fcntl.h>\n#include <unistd.h>\n"
+            'int main() { return read(open("file", O_RDONLY), &(char){0}, 1) != 1; }'
+        )
+        (tmp_path / "open.toml").write_text('sources = ["open.c"]\nfiles = ["file"]')
+        result = teesim.run(tmp_path / "open.toml", tee="hyperenclave")
+        assert result.exit_code == 0
+        return result.phases
+
+    small, large = phases(1), phases(256 << 10)
+    assert large["run"] - small["run"] < 0.002 * (large["create"] - small["create"])
+
+
 def flipped(content, offset):
     return content[:offset] + bytes([content[offset] ^ 1]) + content[offset + 1 :]
 
