@@ -10,7 +10,8 @@ namespace teesim {
 class InOrderTiming final : public CoreTiming {
 public:
     InOrderTiming(const Settings &settings, const Pipeline &pipeline, Clock &clock)
-        : CoreTiming(clock), passes_misses(!settings.l1d.blocking_loads), pipeline(pipeline) {}
+        : CoreTiming(settings, clock), passes_misses(!settings.l1d.blocking_loads),
+          pipeline(pipeline) {}
 
     void begin_fetch() override {}
     void end_fetch() override {}
@@ -27,6 +28,7 @@ public:
     }
     void retire(const Operation &operation, u64 /*address*/, Redirect redirect) override {
         access_clock.tick(pipeline.issue(state, operation));
+        use_unit(operation.kind, state.awaits, state.slots_at_wait);
         const u32 bubbles = pipeline.bubbles(redirect);
         access_clock.tick(pipeline.redirect(state, redirect) - bubbles);
         access_clock.stall(Stall::Branch, bubbles);
@@ -35,7 +37,16 @@ public:
 
     void drain() override {
         checkpoint();
-        access_clock.tick(Pipeline::drain(state));
+        access_clock.tick(pipeline.drain(state));
+        unit.drain(access_clock);
+    }
+    void issue_alone(const Operation &operation) override {
+        if (pipeline.serialises)
+            return drain();
+        checkpoint();
+        access_clock.tick(pipeline.issue_alone(state, operation));
+        use_unit(operation.kind, state.awaits, state.slots_at_wait);
+        state.awaits = state.slots_at_wait = 0;
     }
     void end_alone() override {}
     void restart() override {}
@@ -44,6 +55,12 @@ public:
     bool may_start_before(u64 /*cycle*/) const override { return false; }
 
     // These are public so that a simulator can memoise the pipeline.
+    void use_unit(Kind kind, bool awaits, u8 free_slots) {
+        if (awaits)
+            unit.await(free_slots, access_clock);
+        if (pipeline.iterates(kind))
+            unit.start(access_clock);
+    }
     const bool passes_misses;
     PendingLoads pending;
     PipelineState state;

@@ -3,7 +3,7 @@
 namespace teesim {
 
 OutOfOrderTiming::OutOfOrderTiming(const Settings &settings, const Pipeline &pipeline, Clock &clock)
-    : CoreTiming(aside), pipeline(pipeline), clock(clock),
+    : CoreTiming(settings, aside), pipeline(pipeline), clock(clock),
       line_shift(__builtin_ctzll(settings.cache.line)),
       cursor{history.data() + page_size, pipeline.width, static_cast<i64>(settings.core.window)},
       loads(settings.core.load_queue), stores(settings.core.store_queue),

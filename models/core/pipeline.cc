@@ -21,27 +21,28 @@ bool reads_late(const Operation &operation, unsigned source) {
            (operation.kind == Kind::Store && source == 1);
 }
 
-u32 pass(PipelineState &state, u32 cycles) {
-    if (cycles == 0)
-        return 0;
-    const u8 passed = std::min(cycles, u32{255});
-    for (u8 &wait : state.wait)
-        wait -= std::min(wait, passed);
-    for (u16 &wait : state.divider_wait)
-        wait = excess(wait, cycles);
-    state.store_wait = excess(state.store_wait, cycles);
-    if (state.store_wait == 0)
-        state.stored_at = 0;
-    state.just_written = state.issued = state.pipes_taken = 0;
-    return cycles;
+bool names(const Operation &operation, u8 reg) {
+    return reg && (reg == operation.destination || std::ranges::count(operation.sources, reg));
 }
+
+u32 place_of(const Operation &operation) { return operation.sources[0] << 16 | operation.offset; }
+
+void empty_fetch_queue(PipelineState &state) { state.words_ahead = state.in_sequence = 0; }
 
 } // namespace
 
 Pipeline::Pipeline(const Settings &settings)
     : width(settings.core.width), trap_cycles(settings.trap.cycles + settings.trap.extra_cycles),
-      late_stages(settings.core.late_stages), divide_bits(settings.core.divide_bits),
-      store_to_load(settings.core.store_to_load_cycles) {
+      serialises(settings.core.serialises),
+      iterative(settings.core.multiply_bits && !settings.core.window),
+      write_hazards(settings.core.write_hazards), late_stages(settings.core.late_stages),
+      divide_bits(settings.core.divide_bits), store_to_load(settings.core.store_to_load_cycles),
+      replay_cycles(settings.core.replay_cycles), narrow_load(settings.core.narrow_load_cycles),
+      fp_load(settings.fpu.load_cycles), fp_to_integer(settings.fpu.to_integer_cycles),
+      csr_read(settings.core.csr_read_cycles),
+      fetch_bytes(settings.core.window ? 0 : settings.fetch.bytes),
+      fetch_queue(settings.fetch.queue),
+      queued_bubbles(fetch_bytes ? static_cast<int>(settings.branch.decode_cycles) : 0) {
     latency.fill(1);
     for (const auto &[kind, cycles] : {
              std::pair{Kind::Load, settings.core.load_cycles},
@@ -60,8 +61,80 @@ Pipeline::Pipeline(const Settings &settings)
              {Kind::TrapReturn, settings.trap.return_cycles},
          })
         latency[static_cast<u8>(kind)] = cycles;
-    redirect_bubbles = {0, 0, static_cast<u32>(settings.branch.decode_cycles),
+    redirect_bubbles = {0, 0, static_cast<u32>(settings.branch.decode_cycles - queued_bubbles),
                         static_cast<u32>(settings.branch.mispredict_cycles)};
+}
+
+u32 Pipeline::pass(PipelineState &state, u32 cycles) const {
+    if (cycles == 0)
+        return 0;
+    const u8 passed = std::min(cycles, u32{255});
+    for (u8 &wait : state.wait)
+        wait -= std::min(wait, passed);
+    for (u16 &wait : state.divider_wait)
+        wait = excess(wait, cycles);
+    for (PipelineState::Store &store : state.stores)
+        store = store.wait > cycles ? PipelineState::Store{store.place, store.wait - cycles}
+                                    : PipelineState::Store{};
+    if (fetch_bytes)
+        state.words_ahead = std::min<i64>(state.words_ahead + i64{cycles}, fetch_queue - 1);
+    if (state.iterating) { // the oldest bit stands for all before it too
+        const bool writes = static_cast<u32>(state.just_written);
+        const unsigned shift = std::min(cycles, u32{9});
+        const u32 slots = (state.free_slots << 1 | !writes) << (shift - 1) | low_bits(shift - 1);
+        state.free_slots = (slots & 0x7f) | (slots > 0x7f) << 7;
+    }
+    state.just_written = state.issued = state.pipes_taken = 0;
+    return cycles;
+}
+
+u32 Pipeline::words_of(const PipelineState &state, const Operation &operation) const {
+    if (!fetch_bytes)
+        return 0;
+    const u32 offset = operation.low_pc % fetch_bytes;
+    return (offset == 0 || !state.in_sequence) + (offset + operation.length > fetch_bytes);
+}
+
+u32 Pipeline::result_cycles(const Operation &operation) const {
+    const Kind kind = operation.kind;
+    const bool to_fp = operation.destination >= first_fp_register;
+    u32 own = 0;
+    if (kind == Kind::Load)
+        own = to_fp ? fp_load : operation.narrow ? narrow_load : 0;
+    else if ((kind == Kind::FpMove || kind == Kind::FpConvert) && !to_fp)
+        own = fp_to_integer;
+    else if (kind >= Kind::Alone)
+        own = kind == Kind::Atomic ? cycles_alone(Kind::Load) : csr_read;
+    else if (iterates(kind))
+        own = 1; // the IterativeUnit has the rest
+    return own ? own : cycles_alone(kind);
+}
+
+// Gives the cycles that a load loses to a store that is still on its way to the cache.
+u32 Pipeline::order_access(PipelineState &state, const Operation &operation) const {
+    const bool atomic = operation.kind == Kind::Atomic;
+    auto &[newest, older] = state.stores;
+    u32 lost = 0;
+    if (operation.kind == Kind::Load || atomic) {
+        for (PipelineState::Store &store : state.stores) {
+            if (store.wait && store.place == place_of(operation)) {
+                lost += pass(state, replay_cycles ? replay_cycles : store.wait);
+                if (replay_cycles) {
+                    empty_fetch_queue(state);
+                    state.words_ahead -= static_cast<int>(words_of(state, operation));
+                }
+            }
+            store.wait += replay_cycles && store.wait == 1; // the load has the cache's port
+        }
+    }
+    if ((operation.kind == Kind::Store || atomic) && store_to_load > 1) {
+        older = replay_cycles ? newest : older;
+        newest = {place_of(operation), store_to_load};
+    }
+    for (PipelineState::Store &store : state.stores)
+        if (replay_cycles && operation.destination && store.place >> 16 == operation.destination)
+            store = {};
+    return lost;
 }
 
 u32 Pipeline::issue(PipelineState &state, const Operation &operation) const {
@@ -75,21 +148,30 @@ u32 Pipeline::issue(PipelineState &state, const Operation &operation) const {
         const u32 needed = excess(wait, reads_late(operation, source) ? late_stages : 0);
         delay = std::max({delay, needed, static_cast<u32>(state.just_written >> reg & 1)});
     }
+    if (write_hazards)
+        delay = std::max<u32>(delay, state.wait[operation.destination]);
     if (divides(operation.kind))
         delay = std::max<u32>(delay, state.divider_wait[divider_of(operation.kind)]);
-    const u32 place = operation.sources[0] << 16 | operation.offset;
-    if (operation.kind == Kind::Load && place == state.stored_at)
-        delay = std::max(delay, state.store_wait);
+    const int words = static_cast<int>(words_of(state, operation));
+    delay = std::max<i64>(delay, words - 1 - state.words_ahead);
     pass(state, delay);
-    if (operation.kind == Kind::Store && store_to_load > 1) {
-        state.stored_at = place;
-        state.store_wait = store_to_load;
+    state.words_ahead -= words;
+    delay += order_access(state, operation);
+    state.in_sequence = fetch_bytes != 0;
+
+    const bool starts = iterates(operation.kind);
+    state.awaits = state.iterating && (starts || names(operation, state.iterated));
+    state.slots_at_wait = state.awaits ? state.free_slots : 0;
+    if (starts || state.awaits) {
+        state.iterating = starts;
+        state.iterated = starts ? operation.destination : 0;
+        state.free_slots = 0;
     }
 
     ++state.issued;
     state.pipes_taken |= pipe;
     const bool ran_late = until_early > delay;
-    const u32 ready = latency[static_cast<u8>(operation.kind)] + (ran_late ? late_stages : 0);
+    const u32 ready = result_cycles(operation) + (ran_late ? late_stages : 0);
     if (divides(operation.kind))
         state.divider_wait[divider_of(operation.kind)] = ready;
     if (operation.destination) {
@@ -101,14 +183,31 @@ u32 Pipeline::issue(PipelineState &state, const Operation &operation) const {
 
 // Nothing issues beside a taken branch.
 u32 Pipeline::redirect(PipelineState &state, Redirect redirect) const {
-    return redirect == Redirect::None ? 0 : pass(state, 1 + bubbles(redirect));
+    state.awaits = state.slots_at_wait = 0;
+    if (redirect == Redirect::None)
+        return 0;
+    const u32 cycles = pass(state, 1 + bubbles(redirect));
+    state.in_sequence = false;
+    if (redirect == Redirect::Decoded)
+        state.words_ahead -= queued_bubbles;
+    if (redirect == Redirect::Mispredicted)
+        empty_fetch_queue(state);
+    return cycles;
 }
 
-u32 Pipeline::drain(PipelineState &state) {
-    u8 longest = state.issued > 0;
-    for (const u8 wait : state.wait)
-        longest = std::max(longest, wait);
-    const u32 cycles = std::max<u32>(longest, std::ranges::max(state.divider_wait));
+u32 Pipeline::issue_alone(PipelineState &state, const Operation &operation) const {
+    const u32 delay = issue(state, operation);
+    pass(state, cycles_alone(operation.kind));
+    if (operation.kind >= Kind::CsrWrite)
+        empty_fetch_queue(state);
+    return delay;
+}
+
+u32 Pipeline::drain(PipelineState &state) const {
+    u32 cycles = state.issued > 0;
+    if (serialises)
+        cycles = std::max<u32>(
+            {cycles, std::ranges::max(state.wait), std::ranges::max(state.divider_wait)});
     state = {};
     return cycles;
 }

@@ -1,4 +1,4 @@
-// An in-order pipeline in the manner of the SiFive U74, as a state machine over instructions.
+// An in-order pipeline, such as the SiFive U74's or Rocket's, as a state machine over instructions.
 //
 // An instruction issues once a slot, its pipe and its operands are free. Memory operations share
 // one pipe; branches, multiplies and floating point share the other; integer ALU work takes
@@ -27,7 +27,7 @@ enum class Kind : u8 {
     FpDouble,
     FpDivideSingle,
     FpDivideDouble,
-    // The rest wait for the pipeline to drain, and run alone.
+    // The rest run alone, and from CsrWrite on they flush the pipeline.
     Alone, // fences, CSR reads, and writes to CSRs that only hold a value
     Atomic,
     CsrWrite,
@@ -50,6 +50,8 @@ struct Operation {
     u8 destination = 0;
     std::array<u8, 3> sources{}; // of a store: the address, then the data
     u16 offset = 0;              // of a load or a store, from its base register
+    bool narrow = false;         // a load of one or two bytes
+    u8 low_pc = 0, length = 4;
 };
 
 struct PipelineState {
@@ -57,8 +59,21 @@ struct PipelineState {
     u64 just_written = 0;              // registers written by this cycle's instructions
     std::array<u16, 2> divider_wait{}; // see divider_of()
     u16 issued = 0, pipes_taken = 0;   // in this cycle
-    // The latest store's base register and offset, while a load from there would have to wait.
-    u32 stored_at = 0, store_wait = 0;
+    // The latest stores' base register and offset, while a load from there would have to wait.
+    struct Store {
+        u32 place = 0, wait = 0;
+        bool operator==(const Store &) const = default;
+    };
+    std::array<Store, 2> stores{};
+
+    int words_ahead = 0; // fetched and not yet used, less one
+    u16 in_sequence = 0; // the latest word may hold the next instruction too
+
+    // The IterativeUnit is at work, for this register. See await() for the slots.
+    u8 iterating = 0, iterated = 0, free_slots = 0;
+    u8 slots_at_wait = 0;
+    u16 awaits = 0; // the instruction just issued has to await() it
+    u32 unused = 0; // the state is hashed as bytes
 
     bool operator==(const PipelineState &) const = default;
 };
@@ -67,10 +82,11 @@ class Pipeline {
 public:
     explicit Pipeline(const Settings &settings);
 
-    // These three move `state` on, and return the cycles that passed.
+    // These four move `state` on, and return the cycles that passed.
     u32 issue(PipelineState &state, const Operation &operation) const;
     u32 redirect(PipelineState &state, Redirect redirect) const;
-    static u32 drain(PipelineState &state);
+    u32 issue_alone(PipelineState &state, const Operation &operation) const; // less cycles_alone()
+    u32 drain(PipelineState &state) const;
 
     // Of the cycles that redirect() returns, those lost to the front end.
     u32 bubbles(Redirect redirect) const { return redirect_bubbles[static_cast<u8>(redirect)]; }
@@ -78,10 +94,24 @@ public:
     // Cycles beyond the shortest divide, which go by the bits of the quotient.
     u32 divide_cycles(u64 dividend, u64 divisor) const;
 
+    bool iterates(Kind kind) const {
+        return iterative && (kind == Kind::Multiply || kind == Kind::Divide);
+    }
+
     const u32 width, trap_cycles;
+    const bool serialises;
 
 private:
-    u32 late_stages, divide_bits, store_to_load;
+    u32 pass(PipelineState &state, u32 cycles) const;
+    u32 words_of(const PipelineState &state, const Operation &operation) const; // to be fetched
+    u32 result_cycles(const Operation &operation) const;
+    u32 order_access(PipelineState &state, const Operation &operation) const;
+
+    bool iterative, write_hazards;
+    u32 late_stages, divide_bits, store_to_load, replay_cycles;
+    u32 narrow_load, fp_load, fp_to_integer, csr_read;
+    u32 fetch_bytes, fetch_queue;
+    int queued_bubbles; // those of Redirect::Decoded, if they fall on the fetch queue
     std::array<u32, kinds> latency;
     std::array<u32, 4> redirect_bubbles;
 };

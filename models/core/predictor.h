@@ -1,9 +1,11 @@
-// The front end's guesses: gshare for direction, a direct-mapped buffer of taken branches and
-// jumps, a return stack, and the last target of each indirect jump.
+// The front end's guesses: gshare for direction, a return stack, and the targets of branches and
+// jumps. Those are in two direct-mapped tables, for direct and indirect ones, or all in one
+// associative buffer.
 #pragma once
 
-#include <vector>
+#include <utility>
 
+#include "models/core/target_buffer.h"
 #include "models/settings.h"
 
 namespace teesim {
@@ -18,45 +20,49 @@ enum class Redirect : u8 {
 
 class Predictor {
 public:
-    explicit Predictor(const Settings &settings)
-        : counters(settings.branch.counters, weakly_not_taken),
-          taken_before(settings.branch.targets, 0),
-          history_mask(low_bits(settings.branch.history_bits) & counters.mask),
-          last_target(settings.branch.indirect_targets, 0), returns(settings.branch.return_stack) {}
+    explicit Predictor(const Settings &settings);
 
-    Redirect branch(u64 pc, bool taken) {
-        u16 &counter = counters[pc ^ history << 1];
+    Redirect branch(u64 pc, unsigned length, bool taken) {
+        const u64 mixed = hashes.empty() ? history : hashes[history];
+        u16 &counter = counters.entries[counter_index(pc, length) ^ mixed];
         const bool guess = counter > weakly_not_taken;
-        counter += (taken & (counter < strongly_taken)) - (!taken & (counter > strongly_not_taken));
+        counter += counter_step * ((taken & (counter < strongly_taken)) -
+                                   (!taken & (counter > strongly_not_taken)));
         history = (history << 1 | taken) & history_mask;
         const Redirect if_right = taken ? jump(pc) : Redirect::None;
         return judge(guess == taken, if_right);
     }
 
     Redirect jump(u64 pc) {
-        u64 &known = taken_before[pc];
-        const bool hit = known == pc;
-        known = pc;
-        return hit ? Redirect::Predicted : Redirect::Decoded;
+        if (taken_before[pc] == pc)
+            return Redirect::Predicted;
+        const bool held = buffer.exists() && exchange(pc, 0) != TargetBuffer::no_pc;
+        taken_before[pc] = pc;
+        return held ? Redirect::Predicted : Redirect::Decoded;
     }
 
     Redirect indirect(u64 pc, u64 target) {
-        u64 &guess = last_target[pc];
-        const bool right = guess == target;
-        guess = target;
-        return judge(right, Redirect::Predicted);
+        const u64 guess =
+            buffer.exists() ? exchange(pc, target) : std::exchange(last_target[pc], target);
+        return judge(guess == target, Redirect::Predicted);
     }
 
     // The stack is circular: deep recursion overwrites its oldest entries.
     void call(u64 return_address) {
         top = top + 1 == returns.size() ? 0 : top + 1;
         returns[top] = return_address;
+        depth += depth < returns.size();
     }
 
-    Redirect return_to(u64 target) {
+    // An associative buffer is what knows a return before it is decoded, and stands in for a stack
+    // that is empty.
+    Redirect return_to(u64 pc, u64 target) {
+        if (buffer.exists() && depth == 0)
+            return indirect(pc, target);
         const bool right = returns[top] == target;
         top = (top ? top : returns.size()) - 1;
-        return judge(right, Redirect::Predicted);
+        depth -= depth > 0;
+        return judge(right, buffer.exists() ? jump(pc) : Redirect::Predicted);
     }
 
     void report(Counters &report) const { report["branch.mispredictions"] += mispredictions; }
@@ -70,23 +76,36 @@ public:
         u64 mask;
     };
 
+    // With a hashed history it is Rocket's: of the word in which the branch ends, and two more
+    // bits.
+    u64 counter_index(u64 pc, unsigned length) const {
+        if (hashes.empty())
+            return counters.index(pc);
+        const u64 word = (pc + length - 1) / 4;
+        return (word ^ (word >> __builtin_ctzll(counters.mask + 1) & 3)) & counters.mask;
+    }
+
     // A branch whose counter is already strong its way, and that if taken is in `taken_before`,
     // changes nothing but `history`. These are public so that a simulator can skip the call.
     static constexpr u16 strongly_not_taken = 0, weakly_not_taken = 1, strongly_taken = 3;
     Table<u16> counters;
-    Table<u64> taken_before;
+    Table<u64> taken_before; // beside an associative buffer, only a list of its settled entries
     u64 history = 0;
     const u64 history_mask;
+    std::vector<u32> hashes; // what each history mixes into the index, unless that is itself
 
 private:
     Redirect judge(bool right, Redirect if_right) {
         mispredictions += !right;
         return right ? if_right : Redirect::Mispredicted;
     }
+    u64 exchange(u64 pc, u64 target);
 
+    int counter_step;
+    TargetBuffer buffer;
     Table<u64> last_target;
     std::vector<u64> returns;
-    u64 top = 0, mispredictions = 0;
+    u64 top = 0, depth = 0, mispredictions = 0;
 };
 
 } // namespace teesim

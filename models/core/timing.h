@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#include "models/core/iterative_unit.h"
 #include "models/core/pipeline.h"
 #include "models/memory/cache.h"
 #include "models/support/clock.h"
@@ -35,6 +36,8 @@ public:
 
     // The hart's clock catches up with all that is in flight.
     virtual void drain() = 0;
+    // Takes the place of drain() ahead of an instruction that runs alone.
+    virtual void issue_alone(const Operation & /*operation*/) { drain(); }
     // Takes the place of end_execution() and retire() for an instruction that began after a drain.
     virtual void end_alone() = 0;
     // After a drain, the hart's clock has been moved on.
@@ -45,9 +48,11 @@ public:
     virtual bool may_start_before(u64 cycle) const = 0;
 
     Clock &access_clock; // on which the MMU and the caches keep time
+    IterativeUnit unit;  // to be loaded before an operation that iterates is retired
 
 protected:
-    explicit CoreTiming(Clock &access_clock) : access_clock(access_clock) {}
+    CoreTiming(const Settings &settings, Clock &access_clock)
+        : access_clock(access_clock), unit(settings) {}
 };
 
 // These two take the timing's own class where the caller knows it, and then make no virtual call.

@@ -72,6 +72,7 @@ FirstLevel::FirstLevel(const Settings &settings, const FirstCacheSettings &own, 
     : cache(make_cache(settings, own)), line_shift(__builtin_ctzll(settings.cache.line)),
       write_through(&own == &settings.l1d && settings.l1d.write_through), name(own.name),
       below(below), clock(clock), miss_cycles(own.miss_cycles),
+      write_back_cycles(settings.l1d.write_back_cycles),
       coherence_cycles(settings.coherence.cycles), write_streaming(settings.l1d.write_streaming),
       requests(&own == &settings.l1d ? settings.l1d.requests : 1),
       store_buffer(settings.l1d.store_buffer) {
@@ -106,6 +107,9 @@ u32 FirstLevel::go_below(Line line, bool write, Cache::Outcome outcome) {
     request = start;
     if (!outcome.hit) {
         ++misses;
+        if (write_back_cycles && outcome.written_back != no_line)
+            request = start = below.write(std::exchange(outcome.written_back, no_line), start) +
+                              write_back_cycles;
         if (!(write && streams_stores(line)))
             request = fill(line, start) + miss_cycles;
         if (outcome.written_back != no_line)

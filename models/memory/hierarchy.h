@@ -101,7 +101,7 @@ private:
     const Clock &clock;
     std::unique_ptr<Prefetcher> prefetcher; // null without one
     PrefetchBuffer prefetched;
-    u32 miss_cycles, coherence_cycles;
+    u32 miss_cycles, write_back_cycles, coherence_cycles;
     bool write_streaming;
     std::vector<u64> requests;     // when each request in flight ends
     std::vector<u64> store_buffer; // likewise, as a ring

@@ -7,7 +7,7 @@ namespace {
 Tlb first_level(const Settings &settings, const FirstTlbSettings &own) {
     const unsigned entries = own.entries;
     return {entries, entries, static_cast<unsigned>(settings.tlb.sector_pages),
-            static_cast<unsigned>(own.superpage_entries)};
+            static_cast<unsigned>(own.superpage_entries), settings.tlb.special_entry};
 }
 
 Rights needed_for(const Context &context, Access access) {
@@ -62,7 +62,8 @@ Mmu::Mmu(const Settings &settings, const ProtectionStack &protection, Clock &clo
       has_asids(settings.tlb.asids), keeps_failures(settings.tlb.failures),
       l1_superpages(settings.tlb.superpages), l2_superpages(settings.l2tlb.superpages),
       fetch_verdicts(settings.itlb.verdicts), superpage_verdicts(settings.tlb.superpage_verdicts),
-      l2_verdicts(settings.l2tlb.verdicts),
+      l2_verdicts(settings.l2tlb.verdicts), has_special(settings.tlb.special_entry),
+      fetch_miss_cycles(settings.itlb.miss_cycles), data_miss_cycles(settings.dtlb.miss_cycles),
       l2_cycles(settings.l2tlb.entries ? settings.l2tlb.cycles : 0) {
     itlb.choose_policy(settings, settings.itlb);
     dtlb.choose_policy(settings, settings.dtlb);
@@ -104,6 +105,7 @@ Translation Mmu::translate(const Context &context, Range bytes, Access access) {
     }
     ++(access == Access::Fetch ? itlb_misses : dtlb_misses);
     TlbEntry entry = refill(context, bytes.base, access);
+    clock.stall(Stall::Tlb, access == Access::Fetch ? fetch_miss_cycles : data_miss_cycles);
     latest_ready = entry.ready = clock.now();
     if (!failed(entry) || (keeps_failures && !context.virtualised))
         tlb.insert(entry);
@@ -179,8 +181,8 @@ void Mmu::keep_grant(TlbEntry &entry, u64 address) {
         *entry.rights &= grant.rights;
 }
 
-// Follows Rocket: a superpage that is not covered evenly is held as 4 KiB pieces, which any fence
-// in the same GiB drops.
+// Follows Rocket at a grain of 4 KiB: a superpage that is not covered evenly is held as 4 KiB
+// pieces, which any fence in the same GiB drops.
 void Mmu::split(TlbEntry &entry, u64 address) {
     entry.narrow_to(address);
     if (entry.fenced_by.size >> top_level_shift == 0)
@@ -194,10 +196,11 @@ void Mmu::cache_verdict(TlbEntry &entry, u64 address) {
     const bool superpage = entry.page.size > page_size;
     if (entry.rights || cached.empty() || (superpage && !superpage_verdicts))
         return;
-    if (superpage && !cached.uniform({entry.frame, entry.page.size}))
+    if (superpage && !has_special && !cached.uniform({entry.frame, entry.page.size}))
         split(entry, address);
     const Range frame{entry.frame, entry.page.size};
-    if (cached.uniform(frame))
+    entry.uneven = !cached.uniform(frame);
+    if (!entry.uneven)
         entry.rights = cached.rights(frame, Privilege::Supervisor);
 }
 

@@ -54,9 +54,9 @@ private:
     const ProtectionStack &protection;
     Walker walker;
     bool has_asids, keeps_failures, l1_superpages, l2_superpages;
-    bool fetch_verdicts, superpage_verdicts, l2_verdicts;
+    bool fetch_verdicts, superpage_verdicts, l2_verdicts, has_special;
     bool kept_in_l2 = false; // the verdict of the latest refill
-    u32 l2_cycles;
+    u32 fetch_miss_cycles, data_miss_cycles, l2_cycles;
     u64 itlb_misses = 0, dtlb_misses = 0, splits = 0, fences = 0;
 };
 

@@ -58,6 +58,8 @@ struct TlbEntry {
     std::optional<Rights> rights; // the verdict of the mechanisms that cache theirs
     Rights granted = all_rights;  // by a refill hook; it is also in `rights`, if there are any
 
+    bool uneven = false; // PMP covers it only in part, and it has not been split
+
     u64 ready = 0; // the cycle at which its refill ends
 
     u8 guest_flags = 0;                // the second stage's leaf

@@ -14,10 +14,11 @@ bool serves(const TlbEntry &entry, u64 address, AddressSpace space) {
 
 } // namespace
 
-Tlb::Tlb(unsigned entries, unsigned ways, unsigned sector_pages, unsigned superpage_entries)
+Tlb::Tlb(unsigned entries, unsigned ways, unsigned sector_pages, unsigned superpage_entries,
+         bool has_special)
     : ways((ways - superpage_entries) / sector_pages), sets(entries / ways),
-      sector_pages(sector_pages), superpage_tags(superpage_entries),
-      tags(this->ways * sets + superpage_tags), entries(tags.size() * sector_pages) {}
+      sector_pages(sector_pages), superpage_tags(superpage_entries), has_special(has_special),
+      tags(this->ways * sets + superpage_tags + has_special), entries(tags.size() * sector_pages) {}
 
 void Tlb::choose_policy(const Settings &settings, const TlbSettings &own) {
     policy = Replacer::make(settings, own.replacement, {own.name, sets, ways});
@@ -31,7 +32,7 @@ std::pair<Replacer *, unsigned> Tlb::policy_of(Set set) const {
 
 Tlb::Set Tlb::set_of(u64 address, unsigned shift) {
     if (superpage_tags && shift > page_shift)
-        return Set(tags).last(superpage_tags);
+        return Set(tags).subspan(u64{ways} * sets, superpage_tags);
     return Set(tags).subspan((address >> shift & (sets - 1)) * ways, ways);
 }
 
@@ -47,6 +48,8 @@ TlbEntry &Tlb::entry_of(const Tag &tag, u64 address) {
 const TlbEntry *Tlb::find(u64 address, AddressSpace space) {
     if (tags.empty())
         return nullptr;
+    if (has_special && serves(entries_of(tags.back())[0], address, space))
+        return entries_of(tags.back()).data();
     // Each page size indexes a set of its own, unless all share one.
     const unsigned last_shift = sets == 1 && !superpage_tags ? page_shift : largest_shift;
     for (unsigned shift = page_shift; shift <= last_shift; shift += level_bits) {
@@ -65,6 +68,8 @@ const TlbEntry *Tlb::find(u64 address, AddressSpace space) {
 void Tlb::insert(const TlbEntry &entry) {
     if (tags.empty())
         return;
+    if (has_special && entry.uneven)
+        return insert_special(entry);
     const unsigned shift = __builtin_ctzll(entry.page.size);
     largest_shift = std::max(largest_shift, shift);
     const Set set = set_of(entry.page.base, shift);
@@ -75,6 +80,16 @@ void Tlb::insert(const TlbEntry &entry) {
         on_unsettled(entry.page);
     entry_of(tag, entry.page.base) = entry;
     use(set, tag, !tag.used);
+}
+
+void Tlb::insert_special(const TlbEntry &entry) {
+    Tag &tag = tags.back();
+    if (!tag.reach.size)
+        occupied.push_back(&tag);
+    unsettle(tag);
+    on_unsettled(entry.page);
+    tag.reach = entry.page;
+    entries_of(tag)[0] = entry;
 }
 
 Tlb::Tag &Tlb::claim_tag(Set set, Range reach, AddressSpace space) {

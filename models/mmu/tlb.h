@@ -17,9 +17,11 @@ namespace teesim {
 
 class Tlb {
 public:
-    // The last two are for a fully associative buffer. Its superpage entries are among `entries`,
-    // and without any, pages of every size share the tags.
-    Tlb(unsigned entries, unsigned ways, unsigned sector_pages = 1, unsigned superpage_entries = 0);
+    // The last three are for a fully associative buffer. Its superpage entries are among `entries`,
+    // and without any, pages of every size share the tags. The special entry is one more, which
+    // takes every uneven page.
+    Tlb(unsigned entries, unsigned ways, unsigned sector_pages = 1, unsigned superpage_entries = 0,
+        bool has_special = false);
     // Until then, it uses pseudo-LRU.
     void choose_policy(const Settings &settings, const TlbSettings &own);
 
@@ -59,8 +61,10 @@ private:
     void use(Set set, Tag &tag, bool fill = false);
     std::pair<Replacer *, unsigned> policy_of(Set set) const; // and its number for the set
     void unsettle(const Tag &tag);
+    void insert_special(const TlbEntry &entry);
 
     unsigned ways, sets, sector_pages, superpage_tags;
+    bool has_special;                    // under the last tag
     unsigned largest_shift = page_shift; // of the pages inserted so far
     std::unique_ptr<Replacer> policy, superpage_policy;
     std::vector<Tag> tags;

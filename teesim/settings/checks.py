@@ -48,6 +48,8 @@ def check_hardware(settings: dict[str, Any]) -> None:
     if lacking := [key for key in WITHOUT_DEFAULT if settings[key] is None]:
         raise InputError(f"{settings['platform']}: it lacks {lacking[0]}; have it extend a preset")
     _check_caches(settings)
+    if settings["fetch.bytes"] not in (0, 4, 8, 16, 32, 64):
+        raise InputError(f"{_quote(settings, 'fetch.bytes')} must be 0, or 4, 8, 16, ...")
     if settings["rvas.enabled"] and settings["rvas.tweak_entries"]:
         _check_tweak_cache(settings)
     pool = settings["pmp.entries"] + settings["spmp.entries"]

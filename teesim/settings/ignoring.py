@@ -23,6 +23,14 @@ ONLY_OUT_OF_ORDER = {"core.load_queue", "core.store_queue", "fpu.units"}
 ONLY_OUT_OF_ORDER |= {f"core.{kind}_units" for kind in ("integer", "memory", "multiply")}
 ONLY_IN_ORDER = {"core.late_stages", "core.store_to_load_cycles", "l1d.blocking_loads"}
 ONLY_IN_ORDER |= {"l1d.write_requests"}
+ONLY_IN_ORDER |= {
+    "core.write_hazards",
+    "core.serialises",
+    "core.multiply_bits",
+    *_keys_under("fetch."),
+}
+ONLY_IN_ORDER |= {f"core.{kind}_cycles" for kind in ("narrow_load", "csr_read", "replay")}
+ONLY_IN_ORDER |= {"fpu.load_cycles", "fpu.to_integer_cycles"}
 ONLY_FOR_ENCLAVES = {"runtime.port", "runtime.verify", "modules"}
 ONLY_FOR_ENCLAVES |= {"memory.fragmentation", "memory.placement"}
 
@@ -37,6 +45,8 @@ MOOT: list[tuple[str, object, set[str]]] = [
     ("l1d.store_buffer", 0, {"l1d.write_requests"}),
     ("core.window", 0, ONLY_OUT_OF_ORDER),
     ("pmp.cached_in_tlb", False, {"itlb.verdicts", "tlb.superpage_verdicts", "l2tlb.verdicts"}),
+    ("core.serialises", True, {"core.csr_read_cycles"}),
+    ("fetch.bytes", 0, {"fetch.queue"}),
     ("spmp.entries", 0, {"spmp.variant"}),
     ("harts", 1, {"interleave.cycles"}),
     ("memory.reclaim", 0, {"memory.reclaim_at"}),
@@ -67,6 +77,8 @@ def _moot(settings: Mapping[str, Any]) -> Iterator[tuple[str, set[str]]]:
     yield from ((cause, keys - {cause}) for cause, value, keys in MOOT if settings[cause] == value)
     if settings["core.window"]:
         yield "core.window", ONLY_IN_ORDER
+    if settings["branch.associative_targets"]:
+        yield "branch.associative_targets", {"branch.targets", "branch.indirect_targets"}
     if settings["harts"] == 1 and not settings["virtio.enabled"]:
         yield "harts", {"coherence.cycles"}
     if has_hypervisor(settings):

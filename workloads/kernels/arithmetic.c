@@ -15,6 +15,7 @@ REPEATED(multiply_beside_store, 0,
          "mul a4, a1, a3; li t0, 1; li t1, 1; sd a1, 8(a2); li t2, 1; li t3, 1; add a5, a5, a4")
 REPEATED(divide_short, 0, "divu a4, a3, a3; add a5, a5, a4")
 LOOP(divide_long, 0, 64, "divu a4, a3, a1; add a5, a5, a4")
+LOOP(divide_by_larger, 0, 64, "li t1, 1000; divu a4, a1, t1; add a5, a5, a4")
 LOOP(divide_negative, 0, 64, "li t0, -1000; li t1, 7; div a4, t0, t1; add a5, a5, a4")
 LOOP(remainder_word, 0, 64, "li t1, 1000; remuw a4, a3, t1; add a5, a5, a4")
 LOOP(divide_beside_adds, 0, 64,

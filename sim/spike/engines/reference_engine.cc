@@ -44,7 +44,7 @@ std::optional<Trap> ReferenceEngine::fetch(u32 &bits) {
 
 std::optional<Trap> ReferenceEngine::execute(const Step &step) {
     if (step.op == Op::System) {
-        drain();
+        timing.issue_alone(step.operation);
         return hart.execute_alone(step);
     }
     if (const auto trap = executing(timing, step.operation, [&] { return hart.execute(step); }))

@@ -74,7 +74,8 @@ struct Word {
         if (store)
             return make(Op::Store, {Kind::Store, 0, {rs1, floating ? fp(rs2) : rs2}, offset},
                         immediate);
-        return make(Op::Load, {Kind::Load, floating ? fp(rd) : rd, {rs1}, offset}, immediate);
+        return make(Op::Load, {Kind::Load, floating ? fp(rd) : rd, {rs1}, offset, (funct3 & 3) < 2},
+                    immediate);
     }
 
     Instruction floating_point() const {

@@ -6,11 +6,16 @@ namespace teesim {
 
 namespace {
 
-u64 magnitude(u64 value, const Step &divide) {
+struct Operand {
+    u64 magnitude;
+    bool negative = false;
+};
+
+Operand operand_of(u64 value, const Step &divide) {
     if (divide.funct3 & 1) // unsigned
-        return divide.word ? static_cast<u32>(value) : value;
+        return {divide.word ? static_cast<u32>(value) : value};
     const i64 number = divide.word ? static_cast<i32>(value) : static_cast<i64>(value);
-    return number < 0 ? -static_cast<u64>(number) : number;
+    return {number < 0 ? -static_cast<u64>(number) : number, number < 0};
 }
 
 } // namespace
@@ -53,6 +58,8 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
 
 Step Hart::prepare(u32 bits, u64 pc) const {
     Step step{decode(bits), pc, core.decode(bits)};
+    step.operation.low_pc = pc;
+    step.operation.length = step.length;
     if (core.is_custom(bits)) { // it may do anything
         step.op = Op::System;
         step.operation.kind = Kind::Alone;
@@ -96,9 +103,9 @@ std::optional<Trap> Hart::execute(const Step &step) {
     core.pc = step.pc;
     loading_into = step.op == Op::Load ? step.rd() : 0;
     if (step.operation.kind == Kind::Divide)
-        access_clock.stall(Stall::Divide,
-                           pipeline.divide_cycles(magnitude(core.x[step.rs1()], step),
-                                                  magnitude(core.x[step.rs2()], step)));
+        time_divide(step);
+    else if (pipeline.iterates(step.operation.kind))
+        load_multiply(step);
     std::optional<Trap> trap = misaligned_integer_access(step);
     if (!trap)
         trap = core.execute(step.semantics, step.bits);
@@ -108,6 +115,18 @@ std::optional<Trap> Hart::execute(const Step &step) {
         (trap->cause == Trap::misaligned_load + 1 || trap->cause == Trap::misaligned_store + 1))
         --trap->cause;
     return trap;
+}
+
+void Hart::time_divide(const Step &step) {
+    const Operand dividend = operand_of(core.x[step.rs1()], step);
+    const Operand divisor = operand_of(core.x[step.rs2()], step);
+    if (!pipeline.iterates(Kind::Divide))
+        return access_clock.stall(Stall::Divide,
+                                  pipeline.divide_cycles(dividend.magnitude, divisor.magnitude));
+    const bool remainder = step.funct3 & 2;
+    const bool negative = dividend.negative != (divisor.negative && !remainder);
+    timing->unit.load_divide(dividend.magnitude, divisor.magnitude,
+                             (dividend.negative || divisor.negative) + negative);
 }
 
 // Spike would throw this trap, and unwinding takes microseconds.

@@ -43,6 +43,11 @@ public:
     std::optional<Trap> execute(const Step &step);       // inside executing()
     std::optional<Trap> execute_alone(const Step &step); // the pipeline has drained
 
+    // Gives the IterativeUnit its operand, as execute() does.
+    void load_multiply(const Step &step) {
+        timing->unit.load_multiply(core.x[step.rs1()], step.word ? 32 : 64, step.funct3 != 0);
+    }
+
     // The pipeline has drained, and the core's pc is where the trap struck.
     void take(Trap trap);
 
@@ -130,6 +135,7 @@ public:
 private:
     std::variant<u64, Trap> access(Range bytes, Access access, const Context &context);
     std::optional<Trap> misaligned_integer_access(const Step &step) const;
+    void time_divide(const Step &step);
     void finish_alone(const Step &step);
     void refresh_context();
     void reload_pmp();
@@ -150,14 +156,14 @@ private:
 [[gnu::always_inline]] inline Redirect Hart::predict(Op op, const Step &step, u64 next_pc) {
     const u64 following = step.pc + step.length;
     if (op == Op::Branch)
-        return predictor.branch(step.pc, next_pc != following);
+        return predictor.branch(step.pc, step.length, next_pc != following);
     if (op != Op::Jump && op != Op::JumpRegister)
         return Redirect::None;
     const auto links = [](u8 reg) { return reg == 1 || reg == 5; };
     if (links(step.rd()))
         predictor.call(following);
     else if (links(step.rs1()))
-        return predictor.return_to(next_pc);
+        return predictor.return_to(step.pc, next_pc);
     return op == Op::Jump ? predictor.jump(step.pc) : predictor.indirect(step.pc, next_pc);
 }
 

@@ -70,6 +70,19 @@ def test_where_a_limit_stops_them(limit):
     assert_engines_agree({"workload": "rv8/bigint", "args": "3000"} | limit, ending=key)
 
 
+ROCKETS_MECHANISMS = {
+    **dict.fromkeys(["core.serialises", "core.write_hazards", "tlb.special_entry"], (True, False)),
+    **dict.fromkeys(["core.replay_cycles", "l1d.write_back_cycles", "dtlb.miss_cycles"], (0, 5)),
+    **dict.fromkeys(["itlb.replacement", "dtlb.replacement"], ("plru", "tree")),
+    "core.csr_read_cycles": [1, 3],
+    "core.multiply_bits": [0, 8],
+    "fetch.bytes": [0, 4, 8],
+    "branch.counter_bits": [1, 2],
+    "branch.hash_bits": [0, 3],
+    "branch.associative_targets": [0, 3, 28],
+}
+
+
 def small_machine(seed):
     """Tiny structures, so that evictions are constant."""
     rng = random.Random(seed)
@@ -108,6 +121,7 @@ def small_machine(seed):
     for tlb, tags in (("itlb", [1, 2]), ("dtlb", [1, 2, 3, 40])):
         apart = chosen[f"{tlb}.superpage_entries"] = rng.choice([0, 0, 1, 2])
         chosen[f"{tlb}.entries"] = apart + sector * rng.choice(tags)
+    chosen |= {key: rng.choice(values) for key, values in ROCKETS_MECHANISMS.items()}
     return chosen
 
 

@@ -59,7 +59,7 @@ u64 late_mispredictions_of_period_3(u64 history_bits) {
     Predictor predictor(settings);
     u64 wrong = 0;
     for (u64 turn = 0; turn < 2 * count; ++turn)
-        wrong += predictor.branch(0x100, turn % 3) == Redirect::Mispredicted && turn >= count;
+        wrong += predictor.branch(0x100, 4, turn % 3) == Redirect::Mispredicted && turn >= count;
     return wrong;
 }
 
@@ -75,7 +75,7 @@ TEST_CASE("predictor: returns beyond the depth of its stack are mispredicted") {
     for (u64 depth = 1; depth <= 7; ++depth)
         predictor.call(4 * depth);
     for (u64 depth = 7; depth >= 1; --depth)
-        predictor.return_to(4 * depth);
+        predictor.return_to(0x100, 4 * depth);
     CHECK(counter_of(predictor, "branch.mispredictions") == 7 - 4);
 }
 

@@ -29,7 +29,7 @@ inline Settings small_machine() {
         cache->prefetcher = "stride";
     }
     settings.l1d.requests = 1;
-    settings.l1d.blocking_loads = true;
+    settings.l1d.blocking_loads = settings.core.serialises = true;
 
     settings.itlb.entries = settings.dtlb.entries = 4;
     settings.itlb.replacement = settings.dtlb.replacement = "plru";

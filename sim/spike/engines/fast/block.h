@@ -21,6 +21,9 @@ struct BlockStep : Step {
     const BlockStep *first() const { return this - before.instructions; } // of its block
 
     Progress before;
+    u32 issued_at = 0;   // in cycles from the block's start
+    bool awaits = false; // these two as in PipelineState
+    u8 slots_at_wait = 0;
 };
 
 struct Block {
@@ -30,6 +33,7 @@ struct Block {
     u64 pc = dead, physical = 0;
     const TimingNode *entry = nullptr;
     Progress whole; // of what `code` runs: every step but a final System one
+    Progress alone; // of that one, once it has run on a core that does not drain for it
     Step last{};
     std::array<Block *, 8> successors{}; // the latest, for each Redirect and direction
     std::array<u8 *, 2> links{};         // for each direction, a jump that is yet to be aimed
@@ -57,6 +61,8 @@ struct SlowPaths {
     u64 (*write_through)(Engine *, const BlockStep *, u64 physical);
     // Has Spike run the instruction; gives 0 to leave host code.
     u64 (*compute)(Engine *, const BlockStep *);
+    // For a step that starts or awaits the IterativeUnit.
+    void (*iterate)(Engine *, const BlockStep *);
     // Fetches a line that the step lies in; gives anything but 0.
     u64 (*fetch)(Engine *, const BlockStep *, Line);
     // Accounts for a block that ran to its end, and gives the next code or null. Each Op that ends

@@ -64,8 +64,13 @@ void Translator::shortcut_exit(Block &block, bool taken, const u32 *busy) {
     }
     if (last.op == Op::Branch) {
         code.op(Move, Wide, rdx, in_hart(&predictor.history));
-        code.op(Move, Narrow, rcx, rdx);
-        code.op_immediate(Xor, Narrow, rcx, predictor.counters.index(last.pc));
+        if (predictor.hashes.empty()) {
+            code.op(Move, Narrow, rcx, rdx);
+        } else {
+            code.constant(rcx, address_of(predictor.hashes.data()));
+            code.op(Move, Narrow, rcx, Address{rcx, 0, rdx, 2});
+        }
+        code.op_immediate(Xor, Narrow, rcx, predictor.counter_index(last.pc, last.length));
         code.op(MoveUnsigned16, Narrow, rcx, Address{branch_counters, 0, rcx, 1});
         code.op_immediate(Cmp, Narrow, rcx,
                           taken ? Predictor::strongly_taken : Predictor::strongly_not_taken);

@@ -9,6 +9,8 @@
 //   awaits(line)             whether a load from that line is still on its way
 //   account(first, progress) times the steps of a block that has been left early
 //   finish(block, redirect)  times a whole block
+//   iterate(step)            starts or awaits the IterativeUnit
+//   issue_alone(block)       for the System step that ends it
 //   drain()
 //   by_reference(work)       does `work`, which drives `timing` itself
 #pragma once

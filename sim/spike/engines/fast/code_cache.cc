@@ -39,6 +39,9 @@ Block *CodeCache::build(u64 pc, u64 physical, TimingNode *entry) {
         if (block.last.op != Op::System) {
             block.whole.cycles += timing.plan(state, block.last.operation);
             block.whole.node = nullptr;
+            steps.back().issued_at = block.whole.cycles;
+            steps.back().awaits = state.awaits;
+            steps.back().slots_at_wait = state.slots_at_wait;
         }
     } while (!hart.checkpoint_follows(block.last));
     block.whole.node = timing.graph.node_of(state);

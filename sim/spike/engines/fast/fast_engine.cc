@@ -76,7 +76,7 @@ template <typename Blocks>
     hart.core.pc = next_pc;
     latest_slow = nullptr;
     if (block.last.op >= Op::Mark)
-        alone = &block.last;
+        alone = &block;
     if (alone || hart.clock.now() >= hart.deadline)
         return nullptr;
     const u64 physical = pages.settled_code(next_pc);
@@ -89,19 +89,20 @@ template <typename Blocks>
     return next->code;
 }
 
-template <typename Blocks> void FastEngine<Blocks>::run_alone(const Step &step) {
+template <typename Blocks> void FastEngine<Blocks>::run_alone(Block &block) {
     constexpr u32 ecall = 0x73;
+    const Step &step = block.last;
     if (step.op == Op::Mark) {
         hart.mark = step.immediate;
         return hart.interrupt_engine();
     }
-    drain();
+    blocks.issue_alone(block);
     hart.core.pc = step.pc;
     // Spike would throw this trap, and unwinding takes microseconds.
     if (step.bits == ecall)
-        hart.take({ecall_cause(hart.fetch_context)});
+        take({ecall_cause(hart.fetch_context)});
     else if (const std::optional<Trap> raised = hart.execute_alone(step))
-        hart.take(*raised);
+        take(*raised);
 }
 
 template <typename Blocks> bool FastEngine<Blocks>::leave_early(const BlockStep &step) {
@@ -133,6 +134,7 @@ template <typename Blocks> SlowPaths FastEngine<Blocks>::slow_paths() {
                 return of(engine).write_through(*step, physical);
             },
             [](Engine *engine, const BlockStep *step) { return of(engine).compute(*step); },
+            [](Engine *engine, const BlockStep *step) { of(engine).blocks.iterate(*step); },
             [](Engine *engine, const BlockStep *step, Line line) {
                 return of(engine).fetch(*step, line);
             },

@@ -25,7 +25,7 @@ private:
     bool step_by_reference();
     bool take(Trap taken);
 
-    void run_alone(const Step &step);
+    void run_alone(Block &block);
     // That may flush the very code that is running.
     bool takes_tweak_entry(Line line) const { return tweak_cache && tweak_cache->lacks(line); }
     void make_room();
@@ -45,7 +45,7 @@ private:
     const TweakCache *tweak_cache;
     ReferenceEngine reference;
     const BlockStep *latest_slow = nullptr; // the step that left host code, unless a block finished
-    const Step *alone = nullptr; // a mark or System step that a finished block left to run
+    Block *alone = nullptr;                 // has finished, but for a mark or a System step
     Frame frame{};
     Blocks blocks;
     CodeCache code;

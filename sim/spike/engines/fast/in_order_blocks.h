@@ -50,9 +50,31 @@ public:
         hart.clock.stall(Stall::Branch, hart.pipeline.bubbles(redirect));
         timing.checkpoint();
     }
+    void iterate(const BlockStep &step) {
+        catch_up(step.first(), step.before.instructions + 1);
+        if (step.op != Op::Compute && step.operation.kind == Kind::Multiply)
+            hart.load_multiply(step);
+        hart.clock.tick(step.issued_at);
+        timing.use_unit(step.operation.kind, step.awaits, step.slots_at_wait);
+        hart.clock.tick(-u64{step.issued_at});
+    }
+    void issue_alone(Block &block) {
+        if (hart.pipeline.serialises)
+            return drain();
+        if (!block.alone.node) {
+            PipelineState state = *node->state;
+            block.alone.cycles = hart.pipeline.issue_alone(state, block.last.operation);
+            block.alone.node = graph.node_of(state);
+        }
+        hart.clock.tick(block.alone.cycles);
+        const PipelineState &state = *block.alone.node->state;
+        timing.use_unit(block.last.operation.kind, state.awaits, state.slots_at_wait);
+        node = graph.after(block.alone.node, Redirect::None);
+    }
     void drain() {
         timing.checkpoint();
         hart.clock.tick(node->drain_cycles);
+        timing.unit.drain(hart.clock);
         node = drained;
     }
     template <typename Work> bool by_reference(Work work) {

@@ -38,6 +38,8 @@ public:
         account(block.steps.data(), block.whole);
         timing.redirect(redirect);
     }
+    void iterate(const BlockStep & /*step*/) {}
+    void issue_alone(Block & /*block*/) { drain(); }
     void drain() { timing.drain(); }
     template <typename Work> bool by_reference(Work work) { return work(); }
 

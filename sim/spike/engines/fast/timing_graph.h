@@ -24,7 +24,7 @@ public:
         const auto [entry, is_new] = nodes.try_emplace(state);
         if (is_new) {
             PipelineState drained = state;
-            entry->second = {&entry->first, size(), Pipeline::drain(drained)};
+            entry->second = {&entry->first, size(), pipeline.drain(drained)};
         }
         return &entry->second;
     }

@@ -58,6 +58,11 @@ HostCode Translator::translate(Block &block) {
         const u64 last_byte = block.physical + (step.pc - block.pc) + step.length - 1;
         for (; next_line <= hart.l1i.line_of(last_byte); ++next_line)
             fetch_line(step, next_line);
+        // After whatever may leave host code, but while a multiply's operands are in place.
+        const bool iterates = step.awaits || hart.pipeline.iterates(step.operation.kind);
+        const bool may_leave = step.op >= Op::Load && step.op <= Op::Compute;
+        if (iterates && !may_leave)
+            call_out(address_of(slow_paths.iterate), address_of(&step));
         if (step.op == Op::Load || step.op == Op::Store) {
             access(step);
         } else if (step.op == Op::Compute) {
@@ -66,6 +71,8 @@ HostCode Translator::translate(Block &block) {
         } else if (!step.ends_block() && step.rd() != 0) {
             arithmetic(step);
         }
+        if (iterates && may_leave)
+            call_out(address_of(slow_paths.iterate), address_of(&step));
     }
     end(block);
 

@@ -1,0 +1,41 @@
+// A fully associative branch target buffer, with the pseudo-LRU of cache.h.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "models/support/types.h"
+
+namespace teesim {
+
+class TargetBuffer {
+public:
+    explicit TargetBuffer(unsigned entries) : pcs(entries, no_pc), targets(entries) {}
+
+    bool exists() const { return !pcs.empty(); }
+
+    // Gives the target that it had for `pc`, or no_pc, and keeps the new one. `unsettle` is told
+    // of each pc for which that is no longer sure to change nothing.
+    u64 exchange(u64 pc, u64 target, auto unsettle) {
+        unsigned way = std::ranges::find(pcs, pc) - pcs.begin();
+        if (way == pcs.size()) {
+            way = std::min<unsigned>(__builtin_ctzll(~used), pcs.size() - 1);
+            unsettle(std::exchange(pcs[way], pc));
+            targets[way] = no_pc;
+        }
+        used |= u64{1} << way;
+        if (used == low_bits(pcs.size())) {
+            used = u64{1} << way;
+            std::ranges::for_each(pcs, unsettle);
+        }
+        return std::exchange(targets[way], target);
+    }
+
+    static constexpr u64 no_pc = 1;
+
+private:
+    std::vector<u64> pcs, targets;
+    u64 used = 0; // a bit for each entry
+};
+
+} // namespace teesim
