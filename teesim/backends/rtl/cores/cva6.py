@@ -17,7 +17,7 @@ def _sources(folder: Path) -> list[str | Path]:
         if line.startswith(("+", "$")) and not any(part in line for part in _LEFT_OUT)
     ]
     own = ROOT / "sim/rtl/cores/cva6"
-    # Verilator 5.006 writes past a constant as wide as the core's configuration unless it expands it.
+    # Unless it expands them, Verilator 5.006 writes past constants as wide as `ArianeCfg`.
     options = ["-Wno-BLKANDNBLK", "--unroll-count", "256", "--expand-limit", "256"]
     return [*options, own / "split.vlt", *listed, *sorted(own.glob("*.sv"))]
 
@@ -26,12 +26,9 @@ CORE = Core(
     "pythondata-cpu-cva6",
     "4.2.0.post435",
     _sources,
-    (
-        "l1i.misses",
-        "l1d.misses",
-        "itlb.misses",
-        "dtlb.misses",
-        "walker.walks",
-        "branch.mispredictions",
+    refusals=(
+        "CVA6's package lacks the divider for floating-point divides and square roots",
+        "nothing lies at the address of a load or a store, and CVA6 raises no fault for that",
+        "PMP denies a fetch under paging, and CVA6 raises no fault for that",
     ),
 )
