@@ -36,6 +36,12 @@ static inline struct access decode_access(u32 bits) {
     return is_compressed(bits) ? decode_compressed_access(bits) : decode_full_access(bits);
 }
 
+/* Of any load, store or atomic. */
+static inline u8 base_register(u32 bits) {
+    enum { SP = 2 };
+    return !is_compressed(bits) ? bits >> 15 & 31 : bits & 2 ? SP : 8 + (bits >> 7 & 7);
+}
+
 /* All that an emulated device takes. */
 static inline bool moves_word(struct access access) { return access.size == 4 && !access.floating; }
 

@@ -13,6 +13,7 @@ def defines_of(effective: Values) -> list[str]:
     wanted = {
         "-DBYTEWISE=1": effective.get("firmware.bytewise"),
         "-DTIME_TRAPS=1": not effective["core.time_csr"],
+        "-DPHYSICAL_TVAL=1": effective["trap.physical_tval"],
     }
     return [*(define for define, applies in wanted.items() if applies), *map_defines(effective)]
 

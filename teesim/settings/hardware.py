@@ -59,6 +59,8 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("fpu.load_cycles", Count(0, 200), 0, "In order: a load's latency; 0 for an integer load's"),
     ("fpu.to_integer_cycles", Count(0, 200), 0,
      "In order: that of any result for an integer register; 0 for the two below"),
+    ("trap.physical_tval", Switch(), False,
+     "The core's access faults put a physical address in `mtval`, so the monitor does without it"),
     ("fpu.move_cycles", _LATENCY, None, "Moves, sign injection, minimum and maximum"),
     ("fpu.convert_cycles", _LATENCY, None, "Conversions and comparisons"),
     ("fpu.single_cycles", _LATENCY, None, "Add, multiply and fused forms, single precision"),

@@ -20,6 +20,11 @@
 #define TIME_TRAPS 0
 #endif
 
+/* Whether a load or a store that PMP denies leaves its physical address in mtval. */
+#ifndef PHYSICAL_TVAL
+#define PHYSICAL_TVAL 0
+#endif
+
 /* Gives the exception to the mode that medeleg and hedeleg name, and says whether they name one. */
 bool delegate(struct fault fault);
 

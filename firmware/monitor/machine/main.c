@@ -1,8 +1,10 @@
 /* Where trap.S enters C: as each hart starts, and at each trap. */
+#include "common/access.h"
 #include "common/boot_info.h"
 #include "common/layout.h"
 #include "monitor/core/design.h"
 #include "monitor/machine/machine.h"
+#include "monitor/machine/unprivileged.h"
 
 static_assert(sizeof(struct hart) <= PAGE_SIZE, "trap.S keeps a page for it");
 
@@ -59,6 +61,19 @@ static void serve_illegal(struct fault fault) {
     }
 }
 
+/* The address that the faulting load or store named. It has the same offset in its page as the
+ * physical one, and lies within 2 KiB of the base register. */
+static u64 virtual_address(u64 physical) {
+    const struct frame *frame = &this_hart()->frame;
+    struct unprivileged bits = fetch_unprivileged(frame->pc, 1);
+    if (!bits.trapped)
+        bits = fetch_unprivileged(frame->pc, is_compressed(bits.value) ? 2 : 3);
+    if (bits.trapped)
+        return physical;
+    u64 number = base_register(bits.value), base = number ? ((const u64 *)frame)[number] : 0;
+    return base + ((long)((physical - base) << 52) >> 52);
+}
+
 void machine_trap(u64 cause, u64 address) {
     if (this_hart()->frame.pc - MONITOR_BASE < HOST_BASE - MONITOR_BASE &&
         (csr_read(mstatus) & STATUS_MPP) == STATUS_MPP)
@@ -67,6 +82,8 @@ void machine_trap(u64 cause, u64 address) {
     /* A served access fault switches nothing, and may strike in each round of LR and SC. */
     if (!is_access_fault(cause))
         drop_reservation(&this_hart()->frame.pc);
+    else if (PHYSICAL_TVAL && cause != CAUSE_FETCH_ACCESS)
+        address = virtual_address(address);
     if (is_misaligned(cause))
         emulate((struct fault){cause, address});
     else if (TIME_TRAPS && cause == CAUSE_ILLEGAL_INSTRUCTION)
