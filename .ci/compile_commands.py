@@ -38,13 +38,14 @@ def _of_jobs() -> list[Unit]:
     points = [{"tee": name} for name in catalogue("configs/tees")]
     for key in ("runtime.port", "host", "backend"):
         points += [{key: name} for name in SETTINGS[key].kind.names()]
+    points.append({"backend": "rtl", "platform": "rocket"})
     with recording() as units:
         for point in points:
             try:
                 job_for({"workload": "micro/hello"}, point)
             except ToolError:
                 raise
-            except HostError as error:  # this computer lacks gem5, or Debian's packages
+            except HostError as error:  # this computer lacks gem5, Verilator or Debian's packages
                 print(f"Left out {point}: {error}", file=sys.stderr)
         setups_for({})
         job_for({"firmware": "kernels"}, {})

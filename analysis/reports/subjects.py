@@ -1,4 +1,4 @@
-"""Finds the papers and the checks: each is a package that offers a `SUBJECT`."""
+"""Finds the papers and the checks: each has a package that offers a `SUBJECT`."""
 
 import functools
 import importlib
@@ -13,13 +13,13 @@ from teesim.common.errors import InputError
 
 @functools.cache
 def subjects() -> dict[str, Subject]:
-    found = (
-        importlib.import_module(module.name).SUBJECT
+    packages = (
+        importlib.import_module(module.name)
         for home in (papers, validation)
         for module in pkgutil.iter_modules(home.__path__, f"{home.__name__}.")
         if module.ispkg
     )
-    return {subject.name: subject for subject in found}
+    return {each.SUBJECT.name: each.SUBJECT for each in packages if hasattr(each, "SUBJECT")}
 
 
 def subject_of(experiment: str) -> Subject:

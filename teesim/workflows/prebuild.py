@@ -9,6 +9,7 @@ from teesim.common.errors import InputError, blaming
 from teesim.common.sources import catalogue
 from teesim.experiments.experiment import Experiment, parse_experiment
 from teesim.experiments.overrides import experiment_of
+from teesim.jobs.backend import backend_of
 from teesim.jobs.boot import boot_blob
 from teesim.jobs.commands import why_unavailable
 from teesim.jobs.design import design_of
@@ -27,11 +28,13 @@ def _built_by() -> list[str]:
     components = [
         *(design_of(load_design(name)) for name in _names("tee")),
         *(host_of({"host": name}) for name in _names("host")),
+        *(backend_of({"backend": name}) for name in _names("backend")),
     ]
     return [
         *PLUGGABLE,
         *(key for key, each in SETTINGS.items() if each.scope == "input" and key != "args"),
-        *("place", "runtime.port", *(key for each in components for key in each.built_by)),
+        *("place", "runtime.port", "memory.address_bits", "core.time_csr"),
+        *(key for each in components for key in each.built_by),
     ]
 
 

@@ -2,9 +2,14 @@
 
 import pytest
 
-from tests.support import assert_engines_agree, bare_metal, observe
+from tests.support import STANDARD, assert_engines_agree, bare_metal, observe
 
-DEVICES = {"virtio.enabled": True, "iopmp.entries": 2, "disk.size": "1MiB", "platform": "rocket"}
+DEVICES = {
+    "virtio.enabled": True,
+    "iopmp.entries": 2,
+    "disk.size": "1MiB",
+    "platform": "rocket",
+} | STANDARD
 DONE, FAILED, UNKNOWN, NOTHING = 0, 1, 2, 99
 
 

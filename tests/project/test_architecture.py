@@ -43,6 +43,7 @@ def design_of(path):
         ("models/mmu", f"models/(mmu|memory|protection|support)/|{FOR_ALL_MODELS}"),
         ("models/core", f"models/(core|memory|support)/|{FOR_ALL_MODELS}"),
         ("sim/common", "sim/common/|models/|firmware/include/"),
+        ("sim/rtl", r"sim/(rtl|common)/|models/|firmware/common/layout\.h|Vtop\.h"),
         ("firmware/common", COMMON),
         ("firmware/monitor", f"monitor/|{COMMON}"),
         ("firmware/monitor/core", f"monitor/core/|{COMMON}"),

@@ -23,6 +23,8 @@ from teesim.workflows.run import job_for
 
 GUESTS = "tests/guests"
 PLATFORMS = list(catalogue("configs/platforms"))
+# What firmware that a test links by itself expects of any platform.
+STANDARD = {"memory.address_bits": 56, "core.time_csr": True}
 SCATTERED = {"memory.fragmentation": 1, "lpmp.addressing": "tor"}
 
 # A few million instructions each, with the output that native builds and Python give.

@@ -8,10 +8,10 @@ from teesim.jobs.records import read_log
 from teesim.jobs.simulation import simulate
 from teesim.measure.running import measure
 from teesim.workflows.run import job_for
-from tests.support import GUESTS
+from tests.support import GUESTS, STANDARD
 
 POOL = POOL_BASE
-SMALL = {"memory.region": "4MiB"}
+SMALL = STANDARD | {"memory.region": "4MiB"}
 TARGETS = {
     "the monitor": MONITOR_BASE,
     "the host": HOST_BASE,

@@ -11,7 +11,7 @@ from teesim.jobs.records import read_log
 from teesim.jobs.simulation import simulate
 from teesim.measure.violations import describe
 from teesim.workflows.run import job_for
-from tests.support import GUESTS
+from tests.support import GUESTS, STANDARD
 
 FOLDER = f"{GUESTS}/firmware"
 SCENARIOS = re.findall(r"each\((\w+)\)", (ROOT / FOLDER / "scenario_host.h").read_text())
@@ -36,7 +36,7 @@ def _monitor(tee, policy):
 def scenario_job(scenario, settings, variation=0):
     fixed = {"workload": "micro/hello", "seed": SCENARIOS.index(scenario) + 256 * variation}
     small = {"harts": 4, "memory.pool": "32MiB", "memory.region": "4MiB", "runtime.verify": False}
-    job = job_for(fixed | small | {"limit.instructions": "200M"} | settings)
+    job = job_for(fixed | small | STANDARD | {"limit.instructions": "200M"} | settings)
     program = replace(job.programs[0], runtime=scenario_runtime())
     monitor = _monitor(job.point.settings["tee"], job.point.effective.get("lpmp.policy"))
     return replace(job, firmware=monitor, programs=[program])

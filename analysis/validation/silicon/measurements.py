@@ -8,6 +8,8 @@ from typing import Any
 import pandas as pd
 
 from teesim.common.reading import read_toml
+from teesim.common.sources import catalogue
+from teesim.experiments.experiment import load_experiment
 
 # A time above an L1 hit that is this small is noise, and has no relative error.
 LEAST_NANOSECONDS = 1
@@ -32,6 +34,13 @@ class Series:
     @property
     def figure(self) -> str:
         return self.experiment.partition(".")[0]
+
+    @property
+    def platform(self) -> str:
+        if "platform" in self.where:
+            return self.where["platform"]
+        experiment = load_experiment(catalogue("configs/experiments")[self.experiment])
+        return str(experiment.values_of("platform")[0])
 
 
 SERIES = {

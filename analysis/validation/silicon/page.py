@@ -1,26 +1,18 @@
-"""accuracy.md: the model's error, on one page."""
+"""Silicon's part of accuracy.md."""
+
+from typing import Any
 
 import pandas as pd
 
-from teesim.analysis.claims.subject import Findings
-from teesim.analysis.validation.markdown import fill
 from teesim.analysis.validation.silicon.measurements import SERIES, as_text, compare
-from teesim.analysis.validation.silicon.parts import TARGETS
-from teesim.common.sources import catalogue
-from teesim.settings.declarations import show
-from teesim.settings.presets import load_platform
 
-MEASURED_PLATFORMS = ("unmatched", "visionfive2", "d1")
-
-
-def _fitted_values() -> list[list[str]]:
-    presets = {name: load_platform(name) for name in catalogue("configs/platforms")}
-    return [
-        [f"`{name}`", f"`{key}`", show(key, preset.values[key]), source.removeprefix("fitted to ")]
-        for name, preset in presets.items()
-        for key, source in preset.sources.items()
-        if source.startswith("fitted")
-    ]
+KINDS = {
+    "validation/pipeline": "arithmetic",
+    "validation/latency": "caches",
+    "validation/bandwidth": "bandwidth",
+    "validation/rv8": "programs",
+    "validation/traps": "traps",
+}
 
 
 def _errors(points: pd.DataFrame) -> list[list[str]]:
@@ -38,19 +30,17 @@ def _errors(points: pd.DataFrame) -> list[list[str]]:
     ]
 
 
-def render(findings: Findings) -> str:
-    points, claims = compare(findings.table), findings.claims
-    return fill(
-        "silicon/accuracy.md.jinja",
-        caveat=findings.caveat,
-        targets=claims[claims["id"].isin(list(TARGETS))],
-        errors=_errors(points),
-        fitted=_fitted_values(),
-        unmeasured=[
-            f"`{name}`" for name in catalogue("configs/platforms") if name not in MEASURED_PLATFORMS
-        ],
-        series=[
-            (SERIES[str(name)], rows)
-            for name, rows in as_text(points).groupby("series", sort=False)
-        ],
-    )
+def errors(table: pd.DataFrame) -> pd.DataFrame:
+    """Each point's platform, kind of cost and error, and whether a fit used it."""
+    points = compare(table)
+    platforms = [SERIES[name].platform for name in points["series"]]
+    return points.assign(platform=platforms, kind=points["figure"].map(KINDS))
+
+
+def section(table: pd.DataFrame) -> dict[str, Any]:
+    points = compare(table)
+    groups = as_text(points).groupby("series", sort=False)
+    return {
+        "errors": _errors(points),
+        "series": [(SERIES[str(name)], rows) for name, rows in groups],
+    }

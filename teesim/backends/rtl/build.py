@@ -27,7 +27,7 @@ def _build_model(name: str) -> Artefact:
     def make(target: Path) -> None:
         scratch = target.with_name("model")
         flags = " ".join([*_COMPILE, f"-I{ROOT}", f"-ffile-prefix-map={ROOT}=."])
-        more = ["--exe", ROOT / _ADAPTER, "--Mdir", scratch, "-CFLAGS", flags]
+        more = ["--exe", str(ROOT / _ADAPTER), "--Mdir", str(scratch), "-CFLAGS", flags]
         tools.run_tool([program("verilator"), *words, *more])
         # Its makefile links a program. With -r, that is an object.
         compiler = tools.host_compiler()

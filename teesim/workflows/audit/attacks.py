@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from teesim.build import guest
 from teesim.build.cache import Artefact, sources
 from teesim.jobs.job import Job
+from teesim.jobs.monitor import map_defines
 from teesim.jobs.records import Log, read_log
 from teesim.jobs.simulation import simulate
 from teesim.measure.status import status_of
@@ -36,7 +37,8 @@ def setup_for(job: Job) -> Setup:
     script = sources("firmware/audit/host/*.c", "firmware/audit/attacks/*.c", _REGISTERS)
     script += guest.parts_for(tee, "firmware/audit")
     supervisor = _build_agent("supervisor") if port == "user" else None
-    return Setup(job, guest.build_host(script, tee), _build_agent(port), supervisor)
+    host = guest.build_host(script, tee, map_defines(job.point.settings))
+    return Setup(job, host, _build_agent(port), supervisor)
 
 
 def _simulate(setup: Setup, name: str, agents: list[Artefact]) -> tuple[Observation, Log]:

@@ -8,7 +8,7 @@ import pytest
 from teesim.backends.spike import stock
 from teesim.measure.running import measure
 from teesim.workflows.run import job_for
-from tests.support import PLATFORMS, bare_metal, first
+from tests.support import PLATFORMS, STANDARD, bare_metal, first
 
 # Success, each access fault, page fault and guest-page fault, and an ecall from U, S and VS.
 CAUSES = {0, 1, 5, 7, 8, 9, 10, 12, 13, 15, 20, 21, 23}
@@ -19,7 +19,7 @@ CAUSES = {0, 1, 5, 7, 8, 9, 10, 12, 13, 15, 20, 21, 23}
 def test_random_page_tables_and_pmp_entries(tmp_path, seed):
     bits = (39, 48, 57)[seed % 3]
     defines = [f"-DSEED={seed}", f"-DWIDEST={8 + seed % 3}"]
-    settings = {
+    settings = STANDARD | {
         "firmware": bare_metal("random_paging.c", defines=defines),
         "platform": PLATFORMS[seed % len(PLATFORMS)],
         "isa": "rv64gch" if seed % 5 == 0 else "rv64gch_zicclsm",

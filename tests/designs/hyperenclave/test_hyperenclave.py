@@ -14,7 +14,15 @@ from teesim.jobs.simulation import simulate
 from teesim.measure import trust
 from teesim.measure.running import measure
 from teesim.workflows.run import job_for
-from tests.support import GUESTS, TINY_RV8, assert_engines_agree, boot, first, musl_program
+from tests.support import (
+    GUESTS,
+    STANDARD,
+    TINY_RV8,
+    assert_engines_agree,
+    boot,
+    first,
+    musl_program,
+)
 
 QUICK = {"tee": "hyperenclave", "runtime.verify": False, "limit.instructions": "2G"}
 MEASURED = QUICK | {"runtime.verify": True, "attestation.nonce": "fresh"}
@@ -166,7 +174,9 @@ def test_the_engines_agree(mode):
 def test_random_calls_of_the_host_disturb_no_enclave(seed):
     arguments, output = TINY_RV8["rv8/qsort"]
     settings = {"workload": "rv8/qsort", "args": arguments, "memory.pool": "64MiB", "seed": seed}
-    job = job_for(QUICK | settings | {"hyperenclave.mode": MODES[seed % 3], "platform": "rocket"})
+    job = job_for(
+        QUICK | STANDARD | settings | {"hyperenclave.mode": MODES[seed % 3], "platform": "rocket"}
+    )
     meddler = guest.build_host(
         [f"{GUESTS}/host/meddler.c", "tests/designs/hyperenclave/guests/meddling.c"], "hyperenclave"
     )

@@ -8,6 +8,7 @@ import pytest
 import teesim
 from teesim.build import guest
 from teesim.common.sources import catalogue
+from teesim.jobs.monitor import map_defines
 from teesim.jobs.records import read_log
 from teesim.jobs.simulation import simulate
 from teesim.measure.attestation import verify
@@ -112,7 +113,9 @@ def test_random_calls_of_the_host_disturb_no_guest(seed):
         replace(
             job,
             auditor=guest.build_host(
-                [f"{GUESTS}/host/meddler.c", "tests/designs/zion/guests/meddling.c"], "zion"
+                [f"{GUESTS}/host/meddler.c", "tests/designs/zion/guests/meddling.c"],
+                "zion",
+                map_defines(job.point.settings),
             ),
         )
     )
