@@ -62,7 +62,10 @@ module core import signals::*; (input logic clock, input to_core_t in, output fr
         return entry.valid && entry.pc + (entry.is_compressed ? 0 : 2) >> 12 == denied_page;
     endfunction
     wire denied = was_denied(oldest) || cpu.commit_ack[1] && was_denied(cpu.commit_instr_id_commit[1]);
-    assign out.refusal = denied ? 3 : divides ? 1 : bus_error ? 2 : 0;
+    // Its AXI adapter puts the outcome of every SC in the lower word.
+    wire lost_store = cpu.amo_resp.ack && cpu.amo_req.amo_op == ariane_pkg::AMO_SC &&
+                      cpu.amo_resp.result == 0 && !port.stored;
+    assign out.refusal = denied ? 3 : divides ? 1 : bus_error ? 2 : lost_store ? 4 : 0;
 
     // The bench reads the monitor's counters at a mark, when they may still be in the write buffer.
 `define STORES cpu.ex_stage_i.lsu_i.i_store_unit.store_buffer_i

@@ -30,5 +30,6 @@ CORE = Core(
         "CVA6's package lacks the divider for floating-point divides and square roots",
         "nothing lies at the address of a load or a store, and CVA6 raises no fault for that",
         "PMP denies a fetch under paging, and CVA6 raises no fault for that",
+        "an sc.w to the upper half of a doubleword failed, and CVA6 reports that as a success",
     ),
 )
