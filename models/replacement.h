@@ -30,7 +30,12 @@ public:
     // Whether fill() and hit() both do nothing, as under random replacement. Neither is then
     // called.
     virtual bool ignores_uses() const { return false; }
-    // The way to evict. It is asked only of a full set.
+    // Whether its choice depends only on the order in which the ways were last used, as under LRU.
+    // A first-level TLB then reports just those last uses, as hits, when it needs a victim.
+    virtual bool needs_only_order() const { return false; }
+    // Whether a cache is to ask for a victim even while the set has a free way.
+    virtual bool ignores_free_ways() const { return false; }
+    // The way to evict. Otherwise it is asked only of a full set.
     virtual unsigned victim(unsigned set) = 0;
     // The cache has been emptied, as an instruction cache is by fence.i.
     virtual void note_invalidation() {}

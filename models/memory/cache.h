@@ -135,7 +135,7 @@ private:
     unsigned choose_victim(Set &set) {
         if (ways == 1)
             return 0;
-        if (set.valid != all_ways)
+        if (set.valid != all_ways && !(policy && policy->ignores_free_ways))
             return __builtin_ctz(~set.valid);
         return policy ? policy->victim(&set - sets.data()) : __builtin_ctz(~set.used);
     }

@@ -37,6 +37,8 @@ private:
 public:
     const bool hears_uses;    // fills, or hits
     const bool hears_repeats; // hits on the way that a set used last
+    const bool needs_only_order = policy->needs_only_order();
+    const bool ignores_free_ways = policy->ignores_free_ways();
 };
 
 } // namespace teesim

@@ -18,11 +18,13 @@ Tlb::Tlb(unsigned entries, unsigned ways, unsigned sector_pages, unsigned superp
          bool has_special)
     : ways((ways - superpage_entries) / sector_pages), sets(entries / ways),
       sector_pages(sector_pages), superpage_tags(superpage_entries), has_special(has_special),
-      tags(this->ways * sets + superpage_tags + has_special), entries(tags.size() * sector_pages) {}
+      tags(this->ways * sets + superpage_tags + has_special), entries(tags.size() * sector_pages),
+      stamps(tags.size()) {}
 
 void Tlb::choose_policy(const Settings &settings, const TlbSettings &own) {
     policy = Replacer::make(settings, own.replacement, {own.name, sets, ways});
     superpage_policy = Replacer::make(settings, own.replacement, {own.name, 1, superpage_tags});
+    stamps_uses = policy && policy->needs_only_order && &own != &settings.l2tlb;
 }
 
 std::pair<Replacer *, unsigned> Tlb::policy_of(Set set) const {
@@ -48,14 +50,17 @@ TlbEntry &Tlb::entry_of(const Tag &tag, u64 address) {
 const TlbEntry *Tlb::find(u64 address, AddressSpace space) {
     if (tags.empty())
         return nullptr;
-    if (has_special && serves(entries_of(tags.back())[0], address, space))
+    if (has_special && serves(entries_of(tags.back())[0], address, space)) {
+        latest_stamp = &stamps.back();
         return entries_of(tags.back()).data();
+    }
     // Each page size indexes a set of its own, unless all share one.
     const unsigned last_shift = sets == 1 && !superpage_tags ? page_shift : largest_shift;
     for (unsigned shift = page_shift; shift <= last_shift; shift += level_bits) {
         const Set set = set_of(address, shift);
         for (Tag &tag : set) {
             if (tag.reach.holds(address) && serves(entry_of(tag, address), address, space)) {
+                latest_stamp = &stamps[&tag - tags.data()];
                 if (!looks_again)
                     use(set, tag);
                 return &entry_of(tag, address);
@@ -79,6 +84,7 @@ void Tlb::insert(const TlbEntry &entry) {
     if (shift > page_shift)
         on_unsettled(entry.page);
     entry_of(tag, entry.page.base) = entry;
+    latest_stamp = &stamps[&tag - tags.data()];
     use(set, tag, !tag.used);
 }
 
@@ -89,6 +95,7 @@ void Tlb::insert_special(const TlbEntry &entry) {
     unsettle(tag);
     on_unsettled(entry.page);
     tag.reach = entry.page;
+    latest_stamp = &stamps.back();
     entries_of(tag)[0] = entry;
 }
 
@@ -108,7 +115,7 @@ Tlb::Tag &Tlb::claim_tag(Set set, Range reach, AddressSpace space) {
         occupied.push_back(&*tag);
     } else {
         const auto unused = [](const Tag &way) { return !way.used; };
-        tag = policy ? set.begin() + policy_of(set).first->victim(policy_of(set).second)
+        tag = policy ? set.begin() + ask_victim(set)
                      : std::find_if(set.begin(), set.end() - 1, unused);
         unsettle(*tag);
         for (TlbEntry &entry : entries_of(*tag))
@@ -117,7 +124,26 @@ Tlb::Tag &Tlb::claim_tag(Set set, Range reach, AddressSpace space) {
     return *tag = {reach};
 }
 
+unsigned Tlb::ask_victim(Set set) {
+    const auto [replacer, index] = policy_of(set);
+    u64 *stamp = &stamps[set.data() - tags.data()];
+    used_ways.clear();
+    for (unsigned way = 0; stamps_uses && way < set.size(); ++way)
+        if (stamp[way])
+            used_ways.push_back(way);
+    std::ranges::sort(used_ways, {}, [stamp](unsigned way) { return stamp[way]; });
+    for (const unsigned way : used_ways) {
+        replacer->use({index, way, set[way].reach.base}, false);
+        stamp[way] = 0;
+    }
+    return replacer->victim(index);
+}
+
 void Tlb::use(Set set, Tag &tag, bool fill) {
+    if (stamps_uses) {
+        *latest_stamp = ++uses;
+        return;
+    }
     if (policy) {
         const auto [replacer, index] = policy_of(set);
         const unsigned way = &tag - set.data();

@@ -30,7 +30,7 @@ public:
     void insert(const TlbEntry &entry);
 
     void fence(const Fence &fence);
-    bool reports_every_hit() const { return policy && policy->hears_repeats; }
+    bool reports_every_hit() const { return policy && policy->hears_repeats && !stamps_uses; }
 
     // Shows `visit` every entry held. It is not a use.
     template <typename Visit> void inspect(Visit visit) const {
@@ -40,6 +40,12 @@ public:
                     entry.page.size)
                     visit(entry);
     }
+
+    // Under a policy that needs only the order of uses, a hit does no more than set its tag's stamp
+    // to the next `uses`. These are public so that a simulator can do that itself.
+    bool stamps_uses = false;
+    u64 uses = 0;
+    u64 *latest_stamp = nullptr; // of the tag that was last found or filled
 
     // While set, a hit is part of an access that has been looked up already, and is no new use.
     bool looks_again = false;
@@ -60,6 +66,7 @@ private:
     Tag &claim_tag(Set set, Range reach, AddressSpace space);
     void use(Set set, Tag &tag, bool fill = false);
     std::pair<Replacer *, unsigned> policy_of(Set set) const; // and its number for the set
+    unsigned ask_victim(Set set);
     void unsettle(const Tag &tag);
     void insert_special(const TlbEntry &entry);
 
@@ -69,7 +76,9 @@ private:
     std::unique_ptr<Replacer> policy, superpage_policy;
     std::vector<Tag> tags;
     std::vector<TlbEntry> entries;
-    std::vector<Tag *> occupied; // so that a fence costs the host little in a sparse buffer
+    std::vector<u64> stamps;         // by tag; 0 once the policy has been told
+    std::vector<unsigned> used_ways; // for ask_victim()
+    std::vector<Tag *> occupied;     // so that a fence costs the host little in a sparse buffer
 };
 
 } // namespace teesim

@@ -92,6 +92,12 @@ public:
     bool ignores_uses() const override {
         return PluginGuard::run(key, [&] { return inner->ignores_uses(); });
     }
+    bool needs_only_order() const override {
+        return PluginGuard::run(key, [&] { return inner->needs_only_order(); });
+    }
+    bool ignores_free_ways() const override {
+        return PluginGuard::run(key, [&] { return inner->ignores_free_ways(); });
+    }
     unsigned victim(unsigned set) override {
         const unsigned way = PluginGuard::run(key, [&] { return inner->victim(set); });
         if (way >= ways)

@@ -18,6 +18,7 @@ public:
             nodes[use.set * leaves + node / 2] = node % 2 == 0;
     }
     bool ignores_repeats() const override { return true; }
+    bool needs_only_order() const override { return true; }
     unsigned victim(unsigned set) override {
         unsigned way = 0;
         for (unsigned node = 1, half = leaves / 2; half; half /= 2) {

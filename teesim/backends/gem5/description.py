@@ -117,6 +117,7 @@ def _o3(settings: Settings) -> Described:
 
 
 _POLICIES = {"plru": "TreePLRURP", "fifo": "FIFORP", "random": "RandomRP"}
+_POLICIES |= {"tree": "TreePLRURP", "lfsr": "RandomRP"}
 
 
 def models_that_gem5_lacks(settings: Settings) -> list[str]:

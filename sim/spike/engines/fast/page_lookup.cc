@@ -14,6 +14,10 @@ void clear(PageTables &tables) {
 PageLookup::PageLookup(Hart &hart, Frame &frame, const CodeCache &code)
     : hart(hart), frame(frame), code(code) {
     frame.data_pages = &machine_pages;
+    for (PageTables *tables : {&machine_pages, &lower_pages})
+        for (const Access access : {Access::Fetch, Access::Load, Access::Store})
+            if (Tlb &tlb = tlb_for(access); tlb.stamps_uses)
+                table(*tables, access).uses = &tlb.uses;
     hart.mmu.itlb.on_unsettled = [this](Range page) {
         table(lower_pages, Access::Fetch).forget(page);
     };
@@ -79,8 +83,9 @@ u64 PageLookup::look_up(PageTables &tables, const Context &context, Range bytes,
     if (access != Access::Fetch && !settles_data_page(context))
         return result.address;
     if (result.whole_page)
-        pages.add(bytes.base, result.address);
-    else
+        pages.add(bytes.base, result.address,
+                  context.paged() ? tlb_for(access).latest_stamp : &no_stamp);
+    else if (!context.paged() || !pages.uses)
         pages.add_line(bytes.base, result.address, hart.l1d.line_shift);
     return result.address;
 }

@@ -36,6 +36,7 @@ private:
         return tables[static_cast<u8>(access)];
     }
 
+    Tlb &tlb_for(Access access) { return access == Access::Fetch ? hart.mmu.itlb : hart.mmu.dtlb; }
     u64 look_up(PageTables &tables, const Context &context, Range bytes, Access access);
     bool settles_data_page(const Context &context) const;
 
@@ -45,6 +46,7 @@ private:
     PageTables *fetch_pages = &machine_pages;
     Context lower_context;
     u64 context_version = ~u64{0}, protection_version = 0;
+    u64 no_stamp = 0; // for pages that no TLB holds
     // Machine mode has tables of its own, so that a trap and its return forget nothing.
     PageTables machine_pages, lower_pages;
 };

@@ -20,15 +20,21 @@ struct SettledPages {
     // The physical address, or 0.
     u64 find(u64 address) const {
         const u32 slot = index(address);
-        return pages[slot] == (address & ~low_bits(page_shift)) ? address + offsets[slot] : 0;
+        if (pages[slot] != (address & ~low_bits(page_shift)))
+            return 0;
+        if (uses)
+            *stamps[slot] = ++*uses;
+        return address + offsets[slot];
     }
 
-    void add(u64 address, u64 physical) {
+    void add(u64 address, u64 physical, u64 *stamp) {
         const u32 slot = index(address);
         if (pages[slot] == unlisted)
             listed[listed_count++] = slot;
         pages[slot] = address & ~low_bits(page_shift);
         offsets[slot] = physical - address;
+        if (uses)
+            stamps[slot] = stamp;
     }
 
     // A page whose lines differ in their tweaks cannot be settled, but one such line can.
@@ -64,6 +70,8 @@ struct SettledPages {
     static constexpr u64 unlisted = 0x800, forgotten = 0x400;
 
     std::array<u64, slots> pages, offsets{};
+    u64 *uses = nullptr; // of a TLB that stamps them: a hit then changes that much
+    std::array<u64 *, slots> stamps{};
     std::array<u16, slots> listed{}; // the slots that clear() has to visit
     u32 listed_count = 0;
     Range line{0, 0};

@@ -146,6 +146,13 @@ void Translator::access(const BlockStep &step) {
     code.op(Cmp, Wide, rdx, in_table(offsetof(SettledPages, pages)));
     jumps.add(code.jump_if(NotEqual));
     code.op(Add, Wide, rax, in_table(offsetof(SettledPages, offsets)));
+    if (hart.mmu.dtlb.stamps_uses) {
+        code.op(Move, Wide, rcx, in_table(offsetof(SettledPages, stamps)));
+        code.op(Move, Wide, rdx, in_hart(&hart.mmu.dtlb.uses));
+        code.op_immediate(Add, Wide, rdx, 1);
+        code.op(Store, Wide, rdx, in_hart(&hart.mmu.dtlb.uses));
+        code.op(Store, Wide, rdx, Address{rcx});
+    }
 
     code.op(Move, Wide, rdx, rax);
     code.shift(Right, Wide, rdx, hart.l1d.line_shift);
