@@ -8,10 +8,18 @@
 
 namespace teesim {
 
+// Most of RAM has never been touched, which Linux's page map shows far sooner than a look at it.
 template <typename Visit> void for_each_used_page(const Ram &ram, Range span, Visit visit) {
-    for (u64 address = span.base; span.holds(address); address += page_size)
-        if (!all_zero(ram.at(address), page_size))
+    constexpr u64 present_or_swapped = u64{3} << 62;
+    std::vector<u64> entries(span.size / page_size, present_or_swapped); // if there is no map
+    std::ifstream("/proc/self/pagemap", std::ios::binary)
+        .seekg(reinterpret_cast<u64>(ram.at(span.base)) / page_size * sizeof(u64))
+        .read(reinterpret_cast<char *>(entries.data()), entries.size() * sizeof(u64));
+    for (u64 index = 0; index < entries.size(); ++index) {
+        const u64 address = span.base + index * page_size;
+        if (entries[index] & present_or_swapped && !all_zero(ram.at(address), page_size))
             visit(address, reinterpret_cast<const char *>(ram.at(address)));
+    }
 }
 
 // As a sparse file, which load_files() maps.

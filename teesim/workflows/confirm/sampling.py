@@ -43,16 +43,17 @@ def _behaviour(samples: Sequence[Totals], edges: NDArray[np.int64]) -> Floats:
 
 
 class _Cluster:
-    """Some slices, and the cut along one feature that most lowers the estimate's variance."""
+    """Some slices, and the cut along one feature that leaves each half most alike."""
 
     def __init__(self, slices: Indices, sizes: Indices, features: Floats) -> None:
         self.slices, self.units = slices, int(sizes[slices].sum())
         self.gain, self.halves = 0.0, (slices, slices)
         for feature in features.T if len(slices) > 1 else ():
             order = slices[np.argsort(feature[slices], kind="stable")]
-            before = _variances(sizes[order], features[order])
-            after = _variances(sizes[order[::-1]], features[order[::-1]])
-            gains = before[-1] - before[:-1] - after[-2::-1]
+            before = _scatters(sizes[order], features[order])
+            after = _scatters(sizes[order[::-1]], features[order[::-1]])
+            # A stratum's scatter adds to the estimate's variance in proportion to its size.
+            gains = self.units * (before[-1] - before[:-1] - after[-2::-1])
             if gains[cut := int(gains.argmax())] > self.gain:
                 self.gain, self.halves = gains[cut], (order[: cut + 1], order[cut + 1 :])
 
@@ -62,11 +63,11 @@ class _Cluster:
         return min(2, self.units)
 
 
-def _variances(sizes: Indices, features: Floats) -> Floats:
-    """What the first slice, the first two and so on would each add to it, as one stratum."""
+def _scatters(sizes: Indices, features: Floats) -> Floats:
+    """The units' squared distances from their mean, for the first slice, the first two, and so on."""
     sums = np.cumsum(sizes[:, None] * features, axis=0)
     squares = np.cumsum(sizes * (features**2).sum(axis=1))
-    return np.asarray(np.cumsum(sizes) * squares - (sums**2).sum(axis=1))
+    return np.asarray(squares - (sums**2).sum(axis=1) / np.cumsum(sizes))
 
 
 def _clusters(sizes: Indices, features: Floats, count: int) -> list[_Cluster]:
