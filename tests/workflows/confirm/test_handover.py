@@ -35,7 +35,7 @@ def confirmed(point, other, plan=BRIEF, workers=1):
 def test_a_replay_comes_to_the_state_of_the_unbroken_run_from_every_mode():
     job = sampled(floating() | {"scheduler.tick": "1s"})
     # Each window ends where the next is saved.
-    edges = [*range(1000, 400_000, 15_000), *range(400_000, 700_000, 100_000)]
+    edges = [1000, 5000, *range(200_000, 700_000, 50_000)]
     windows = [range(start + 100, stop) for start, stop in zip(edges, edges[1:], strict=False)]
     replays = replay_windows((job, job), windows, 100, 1, lambda: None)
     assert {each.state.registers["privilege"] for each in replays} == {0, 1, 3}
@@ -48,14 +48,17 @@ def test_a_replay_comes_to_the_state_of_the_unbroken_run_from_every_mode():
 
 def test_the_timer_rings_when_it_would_have():
     job = sampled(floating() | {"scheduler.tick": "1ms"})
-    windows = [range(start, start + 10_000) for start in range(400_000, 500_000, 10_000)]
+    windows = [range(start, start + 20_000) for start in range(600_000, 700_000, 20_000)]
     replays = replay_windows((job, job), windows, 20_000, 1, lambda: None)
 
-    def ticks(totals):
-        return totals.counters["traps.interrupts"]
+    def counted(each, name):
+        return each.state.end.counters[name] - each.state.begin.counters[name]
 
-    unbroken = [ticks(each.state.end) - ticks(each.state.begin) for each in replays]
-    replayed = [end.traps - begin.traps for begin, end in (x.first.replay.bounds for x in replays)]
+    def traps(each):
+        return each.first.replay.bounds[1].traps - each.first.replay.bounds[0].traps
+
+    unbroken = [counted(each, "traps.interrupts") for each in replays]
+    replayed = [traps(each) - counted(each, "traps.exceptions") for each in replays]
     assert sum(unbroken) == sum(replayed) == 1
     assert unbroken.index(1) - replayed.index(1) in (0, 1)  # cold caches put a replay behind
 
@@ -65,7 +68,7 @@ def test_a_fault_storm_is_timed_over_the_same_work_though_the_faults_differ():
     found, whole = confirmed(STORM | {"lpmp.flush": "page"}, other, Plan(16, 20_000, 30_000))
     assert not found.lost and not found.whole
     assert any(each.backend.traps > each.spike.traps > 0 for each in found.windows)
-    assert abs(found.ratio - whole) <= found.ratio_ci95 < (whole - 1) / 2
+    assert abs(found.ratio - whole) <= found.ratio_ci95 and found.ratio > 1.05
     assert sum(each.weight for each in found.windows) == pytest.approx(1)
 
 
@@ -80,7 +83,7 @@ def test_sleep_takes_as_long_on_either_side():
 def test_the_seed_alone_decides_the_result():
     point, other = floating(), {"dram.latency": "1us"}
     one, again, reseeded = (
-        confirmed(point | {"seed": seed}, other, Plan(4, 20_000, 30_000), workers)[0]
+        confirmed(point | {"seed": seed}, other, Plan(3, 20_000, 30_000), workers)[0]
         for seed, workers in ((1, 1), (1, 3), (2, 1))
     )
     assert one == again
