@@ -1,25 +1,28 @@
 """Runs a point on Spike, and its windows on another back end too."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from teesim.common.errors import HostError, InputError
 from teesim.common.progress import progress_bar
 from teesim.jobs.job import Job
-from teesim.jobs.report import Bound, Counters, Totals
 from teesim.measure.finished import FinishedRun, run_to_end
 from teesim.runner.batch import workers_for
 from teesim.settings.declarations import Settings
-from teesim.workflows.confirm.estimate import Drawn, stratified_mean
-from teesim.workflows.confirm.handover import Replays, replay_windows, work_difference
+from teesim.workflows.confirm.estimate import Drawn, disturbance, stratified_ratio
+from teesim.workflows.confirm.handover import replay_windows
 from teesim.workflows.confirm.points import jobs_for
-from teesim.workflows.confirm.record import Confirmation, Counts, Window
-from teesim.workflows.confirm.sampling import choose_windows, cycles_awake
+from teesim.workflows.confirm.record import Confirmation, Window
+from teesim.workflows.confirm.sampling import Stratum, choose_windows, cycles_awake
+from teesim.workflows.confirm.windows import replayed_window, whole_window
 
 MOST_WINDOWS = 10_000
-MOST_WORK_DIFFERENCE = 0.05
 LAST_CYCLES = 1000  # of a run, in which no window may end, since a replay would power off first
+FEWEST_CYCLES = 2 * LAST_CYCLES
+
+Estimate = tuple[float, float] | None  # the ratio, and half of its interval
 
 
 @dataclass(frozen=True)
@@ -29,63 +32,33 @@ class Plan:
     warm_up: int = 100_000
 
 
-def _busiest(owners: Counters) -> str:
-    return max(owners.keys() - {"idle"}, key=lambda name: (owners[name], name))
-
-
-def _counts_of(span: Totals) -> Counts:
-    traps = span.counters["traps.exceptions"] + span.counters["traps.interrupts"]
-    return Counts(cycles=span.cycles, instructions=span.instructions, traps=traps)
-
-
-def _between(bounds: Sequence[Bound]) -> Counts:
-    begin, end = bounds
-    return Counts(
-        **{name: getattr(end, name) - getattr(begin, name) for name in Counts.model_fields}
-    )
-
-
-def _whole(run: FinishedRun, job: Job) -> Window:
-    with progress_bar(f"The run is short, so {job.backend.title} runs all of it.", 1) as advance:
-        other = run_to_end(job, None)
+def _whole(run: FinishedRun, other: Job) -> tuple[Estimate, list[Window]]:
+    with progress_bar(f"The run is short, so {other.backend.title} runs all of it.", 1) as advance:
+        window = whole_window(run, run_to_end(other, None))
         advance()
-    found: dict[str, Any] = {"status": "failed", "reason": other.reason}
-    if other.status == "ok":
-        found = {"ratio": other.span.cycles / run.span.cycles, "backend": _counts_of(other.span)}
-    owner = _busiest(run.span.owners)
-    return Window(start=0, owner=owner, weight=1, spike=_counts_of(run.span), **found)
+    return (window.ratio, 0.0) if window.ratio else None, [window]
 
 
-def _outcome(replays: Replays) -> dict[str, Any]:
-    first, second = replays.first, replays.second
-    if isinstance(second, str):
-        return {"status": "failed", "reason": second}
-    assert first.replay and second.replay
-    spike = _between(first.replay.bounds)
-    if second.ending != "replayed":
-        reason = f"it ended with {second.ending} at pc {second.pcs[0]:#x}"
-        return {"status": "failed", "reason": reason, "spike": spike}
-    if len(second.replay.bounds) < 2:
-        missed = first.replay.bounds[len(second.replay.bounds)]
-        reason = f"it never came to pc {missed.pc:#x} as often as on Spike"
-        return {"status": "diverged", "reason": reason, "spike": spike}
-    backend = _between(second.replay.bounds)
-    counts = {"spike": spike, "backend": backend}
-    if (difference := work_difference(first, second)) > MOST_WORK_DIFFERENCE:
-        reason = f"{difference:.0%} of the instructions were work that only one side did"
-        return {"status": "diverged", "reason": reason, **counts}
-    return {"ratio": backend.cycles / spike.cycles, **counts}
-
-
-def _window(replays: Replays, origin: int, weight: float) -> Window:
-    begin, end = replays.state.begin, replays.state.end
-    owner = _busiest({name: cycles - begin.owners[name] for name, cycles in end.owners.items()})
-    return Window(start=begin.cycles - origin, owner=owner, weight=weight, **_outcome(replays))
+def _estimate(
+    run: FinishedRun, strata: Sequence[Stratum], windows: Mapping[range, Window]
+) -> Estimate:
+    found = {at: each for at, each in windows.items() if each.ratio}
+    drawn = [
+        Drawn(each.units, each.variety, [x for at in each.windows if (x := windows[at].ratio)])
+        for each in strata
+    ]
+    if not (estimate := stratified_ratio(drawn)):
+        return None
+    ratio, half = estimate
+    changes = [(x.weight, x.spike.cycles / len(at) - 1) for at, x in found.items() if x.spike]
+    half = math.hypot(half, ratio * disturbance(changes))
+    awake = cycles_awake(run.span) / run.span.cycles  # sleep lasts until a timer rings, on any core
+    return 1 + awake * (ratio - 1), awake * half
 
 
 def _sampled(
     run: FinishedRun, other: Job, plan: Plan, workers: int
-) -> tuple[tuple[float, float] | None, list[Window]]:
+) -> tuple[Estimate, list[Window]]:
     samples, seed = run.report.samples, run.settings["seed"]
     end = min(cycles_awake(samples[-1]), cycles_awake(run.report.whole) - LAST_CYCLES)
     span = range(cycles_awake(samples[0]), end)
@@ -97,36 +70,28 @@ def _sampled(
     with progress_bar(title, len(places)) as advance:
         replayed = replay_windows((run.job, other), places, plan.warm_up, workers, advance)
     windows = {
-        at: _window(replays, samples[0].cycles, weights[at])
+        at: replayed_window(replays, samples[0].cycles, weights[at])
         for at, replays in zip(places, replayed, strict=True)
     }
-    drawn = [
-        Drawn(each.units, [ratio for at in each.windows if (ratio := windows[at].ratio)])
-        for each in strata
-    ]
-    if estimate := stratified_mean(drawn):
-        # Sleep lasts until a timer rings, on any core.
-        awake = cycles_awake(run.span) / run.span.cycles
-        estimate = 1 + awake * (estimate[0] - 1), awake * estimate[1]
-    return estimate, list(windows.values())
+    return _estimate(run, strata, windows), list(windows.values())
+
+
+def _check(run: FinishedRun) -> None:
+    if run.status == "unsupported":
+        raise InputError(f"this point cannot be confirmed: {run.reason}")
+    cut_short = run.report.ending in ("limit.instructions", "limit.seconds")
+    if run.status != "ok" and not (cut_short and run.report.samples):
+        raise HostError(f"there is no run to confirm: {run.reason}")
+    if (cycles := cycles_awake(run.span)) < FEWEST_CYCLES:
+        raise InputError(f"{cycles} cycles are too few to confirm; measure {FEWEST_CYCLES} or more")
 
 
 def confirm_jobs(job: Job, other: Job, plan: Plan, workers: int) -> Confirmation:
     """`job` records samples."""
-    run = run_to_end(job, None)
-    cut_short = run.report.ending in ("limit.instructions", "limit.seconds")
+    _check(run := run_to_end(job, None))
+    # A limit would end the other back end's run at another place in the program.
     whole = run.status == "ok" and run.report.whole.cycles <= plan.windows * plan.length
-    if run.status == "unsupported":
-        raise InputError(f"this point cannot be confirmed: {run.reason}")
-    if run.status != "ok" and not (
-        cut_short and run.span.cycles > LAST_CYCLES and run.report.samples
-    ):
-        raise HostError(f"there is no run to confirm: {run.reason}")
-    if whole:
-        windows = [_whole(run, other)]
-        estimate = (windows[0].ratio, 0.0) if windows[0].ratio else None
-    else:
-        estimate, windows = _sampled(run, other, plan, workers)
+    estimate, windows = _whole(run, other) if whole else _sampled(run, other, plan, workers)
     ratio, half = estimate or (None, None)
     return Confirmation(
         backend=other.point.settings["backend"],

@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 import threading
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
 from dataclasses import dataclass
@@ -51,15 +50,6 @@ def _hart_state(job: Job, state: Saved) -> HartState:
     settings = job.point.settings
     mtime = state.saved.cycles * settings["timer.frequency"] // settings["core.frequency"]
     return HartState(state.registers, int(mtime), state.alarm, settings["pmp.entries"])
-
-
-def work_difference(first: Report, second: Report) -> float:
-    """The share of two replays' instructions that was work which only one of them did."""
-    assert first.replay and second.replay
-    one, other = Counter(first.replay.visits), Counter(second.replay.visits)
-    bounds = (first.replay.bounds, second.replay.bounds)
-    instructions = sum(end.instructions - begin.instructions for begin, end in bounds)
-    return ((one - other).total() + (other - one).total()) / instructions
 
 
 class _Relay:

@@ -25,6 +25,7 @@ Floats, Indices = NDArray[np.float64], NDArray[np.intp]
 @dataclass(frozen=True)
 class Stratum:
     units: int
+    variety: float  # the variance of their behaviour, over that of all the run's units
     windows: list[range]  # those of its units that were drawn, in cycles awake
 
 
@@ -47,6 +48,7 @@ class _Cluster:
 
     def __init__(self, slices: Indices, sizes: Indices, features: Floats) -> None:
         self.slices, self.units = slices, int(sizes[slices].sum())
+        self.variance = max(_scatters(sizes[slices], features[slices])[-1], 0) / self.units
         self.gain, self.halves = 0.0, (slices, slices)
         for feature in features.T if len(slices) > 1 else ():
             order = slices[np.argsort(feature[slices], kind="stable")]
@@ -70,8 +72,8 @@ def _scatters(sizes: Indices, features: Floats) -> Floats:
     return np.asarray(squares - (sums**2).sum(axis=1) / np.cumsum(sizes))
 
 
-def _clusters(sizes: Indices, features: Floats, count: int) -> list[_Cluster]:
-    clusters = [_Cluster(np.arange(len(sizes)), sizes, features)]
+def _clusters(run: _Cluster, sizes: Indices, features: Floats, count: int) -> list[_Cluster]:
+    clusters = [run]
     while (best := max(clusters, key=lambda each: each.gain)).gain:
         finer = [each for each in clusters if each is not best]
         finer += [_Cluster(half, sizes, features) for half in best.halves]
@@ -100,11 +102,12 @@ def choose_windows(
         return span.start + unit * len(span) // units
 
     firsts = [index * units // slices for index in range(slices + 1)]  # the units of each slice
-    sizes = np.diff(firsts)
-    clusters = _clusters(sizes, _behaviour(samples, np.array([*map(start_of, firsts)])), count)
+    sizes, features = np.diff(firsts), _behaviour(samples, np.array([*map(start_of, firsts)]))
+    run = _Cluster(np.arange(slices), sizes, features)
+    clusters = _clusters(run, sizes, features, count)
     draw, strata = random.Random(seed), []
     for cluster, drawn in zip(clusters, _allotted(clusters, count), strict=True):
         own = [unit for at in sorted(cluster.slices) for unit in range(firsts[at], firsts[at + 1])]
         windows = [range(start_of(unit), start_of(unit + 1)) for unit in draw.sample(own, drawn)]
-        strata.append(Stratum(cluster.units, windows))
+        strata.append(Stratum(cluster.units, cluster.variance / (run.variance or 1), windows))
     return strata

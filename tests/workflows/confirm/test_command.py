@@ -6,9 +6,8 @@ import pytest
 
 import teesim
 from teesim import HostError, InputError
-from teesim.workflows.confirm.confirmation import Plan, confirm_jobs
 from teesim.workflows.confirm.points import jobs_for
-from tests.support import SCATTERED, cli
+from tests.support import cli
 
 ROCKET = {"platform": "rocket"}
 on_rtl = pytest.mark.needs("verilator")
@@ -41,19 +40,27 @@ def test_a_run_that_fails_is_not_confirmed():
 
 @on_rtl
 def test_a_stored_enclave_is_confirmed_on_rocket(tmp_path):
-    point = ROCKET | {"workload": "micro/hello", "trace.profile": True}
-    table = teesim.sweep({"set": point}, tmp_path, jobs=1).set_index("id")
-    stored = table.index[0]
-    done = cli("confirm", f"{tmp_path}:{stored}", "--backend", "rtl", "--windows", 2, "--json")
+    table = teesim.sweep({"set": ROCKET | STORM | {"trace.profile": True}}, tmp_path, jobs=1)
+    (stored,) = table.itertuples()
+    done = cli("confirm", f"{tmp_path}:{stored.id}", "--backend", "rtl", "--windows", 2, "--json")
     assert done.returncode == 0, done.stderr
     found = json.loads(done.stdout)
-    assert found["cycles"] == table.loc[stored, "cycles"]
+    assert (found["cycles"], found["whole"]) == (stored.cycles, False)
     assert [each["status"] for each in found["windows"]] == ["ok", "ok"]
     assert found["ratio"] == pytest.approx(1, abs=0.1) and found["ratio_ci95"] > 0
 
 
 @on_rtl
+def test_a_short_run_is_run_whole():
+    region = {"roi.end": "symbol:main", "roi.stop": True}
+    done = cli(
+        "confirm", "micro/hello", *("--platform", "rocket", "--tee", "none", "--backend", "rtl")
+    )
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"ratio +\d\.\d+ \(run whole\), rtl over spike", done.stdout)
+
+
+@on_rtl
 def test_a_cost_that_is_made_wrong_is_detected():
-    storm = ROCKET | SCATTERED | {"args": ["48", "2000"], "roi.begin": "mark", "roi.end": "mark"}
-    right, rtl = jobs_for("micro/random", "rtl", storm)
-    wrong = job_for(storm, workload="micro/random", **{"trap.cycles": 200})
+    point = ROCKET | STORM | {"roi.begin": "mark", "roi.end": "mark"}
+    right, rtl = jobs_for(point.pop("workload"), "rtl", point)

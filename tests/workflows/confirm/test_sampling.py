@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from teesim.jobs.report import Totals
-from teesim.workflows.confirm.estimate import Drawn, stratified_mean
+from teesim.workflows.confirm.estimate import Drawn, stratified_ratio
 from teesim.workflows.confirm.sampling import choose_windows
 from tests.support import first
 
@@ -32,9 +32,8 @@ def windows_for(samples, count, seed):
 
 
 def estimate_of(ratios, strata):
-    return stratified_mean(
-        [Drawn(each.units, [ratios[at.start // LENGTH] for at in each.windows]) for each in strata]
-    )
+    found = ([ratios[at.start // LENGTH] for at in each.windows] for each in strata)
+    return stratified_ratio([Drawn(each.units, each.variety, next(found)) for each in strata])
 
 
 def steady(random):
@@ -59,16 +58,16 @@ def bursty(random):
     return in_monitor, random.normal(1, 0.01, UNITS) + 0.4 * in_monitor
 
 
-@pytest.mark.parametrize("count", first(1, [15, 6, 100]))
+@pytest.mark.parametrize("count", first(1, [15, 2, 6, 100]))
 @pytest.mark.parametrize("made_up", [steady, rare_storm, drifting, bursty])
-def test_the_interval_covers_the_whole_runs_ratio_and_is_no_wider_than_that_needs(made_up, count):
+def test_the_interval_covers_the_whole_runs_ratio_without_dwarfing_the_error(made_up, count):
     errors = []
     for seed in range(100):
         in_monitor, ratios = made_up(np.random.default_rng(seed))
         ratio, half = estimate_of(ratios, windows_for(samples_of(in_monitor), count, seed))
         errors.append(abs(ratio - ratios.mean()) / half)
     assert np.mean(np.array(errors) <= 1) >= 0.9
-    assert np.mean(np.array(errors) <= 0.25) < 0.85
+    assert count < 15 or np.mean(np.array(errors) <= 0.02) < 0.6
 
 
 def test_a_rare_stretch_gets_windows_of_its_own_and_only_its_own_weight():
@@ -92,12 +91,17 @@ def test_windows_that_outnumber_a_spans_units_tile_it(cycles):
 
 
 def test_one_stratum_gives_students_interval():
-    assert stratified_mean([Drawn(10**9, [1, 2, 3])]) == pytest.approx((2, 4.303 / 3**0.5), 1e-3)
+    found = stratified_ratio([Drawn(10**9, 1, [0.9, 1, 1.1])])
+    assert found == pytest.approx((1, 4.303 * 0.1 / 3**0.5), 1e-3)
+
+
+def test_windows_that_agree_by_chance_do_not_close_the_interval():
+    assert stratified_ratio([Drawn(100, 1, [1.5, 1.5])])[1] > 0.5
+    assert stratified_ratio([Drawn(100, 0.5, [1.5, 1.5]), Drawn(100, 0, [1.1, 1.1])])[1] > 0.1
 
 
 def test_lost_windows_widen_the_interval_or_leave_none():
-    other = Drawn(100, [1.0, 1.2])
-    _, full = stratified_mean([Drawn(100, [2.0, 2.0]), other])
-    ratio, half = stratified_mean([Drawn(100, [2.0]), other])
-    assert ratio == pytest.approx(1.55) and half > 0 and full > 0
-    assert stratified_mean([Drawn(100, [2.0]), Drawn(100, [])]) is None
+    other = Drawn(100, 0, [1.0, 1.2])
+    full, short = (stratified_ratio([Drawn(100, 0, [2.0] * kept), other]) for kept in (2, 1))
+    assert full[0] == short[0] == pytest.approx(1.55) and short[1] > full[1]
+    assert stratified_ratio([Drawn(100, 0, [2.0]), Drawn(100, 0, [])]) is None
