@@ -14,8 +14,10 @@ from pydantic import BaseModel
 from teesim.common.errors import HostError
 from teesim.jobs.images import Load
 from teesim.jobs.job import Job
+from teesim.jobs.records import Log
 from teesim.jobs.report import Counters, Report, Totals
 from teesim.jobs.simulation import boot_loads, fill, run_prepared
+from teesim.measure.status import status_of
 from teesim.workflows.confirm.stub import ENTRY, HartState, stub_for
 
 EARLIEST_SAVE = 100  # cycles, by which the firmware has left its entry for the stub to reuse
@@ -50,6 +52,12 @@ def _hart_state(job: Job, state: Saved) -> HartState:
     settings = job.point.settings
     mtime = state.saved.cycles * settings["timer.frequency"] // settings["core.frequency"]
     return HartState(state.registers, int(mtime), state.alarm, settings["pmp.entries"])
+
+
+def _failure(job: Job, replay: Report) -> str | None:
+    if replay.ending == "limit.seconds":
+        return f"it had not ended after {MOST_CYCLES} times as many cycles"
+    return None if replay.ending == "replayed" else status_of(job, replay, Log())[1]
 
 
 class _Relay:
@@ -99,7 +107,7 @@ class _Relay:
             second = self._replay(self.second, folder / "second", stub.loads, by_pc)
         except HostError as error:
             return Replays(state, first, str(error))
-        return Replays(state, first, second)
+        return Replays(state, first, _failure(self.second, second) or second)
 
     def replay(self, index: int, saving: Future[Report]) -> Replays:
         folder = self.folder / f"window.{index}"

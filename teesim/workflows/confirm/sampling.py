@@ -66,7 +66,7 @@ class _Cluster:
 
 
 def _scatters(sizes: Indices, features: Floats) -> Floats:
-    """The units' squared distances from their mean, for the first slice, the first two, and so on."""
+    """The units' squared distances from their mean, for the first slice, the first two, etc."""
     sums = np.cumsum(sizes[:, None] * features, axis=0)
     squares = np.cumsum(sizes * (features**2).sum(axis=1))
     return np.asarray(squares - (sums**2).sum(axis=1) / np.cumsum(sizes))

@@ -43,9 +43,6 @@ def _outcome(replays: Replays) -> dict[str, Any]:
         return {"status": "failed", "reason": second}
     assert first.replay and second.replay
     spike = _between(first.replay.bounds)
-    if second.ending != "replayed":
-        reason = f"it ended with {second.ending} at pc {second.pcs[0]:#x}"
-        return {"status": "failed", "reason": reason, "spike": spike}
     if len(second.replay.bounds) < 2:
         missed = first.replay.bounds[len(second.replay.bounds)]
         reason = f"it never came to pc {missed.pc:#x} as often as on Spike"
@@ -66,7 +63,9 @@ def replayed_window(replays: Replays, origin: int, weight: float) -> Window:
 
 def whole_window(run: FinishedRun, other: FinishedRun) -> Window:
     found: dict[str, Any] = {"status": "failed", "reason": other.reason}
-    if other.status == "ok":
+    if other.status == "ok" and other.log.exit_codes != run.log.exit_codes:
+        found = {"status": "diverged", "reason": "the programs exited with other codes"}
+    elif other.status == "ok":
         found = {"ratio": other.span.cycles / run.span.cycles, "backend": _counts_of(other.span)}
     owner = _busiest(run.span.owners)
     return Window(start=0, owner=owner, weight=1, spike=_counts_of(run.span), **found)

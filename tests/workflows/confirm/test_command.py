@@ -1,15 +1,28 @@
 """`confirm` as users call it, on the cores' RTL."""
 
 import json
+import re
 
 import pytest
 
 import teesim
 from teesim import HostError, InputError
+from teesim.workflows.confirm.confirmation import Plan, confirm_jobs
 from teesim.workflows.confirm.points import jobs_for
-from tests.support import cli
+from teesim.workflows.run import job_for
+from tests.support import cli, first
 
 ROCKET = {"platform": "rocket"}
+# A few million cycles of creation, faults and destruction.
+STORM = {
+    "workload": "micro/random",
+    "args": ["1", "1500"],
+    "runtime.verify": False,
+    "runtime.pages": "4KiB",
+    "memory.pool": "64MiB",
+    "memory.chunk": "64KiB",
+    "memory.fragmentation": 1,
+}
 on_rtl = pytest.mark.needs("verilator")
 
 
@@ -52,15 +65,33 @@ def test_a_stored_enclave_is_confirmed_on_rocket(tmp_path):
 
 @on_rtl
 def test_a_short_run_is_run_whole():
-    region = {"roi.end": "symbol:main", "roi.stop": True}
-    done = cli(
-        "confirm", "micro/hello", *("--platform", "rocket", "--tee", "none", "--backend", "rtl")
-    )
+    point = ("--platform", "rocket", "--tee", "none", "--set", "runtime.pages=4KiB")
+    done = cli("confirm", "micro/hello", *point, "--backend", "rtl")
     assert done.returncode == 0, done.stderr
-    assert re.search(r"ratio +\d\.\d+ \(run whole\), rtl over spike", done.stdout)
+    assert re.search(r"ratio +[01]\.\d+ \(run whole\), rtl over spike", done.stdout)
 
 
 @on_rtl
-def test_a_cost_that_is_made_wrong_is_detected():
-    point = ROCKET | STORM | {"roi.begin": "mark", "roi.end": "mark"}
-    right, rtl = jobs_for(point.pop("workload"), "rtl", point)
+@pytest.mark.parametrize("platform", first(1, ["rocket", "cva6"]))
+def test_a_cost_that_is_made_wrong_is_detected(platform):
+    point = STORM | {"platform": platform, "args": ["1", "30000"]}
+    right, rtl = jobs_for(point["workload"], "rtl", point)
+    wrong = job_for(point, {"trap.cycles": 500, "trace.interval": "10us"})
+    as_it_is, spoilt = (
+        confirm_jobs(job, rtl, Plan(8, 20_000, 20_000), 1) for job in (right, wrong)
+    )
+    assert not as_it_is.lost and not spoilt.lost
+    assert spoilt.ratio + spoilt.ratio_ci95 < 0.9 < as_it_is.ratio < 1.1
+
+
+@on_rtl
+@pytest.mark.thorough
+@pytest.mark.parametrize("platform", ["rocket", "cva6"])
+def test_the_interval_covers_the_ratio_of_the_whole_run_on_rtl(platform):
+    point = STORM | {"platform": platform}
+    sampled, whole = (
+        teesim.confirm(point["workload"], point, backend="rtl", windows=count) for count in (8, 100)
+    )
+    print(sampled.ratio, sampled.ratio_ci95, whole.ratio, whole.cycles)
+    assert whole.whole and not sampled.whole and not sampled.lost
+    assert abs(sampled.ratio - whole.ratio) <= sampled.ratio_ci95 < 0.1

@@ -1,6 +1,7 @@
 """Handing a machine over. Spike with other hardware stands in for the second back end."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -35,11 +36,12 @@ def confirmed(point, other, plan=BRIEF, workers=1):
 def test_a_replay_comes_to_the_state_of_the_unbroken_run_from_every_mode():
     job = sampled(floating() | {"scheduler.tick": "1s"})
     # Each window ends where the next is saved.
-    edges = [1000, 5000, *range(200_000, 700_000, 50_000)]
-    windows = [range(start + 100, stop) for start, stop in zip(edges, edges[1:], strict=False)]
+    cycles = run_job(job).cycles
+    edges = [1000, 5000, *range(cycles // 20, cycles * 3 // 4, cycles // 20)]
+    windows = [range(start + 100, stop) for start, stop in pairwise(edges)]
     replays = replay_windows((job, job), windows, 100, 1, lambda: None)
     assert {each.state.registers["privilege"] for each in replays} == {0, 1, 3}
-    for each, following in zip(replays, replays[1:], strict=False):
+    for each, following in pairwise(replays):
         wanted = following.state.registers
         apart = {f"csr{number}" for number in TIMED | (DEAD if wanted["privilege"] < 3 else set())}
         differing = {name for name, value in each.first.registers.items() if value != wanted[name]}
@@ -48,7 +50,8 @@ def test_a_replay_comes_to_the_state_of_the_unbroken_run_from_every_mode():
 
 def test_the_timer_rings_when_it_would_have():
     job = sampled(floating() | {"scheduler.tick": "1ms"})
-    windows = [range(start, start + 20_000) for start in range(600_000, 700_000, 20_000)]
+    late = run_job(job).cycles * 3 // 4
+    windows = [range(start, start + 20_000) for start in range(late, late + 100_000, 20_000)]
     replays = replay_windows((job, job), windows, 20_000, 1, lambda: None)
 
     def counted(each, name):
@@ -75,9 +78,9 @@ def test_a_fault_storm_is_timed_over_the_same_work_though_the_faults_differ():
 def test_sleep_takes_as_long_on_either_side():
     point = {"workload": musl_program("napping"), "tee": "none"}
     idle = run_to_end(sampled(point), None).span
-    found, whole = confirmed(point, {"core.store_to_load_cycles": 12})
+    found, whole = confirmed(point, {"core.store_to_load_cycles": 12}, Plan(16, 20_000, 30_000))
     assert idle.owners["idle"] > idle.cycles / 3 and whole > 1.1
-    assert found.ratio == pytest.approx(whole, abs=0.02)
+    assert abs(found.ratio - whole) <= found.ratio_ci95 < (whole - 1) / 3
 
 
 def test_the_seed_alone_decides_the_result():
