@@ -34,6 +34,7 @@ void empty_fetch_queue(PipelineState &state) { state.words_ahead = state.in_sequ
 Pipeline::Pipeline(const Settings &settings)
     : width(settings.core.width), trap_cycles(settings.trap.cycles + settings.trap.extra_cycles),
       serialises(settings.core.serialises),
+      has_scoreboard(settings.core.scoreboard && !settings.core.window),
       iterative(settings.core.multiply_bits && !settings.core.window),
       write_hazards(settings.core.write_hazards), late_stages(settings.core.late_stages),
       divide_bits(settings.core.divide_bits), store_to_load(settings.core.store_to_load_cycles),
@@ -61,6 +62,9 @@ Pipeline::Pipeline(const Settings &settings)
              {Kind::TrapReturn, settings.trap.return_cycles},
          })
         latency[static_cast<u8>(kind)] = cycles;
+    if (has_scoreboard) // its instruction cache clears a set in each cycle
+        latency[static_cast<u8>(Kind::FetchFence)] +=
+            settings.l1i.size / settings.l1i.ways / settings.cache.line;
     redirect_bubbles = {0, 0, static_cast<u32>(settings.branch.decode_cycles - queued_bubbles),
                         static_cast<u32>(settings.branch.mispredict_cycles)};
 }
@@ -84,6 +88,8 @@ u32 Pipeline::pass(PipelineState &state, u32 cycles) const {
         const u32 slots = (state.free_slots << 1 | !writes) << (shift - 1) | low_bits(shift - 1);
         state.free_slots = (slots & 0x7f) | (slots > 0x7f) << 7;
     }
+    if (has_scoreboard)
+        state.scoreboard.pass(passed);
     state.just_written = state.issued = state.pipes_taken = 0;
     return cycles;
 }
@@ -148,6 +154,8 @@ u32 Pipeline::issue(PipelineState &state, const Operation &operation) const {
         const u32 needed = excess(wait, reads_late(operation, source) ? late_stages : 0);
         delay = std::max({delay, needed, static_cast<u32>(state.just_written >> reg & 1)});
     }
+    if (has_scoreboard)
+        delay = std::max(delay, state.scoreboard.delay(operation));
     if (write_hazards)
         delay = std::max<u32>(delay, state.wait[operation.destination]);
     if (divides(operation.kind))
@@ -171,7 +179,9 @@ u32 Pipeline::issue(PipelineState &state, const Operation &operation) const {
     ++state.issued;
     state.pipes_taken |= pipe;
     const bool ran_late = until_early > delay;
-    const u32 ready = result_cycles(operation) + (ran_late ? late_stages : 0);
+    u32 ready = result_cycles(operation) + (ran_late ? late_stages : 0);
+    if (has_scoreboard)
+        ready = state.scoreboard.issue(operation, ready);
     if (divides(operation.kind))
         state.divider_wait[divider_of(operation.kind)] = ready;
     if (operation.destination) {
@@ -188,7 +198,7 @@ u32 Pipeline::redirect(PipelineState &state, Redirect redirect) const {
         return 0;
     const u32 cycles = pass(state, 1 + bubbles(redirect));
     state.in_sequence = false;
-    if (redirect == Redirect::Decoded)
+    if (redirect == Redirect::Decoded || has_scoreboard) // whose core knows no target sooner
         state.words_ahead -= queued_bubbles;
     if (redirect == Redirect::Mispredicted)
         empty_fetch_queue(state);
@@ -196,15 +206,23 @@ u32 Pipeline::redirect(PipelineState &state, Redirect redirect) const {
 }
 
 u32 Pipeline::issue_alone(PipelineState &state, const Operation &operation) const {
-    const u32 delay = issue(state, operation);
-    pass(state, cycles_alone(operation.kind));
-    if (operation.kind >= Kind::CsrWrite)
+    u32 delay = issue(state, operation);
+    if (operation.flushes)
+        delay += pass(state, state.scoreboard.backlog());
+    pass(state, cycles_alone(operation));
+    if (operation.flushes)
         empty_fetch_queue(state);
     return delay;
 }
 
+u32 Pipeline::cycles_alone(const Operation &operation) const {
+    if (operation.flushes)
+        return cycles_alone(operation.kind == Kind::Alone ? Kind::TlbFence : operation.kind);
+    return cycles_alone(operation.kind == Kind::CsrWrite ? Kind::Alone : operation.kind);
+}
+
 u32 Pipeline::drain(PipelineState &state) const {
-    u32 cycles = state.issued > 0;
+    u32 cycles = (state.issued > 0) + state.scoreboard.backlog();
     if (serialises)
         cycles = std::max<u32>(
             {cycles, std::ranges::max(state.wait), std::ranges::max(state.divider_wait)});

@@ -11,6 +11,7 @@
 #include <array>
 
 #include "models/core/predictor.h"
+#include "models/core/scoreboard.h"
 
 namespace teesim {
 
@@ -27,7 +28,7 @@ enum class Kind : u8 {
     FpDouble,
     FpDivideSingle,
     FpDivideDouble,
-    // The rest run alone, and from CsrWrite on they flush the pipeline.
+    // The rest run alone, and on most cores, from CsrWrite on they flush the pipeline.
     Alone, // fences, CSR reads, and writes to CSRs that only hold a value
     Atomic,
     CsrWrite,
@@ -52,6 +53,7 @@ struct Operation {
     u16 offset = 0;              // of a load or a store, from its base register
     bool narrow = false;         // a load of one or two bytes
     u8 low_pc = 0, length = 4;
+    bool flushes = kind >= Kind::CsrWrite; // as it runs alone
 };
 
 struct PipelineState {
@@ -75,6 +77,8 @@ struct PipelineState {
     u16 awaits = 0; // the instruction just issued has to await() it
     u32 unused = 0; // the state is hashed as bytes
 
+    Scoreboard scoreboard; // stays empty unless the core has one
+
     bool operator==(const PipelineState &) const = default;
 };
 
@@ -91,6 +95,7 @@ public:
     // Of the cycles that redirect() returns, those lost to the front end.
     u32 bubbles(Redirect redirect) const { return redirect_bubbles[static_cast<u8>(redirect)]; }
     u32 cycles_alone(Kind kind) const { return latency[static_cast<u8>(kind)]; }
+    u32 cycles_alone(const Operation &operation) const;
     // Cycles beyond the shortest divide, which go by the bits of the quotient.
     u32 divide_cycles(u64 dividend, u64 divisor) const;
 
@@ -99,7 +104,7 @@ public:
     }
 
     const u32 width, trap_cycles;
-    const bool serialises;
+    const bool serialises, has_scoreboard;
 
 private:
     u32 pass(PipelineState &state, u32 cycles) const;

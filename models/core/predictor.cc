@@ -32,8 +32,8 @@ Predictor::Predictor(const Settings &settings)
       history_mask(low_bits(settings.branch.history_bits) & counters.mask),
       hashes(hashes_of(settings, history_mask)),
       counter_step(settings.branch.counter_bits == 1 ? strongly_taken : 1),
-      buffer(settings.branch.associative_targets), last_target(settings.branch.indirect_targets, 0),
-      returns(settings.branch.return_stack) {}
+      knows_empty_stack(settings.core.scoreboard), buffer(settings.branch.associative_targets),
+      last_target(settings.branch.indirect_targets, 0), returns(settings.branch.return_stack) {}
 
 u64 Predictor::exchange(u64 pc, u64 target) {
     return buffer.exchange(pc, target, [this](u64 unsettled) { taken_before[unsettled] = 0; });

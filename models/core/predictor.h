@@ -23,8 +23,7 @@ public:
     explicit Predictor(const Settings &settings);
 
     Redirect branch(u64 pc, unsigned length, bool taken) {
-        const u64 mixed = hashes.empty() ? history : hashes[history];
-        u16 &counter = counters.entries[counter_index(pc, length) ^ mixed];
+        u16 &counter = counter_of(pc, length);
         const bool guess = counter > weakly_not_taken;
         counter += counter_step * ((taken & (counter < strongly_taken)) -
                                    (!taken & (counter > strongly_not_taken)));
@@ -42,9 +41,9 @@ public:
     }
 
     Redirect indirect(u64 pc, u64 target) {
-        const u64 guess =
+        guessed_target =
             buffer.exists() ? exchange(pc, target) : std::exchange(last_target[pc], target);
-        return judge(guess == target, Redirect::Predicted);
+        return judge(guessed_target == target, Redirect::Predicted);
     }
 
     // The stack is circular: deep recursion overwrites its oldest entries.
@@ -59,11 +58,22 @@ public:
     Redirect return_to(u64 pc, u64 target) {
         if (buffer.exists() && depth == 0)
             return indirect(pc, target);
-        const bool right = returns[top] == target;
+        guessed_target = pop_return();
+        return judge(guessed_target == target, buffer.exists() ? jump(pc) : Redirect::Predicted);
+    }
+
+    // For a wrong path, which trains nothing. A target of 0 is none.
+    bool guesses_taken(u64 pc, unsigned length) {
+        return counter_of(pc, length) > weakly_not_taken;
+    }
+    u64 latest_target(u64 pc) { return last_target[pc]; }
+    u64 pop_return() {
+        const u64 address = depth == 0 && knows_empty_stack ? 0 : returns[top];
         top = (top ? top : returns.size()) - 1;
         depth -= depth > 0;
-        return judge(right, buffer.exists() ? jump(pc) : Redirect::Predicted);
+        return address;
     }
+    u64 guessed_target = 0; // of the latest indirect jump or return
 
     void report(Counters &report) const { report["branch.mispredictions"] += mispredictions; }
 
@@ -101,7 +111,13 @@ private:
     }
     u64 exchange(u64 pc, u64 target);
 
+    u16 &counter_of(u64 pc, unsigned length) {
+        const u64 mixed = hashes.empty() ? history : hashes[history];
+        return counters.entries[counter_index(pc, length) ^ mixed];
+    }
+
     int counter_step;
+    bool knows_empty_stack;
     TargetBuffer buffer;
     Table<u64> last_target;
     std::vector<u64> returns;

@@ -102,6 +102,14 @@ public:
         return copy;
     }
 
+    // Drops every line that shares a set with this one, without writing any back.
+    void drop_set(Line line) {
+        const Line *set_tags = set_of(line).second;
+        for (unsigned way = 0; way < ways; ++way)
+            if (set_tags[way] != no_line)
+                surrender(set_tags[way], true);
+    }
+
     // What it holds, with no_line in the free places.
     const std::vector<Line> &lines() const { return tags; }
 

@@ -121,6 +121,32 @@ u32 FirstLevel::go_below(Line line, bool write, Cache::Outcome outcome) {
     return buffer_store(request);
 }
 
+u32 FirstLevel::fetch_aside(Line line) {
+    ++misses;
+    return below.read(line, clock.now()) + miss_cycles - clock.now();
+}
+
+// As in CVA6, which does not look for the line, but drops the whole of its set.
+u32 FirstLevel::send_atomic(Line line, Atomic kind) {
+    u64 start = std::max(clock.now(), kind == Atomic::Reserve ? backoff.until : 0);
+    start += peers.empty() ? 0 : snoop(line, kind != Atomic::Reserve, start);
+    cache.drop_set(line);
+    const bool conditional = kind == Atomic::Stored || kind == Atomic::NotStored;
+    const u64 done = conditional ? below.write_word(line, start) + below.write_cycles()
+                                 : below.read(line, start);
+    if (conditional)
+        backoff.note_store_conditional(kind == Atomic::Stored, done);
+    if (kind == Atomic::Update)
+        below.write_word(line, done);
+    return note_wait(done - clock.now());
+}
+
+u32 FirstLevel::note_wait(u32 cycles) {
+    if (cycles)
+        latest_wait = {clock.now(), cycles};
+    return cycles;
+}
+
 u64 FirstLevel::flush(Line line, u64 now) {
     return cache.surrender(line, true) == Cache::Copy::Dirty ? below.write(line, now) : now;
 }
@@ -140,7 +166,7 @@ u32 FirstLevel::access_through(Range bytes, bool write) {
         return wait;
     u64 &request = next_free_request();
     request = std::max(request, write_buffer->may_miss_at(line, clock.now() + wait));
-    return go_below(line, false, outcome);
+    return note_wait(go_below(line, false, outcome));
 }
 
 // Without a write buffer, it joins the last store if that is to the same line and has not left.
@@ -148,7 +174,7 @@ u32 FirstLevel::send_store(Range bytes) {
     const Line line = line_of(bytes.base);
     const u32 snooping = peers.empty() ? 0 : snoop(line, true, clock.now());
     if (write_buffer)
-        return write_buffer->store(bytes, clock.now());
+        return note_wait(write_buffer->store(bytes, clock.now()));
     if (line == newest_store.line && clock.now() < newest_store.done)
         return 0;
     newest_store.line = line;

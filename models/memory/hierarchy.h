@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "models/memory/backoff.h"
 #include "models/memory/encryption/encryption.h"
 #include "models/memory/prefetcher.h"
 #include "models/memory/write_buffer.h"
@@ -70,6 +71,12 @@ public:
     // What is left of a store that is written through, if its line is settled for reading.
     u32 send_store(Range bytes);
 
+    // A miss that fills nothing.
+    u32 fetch_aside(Line line);
+    // With a write buffer, an atomic is carried out below once that has drained.
+    enum class Atomic : u8 { Update, Reserve, Stored, NotStored };
+    u32 send_atomic(Line line, Atomic kind);
+
     // Drops a line, and gives the cycle at which it has been written back, if it had to be.
     u64 flush(Line line, u64 now);
 
@@ -84,12 +91,14 @@ public:
     std::optional<WriteBuffer> write_buffer; // takes the place of `store_buffer`
     std::vector<FirstLevel *> peers; // the other harts' data caches, kept coherent with this one
     u64 misses = 0;
+    Range latest_wait{0, 0}; // in cycles: for a miss, or for room in a write buffer
     // If set, a miss asks it from which cycle on the line may be filled.
     std::function<u64(Line, u64)> before_fill;
 
 private:
     u32 go_below(Line line, bool write, Cache::Outcome outcome);
     u32 access_through(Range bytes, bool write);
+    u32 note_wait(u32 cycles);
     u64 fill(Line line, u64 start);
     u32 snoop(Line line, bool write, u64 now);
     bool streams_stores(Line line);
@@ -101,6 +110,7 @@ private:
     const Clock &clock;
     std::unique_ptr<Prefetcher> prefetcher; // null without one
     PrefetchBuffer prefetched;
+    Backoff backoff;
     u32 miss_cycles, write_back_cycles, coherence_cycles;
     bool write_streaming;
     std::vector<u64> requests;     // when each request in flight ends

@@ -59,8 +59,8 @@ WriteBuffer::Entry &WriteBuffer::entry_for(u64 word, u64 &cycle) {
 
 // Sends the next write, unless that leaves after `cycle`. The entries take turns.
 bool WriteBuffer::send_by(u64 cycle) {
-    u64 &request = requests[oldest_request];
-    const u64 earliest = std::max(request, sent + 1);
+    const Write &latest = write(sent - 1);
+    const u64 earliest = std::max(write(sent - requests).done, latest.start + 1);
     if (!waiting || earliest > cycle)
         return false;
     u64 start = ~u64{0};
@@ -79,10 +79,9 @@ bool WriteBuffer::send_by(u64 cycle) {
         return false;
 
     Entry &entry = entries[turn = chosen];
-    done =
-        std::max(done, send(entry.word * word_size >> line_shift, sent = start) + request_cycles);
-    request = entry.ready = done;
-    oldest_request = oldest_request + 1 == requests.size() ? 0 : oldest_request + 1;
+    const Line line = entry.word * word_size >> line_shift;
+    entry.ready = std::max(latest.done, send(line, start) + request_cycles);
+    write(sent++) = {line, start, entry.ready};
     entry.unsent = after_one_write(entry.unsent);
     waiting -= !entry.unsent;
     return true;
@@ -91,16 +90,25 @@ bool WriteBuffer::send_by(u64 cycle) {
 u64 WriteBuffer::may_miss_at(Line line, u64 now) {
     while (send_by(now + until_miss)) {
     }
-    for (const Entry &entry : entries)
-        if (entry.word * word_size >> line_shift == line)
-            now = std::max(now, excess(entry.ready, until_miss));
-    return now;
+    const u64 asked = now + until_miss;
+    u64 start = asked;
+    for (u64 number = sent - 1;
+         write(number).done > asked && sent - number + requests < writes.size(); --number) {
+        const Write &each = write(number);
+        if (each.start > asked)
+            continue;
+        // The bus has its answer a little before the buffer does.
+        start = std::max(start, excess(write(number + 1 - requests).done, request_cycles - 1));
+        if (each.line == line)
+            start = std::max(start, each.done);
+    }
+    return start - until_miss;
 }
 
 u64 WriteBuffer::drain() {
     while (send_by(~u64{0})) {
     }
-    return done;
+    return write(sent - 1).done;
 }
 
 } // namespace teesim

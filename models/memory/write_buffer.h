@@ -30,7 +30,8 @@ public:
         return now < until ? until + 1 - now : 0;
     }
 
-    // A load that misses waits for the writes to its line. This is when it in effect starts.
+    // A load that misses waits for a write to its line, and while as many writes are in flight as
+    // can be. This is when it in effect starts.
     u64 may_miss_at(Line line, u64 now);
     // The cycle at which all has been written.
     u64 drain();
@@ -45,18 +46,24 @@ private:
         u8 unsent = 0; // one bit a byte
     };
 
+    struct Write {
+        Line line = no_line;
+        u64 start = 0, done = 0;
+    };
+
+    Write &write(u64 number) { return writes[number % writes.size()]; }
     bool send_by(u64 cycle);
     Entry &entry_for(u64 word, u64 &cycle);
 
     Send send;
     const unsigned line_shift;
     std::vector<Entry> entries;
-    std::vector<u64> requests;   // when each write in flight ends, as a ring
-    std::array<u64, 4> queue{};  // when each of the latest stores left it, likewise
-    u64 stores = 0, entered = 0; // so far, and the cycle of the latest
-    u64 sent = 0, done = 0;      // the start and the end of the latest write
-    unsigned oldest_request = 0, turn = 0,
-             waiting = 0; // the last counts entries with bytes to send
+    const u64 requests;
+    std::array<Write, 128> writes{};      // the latest, as a ring
+    std::array<u64, 4> queue{};           // when each of the latest stores left it, likewise
+    u64 sent = writes.size(), stores = 0; // so far
+    u64 entered = 0;                      // the cycle of the latest store
+    unsigned turn = 0, waiting = 0;       // the second counts entries with bytes to send
 };
 
 } // namespace teesim

@@ -27,6 +27,7 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("core.width", Count(1, 8), None, "Instructions issued, or dispatched, in one cycle"),
     ("core.late_stages", Count(0, 8), None,
      "In order: how late ALU work, branches and store data take operands"),
+    ("core.scoreboard", Switch(), False, "In order: commits, flushes and runs ahead as CVA6 does"),
     ("core.window", Count(0, 1024), 0, "Reorder buffer entries; 0 for an in-order core"),
     ("core.load_queue", Count(1, 4096), 16, "Out of order: loads in flight"),
     ("core.store_queue", Count(1, 4096), 16, "Out of order: stores in flight"),

@@ -22,7 +22,7 @@ ONLY_FOR_OUR_FIRMWARE |= {"trace.accesses"}
 ONLY_OUT_OF_ORDER = {"core.load_queue", "core.store_queue", "fpu.units"}
 ONLY_OUT_OF_ORDER |= {f"core.{kind}_units" for kind in ("integer", "memory", "multiply")}
 ONLY_IN_ORDER = {"core.late_stages", "core.store_to_load_cycles", "l1d.blocking_loads"}
-ONLY_IN_ORDER |= {"l1d.write_requests"}
+ONLY_IN_ORDER |= {"core.scoreboard", "l1d.write_requests"}
 ONLY_IN_ORDER |= {
     "core.write_hazards",
     "core.serialises",

@@ -9,9 +9,10 @@ void ReferenceEngine::run() {
 
 bool ReferenceEngine::step() {
     u32 bits = 0;
-    std::optional<Trap> trap = fetching(timing, [&] { return fetch(bits); });
+    u64 physical = 0;
+    std::optional<Trap> trap = fetching(timing, [&] { return fetch(bits, physical); });
     if (!trap) {
-        const Step step = hart.prepare(bits, hart.core.pc);
+        const Step step = hart.prepare(bits, hart.core.pc, physical);
         trap = execute(step);
         if (!trap && !hart.checkpoint_follows(step) && hart.deadline != 0)
             return false;
@@ -24,7 +25,7 @@ bool ReferenceEngine::step() {
     return true;
 }
 
-std::optional<Trap> ReferenceEngine::fetch(u32 &bits) {
+std::optional<Trap> ReferenceEngine::fetch(u32 &bits, u64 &physical) {
     for (unsigned offset = 0; offset < length_of(bits); offset += 2) {
         const u64 address = hart.core.pc + offset;
         hart.mmu.itlb.looks_again = offset && address % page_size;
@@ -35,8 +36,9 @@ std::optional<Trap> ReferenceEngine::fetch(u32 &bits) {
         if (!hart.ram.range.holds(half.address))
             return Trap::of({Fault::Access}, hart.fetch_context, Access::Fetch, address);
         hart.witness(hart.fetch_context, Access::Fetch, address, {half.address, 2});
+        physical = offset ? physical : half.address;
         if (!offset || !(address & low_bits(hart.l1i.line_shift)))
-            hart.access_clock.stall(Stall::Icache, hart.l1i.access({half.address, 2}, false));
+            hart.fetch_line(hart.l1i.line_of(half.address), physical, hart.instructions);
         bits |= u32{hart.ram.read<u16>(half.address)} << 8 * offset;
     }
     return std::nullopt;
@@ -50,7 +52,11 @@ std::optional<Trap> ReferenceEngine::execute(const Step &step) {
     if (const auto trap = executing(timing, step.operation, [&] { return hart.execute(step); }))
         return trap;
     ++hart.instructions;
-    timing.retire(step.operation, hart.accessed, hart.predict(step.op, step, hart.core.pc));
+    const Redirect redirect = hart.predict(step.op, step, hart.core.pc);
+    timing.retire(step.operation, hart.accessed, redirect);
+    if (redirect != Redirect::None)
+        timing.checkpoint();
+    hart.recover(redirect, step, hart.core.pc);
     if (step.op == Op::Mark) {
         hart.mark = step.immediate;
         hart.interrupt_engine();

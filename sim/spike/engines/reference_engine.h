@@ -17,7 +17,7 @@ public:
     bool step();
 
 private:
-    std::optional<Trap> fetch(u32 &bits);
+    std::optional<Trap> fetch(u32 &bits, u64 &physical);
     std::optional<Trap> execute(const Step &step);
 
     Hart &hart;

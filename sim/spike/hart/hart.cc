@@ -18,6 +18,14 @@ Operand operand_of(u64 value, const Step &divide) {
     return {number < 0 ? -static_cast<u64>(number) : number, number < 0};
 }
 
+// As CVA6's controller and its CSR file have it.
+bool flushes_with_scoreboard(const Step &step) {
+    constexpr std::array flushing{0x001, 0x002, 0x003, 0x100, 0x180, 0x300}; // fcsr, status, satp
+    if (step.operation.kind == Kind::CsrWrite)
+        return std::ranges::count(flushing, step.immediate);
+    return step.operation.kind > Kind::Alone || field(step.bits, 6, 0) == OpcodeFence;
+}
+
 } // namespace
 
 Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, TweakTags *tags,
@@ -46,6 +54,8 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
       device_cycles(settings.device.cycles),
       traps_misaligned(settings.isa.find("zicclsm") == std::string::npos) {
     mmu.awaits_refills = timing->reorders_accesses();
+    if (pipeline.has_scoreboard)
+        run_ahead.emplace(l1i, l1d, clock);
     if (protection.has_tweaks() && settings.rvas.tweak_entries)
         tweak_cache.emplace(settings, *tags, l1i, l1d);
     if (protection.has_pmp_csrs())
@@ -56,8 +66,10 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
     reload_pmp();
 }
 
-Step Hart::prepare(u32 bits, u64 pc) const {
-    Step step{decode(bits), pc, core.decode(bits)};
+Step Hart::prepare(u32 bits, u64 pc, u64 physical) const {
+    Step step{decode(bits), pc, physical, core.decode(bits)};
+    if (pipeline.has_scoreboard)
+        step.operation.flushes = flushes_with_scoreboard(step);
     step.operation.low_pc = pc;
     step.operation.length = step.length;
     if (core.is_custom(bits)) { // it may do anything
@@ -79,8 +91,11 @@ std::variant<u64, Trap> Hart::access(Range bytes, Access kind, const Context &co
         interrupt_engine();
         return physical.base;
     }
-    timing->await_data(loading_into, l1d.line_of(physical.base),
-                       l1d.access(physical, kind == Access::Store));
+    if (sends_atomic)
+        ++accesses_passed;
+    else
+        timing->await_data(loading_into, l1d.line_of(physical.base),
+                           l1d.access(physical, kind == Access::Store));
     if (kind == Access::Store) {
         on_store(physical);
         if (physical.overlaps(doorbell))
@@ -102,6 +117,8 @@ bool Hart::may_skip_witness(const Context &context, Access access, u64 physical)
 std::optional<Trap> Hart::execute(const Step &step) {
     core.pc = step.pc;
     loading_into = step.op == Op::Load ? step.rd() : 0;
+    sends_atomic = l1d.write_buffer && field(step.bits, 6, 0) == OpcodeAtomic;
+    accesses_passed = 0;
     if (step.operation.kind == Kind::Divide)
         time_divide(step);
     else if (pipeline.iterates(step.operation.kind))

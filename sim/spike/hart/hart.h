@@ -1,9 +1,11 @@
 // One hart: a Spike core joined to the hardware models. Both engines drive it through these
 // calls, so they can differ only in what the fast one skips.
 //
-// hart.cc has accesses and plain instructions, and privileged.cc has system instructions and traps.
+// hart.cc has accesses and plain instructions, privileged.cc has system instructions and traps, and
+// wrong_path.cc has what is fetched in vain.
 #pragma once
 
+#include "models/core/run_ahead.h"
 #include "models/core/timing.h"
 #include "models/memory/tweak_cache.h"
 #include "sim/common/owners.h"
@@ -17,7 +19,7 @@ class Checker;
 
 // An instruction that is ready to run.
 struct Step : Instruction {
-    u64 pc;
+    u64 pc, physical;
     Core::Semantics semantics;
 };
 
@@ -33,7 +35,13 @@ public:
     Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared, TweakTags *tags,
          unsigned id);
 
-    Step prepare(u32 bits, u64 pc) const;
+    Step prepare(u32 bits, u64 pc, u64 physical) const;
+    // For the instruction at `physical`, which has `index` before it.
+    void fetch_line(Line line, u64 physical, u64 index) {
+        const u32 cycles = l1i.access_line(line, false);
+        access_clock.stall(Stall::Icache,
+                           cycles && run_ahead ? run_ahead->miss(cycles, physical, index) : cycles);
+    }
     Translation translate(const Context &context, Range bytes, Access access) {
         return protection.authenticate(mmu.translate(context, bytes, access), context.privilege,
                                        bytes, access);
@@ -53,6 +61,11 @@ public:
 
     // `op` is the step's, and apart so that a caller can make it a constant.
     Redirect predict(Op op, const Step &step, u64 next_pc);
+    // Once the step and its redirect have been timed.
+    void recover(Redirect redirect, const Step &step, u64 next_pc) {
+        if (run_ahead && redirect == Redirect::Mispredicted)
+            abandon_path(step, next_pc);
+    }
 
     // Brings the timer, or mcycle and minstret, up to the clock.
     void settle_timer();
@@ -104,6 +117,7 @@ public:
     Clock &access_clock; // the timing's
     Ram &ram;
     FirstLevel l1i, l1d;
+    std::optional<RunAhead> run_ahead; // with a scoreboard
     ProtectionStack protection;
     Mmu mmu;
     Core core;
@@ -136,6 +150,8 @@ private:
     std::variant<u64, Trap> access(Range bytes, Access access, const Context &context);
     std::optional<Trap> misaligned_integer_access(const Step &step) const;
     void time_divide(const Step &step);
+    void abandon_path(const Step &step, u64 next_pc);
+    u64 guess_in_vain(const Instruction &instruction, u64 pc);
     void finish_alone(const Step &step);
     void refresh_context();
     void reload_pmp();
@@ -148,7 +164,9 @@ private:
     bool traps_misaligned; // loads and stores
     std::vector<EntryRegisters> pmp_registers;
     bool pmp_stale = false;
-    u8 loading_into = 0; // while Spike runs a plain load
+    u8 loading_into = 0;       // while Spike runs a plain load
+    bool sends_atomic = false; // likewise an atomic that passes the data cache by
+    u8 accesses_passed = 0;    // by that
     u64 settled_cycles = 0, settled_instructions = 0;
     u64 exceptions = 0, interrupts = 0, ipis = 0, misaligned = 0;
 };
@@ -159,7 +177,6 @@ private:
         return predictor.branch(step.pc, step.length, next_pc != following);
     if (op != Op::Jump && op != Op::JumpRegister)
         return Redirect::None;
-    const auto links = [](u8 reg) { return reg == 1 || reg == 5; };
     if (links(step.rd()))
         predictor.call(following);
     else if (links(step.rs1()))

@@ -53,6 +53,9 @@ struct Instruction {
     unsigned access_size() const { return 1 << (funct3 & 3); }
 };
 
+// Whether a jump that names this register is a call or a return.
+constexpr bool links(u8 reg) { return reg == 1 || reg == t0; }
+
 constexpr unsigned length_of(u16 low_half) { return (low_half & 3) == 3 ? 4 : 2; }
 
 // Whether what follows `pc` is in another page, or may reach into one.

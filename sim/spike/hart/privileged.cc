@@ -27,6 +27,14 @@ bool orders_memory(const Step &step) {
     return opcode == OpcodeFence || opcode == OpcodeAtomic || step.operation.kind == Kind::TlbFence;
 }
 
+// Spike makes one access for an SC to check its reservation, and another if it stores.
+FirstLevel::Atomic kind_of_atomic(const Step &step, unsigned accesses) {
+    using enum FirstLevel::Atomic;
+    constexpr u32 lr = 2, sc = 3;
+    const u32 funct5 = field(step.bits, 31, 27);
+    return funct5 == lr ? Reserve : funct5 != sc ? Update : accesses > 1 ? Stored : NotStored;
+}
+
 } // namespace
 
 std::optional<Trap> Hart::execute_alone(const Step &step) {
@@ -47,8 +55,13 @@ std::optional<Trap> Hart::execute_alone(const Step &step) {
     ++instructions;
     if (orders_memory(step))
         clock.stall_until(Stall::Dcache, l1d.stores_done());
+    if (accesses_passed)
+        clock.stall(Stall::Dcache,
+                    l1d.send_atomic(l1d.line_of(accessed), kind_of_atomic(step, accesses_passed)));
     clock.stall(kind == Kind::TrapReturn ? Stall::Trap : Stall::System,
-                pipeline.cycles_alone(kind));
+                pipeline.cycles_alone(step.operation));
+    if (run_ahead && step.operation.flushes)
+        abandon_path(step, core.pc);
     if (counter)
         settle_counters(inhibit);
     finish_alone(step);
@@ -91,6 +104,8 @@ void Hart::take(Trap trap) {
     protection.note_trap(trap.cause);
     announce({Event::Trap, trap.cause, trap.value});
     clock.stall(Stall::Trap, pipeline.trap_cycles);
+    if (run_ahead)
+        run_ahead->restart();
     core.take(trap);
     refresh_context();
     timing->restart();

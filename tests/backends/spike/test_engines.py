@@ -122,6 +122,7 @@ def small_machine(seed):
         apart = chosen[f"{tlb}.superpage_entries"] = rng.choice([0, 0, 1, 2])
         chosen[f"{tlb}.entries"] = apart + sector * rng.choice(tags)
     chosen |= {key: rng.choice(values) for key, values in ROCKETS_MECHANISMS.items()}
+    chosen |= {"core.scoreboard": rng.random() < 0.5, "l1d.write_requests": rng.choice([0, 1, 4])}
     return chosen
 
 

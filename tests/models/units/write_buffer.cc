@@ -80,4 +80,39 @@ TEST_CASE("write buffer: a miss waits for the write to its line") {
     CHECK(memory.load(8) == round_trip + dram_latency + own_miss_cycles);
 }
 
+TEST_CASE("write buffer: a miss waits for the oldest write when no more can be in flight") {
+    for (const u64 stores : {write_requests - 1, write_requests}) {
+        WrittenThrough memory;
+        for (u64 word = 0; word < stores; ++word)
+            memory.store(8 * word);
+        memory.run(0);
+        const u64 behind = stores == write_requests ? dram_latency - stores + 2 : 0;
+        CHECK(memory.load(line_size) == behind + dram_latency + own_miss_cycles);
+    }
+}
+
+TEST_CASE("write buffer: an atomic goes to memory, and drops every line of its set") {
+    constexpr u64 same_set = 4096 / 4;
+    WrittenThrough memory;
+    memory.load(same_set);
+    memory.load(line_size);
+    CHECK(memory.l1d.send_atomic(ram_base / line_size, FirstLevel::Atomic::Update) == dram_latency);
+    CHECK(memory.load(line_size) == 0);
+    CHECK(memory.load(same_set) == dram_latency + own_miss_cycles);
+}
+
+TEST_CASE("write buffer: each SC that fails doubles how long an LR may have to wait") {
+    Backoff backoff;
+    u64 longest = 0;
+    for (unsigned failures = 0; failures < 100; ++failures) {
+        backoff.note_store_conditional(false, 0);
+        CHECK(backoff.until < u64{1} << std::min(failures, 16U));
+        longest = std::max(longest, backoff.until);
+    }
+    CHECK(longest > 1 << 15);
+    backoff.note_store_conditional(true, 0);
+    backoff.note_store_conditional(false, 0);
+    CHECK(backoff.until == 0);
+}
+
 } // namespace teesim

@@ -32,7 +32,7 @@ Block *CodeCache::build(u64 pc, u64 physical, TimingNode *entry) {
     do {
         const u16 low_half = hart.ram.read<u16>(physical + size);
         const u32 bits = length_of(low_half) == 2 ? low_half : hart.ram.read<u32>(physical + size);
-        block.last = hart.prepare(bits, pc + size);
+        block.last = hart.prepare(bits, pc + size, physical + size);
         steps.push_back({block.last, block.whole});
         size += block.last.length;
         block.whole.instructions += block.last.op != Op::System;

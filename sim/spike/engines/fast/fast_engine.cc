@@ -56,6 +56,7 @@ HostCode FastEngine<Blocks>::finish(Engine *engine, Block *block, u64 next_pc) {
     const Step &last = block->last;
     const Redirect redirect = hart.predict(op, last, next_pc);
     of(engine).blocks.finish(*block, redirect);
+    hart.recover(redirect, last, next_pc);
     hart.instructions += block->whole.instructions;
 
     const bool taken = op != Op::Branch || next_pc != last.pc + last.length;
@@ -196,7 +197,7 @@ template <typename Blocks> u64 FastEngine<Blocks>::fetch(const BlockStep &step, 
         return 0;
     }
     return blocks.fetching(step, [&] {
-        hart.access_clock.stall(Stall::Icache, hart.l1i.access_line(line, false));
+        hart.fetch_line(line, step.physical, hart.instructions + step.before.instructions);
         frame.fetch_lines.add(line, false);
         return 1;
     });

@@ -1,0 +1,66 @@
+// What it does to the instruction cache's misses that a front end like CVA6's runs ahead.
+//
+// It asks for a line while earlier instructions are still queued. So in cold code the misses follow
+// each other whatever the core does, and they overlap with a wait for data. On a wrong path, a miss
+// holds the cache until the line has arrived, and the line is kept only if that was in time.
+#pragma once
+
+#include "models/memory/hierarchy.h"
+
+namespace teesim {
+
+class RunAhead {
+public:
+    RunAhead(FirstLevel &l1i, const FirstLevel &l1d, const Clock &clock)
+        : l1i(l1i), l1d(l1d), clock(clock) {}
+
+    // The part of a miss's `cycles` that the core waits for. `index` counts instructions.
+    u32 miss(u32 cycles, u64 physical, u64 index) {
+        u64 start = reached();
+        if (latest && index - latest->index <= queued_instructions) {
+            const u64 bytes = physical - latest->physical, between = index - latest->index;
+            start = latest->arrival + 1 + (bytes <= 4 * between ? (bytes + 2) / 4 : between);
+        }
+        latest = {physical, index, start + cycles};
+        return excess(latest->arrival, clock.now());
+    }
+
+    // The front end has been sent elsewhere, and starts with an empty queue.
+    void restart() {
+        latest.reset();
+        restarted = clock.now();
+    }
+
+    // Likewise, when it had asked for a line that the cache lacks `age` cycles ago. Gives the wait.
+    u32 miss_in_vain(Line line, u32 age) {
+        const u32 cycles = l1i.fetch_aside(line);
+        const u32 left = excess(std::min(reached(), clock.now() - age) + cycles, clock.now());
+        if (left == 0)
+            l1i.cache.access(line, false);
+        return left;
+    }
+
+private:
+    // In the queue and in decode, and about how long they and those before them take.
+    static constexpr u64 queued_instructions = 9, queued_cycles = 12;
+
+    // When the front end came to where the core now is.
+    u64 reached() const {
+        const Range wait = l1d.latest_wait;
+        const bool recent =
+            wait.base >= restarted && clock.now() <= wait.base + wait.size + queued_cycles;
+        return recent ? clock.now() - wait.size : clock.now();
+    }
+
+    struct Miss {
+        u64 physical, index, arrival;
+    };
+
+    FirstLevel &l1i;
+    const FirstLevel &l1d;
+    const Clock &clock;
+    std::optional<Miss> latest;
+    u64 restarted = 0;
+};
+
+} // namespace teesim

@@ -1,0 +1,67 @@
+// The part of Hart that follows a front end which runs ahead, down a path that is then abandoned.
+// Its calls and returns stay on the return stack, and its miss holds up the instruction cache.
+#include "sim/spike/hart/hart.h"
+
+namespace teesim {
+
+namespace {
+
+// How many fetches it makes before a branch has run, or a system instruction has committed.
+constexpr u32 fetches_past_branch = 5, fetches_past_flush = 8;
+
+// Spares most instructions their decoding.
+bool may_transfer_control(u32 bits) {
+    return (bits & 0x73) == OpcodeBranch || (bits & 0x8003) == 0x8001 || (bits & 0xe07f) == 0x8002;
+}
+
+} // namespace
+
+// Only the step's own page is followed, since a look at the TLB would change that.
+void Hart::abandon_path(const Step &step, u64 next_pc) {
+    u64 pc = step.pc + step.length;
+    if (step.op == Op::Branch && next_pc == pc)
+        pc = step.pc + step.immediate;
+    else if (step.op == Op::JumpRegister && predictor.guessed_target)
+        pc = predictor.guessed_target;
+
+    const u64 to_physical = step.physical - step.pc;
+    const auto in_page = [&](u64 address) { return (address ^ step.pc) < page_size; };
+    int left = step.op == Op::System ? fetches_past_flush : fetches_past_branch;
+    left -= pc != step.pc + step.length;
+    u64 word = pc == step.pc + step.length ? (pc - 1) / 4 : 0;
+    for (Line held = l1i.line_of(step.physical); in_page(pc) && in_page(pc + 3);) {
+        const u32 bits = ram.read<u32>(pc + to_physical);
+        const u64 last = pc + length_of(bits) - 1;
+        left -= (pc / 4 != word) + (last / 4 != pc / 4);
+        word = last / 4;
+        if (left < 0)
+            break;
+        const Line line =
+            l1i.line_of((l1i.line_of(pc + to_physical) == held ? last : pc) + to_physical);
+        if (std::exchange(held, line) != line && !l1i.cache.touch(line)) {
+            clock.stall(Stall::Icache, run_ahead->miss_in_vain(line, left));
+            break;
+        }
+        const u64 next = may_transfer_control(bits) ? guess_in_vain(decode(bits), pc) : last + 1;
+        left -= next != last + 1;
+        word = next == last + 1 ? word : 0;
+        pc = next;
+    }
+    run_ahead->restart();
+}
+
+// Where the front end goes after an instruction that will not run.
+u64 Hart::guess_in_vain(const Instruction &instruction, u64 pc) {
+    const u64 following = pc + instruction.length, target = pc + instruction.immediate;
+    if (instruction.op == Op::Branch)
+        return predictor.guesses_taken(pc, instruction.length) ? target : following;
+    if (instruction.op != Op::Jump && instruction.op != Op::JumpRegister)
+        return following;
+    if (links(instruction.rd()))
+        predictor.call(following);
+    else if (links(instruction.rs1()))
+        return predictor.pop_return() ?: following;
+    return instruction.op == Op::Jump ? target : predictor.latest_target(pc) ?: following;
+}
+
+} // namespace teesim
