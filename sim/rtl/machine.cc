@@ -83,8 +83,8 @@ void Machine::sleep(const FromCore &from) {
 const char *Machine::ending(const FromCore &from) {
     constexpr unsigned htif_command_shift = 48;
     const auto &limit = settings.limit;
-    if (const u64 request =
-            board.ram.holds(settings.boot.tohost) ? *board.read(settings.boot.tohost) : 0) {
+    const u64 tohost = settings.boot.tohost;
+    if (const u64 request = board.ram.holds(tohost) ? board.read(tohost).value_or(0) : 0) {
         // The core's cache would hide any answer.
         if (request >> htif_command_shift || !(request & 1))
             return "htif";

@@ -91,7 +91,8 @@ def print_result(result: Result) -> None:
     print()
     counters = result.counters
     rate = result.host_seconds and result.instructions / result.host_seconds  # 0 if it never ran
-    speed = f" ({rate / 1e6:,.1f} million instructions a second)" if rate else ""
+    amount = f"{rate / 1e6:,.1f} million" if rate >= 1e6 else f"{rate:,.0f}"
+    speed = f" ({amount} instructions a second)" if rate else ""
     whole_run = not (result.settings["roi.begin"] or result.settings["roi.end"])
     attestation = result.enclaves[0].attestation if result.enclaves else None
     rows = {
@@ -101,7 +102,7 @@ def print_result(result: Result) -> None:
         "cycles": f"{result.cycles:,} ({result.seconds:.6g} s simulated)",
         "instructions": f"{result.instructions:,}",
         "phases": ", ".join(f"{phase} {cycles:,}" for phase, cycles in result.phases.items()),
-        "cycles by cause": _shares(result.breakdown),
+        "cycles by cause": _shares(result.breakdown) or None,
         "cycles by owner": _shares(result.owners),
         **{name: f"{counters[name]:,}" for name in COUNTERS_SHOWN if name in counters},
         "modules": ", ".join(result.modules) or None,

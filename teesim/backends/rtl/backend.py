@@ -19,8 +19,8 @@ from teesim.settings.ignoring import why_refused
 from teesim.settings.point import DEFAULTS, Point
 from teesim.settings.presets import load_platform
 
-# Spike's would take days here.
-LIMITS = {"limit.instructions": 10**8, "limit.stuck": 0.005}
+# Spike's limits would take days here.
+OWN_DEFAULTS = {"limit.instructions": 10**8, "limit.stuck": 0.005, "checker": False}
 
 
 @functools.cache
@@ -54,13 +54,15 @@ class Rtl(Backend):
 
     @classmethod
     def implied(cls, settings: Values, given: Values) -> dict[str, Any]:
-        return {key: given.get(key, value) for key, value in LIMITS.items()}
+        return {key: given.get(key, value) for key, value in OWN_DEFAULTS.items()}
 
     @classmethod
     def why_unsupported(cls, point: Point) -> str | None:
         settings, name = point.settings, point.settings["rtl.core"]
         if name not in CORES:
             return f"platform={settings['platform']} has no RTL; use {' or '.join(CORES)}"
+        if settings["checker"]:
+            return f"{why_refused('backend', settings, 'checker')}: it looks into Spike's models"
         core = core_named(name)
         clock, period = settings["core.frequency"], core.timer_period
         if period and clock != period * settings["timer.frequency"]:
@@ -68,8 +70,6 @@ class Rtl(Backend):
                 f"{name}'s RTL has a timer that ticks every {period} cycles; "
                 f"make core.frequency {period} times timer.frequency"
             )
-        if settings["workload"] and (why := core.cannot_run.get(point.design.base or "")):
-            return f"tee={settings['tee']} cannot run on {name}'s RTL: {why}"
         return _why_other_hardware(point, name)
 
     @classmethod

@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 CORES = sorted(path.stem for path in Path(__file__).parent.glob("cores/[!_]*.py"))
@@ -27,8 +27,6 @@ class Core:
     counters: tuple[str, ...] = EVENTS  # those that its wrapper drives
     # The cycles for each tick of a CLINT that is part of the RTL. With 0, it uses the bench's.
     timer_period: int = 0
-    # The designs that this RTL cannot run although its preset can, each with the reason.
-    cannot_run: dict[str, str] = field(default_factory=dict)
     # Why its wrapper may end a run as unsupported: see `refusal` in sim/rtl/signals.h.
     refusals: tuple[str, ...] = ()
 

@@ -29,6 +29,7 @@ def why_unsupported(settings):
         ({"platform": "unmatched"}, "platform=unmatched has no RTL"),
         ({"l1d.size": "32KiB"}, "l1d.size=32KiB: rocket's RTL has 16KiB"),
         ({"harts": 2}, "harts=2"),
+        ({"checker": True}, "checker=true"),
         ({"core.hypervisor": True}, "core.hypervisor=true"),
         ({"mee.engine": "xts"}, "mee.engine=xts"),
         ({"virtio.enabled": True}, "virtio.enabled=true"),
