@@ -139,6 +139,8 @@ def test_a_preset_gives_every_hardware_value_and_its_source(name):
     unused |= {"spmp.*", "rvas.*"}  # which no platform has until a design adds it
     unused |= {"core.hypervisor", "iopmp.*", "virtio.*", "disk.*", "net.*"}  # likewise
     unused |= {"mee.*"}  # whose values each engine gives
+    if "rtl.core" not in preset.values:  # only the RTL's image needs these
+        unused |= {"rtl.core", "memory.address_bits", "core.time_csr"}
     hardware = {key for key, setting in SETTINGS.items() if setting.scope == "hardware"}
     missing = hardware - {key for key, source in preset.sources.items() if source}
     assert [key for key in missing if not any(fnmatch(key, glob) for glob in unused)] == []
