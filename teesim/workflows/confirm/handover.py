@@ -87,7 +87,7 @@ class _Relay:
         folder.mkdir()
         (folder / "ram").symlink_to(folder.parent / "ram")
         changes = {"boot.entry": ENTRY, "roi.begin": "", "roi.end": "", "limit.instructions": 0}
-        return self._run(job, folder, loads, changes | more)
+        return self._run(job, folder, loads, {**changes, **more})
 
     def _replay_both(self, state: Saved, folder: Path) -> Replays:
         stub = stub_for(_hart_state(self.first, state), self.first.firmware.elf.entry)

@@ -19,7 +19,8 @@ MOST_SLICES = 2000  # a run has no more samples than this
 # The model's causes do not show everything that changes in a program.
 WEIGHT_OF_TIME = 0.3
 
-Floats, Indices = NDArray[np.float64], NDArray[np.intp]
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,12 @@ def test_what_cannot_be_confirmed_is_refused_before_anything_is_built(asked, rea
         teesim.confirm("micro/hello", **ROCKET | {"backend": "rtl"} | asked)
 
 
+def test_state_that_the_stub_cannot_restore_is_refused_on_any_back_end(monkeypatch):
+    monkeypatch.setattr("teesim.backends.gem5.backend.Gem5.takes_machines_over", True)
+    with pytest.raises(InputError, match="a machine with harts=2 cannot be handed over"):
+        teesim.confirm("micro/hello", backend="gem5", harts=2)
+
+
 @on_rtl
 def test_a_run_that_fails_is_not_confirmed():
     with pytest.raises(HostError, match=r"no run to confirm: reached limit\.instructions"):

@@ -80,7 +80,7 @@ def test_sleep_takes_as_long_on_either_side():
     idle = run_to_end(sampled(point), None).span
     found, whole = confirmed(point, {"core.store_to_load_cycles": 12}, Plan(16, 20_000, 30_000))
     assert idle.owners["idle"] > idle.cycles / 3 and whole > 1.1
-    assert abs(found.ratio - whole) <= found.ratio_ci95 < (whole - 1) / 3
+    assert abs(found.ratio - whole) <= min(found.ratio_ci95, (whole - 1) / 4)
 
 
 def test_the_seed_alone_decides_the_result():
