@@ -29,6 +29,7 @@ public:
     void retire(const Operation &operation, u64 /*address*/, Redirect redirect) override {
         access_clock.tick(pipeline.issue(state, operation));
         use_unit(operation.kind, state.awaits, state.slots_at_wait);
+        words_ahead = state.words_ahead;
         const u32 bubbles = pipeline.bubbles(redirect);
         access_clock.tick(pipeline.redirect(state, redirect) - bubbles);
         access_clock.stall(Stall::Branch, bubbles);
@@ -41,6 +42,7 @@ public:
         unit.drain(access_clock);
     }
     void issue_alone(const Operation &operation) override {
+        words_ahead = state.words_ahead;
         if (pipeline.serialises)
             return drain();
         checkpoint();

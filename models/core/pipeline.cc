@@ -42,7 +42,7 @@ Pipeline::Pipeline(const Settings &settings)
       fp_load(settings.fpu.load_cycles), fp_to_integer(settings.fpu.to_integer_cycles),
       csr_read(settings.core.csr_read_cycles),
       fetch_bytes(settings.core.window ? 0 : settings.fetch.bytes),
-      fetch_queue(settings.fetch.queue),
+      fetch_queue(settings.fetch.queue), split_cycles(settings.fetch.split_cycles),
       queued_bubbles(fetch_bytes ? static_cast<int>(settings.branch.decode_cycles) : 0) {
     latency.fill(1);
     for (const auto &[kind, cycles] : {
@@ -80,6 +80,8 @@ u32 Pipeline::pass(PipelineState &state, u32 cycles) const {
     for (PipelineState::Store &store : state.stores)
         store = store.wait > cycles ? PipelineState::Store{store.place, store.wait - cycles}
                                     : PipelineState::Store{};
+    state.cache_wait -= std::min(state.cache_wait, passed);
+    state.fenced &= state.cache_wait != 0;
     if (fetch_bytes)
         state.words_ahead = std::min<i64>(state.words_ahead + i64{cycles}, fetch_queue - 1);
     if (state.iterating) { // the oldest bit stands for all before it too
@@ -106,22 +108,27 @@ u32 Pipeline::result_cycles(const Operation &operation) const {
     const bool to_fp = operation.destination >= first_fp_register;
     u32 own = 0;
     if (kind == Kind::Load)
-        own = to_fp ? fp_load : operation.narrow ? narrow_load : 0;
+        own = to_fp ? fp_load : operation.traits & Short ? narrow_load : 0;
+    else if (kind == Kind::Atomic)
+        own = std::max(cycles_alone(Kind::Load), operation.traits & Short ? narrow_load : 0);
     else if ((kind == Kind::FpMove || kind == Kind::FpConvert) && !to_fp)
         own = fp_to_integer;
     else if (kind >= Kind::Alone)
-        own = kind == Kind::Atomic ? cycles_alone(Kind::Load) : csr_read;
+        own = csr_read;
     else if (iterates(kind))
         own = 1; // the IterativeUnit has the rest
     return own ? own : cycles_alone(kind);
 }
 
-// Gives the cycles that a load loses to a store that is still on its way to the cache.
+// Gives the cycles that an access loses to earlier ones that are still on their way to the cache.
 u32 Pipeline::order_access(PipelineState &state, const Operation &operation) const {
-    const bool atomic = operation.kind == Kind::Atomic;
+    const bool reads = operation.kind == Kind::Load || operation.traits & Reads;
+    const bool writes = operation.kind == Kind::Store || operation.traits & Writes;
     auto &[newest, older] = state.stores;
     u32 lost = 0;
-    if (operation.kind == Kind::Load || atomic) {
+    if (replay_cycles && (operation.traits & Releases || (state.fenced && (reads || writes))))
+        lost += pass(state, state.cache_wait);
+    if (reads) {
         for (PipelineState::Store &store : state.stores) {
             if (store.wait && store.place == place_of(operation)) {
                 lost += pass(state, replay_cycles ? replay_cycles : store.wait);
@@ -133,9 +140,12 @@ u32 Pipeline::order_access(PipelineState &state, const Operation &operation) con
             store.wait += replay_cycles && store.wait == 1; // the load has the cache's port
         }
     }
-    if ((operation.kind == Kind::Store || atomic) && store_to_load > 1) {
+    if (replay_cycles && (reads || writes))
+        state.cache_wait = store_to_load + 1;
+    state.fenced |= operation.traits & Acquires && state.cache_wait;
+    if (writes && store_to_load > 1) {
         older = replay_cycles ? newest : older;
-        newest = {place_of(operation), store_to_load};
+        newest = {place_of(operation), store_to_load + reads};
     }
     for (PipelineState::Store &store : state.stores)
         if (replay_cycles && operation.destination && store.place >> 16 == operation.destination)
@@ -162,8 +172,11 @@ u32 Pipeline::issue(PipelineState &state, const Operation &operation) const {
         delay = std::max<u32>(delay, state.divider_wait[divider_of(operation.kind)]);
     const int words = static_cast<int>(words_of(state, operation));
     delay = std::max<i64>(delay, words - 1 - state.words_ahead);
+    if (words == 2 && !state.in_sequence && !state.in_buffer) // a target that is split
+        delay = std::max(delay, split_cycles);
     pass(state, delay);
     state.words_ahead -= words;
+    state.in_buffer = split_cycles && operation.length == 2 && (words == 0 || state.in_buffer);
     delay += order_access(state, operation);
     state.in_sequence = fetch_bytes != 0;
 

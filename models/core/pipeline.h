@@ -46,12 +46,21 @@ constexpr unsigned divider_of(Kind kind) { return kind != Kind::Divide; }
 // Registers are numbered x0 to x31, then f0 to f31. x0 stands for none.
 constexpr u8 first_fp_register = 32;
 
+// Of an operation on memory.
+enum Trait : u8 {
+    Short = 1,    // its result is a byte or two, or an SC's
+    Acquires = 2, // later accesses wait for the cache to be idle
+    Releases = 4, // it does so itself
+    Reads = 8,    // these two are for an atomic
+    Writes = 16,
+};
+
 struct Operation {
     Kind kind = Kind::Alone;
     u8 destination = 0;
     std::array<u8, 3> sources{}; // of a store: the address, then the data
     u16 offset = 0;              // of a load or a store, from its base register
-    bool narrow = false;         // a load of one or two bytes
+    u8 traits = 0;
     u8 low_pc = 0, length = 4;
     bool flushes = kind >= Kind::CsrWrite; // as it runs alone
 };
@@ -75,7 +84,10 @@ struct PipelineState {
     u8 iterating = 0, iterated = 0, free_slots = 0;
     u8 slots_at_wait = 0;
     u16 awaits = 0; // the instruction just issued has to await() it
-    u32 unused = 0; // the state is hashed as bytes
+    // Where loads are replayed: until the data cache is idle, and whether accesses wait.
+    u8 cache_wait = 0, fenced = 0;
+    u8 in_buffer = 0; // the latest instruction had left the queue, so the next word could too
+    u8 unused = 0;    // the state is hashed as bytes
 
     Scoreboard scoreboard; // stays empty unless the core has one
 
@@ -115,7 +127,7 @@ private:
     bool iterative, write_hazards;
     u32 late_stages, divide_bits, store_to_load, replay_cycles;
     u32 narrow_load, fp_load, fp_to_integer, csr_read;
-    u32 fetch_bytes, fetch_queue;
+    u32 fetch_bytes, fetch_queue, split_cycles;
     int queued_bubbles; // those of Redirect::Decoded, if they fall on the fetch queue
     std::array<u32, kinds> latency;
     std::array<u32, 4> redirect_bubbles;

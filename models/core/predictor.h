@@ -35,7 +35,7 @@ public:
     Redirect jump(u64 pc) {
         if (taken_before[pc] == pc)
             return Redirect::Predicted;
-        const bool held = buffer.exists() && exchange(pc, 0) != TargetBuffer::no_pc;
+        const bool held = buffer.exists() && exchange(pc, pc) != 0;
         taken_before[pc] = pc;
         return held ? Redirect::Predicted : Redirect::Decoded;
     }
@@ -66,9 +66,12 @@ public:
     bool guesses_taken(u64 pc, unsigned length) {
         return counter_of(pc, length) > weakly_not_taken;
     }
-    u64 latest_target(u64 pc) { return last_target[pc]; }
+    u64 latest_target(u64 pc) {
+        return buffer.exists() ? buffer.peek(pc).value_or(0) : last_target[pc];
+    }
+    bool holds_target(u64 pc) const { return buffer.peek(pc).has_value(); } // ahead of decoding
     u64 pop_return() {
-        const u64 address = depth == 0 && knows_empty_stack ? 0 : returns[top];
+        const u64 address = depth == 0 && (knows_empty_stack || buffer.exists()) ? 0 : returns[top];
         top = (top ? top : returns.size()) - 1;
         depth -= depth > 0;
         return address;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "models/support/types.h"
@@ -14,14 +16,14 @@ public:
 
     bool exists() const { return !pcs.empty(); }
 
-    // Gives the target that it had for `pc`, or no_pc, and keeps the new one. `unsettle` is told
+    // Gives the target that it had for `pc`, or 0, and keeps the new one. `unsettle` is told
     // of each pc for which that is no longer sure to change nothing.
     u64 exchange(u64 pc, u64 target, auto unsettle) {
         unsigned way = std::ranges::find(pcs, pc) - pcs.begin();
         if (way == pcs.size()) {
             way = std::min<unsigned>(__builtin_ctzll(~used), pcs.size() - 1);
             unsettle(std::exchange(pcs[way], pc));
-            targets[way] = no_pc;
+            targets[way] = 0;
         }
         used |= u64{1} << way;
         if (used == low_bits(pcs.size())) {
@@ -31,9 +33,14 @@ public:
         return std::exchange(targets[way], target);
     }
 
-    static constexpr u64 no_pc = 1;
+    std::optional<u64> peek(u64 pc) const {
+        const auto found = std::ranges::find(pcs, pc);
+        return found == pcs.end() ? std::nullopt : std::optional(targets[found - pcs.begin()]);
+    }
 
 private:
+    static constexpr u64 no_pc = 1;
+
     std::vector<u64> pcs, targets;
     u64 used = 0; // a bit for each entry
 };

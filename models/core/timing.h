@@ -48,6 +48,7 @@ public:
     virtual bool may_start_before(u64 cycle) const = 0;
 
     Clock &access_clock; // on which the MMU and the caches keep time
+    int words_ahead = 0; // as in PipelineState, ahead of the latest misprediction or issue_alone()
     IterativeUnit unit;  // to be loaded before an operation that iterates is retired
 
 protected:

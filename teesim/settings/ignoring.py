@@ -46,7 +46,7 @@ MOOT: list[tuple[str, object, set[str]]] = [
     ("core.window", 0, ONLY_OUT_OF_ORDER),
     ("pmp.cached_in_tlb", False, {"itlb.verdicts", "tlb.superpage_verdicts", "l2tlb.verdicts"}),
     ("core.serialises", True, {"core.csr_read_cycles"}),
-    ("fetch.bytes", 0, {"fetch.queue"}),
+    ("fetch.bytes", 0, _keys_under("fetch.")),
     ("spmp.entries", 0, {"spmp.variant"}),
     ("harts", 1, {"interleave.cycles"}),
     ("memory.reclaim", 0, {"memory.reclaim_at"}),

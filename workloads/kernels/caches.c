@@ -10,6 +10,8 @@ REPEATED(stores, 0, "sd a1, 8(a2); sd a1, 16(a2); sd a1, 72(a2); sd a1, 80(a2)")
 REPEATED(store_then_load, 0, "sd a1, 8(a2); ld a4, 8(a2); add a5, a5, a4")
 REPEATED(store_then_load_later, 0, "sd a1, 8(a2); li t0, 1; li t1, 1; ld a4, 8(a2); li t2, 1")
 
+LOOP(read_timer, 0, 64, "li t0, 0x200bff8; ld a4, (t0); add a5, a5, a4")
+
 /* 32 lines in each of eight sets, in a cache whose ways hold 4 KiB. */
 static volatile u64 *conflicting(u64 index) {
     return (u64 *)(DATA + index / 8 % 32 * PAGE_SIZE + index % 8 * LINE);

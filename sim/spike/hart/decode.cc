@@ -71,11 +71,28 @@ struct Word {
             return alone(Kind::Alone);
         const i32 immediate = store ? sign_extend(funct7 << 5 | rd, 12) : i_immediate;
         const u16 offset = immediate;
+        const u8 narrow = (funct3 & 3) < 2 ? Short : 0;
         if (store)
             return make(Op::Store, {Kind::Store, 0, {rs1, floating ? fp(rs2) : rs2}, offset},
                         immediate);
-        return make(Op::Load, {Kind::Load, floating ? fp(rd) : rd, {rs1}, offset, (funct3 & 3) < 2},
+        return make(Op::Load, {Kind::Load, floating ? fp(rd) : rd, {rs1}, offset, narrow},
                     immediate);
+    }
+
+    Instruction atomic() const {
+        constexpr u8 load_reserved = 2, store_conditional = 3;
+        const u8 funct5 = funct7 >> 2;
+        Instruction result = alone(Kind::Atomic);
+        result.operation.traits = (funct5 == store_conditional ? Short : Reads) |
+                                  (funct5 == load_reserved ? 0 : Writes) |
+                                  (funct7 & 2 ? Acquires : 0) | (funct7 & 1 ? Releases : 0);
+        return result;
+    }
+
+    Instruction fence() const {
+        return make(Op::System, funct3 == 1
+                                    ? Operation{.kind = Kind::FetchFence, .traits = Releases}
+                                    : Operation{.kind = Kind::Alone, .traits = Acquires});
     }
 
     Instruction floating_point() const {
@@ -154,8 +171,8 @@ struct Word {
         case OpcodeJalr:
             return funct3 ? alone(Kind::Alone)
                           : make(Op::JumpRegister, {Kind::Branch, rd, {rs1}}, i_immediate);
-        case OpcodeAtomic: return alone(Kind::Atomic);
-        case OpcodeFence: return alone(funct3 == 1 ? Kind::FetchFence : Kind::Alone);
+        case OpcodeAtomic: return atomic();
+        case OpcodeFence: return fence();
         case OpcodeSystem: return system();
         default: return alone(Kind::Alone);
         }

@@ -56,6 +56,8 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
     mmu.awaits_refills = timing->reorders_accesses();
     if (pipeline.has_scoreboard)
         run_ahead.emplace(l1i, l1d, clock);
+    else if (settings.fetch.wrong_paths && settings.fetch.bytes && !settings.core.window)
+        refill_in_vain.emplace(l1i, clock);
     if (protection.has_tweaks() && settings.rvas.tweak_entries)
         tweak_cache.emplace(settings, *tags, l1i, l1d);
     if (protection.has_pmp_csrs())

@@ -5,6 +5,7 @@
 // wrong_path.cc has what is fetched in vain.
 #pragma once
 
+#include "models/core/refill_in_vain.h"
 #include "models/core/run_ahead.h"
 #include "models/core/timing.h"
 #include "models/memory/tweak_cache.h"
@@ -38,7 +39,9 @@ public:
     Step prepare(u32 bits, u64 pc, u64 physical) const;
     // For the instruction at `physical`, which has `index` before it.
     void fetch_line(Line line, u64 physical, u64 index) {
-        const u32 cycles = l1i.access_line(line, false);
+        u32 cycles = l1i.access_line(line, false);
+        if (refill_in_vain)
+            cycles += refill_in_vain->wait(line, cycles);
         access_clock.stall(Stall::Icache,
                            cycles && run_ahead ? run_ahead->miss(cycles, physical, index) : cycles);
     }
@@ -63,8 +66,13 @@ public:
     Redirect predict(Op op, const Step &step, u64 next_pc);
     // Once the step and its redirect have been timed.
     void recover(Redirect redirect, const Step &step, u64 next_pc) {
-        if (run_ahead && redirect == Redirect::Mispredicted)
+        if (redirect == Redirect::Mispredicted && follows_wrong_paths())
             abandon_path(step, next_pc);
+    }
+    // Ahead of take(), for a System step that has trapped.
+    void recover_from_trap(const Step &step) {
+        if (refill_in_vain)
+            abandon_path(step, step.pc);
     }
 
     // Brings the timer, or mcycle and minstret, up to the clock.
@@ -117,7 +125,8 @@ public:
     Clock &access_clock; // the timing's
     Ram &ram;
     FirstLevel l1i, l1d;
-    std::optional<RunAhead> run_ahead; // with a scoreboard
+    std::optional<RunAhead> run_ahead;          // with a scoreboard
+    std::optional<RefillInVain> refill_in_vain; // with fetch.wrong_paths, and no scoreboard
     ProtectionStack protection;
     Mmu mmu;
     Core core;
@@ -150,6 +159,7 @@ private:
     std::variant<u64, Trap> access(Range bytes, Access access, const Context &context);
     std::optional<Trap> misaligned_integer_access(const Step &step) const;
     void time_divide(const Step &step);
+    bool follows_wrong_paths() const { return run_ahead || refill_in_vain; }
     void abandon_path(const Step &step, u64 next_pc);
     u64 guess_in_vain(const Instruction &instruction, u64 pc);
     void finish_alone(const Step &step);

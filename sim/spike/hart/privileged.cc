@@ -48,8 +48,10 @@ std::optional<Trap> Hart::execute_alone(const Step &step) {
     timing->begin_execution(step.operation);
     const std::optional<Trap> trap = execute(step);
     timing->end_alone();
-    if (trap)
+    if (trap) {
+        recover_from_trap(step);
         return trap;
+    }
 
     const Kind kind = step.operation.kind;
     ++instructions;
@@ -60,7 +62,7 @@ std::optional<Trap> Hart::execute_alone(const Step &step) {
                     l1d.send_atomic(l1d.line_of(accessed), kind_of_atomic(step, accesses_passed)));
     clock.stall(kind == Kind::TrapReturn ? Stall::Trap : Stall::System,
                 pipeline.cycles_alone(step.operation));
-    if (run_ahead && step.operation.flushes)
+    if (step.operation.flushes && follows_wrong_paths())
         abandon_path(step, core.pc);
     if (counter)
         settle_counters(inhibit);

@@ -9,6 +9,10 @@ namespace {
 // How many fetches it makes before a branch has run, or a system instruction has committed.
 constexpr u32 fetches_past_branch = 5, fetches_past_flush = 8;
 
+// Likewise for Rocket, from the last word that it had queued: one for each stage up to memory, or
+// to write-back. Its fetches take two cycles.
+constexpr int stages_to_branch = 3, stages_to_flush = 4, fetch_stages = 2;
+
 // Spares most instructions their decoding.
 bool may_transfer_control(u32 bits) {
     return (bits & 0x73) == OpcodeBranch || (bits & 0x8003) == 0x8001 || (bits & 0xe07f) == 0x8002;
@@ -27,7 +31,9 @@ void Hart::abandon_path(const Step &step, u64 next_pc) {
     const u64 to_physical = step.physical - step.pc;
     const auto in_page = [&](u64 address) { return (address ^ step.pc) < page_size; };
     int left = step.op == Op::System ? fetches_past_flush : fetches_past_branch;
-    left -= pc != step.pc + step.length;
+    if (refill_in_vain)
+        left = timing->words_ahead + (step.op == Op::System ? stages_to_flush : stages_to_branch);
+    left -= pc != step.pc + step.length && !predictor.holds_target(step.pc);
     u64 word = pc == step.pc + step.length ? (pc - 1) / 4 : 0;
     for (Line held = l1i.line_of(step.physical); in_page(pc) && in_page(pc + 3);) {
         const u32 bits = ram.read<u32>(pc + to_physical);
@@ -39,15 +45,19 @@ void Hart::abandon_path(const Step &step, u64 next_pc) {
         const Line line =
             l1i.line_of((l1i.line_of(pc + to_physical) == held ? last : pc) + to_physical);
         if (std::exchange(held, line) != line && !l1i.cache.touch(line)) {
-            clock.stall(Stall::Icache, run_ahead->miss_in_vain(line, left));
+            if (run_ahead)
+                clock.stall(Stall::Icache, run_ahead->miss_in_vain(line, left));
+            else
+                refill_in_vain->begin(line, left + fetch_stages);
             break;
         }
         const u64 next = may_transfer_control(bits) ? guess_in_vain(decode(bits), pc) : last + 1;
-        left -= next != last + 1;
+        left -= next != last + 1 && !predictor.holds_target(pc);
         word = next == last + 1 ? word : 0;
         pc = next;
     }
-    run_ahead->restart();
+    if (run_ahead)
+        run_ahead->restart();
 }
 
 // Where the front end goes after an instruction that will not run.

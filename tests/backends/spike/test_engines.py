@@ -77,6 +77,8 @@ ROCKETS_MECHANISMS = {
     "core.csr_read_cycles": [1, 3],
     "core.multiply_bits": [0, 8],
     "fetch.bytes": [0, 4, 8],
+    "fetch.split_cycles": [0, 1],
+    "fetch.wrong_paths": [True, False],
     "branch.counter_bits": [1, 2],
     "branch.hash_bits": [0, 3],
     "branch.associative_targets": [0, 3, 28],

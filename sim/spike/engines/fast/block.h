@@ -32,8 +32,9 @@ struct Block {
     HostCode code = nullptr;
     u64 pc = dead, physical = 0;
     const TimingNode *entry = nullptr;
-    Progress whole; // of what `code` runs: every step but a final System one
-    Progress alone; // of that one, once it has run on a core that does not drain for it
+    Progress whole;      // of what `code` runs: every step but a final System one
+    int words_ahead = 0; // as in the state after that
+    Progress alone;      // of that one, once it has run on a core that does not drain for it
     Step last{};
     std::array<Block *, 8> successors{}; // the latest, for each Redirect and direction
     std::array<u8 *, 2> links{};         // for each direction, a jump that is yet to be aimed

@@ -45,6 +45,7 @@ Block *CodeCache::build(u64 pc, u64 physical, TimingNode *entry) {
         }
     } while (!hart.checkpoint_follows(block.last));
     block.whole.node = timing.graph.node_of(state);
+    block.words_ahead = state.words_ahead;
     block.steps = steps;
     steps_held += block.steps.size();
     block.code = translator.translate(block);

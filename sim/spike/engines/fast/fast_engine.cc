@@ -100,10 +100,12 @@ template <typename Blocks> void FastEngine<Blocks>::run_alone(Block &block) {
     blocks.issue_alone(block);
     hart.core.pc = step.pc;
     // Spike would throw this trap, and unwinding takes microseconds.
-    if (step.bits == ecall)
+    if (step.bits == ecall) {
+        hart.recover_from_trap(step);
         take({ecall_cause(hart.fetch_context)});
-    else if (const std::optional<Trap> raised = hart.execute_alone(step))
+    } else if (const std::optional<Trap> raised = hart.execute_alone(step)) {
         take(*raised);
+    }
 }
 
 template <typename Blocks> bool FastEngine<Blocks>::leave_early(const BlockStep &step) {

@@ -46,6 +46,7 @@ public:
     }
     [[gnu::always_inline]] void finish(const Block &block, Redirect redirect) {
         account(block.steps.data(), block.whole);
+        timing.words_ahead = block.words_ahead;
         hart.clock.tick(redirect != Redirect::None);
         hart.clock.stall(Stall::Branch, hart.pipeline.bubbles(redirect));
         timing.checkpoint();
@@ -59,6 +60,7 @@ public:
         hart.clock.tick(-u64{step.issued_at});
     }
     void issue_alone(Block &block) {
+        timing.words_ahead = node->state->words_ahead;
         if (hart.pipeline.serialises)
             return drain();
         if (!block.alone.node) {
