@@ -35,7 +35,7 @@ on_rtl = pytest.mark.needs("verilator")
         ({"backend": "rlt"}, "backend"),
         ({"platform": "boom"}, "cannot be confirmed"),
         ({"harts": 2}, "harts"),
-        ({"tee": "zion"}, "cannot be confirmed"),
+        ({"dtlb.entries": 64}, "cannot be confirmed"),
         ({"windows": 1}, "give 2 to"),
         ({"jobs": 0}, "give 1 or more"),
     ],
