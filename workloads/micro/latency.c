@@ -84,13 +84,22 @@ static double read_at_random(const volatile uint8_t *buffer, size_t size, size_t
     return (double)(cycles() - start) / (double)loads;
 }
 
+// The published method takes the best of long runs, and a cache that evicts at random takes long
+// to fill with a buffer of its own size.
+static double once_settled(const uint8_t *buffer, size_t size, size_t loads) {
+    double before, now = read_at_random(buffer, size, loads);
+    do {
+        before = now;
+        now = read_at_random(buffer, size, loads);
+    } while (now < 0.998 * before);
+    return now;
+}
+
 static void measure_random_reads(const uint8_t *buffer, size_t loads) {
     volatile size_t one_byte = 1; // so that the compiler keeps the same loop
     double hit = read_at_random(buffer, one_byte, loads);
-    for (size_t size = SMALLEST; size <= LARGEST; size *= 2) {
-        read_at_random(buffer, size, loads);
-        report_size("random", size, read_at_random(buffer, size, loads) - hit);
-    }
+    for (size_t size = SMALLEST; size <= LARGEST; size *= 2)
+        report_size("random", size, once_settled(buffer, size, loads) - hit);
 }
 
 int main(int argc, char **argv) {
