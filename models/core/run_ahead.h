@@ -11,8 +11,8 @@ namespace teesim {
 
 class RunAhead {
 public:
-    RunAhead(FirstLevel &l1i, const FirstLevel &l1d, const Clock &clock)
-        : l1i(l1i), l1d(l1d), clock(clock) {}
+    RunAhead(const Settings &settings, FirstLevel &l1i, const FirstLevel &l1d, const Clock &clock)
+        : l1i(l1i), l1d(l1d), clock(clock), most_lead(excess(settings.fetch.queue, 1)) {}
 
     // The part of a miss's `cycles` that the core waits for. `index` counts instructions.
     u32 miss(u32 cycles, u64 physical, u64 index) {
@@ -40,13 +40,17 @@ public:
         return left;
     }
 
+    // In words. `planned` is what it would be had the core not waited for data or a divide.
+    u32 lead(u32 planned) const { return std::min(planned + (clock.now() - reached()), most_lead); }
+    void note_divide(u32 cycles) { divide = {clock.now(), cycles}; }
+
 private:
     // In the queue and in decode, and about how long they and those before them take.
     static constexpr u64 queued_instructions = 9, queued_cycles = 12;
 
     // When the front end came to where the core now is.
     u64 reached() const {
-        const Range wait = l1d.latest_wait;
+        const Range wait = divide.base > l1d.latest_wait.base ? divide : l1d.latest_wait;
         const bool recent =
             wait.base >= restarted && clock.now() <= wait.base + wait.size + queued_cycles;
         return recent ? clock.now() - wait.size : clock.now();
@@ -60,6 +64,8 @@ private:
     const FirstLevel &l1d;
     const Clock &clock;
     std::optional<Miss> latest;
+    const u64 most_lead;
+    Range divide{0, 0}; // in cycles
     u64 restarted = 0;
 };
 

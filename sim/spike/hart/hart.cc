@@ -55,7 +55,7 @@ Hart::Hart(const Settings &settings, Board &board, Ram &ram, SharedLevels &share
       traps_misaligned(settings.isa.find("zicclsm") == std::string::npos) {
     mmu.awaits_refills = timing->reorders_accesses();
     if (pipeline.has_scoreboard)
-        run_ahead.emplace(l1i, l1d, clock);
+        run_ahead.emplace(settings, l1i, l1d, clock);
     else if (settings.fetch.wrong_paths && settings.fetch.bytes && !settings.core.window)
         refill_in_vain.emplace(l1i, clock);
     if (protection.has_tweaks() && settings.rvas.tweak_entries)
@@ -139,9 +139,12 @@ std::optional<Trap> Hart::execute(const Step &step) {
 void Hart::time_divide(const Step &step) {
     const Operand dividend = operand_of(core.x[step.rs1()], step);
     const Operand divisor = operand_of(core.x[step.rs2()], step);
-    if (!pipeline.iterates(Kind::Divide))
-        return access_clock.stall(Stall::Divide,
-                                  pipeline.divide_cycles(dividend.magnitude, divisor.magnitude));
+    if (!pipeline.iterates(Kind::Divide)) {
+        const u32 cycles = pipeline.divide_cycles(dividend.magnitude, divisor.magnitude);
+        if (run_ahead && cycles)
+            run_ahead->note_divide(cycles);
+        return access_clock.stall(Stall::Divide, cycles);
+    }
     const bool remainder = step.funct3 & 2;
     const bool negative = dividend.negative != (divisor.negative && !remainder);
     timing->unit.load_divide(dividend.magnitude, divisor.magnitude,

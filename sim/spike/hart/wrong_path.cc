@@ -6,11 +6,8 @@ namespace teesim {
 
 namespace {
 
-// How many fetches it makes before a branch has run, or a system instruction has committed.
-constexpr u32 fetches_past_branch = 5, fetches_past_flush = 8;
-
-// Likewise for Rocket, from the last word that it had queued: one for each stage up to memory, or
-// to write-back. Its fetches take two cycles.
+// Beyond the words that it had queued, the front end fetches one for each stage until a branch has
+// run, or a system instruction has committed. Rocket's fetches take two cycles.
 constexpr int stages_to_branch = 3, stages_to_flush = 4, fetch_stages = 2;
 
 // Spares most instructions their decoding.
@@ -30,9 +27,11 @@ void Hart::abandon_path(const Step &step, u64 next_pc) {
 
     const u64 to_physical = step.physical - step.pc;
     const auto in_page = [&](u64 address) { return (address ^ step.pc) < page_size; };
-    int left = step.op == Op::System ? fetches_past_flush : fetches_past_branch;
-    if (refill_in_vain)
-        left = timing->words_ahead + (step.op == Op::System ? stages_to_flush : stages_to_branch);
+    const bool system = step.op == Op::System;
+    int left = timing->words_ahead;
+    if (run_ahead) // a system instruction is taken to have filled the queue
+        left = run_ahead->lead(system ? ~0U : left + 1);
+    left += system ? stages_to_flush : stages_to_branch;
     left -= pc != step.pc + step.length && !predictor.holds_target(step.pc);
     u64 word = pc == step.pc + step.length ? (pc - 1) / 4 : 0;
     for (Line held = l1i.line_of(step.physical); in_page(pc) && in_page(pc + 3);) {

@@ -52,7 +52,7 @@ struct FrontEnd {
     SharedLevels shared{settings};
     FirstLevel l1i{settings, settings.l1i, shared, clock},
         l1d{settings, settings.l1d, shared, clock};
-    RunAhead ahead{l1i, l1d, clock};
+    RunAhead ahead{settings, l1i, l1d, clock};
 };
 
 } // namespace
