@@ -43,7 +43,8 @@ Pipeline::Pipeline(const Settings &settings)
       csr_read(settings.core.csr_read_cycles),
       fetch_bytes(settings.core.window ? 0 : settings.fetch.bytes),
       fetch_queue(settings.fetch.queue), split_cycles(settings.fetch.split_cycles),
-      queued_bubbles(fetch_bytes ? static_cast<int>(settings.branch.decode_cycles) : 0) {
+      queued_bubbles(fetch_bytes ? static_cast<int>(settings.branch.decode_cycles) : 0),
+      first_to_end_cycle(fetch_bytes && width > 1 ? Redirect::Mispredicted : Redirect::Predicted) {
     latency.fill(1);
     for (const auto &[kind, cycles] : {
              std::pair{Kind::Load, settings.core.load_cycles},
@@ -191,7 +192,8 @@ u32 Pipeline::issue(PipelineState &state, const Operation &operation) const {
 
     ++state.issued;
     state.pipes_taken |= pipe;
-    const bool ran_late = until_early > delay;
+    const bool overtakes = operation.kind == Kind::Alu && state.wait[operation.destination] > 1;
+    const bool ran_late = until_early > delay || overtakes;
     u32 ready = result_cycles(operation) + (ran_late ? late_stages : 0);
     if (has_scoreboard)
         ready = state.scoreboard.issue(operation, ready);
@@ -204,12 +206,12 @@ u32 Pipeline::issue(PipelineState &state, const Operation &operation) const {
     return delay;
 }
 
-// Nothing issues beside a taken branch.
+// Only a fetch queue can have a taken branch's target ready to issue beside it.
 u32 Pipeline::redirect(PipelineState &state, Redirect redirect) const {
     state.awaits = state.slots_at_wait = 0;
     if (redirect == Redirect::None)
         return 0;
-    const u32 cycles = pass(state, 1 + bubbles(redirect));
+    const u32 cycles = pass(state, ends_cycle(redirect) + bubbles(redirect));
     state.in_sequence = false;
     if (redirect == Redirect::Decoded || has_scoreboard) // whose core knows no target sooner
         state.words_ahead -= queued_bubbles;

@@ -2,7 +2,8 @@
 //
 // An instruction issues once a slot, its pipe and its operands are free. Memory operations share
 // one pipe; branches, multiplies and floating point share the other; integer ALU work takes
-// either. ALU work, branches and store data can take their operands a few stages late.
+// either. ALU work, branches and store data can take their operands a few stages late. So does ALU
+// work whose destination has a write on its way, since results have to arrive in order.
 //
 // Cache misses, walks and long divides freeze the whole pipeline, so they add to the time and
 // leave the state alone. The state is relative to the current cycle, which lets it be memoised.
@@ -104,7 +105,8 @@ public:
     u32 issue_alone(PipelineState &state, const Operation &operation) const; // less cycles_alone()
     u32 drain(PipelineState &state) const;
 
-    // Of the cycles that redirect() returns, those lost to the front end.
+    // The cycles that redirect() returns: the branch's own, and those lost to the front end.
+    bool ends_cycle(Redirect redirect) const { return redirect >= first_to_end_cycle; }
     u32 bubbles(Redirect redirect) const { return redirect_bubbles[static_cast<u8>(redirect)]; }
     u32 cycles_alone(Kind kind) const { return latency[static_cast<u8>(kind)]; }
     u32 cycles_alone(const Operation &operation) const;
@@ -129,6 +131,7 @@ private:
     u32 narrow_load, fp_load, fp_to_integer, csr_read;
     u32 fetch_bytes, fetch_queue, split_cycles;
     int queued_bubbles; // those of Redirect::Decoded, if they fall on the fetch queue
+    Redirect first_to_end_cycle;
     std::array<u32, kinds> latency;
     std::array<u32, 4> redirect_bubbles;
 };

@@ -4,10 +4,12 @@
 
 #define CLOBBERS "t0", "t1", "t2", "t3", "t4", "t5", "t6", "a2", "a3", "a4", "a5", "memory"
 
-// The body, a counter and a branch, all in registers.
+// The body, a counter and a branch, all in registers. The loop begins two bytes before a boundary
+// of eight, as the original of the empty one does, which thus takes two fetches.
 #define IN_REGISTERS(name, body)                                                                   \
     static void name(long iterations) {                                                            \
-        __asm__ volatile("li a3, 1\n.balign 8\n1:\n" body "\naddi %0, %0, -1\nbnez %0, 1b"         \
+        __asm__ volatile("li a3, 1\n.balign 8\nc.nop\nc.nop\nc.nop\n1:\n" body                     \
+                         "\naddi %0, %0, -1\nbnez %0, 1b"                                          \
                          : "+r"(iterations)                                                        \
                          :                                                                         \
                          : CLOBBERS);                                                              \

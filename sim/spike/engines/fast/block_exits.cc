@@ -77,7 +77,8 @@ void Translator::shortcut_exit(Block &block, bool taken, const u32 *busy) {
         unsettled.add(code.jump_if(NotEqual));
     }
     code.op(Move, Wide, rax, in_hart(hart.clock.address()));
-    code.op_immediate(Add, Wide, rax, block.whole.cycles + taken);
+    const bool ends_cycle = taken && hart.pipeline.ends_cycle(Redirect::Predicted);
+    code.op_immediate(Add, Wide, rax, block.whole.cycles + ends_cycle);
     code.op(Cmp, Wide, rax, in_hart(&hart.deadline));
     unsettled.add(code.jump_if(AboveOrEqual));
 

@@ -47,7 +47,7 @@ public:
     [[gnu::always_inline]] void finish(const Block &block, Redirect redirect) {
         account(block.steps.data(), block.whole);
         timing.words_ahead = block.words_ahead;
-        hart.clock.tick(redirect != Redirect::None);
+        hart.clock.tick(hart.pipeline.ends_cycle(redirect));
         hart.clock.stall(Stall::Branch, hart.pipeline.bubbles(redirect));
         timing.checkpoint();
     }
