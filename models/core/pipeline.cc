@@ -40,7 +40,7 @@ Pipeline::Pipeline(const Settings &settings)
       divide_bits(settings.core.divide_bits), store_to_load(settings.core.store_to_load_cycles),
       replay_cycles(settings.core.replay_cycles), narrow_load(settings.core.narrow_load_cycles),
       fp_load(settings.fpu.load_cycles), fp_to_integer(settings.fpu.to_integer_cycles),
-      csr_read(settings.core.csr_read_cycles),
+      fp_compare(settings.fpu.compare_cycles), csr_read(settings.core.csr_read_cycles),
       fetch_bytes(settings.core.window ? 0 : settings.fetch.bytes),
       fetch_queue(settings.fetch.queue), split_cycles(settings.fetch.split_cycles),
       queued_bubbles(fetch_bytes ? static_cast<int>(settings.branch.decode_cycles) : 0),
@@ -113,7 +113,7 @@ u32 Pipeline::result_cycles(const Operation &operation) const {
     else if (kind == Kind::Atomic)
         own = std::max(cycles_alone(Kind::Load), operation.traits & Short ? narrow_load : 0);
     else if ((kind == Kind::FpMove || kind == Kind::FpConvert) && !to_fp)
-        own = fp_to_integer;
+        own = operation.sources[1] && fp_compare ? fp_compare : fp_to_integer;
     else if (kind >= Kind::Alone)
         own = csr_read;
     else if (iterates(kind))

@@ -128,7 +128,7 @@ private:
 
     bool iterative, write_hazards;
     u32 late_stages, divide_bits, store_to_load, replay_cycles;
-    u32 narrow_load, fp_load, fp_to_integer, csr_read;
+    u32 narrow_load, fp_load, fp_to_integer, fp_compare, csr_read;
     u32 fetch_bytes, fetch_queue, split_cycles;
     int queued_bubbles; // those of Redirect::Decoded, if they fall on the fetch queue
     Redirect first_to_end_cycle;

@@ -30,7 +30,7 @@ ONLY_IN_ORDER |= {
     *_keys_under("fetch."),
 }
 ONLY_IN_ORDER |= {f"core.{kind}_cycles" for kind in ("narrow_load", "csr_read", "replay")}
-ONLY_IN_ORDER |= {"fpu.load_cycles", "fpu.to_integer_cycles"}
+ONLY_IN_ORDER |= {f"fpu.{kind}_cycles" for kind in ("load", "to_integer", "compare")}
 ONLY_FOR_ENCLAVES = {"runtime.port", "runtime.verify", "modules"}
 ONLY_FOR_ENCLAVES |= {"memory.fragmentation", "memory.placement"}
 

@@ -34,7 +34,8 @@ void Hart::abandon_path(const Step &step, u64 next_pc) {
     left += system ? stages_to_flush : stages_to_branch;
     left -= pc != step.pc + step.length && !predictor.holds_target(step.pc);
     u64 word = pc == step.pc + step.length ? (pc - 1) / 4 : 0;
-    for (Line held = l1i.line_of(step.physical); in_page(pc) && in_page(pc + 3);) {
+    Line held = l1i.line_of(step.physical);
+    for (u32 depth = 0; in_page(pc) && in_page(pc + 3); ++depth) {
         const u32 bits = ram.read<u32>(pc + to_physical);
         const u64 last = pc + length_of(bits) - 1;
         left -= (pc / 4 != word) + (last / 4 != pc / 4);
@@ -45,7 +46,7 @@ void Hart::abandon_path(const Step &step, u64 next_pc) {
             l1i.line_of((l1i.line_of(pc + to_physical) == held ? last : pc) + to_physical);
         if (std::exchange(held, line) != line && !l1i.cache.touch(line)) {
             if (run_ahead)
-                clock.stall(Stall::Icache, run_ahead->miss_in_vain(line, left));
+                clock.stall(Stall::Icache, run_ahead->miss_in_vain(line, left, depth));
             else
                 refill_in_vain->begin(line, left + fetch_stages);
             break;
