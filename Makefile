@@ -51,8 +51,9 @@ layouts: .venv/.teesim
 
 accuracy: .venv/.teesim
 	$(BIN)/teesim reproduce validation
-	(echo; sed -n '/^## Against Linux/,$$p' docs/validation/accuracy.md) >> results/validation/accuracy.md
-	cp results/validation/accuracy.md docs/validation/
+	sed -i '/^## Against Linux/,$$!d' docs/validation/accuracy.md
+	echo | cat results/validation/accuracy.md - docs/validation/accuracy.md > results/accuracy.md
+	mv results/accuracy.md docs/validation/
 
 crosscheck: .venv/.teesim
 	$(BIN)/teesim reproduce crosscheck

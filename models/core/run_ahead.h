@@ -35,7 +35,10 @@ public:
     // `depth` instructions down a wrong path. Gives the wait.
     u32 miss_in_vain(Line line, u32 age, u32 depth) {
         const u32 cycles = l1i.fetch_aside(line);
-        const u32 left = excess(std::min(reached(depth), clock.now() - age) + cycles, clock.now());
+        u64 start = clock.now() - age;
+        if (depth + 1 < queued_instructions) // or it had no room until the core went on
+            start = std::min(start, reached());
+        const u32 left = excess(start + cycles, clock.now());
         if (left == 0)
             l1i.cache.access(line, false);
         return left;
@@ -49,11 +52,11 @@ private:
     // In the queue and in decode, and about how long they and those before them take.
     static constexpr u64 queued_instructions = 9, queued_cycles = 12;
 
-    // When the front end came to where the core now is, or that many instructions further.
-    u64 reached(u32 further = 0) const {
+    // When the front end came to where the core now is.
+    u64 reached() const {
         const Range wait = divide.base > l1d.latest_wait.base ? divide : l1d.latest_wait;
-        const bool recent = wait.base >= restarted &&
-                            clock.now() + further <= wait.base + wait.size + queued_cycles;
+        const bool recent =
+            wait.base >= restarted && clock.now() <= wait.base + wait.size + queued_cycles;
         return recent ? clock.now() - wait.size : clock.now();
     }
 

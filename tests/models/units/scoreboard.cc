@@ -117,7 +117,7 @@ TEST_CASE("run-ahead: a line that is fetched in vain is kept only behind a long 
     CHECK(!front.l1i.cache.touch(7));
     front.l1d.latest_wait = {front.clock.now(), dram_latency};
     front.clock.tick(dram_latency);
-    CHECK(front.ahead.miss_in_vain(8, 3, 16) == dram_latency - 3); // more than its queue holds
+    CHECK(front.ahead.miss_in_vain(8, 3, 8) == dram_latency - 3); // more than its queue holds
     CHECK(front.ahead.miss_in_vain(7, 3, 1) == 0);
     CHECK(front.l1i.cache.touch(7));
 }
