@@ -50,18 +50,21 @@ def _tlb_bits(settings: Settings, tlb: str) -> int:
 def _cache_bits(settings: Settings, cache: str) -> int:
     lines, ways = settings[f"{cache}.size"] // settings["cache.line"], settings[f"{cache}.ways"]
     sets = lines // ways
-    order = {"random": 0, "fifo": sets * _log2(ways)}.get(settings[f"{cache}.replacement"], lines)
+    by_policy = {"random": 0, "lfsr": 0, "fifo": sets * _log2(ways), "tree": lines - sets}
+    order = by_policy.get(settings[f"{cache}.replacement"], lines)
     return int(lines * (_buffered_line_bits(settings) - _log2(sets) + STATE_BITS) + order)
 
 
 def _predictor_bits(settings: Settings) -> int:
     target = _virtual_bits(settings) - 1
     tag = target - _log2(settings["branch.targets"])
+    tables = settings["branch.targets"] * (tag + target)
+    tables += settings["branch.indirect_targets"] * target
     return int(
-        2 * settings["branch.counters"]
+        settings.get("branch.counter_bits", 2) * settings["branch.counters"]
         + settings["branch.history_bits"]
-        + settings["branch.targets"] * (tag + target)
-        + (settings["branch.return_stack"] + settings["branch.indirect_targets"]) * target
+        + (settings.get("branch.associative_targets", 0) * 2 * target or tables)
+        + settings["branch.return_stack"] * target
     )
 
 
@@ -70,6 +73,7 @@ def _buffer_bits(settings: Settings) -> int:
     store, ahead = ADDRESS_BITS + WORD_BITS, [settings[f"l1{x}.prefetch_lines"] for x in "id"]
     lines = settings["l1d.requests"] + PREFETCH_STREAMS * sum(ahead)
     bits = lines * _buffered_line_bits(settings) + settings["l1d.store_buffer"] * store
+    bits += 8 * settings.get("fetch.bytes", 0) * settings.get("fetch.queue", 0)
     if window := settings["core.window"]:
         bits += window * (_virtual_bits(settings) + WORD_BITS)
         bits += settings["core.load_queue"] * ADDRESS_BITS + settings["core.store_queue"] * store

@@ -25,7 +25,7 @@ def test_an_enclave_on_rocket_agrees_with_the_model_until_a_cost_is_made_wrong(t
     assert "unseen/allocation" in (tmp_path / "accuracy.md").read_text(encoding="utf-8")
 
     settings = load_experiment(catalogue("configs/experiments")[UNSEEN]).settings_at(one)
-    wrong = teesim.run(settings.pop("workload"), settings | {"core.load_cycles": 6})
+    wrong = teesim.run(settings.pop("workload"), settings | {"l1d.miss_cycles": 90})
     table.loc[table["backend"] == "spike", "cycles"] = wrong.cycles
     assert verdicts(table)["worst"] == verdicts(table)["mean"] == "differs"
 

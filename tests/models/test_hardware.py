@@ -195,7 +195,7 @@ def test_each_timing_setting_moves_its_own_kernel():
             "l2.replacement": "plru",
             "trap.extra_cycles": 100,
             "core.fence_cycles": 17,
-            "dram.latency": "235ns",
+            "dram.latency": "241ns",
         }
     )
     moved = {name: after[name] - before[name] for name in before if after[name] != before[name]}

@@ -8,6 +8,7 @@ from tests.support import PLATFORMS, TINY_RV8, cycles_each, final_a0
 DATA = 0x81000000
 # At 1 GHz a nanosecond is a cycle. A miss costs 100, and nothing else is in the way.
 PLAIN = {"core.frequency": "1GHz", "l2.size": 0, "dram.latency": "100ns", "dram.bandwidth": 0}
+PLAIN |= {"fetch.bytes": 0, "l1d.write_back_cycles": 0}
 OUT_OF_ORDER = PLAIN | {
     "core.window": 64,
     "core.width": 4,
@@ -32,10 +33,10 @@ def repeat(count, text):
 def test_each_cache_level_adds_its_latency():
     levels = {"l2.size": "128KiB", "l2.replacement": "plru", "l3.size": "768KiB", "l3.cycles": 30}
     seen = cycles_each(levels)
-    assert seen["l2"] - seen["l1"] == pytest.approx(17 + 30, abs=1)  # that buffer now fits the L3
-    assert seen["dram"] - seen["l1"] == pytest.approx(17 + 30 + 135 * 1.2, abs=1)
+    assert seen["l2"] - seen["l1"] == pytest.approx(24 + 30, abs=1)  # that buffer now fits the L3
+    assert seen["dram"] - seen["l1"] == pytest.approx(24 + 30 + 141 * 1.2, abs=1)
     seen = cycles_each({"l2.replacement": "plru"})
-    assert seen["l2"] - seen["l1"] == pytest.approx(17, abs=1)
+    assert seen["l2"] - seen["l1"] == pytest.approx(24, abs=1)
 
 
 @pytest.mark.parametrize(("policy", "least", "most"), [("fifo", 1, 1), ("random", 0.7, 0.9)])

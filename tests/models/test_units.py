@@ -20,8 +20,9 @@ def program():
 
 @pytest.mark.parametrize("title", TITLES)
 def test_model(program, title):
+    pattern = title.replace(",", "?")  # a comma would begin another
     done = subprocess.run(
-        [program, f"--test-case={title}"], cwd=ROOT, capture_output=True, text=True, timeout=60
+        [program, f"--test-case={pattern}"], cwd=ROOT, capture_output=True, text=True, timeout=60
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.search(r"test cases: +1 \| +1 passed", done.stdout), done.stdout

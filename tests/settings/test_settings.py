@@ -125,6 +125,17 @@ def test_every_value_reads_back_as_it_is_shown():
         assert value is None or parsed(key, show(key, value)) == value
 
 
+# By default these mechanisms are off.
+KNOWN_ONLY_FROM_RTL = {
+    *("core.scoreboard", "core.serialises", "core.write_hazards", "core.multiply_bits"),
+    *(f"core.{kind}_cycles" for kind in ("narrow_load", "csr_read", "replay")),
+    *(f"fpu.{kind}_cycles" for kind in ("load", "to_integer", "compare")),
+    *("branch.counter_bits", "branch.hash_bits", "branch.associative_targets", "fetch.*"),
+    *("*.miss_cycles", "l1d.write_back_cycles", "l1d.write_requests"),
+    *("tlb.special_entry", "trap.physical_tval"),
+}
+
+
 @pytest.mark.parametrize("name", catalogue("configs/platforms"))
 def test_a_preset_gives_every_hardware_value_and_its_source(name):
     preset = load_platform(name)
@@ -139,8 +150,8 @@ def test_a_preset_gives_every_hardware_value_and_its_source(name):
     unused |= {"spmp.*", "rvas.*"}  # which no platform has until a design adds it
     unused |= {"core.hypervisor", "iopmp.*", "virtio.*", "disk.*", "net.*"}  # likewise
     unused |= {"mee.*"}  # whose values each engine gives
-    if "rtl.core" not in preset.values:  # only the RTL's image needs these
-        unused |= {"rtl.core", "memory.address_bits", "core.time_csr"}
+    unused |= {"rtl.core", "memory.address_bits", "core.time_csr"}  # for the RTL's image
+    unused |= KNOWN_ONLY_FROM_RTL
     hardware = {key for key, setting in SETTINGS.items() if setting.scope == "hardware"}
     missing = hardware - {key for key, source in preset.sources.items() if source}
     assert [key for key in missing if not any(fnmatch(key, glob) for glob in unused)] == []

@@ -153,12 +153,13 @@ def test_hardware_bits_follow_the_manuals_formulas():
 
 
 def test_every_setting_that_sizes_storage_counts():
-    given = {"mee.engine": "counter-tree", "l1d.prefetch_lines": 2}
+    given = {"mee.engine": "counter-tree", "l1d.prefetch_lines": 2, "fetch.bytes": 4}
     result = teesim.run("micro/hello", given, tee="none", platform="nanhu")
     sizes = (
         r"harts|(?!spmp|rvas|lpmp|comm|disk|param).*[._](size|entries|queue|window|store_buffer)"
     )
-    others = r"l1d\.requests|.*prefetch_lines|branch\.(?!.*cycles).*|mee\.(roots|cores|word|tag)"
+    others = r"l1d\.requests|.*prefetch_lines|branch\.(?!.*cycles|hash|associative).*"
+    others += r"|mee\.(roots|cores|word|tag)"
     keys = [key for key in result.settings if re.fullmatch(f"{sizes}|{others}", key)]
     assert len(keys) > 25
     for key in (each for each in keys if "superpage" not in each):

@@ -87,7 +87,7 @@ def test_preemption_keeps_each_enclaves_floating_point_state(port):
 
 def test_the_timer_ticks_and_yields_as_set():
     settings = {"scheduler.tick": "100us", "scheduler.slice": 5, "runtime.verify": False}
-    result = teesim.run("rv8/sha512", settings, args="5000")
+    result = teesim.run("rv8/sha512", settings, args="20000")
     ticks = result.counters["traps.interrupts"]
     assert ticks == pytest.approx(result.phases["run"] / 120_000, rel=0.06)
     assert result.counters["scheduler.preemptions"] == ticks // 5

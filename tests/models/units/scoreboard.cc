@@ -73,16 +73,16 @@ TEST_CASE("scoreboard: only a multiply follows a multiply at once") {
     CHECK(cycles_of_round({{Kind::Multiply}, {Kind::Alu}}) == 3);
 }
 
-TEST_CASE("scoreboard: a CSR holds up the ALU until it commits, and not a load") {
+TEST_CASE("scoreboard: a CSR holds up the ALU until it commits, and not a store") {
     const Operation read{Kind::Alone, 1};
     CHECK(cycles_of_round({read, {Kind::Alu}}) == 3);
     CHECK(cycles_of_round({read, {Kind::Alu, 0, {1}}}) == 4);
-    CHECK(cycles_of_round({read, {Kind::Store}}) == 3);
+    CHECK(cycles_of_round({read, {Kind::Store}, read, {Kind::Store}}) == 2 + 3);
 }
 
 TEST_CASE("scoreboard: a flush waits for its commit, and fence.i for each set") {
     CHECK(cycles_of_round({{Kind::CsrWrite}}) == flush_cycles);
-    CHECK(cycles_of_round({{Kind::Load, 1}, {Kind::CsrWrite}}) == 3 + 1 + flush_cycles);
+    CHECK(cycles_of_round({{Kind::Load, 1}, {Kind::CsrWrite}}) == 3 + flush_cycles);
     CHECK(cycles_of_round({{Kind::FetchFence}}) == flush_cycles + 4096 / 4 / line_size);
 }
 
