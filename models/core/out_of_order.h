@@ -94,7 +94,7 @@ private:
         }
 
     private:
-        static u8 index(u64 key) { return SettledLines::index(key) >> 4; }
+        static u8 index(u64 key) { return scatter(key) >> 4; }
         std::array<std::pair<u64, u64>, 256> slots{};
     };
 

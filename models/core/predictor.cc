@@ -29,11 +29,12 @@ Predictor::Predictor(const Settings &settings)
     : counters(settings.branch.counters,
                settings.branch.counter_bits == 1 ? strongly_not_taken : weakly_not_taken),
       taken_before(settings.branch.associative_targets ? 1024 : settings.branch.targets, 0),
+      last_target(settings.branch.indirect_targets, 0),
       history_mask(low_bits(settings.branch.history_bits) & counters.mask),
-      hashes(hashes_of(settings, history_mask)),
+      hashes(hashes_of(settings, history_mask)), returns(settings.branch.return_stack),
+      knows_empty_stack(settings.core.scoreboard || settings.branch.associative_targets),
       counter_step(settings.branch.counter_bits == 1 ? strongly_taken : 1),
-      knows_empty_stack(settings.core.scoreboard), buffer(settings.branch.associative_targets),
-      last_target(settings.branch.indirect_targets, 0), returns(settings.branch.return_stack) {}
+      buffer(settings.branch.associative_targets) {}
 
 u64 Predictor::exchange(u64 pc, u64 target) {
     return buffer.exchange(pc, target, [this](u64 unsettled) { taken_before[unsettled] = 0; });

@@ -3,6 +3,7 @@
 // associative buffer.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "models/core/target_buffer.h"
@@ -23,10 +24,8 @@ public:
     explicit Predictor(const Settings &settings);
 
     Redirect branch(u64 pc, unsigned length, bool taken) {
-        u16 &counter = counter_of(pc, length);
-        const bool guess = counter > weakly_not_taken;
-        counter += counter_step * ((taken & (counter < strongly_taken)) -
-                                   (!taken & (counter > strongly_not_taken)));
+        u8 &counter = counter_of(pc, length);
+        const bool guess = says_taken(std::exchange(counter, trained(counter, taken)));
         history = (history << 1 | taken) & history_mask;
         const Redirect if_right = taken ? jump(pc) : Redirect::None;
         return judge(guess == taken, if_right);
@@ -35,14 +34,14 @@ public:
     Redirect jump(u64 pc) {
         if (taken_before[pc] == pc)
             return Redirect::Predicted;
-        const bool held = buffer.exists() && exchange(pc, pc) != 0;
+        const bool held = associative() && exchange(pc, pc) != 0;
         taken_before[pc] = pc;
         return held ? Redirect::Predicted : Redirect::Decoded;
     }
 
     Redirect indirect(u64 pc, u64 target) {
         guessed_target =
-            buffer.exists() ? exchange(pc, target) : std::exchange(last_target[pc], target);
+            associative() ? exchange(pc, target) : std::exchange(last_target[pc], target);
         return judge(guessed_target == target, Redirect::Predicted);
     }
 
@@ -56,22 +55,20 @@ public:
     // An associative buffer is what knows a return before it is decoded, and stands in for a stack
     // that is empty.
     Redirect return_to(u64 pc, u64 target) {
-        if (buffer.exists() && depth == 0)
+        if (associative() && depth == 0)
             return indirect(pc, target);
         guessed_target = pop_return();
-        return judge(guessed_target == target, buffer.exists() ? jump(pc) : Redirect::Predicted);
+        return judge(guessed_target == target, associative() ? jump(pc) : Redirect::Predicted);
     }
 
     // For a wrong path, which trains nothing. A target of 0 is none.
-    bool guesses_taken(u64 pc, unsigned length) {
-        return counter_of(pc, length) > weakly_not_taken;
-    }
+    bool guesses_taken(u64 pc, unsigned length) { return says_taken(counter_of(pc, length)); }
     u64 latest_target(u64 pc) {
-        return buffer.exists() ? buffer.peek(pc).value_or(0) : last_target[pc];
+        return associative() ? buffer.peek(pc).value_or(0) : last_target[pc];
     }
     bool holds_target(u64 pc) const { return buffer.peek(pc).has_value(); } // ahead of decoding
     u64 pop_return() {
-        const u64 address = depth == 0 && (knows_empty_stack || buffer.exists()) ? 0 : returns[top];
+        const u64 address = depth == 0 && knows_empty_stack ? 0 : returns[top];
         top = (top ? top : returns.size()) - 1;
         depth -= depth > 0;
         return address;
@@ -98,14 +95,25 @@ public:
         return (word ^ (word >> __builtin_ctzll(counters.mask + 1) & 3)) & counters.mask;
     }
 
-    // A branch whose counter is already strong its way, and that if taken is in `taken_before`,
-    // changes nothing but `history`. These are public so that a simulator can skip the call.
-    static constexpr u16 strongly_not_taken = 0, weakly_not_taken = 1, strongly_taken = 3;
-    Table<u16> counters;
+    // The rest is public so that a simulator can do the common cases without a call.
+    static constexpr u8 strongly_not_taken = 0, weakly_not_taken = 1, strongly_taken = 3;
+    static bool says_taken(u8 counter) { return counter > weakly_not_taken; }
+    u8 trained(u8 counter, bool taken) const {
+        return std::clamp<int>(counter + (taken ? counter_step : -counter_step), strongly_not_taken,
+                               strongly_taken);
+    }
+    bool associative() const { return buffer.exists(); }
+
+    Table<u8> counters;
     Table<u64> taken_before; // beside an associative buffer, only a list of its settled entries
+    Table<u64> last_target;
     u64 history = 0;
     const u64 history_mask;
     std::vector<u32> hashes; // what each history mixes into the index, unless that is itself
+    std::vector<u64> returns;
+    u32 top = 0, depth = 0;
+    const bool knows_empty_stack;
+    u64 mispredictions = 0;
 
 private:
     Redirect judge(bool right, Redirect if_right) {
@@ -114,17 +122,13 @@ private:
     }
     u64 exchange(u64 pc, u64 target);
 
-    u16 &counter_of(u64 pc, unsigned length) {
+    u8 &counter_of(u64 pc, unsigned length) {
         const u64 mixed = hashes.empty() ? history : hashes[history];
         return counters.entries[counter_index(pc, length) ^ mixed];
     }
 
     int counter_step;
-    bool knows_empty_stack;
     TargetBuffer buffer;
-    Table<u64> last_target;
-    std::vector<u64> returns;
-    u64 top = 0, depth = 0, mispredictions = 0;
 };
 
 } // namespace teesim

@@ -18,23 +18,33 @@ namespace teesim {
 using Line = u32;
 constexpr Line no_line = ~Line{0};
 
+// 12 bits that set apart the lines of equally aligned buffers, which programs walk in step.
+constexpr u32 scatter(u32 key) { return key * 0x9e3779b1 >> 20; }
+
 // Lines on which a read, or a write, is known to hit and to change nothing in a cache.
 // Whoever skips accesses adds lines; the cache removes them.
 struct SettledLines {
-    static constexpr unsigned index_bits = 12;
-    // Scatters the lines of equally aligned buffers, which programs walk in step.
-    static constexpr u32 scatter = 0x9e3779b1;
-    static u32 index(Line line) { return line * scatter >> (32 - index_bits); }
+    struct Slot {
+        u32 readable = 0, writable = 0; // keys
+    };
 
-    SettledLines() { clear(); }
-    void add(Line line, bool write) { (write ? writable : readable)[index(line)] = line; }
-    void forget(Line line) { readable[index(line)] = writable[index(line)] = no_line; }
-    void clear() {
-        readable.fill(no_line);
-        writable.fill(no_line);
+    // A line's key is its number plus `bias`. Its slot is the key's low half, plus `spread` for
+    // each step of the high half.
+    SettledLines(u32 bias, u32 spread) : bias(bias), spread(spread) { slots[0] = {1, 1}; }
+    u32 key_of(Line line) const { return line + bias; }
+    u16 index_of(u32 key) const { return key + (key >> 16) * spread; }
+
+    void add(Line line, bool write) {
+        Slot &slot = slots[index_of(key_of(line))];
+        (write ? slot.writable : slot.readable) = key_of(line);
+    }
+    void forget(Line line) {
+        const u32 of_another_slot = key_of(line) ^ 1;
+        slots[index_of(key_of(line))] = {of_another_slot, of_another_slot};
     }
 
-    std::array<Line, 1 << index_bits> readable, writable;
+    const u32 bias, spread;
+    std::array<Slot, 1 << 16> slots;
 };
 
 class Cache {
@@ -115,12 +125,12 @@ public:
 
     // Empties the cache without writing anything back.
     void invalidate() {
-        tags.assign(tags.size(), no_line);
+        for (Line &line : tags)
+            if (const Line held = std::exchange(line, no_line); settled && held != no_line)
+                settled->forget(held);
         sets.assign(sets.size(), {});
         if (policy)
             policy->note_invalidation();
-        if (settled)
-            settled->clear();
     }
 
     SettledLines *settled = nullptr;

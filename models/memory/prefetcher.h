@@ -49,9 +49,9 @@ private:
         u64 arrival = 0;
     };
 
-    Fetched &slot_of(Line line) { return fetched[SettledLines::index(line) / 16]; }
+    Fetched &slot_of(Line line) { return fetched[scatter(line) >> 4]; }
 
-    std::array<Fetched, (1 << SettledLines::index_bits) / 16> fetched{};
+    std::array<Fetched, 256> fetched{};
 };
 
 } // namespace teesim

@@ -80,9 +80,8 @@ void Tlb::insert(const TlbEntry &entry) {
     const Set set = set_of(entry.page.base, shift);
     const Range sector = Range::around(entry.page.base, page_shift + __builtin_ctz(sector_pages));
     Tag &tag = claim_tag(set, shift == page_shift ? sector : entry.page, entry.space);
-    // Software that forgot a fence can leave smaller pages inside a new superpage.
-    if (shift > page_shift)
-        on_unsettled(entry.page);
+    // It may hide another entry: one of any address space if it is global, or a stale one.
+    on_unsettled(entry.page);
     entry_of(tag, entry.page.base) = entry;
     latest_stamp = &stamps[&tag - tags.data()];
     use(set, tag, !tag.used);

@@ -1,19 +1,19 @@
 #include "sim/spike/harts.h"
 
-#include "sim/spike/engines/fast/code_cache.h"
+#include "sim/spike/engines/fast/fast_engine.h"
 #include "sim/spike/engines/reference_engine.h"
 
 namespace teesim {
 
 Harts::Harts(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared)
-    : code(std::make_unique<SharedCode>(ram)), quantum(settings.interleave.cycles) {
+    : quantum(settings.interleave.cycles) {
     if (settings.rvas.enabled || settings.boot.injector)
         tag_ram(settings, ram);
     for (unsigned id = 0; id < settings.harts; ++id) {
         HartSlot &slot =
             slots.emplace_back(settings, board, ram, shared, tags ? &*tags : nullptr, id);
         if (settings.engine == EngineChoice::Fast && !settings.replay.most_work)
-            slot.engine = make_fast_engine(slot.hart, *code);
+            slot.engine = make_fast_engine(slot.hart, slot.frame, code);
         if (!slot.engine)
             slot.engine = std::make_unique<ReferenceEngine>(slot.hart);
     }

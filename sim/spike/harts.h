@@ -5,18 +5,21 @@
 #include <deque>
 
 #include "sim/common/totals.h"
-#include "sim/spike/engines/engine.h"
+#include "sim/spike/engines/fast/frame.h"
 #include "sim/spike/watchdog.h"
 
 namespace teesim {
 
+class CodeCache;
+
 struct HartSlot {
     HartSlot(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared,
              TweakTags *tags, unsigned id)
-        : hart(settings, board, ram, shared, tags, id),
+        : hart(settings, board, ram, shared, tags, id), frame(hart),
           watchdog(hart, settings.limit.stuck, settings.boot.enclaves) {}
 
     Hart hart;
+    Frame frame; // the fast engine's, which all harts' code finds as far from the hart
     Watchdog watchdog;
     std::unique_ptr<Engine> engine;
 };
@@ -53,7 +56,7 @@ private:
     void tag_ram(const Settings &settings, const Ram &ram);
     void plan_turn();
 
-    std::unique_ptr<SharedCode> code;
+    std::unique_ptr<CodeCache> code; // null without a fast engine
     u64 quantum, end_of_turn = 0;
     unsigned overtime = 0; // checkpoints past the end of the turn
 };

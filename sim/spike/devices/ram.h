@@ -18,6 +18,8 @@ public:
 
     // The address must be in `range`.
     u8 *at(u64 address) const { return &bytes[address - range.base]; }
+    // From a physical address to its place on the host.
+    u64 host_offset() const { return reinterpret_cast<u64>(&bytes[0]) - range.base; }
 
     template <typename Value> Value read(u64 address) const {
         Value value;

@@ -1,12 +1,7 @@
 // What runs a hart's instructions. This folder includes only hart/ and what that includes.
 #pragma once
 
-#include <memory>
-
 namespace teesim {
-
-class Hart;
-struct SharedCode;
 
 class Engine {
 public:
@@ -20,8 +15,5 @@ public:
     // Waits for every instruction in flight, as before an interrupt.
     virtual void drain() = 0;
 };
-
-// Null if the fast engine cannot run this hart.
-std::unique_ptr<Engine> make_fast_engine(Hart &hart, SharedCode &code);
 
 } // namespace teesim

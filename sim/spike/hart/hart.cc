@@ -124,7 +124,7 @@ std::optional<Trap> Hart::execute(const Step &step) {
     if (step.operation.kind == Kind::Divide)
         time_divide(step);
     else if (pipeline.iterates(step.operation.kind))
-        load_multiply(step);
+        load_multiply(step, core.x[step.rs1()]);
     std::optional<Trap> trap = misaligned_integer_access(step);
     if (!trap)
         trap = core.execute(step.semantics, step.bits);

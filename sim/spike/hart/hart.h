@@ -55,8 +55,8 @@ public:
     std::optional<Trap> execute_alone(const Step &step); // the pipeline has drained
 
     // Gives the IterativeUnit its operand, as execute() does.
-    void load_multiply(const Step &step) {
-        timing->unit.load_multiply(core.x[step.rs1()], step.word ? 32 : 64, step.funct3 != 0);
+    void load_multiply(const Step &step, u64 first) {
+        timing->unit.load_multiply(first, step.word ? 32 : 64, step.funct3 != 0);
     }
 
     // The pipeline has drained, and the core's pc is where the trap struck.
@@ -64,6 +64,7 @@ public:
 
     // `op` is the step's, and apart so that a caller can make it a constant.
     Redirect predict(Op op, const Step &step, u64 next_pc);
+    bool follows_wrong_paths() const { return run_ahead || refill_in_vain; }
     // Once the step and its redirect have been timed.
     void recover(Redirect redirect, const Step &step, u64 next_pc) {
         if (redirect == Redirect::Mispredicted && follows_wrong_paths())
@@ -159,7 +160,6 @@ private:
     std::variant<u64, Trap> access(Range bytes, Access access, const Context &context);
     std::optional<Trap> misaligned_integer_access(const Step &step) const;
     void time_divide(const Step &step);
-    bool follows_wrong_paths() const { return run_ahead || refill_in_vain; }
     void abandon_path(const Step &step, u64 next_pc);
     u64 guess_in_vain(const Instruction &instruction, u64 pc);
     void finish_alone(const Step &step);

@@ -87,6 +87,8 @@ struct Core::Processor : processor_t {
         for (const std::string &name : settings.extension)
             register_extension(find_extension(name.c_str())());
         reset();
+        for (freg_t &wide : state.FPR.data) // no core here has the upper half, which Q would use
+            wide.v[1] = ~u64{0};
         if (!settings.core.time_csr)
             state.csrmap.erase(CSR_TIME);
         for (auto *table : {&mmu->tlb_load, &mmu->tlb_store, &mmu->tlb_insn})
@@ -98,11 +100,13 @@ struct Core::Processor : processor_t {
 };
 
 Core::Core(const Settings &settings, Board &board, unsigned id, Memory memory)
-    : processor(std::make_unique<Processor>(settings, *board.devices, id)), pc(processor->state.pc),
-      x(processor->state.XPR.data), f(processor->state.FPR.data[0].v), memory(std::move(memory)) {
+    : processor(new (storage.data()) Processor(settings, *board.devices, id)),
+      pc(processor->state.pc), x(processor->state.XPR.data), f(processor->state.FPR.data[0].v),
+      memory(std::move(memory)) {
+    static_assert(sizeof(Processor) <= sizeof storage && alignof(Processor) <= 16);
     cores.push_back(this);
 }
-Core::~Core() = default;
+Core::~Core() { std::destroy_at(processor); }
 
 Core::Semantics Core::decode(u32 bits) const {
     return reinterpret_cast<Semantics>(processor->decode_insn(insn_t(bits)));
@@ -119,7 +123,7 @@ std::optional<Trap> Core::execute(Semantics semantics, u32 bits) {
     processor->state.serialized = true;
     const std::optional<u64> software_seip = seip_after(bits, processor->state);
     try {
-        const u64 next = reinterpret_cast<insn_func_t>(semantics)(processor.get(), bits, pc);
+        const u64 next = reinterpret_cast<insn_func_t>(semantics)(processor, bits, pc);
         if (next != serialised_pc)
             pc = next;
         if (software_seip) [[unlikely]]
@@ -175,8 +179,8 @@ bool Core::holds_reservation() const { return processor->mmu->load_reservation_a
 void Core::drop_reservation() { processor->mmu->yield_load_reservation(); }
 
 bool Core::add_csr(u16 number, const ProtectionStack::Layer &layer, u64 &writes) {
-    const auto csr = std::make_shared<MechanismCsr>(processor.get(), number, layer.mechanism,
-                                                    writes, layer.for_guests);
+    const auto csr = std::make_shared<MechanismCsr>(processor, number, layer.mechanism, writes,
+                                                    layer.for_guests);
     return processor->state.csrmap.emplace(number, csr).second;
 }
 
@@ -209,7 +213,14 @@ bool Core::has_extension(char letter) const { return processor->extension_enable
 
 bool Core::fp_state_dirty() const {
     const state_t &state = processor->state;
-    return (state.mstatus->read() & state.sstatus->read() & MSTATUS_FS) == MSTATUS_FS;
+    return (state.mstatus->read() & state.sstatus->read() & MSTATUS_FS) == MSTATUS_FS &&
+           has_extension('D');
+}
+
+bool Core::rounds_to_nearest() const { return processor->state.frm->read() == FP_RD_NE; }
+
+void Core::raise_fp_flags(u8 flags) {
+    processor->state.fflags->write(processor->state.fflags->read() | flags);
 }
 
 bool Core::sum() const { return processor->state.mstatus->read() & MSTATUS_SUM; }

@@ -54,6 +54,7 @@ public:
     using Semantics = void (*)();
 
     Core(const Settings &settings, Board &board, unsigned id, Memory memory);
+    Core(const Core &) = delete;
     ~Core();
 
     Semantics decode(u32 bits) const;
@@ -82,13 +83,18 @@ public:
     Context context(Access access) const;
     void read_pmp(std::vector<EntryRegisters> &entries) const;
     bool has_extension(char letter) const;
+    // Whether floating-point instructions neither trap nor have to mark the state dirty.
     bool fp_state_dirty() const;
+    bool rounds_to_nearest() const; // by frm
+    void raise_fp_flags(u8 flags);  // in fflags, while the state is dirty
     bool sum() const;               // in mstatus
     u64 csr(unsigned number) const; // 0 if the core lacks it
     Counters registers() const;     // every register and CSR, by name or number
 
+    // It is kept in place, so that every hart's registers are as far from the rest of that hart.
     struct Processor;
-    const std::unique_ptr<Processor> processor;
+    alignas(16) std::array<std::byte, 8192> storage;
+    Processor *const processor;
     u64 &pc;
     u64 *const x;
     u64 *const f; // two words a register

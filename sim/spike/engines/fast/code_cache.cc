@@ -2,95 +2,121 @@
 
 namespace teesim {
 
-CodeCache::CodeCache(const Hart &hart, SharedCode &shared, Frame &frame, BlockTiming &timing,
-                     SlowPaths slow_paths)
-    : hart(hart), shared(shared), frame(frame), timing(timing),
-      translator(hart, frame, timing, slow_paths) {
-    shared.caches.push_back(this);
-    recent.fill(&nothing);
+CodeCache::CodeCache(const Hart &hart, const Frame &frame, Needs needs, const SlowPaths &slow_paths)
+    : graph(hart.pipeline), translator(hart, frame, needs, slow_paths, recent), hart(hart),
+      needs(needs), occupancy(hart.ram.range.size >> page_shift) {}
+
+void CodeCache::add_hart(Frame &frame) {
+    frames.push_back(&frame);
+    frame.node = graph.drained;
 }
 
-Block *CodeCache::find_or_build(u64 pc, u64 physical, TimingNode *entry) {
+template <typename Element> std::span<Element> CodeCache::allocate(u64 count) {
+    auto *first = std::pmr::polymorphic_allocator<Element>(&arena).allocate(count);
+    std::uninitialized_value_construct_n(first, count);
+    allocated += count * sizeof(Element);
+    return {first, count};
+}
+
+TimedBlock *CodeCache::find_or_build(u64 pc, u64 physical, TimingNode *entry) {
     if (physical % page_size + length_of(hart.ram.read<u16>(physical)) > page_size ||
         hart.watches(pc))
         return nullptr;
-    Block *&block = by_page[physical >> page_shift][{pc, entry->id}];
-    if (!block)
-        block = build(pc, physical, entry);
-    return recent[recent_index(pc, entry)] = block;
+    Page &page = pages[physical >> page_shift];
+    TimedBlock *&timed = page.timed[{pc, entry->id}];
+    if (!timed)
+        timed = allocate<TimedBlock>(1).data();
+    if (timed->steps.empty()) {
+        Block &block = page.blocks[pc];
+        if (block.steps.empty())
+            block = build(pc, physical);
+        *timed = time(block, entry);
+        is_full = translator.full() || allocated > most_bytes;
+    }
+    recent.add(*timed);
+    return timed;
 }
 
-Block *CodeCache::build(u64 pc, u64 physical, TimingNode *entry) {
-    Block &block = blocks.emplace_back();
-    block.pc = pc;
-    block.physical = physical;
-    block.entry = block.whole.node = entry;
-    block.successors.fill(&nothing);
-    PipelineState state = *entry->state;
+Block CodeCache::build(u64 pc, u64 physical) {
     u64 size = 0;
     steps.clear();
     do {
         const u16 low_half = hart.ram.read<u16>(physical + size);
         const u32 bits = length_of(low_half) == 2 ? low_half : hart.ram.read<u32>(physical + size);
-        block.last = hart.prepare(bits, pc + size, physical + size);
-        steps.push_back({block.last, block.whole});
-        size += block.last.length;
-        block.whole.instructions += block.last.op != Op::System;
-        if (block.last.op != Op::System) {
-            block.whole.cycles += timing.plan(state, block.last.operation);
-            block.whole.node = nullptr;
-            steps.back().issued_at = block.whole.cycles;
-            steps.back().awaits = state.awaits;
-            steps.back().slots_at_wait = state.slots_at_wait;
-        }
-    } while (!hart.checkpoint_follows(block.last));
-    block.whole.node = timing.graph.node_of(state);
-    block.words_ahead = state.words_ahead;
-    block.steps = steps;
-    steps_held += block.steps.size();
-    block.code = translator.translate(block);
+        size += steps.emplace_back(hart.prepare(bits, pc + size, physical + size)).length;
+    } while (!hart.checkpoint_follows(steps.back()));
 
     occupied(physical) |= sixty_fourths({physical, size});
     for (Line line = hart.l1d.line_of(physical); line <= hart.l1d.line_of(physical + size - 1);
          ++line)
-        for (CodeCache *cache : shared.caches)
-            cache->frame.data_lines.forget(line);
-    return &block;
+        for (Frame *frame : frames)
+            frame->data_lines.forget(line);
+
+    const std::span kept = allocate<Step>(steps.size());
+    std::ranges::copy(steps, kept.begin());
+    return {kept, translator.translate(kept)};
 }
 
-TimingNode *CodeCache::node_before(const BlockStep &step) {
-    if (!step.before.node) {
-        const BlockStep *earlier = step.first();
-        PipelineState state = *earlier->before.node->state;
-        for (; earlier != &step; ++earlier)
-            timing.plan(state, earlier->operation);
-        step.before.node = timing.graph.node_of(state);
+TimedBlock CodeCache::time(const Block &block, TimingNode *entry) {
+    TimedBlock timed{.entrances = block.entrances,
+                     .pc = block.steps[0].pc,
+                     .entry = entry,
+                     .steps = block.steps};
+    timed.instructions = block.steps.size() - (timed.last().op == Op::System);
+    timed.end = entry;
+    if (needs.every_exit)
+        return timed;
+    timed.progress = allocate<TimedBlock::Progress>(timed.instructions + 1).data();
+    PipelineState state = *entry->state;
+    for (u32 index = 0; index < timed.instructions; ++index) {
+        const Operation &operation = block.steps[index].operation;
+        timed.cycles += hart.pipeline.issue(state, operation);
+        timed.progress[index + 1] = {nullptr, timed.cycles, state.awaits != 0, state.slots_at_wait};
+        timed.iterates |= state.awaits || hart.pipeline.iterates(operation.kind);
     }
-    return step.before.node;
+    timed.words_ahead = state.words_ahead;
+    timed.end = graph.node_of(state);
+    return timed;
+}
+
+TimingNode *CodeCache::node_before(const TimedBlock &block, u32 index) {
+    if (!block.progress)
+        return block.entry;
+    TimingNode *&node = block.progress[index].node;
+    if (!node) {
+        PipelineState state = *block.entry->state;
+        for (const Step &step : block.steps.first(index))
+            hart.pipeline.issue(state, step.operation);
+        node = graph.node_of(state);
+    }
+    return node;
 }
 
 void CodeCache::note_store(Range bytes) {
     if (!holds_code(bytes))
         return;
-    for (CodeCache *cache : shared.caches)
-        if (const auto page = cache->by_page.extract(bytes.base >> page_shift))
-            for (const auto &[key, block] : page.mapped())
-                block->pc = Block::dead;
     occupied(bytes.base) = 0;
-}
-
-bool CodeCache::full() const {
-    // Together about 100 MiB at the most.
-    constexpr u64 most_blocks = 60'000, most_steps = 300'000, most_nodes = 100'000;
-    return translator.full() || blocks.size() > most_blocks || steps_held > most_steps ||
-           timing.graph.size() > most_nodes;
+    Page &page = pages[bytes.base >> page_shift];
+    page.blocks.clear();
+    for (const auto &[key, timed] : page.timed) {
+        timed->steps = {};
+        timed->entrances.fill(translator.arrive());
+    }
 }
 
 void CodeCache::clear() {
-    by_page.clear();
-    blocks.clear();
-    steps_held = 0;
-    recent.fill(&nothing);
+    std::vector<PipelineState> states;
+    states.reserve(frames.size());
+    for (const Frame *frame : frames)
+        states.push_back(*frame->node->state);
+    graph.clear();
+    for (unsigned index = 0; index < frames.size(); ++index)
+        frames[index]->node = graph.node_of(states[index]);
+    pages.clear();
+    arena.release();
+    allocated = 0;
+    is_full = false;
+    recent.clear();
     translator.clear();
 }
 

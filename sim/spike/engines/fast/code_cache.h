@@ -1,80 +1,79 @@
-// Translated blocks, keyed by physical address so that they outlive every TLB fence. A store to
+// Every hart's blocks, keyed by physical address so that they outlive every TLB fence. A store to
 // bytes near translated code drops that page's blocks, so they never differ from RAM.
 #pragma once
 
-#include <deque>
+#include <memory_resource>
 
-#include "sim/spike/engines/fast/translator.h"
+#include "sim/spike/engines/fast/host/translator.h"
+#include "sim/spike/engines/fast/recent_blocks.h"
 
 namespace teesim {
 
-class CodeCache;
-
-// Each hart has a cache of its own, and any hart's store reaches them all.
-struct SharedCode {
-    explicit SharedCode(const Ram &ram) : occupancy(ram.range.size >> page_shift) {}
-
-    LazyArray<u64> occupancy; // for each page, a bit for each 64 bytes that may hold code
-    std::vector<CodeCache *> caches;
-};
-
 class CodeCache {
 public:
-    CodeCache(const Hart &hart, SharedCode &shared, Frame &frame, BlockTiming &timing,
-              SlowPaths slow_paths);
+    // `hart` and `frame` stand for them all.
+    CodeCache(const Hart &hart, const Frame &frame, Needs needs, const SlowPaths &slow_paths);
+
+    void add_hart(Frame &frame);
 
     // Translates the block if need be. Gives null for an instruction that is watched, or reaches
     // into the next page.
-    Block *find(u64 pc, u64 physical, TimingNode *entry) {
-        Block *block = find_recent(pc, physical, entry);
-        return block ? block : find_or_build(pc, physical, entry);
-    }
-    Block *find_recent(u64 pc, u64 physical, const TimingNode *entry) const {
-        Block *block = recent[recent_index(pc, entry)];
-        const bool same = block->pc == pc && block->physical == physical && block->entry == entry;
-        return same ? block : nullptr;
+    TimedBlock *find(u64 pc, u64 physical, TimingNode *entry) {
+        TimedBlock *block = recent.find(pc, entry);
+        return block && !block->steps.empty() && block->steps[0].physical == physical
+                   ? block
+                   : find_or_build(pc, physical, entry);
     }
 
-    // Runs host code from `block` until a slow path tells it to leave.
-    void run(const Block &block) const { translator.enter(block.code); }
-
-    // The pipeline's state when a block is left at this step.
-    TimingNode *node_before(const BlockStep &step);
+    // The pipeline's state when a block is left ahead of this step.
+    TimingNode *node_before(const TimedBlock &block, u32 index);
 
     // `bytes` lies in one page of RAM.
     bool holds_code(Range bytes) const { return occupied(bytes.base) & sixty_fourths(bytes); }
     void note_store(Range bytes);
 
-    bool full() const;
+    // The host's memory is bounded by starting afresh, for which no host code may be running.
+    bool full() const { return is_full || graph.size() > most_nodes; }
     void clear();
 
+    TimingGraph graph;
+    RecentBlocks recent;
+    Translator translator;
+
 private:
-    static u32 recent_index(u64 pc, const TimingNode *entry) {
-        return SettledLines::index((pc >> 1) + (entry->id << 11));
-    }
+    // With the host code and the maps, about 140 MiB at the most.
+    static constexpr u64 most_bytes = u64{56} << 20, most_nodes = 80'000;
+
+    // One physical page's.
+    struct Page {
+        std::unordered_map<u64, Block> blocks; // by pc
+        // By pc and the id of the entry node. Links lead to them, so they are emptied and not
+        // freed.
+        std::map<std::pair<u64, u32>, TimedBlock *> timed;
+    };
+
     static u64 sixty_fourths(Range bytes) {
         const unsigned first = bytes.base / 64 % 64, last = (bytes.base + bytes.size - 1) / 64 % 64;
         return ~u64{0} << first & ~u64{0} >> (63 - last);
     }
     u64 &occupied(u64 address) const {
-        return shared.occupancy[(address - hart.ram.range.base) >> page_shift];
+        return occupancy[(address - hart.ram.range.base) >> page_shift];
     }
 
-    Block *find_or_build(u64 pc, u64 physical, TimingNode *entry);
-    Block *build(u64 pc, u64 physical, TimingNode *entry);
+    TimedBlock *find_or_build(u64 pc, u64 physical, TimingNode *entry);
+    Block build(u64 pc, u64 physical);
+    TimedBlock time(const Block &block, TimingNode *entry);
+    template <typename Element> std::span<Element> allocate(u64 count);
 
     const Hart &hart;
-    SharedCode &shared;
-    Frame &frame;
-    BlockTiming &timing;
-    Translator translator;
-    Block nothing; // stands in wherever no block is known yet
-    std::deque<Block> blocks;
-    std::vector<BlockStep> steps; // of the block being built
-    u64 steps_held = 0;
-    std::array<Block *, 1 << SettledLines::index_bits> recent{};
-    // By physical page, then by pc and the id of the entry node.
-    std::unordered_map<u64, std::map<std::pair<u64, u32>, Block *>> by_page;
+    const Needs needs;
+    std::vector<Frame *> frames;
+    LazyArray<u64> occupancy; // for each page, a bit for each 64 bytes that may hold code
+    std::unordered_map<u64, Page> pages;
+    std::pmr::monotonic_buffer_resource arena;
+    u64 allocated = 0;
+    bool is_full = false;
+    std::vector<Step> steps; // of the block being built
 };
 
 } // namespace teesim

@@ -2,8 +2,11 @@
 
 #include <utility>
 
+#include "sim/spike/engines/fast/host_fpu.h"
 #include "sim/spike/engines/fast/in_order_blocks.h"
 #include "sim/spike/engines/fast/out_of_order_blocks.h"
+#include "sim/spike/engines/fast/page_lookup.h"
+#include "sim/spike/engines/reference_engine.h"
 
 namespace teesim {
 
@@ -14,214 +17,310 @@ u64 ecall_cause(const Context &context) {
     return 8 + static_cast<u8>(context.privilege) + guest_kernel;
 }
 
+// `Blocks` times the running block, too often for a virtual call. It has:
+//
+//   needs                    of host code
+//   timing                   the CoreTiming, as its own class
+//   fetching(index, work)    does `work` at the time of that step's fetch
+//   executing(index, work)   likewise, of its execution
+//   awaits(line)             whether a load from that line is still on its way
+//   is_behind()              whether the block has to end in finish(), whatever its exit costs
+//   leave_early(index)       times the steps before that one
+//   finish(redirect)         times the whole block
+//   cost_of(block, redirect) for a TimedBlock::Exit
+//   issue_alone(block, op)   for the System step that ends it
+//   drain()
+//   by_reference(work)       does `work`, which drives `timing` itself
+template <typename Blocks> class FastEngine final : public Engine {
+public:
+    using Timing = std::remove_reference_t<decltype(Blocks::timing)>;
+
+    FastEngine(Hart &hart, Timing &timing, Frame &frame, CodeCache &code)
+        : hart(hart), frame(frame), code(code),
+          tweak_cache(hart.tweak_cache ? &*hart.tweak_cache : nullptr), reference(hart),
+          blocks(hart, timing, frame, code.graph), pages(hart, frame, code), fpu(hart.core, frame) {
+        frame.engine = this;
+        code.add_hart(frame);
+        hart.l1i.cache.settled = &frame.fetch_lines;
+        hart.l1d.cache.settled = &frame.data_lines;
+        hart.on_store = [&code](Range bytes) { code.note_store(bytes); };
+    }
+
+    void run() override {
+        do {
+            if (code.full())
+                code.clear();
+            const HostCode first = dispatch(false);
+            resume();
+            code.translator.enter(hart, first);
+        } while (std::exchange(needs_room, false));
+    }
+    void drain() override { blocks.drain(); }
+
+    static SlowPaths slow_paths() {
+        return {path<&FastEngine::access>,  path<&FastEngine::write_through>,
+                path<&FastEngine::compute>, path<&FastEngine::fetch>,
+                path<&FastEngine::finish>,  path<&FastEngine::take_exit>,
+                path<&FastEngine::look_up>, path<&FastEngine::arrive>};
+    }
+
+private:
+    using Answer = SlowPaths::Answer;
+    using Exit = TimedBlock::Exit;
+
+    template <auto method> static Answer path(Engine *engine, u64 first, u64 second) {
+        FastEngine &self = *static_cast<FastEngine *>(engine);
+        self.collect();
+        const Answer answer = (self.*method)(first, second);
+        self.resume();
+        return answer;
+    }
+
+    [[gnu::always_inline]] void collect() {
+        const Tally tally = Tally::of(frame.tally - tally_at_rest);
+        hart.clock.tick(u64{tally.cycles} - tally.bubbles);
+        hart.clock.stall(Stall::Branch, tally.bubbles);
+        hart.instructions += tally.instructions;
+        hart.predictor.mispredictions += tally.mispredictions;
+        fpu.collect();
+    }
+    // Has the tally carry at the deadline, if not sooner.
+    [[gnu::always_inline]] void resume() {
+        const u64 left = std::min(excess(hart.deadline, hart.clock.now()), Tally::most_cycles);
+        const u64 room = left && !blocks.is_behind() ? Tally{.cycles = left}.word() : 1;
+        frame.tally = tally_at_rest = -room;
+        fpu.resume();
+    }
+
+    // Between blocks.
+
+    // Runs what has no host code, and gives that of the next block or the way out. `from` is linked
+    // to a block that follows at once.
+    [[gnu::noinline]] HostCode dispatch(bool at_checkpoint, Exit *from = nullptr) {
+        fpu.end();
+        for (;; from = nullptr) {
+            if ((at_checkpoint && !hart.runs_on()) || (needs_room = code.full()))
+                return code.translator.leave();
+            pages.follow_context();
+            const u64 pc = hart.core.pc;
+            const u64 physical = fetching(
+                blocks.timing, [&] { return pages.translatable ? pages.locate_code(pc) : 0; });
+            if (TimedBlock *block = physical ? code.find(pc, physical, frame.node) : nullptr) {
+                if (from)
+                    from->next = block;
+                return go_to(*block, FromOtherLine);
+            }
+            at_checkpoint = trap_or_step();
+        }
+    }
+    HostCode go_to(TimedBlock &block, Entrance entrance) {
+        return (frame.block = &block)->entrances[entrance];
+    }
+    static Answer giving(HostCode next) { return {reinterpret_cast<u64>(next)}; }
+
+    Answer finish(u64 next_pc, u32 /*index*/) {
+        const Step &last = frame.block->last();
+        return giving(follow(next_pc, hart.predict(last.op, last, next_pc)));
+    }
+    Answer take_exit(u64 target, u32 exit) {
+        const Step &last = frame.block->last();
+        const auto redirect = std::min(static_cast<Redirect>(exit), Redirect::Mispredicted);
+        const bool taken = exit && exit == TimedBlock::exit_of(redirect, true);
+        hart.predictor.mispredictions += redirect == Redirect::Mispredicted;
+        if (last.op != Op::JumpRegister)
+            target = last.pc + (taken ? last.immediate : last.length);
+        return giving(follow(target, redirect));
+    }
+
+    [[gnu::always_inline]] HostCode follow(u64 next_pc, Redirect redirect) {
+        TimedBlock &block = *frame.block;
+        const Step &last = block.last();
+        blocks.finish(redirect);
+        hart.recover(redirect, last, next_pc);
+        hart.instructions += block.instructions;
+
+        const bool taken = last.op != Op::Branch || next_pc != last.pc + last.length;
+        Exit &exit = block.exits[TimedBlock::exit_of(redirect, taken)];
+        if (exit.next && hart.clock.now() < hart.deadline) [[likely]] {
+            if (last.op == Op::JumpRegister) {
+                if (TimedBlock *next = code.recent.find(next_pc, exit.node))
+                    return go_to(*next, FromOtherPage);
+            } else {
+                const bool near = (next_pc ^ last.pc) < page_size;
+                return go_to(*exit.next, near ? FromOtherLine : FromOtherPage);
+            }
+        }
+        return link(block, exit, next_pc, redirect);
+    }
+    [[gnu::noinline]] HostCode link(TimedBlock &block, Exit &exit, u64 next_pc, Redirect redirect) {
+        frame.node = code.graph.after(block.end, redirect);
+        hart.core.pc = next_pc;
+        if (block.last().op >= Op::Mark) {
+            run_alone(block);
+            return dispatch(true);
+        }
+        const bool indirect = block.last().op == Op::JumpRegister;
+        if (indirect)
+            exit.node = frame.node;
+        const u64 cost = blocks.cost_of(block, redirect);
+        const HostCode next = dispatch(true, indirect ? nullptr : &exit);
+        if (exit.next)
+            exit.cost = cost;
+        return next;
+    }
+
+    Answer look_up(u64 target, u64 node) {
+        frame.node = std::bit_cast<TimingNode *>(node);
+        hart.core.pc = target;
+        return giving(dispatch(true));
+    }
+    Answer arrive(u64 /*argument*/, u32 /*index*/) {
+        frame.node = frame.block->entry;
+        hart.core.pc = frame.block->pc;
+        return giving(dispatch(true));
+    }
+
+    void run_alone(TimedBlock &block) {
+        constexpr u32 ecall = 0x73;
+        const Step &step = block.last();
+        if (step.op == Op::Mark) {
+            hart.mark = step.immediate;
+            return hart.interrupt_engine();
+        }
+        blocks.issue_alone(block, step.operation);
+        hart.core.pc = step.pc;
+        // Spike would throw this trap, and unwinding takes microseconds.
+        if (step.bits == ecall) {
+            hart.recover_from_trap(step);
+            take({ecall_cause(hart.fetch_context)});
+        } else if (const std::optional<Trap> raised = hart.execute_alone(step)) {
+            take(*raised);
+        }
+    }
+
+    // Says whether it ended at a checkpoint. What the reference engine repeats of a fetch or a
+    // translation hits again, and so changes nothing.
+    bool trap_or_step() {
+        if (pages.trap) {
+            take(*std::exchange(pages.trap, std::nullopt));
+            return true;
+        }
+        const bool checkpoint = blocks.by_reference([this] { return reference.step(); });
+        hart.mmu.dtlb.looks_again = false;
+        return checkpoint;
+    }
+    void take(Trap trap) {
+        drain();
+        hart.take(trap);
+    }
+
+    // Within a block.
+
+    const Step &step_at(u32 index) const { return frame.block->steps[index]; }
+    // That may flush the very code that is running.
+    bool takes_tweak_entry(Line line) const { return tweak_cache && tweak_cache->lacks(line); }
+
+    [[gnu::noinline]] Answer leave_early(u32 index) {
+        blocks.leave_early(index);
+        hart.instructions += index;
+        frame.node = code.node_before(*frame.block, index);
+        hart.core.pc = step_at(index).pc;
+        return {0, dispatch(trap_or_step())};
+    }
+
+    Answer access(u64 /*argument*/, u32 index) {
+        const Step &step = step_at(index);
+        const Range bytes{hart.core.x[step.rs1()] + step.immediate, step.access_size()};
+        const bool floating = std::max(step.rd(), step.rs2()) >= first_fp_register;
+        if (floating && !frame.moves_fp)
+            frame.moves_fp = hart.core.fp_state_dirty();
+        if (bytes.base & (bytes.size - 1) || (floating && !frame.moves_fp))
+            return leave_early(index);
+        if (const u64 physical = blocks.executing(index, [&] { return access_line(step, bytes); }))
+            return {physical + hart.ram.host_offset()};
+        hart.mmu.dtlb.looks_again = !pages.trap;
+        return leave_early(index);
+    }
+    u64 access_line(const Step &step, Range bytes) {
+        const bool store = step.op == Op::Store;
+        const u64 physical = pages.locate_data(bytes, store ? Access::Store : Access::Load);
+        if (!physical)
+            return 0;
+        const Range whole_line = Range::around(physical, hart.l1d.line_shift);
+        if (store && (code.holds_code(whole_line) || whole_line.overlaps(hart.doorbell)))
+            return 0;
+        const Line line = hart.l1d.line_of(physical);
+        const bool may_fill = !(store && hart.l1d.write_through);
+        if (may_fill && takes_tweak_entry(line))
+            return 0;
+        const u64 misses = hart.l1d.misses;
+        blocks.timing.await_data(step.rd(), line,
+                                 hart.l1d.access_within_line({physical, bytes.size}, store));
+        const bool bypassed = store && hart.l1d.write_through && hart.l1d.misses != misses;
+        if (!bypassed && !blocks.awaits(line) && !hart.l1d.cache.reports_every_hit())
+            frame.data_lines.add(line, store);
+        return physical;
+    }
+
+    [[gnu::flatten]] Answer write_through(u64 host, u32 index) {
+        const Range bytes{host - hart.ram.host_offset(), step_at(index).access_size()};
+        return {blocks.executing(index, [&] {
+            hart.access_clock.stall(Stall::Dcache, hart.l1d.send_store(bytes));
+            return host;
+        })};
+    }
+
+    Answer compute(u64 /*argument*/, u32 index) {
+        const Step &step = step_at(index);
+        if (blocks.executing(index, [&] { return (pages.trap = hart.execute(step)).has_value(); }))
+            return leave_early(index);
+        if (!frame.computes_fp && step.operation.kind >= Kind::FpMove)
+            fpu.begin();
+        return {};
+    }
+
+    Answer fetch(u64 line, u32 index) {
+        if (takes_tweak_entry(line))
+            return leave_early(index);
+        return {blocks.fetching(index, [&] {
+            hart.fetch_line(line, step_at(index).physical, hart.instructions + index);
+            frame.fetch_lines.add(line, false);
+            return 0;
+        })};
+    }
+
+    Hart &hart;
+    Frame &frame;
+    CodeCache &code;
+    const TweakCache *tweak_cache;
+    ReferenceEngine reference;
+    Blocks blocks;
+    PageLookup pages;
+    HostFpu fpu;
+    u64 tally_at_rest = 0;   // as resume() left it
+    bool needs_room = false; // host code has been left for that
+};
+
+template <typename Blocks>
+std::unique_ptr<Engine> make(Hart &hart, Frame &frame, std::unique_ptr<CodeCache> &code) {
+    auto *timing = dynamic_cast<typename FastEngine<Blocks>::Timing *>(hart.timing.get());
+    if (!timing)
+        return nullptr;
+    if (!code)
+        code = std::make_unique<CodeCache>(hart, frame, Blocks::needs,
+                                           FastEngine<Blocks>::slow_paths());
+    return std::make_unique<FastEngine<Blocks>>(hart, *timing, frame, *code);
+}
+
 } // namespace
 
-template <typename Blocks>
-FastEngine<Blocks>::FastEngine(Hart &hart, Timing &timing, SharedCode &shared)
-    : hart(hart), tweak_cache(hart.tweak_cache ? &*hart.tweak_cache : nullptr), reference(hart),
-      blocks(hart, timing, frame), code(hart, shared, frame, blocks, slow_paths()),
-      pages(hart, frame, code) {
-    hart.l1i.cache.settled = &frame.fetch_lines;
-    hart.l1d.cache.settled = &frame.data_lines;
-    hart.on_store = [this](Range bytes) { code.note_store(bytes); };
-}
-
-template <typename Blocks> void FastEngine<Blocks>::run() {
-    while (!run_from_pc() || hart.runs_on()) {
-    }
-}
-
-template <typename Blocks> bool FastEngine<Blocks>::run_from_pc() {
-    pages.follow_context();
-    make_room();
-    const u64 pc = hart.core.pc;
-    const u64 physical =
-        fetching(blocks.timing, [&] { return pages.translatable ? pages.locate_code(pc) : 0; });
-    const Block *block = physical ? code.find(pc, physical, blocks.node) : nullptr;
-    if (!block)
-        return pages.trap ? take(*pages.trap) : step_by_reference();
-
-    code.run(*block);
-    if (latest_slow)
-        return leave_early(*latest_slow);
-    if (alone)
-        run_alone(*std::exchange(alone, nullptr));
-    return true;
-}
-
-template <typename Blocks>
-template <Op op>
-HostCode FastEngine<Blocks>::finish(Engine *engine, Block *block, u64 next_pc) {
-    Hart &hart = of(engine).hart;
-    const Step &last = block->last;
-    const Redirect redirect = hart.predict(op, last, next_pc);
-    of(engine).blocks.finish(*block, redirect);
-    hart.recover(redirect, last, next_pc);
-    hart.instructions += block->whole.instructions;
-
-    const bool taken = op != Op::Branch || next_pc != last.pc + last.length;
-    Block *&successor = block->successors[2 * static_cast<u8>(redirect) + taken];
-    // Within a page, the instruction TLB has nothing new to say.
-    if (successor->pc == next_pc && hart.clock.now() < hart.deadline &&
-        ((next_pc ^ last.pc) < page_size ||
-         of(engine).pages.settled_code(next_pc) == successor->physical)) [[likely]]
-        return successor->code;
-    return of(engine).follow(*block, next_pc, redirect, successor);
-}
-
-// Goes on in host code if the next block is at hand, and remembers the way there.
-template <typename Blocks>
-[[gnu::noinline]] HostCode FastEngine<Blocks>::follow(Block &block, u64 next_pc, Redirect redirect,
-                                                      Block *&successor) {
-    blocks.node = blocks.graph.after(block.whole.node, redirect);
-    hart.core.pc = next_pc;
-    latest_slow = nullptr;
-    if (block.last.op >= Op::Mark)
-        alone = &block;
-    if (alone || hart.clock.now() >= hart.deadline)
-        return nullptr;
-    const u64 physical = pages.settled_code(next_pc);
-    Block *next = physical ? code.find_recent(next_pc, physical, blocks.node) : nullptr;
-    if (!next)
-        return nullptr;
-    successor = next;
-    if (redirect <= Redirect::Predicted && (next_pc ^ block.pc) < page_size)
-        Translator::link(block, redirect == Redirect::Predicted, *next);
-    return next->code;
-}
-
-template <typename Blocks> void FastEngine<Blocks>::run_alone(Block &block) {
-    constexpr u32 ecall = 0x73;
-    const Step &step = block.last;
-    if (step.op == Op::Mark) {
-        hart.mark = step.immediate;
-        return hart.interrupt_engine();
-    }
-    blocks.issue_alone(block);
-    hart.core.pc = step.pc;
-    // Spike would throw this trap, and unwinding takes microseconds.
-    if (step.bits == ecall) {
-        hart.recover_from_trap(step);
-        take({ecall_cause(hart.fetch_context)});
-    } else if (const std::optional<Trap> raised = hart.execute_alone(step)) {
-        take(*raised);
-    }
-}
-
-template <typename Blocks> bool FastEngine<Blocks>::leave_early(const BlockStep &step) {
-    blocks.account(step.first(), step.before);
-    hart.instructions += step.before.instructions;
-    blocks.node = code.node_before(step);
-    hart.core.pc = step.pc;
-    return pages.trap ? take(*pages.trap) : step_by_reference();
-}
-
-// What this repeats of a fetch or a translation hits again, and so changes nothing.
-template <typename Blocks> bool FastEngine<Blocks>::step_by_reference() {
-    const bool checkpoint = blocks.by_reference([this] { return reference.step(); });
-    hart.mmu.dtlb.looks_again = false;
-    return checkpoint;
-}
-
-template <typename Blocks> bool FastEngine<Blocks>::take(Trap taken) {
-    pages.trap.reset();
-    drain();
-    hart.take(taken);
-    return true;
-}
-
-template <typename Blocks> SlowPaths FastEngine<Blocks>::slow_paths() {
-    return {this,
-            [](Engine *engine, const BlockStep *step) { return of(engine).access(*step); },
-            [](Engine *engine, const BlockStep *step, u64 physical) {
-                return of(engine).write_through(*step, physical);
-            },
-            [](Engine *engine, const BlockStep *step) { return of(engine).compute(*step); },
-            [](Engine *engine, const BlockStep *step) { of(engine).blocks.iterate(*step); },
-            [](Engine *engine, const BlockStep *step, Line line) {
-                return of(engine).fetch(*step, line);
-            },
-            finish<Op::System>,
-            finish<Op::Branch>,
-            finish<Op::Jump>,
-            finish<Op::JumpRegister>};
-}
-
-template <typename Blocks> u64 FastEngine<Blocks>::access(const BlockStep &step) {
-    latest_slow = &step;
-    const bool store = step.op == Op::Store;
-    const Range bytes{hart.core.x[step.rs1()] + step.immediate, step.access_size()};
-    const bool floating = (store ? step.rs2() : step.rd()) >= first_fp_register;
-    if (bytes.base & (bytes.size - 1) || (floating && !frame.fp_accessible))
-        return 0;
-    const u64 physical = blocks.executing(step, [&] { return access_line(step, bytes); });
-    hart.mmu.dtlb.looks_again = !physical && !pages.trap; // in step_by_reference()
-    return physical;
-}
-
-template <typename Blocks> u64 FastEngine<Blocks>::access_line(const Step &step, Range bytes) {
-    const bool store = step.op == Op::Store;
-    const u64 physical = pages.locate_data(bytes, store ? Access::Store : Access::Load);
-    if (!physical)
-        return 0;
-    const Range whole_line = Range::around(physical, hart.l1d.line_shift);
-    if (store && (code.holds_code(whole_line) || whole_line.overlaps(hart.doorbell)))
-        return 0;
-    const Line line = hart.l1d.line_of(physical);
-    const bool may_fill = !(store && hart.l1d.write_through);
-    if (may_fill && takes_tweak_entry(line))
-        return 0;
-    const u64 misses = hart.l1d.misses;
-    blocks.timing.await_data(step.rd(), line,
-                             hart.l1d.access_within_line({physical, bytes.size}, store));
-    const bool bypassed = store && hart.l1d.write_through && hart.l1d.misses != misses;
-    if (!bypassed && !blocks.awaits(line) && !hart.l1d.cache.reports_every_hit())
-        frame.data_lines.add(line, store);
-    return physical;
-}
-
-template <typename Blocks>
-[[gnu::flatten]] u64 FastEngine<Blocks>::write_through(const BlockStep &step, u64 physical) {
-    return blocks.executing(step, [&] {
-        hart.access_clock.stall(Stall::Dcache, hart.l1d.send_store({physical, step.access_size()}));
-        return physical;
-    });
-}
-
-template <typename Blocks> u64 FastEngine<Blocks>::compute(const BlockStep &step) {
-    latest_slow = &step;
-    return blocks.executing(step, [&] { return !(pages.trap = hart.execute(step)); });
-}
-
-template <typename Blocks> u64 FastEngine<Blocks>::fetch(const BlockStep &step, Line line) {
-    if (takes_tweak_entry(line)) {
-        latest_slow = &step;
-        return 0;
-    }
-    return blocks.fetching(step, [&] {
-        hart.fetch_line(line, step.physical, hart.instructions + step.before.instructions);
-        frame.fetch_lines.add(line, false);
-        return 1;
-    });
-}
-
-// Bounds the host's memory by starting afresh.
-template <typename Blocks> void FastEngine<Blocks>::make_room() {
-    if (!code.full())
-        return;
-    code.clear();
-    blocks.clear_graph();
-}
-
 // It has no fetch of its own for each instruction, to tell a policy of.
-std::unique_ptr<Engine> make_fast_engine(Hart &hart, SharedCode &code) {
+std::unique_ptr<Engine> make_fast_engine(Hart &hart, Frame &frame,
+                                         std::unique_ptr<CodeCache> &code) {
     if (hart.l1i.cache.reports_every_hit() || hart.mmu.itlb.reports_every_hit())
         return nullptr;
-    if (auto *timing = dynamic_cast<InOrderTiming *>(hart.timing.get()))
-        return std::make_unique<FastEngine<InOrderBlocks>>(hart, *timing, code);
-    if (auto *timing = dynamic_cast<OutOfOrderTiming *>(hart.timing.get()))
-        return std::make_unique<FastEngine<OutOfOrderBlocks>>(hart, *timing, code);
-    return nullptr;
+    std::unique_ptr<Engine> engine = make<InOrderBlocks>(hart, frame, code);
+    return engine ? std::move(engine) : make<OutOfOrderBlocks>(hart, frame, code);
 }
 
 } // namespace teesim

@@ -1,109 +1,125 @@
-// In an in-order core, a block's cycles follow from the pipeline's state at its start. They are
-// worked out once, and only the waits for loads are left until it runs.
+// In an in-order core, a block's cycles follow from the pipeline's state at its start. Only the
+// waits for loads and for the IterativeUnit are left until it has run.
 #pragma once
 
 #include "models/core/in_order.h"
-#include "sim/spike/engines/fast/translator.h"
+#include "sim/spike/engines/fast/code_cache.h"
 
 namespace teesim {
 
-class InOrderBlocks final : public BlockTiming {
+class InOrderBlocks {
 public:
-    InOrderBlocks(Hart &hart, InOrderTiming &timing, const Frame & /*frame*/)
-        : BlockTiming(hart.pipeline), timing(timing), hart(hart) {}
+    static constexpr Needs needs{};
 
-    u32 plan(PipelineState &state, const Operation &operation) const override {
-        return hart.pipeline.issue(state, operation);
-    }
-    void emit_access(Translator & /*translator*/, const BlockStep & /*step*/) const override {}
-    void emit_exit(Translator &translator, Block &block, bool taken) const override {
-        translator.shortcut_exit(block, taken,
-                                 timing.passes_misses ? &timing.pending.any : nullptr);
-    }
+    InOrderBlocks(Hart &hart, InOrderTiming &timing, Frame &frame, TimingGraph &graph)
+        : timing(timing), hart(hart), frame(frame), graph(graph) {}
 
     // Inside a block, the clock still stands at its start. The models must see the step's own time.
-    template <typename Work> u64 fetching(const BlockStep &step, Work work) {
-        catch_up(step.first(), step.before.instructions);
-        hart.clock.tick(step.before.cycles);
-        const u64 result = work();
-        hart.clock.tick(-u64{step.before.cycles});
+    template <typename Work> u64 fetching(u32 index, Work work) {
+        catch_up(2 * index);
+        return at(index, work);
+    }
+    template <typename Work> u64 executing(u32 index, Work work) {
+        catch_up(2 * index + 1);
+        const u64 result = at(index, work);
+        if (timing.pending.any) // perhaps for this very step, which must not wait for itself
+            caught_up = 2 * index + 1;
         return result;
     }
-    template <typename Work> u64 executing(const BlockStep &step, Work work) {
-        return fetching(step, [&] {
-            const u64 result = teesim::executing(timing, step.operation, work);
-            if (timing.pending.any) // perhaps for this very step, which must not wait for itself
-                caught_up = step.before.instructions + 1;
-            return result;
-        });
-    }
     bool awaits(Line line) const { return timing.pending.any && timing.pending.awaits(line); }
+    bool is_behind() const { return timing.pending.any | caught_up; }
 
-    [[gnu::always_inline]] void account(const BlockStep *first, const Progress &progress) {
-        catch_up(first, progress.instructions);
+    void leave_early(u32 index) {
+        catch_up(2 * index);
         caught_up = 0;
-        hart.clock.tick(progress.cycles);
+        hart.clock.tick(frame.block->progress[index].cycles);
     }
-    [[gnu::always_inline]] void finish(const Block &block, Redirect redirect) {
-        account(block.steps.data(), block.whole);
+    [[gnu::always_inline]] void finish(Redirect redirect) {
+        const TimedBlock &block = *frame.block;
+        catch_up(2 * block.instructions);
+        caught_up = 0;
         timing.words_ahead = block.words_ahead;
-        hart.clock.tick(hart.pipeline.ends_cycle(redirect));
+        hart.clock.tick(block.cycles + hart.pipeline.ends_cycle(redirect));
         hart.clock.stall(Stall::Branch, hart.pipeline.bubbles(redirect));
         timing.checkpoint();
     }
-    void iterate(const BlockStep &step) {
-        catch_up(step.first(), step.before.instructions + 1);
-        if (step.op != Op::Compute && step.operation.kind == Kind::Multiply)
-            hart.load_multiply(step);
-        hart.clock.tick(step.issued_at);
-        timing.use_unit(step.operation.kind, step.awaits, step.slots_at_wait);
-        hart.clock.tick(-u64{step.issued_at});
+    // What finish() does, unless it has more to do than count.
+    u64 cost_of(const TimedBlock &block, Redirect redirect) const {
+        const bool mispredicted = redirect == Redirect::Mispredicted;
+        const u64 bubbles = hart.pipeline.bubbles(redirect);
+        const u64 cycles = block.cycles + hart.pipeline.ends_cycle(redirect) + bubbles;
+        if (block.iterates || (mispredicted && hart.follows_wrong_paths()) ||
+            cycles >= Tally::most_cycles)
+            return TimedBlock::Exit::always_carries;
+        return Tally{mispredicted, bubbles, block.instructions, cycles}.word();
     }
-    void issue_alone(Block &block) {
-        timing.words_ahead = node->state->words_ahead;
+
+    void issue_alone(TimedBlock &block, const Operation &operation) {
+        timing.words_ahead = frame.node->state->words_ahead;
         if (hart.pipeline.serialises)
             return drain();
         if (!block.alone.node) {
-            PipelineState state = *node->state;
-            block.alone.cycles = hart.pipeline.issue_alone(state, block.last.operation);
-            block.alone.node = graph.node_of(state);
+            PipelineState state = *frame.node->state;
+            const u32 cycles = hart.pipeline.issue_alone(state, operation);
+            block.alone = {graph.after(graph.node_of(state), Redirect::None), cycles,
+                           state.awaits != 0, state.slots_at_wait};
         }
         hart.clock.tick(block.alone.cycles);
-        const PipelineState &state = *block.alone.node->state;
-        timing.use_unit(block.last.operation.kind, state.awaits, state.slots_at_wait);
-        node = graph.after(block.alone.node, Redirect::None);
+        timing.use_unit(operation.kind, block.alone.awaits, block.alone.slots_at_wait);
+        frame.node = block.alone.node;
     }
     void drain() {
         timing.checkpoint();
-        hart.clock.tick(node->drain_cycles);
+        hart.clock.tick(frame.node->drain_cycles);
         timing.unit.drain(hart.clock);
-        node = drained;
+        frame.node = graph.drained;
     }
     template <typename Work> bool by_reference(Work work) {
-        timing.state = *node->state;
+        timing.state = *frame.node->state;
         const bool result = work();
-        node = graph.node_of(timing.state);
+        frame.node = graph.node_of(timing.state);
         return result;
     }
 
     InOrderTiming &timing;
 
 private:
-    [[gnu::always_inline]] void catch_up(const BlockStep *first, u32 count) {
-        if (timing.pending.any)
-            wait_for_loads(first, count);
+    // Once so many of the running block's steps have issued.
+    template <typename Work> [[gnu::always_inline]] u64 at(u32 issued, Work work) {
+        const u64 cycles = frame.block->progress[issued].cycles;
+        hart.clock.tick(cycles);
+        const u64 result = work();
+        hart.clock.tick(-cycles);
+        return result;
     }
-    [[gnu::noinline]] void wait_for_loads(const BlockStep *first, u32 count) {
-        for (; caught_up < count && timing.pending.any; ++caught_up) {
-            const BlockStep &step = first[caught_up];
-            hart.clock.tick(step.before.cycles);
-            timing.pending.wait_for(step.operation, hart.clock);
-            hart.clock.tick(-u64{step.before.cycles});
+
+    // Each step has two halves: it waits for loads, and once issued it uses the IterativeUnit.
+    [[gnu::always_inline]] void catch_up(u32 halves) {
+        if (timing.pending.any | frame.block->iterates)
+            replay(halves);
+    }
+    [[gnu::noinline]] void replay(u32 halves) {
+        const TimedBlock &block = *frame.block;
+        for (; caught_up < halves && (timing.pending.any | block.iterates); ++caught_up) {
+            const u32 index = caught_up / 2;
+            const Step &step = block.steps[index];
+            if (caught_up % 2 == 0 && timing.pending.any)
+                at(index, [&] { return timing.pending.wait_for(step.operation, hart.clock), 0; });
+            else if (caught_up % 2 && block.iterates)
+                at(index + 1, [&] { return use_unit(step, index), 0; });
         }
+    }
+    void use_unit(const Step &step, u32 index) {
+        const TimedBlock::Progress &issued = frame.block->progress[index + 1];
+        if (step.op != Op::Compute && step.operation.kind == Kind::Multiply)
+            hart.load_multiply(step, frame.noted[index]);
+        timing.use_unit(step.operation.kind, issued.awaits, issued.slots_at_wait);
     }
 
     Hart &hart;
-    u32 caught_up = 0; // steps of the running block that have had their wait
+    Frame &frame;
+    TimingGraph &graph;
+    u32 caught_up = 0; // halves of the running block's steps
 };
 
 } // namespace teesim

@@ -3,52 +3,51 @@
 #pragma once
 
 #include "models/core/out_of_order.h"
-#include "sim/spike/engines/fast/translator.h"
+#include "sim/spike/engines/fast/code_cache.h"
 
 namespace teesim {
 
-class OutOfOrderBlocks final : public BlockTiming {
+class OutOfOrderBlocks {
 public:
-    OutOfOrderBlocks(Hart &hart, OutOfOrderTiming &timing, const Frame &frame)
-        : BlockTiming(hart.pipeline), timing(timing), frame(frame) {}
+    static constexpr Needs needs{.every_exit = true, .addresses = true};
 
-    u32 plan(PipelineState & /*state*/, const Operation & /*operation*/) const override {
-        return 0;
-    }
-    void emit_access(Translator &translator, const BlockStep &step) const override {
-        translator.note_address(step);
-    }
-    void emit_exit(Translator & /*translator*/, Block & /*block*/, bool /*taken*/) const override {}
+    OutOfOrderBlocks(Hart & /*hart*/, OutOfOrderTiming &timing, Frame &frame,
+                     TimingGraph & /*graph*/)
+        : timing(timing), frame(frame) {}
 
-    template <typename Work> u64 fetching(const BlockStep &step, Work work) {
-        retire(step.first(), step.before.instructions);
+    template <typename Work> u64 fetching(u32 index, Work work) {
+        retire(index);
         return teesim::fetching(timing, work);
     }
-    template <typename Work> u64 executing(const BlockStep &step, Work work) {
-        retire(step.first(), step.before.instructions);
-        return teesim::executing(timing, step.operation, work);
+    template <typename Work> u64 executing(u32 index, Work work) {
+        retire(index);
+        return teesim::executing(timing, frame.block->steps[index].operation, work);
     }
     bool awaits(Line /*line*/) const { return false; }
+    bool is_behind() const { return true; }
 
-    void account(const BlockStep *first, const Progress &progress) {
-        retire(first, progress.instructions);
+    void leave_early(u32 index) {
+        retire(index);
         retired = 0;
     }
-    void finish(const Block &block, Redirect redirect) {
-        account(block.steps.data(), block.whole);
+    void finish(Redirect redirect) {
+        leave_early(frame.block->instructions);
         timing.redirect(redirect);
     }
-    void iterate(const BlockStep & /*step*/) {}
-    void issue_alone(Block & /*block*/) { drain(); }
+    u64 cost_of(const TimedBlock & /*block*/, Redirect /*redirect*/) const {
+        return TimedBlock::Exit::always_carries;
+    }
+
+    void issue_alone(TimedBlock & /*block*/, const Operation & /*operation*/) { drain(); }
     void drain() { timing.drain(); }
     template <typename Work> bool by_reference(Work work) { return work(); }
 
     OutOfOrderTiming &timing;
 
 private:
-    [[gnu::noinline]] void retire(const BlockStep *first, u32 count) {
+    [[gnu::noinline]] void retire(u32 count) {
         const u32 from = std::exchange(retired, count);
-        timing.retire(std::span(first + from, first + count), &frame.addresses[from]);
+        timing.retire(frame.block->steps.subspan(from, count - from), frame.noted.data() + from);
     }
 
     const Frame &frame;

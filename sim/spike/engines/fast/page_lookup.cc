@@ -4,70 +4,81 @@ namespace teesim {
 
 namespace {
 
-void clear(PageTables &tables) {
-    for (SettledPages &pages : tables)
-        pages.clear();
-}
+u64 *uses_of(Tlb &tlb) { return tlb.stamps_uses ? &tlb.uses : nullptr; }
 
 } // namespace
 
+PageLookup::Tables::Tables(Mmu &mmu)
+    : slots(u64{2} * SettledPages::slot_count), data(&slots[0], uses_of(mmu.dtlb)),
+      code(&slots[SettledPages::slot_count], uses_of(mmu.itlb)) {}
+
+void PageLookup::Tables::clear() {
+    data.clear();
+    code.clear();
+}
+
 PageLookup::PageLookup(Hart &hart, Frame &frame, const CodeCache &code)
-    : hart(hart), frame(frame), code(code) {
-    frame.data_pages = &machine_pages;
-    for (PageTables *tables : {&machine_pages, &lower_pages})
-        for (const Access access : {Access::Fetch, Access::Load, Access::Store})
-            if (Tlb &tlb = tlb_for(access); tlb.stamps_uses)
-                table(*tables, access).uses = &tlb.uses;
+    : hart(hart), frame(frame), code(code), machine(hart.mmu) {
     hart.mmu.itlb.on_unsettled = [this](Range page) {
-        table(lower_pages, Access::Fetch).forget(page);
+        for (const auto &tables : lower)
+            tables->code.forget(page);
     };
     hart.mmu.dtlb.on_unsettled = [this](Range page) {
-        table(lower_pages, Access::Load).forget(page);
-        table(lower_pages, Access::Store).forget(page);
+        for (const auto &tables : lower)
+            tables->data.forget(page);
     };
     hart.on_retagged = [this](Range line, bool page_was_uniform) {
-        for (PageTables *tables : {&machine_pages, &lower_pages}) {
-            for (SettledPages &pages : *tables) {
-                pages.forget_line();
+        const auto forget = [&](Tables &tables) {
+            for (SettledPages *pages : {&tables.data, &tables.code}) {
+                pages->forget_lines();
                 if (page_was_uniform)
-                    pages.forget_frame(line.base);
+                    pages->forget_frame(line.base + this->hart.ram.host_offset());
             }
-        }
+        };
+        forget(machine);
+        for (const auto &tables : lower)
+            forget(*tables);
     };
 }
 
-void PageLookup::follow_context() {
-    frame.fp_accessible = hart.core.fp_state_dirty() && hart.core.has_extension('D');
-    if (protection_version != hart.protection_version) {
-        protection_version = hart.protection_version;
-        clear(lower_pages);
-        if (hart.protection.binds_machine_mode())
-            clear(machine_pages);
-        if (hart.protection.has_tweaks()) // whose overrides reach machine mode, but not its fetches
-            for (const Access access : {Access::Load, Access::Store})
-                table(machine_pages, access).clear();
-    }
-    if (context_version == hart.context_version)
-        return;
+void PageLookup::follow_protection() {
+    protection_version = hart.protection_version;
+    for (const auto &tables : lower)
+        tables->clear();
+    if (hart.protection.binds_machine_mode())
+        machine.clear();
+    if (hart.protection.has_tweaks()) // whose overrides reach machine mode, but not its fetches
+        machine.data.clear();
+}
+
+void PageLookup::change_tables() {
     context_version = hart.context_version;
     translatable = hart.core.has_extension('M') && hart.core.has_extension('C');
-
-    const auto pages_for = [this](const Context &context) {
-        return context.privilege == Privilege::Machine ? &machine_pages : &lower_pages;
-    };
-    fetch_pages = pages_for(hart.fetch_context);
-    frame.data_pages = pages_for(hart.data_context);
-    // Whenever fetches are below machine mode, so are loads and stores, in the same context.
-    if (frame.data_pages == &lower_pages && lower_context != hart.data_context) {
-        lower_context = hart.data_context;
-        clear(lower_pages);
-    }
+    // Whenever fetches are below machine mode, so are loads and stores.
+    const bool in_machine_mode = hart.data_context.privilege == Privilege::Machine;
+    current = in_machine_mode ? &machine : &tables_for_lower_context();
+    current->entered = context_version;
+    frame.pages = current->data.slots;
 }
 
-u64 PageLookup::look_up(PageTables &tables, const Context &context, Range bytes, Access access) {
-    SettledPages &pages = table(tables, access);
-    if (const u64 physical = pages.find_in_line(bytes.base))
-        return physical;
+PageLookup::Tables &PageLookup::tables_for_lower_context() {
+    for (const auto &tables : lower)
+        if (tables->data_context == hart.data_context &&
+            tables->fetch_context == hart.fetch_context)
+            return *tables;
+    if (lower.size() < most_contexts)
+        lower.push_back(std::make_unique<Tables>(hart.mmu));
+    Tables &oldest = **std::ranges::min_element(lower, {}, &Tables::entered);
+    oldest.clear();
+    oldest.fetch_context = hart.fetch_context;
+    oldest.data_context = hart.data_context;
+    return oldest;
+}
+
+u64 PageLookup::look_up(SettledPages &pages, const Context &context, Range bytes, Access access) {
+    const bool store = access == Access::Store;
+    if (const u64 host = pages.find_in_line(bytes.base, store))
+        return host - hart.ram.host_offset();
     Translation result = hart.mmu.translate(context, bytes, access);
     const bool in_ram = result.fault == Fault::None && hart.ram.range.holds(result.address);
     // Initialising a line may take away the very code that is running.
@@ -82,11 +93,13 @@ u64 PageLookup::look_up(PageTables &tables, const Context &context, Range bytes,
         return 0;
     if (access != Access::Fetch && !settles_data_page(context))
         return result.address;
+    const Tlb &tlb = access == Access::Fetch ? hart.mmu.itlb : hart.mmu.dtlb;
+    const u64 host = result.address + hart.ram.host_offset();
     if (result.whole_page)
-        pages.add(bytes.base, result.address,
-                  context.paged() ? tlb_for(access).latest_stamp : &no_stamp);
+        pages.add(bytes.base, store, host,
+                  context.paged() && pages.uses ? tlb.latest_stamp : &no_stamp);
     else if (!context.paged() || !pages.uses)
-        pages.add_line(bytes.base, result.address, hart.l1d.line_shift);
+        pages.add_line(bytes.base, store, host, hart.l1d.line_shift);
     return result.address;
 }
 

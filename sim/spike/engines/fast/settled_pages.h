@@ -4,78 +4,93 @@
 #pragma once
 
 #include <array>
-#include <span>
+#include <vector>
 
-#include "models/memory/cache.h"
+#include "models/support/types.h"
 
 namespace teesim {
 
-struct SettledPages {
-    static constexpr unsigned index_bits = SettledLines::index_bits;
-    static constexpr unsigned slots = 1 << index_bits;
-    static u32 index(u64 address) { return SettledLines::index(address >> page_shift); }
+class SettledPages {
+public:
+    struct Slot {
+        std::array<u64, 2> pages; // for a load or a fetch, and for a store
+        u64 offset;               // to the address on the host
+        u64 *stamp;               // in the TLB; null unless the slot is listed
+    };
+    static constexpr u32 slot_count = 1 << 13;
+    static u32 index(u64 address) { return address >> page_shift & (slot_count - 1); }
 
-    SettledPages() { pages.fill(unlisted); }
+    // `slots` are zeroes, which only in the first slot would stand for a page. `uses` is null
+    // unless the TLB stamps them: a hit then changes that much.
+    SettledPages(Slot *slots, u64 *uses) : slots(slots), uses(uses) { slots[0].pages = none; }
 
-    // The physical address, or 0.
-    u64 find(u64 address) const {
-        const u32 slot = index(address);
-        if (pages[slot] != (address & ~low_bits(page_shift)))
+    // The address on the host, or 0.
+    u64 find(u64 address, bool store) const {
+        const Slot &slot = slots[index(address)];
+        if (slot.pages[store] != page_of(address))
             return 0;
         if (uses)
-            *stamps[slot] = ++*uses;
-        return address + offsets[slot];
+            *slot.stamp = ++*uses;
+        return address + slot.offset;
     }
 
-    void add(u64 address, u64 physical, u64 *stamp) {
-        const u32 slot = index(address);
-        if (pages[slot] == unlisted)
-            listed[listed_count++] = slot;
-        pages[slot] = address & ~low_bits(page_shift);
-        offsets[slot] = physical - address;
-        if (uses)
-            stamps[slot] = stamp;
+    void add(u64 address, bool store, u64 host, u64 *stamp) {
+        Slot &slot = slots[index(address)];
+        if (!slot.stamp)
+            listed.push_back(&slot);
+        if (slot.offset != host - address || slot.stamp != stamp)
+            slot = {none, host - address, stamp};
+        slot.pages[store] = page_of(address);
     }
 
     // A page whose lines differ in their tweaks cannot be settled, but one such line can.
-    u64 find_in_line(u64 address) const { return line.holds(address) ? address + line_offset : 0; }
-    void add_line(u64 address, u64 physical, unsigned line_shift) {
-        line = Range::around(address, line_shift);
-        line_offset = physical - address;
+    u64 find_in_line(u64 address, bool store) const {
+        return lines[store].bytes.holds(address) ? address + lines[store].offset : 0;
     }
-    void forget_line() { line.size = 0; }
+    void add_line(u64 address, bool store, u64 host, unsigned line_shift) {
+        lines[store] = {Range::around(address, line_shift), host - address};
+    }
+    void forget_lines() { lines = {}; }
 
     void forget(Range page) {
-        forget_line();
+        forget_lines();
         if (page.size > page_size)
             clear();
-        else if (pages[index(page.base)] == page.base)
-            pages[index(page.base)] = forgotten;
+        else
+            slots[index(page.base)].pages = none;
     }
 
-    // Every page that leads to the one around this physical address.
-    void forget_frame(u64 physical) {
-        for (const u16 slot : std::span(listed).first(listed_count))
-            if (((pages[slot] + offsets[slot]) ^ physical) < page_size)
-                pages[slot] = forgotten;
+    // Every page that leads to the one around this address on the host.
+    void forget_frame(u64 host) {
+        for (Slot *slot : listed)
+            for (u64 &page : slot->pages)
+                if (page + slot->offset == page_of(host))
+                    page = no_page;
     }
 
     void clear() {
-        forget_line();
-        while (listed_count > 0)
-            pages[listed[--listed_count]] = unlisted;
+        forget_lines();
+        for (Slot *slot : listed)
+            *slot = {none, 0, nullptr};
+        listed.clear();
     }
 
-    // Neither equals a page's address, even with the low bits that a misaligned access leaves.
-    static constexpr u64 unlisted = 0x800, forgotten = 0x400;
+    Slot *const slots;
+    u64 *const uses;
 
-    std::array<u64, slots> pages, offsets{};
-    u64 *uses = nullptr; // of a TLB that stamps them: a hit then changes that much
-    std::array<u64 *, slots> stamps{};
-    std::array<u16, slots> listed{}; // the slots that clear() has to visit
-    u32 listed_count = 0;
-    Range line{0, 0};
-    u64 line_offset = 0;
+private:
+    static u64 page_of(u64 address) { return address & ~low_bits(page_shift); }
+    // It equals no page's address, even with the low bits that a misaligned access leaves.
+    static constexpr u64 no_page = 0x800;
+    static constexpr std::array none{no_page, no_page};
+
+    struct SettledLine {
+        Range bytes;
+        u64 offset;
+    };
+
+    std::vector<Slot *> listed; // for clear() to visit
+    std::array<SettledLine, 2> lines{};
 };
 
 } // namespace teesim

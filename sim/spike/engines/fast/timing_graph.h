@@ -1,5 +1,5 @@
-// The pipeline's states, each kept once. A block is translated for each state in which it is
-// entered, so its timing is worked out once and is a constant in its code.
+// The pipeline's states, each kept once. A block is timed once for each state in which it is
+// entered.
 #pragma once
 
 #include <string_view>
@@ -18,7 +18,7 @@ struct TimingNode {
 
 class TimingGraph {
 public:
-    explicit TimingGraph(const Pipeline &pipeline) : pipeline(pipeline) {}
+    explicit TimingGraph(const Pipeline &pipeline) : pipeline(pipeline) { clear(); }
 
     TimingNode *node_of(const PipelineState &state) {
         const auto [entry, is_new] = nodes.try_emplace(state);
@@ -40,7 +40,12 @@ public:
     }
 
     u32 size() const { return nodes.size(); }
-    void clear() { nodes.clear(); }
+    void clear() {
+        nodes.clear();
+        drained = node_of({});
+    }
+
+    TimingNode *drained = nullptr;
 
 private:
     static_assert(std::has_unique_object_representations_v<PipelineState>);

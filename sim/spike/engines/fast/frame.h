@@ -1,0 +1,65 @@
+// What one hart's host code and its engine share.
+#pragma once
+
+#include "sim/spike/engines/engine.h"
+#include "sim/spike/engines/fast/block.h"
+#include "sim/spike/engines/fast/settled_pages.h"
+
+namespace teesim {
+
+struct Frame {
+    // Host code knows a line of data by its address on the host. The code of equally aligned
+    // programs would share slots if those were not spread.
+    explicit Frame(Hart &hart)
+        : counters(hart.predictor.counters.entries.data()),
+          taken_before(hart.predictor.taken_before.entries.data()),
+          last_target(hart.predictor.last_target.entries.data()),
+          returns(hart.predictor.returns.data()),
+          data_lines(hart.ram.host_offset() >> hart.l1d.line_shift, 0), fetch_lines(0, 0x9e37) {}
+
+    // These three are in host registers while host code runs.
+    u64 tally = 0;               // a Tally, less the cycles that may pass before a slow exit
+    TimedBlock *block = nullptr; // that is running
+    SettledPages::Slot *pages = nullptr; // for data, and then for fetches
+
+    Engine *engine = nullptr;
+    TimingNode *node = nullptr; // the pipeline's state, except while a block runs
+    bool moves_fp = false;      // host code may load and store floating-point registers
+    bool computes_fp = false;   // see HostFpu
+
+    // The predictor's tables.
+    u8 *const counters;
+    u64 *const taken_before, *const last_target, *const returns;
+
+    std::array<u64, page_size / 2> noted{}; // by step: an address, or an operand to multiply
+    SettledLines data_lines, fetch_lines;
+};
+
+// What a core's timing needs of host code.
+struct Needs {
+    bool every_exit = false; // it has no costs for TimedBlock::Exit
+    bool addresses = false;  // the physical address of each load and store
+};
+
+// Whom host code calls when no shortcut applies.
+struct SlowPaths {
+    struct Answer {
+        u64 value = 0;
+        HostCode elsewhere = nullptr; // if set, the block has been left, and host code goes there
+    };
+    using Path = Answer (*)(Engine *, u64, u64);
+
+    // The second argument of these is the index of a step.
+    Path access;        // gives the address on the host
+    Path write_through; // takes that of a store on a settled line, and gives it back
+    Path compute;       // has Spike run it
+    Path fetch;         // takes a line that it lies in
+
+    // These give the next code.
+    Path finish;    // a block that has not told the predictor; takes the next pc
+    Path take_exit; // one that has; takes the target of an indirect jump, and the exit's index
+    Path look_up;   // after an indirect jump's exit has been paid for; takes its target and node
+    Path arrive;    // at a block whose page is unsettled, or has been written
+};
+
+} // namespace teesim

@@ -1,0 +1,26 @@
+// The translator's parts, each in a file of its own. `index` is the step's, in its block.
+#pragma once
+
+#include "sim/spike/engines/fast/host/emitter.h"
+#include "sim/spike/engines/fast/recent_blocks.h"
+
+namespace teesim::x86 {
+
+// thunks.cc
+Thunks emit_thunks(Emitter &code, const SlowPaths &paths);
+
+// integer.cc
+void emit_arithmetic(Emitter &code, const Step &step);
+
+// floating_point.cc: fails, with nothing emitted, for an instruction that is left to Spike.
+bool emit_floating_point(Emitter &code, const Step &step, u32 index);
+
+// accesses.cc
+void emit_page_check(Emitter &code, const Step &first);
+void emit_fetch(Emitter &code, Line line, u32 index);
+void emit_access(Emitter &code, const Step &step, u32 index);
+
+// exits.cc
+void emit_exits(Emitter &code, const Step &last, const RecentBlocks &recent);
+
+} // namespace teesim::x86
