@@ -160,12 +160,13 @@ u32 FirstLevel::access_through(Range bytes, bool write) {
     }
     if (!write_buffer)
         return access_line(line, false);
-    const u32 wait = write_buffer->load(bytes.base, clock.now());
+    WriteBuffer &buffer = *write_buffer;
+    const u32 wait = buffer.load(bytes.base, clock.now());
     const Cache::Outcome outcome = cache.access(line, false);
     if (outcome.hit)
         return wait;
     u64 &request = next_free_request();
-    request = std::max(request, write_buffer->may_miss_at(line, clock.now() + wait));
+    request = std::max(request, buffer.may_miss_at(line, clock.now() + wait));
     return note_wait(go_below(line, false, outcome));
 }
 

@@ -47,7 +47,7 @@ void Hart::abandon_path(const Step &step, u64 next_pc) {
         if (std::exchange(held, line) != line && !l1i.cache.touch(line)) {
             if (run_ahead)
                 clock.stall(Stall::Icache, run_ahead->miss_in_vain(line, left, depth));
-            else
+            else if (refill_in_vain)
                 refill_in_vain->begin(line, left + fetch_stages);
             break;
         }

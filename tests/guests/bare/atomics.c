@@ -5,6 +5,7 @@
 
 static u64 place;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): an asm takes its text bare
 #define MIX(text, address)                                                                         \
     for (u64 round = 0; round < 8; round++) {                                                      \
         u64 old, operand = digest * 0x9e3779b97f4a7c15 + round;                                    \
@@ -12,6 +13,7 @@ static u64 place;
         __asm__ volatile(text : "=&r"(old) : "r"(operand), "r"(address) : "t0", "memory");         \
         digest = (digest * 31 + old) * 31 + place;                                                 \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define DIGEST(name, word, doubleword)                                                             \
     {                                                                                              \

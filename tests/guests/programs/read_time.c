@@ -6,10 +6,11 @@ static unsigned long now(void) {
 }
 
 int main(int count, char **words) {
+    (void)words;
     const unsigned long first = now();
     while (now() < first + 100) {
     }
-    if (words[count - 1] != words[0])
+    if (count > 1)
         __asm__ volatile("csrw time, zero");
     return first == 0;
 }
