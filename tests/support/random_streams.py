@@ -54,6 +54,15 @@ finish:
 leaf:
     addi x5, x5, 1
     ret
+recursion:                              # x29 calls, and then three returns
+    li x28, 3
+1:  addi x29, x29, -1; andi x29, x29, 15; beqz x29, 2f; jal x5, 1b
+2:  addi x28, x28, -1; blez x28, 3f; lla x5, 2b; jr x5
+3:  ret
+    .balign 4096
+far_leaf:
+    addi x8, x8, 1
+    ret
 stream:
 """
 
@@ -136,6 +145,10 @@ def _other(rng):
     return rng.choice(
         [
             "call leaf",
+            "call far_leaf",
+            f"li x29, {rng.randrange(1, 10)}; call recursion",
+            f"lla x28, {rng.choice(['leaf', 'far_leaf'])}; jalr x28",
+            f"fsrmi {rng.choice([0, 0, 0, rng.randrange(8)])}",
             f"lla x28, 1f + 3; jalr {rd}, -2(x28)\n1:",
             f"csrr {rd}, {rng.choice(['cycle', 'time', 'instret', 'mcycle', 'fflags', 'sstatus'])}",
             f"li x28, 0x200bff8; ld {rd}, (x28)",

@@ -14,6 +14,7 @@ from tests.support import (
     first,
     musl_program,
 )
+from tests.support.floating_streams import floating_stream
 from tests.support.random_streams import DATA, random_stream, wild_stream
 
 # Checking signatures takes the reference engine seconds.
@@ -81,7 +82,9 @@ ROCKETS_MECHANISMS = {
     "fetch.wrong_paths": [True, False],
     "branch.counter_bits": [1, 2],
     "branch.hash_bits": [0, 3],
-    "branch.associative_targets": [0, 3, 28],
+    "branch.associative_targets": [0, 0, 3, 28],
+    "branch.history_bits": [0, 3, 8],
+    "branch.return_stack": [1, 2, 6],
 }
 
 
@@ -134,6 +137,13 @@ def test_on_a_random_instruction_stream(tmp_path, seed):
     settings = {"firmware": firmware, "limit.instructions": "5M"} | small_machine(seed)
     report = assert_engines_agree(settings, [DATA], "asleep")
     assert report.whole.counters["traps.interrupts"] > 10
+
+
+@pytest.mark.parametrize("seed", first(2, range(16)))
+def test_on_every_floating_point_instruction(tmp_path, seed):
+    isa = "rv64gc_zfa_zfh" if seed % 2 else "rv64gc"
+    settings = {"firmware": assembled(tmp_path, floating_stream(seed)), "isa": isa}
+    assert_engines_agree(settings, ending="asleep", least_instructions=1_000_000)
 
 
 @pytest.mark.parametrize("seed", first(6, range(12)))
