@@ -66,7 +66,7 @@ public:
     u64 latest_target(u64 pc) {
         return associative() ? buffer.peek(pc).value_or(0) : last_target[pc];
     }
-    bool holds_target(u64 pc) const { return buffer.peek(pc).has_value(); } // ahead of decoding
+    bool holds_target(u64 pc) const { return associative() && buffer.peek(pc); } // before decoding
     u64 pop_return() {
         const u64 address = depth == 0 && knows_empty_stack ? 0 : returns[top];
         top = (top ? top : returns.size()) - 1;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "models/memory/replacer.h"
+#include "models/support/keys.h"
 
 namespace teesim {
 
@@ -58,9 +59,9 @@ public:
 
     // Without a replacer, it uses pseudo-LRU.
     Cache(u64 lines, unsigned ways, std::unique_ptr<Replacer> replacer = nullptr)
-        : ways(ways), groups((ways + 3) / 4), all_ways(low_bits(ways)), set_count(lines / ways),
+        : ways(ways), row(padded(ways)), all_ways(low_bits(ways)), set_count(lines / ways),
           policy(std::move(replacer)), tells_policy(policy && policy->hears_uses),
-          tags(lines / ways * groups * 4, no_line), sets(set_count) {}
+          tags(lines / ways * row, no_line), sets(set_count) {}
 
     bool reports_every_hit() const { return policy && policy->hears_repeats; }
 
@@ -147,7 +148,7 @@ private:
         u64 index = line & (set_count - 1);
         if (set_count & (set_count - 1)) [[unlikely]]
             index = line % set_count;
-        return {sets[index], &tags[index * groups * 4]};
+        return {sets[index], &tags[index * row]};
     }
 
     unsigned choose_victim(Set &set) {
@@ -179,16 +180,12 @@ private:
             settled->forget(set_tags[other]);
     }
 
-    // Four tags at a time and without a branch, which the host would mispredict.
     unsigned find(const Line *set_tags, Line line) const {
-        using Four = u32 __attribute__((vector_size(16), aligned(4)));
-        Four found{}, ways_from_one{1, 2, 3, 4};
-        for (unsigned group = 0; group < groups; ++group, ways_from_one += 4)
-            found |= (reinterpret_cast<const Four *>(set_tags)[group] == line) & ways_from_one;
-        return (found[0] | found[1] | found[2] | found[3]) - 1;
+        const u32 found = matching(set_tags, row, line);
+        return found ? __builtin_ctz(found) : no_way;
     }
 
-    unsigned ways, groups;
+    unsigned ways, row; // a set's tags take a row
     u32 all_ways, set_count;
     std::unique_ptr<Replacer> policy;
     bool tells_policy;

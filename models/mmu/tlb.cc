@@ -2,9 +2,13 @@
 
 #include <algorithm>
 
+#include "models/support/keys.h"
+
 namespace teesim {
 
 namespace {
+
+constexpr u32 no_key = 1; // under an empty mask
 
 bool serves(const TlbEntry &entry, u64 address, AddressSpace space) {
     if (entry.flags & PteGlobal)
@@ -19,7 +23,7 @@ Tlb::Tlb(unsigned entries, unsigned ways, unsigned sector_pages, unsigned superp
     : ways((ways - superpage_entries) / sector_pages), sets(entries / ways),
       sector_pages(sector_pages), superpage_tags(superpage_entries), has_special(has_special),
       tags(this->ways * sets + superpage_tags + has_special), entries(tags.size() * sector_pages),
-      stamps(tags.size()) {}
+      keys(tags.size() + keys_at_once, no_key), masks(keys.size()), stamps(tags.size()) {}
 
 void Tlb::choose_policy(const Settings &settings, const TlbSettings &own) {
     policy = Replacer::make(settings, own.replacement, {own.name, sets, ways});
@@ -34,7 +38,7 @@ std::pair<Replacer *, unsigned> Tlb::policy_of(Set set) const {
 
 Tlb::Set Tlb::set_of(u64 address, unsigned shift) {
     if (superpage_tags && shift > page_shift)
-        return Set(tags).subspan(u64{ways} * sets, superpage_tags);
+        return superpage_set();
     return Set(tags).subspan((address >> shift & (sets - 1)) * ways, ways);
 }
 
@@ -58,16 +62,37 @@ const TlbEntry *Tlb::find(u64 address, AddressSpace space) {
     const unsigned last_shift = sets == 1 && !superpage_tags ? page_shift : largest_shift;
     for (unsigned shift = page_shift; shift <= last_shift; shift += level_bits) {
         const Set set = set_of(address, shift);
-        for (Tag &tag : set) {
-            if (tag.reach.holds(address) && serves(entry_of(tag, address), address, space)) {
-                latest_stamp = &stamps[&tag - tags.data()];
-                if (!looks_again)
-                    use(set, tag);
-                return &entry_of(tag, address);
-            }
+        if (Tag *tag = find_in(set, address, space)) {
+            latest_stamp = &stamps[tag - tags.data()];
+            if (!looks_again)
+                use(set, *tag);
+            return &entry_of(*tag, address);
         }
     }
     return nullptr;
+}
+
+Tlb::Tag *Tlb::find_in(Set set, u64 address, AddressSpace space) {
+    constexpr u64 most = 56;
+    for (; !set.empty(); set = set.subspan(std::min(set.size(), most))) {
+        const u64 first = set.data() - tags.data(), count = std::min(set.size(), most);
+        u64 ways = matching(&keys[first], padded(count), address >> page_shift, &masks[first]);
+        for (ways &= low_bits(count); ways; ways &= ways - 1) {
+            Tag &tag = set[__builtin_ctzll(ways)];
+            if (tag.reach.holds(address) && serves(entry_of(tag, address), address, space))
+                return &tag;
+        }
+    }
+    return nullptr;
+}
+
+void Tlb::use_again(u64 *stamp) {
+    const u64 index = stamp - stamps.data();
+    if (has_special && index + 1 == tags.size())
+        return;
+    latest_stamp = stamp;
+    use(index < u64{ways} * sets ? Set(tags).subspan(index - index % ways, ways) : superpage_set(),
+        tags[index]);
 }
 
 void Tlb::insert(const TlbEntry &entry) {
@@ -120,6 +145,8 @@ Tlb::Tag &Tlb::claim_tag(Set set, Range reach, AddressSpace space) {
         for (TlbEntry &entry : entries_of(*tag))
             entry.page.size = 0;
     }
+    masks[&*tag - tags.data()] = -(reach.size >> page_shift);
+    keys[&*tag - tags.data()] = reach.base >> page_shift;
     return *tag = {reach};
 }
 
@@ -147,9 +174,8 @@ void Tlb::use(Set set, Tag &tag, bool fill) {
         const auto [replacer, index] = policy_of(set);
         const unsigned way = &tag - set.data();
         tag.used = true; // so that another page in its sector is no fill
-        if (const unsigned other = replacer->use({index, way, tag.reach.base}, fill);
-            other != Replacer::no_way)
-            unsettle(set[other]);
+        if (replacer->use({index, way, tag.reach.base}, fill) != Replacer::no_way)
+            on_aged();
         return;
     }
     if (tag.used)
@@ -157,12 +183,9 @@ void Tlb::use(Set set, Tag &tag, bool fill) {
     tag.used = true;
     if (!std::ranges::all_of(set, &Tag::used))
         return;
-    for (Tag &other : set) {
-        if (&other != &tag) {
-            other.used = false;
-            unsettle(other);
-        }
-    }
+    for (Tag &other : set)
+        other.used = &other == &tag;
+    on_aged();
 }
 
 void Tlb::unsettle(const Tag &tag) {

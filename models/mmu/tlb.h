@@ -50,8 +50,12 @@ public:
     // While set, a hit is part of an access that has been looked up already, and is no new use.
     bool looks_again = false;
 
-    // Told of each virtual page on which a hit is no longer sure to change nothing.
+    // Told of each virtual page on which a hit may no longer find what it did.
     std::function<void(Range)> on_unsettled = [](Range) {};
+    // Told when a hit on any page may change the order of replacement. If the page is otherwise
+    // settled, use_again() does that for the tag that has this stamp.
+    std::function<void()> on_aged = [] {};
+    void use_again(u64 *stamp);
 
 private:
     struct Tag {
@@ -61,6 +65,8 @@ private:
     using Set = std::span<Tag>;
 
     Set set_of(u64 address, unsigned shift);
+    Set superpage_set() { return Set(tags).subspan(u64{ways} * sets, superpage_tags); }
+    Tag *find_in(Set set, u64 address, AddressSpace space);
     std::span<TlbEntry> entries_of(const Tag &tag);
     TlbEntry &entry_of(const Tag &tag, u64 address);
     Tag &claim_tag(Set set, Range reach, AddressSpace space);
@@ -76,7 +82,8 @@ private:
     std::unique_ptr<Replacer> policy, superpage_policy;
     std::vector<Tag> tags;
     std::vector<TlbEntry> entries;
-    std::vector<u64> stamps;         // by tag; 0 once the policy has been told
+    std::vector<u32> keys, masks; // by tag: the low bits of the page numbers that it last reached
+    std::vector<u64> stamps;      // by tag; 0 once the policy has been told
     std::vector<unsigned> used_ways; // for ask_victim()
     std::vector<Tag *> occupied;     // so that a fence costs the host little in a sparse buffer
 };

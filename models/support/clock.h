@@ -24,8 +24,9 @@ public:
     }
     void stall_until(Stall cause, u64 cycle) { stall(cause, excess(cycle, cycles)); }
 
-    // For code that tick()s without a call.
+    // For code that moves it on without a call.
     const u64 *address() const { return &cycles; }
+    const u64 *address(Stall cause) const { return &stalled[static_cast<unsigned>(cause)]; }
 
     // Sums to now().
     Counters breakdown() const {

@@ -25,6 +25,9 @@ public:
     LazyArray(const LazyArray &) = delete;
     LazyArray &operator=(const LazyArray &) = delete;
 
+    // For one that is filled from its start, and is read too widely for the host's TLB.
+    void prefer_huge_pages() { madvise(elements, bytes, MADV_HUGEPAGE); }
+
     Element &operator[](u64 index) const {
 #ifdef __SANITIZE_ADDRESS__ // which does not see the bounds of a mapping
         if (index >= bytes / sizeof(Element))

@@ -15,6 +15,15 @@ bool may_transfer_control(u32 bits) {
     return (bits & 0x73) == OpcodeBranch || (bits & 0x8003) == 0x8001 || (bits & 0xe07f) == 0x8002;
 }
 
+const Instruction &decoded(u32 bits) {
+    static std::array<Instruction, 1 << 12> recent{}; // bits of 0 transfer no control
+    bits &= low_bits(8 * length_of(bits));
+    Instruction &instruction = recent[scatter(bits)];
+    if (instruction.bits != bits) [[unlikely]]
+        instruction = decode(bits);
+    return instruction;
+}
+
 } // namespace
 
 // Only the step's own page is followed, since a look at the TLB would change that.
@@ -51,7 +60,7 @@ void Hart::abandon_path(const Step &step, u64 next_pc) {
                 refill_in_vain->begin(line, left + fetch_stages);
             break;
         }
-        const u64 next = may_transfer_control(bits) ? guess_in_vain(decode(bits), pc) : last + 1;
+        const u64 next = may_transfer_control(bits) ? guess_in_vain(decoded(bits), pc) : last + 1;
         left -= next != last + 1 && !predictor.holds_target(pc);
         word = next == last + 1 ? word : 0;
         pc = next;

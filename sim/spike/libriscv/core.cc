@@ -213,15 +213,15 @@ bool Core::has_extension(char letter) const { return processor->extension_enable
 
 bool Core::fp_state_dirty() const {
     const state_t &state = processor->state;
-    return (state.mstatus->read() & state.sstatus->read() & MSTATUS_FS) == MSTATUS_FS &&
-           has_extension('D');
+    const u64 status = state.mstatus->val & (state.v ? state.vsstatus->val : MSTATUS_FS);
+    return (status & MSTATUS_FS) == MSTATUS_FS && has_extension('D');
 }
 
-bool Core::rounds_to_nearest() const { return processor->state.frm->read() == FP_RD_NE; }
+bool Core::rounds_to_nearest() const { return processor->state.frm->val == FP_RD_NE; }
 
-void Core::raise_fp_flags(u8 flags) {
-    processor->state.fflags->write(processor->state.fflags->read() | flags);
-}
+u8 Core::fp_flags() const { return processor->state.fflags->val; }
+
+void Core::raise_fp_flags(u8 flags) { processor->state.fflags->val |= flags; }
 
 bool Core::sum() const { return processor->state.mstatus->read() & MSTATUS_SUM; }
 

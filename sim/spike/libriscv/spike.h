@@ -86,7 +86,8 @@ public:
     // Whether floating-point instructions neither trap nor have to mark the state dirty.
     bool fp_state_dirty() const;
     bool rounds_to_nearest() const; // by frm
-    void raise_fp_flags(u8 flags);  // in fflags, while the state is dirty
+    u8 fp_flags() const;
+    void raise_fp_flags(u8 flags);  // while the state is dirty
     bool sum() const;               // in mstatus
     u64 csr(unsigned number) const; // 0 if the core lacks it
     Counters registers() const;     // every register and CSR, by name or number

@@ -4,7 +4,9 @@ namespace teesim {
 
 CodeCache::CodeCache(const Hart &hart, const Frame &frame, Needs needs, const SlowPaths &slow_paths)
     : graph(hart.pipeline), translator(hart, frame, needs, slow_paths, recent), hart(hart),
-      needs(needs), occupancy(hart.ram.range.size >> page_shift) {}
+      needs(needs), occupancy(hart.ram.range.size >> page_shift) {
+    arena.prefer_huge_pages();
+}
 
 void CodeCache::add_hart(Frame &frame) {
     frames.push_back(&frame);
@@ -12,9 +14,10 @@ void CodeCache::add_hart(Frame &frame) {
 }
 
 template <typename Element> std::span<Element> CodeCache::allocate(u64 count) {
-    auto *first = std::pmr::polymorphic_allocator<Element>(&arena).allocate(count);
+    static_assert(alignof(Element) == alignof(u64));
+    auto *first = reinterpret_cast<Element *>(&arena[allocated]);
     std::uninitialized_value_construct_n(first, count);
-    allocated += count * sizeof(Element);
+    allocated += count * sizeof(Element) / sizeof(u64);
     return {first, count};
 }
 
@@ -31,7 +34,7 @@ TimedBlock *CodeCache::find_or_build(u64 pc, u64 physical, TimingNode *entry) {
         if (block.steps.empty())
             block = build(pc, physical);
         *timed = time(block, entry);
-        is_full = translator.full() || allocated > most_bytes;
+        is_full = translator.full() || allocated > most_words;
     }
     recent.add(*timed);
     return timed;
@@ -113,7 +116,6 @@ void CodeCache::clear() {
     for (unsigned index = 0; index < frames.size(); ++index)
         frames[index]->node = graph.node_of(states[index]);
     pages.clear();
-    arena.release();
     allocated = 0;
     is_full = false;
     recent.clear();

@@ -2,8 +2,6 @@
 // bytes near translated code drops that page's blocks, so they never differ from RAM.
 #pragma once
 
-#include <memory_resource>
-
 #include "sim/spike/engines/fast/host/translator.h"
 #include "sim/spike/engines/fast/recent_blocks.h"
 
@@ -42,7 +40,7 @@ public:
 
 private:
     // With the host code and the maps, about 140 MiB at the most.
-    static constexpr u64 most_bytes = u64{56} << 20, most_nodes = 80'000;
+    static constexpr u64 most_words = u64{7} << 20, most_nodes = 80'000;
 
     // One physical page's.
     struct Page {
@@ -70,7 +68,7 @@ private:
     std::vector<Frame *> frames;
     LazyArray<u64> occupancy; // for each page, a bit for each 64 bytes that may hold code
     std::unordered_map<u64, Page> pages;
-    std::pmr::monotonic_buffer_resource arena;
+    LazyArray<u64> arena{most_words + (1 << 17)}; // with room for one more block
     u64 allocated = 0;
     bool is_full = false;
     std::vector<Step> steps; // of the block being built

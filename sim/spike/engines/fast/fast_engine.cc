@@ -58,17 +58,19 @@ public:
     void drain() override { blocks.drain(); }
 
     static SlowPaths slow_paths() {
-        return {path<&FastEngine::access>,  path<&FastEngine::write_through>,
-                path<&FastEngine::compute>, path<&FastEngine::fetch>,
-                path<&FastEngine::finish>,  path<&FastEngine::take_exit>,
-                path<&FastEngine::look_up>, path<&FastEngine::arrive>};
+        return {path<&FastEngine::access>,        path<&FastEngine::access_line>,
+                path<&FastEngine::write_through>, path<&FastEngine::compute>,
+                path<&FastEngine::fetch>,         path<&FastEngine::finish>,
+                path<&FastEngine::take_exit>,     path<&FastEngine::look_up>,
+                path<&FastEngine::arrive>};
     }
 
 private:
     using Answer = SlowPaths::Answer;
     using Exit = TimedBlock::Exit;
 
-    template <auto method> static Answer path(Engine *engine, u64 first, u64 second) {
+    template <auto method>
+    [[gnu::flatten]] static Answer path(Engine *engine, u64 first, u64 second) {
         FastEngine &self = *static_cast<FastEngine *>(engine);
         self.collect();
         const Answer answer = (self.*method)(first, second);
@@ -97,10 +99,12 @@ private:
     // Runs what has no host code, and gives that of the next block or the way out. `from` is linked
     // to a block that follows at once.
     [[gnu::noinline]] HostCode dispatch(bool at_checkpoint, Exit *from = nullptr) {
-        fpu.end();
         for (;; from = nullptr) {
-            if ((at_checkpoint && !hart.runs_on()) || (needs_room = code.full()))
+            if ((at_checkpoint && !hart.runs_on()) || (needs_room = code.full())) {
+                fpu.end();
                 return code.translator.leave();
+            }
+            fpu.review();
             pages.follow_context();
             const u64 pc = hart.core.pc;
             const u64 physical = fetching(
@@ -175,8 +179,10 @@ private:
         return giving(dispatch(true));
     }
     Answer arrive(u64 /*argument*/, u32 /*index*/) {
-        frame.node = frame.block->entry;
-        hart.core.pc = frame.block->pc;
+        TimedBlock &block = *frame.block;
+        frame.node = block.entry;
+        hart.core.pc = block.pc;
+        code.recent.add(block); // which is most often the one
         return giving(dispatch(true));
     }
 
@@ -210,6 +216,7 @@ private:
         return checkpoint;
     }
     void take(Trap trap) {
+        fpu.end();
         drain();
         hart.take(trap);
     }
@@ -236,16 +243,26 @@ private:
             frame.moves_fp = hart.core.fp_state_dirty();
         if (bytes.base & (bytes.size - 1) || (floating && !frame.moves_fp))
             return leave_early(index);
-        if (const u64 physical = blocks.executing(index, [&] { return access_line(step, bytes); }))
+        return after_access(index, blocks.executing(index, [&] {
+            const Access kind = step.op == Op::Store ? Access::Store : Access::Load;
+            const u64 physical = pages.locate_data(bytes, kind);
+            return physical ? use_line(step, physical) : 0;
+        }));
+    }
+    Answer access_line(u64 host, u32 index) {
+        return after_access(index, blocks.executing(index, [&] {
+            return use_line(step_at(index), host - hart.ram.host_offset());
+        }));
+    }
+    Answer after_access(u32 index, u64 physical) {
+        if (physical) [[likely]]
             return {physical + hart.ram.host_offset()};
         hart.mmu.dtlb.looks_again = !pages.trap;
         return leave_early(index);
     }
-    u64 access_line(const Step &step, Range bytes) {
+    // Gives the address back, or 0 if the access is one for the reference engine.
+    u64 use_line(const Step &step, u64 physical) {
         const bool store = step.op == Op::Store;
-        const u64 physical = pages.locate_data(bytes, store ? Access::Store : Access::Load);
-        if (!physical)
-            return 0;
         const Range whole_line = Range::around(physical, hart.l1d.line_shift);
         if (store && (code.holds_code(whole_line) || whole_line.overlaps(hart.doorbell)))
             return 0;
@@ -254,15 +271,15 @@ private:
         if (may_fill && takes_tweak_entry(line))
             return 0;
         const u64 misses = hart.l1d.misses;
-        blocks.timing.await_data(step.rd(), line,
-                                 hart.l1d.access_within_line({physical, bytes.size}, store));
-        const bool bypassed = store && hart.l1d.write_through && hart.l1d.misses != misses;
+        blocks.timing.await_data(
+            step.rd(), line, hart.l1d.access_within_line({physical, step.access_size()}, store));
+        const bool bypassed = !may_fill && hart.l1d.misses != misses;
         if (!bypassed && !blocks.awaits(line) && !hart.l1d.cache.reports_every_hit())
             frame.data_lines.add(line, store);
         return physical;
     }
 
-    [[gnu::flatten]] Answer write_through(u64 host, u32 index) {
+    Answer write_through(u64 host, u32 index) {
         const Range bytes{host - hart.ram.host_offset(), step_at(index).access_size()};
         return {blocks.executing(index, [&] {
             hart.access_clock.stall(Stall::Dcache, hart.l1d.send_store(bytes));

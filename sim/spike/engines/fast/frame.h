@@ -51,7 +51,8 @@ struct SlowPaths {
 
     // The second argument of these is the index of a step.
     Path access;        // gives the address on the host
-    Path write_through; // takes that of a store on a settled line, and gives it back
+    Path access_line;   // takes that, if only the page is settled, and gives it back
+    Path write_through; // likewise, for a store on a settled line
     Path compute;       // has Spike run it
     Path fetch;         // takes a line that it lies in
 

@@ -1,6 +1,6 @@
 // Host code does floating point on the host's own unit, whose sticky flags then stand for fflags.
-// That begins once Spike has run such an instruction, and ends at any that may read or change the
-// state. So integer code pays nothing for it.
+// That begins once Spike has run such an instruction, and ends at a trap or at the deadline. So
+// integer code pays nothing for it.
 #pragma once
 
 #include <xmmintrin.h>
@@ -16,6 +16,15 @@ public:
     void begin() {
         frame.computes_fp = core.fp_state_dirty() && core.rounds_to_nearest();
         status = _MM_MASK_MASK;
+    }
+    // After Spike has run what may have changed the state.
+    void review() {
+        if (!frame.moves_fp && !frame.computes_fp)
+            return;
+        frame.moves_fp = core.fp_state_dirty();
+        frame.computes_fp &= frame.moves_fp && core.rounds_to_nearest();
+        if (fflags_of(status) & ~core.fp_flags())
+            status = _MM_MASK_MASK;
     }
     void end() { frame.computes_fp = frame.moves_fp = false; }
 

@@ -19,14 +19,8 @@ void PageLookup::Tables::clear() {
 
 PageLookup::PageLookup(Hart &hart, Frame &frame, const CodeCache &code)
     : hart(hart), frame(frame), code(code), machine(hart.mmu) {
-    hart.mmu.itlb.on_unsettled = [this](Range page) {
-        for (const auto &tables : lower)
-            tables->code.forget(page);
-    };
-    hart.mmu.dtlb.on_unsettled = [this](Range page) {
-        for (const auto &tables : lower)
-            tables->data.forget(page);
-    };
+    follow_tlb<&Tables::code>(hart.mmu.itlb);
+    follow_tlb<&Tables::data>(hart.mmu.dtlb);
     hart.on_retagged = [this](Range line, bool page_was_uniform) {
         const auto forget = [&](Tables &tables) {
             for (SettledPages *pages : {&tables.data, &tables.code}) {
@@ -38,6 +32,17 @@ PageLookup::PageLookup(Hart &hart, Frame &frame, const CodeCache &code)
         forget(machine);
         for (const auto &tables : lower)
             forget(*tables);
+    };
+}
+
+template <SettledPages PageLookup::Tables::*side> void PageLookup::follow_tlb(Tlb &tlb) {
+    tlb.on_unsettled = [this](Range page) {
+        for (const auto &tables : lower)
+            (*tables.*side).forget(page);
+    };
+    tlb.on_aged = [this] {
+        for (const auto &tables : lower)
+            (*tables.*side).age();
     };
 }
 
@@ -77,6 +82,12 @@ PageLookup::Tables &PageLookup::tables_for_lower_context() {
 
 u64 PageLookup::look_up(SettledPages &pages, const Context &context, Range bytes, Access access) {
     const bool store = access == Access::Store;
+    Tlb &tlb = access == Access::Fetch ? hart.mmu.itlb : hart.mmu.dtlb;
+    if (u64 *stamp = pages.find_aged(bytes.base, store)) {
+        if (stamp != &no_stamp)
+            tlb.use_again(stamp);
+        return pages.renew(bytes.base, store) - hart.ram.host_offset();
+    }
     if (const u64 host = pages.find_in_line(bytes.base, store))
         return host - hart.ram.host_offset();
     Translation result = hart.mmu.translate(context, bytes, access);
@@ -93,11 +104,9 @@ u64 PageLookup::look_up(SettledPages &pages, const Context &context, Range bytes
         return 0;
     if (access != Access::Fetch && !settles_data_page(context))
         return result.address;
-    const Tlb &tlb = access == Access::Fetch ? hart.mmu.itlb : hart.mmu.dtlb;
     const u64 host = result.address + hart.ram.host_offset();
     if (result.whole_page)
-        pages.add(bytes.base, store, host,
-                  context.paged() && pages.uses ? tlb.latest_stamp : &no_stamp);
+        pages.add(bytes.base, store, host, context.paged() ? tlb.latest_stamp : &no_stamp);
     else if (!context.paged() || !pages.uses)
         pages.add_line(bytes.base, store, host, hart.l1d.line_shift);
     return result.address;

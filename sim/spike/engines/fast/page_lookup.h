@@ -49,8 +49,10 @@ private:
         const u64 host = pages.find(bytes.base, access == Access::Store);
         return host ? host - hart.ram.host_offset() : look_up(pages, context, bytes, access);
     }
-    u64 look_up(SettledPages &pages, const Context &context, Range bytes, Access access);
+    [[gnu::noinline]] u64 look_up(SettledPages &pages, const Context &context, Range bytes,
+                                  Access access);
     bool settles_data_page(const Context &context) const;
+    template <SettledPages Tables::*side> void follow_tlb(Tlb &tlb);
     void follow_protection();
     void change_tables();
     Tables &tables_for_lower_context();

@@ -40,7 +40,26 @@ public:
             listed.push_back(&slot);
         if (slot.offset != host - address || slot.stamp != stamp)
             slot = {none, host - address, stamp};
-        slot.pages[store] = page_of(address);
+        settle(slot, address, store);
+    }
+
+    // The TLB's replacement has moved on, so each page's next use counts again.
+    void age() {
+        forget_lines();
+        for (u64 *page : fresh)
+            *page |= aged;
+        fresh.clear();
+    }
+    // The stamp of a page that only age() has unsettled, or null. Once its tag has been used again,
+    // renew() gives what find() would.
+    u64 *find_aged(u64 address, bool store) const {
+        const Slot &slot = slots[index(address)];
+        return slot.pages[store] == (page_of(address) | aged) ? slot.stamp : nullptr;
+    }
+    u64 renew(u64 address, bool store) {
+        Slot &slot = slots[index(address)];
+        settle(slot, address, store);
+        return address + slot.offset;
     }
 
     // A page whose lines differ in their tweaks cannot be settled, but one such line can.
@@ -54,18 +73,19 @@ public:
 
     void forget(Range page) {
         forget_lines();
-        if (page.size > page_size)
+        if (page.size == page_size)
+            slots[index(page.base)].pages = none;
+        else if (listed.size() > most_searched)
             clear();
         else
-            slots[index(page.base)].pages = none;
+            forget_if([page](const Slot & /*slot*/, u64 address) { return page.holds(address); });
     }
 
     // Every page that leads to the one around this address on the host.
     void forget_frame(u64 host) {
-        for (Slot *slot : listed)
-            for (u64 &page : slot->pages)
-                if (page + slot->offset == page_of(host))
-                    page = no_page;
+        forget_if([host](const Slot &slot, u64 address) {
+            return address + slot.offset == page_of(host);
+        });
     }
 
     void clear() {
@@ -73,6 +93,7 @@ public:
         for (Slot *slot : listed)
             *slot = {none, 0, nullptr};
         listed.clear();
+        fresh.clear();
     }
 
     Slot *const slots;
@@ -80,9 +101,21 @@ public:
 
 private:
     static u64 page_of(u64 address) { return address & ~low_bits(page_shift); }
-    // It equals no page's address, even with the low bits that a misaligned access leaves.
-    static constexpr u64 no_page = 0x800;
+    // No page's address has these, even with the low bits that a misaligned access leaves.
+    static constexpr u64 no_page = 0x800, aged = 0x400;
+    static constexpr u64 most_searched = 64; // beyond which it is quicker to start afresh
     static constexpr std::array none{no_page, no_page};
+
+    void settle(Slot &slot, u64 address, bool store) {
+        if (fresh.size() == slot_count)
+            age();
+        *fresh.emplace_back(&slot.pages[store]) = page_of(address);
+    }
+    template <typename Test> void forget_if(Test test) {
+        for (Slot *slot : listed)
+            for (u64 &page : slot->pages)
+                page = test(*slot, page_of(page)) ? no_page : page;
+    }
 
     struct SettledLine {
         Range bytes;
@@ -90,6 +123,7 @@ private:
     };
 
     std::vector<Slot *> listed; // for clear() to visit
+    std::vector<u64 *> fresh;   // likewise for age()
     std::array<SettledLine, 2> lines{};
 };
 

@@ -105,12 +105,14 @@ void emit_access(Emitter &code, const Step &step, u32 index) {
     }
     code.read_sum(rax, step.rs1(), step.immediate);
     find_page(code, step);
+    u8 *from_page_detour = code.end_detour(code.thunks.access, index);
     find_line(code, step);
     if (step.op == Op::Load && l1d.write_buffer)
         pass_queued_stores(code);
     if (step.op == Op::Store && l1d.write_through)
         code.call_for_step(code.thunks.write_through, index);
-    code.end_detour(code.thunks.access, index);
+    code.end_detour(code.thunks.access_line, index);
+    Assembler::aim(from_page_detour, code.here);
     if (code.needs.addresses) {
         code.constant(rdx, -code.hart.ram.host_offset());
         code.op(Add, Wide, rdx, rax);

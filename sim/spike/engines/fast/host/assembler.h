@@ -23,8 +23,10 @@ struct Address {
 
 enum Width : u8 { Narrow = 0, Wide = 8 }; // 32 or 64 bits, as REX.W says
 
-// The register operand is the destination, except in the stores. The third byte is a prefix.
+// The register operand is the destination, except in AddTo and the stores. The third byte is a
+// prefix.
 enum Mnemonic : u32 {
+    AddTo = 0x01,
     Add = 0x03,
     Or = 0x0b,
     AddWithCarry = 0x13,
@@ -44,6 +46,7 @@ enum Mnemonic : u32 {
     Multiply = 0x0faf,
     MoveUnsigned8 = 0x0fb6,
     MoveUnsigned16 = 0x0fb7,
+    HighestBit = 0x0fbd,
     MoveSigned8 = 0x0fbe,
     MoveSigned16 = 0x0fbf,
 };
@@ -80,6 +83,7 @@ enum Condition : u8 {
     Parity = 10,
     Less = 12,
     GreaterOrEqual = 13,
+    LessOrEqual = 14,
 };
 
 enum Shift : u8 { Left = 4, Right = 5, RightArithmetic = 7 };
@@ -142,6 +146,8 @@ public:
     }
     // rdx:rax = rax * source
     void multiply128(bool is_signed, Register source) { op(0xf7, Wide, is_signed ? 5 : 4, source); }
+    // rax, rdx = rdx:rax / source, rdx:rax % source
+    void divide(Width width, Register source) { op(0xf7, width, 6, source); }
     void invert(Width width, Register target) { op(0xf7, width, 2, target); }
 
     // xmm0 = ±(xmm0 * xmm1) ± addend, rounded once

@@ -23,7 +23,7 @@ inline u64 base_of(const Hart &hart) { return address_of(&hart.core.x[16]); }
 
 // One for each of SlowPaths, which takes its arguments in rax and rdx, and answers in rax.
 struct Thunks {
-    HostCode access, write_through, compute, fetch, finish, look_up;
+    HostCode access, access_line, write_through, compute, fetch, finish, look_up;
     HostCode take_exit; // from an exit that has carried, whose offset is in rcx
     HostCode arrive;    // this and the next are jumped to
     HostCode leave;
@@ -33,7 +33,10 @@ struct Thunks {
 class Emitter : public Assembler {
 public:
     Emitter(const Hart &hart, const Frame &frame, Needs needs)
-        : hart(hart), frame(frame), needs(needs) {}
+        : hart(hart), frame(frame), needs(needs) {
+        for (unsigned bits = 0; bits < 64; ++bits)
+            divide_cycles[63 + bits] = hart.pipeline.divide_cycles(u64{1} << bits, 1);
+    }
 
     // A member of the hart, or of its frame.
     Address at(const void *member) const {
@@ -98,10 +101,10 @@ public:
     // A shortcut is some tests, each of which may take a detour, and then end_detour(). That has
     // the detour call a slow path for the step with this index, and come back to here.
     void detour_if(Condition condition) { jump_if(condition, cold.here); }
-    void end_detour(HostCode thunk, u32 index) {
+    u8 *end_detour(HostCode thunk, u32 index) {
         cold.constant(rdx, index);
         cold.call(thunk);
-        cold.jump(here);
+        return cold.jump(here);
     }
     void call_for_step(HostCode thunk, u32 index) {
         constant(rdx, index);
@@ -111,6 +114,7 @@ public:
     const Hart &hart;
     const Frame &frame;
     const Needs needs;
+    std::array<u8, 127> divide_cycles{}; // by how many bits the dividend is longer, plus 63
     Assembler cold; // for detours, which are kept out of the host's instruction cache
     Thunks thunks{};
 };

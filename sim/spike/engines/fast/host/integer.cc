@@ -68,4 +68,43 @@ void emit_arithmetic(Emitter &code, const Step &step) {
     code.write(step.rd(), target);
 }
 
+// Where it only stalls the core, of a dividend that is not negative by a divisor that is positive.
+bool emit_divide(Emitter &code, const Step &step, u32 index) {
+    const Hart &hart = code.hart;
+    if (step.operation.kind != Kind::Divide || hart.pipeline.iterates(Kind::Divide) ||
+        hart.run_ahead || code.needs.every_exit)
+        return false;
+    const bool is_unsigned = step.funct3 & 1, remainder = step.funct3 & 2;
+    const Width width = step.word ? Narrow : Wide;
+    code.apply(Move, width, rcx, step.rs2());
+    code.op(Test, width, rcx, rcx);
+    code.detour_if(is_unsigned ? Equal : LessOrEqual);
+    code.apply(Move, width, rax, step.rs1());
+    code.op_immediate(Or, width, rax, 1);
+    if (!is_unsigned)
+        code.detour_if(Sign);
+
+    code.op(HighestBit, Wide, rax, rax);
+    code.op(HighestBit, Wide, rdx, rcx);
+    code.op(Sub, Wide, rax, rdx);
+    code.constant(rdx, address_of(&code.divide_cycles[63]));
+    code.op(MoveUnsigned8, Narrow, rax, Address{rdx, 0, rax});
+    code.op(Move, Wide, rdx, rax);
+    code.shift(Left, Wide, rdx, std::countr_zero(Tally{.cycles = 1}.word()));
+    code.op(Add, Wide, rdx, tally);
+    code.detour_if(Below);
+    code.op(Move, Wide, tally, rdx);
+    code.op(AddTo, Wide, rax, code.at(hart.clock.address(Stall::Divide)));
+
+    code.apply(Move, width, rax, step.rs1());
+    code.constant(rdx, 0);
+    code.divide(width, rcx);
+    const Register result = remainder ? rdx : rax;
+    if (step.word)
+        code.op(MoveSigned32, Wide, result, result);
+    code.write(step.rd(), result);
+    code.end_detour(code.thunks.compute, index);
+    return true;
+}
+
 } // namespace teesim::x86

@@ -1,4 +1,5 @@
-// The translator's parts, each in a file of its own. `index` is the step's, in its block.
+// The translator's parts, each in a file of its own. `index` is the step's, in its block. Those
+// that can fail do so, with nothing emitted, for an instruction that is left to Spike.
 #pragma once
 
 #include "sim/spike/engines/fast/host/emitter.h"
@@ -11,8 +12,9 @@ Thunks emit_thunks(Emitter &code, const SlowPaths &paths);
 
 // integer.cc
 void emit_arithmetic(Emitter &code, const Step &step);
+bool emit_divide(Emitter &code, const Step &step, u32 index);
 
-// floating_point.cc: fails, with nothing emitted, for an instruction that is left to Spike.
+// floating_point.cc
 bool emit_floating_point(Emitter &code, const Step &step, u32 index);
 
 // accesses.cc

@@ -41,6 +41,7 @@ HostCode emit_thunk(Emitter &code, SlowPaths::Path path) {
 Thunks emit_thunks(Emitter &code, const SlowPaths &paths) {
     Thunks thunks{};
     thunks.access = emit_thunk(code, paths.access);
+    thunks.access_line = emit_thunk(code, paths.access_line);
     thunks.write_through = emit_thunk(code, paths.write_through);
     thunks.compute = emit_thunk(code, paths.compute);
     thunks.fetch = emit_thunk(code, paths.fetch);

@@ -17,6 +17,7 @@ Translator::Translator(const Hart &hart, const Frame &frame, Needs needs,
                        const SlowPaths &slow_paths, const RecentBlocks &recent)
     : slow_paths(slow_paths), recent(recent),
       buffer(hot_size + cold_size, PROT_READ | PROT_WRITE | PROT_EXEC), code(hart, frame, needs) {
+    buffer.prefer_huge_pages();
     clear();
 }
 
@@ -55,7 +56,7 @@ void Translator::translate(const Step &step, u32 index) {
     if (step.op == Op::Load || step.op == Op::Store)
         return emit_access(code, step, index);
     if (step.op == Op::Compute) {
-        if (!emit_floating_point(code, step, index))
+        if (!emit_divide(code, step, index) && !emit_floating_point(code, step, index))
             code.call_for_step(code.thunks.compute, index);
         return;
     }
