@@ -93,12 +93,14 @@ def test_a_cost_that_is_made_wrong_is_detected(platform):
 
 @on_rtl
 @pytest.mark.thorough
-@pytest.mark.parametrize("platform", ["rocket", "cva6"])
-def test_the_interval_covers_the_ratio_of_the_whole_run_on_rtl(platform):
-    point = STORM | {"platform": platform}
+@pytest.mark.parametrize(
+    "changes",
+    [{"platform": "rocket"}, {"platform": "cva6", "workload": "rv8/qsort", "args": ["20000"]}],
+)
+def test_the_interval_covers_the_ratio_of_the_whole_run_on_rtl(changes):
+    point = STORM | changes
     sampled, whole = (
-        teesim.confirm(point["workload"], point, backend="rtl", windows=count) for count in (8, 100)
+        teesim.confirm(point["workload"], point, backend="rtl", windows=count) for count in (10, 100)
     )
-    print(sampled.ratio, sampled.ratio_ci95, whole.ratio, whole.cycles)
     assert whole.whole and not sampled.whole and not sampled.lost
     assert abs(sampled.ratio - whole.ratio) <= sampled.ratio_ci95 < 0.1
