@@ -48,6 +48,16 @@ struct SettledLines {
     std::array<Slot, 1 << 16> slots;
 };
 
+// How many copies some caches hold of the lines that share a counter. It only saves the host from
+// looking in them all.
+class Copies {
+public:
+    u32 &of(Line line) { return counts[line * 0x9e3779b1 >> 16]; }
+
+private:
+    std::array<u32, 1 << 16> counts{};
+};
+
 class Cache {
 public:
     struct Outcome {
@@ -75,9 +85,7 @@ public:
             way = choose_victim(set);
             if (set.dirty >> way & 1)
                 outcome.written_back = set_tags[way];
-            if (settled)
-                settled->forget(set_tags[way]);
-            set_tags[way] = line;
+            replace(set_tags[way], line);
             set.valid |= u32{1} << way;
             set.dirty &= ~(u32{1} << way);
         }
@@ -85,6 +93,8 @@ public:
         use(set, set_tags, way, !outcome.hit);
         return outcome;
     }
+
+    bool holds(Line line) { return find(set_of(line).second, line) != no_way; }
 
     // A read that allocates nothing if it misses.
     bool touch(Line line) {
@@ -106,10 +116,10 @@ public:
         set.dirty &= ~bit;
         if (drop) {
             set.valid &= ~bit;
-            set_tags[way] = no_line;
-        }
-        if (settled)
+            replace(set_tags[way], no_line);
+        } else if (settled) {
             settled->forget(line);
+        }
         return copy;
     }
 
@@ -127,14 +137,14 @@ public:
     // Empties the cache without writing anything back.
     void invalidate() {
         for (Line &line : tags)
-            if (const Line held = std::exchange(line, no_line); settled && held != no_line)
-                settled->forget(held);
+            replace(line, no_line);
         sets.assign(sets.size(), {});
         if (policy)
             policy->note_invalidation();
     }
 
     SettledLines *settled = nullptr;
+    Copies *copies = nullptr;
 
 private:
     struct Set {
@@ -149,6 +159,16 @@ private:
         if (set_count & (set_count - 1)) [[unlikely]]
             index = line % set_count;
         return {sets[index], &tags[index * row]};
+    }
+
+    void replace(Line &tag, Line line) {
+        const Line old = std::exchange(tag, line);
+        if (settled && old != no_line)
+            settled->forget(old);
+        if (copies) {
+            copies->of(old) -= old != no_line;
+            copies->of(line) += line != no_line;
+        }
     }
 
     unsigned choose_victim(Set &set) {

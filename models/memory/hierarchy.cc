@@ -85,6 +85,13 @@ FirstLevel::FirstLevel(const Settings &settings, const FirstCacheSettings &own, 
         });
 }
 
+void FirstLevel::keep_coherent() {
+    if (!below.copies)
+        below.copies = std::make_unique<Copies>();
+    cache.copies = below.copies.get();
+    below.coherent.push_back(&cache);
+}
+
 u32 FirstLevel::access(Range bytes, bool write) {
     u32 cycles = 0;
     for (u64 at = bytes.base, end = at + bytes.size; at < end;) {
@@ -97,7 +104,7 @@ u32 FirstLevel::access(Range bytes, bool write) {
 
 // A miss, or the first write to a line that other harts may hold.
 u32 FirstLevel::go_below(Line line, bool write, Cache::Outcome outcome) {
-    const u32 snooping = peers.empty() ? 0 : snoop(line, write, clock.now());
+    const u32 snooping = snoop(line, write, clock.now());
     if (outcome.hit && snooping == 0)
         return 0;
     u64 &request = next_free_request();
@@ -129,7 +136,7 @@ u32 FirstLevel::fetch_aside(Line line) {
 // As in CVA6, which does not look for the line, but drops the whole of its set.
 u32 FirstLevel::send_atomic(Line line, Atomic kind) {
     u64 start = std::max(clock.now(), kind == Atomic::Reserve ? backoff.until : 0);
-    start += peers.empty() ? 0 : snoop(line, kind != Atomic::Reserve, start);
+    start += snoop(line, kind != Atomic::Reserve, start);
     cache.drop_set(line);
     const bool conditional = kind == Atomic::Stored || kind == Atomic::NotStored;
     const u64 done = conditional ? below.write_word(line, start) + below.write_cycles()
@@ -173,7 +180,7 @@ u32 FirstLevel::access_through(Range bytes, bool write) {
 // Without a write buffer, it joins the last store if that is to the same line and has not left.
 u32 FirstLevel::send_store(Range bytes) {
     const Line line = line_of(bytes.base);
-    const u32 snooping = peers.empty() ? 0 : snoop(line, true, clock.now());
+    const u32 snooping = snoop(line, true, clock.now());
     if (write_buffer)
         return note_wait(write_buffer->store(bytes, clock.now()));
     if (line == newest_store.line && clock.now() < newest_store.done)
@@ -197,9 +204,14 @@ u64 FirstLevel::fill(Line line, u64 start) {
 
 // As in MESI: a write removes every other copy, and a read has a dirty one written back.
 u32 FirstLevel::snoop(Line line, bool write, u64 now) {
+    const bool may_be_elsewhere = cache.copies && cache.copies->of(line) > cache.holds(line);
+    return may_be_elsewhere ? snoop_peers(line, write, now) : 0;
+}
+
+[[gnu::noinline]] u32 FirstLevel::snoop_peers(Line line, bool write, u64 now) {
     bool waits = false;
-    for (FirstLevel *peer : peers) {
-        const Cache::Copy copy = peer->cache.surrender(line, write);
+    for (Cache *peer : below.coherent) {
+        const Cache::Copy copy = peer == &cache ? Cache::Copy::None : peer->surrender(line, write);
         if (copy == Cache::Copy::Dirty)
             below.write(line, now);
         invalidations += write && copy != Cache::Copy::None;

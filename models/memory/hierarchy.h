@@ -34,6 +34,8 @@ public:
     void report(Counters &counters) const;
 
     std::unique_ptr<Encryption> encryption; // null without an engine
+    std::vector<Cache *> coherent;          // the harts' data caches, if there are several
+    std::unique_ptr<Copies> copies;         // in those
 
 private:
     struct Level {
@@ -58,7 +60,7 @@ public:
 
     u32 access_line(Line line, bool write) { // not for a store that is written through
         const Cache::Outcome outcome = cache.access(line, write);
-        const bool may_be_shared = write && !outcome.was_dirty && !peers.empty();
+        const bool may_be_shared = write && !outcome.was_dirty && cache.copies;
         return outcome.hit && !may_be_shared ? 0 : go_below(line, write, outcome);
     }
     u32 access_within_line(Range bytes, bool write) {
@@ -77,6 +79,9 @@ public:
     enum class Atomic : u8 { Update, Reserve, Stored, NotStored };
     u32 send_atomic(Line line, Atomic kind);
 
+    // With the other caches that have done so. It is still empty.
+    void keep_coherent();
+
     // Drops a line, and gives the cycle at which it has been written back, if it had to be.
     u64 flush(Line line, u64 now);
 
@@ -89,7 +94,6 @@ public:
     const unsigned line_shift;
     const bool write_through;
     std::optional<WriteBuffer> write_buffer; // takes the place of `store_buffer`
-    std::vector<FirstLevel *> peers; // the other harts' data caches, kept coherent with this one
     u64 misses = 0;
     Range latest_wait{0, 0}; // in cycles: for a miss, or for room in a write buffer
     // If set, a miss asks it from which cycle on the line may be filled.
@@ -101,6 +105,7 @@ private:
     u32 note_wait(u32 cycles);
     u64 fill(Line line, u64 start);
     u32 snoop(Line line, bool write, u64 now);
+    u32 snoop_peers(Line line, bool write, u64 now);
     bool streams_stores(Line line);
     u64 &next_free_request();
     u32 buffer_store(u64 done);

@@ -6,7 +6,7 @@
 namespace teesim {
 
 Harts::Harts(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared)
-    : quantum(settings.interleave.cycles) {
+    : ready(settings.harts), quantum(settings.interleave.cycles) {
     if (settings.rvas.enabled || settings.boot.injector)
         tag_ram(settings, ram);
     for (unsigned id = 0; id < settings.harts; ++id) {
@@ -17,10 +17,9 @@ Harts::Harts(const Settings &settings, Board &board, Ram &ram, SharedLevels &sha
         if (!slot.engine)
             slot.engine = std::make_unique<ReferenceEngine>(slot.hart);
     }
-    for (HartSlot &slot : slots)
-        for (HartSlot &other : slots)
-            if (&other != &slot)
-                slot.hart.l1d.peers.push_back(&other.hart.l1d);
+    if (slots.size() > 1)
+        for (HartSlot &slot : slots)
+            slot.hart.l1d.keep_coherent();
     current = &slots[0];
 }
 
@@ -46,14 +45,15 @@ u64 Harts::ready_at(const Hart &hart) {
 }
 
 bool Harts::begin_turn(u64 latest) {
-    HartSlot &next = *std::ranges::min_element(
-        slots, {}, [](const HartSlot &slot) { return ready_at(slot.hart); });
-    const u64 start = ready_at(next.hart);
+    ready[current->hart.id] = ready_at(current->hart);
+    const u64 start = std::ranges::min(ready);
+    HartSlot &next = slots[std::ranges::find(ready, start) - ready.begin()];
     if (start >= never)
         return false;
     // The others may now store to the reserved address unseen.
     if (&next != current)
         current->hart.core.drop_reservation();
+    others_instructions += current->hart.instructions - next.hart.instructions;
     current = &next;
     if (next.hart.core.waiting)
         next.hart.wake(std::min(start, latest));
@@ -70,16 +70,16 @@ u64 Harts::next_turn() const {
 }
 
 void Harts::plan_turn() {
-    end_of_turn = never;
-    for (const HartSlot &slot : slots)
-        if (&slot != current)
-            end_of_turn = std::min(end_of_turn, ready_at(slot.hart) + quantum);
+    ready[current->hart.id] = never;
+    end_of_turn = std::min(never, std::ranges::min(ready) + quantum);
 }
 
 void Harts::notice_interrupts(u64 cycle) {
-    for (HartSlot &slot : slots)
+    for (HartSlot &slot : slots) {
         if (slot.hart.core.waiting && slot.hart.core.woken_by_device())
             slot.hart.wake(cycle);
+        ready[slot.hart.id] = ready_at(slot.hart);
+    }
     plan_turn();
 }
 
@@ -90,13 +90,6 @@ bool Harts::others_are_stuck() const {
     return std::ranges::all_of(slots, [this](const HartSlot &slot) {
         return &slot == current || ready_at(slot.hart) >= never || slot.watchdog.last_found_stuck();
     });
-}
-
-u64 Harts::instructions() const {
-    u64 sum = 0;
-    for (const HartSlot &slot : slots)
-        sum += slot.hart.instructions;
-    return sum;
 }
 
 u64 Harts::busy() const {

@@ -42,7 +42,7 @@ public:
 
     // Whether every other hart spins or sleeps for ever.
     bool others_are_stuck() const;
-    u64 instructions() const;
+    u64 instructions() const { return others_instructions + current->hart.instructions; }
     u64 busy() const; // cycles outside wfi
     // Adds all but the cycles, which say how long the sleepers have been idle.
     void report(Totals &totals) const;
@@ -57,6 +57,9 @@ private:
     void plan_turn();
 
     std::unique_ptr<CodeCache> code; // null without a fast engine
+    // Turns are short, so these two are kept and not gathered. Only a device moves another's time.
+    std::vector<u64> ready; // as ready_at() gives, for all but the current hart
+    u64 others_instructions = 0;
     u64 quantum, end_of_turn = 0;
     unsigned overtime = 0; // checkpoints past the end of the turn
 };

@@ -181,7 +181,9 @@ void Hart::settle_counters(u64 inhibit) {
     settled_instructions = instructions;
 }
 
-void Hart::settle_timer() { board.set_timer(u128{clock.now()} * timer_frequency / frequency); }
+void Hart::settle_timer() {
+    board.set_timer(core, u128{clock.now()} * timer_frequency / frequency);
+}
 
 std::optional<u64> Hart::timer_due() const {
     const u128 due = (u128{board.alarm(id)} * frequency + timer_frequency - 1) / timer_frequency;

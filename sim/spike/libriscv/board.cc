@@ -1,6 +1,8 @@
 // Spike's CLINT, PLIC and UART, and the function of its terminal that we replace.
 #include "sim/spike/libriscv/devices.h"
 
+#include <utility>
+
 #include <fesvr/term.h>
 
 namespace teesim {
@@ -17,10 +19,10 @@ Board::Board(const Settings &settings, Ram &ram, Console &console)
 }
 Board::~Board() = default;
 
-void Board::set_timer(u64 ticks) {
-    if (ticks != devices->ticks || ticks == 0)
-        devices->clint->tick(ticks - devices->ticks);
-    devices->ticks = ticks;
+void Board::set_timer(Core &core, u64 ticks) {
+    clint_t &clint = *devices->clint;
+    clint.mtime += ticks - std::exchange(devices->ticks, ticks);
+    core.note_time(clint.mtime, clint.mtime >= clint.get_mtimecmp(core.id));
 }
 
 u64 Board::alarm(unsigned hart) const {

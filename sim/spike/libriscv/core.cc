@@ -100,7 +100,7 @@ struct Core::Processor : processor_t {
 };
 
 Core::Core(const Settings &settings, Board &board, unsigned id, Memory memory)
-    : processor(new (storage.data()) Processor(settings, *board.devices, id)),
+    : processor(new (storage.data()) Processor(settings, *board.devices, id)), id(id),
       pc(processor->state.pc), x(processor->state.XPR.data), f(processor->state.FPR.data[0].v),
       memory(std::move(memory)) {
     static_assert(sizeof(Processor) <= sizeof storage && alignof(Processor) <= 16);
@@ -141,6 +141,11 @@ void Core::take(Trap trap) {
     mem_trap_t spike_trap(trap.cause, trap.value_is_guest_address, trap.value, trap.guest_physical,
                           trap.instruction);
     processor->take_trap(spike_trap, pc);
+}
+
+void Core::note_time(u64 mtime, bool timer_is_due) {
+    processor->state.time->sync(mtime);
+    processor->state.mip->backdoor_write_with_mask(MIP_MTIP, timer_is_due ? MIP_MTIP : 0);
 }
 
 bool Core::interrupt_raised() const {

@@ -25,14 +25,17 @@ struct Trap {
     static Trap of(Translation failed, const Context &context, Access access, u64 address);
 };
 
+class Core;
+
 // Spike's CLINT, PLIC and UART, and a power-off register, around RAM.
 class Board {
 public:
     Board(const Settings &settings, Ram &ram, Console &console);
     ~Board();
 
-    // Ticks are counted from power-on. Harts take turns, so the timer may also be set back.
-    void set_timer(u64 ticks);
+    // Ticks are counted from power-on. Harts take turns, so the timer may also be set back, and
+    // only the hart whose turn it is learns of it.
+    void set_timer(Core &core, u64 ticks);
     // The tick from which the hart's timer interrupt is raised.
     u64 alarm(unsigned hart) const;
     // Hands the UART the next character of input, if it has been read empty.
@@ -63,6 +66,7 @@ public:
     std::optional<Trap> execute(Semantics semantics, u32 bits);
     void take(Trap trap);
 
+    void note_time(u64 mtime, bool timer_is_due);
     bool interrupt_raised() const; // and enabled in mie, which is what ends a wfi
     bool timer_enabled() const;
     bool woken_by_device() const; // by an interrupt other than the timer's
@@ -96,6 +100,7 @@ public:
     struct Processor;
     alignas(16) std::array<std::byte, 8192> storage;
     Processor *const processor;
+    const unsigned id;
     u64 &pc;
     u64 *const x;
     u64 *const f; // two words a register

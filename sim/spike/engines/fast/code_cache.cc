@@ -3,8 +3,8 @@
 namespace teesim {
 
 CodeCache::CodeCache(const Hart &hart, const Frame &frame, Needs needs, const SlowPaths &slow_paths)
-    : graph(hart.pipeline), translator(hart, frame, needs, slow_paths, recent), hart(hart),
-      needs(needs), occupancy(hart.ram.range.size >> page_shift) {
+    : graph(hart.pipeline), translator(hart, frame, needs, slow_paths), hart(hart), needs(needs),
+      occupancy(hart.ram.range.size >> page_shift) {
     arena.prefer_huge_pages();
 }
 
@@ -21,22 +21,22 @@ template <typename Element> std::span<Element> CodeCache::allocate(u64 count) {
     return {first, count};
 }
 
-TimedBlock *CodeCache::find_or_build(u64 pc, u64 physical, TimingNode *entry) {
+TimedBlock *CodeCache::find(u64 pc, u64 physical, TimingNode *entry) {
     if (physical % page_size + length_of(hart.ram.read<u16>(physical)) > page_size ||
         hart.watches(pc))
         return nullptr;
-    Page &page = pages[physical >> page_shift];
-    TimedBlock *&timed = page.timed[{pc, entry->id}];
+    TimedBlock *&timed = timed_blocks[{pc, physical, entry}];
     if (!timed)
         timed = allocate<TimedBlock>(1).data();
     if (timed->steps.empty()) {
+        Page &page = pages[physical >> page_shift];
+        page.timed.push_back(timed);
         Block &block = page.blocks[pc];
         if (block.steps.empty())
             block = build(pc, physical);
         *timed = time(block, entry);
         is_full = translator.full() || allocated > most_words;
     }
-    recent.add(*timed);
     return timed;
 }
 
@@ -99,9 +99,8 @@ void CodeCache::note_store(Range bytes) {
     if (!holds_code(bytes))
         return;
     occupied(bytes.base) = 0;
-    Page &page = pages[bytes.base >> page_shift];
-    page.blocks.clear();
-    for (const auto &[key, timed] : page.timed) {
+    const Page page = std::exchange(pages[bytes.base >> page_shift], {});
+    for (TimedBlock *timed : page.timed) {
         timed->steps = {};
         timed->entrances.fill(translator.arrive());
     }
@@ -113,12 +112,14 @@ void CodeCache::clear() {
     for (const Frame *frame : frames)
         states.push_back(*frame->node->state);
     graph.clear();
-    for (unsigned index = 0; index < frames.size(); ++index)
+    for (unsigned index = 0; index < frames.size(); ++index) {
         frames[index]->node = graph.node_of(states[index]);
+        frames[index]->recent.clear();
+    }
+    timed_blocks.clear();
     pages.clear();
     allocated = 0;
     is_full = false;
-    recent.clear();
     translator.clear();
 }
 

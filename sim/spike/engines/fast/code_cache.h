@@ -3,7 +3,6 @@
 #pragma once
 
 #include "sim/spike/engines/fast/host/translator.h"
-#include "sim/spike/engines/fast/recent_blocks.h"
 
 namespace teesim {
 
@@ -16,12 +15,7 @@ public:
 
     // Translates the block if need be. Gives null for an instruction that is watched, or reaches
     // into the next page.
-    TimedBlock *find(u64 pc, u64 physical, TimingNode *entry) {
-        TimedBlock *block = recent.find(pc, entry);
-        return block && !block->steps.empty() && block->steps[0].physical == physical
-                   ? block
-                   : find_or_build(pc, physical, entry);
-    }
+    TimedBlock *find(u64 pc, u64 physical, TimingNode *entry);
 
     // The pipeline's state when a block is left ahead of this step.
     TimingNode *node_before(const TimedBlock &block, u32 index);
@@ -35,7 +29,6 @@ public:
     void clear();
 
     TimingGraph graph;
-    RecentBlocks recent;
     Translator translator;
 
 private:
@@ -45,9 +38,17 @@ private:
     // One physical page's.
     struct Page {
         std::unordered_map<u64, Block> blocks; // by pc
-        // By pc and the id of the entry node. Links lead to them, so they are emptied and not
-        // freed.
-        std::map<std::pair<u64, u32>, TimedBlock *> timed;
+        std::vector<TimedBlock *> timed;
+    };
+    struct Key {
+        u64 pc, physical;
+        const TimingNode *entry;
+        bool operator==(const Key &) const = default;
+    };
+    struct Hash {
+        size_t operator()(const Key &key) const noexcept {
+            return key.pc + (key.physical << 20) + reinterpret_cast<u64>(key.entry) * 0x9e3779b1;
+        }
     };
 
     static u64 sixty_fourths(Range bytes) {
@@ -58,7 +59,6 @@ private:
         return occupancy[(address - hart.ram.range.base) >> page_shift];
     }
 
-    TimedBlock *find_or_build(u64 pc, u64 physical, TimingNode *entry);
     Block build(u64 pc, u64 physical);
     TimedBlock time(const Block &block, TimingNode *entry);
     template <typename Element> std::span<Element> allocate(u64 count);
@@ -68,6 +68,8 @@ private:
     std::vector<Frame *> frames;
     LazyArray<u64> occupancy; // for each page, a bit for each 64 bytes that may hold code
     std::unordered_map<u64, Page> pages;
+    // Links lead to them, so they are emptied and not freed.
+    std::unordered_map<Key, TimedBlock *, Hash> timed_blocks;
     LazyArray<u64> arena{most_words + (1 << 17)}; // with room for one more block
     u64 allocated = 0;
     bool is_full = false;

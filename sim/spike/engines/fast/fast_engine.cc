@@ -109,13 +109,22 @@ private:
             const u64 pc = hart.core.pc;
             const u64 physical = fetching(
                 blocks.timing, [&] { return pages.translatable ? pages.locate_code(pc) : 0; });
-            if (TimedBlock *block = physical ? code.find(pc, physical, frame.node) : nullptr) {
+            if (TimedBlock *block = physical ? find(pc, physical) : nullptr) {
                 if (from)
                     from->next = block;
                 return go_to(*block, FromOtherLine);
             }
             at_checkpoint = trap_or_step();
         }
+    }
+    TimedBlock *find(u64 pc, u64 physical) {
+        TimedBlock *block = frame.recent.find(pc, frame.node);
+        if (block && !block->steps.empty() && block->steps[0].physical == physical)
+            return block;
+        block = code.find(pc, physical, frame.node);
+        if (block)
+            frame.recent.add(*block);
+        return block;
     }
     HostCode go_to(TimedBlock &block, Entrance entrance) {
         return (frame.block = &block)->entrances[entrance];
@@ -147,7 +156,7 @@ private:
         Exit &exit = block.exits[TimedBlock::exit_of(redirect, taken)];
         if (exit.next && hart.clock.now() < hart.deadline) [[likely]] {
             if (last.op == Op::JumpRegister) {
-                if (TimedBlock *next = code.recent.find(next_pc, exit.node))
+                if (TimedBlock *next = frame.recent.find(next_pc, exit.node))
                     return go_to(*next, FromOtherPage);
             } else {
                 const bool near = (next_pc ^ last.pc) < page_size;
@@ -182,7 +191,7 @@ private:
         TimedBlock &block = *frame.block;
         frame.node = block.entry;
         hart.core.pc = block.pc;
-        code.recent.add(block); // which is most often the one
+        frame.recent.add(block); // which is most often the one
         return giving(dispatch(true));
     }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/spike/engines/engine.h"
-#include "sim/spike/engines/fast/block.h"
+#include "sim/spike/engines/fast/recent_blocks.h"
 #include "sim/spike/engines/fast/settled_pages.h"
 
 namespace teesim {
@@ -32,6 +32,7 @@ struct Frame {
     u64 *const taken_before, *const last_target, *const returns;
 
     std::array<u64, page_size / 2> noted{}; // by step: an address, or an operand to multiply
+    RecentBlocks recent;
     SettledLines data_lines, fetch_lines;
 };
 

@@ -1,4 +1,5 @@
-// The block that last began at a pc in a state of the pipeline. It may be of another address space.
+// The block that a hart last began at a pc in a state of the pipeline. It may be of another address
+// space.
 #pragma once
 
 #include "sim/spike/engines/fast/block.h"
@@ -13,7 +14,6 @@ struct RecentBlocks {
     }
 
     RecentBlocks() { clear(); }
-    RecentBlocks(const RecentBlocks &) = delete;
 
     TimedBlock *find(u64 pc, const TimingNode *entry) const {
         TimedBlock *block = slots[index(pc, entry)];
@@ -22,7 +22,7 @@ struct RecentBlocks {
     void add(TimedBlock &block) { slots[index(block.pc, block.entry)] = &block; }
     void clear() { slots.fill(&nothing); }
 
-    TimedBlock nothing;
+    static inline TimedBlock nothing;
     std::array<TimedBlock *, 1 << index_bits> slots{};
 };
 

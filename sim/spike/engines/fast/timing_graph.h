@@ -11,7 +11,6 @@ namespace teesim {
 
 struct TimingNode {
     const PipelineState *state = nullptr;
-    u32 id = 0;
     u32 drain_cycles = 0;
     std::array<TimingNode *, 4> after_redirect{};
 };
@@ -24,7 +23,7 @@ public:
         const auto [entry, is_new] = nodes.try_emplace(state);
         if (is_new) {
             PipelineState drained = state;
-            entry->second = {&entry->first, size(), pipeline.drain(drained)};
+            entry->second = {&entry->first, pipeline.drain(drained)};
         }
         return &entry->second;
     }

@@ -35,14 +35,11 @@ void find_page(Emitter &code, const Step &step) {
 }
 
 void find_line(Emitter &code, const Step &step) {
-    const SettledLines::Slot &first = code.frame.data_lines.slots[0];
-    Address slot = code.at(step.op == Op::Store ? &first.writable : &first.readable);
-    slot.index = rcx;
-    slot.scale = std::countr_zero(sizeof first);
+    const Address slot = code.at(code.frame.data_lines.slots.data(), rcx);
     code.op(Move, Wide, rdx, rax);
     code.shift(Right, Wide, rdx, code.hart.l1d.line_shift);
     code.op(MoveUnsigned16, Narrow, rcx, rdx);
-    code.op(Cmp, Narrow, rdx, slot);
+    code.op(Cmp, Narrow, rdx, slot + (step.op == Op::Store ? sizeof(u32) : 0));
     code.detour_if(NotEqual);
 }
 

@@ -42,6 +42,10 @@ public:
     Address at(const void *member) const {
         return {hart_base, static_cast<i32>(address_of(member) - base_of(hart))};
     }
+    // An element of an array there.
+    template <typename Element> Address at(const Element *first, Register index) const {
+        return {hart_base, at(first).displacement, index, std::countr_zero(sizeof(Element))};
+    }
     Address home(u8 reg) const {
         return at(reg < first_fp_register ? &hart.core.x[reg]
                                           : &hart.core.f[2 * (reg - first_fp_register)]);

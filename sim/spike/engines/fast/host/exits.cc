@@ -14,8 +14,8 @@ constexpr u32 offset_of(Redirect redirect, bool taken = true) {
 
 class Exits {
 public:
-    Exits(Emitter &code, const Step &last, const RecentBlocks &recent)
-        : code(code), last(last), recent(recent), predictor(code.hart.predictor) {}
+    Exits(Emitter &code, const Step &last)
+        : code(code), last(last), predictor(code.hart.predictor) {}
 
     void emit() {
         carried = code.cold.here;
@@ -241,8 +241,7 @@ private:
         code.op(LoadAddress, Narrow, rcx, Address{rax, 0, rdx});
         code.multiply32(rcx, rcx, RecentBlocks::factor);
         code.shift(Right, Narrow, rcx, 32 - RecentBlocks::index_bits);
-        code.constant(running, address_of(recent.slots.data()));
-        code.op(Move, Wide, running, Address{running, 0, rcx, 3});
+        code.op(Move, Wide, running, code.at(code.frame.recent.slots.data(), rcx));
         code.op(Cmp, Wide, rax, Address{running, offsetof(TimedBlock, pc)});
         code.detour_if(NotEqual);
         code.op(Cmp, Wide, rdx, Address{running, offsetof(TimedBlock, entry)});
@@ -254,7 +253,6 @@ private:
 
     Emitter &code;
     const Step &last;
-    const RecentBlocks &recent;
     const Predictor &predictor;
     const u64 following = last.pc + last.length, target = last.pc + last.immediate;
     HostCode carried = nullptr; // where an exit goes if its cost does
@@ -262,8 +260,6 @@ private:
 
 } // namespace
 
-void emit_exits(Emitter &code, const Step &last, const RecentBlocks &recent) {
-    Exits(code, last, recent).emit();
-}
+void emit_exits(Emitter &code, const Step &last) { Exits(code, last).emit(); }
 
 } // namespace teesim::x86

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "sim/spike/engines/fast/host/emitter.h"
-#include "sim/spike/engines/fast/recent_blocks.h"
 
 namespace teesim::x86 {
 
@@ -23,6 +22,6 @@ void emit_fetch(Emitter &code, Line line, u32 index);
 void emit_access(Emitter &code, const Step &step, u32 index);
 
 // exits.cc
-void emit_exits(Emitter &code, const Step &last, const RecentBlocks &recent);
+void emit_exits(Emitter &code, const Step &last);
 
 } // namespace teesim::x86

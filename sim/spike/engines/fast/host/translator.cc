@@ -14,9 +14,9 @@ constexpr u64 largest_block = u64{1} << 20; // 2,048 instructions, at under 512 
 } // namespace
 
 Translator::Translator(const Hart &hart, const Frame &frame, Needs needs,
-                       const SlowPaths &slow_paths, const RecentBlocks &recent)
-    : slow_paths(slow_paths), recent(recent),
-      buffer(hot_size + cold_size, PROT_READ | PROT_WRITE | PROT_EXEC), code(hart, frame, needs) {
+                       const SlowPaths &slow_paths)
+    : slow_paths(slow_paths), buffer(hot_size + cold_size, PROT_READ | PROT_WRITE | PROT_EXEC),
+      code(hart, frame, needs) {
     buffer.prefer_huge_pages();
     clear();
 }
@@ -48,7 +48,7 @@ Entrances Translator::translate(std::span<const Step> steps) {
         if (!step.ends_block())
             translate(step, index);
     }
-    emit_exits(code, steps.back(), recent);
+    emit_exits(code, steps.back());
     return entrances;
 }
 

@@ -3,14 +3,12 @@
 #pragma once
 
 #include "sim/spike/engines/fast/host/emitter.h"
-#include "sim/spike/engines/fast/recent_blocks.h"
 
 namespace teesim {
 
 class Translator {
 public:
-    Translator(const Hart &hart, const Frame &frame, Needs needs, const SlowPaths &slow_paths,
-               const RecentBlocks &recent);
+    Translator(const Hart &hart, const Frame &frame, Needs needs, const SlowPaths &slow_paths);
 
     Entrances translate(std::span<const Step> steps);
 
@@ -28,7 +26,6 @@ private:
     void translate(const Step &step, u32 index);
 
     const SlowPaths slow_paths;
-    const RecentBlocks &recent;
     LazyArray<u8> buffer;
     x86::Emitter code;
 };
