@@ -19,9 +19,8 @@ if TYPE_CHECKING:
         run,
         sweep,
     )
-    from teesim.common.errors import HostError, InputError
+    from teesim.common.errors import AuditError, HostError, InputError
     from teesim.jobs.result import Result
-    from teesim.workflows.audit.matrix import AuditError
     from teesim.workflows.confirm.record import Confirmation
     from teesim.workflows.exports import write_files, write_samples, write_timeline
     from teesim.workflows.new import new
@@ -51,7 +50,7 @@ __all__ = [
     "write_timeline",
 ]
 _OUTSIDE_THE_API = {
-    "AuditError": "workflows.audit.matrix",
+    "AuditError": "common.errors",
     "Confirmation": "workflows.confirm.record",
     "HostError": "common.errors",
     "InputError": "common.errors",

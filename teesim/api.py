@@ -1,28 +1,19 @@
-"""The verbs of the command line, for Python. pandas and matplotlib load only when needed."""
+"""The verbs of the command line, for Python. Each loads only the workflow that it needs."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from teesim.experiments.overrides import Given, experiment_of
-from teesim.experiments.study import Study
+from teesim.common.defaults import MERGED
 from teesim.jobs.result import Result
-from teesim.runner.batch import parse_batch
 from teesim.settings.declarations import Settings
-from teesim.store.references import find_run
-from teesim.workflows.audit import matrix
-from teesim.workflows.confirm.record import Confirmation
-from teesim.workflows.explore import run_explore, search_of
-from teesim.workflows.folder import default_folder
-from teesim.workflows.merge import MERGED, merge_folders
-from teesim.workflows.report import report_again, written
-from teesim.workflows.reproduce import reproduction_of
-from teesim.workflows.rerun import job_again
 from teesim.workflows.run import job_for, run_job
-from teesim.workflows.sweep import run_sweep
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from teesim.experiments.overrides import Given
+    from teesim.workflows.confirm.record import Confirmation
 
 
 def run(workload: str | Path | Sequence[str], settings: Settings = None, **named: Any) -> Result:
@@ -41,6 +32,9 @@ def exec(firmware: str | Path, settings: Settings = None, **named: Any) -> Resul
 
 def rerun(point: str, settings: Settings = None, **named: Any) -> Result:
     """Simulates one point of a study again. `point` is DIR:ID, and settings are as for run()."""
+    from teesim.store.references import find_run
+    from teesim.workflows.rerun import job_again
+
     return run_job(job_again(find_run(point), settings, named))
 
 
@@ -52,7 +46,7 @@ def confirm(
     windows: int | None = None,
     jobs: int | None = None,
     **named: Any,
-) -> Confirmation:
+) -> "Confirmation":
     """Replays windows of a run on `backend`, and gives that back end's cycles over Spike's.
 
     `target` is a workload, or DIR:ID for a point of a study. Settings are as for run().
@@ -63,7 +57,7 @@ def confirm(
 
 
 def sweep(
-    experiment: Given,
+    experiment: "Given",
     out: str | Path | None = None,
     *,
     jobs: int | None = None,
@@ -78,6 +72,13 @@ def sweep(
 
     The store, table, figures and report go to `out`, by default results/NAME.
     """
+    from teesim.experiments.overrides import experiment_of
+    from teesim.experiments.study import Study
+    from teesim.runner.batch import parse_batch
+    from teesim.workflows.folder import default_folder
+    from teesim.workflows.report import written
+    from teesim.workflows.sweep import run_sweep
+
     loaded = experiment_of(experiment, settings, axes, repeats)
     folder = Path(out or default_folder(Path(loaded.name).stem))
     batch = parse_batch(folder, jobs, scheduler, shard, memory)
@@ -85,7 +86,7 @@ def sweep(
 
 
 def explore(
-    experiment: Given,
+    experiment: "Given",
     out: str | Path | None = None,
     *,
     jobs: int | None = None,
@@ -97,6 +98,12 @@ def explore(
     memory: str | int | None = None,
 ) -> "DataFrame":
     """As sweep(), but runs only what its [explore] table leads to, and gives the Pareto front."""
+    from teesim.experiments.overrides import experiment_of
+    from teesim.runner.batch import parse_batch
+    from teesim.workflows.explore import run_explore, search_of
+    from teesim.workflows.folder import default_folder
+    from teesim.workflows.report import written
+
     loaded = experiment_of(experiment, settings, axes, repeats)
     folder = Path(out or default_folder(Path(loaded.name).stem))
     batch = parse_batch(folder, jobs, scheduler, shard, memory)
@@ -120,6 +127,12 @@ def reproduce(
     What needs Debian's packages is left out if they cannot be had, or `packages` is false.
     A shard judges no claim.
     """
+    from teesim.runner.batch import parse_batch
+    from teesim.workflows.folder import default_folder
+    from teesim.workflows.report import written
+    from teesim.workflows.reproduce import reproduction_of
+    from teesim.workflows.sweep import run_sweep
+
     batch = parse_batch(Path(out or default_folder(target)), jobs, scheduler, shard, memory)
     return written(run_sweep(reproduction_of(target, scale, settings, packages), batch)).claims
 
@@ -137,6 +150,8 @@ def audit(
     Raises AuditError if a scenario does not run to an outcome.
     """
     from pandas import DataFrame
+
+    from teesim.workflows.audit import matrix
 
     chosen = [scenarios] if isinstance(scenarios, str) else scenarios
     findings = matrix.run_audit(chosen, jobs, settings, named)
@@ -160,6 +175,8 @@ def means(table: "DataFrame") -> "DataFrame":
 
 def report(folder: str | Path, *, bare: bool = False) -> Path:
     """Writes the tables, figures and report in `folder` again, and gives the report's path."""
+    from teesim.workflows.report import report_again
+
     return report_again(Path(folder), bare)
 
 
@@ -175,4 +192,7 @@ def compare(a: Result | str | Path, b: Result | str | Path) -> "DataFrame":
 
 def merge(*folders: str | Path, out: str | Path = MERGED) -> "DataFrame":
     """Joins shards, or whole studies, and gives a row for each point."""
+    from teesim.workflows.merge import merge_folders
+    from teesim.workflows.report import written
+
     return written(merge_folders(list(map(Path, folders)), Path(out))).table

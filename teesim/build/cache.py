@@ -8,12 +8,11 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock
 
 from teesim.common.elf import Elf
 from teesim.common.sources import ROOT
@@ -23,7 +22,8 @@ _parsed = functools.lru_cache(maxsize=32)(Elf)  # each run reads the same dozen 
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("TEESIM_CACHE") or platformdirs.user_cache_path("teesim")).resolve()
+    named = os.environ.get("TEESIM_CACHE") or platformdirs.user_cache_dir("teesim")
+    return Path(os.path.realpath(named))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,15 +82,27 @@ def entry_path(name: str, *key: object) -> Path:
     return cache_folder() / f"{label}-{hashlib.sha256(repr(key).encode()).hexdigest()[:20]}"
 
 
+def digest_of(file: str | Path) -> bytes:
+    # A run hashes hundreds of small files, and pathlib would double the time.
+    with open(os.path.join(ROOT, file), "rb", buffering=0) as opened:  # noqa: PTH118, PTH123
+        return hashlib.sha256(opened.readall()).digest()
+
+
 def digests(files: Iterable[str | Path]) -> list[bytes]:
-    return [hashlib.sha256((ROOT / file).read_bytes()).digest() for file in files]
+    return list(map(digest_of, files))
+
+
+def locked(path: Path) -> AbstractContextManager[object]:
+    from filelock import FileLock  # slow to load, and a run with nothing to build takes no lock
+
+    return FileLock(f"{path}.lock")
 
 
 @contextmanager
 def sole_builder(path: Path) -> Iterator[Path]:
     """Waits until no other process builds `path`. Gives a file to make, for publish()."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+    with locked(path), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         yield Path(scratch) / "target"
 
 

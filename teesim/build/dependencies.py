@@ -5,11 +5,13 @@ lists of files that builds of the same recipe have read. Looking up is hashing e
 they are now, so no time stamp decides anything, and a stale or damaged manifest only finds nothing.
 """
 
+import functools
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,16 +36,44 @@ def read_depfile(path: Path) -> list[str]:
     return [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words]
 
 
-def _namesakes(headers: Sequence[str], files: Sequence[str]) -> list[str]:
-    """A new file can change a build without being listed, by hiding a header of the same name."""
-    names = {header.rpartition("/")[2] for header in headers}
-    tops = {each.partition("/")[0] for each in (*headers, *files)} - {"", ".."}
-    return sorted(
-        f"{folder.removeprefix(str(ROOT))}/{name}"
-        for top in tops
-        for folder, _, inside in os.walk(ROOT / top)
-        for name in names.intersection(inside)
-    )
+def _paths_by_name(top: str) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for folder, _, names in os.walk(ROOT / top):
+        for name in names:
+            found.setdefault(name, []).append(f"{folder.removeprefix(str(ROOT))}/{name}")
+    return found
+
+
+class _Look:
+    """At the sources. It reads each file and folder once, and so does not see a later edit."""
+
+    def __init__(self) -> None:
+        self._digest = functools.cache(cache.digest_of)
+        self._paths_by_name = functools.cache(_paths_by_name)
+
+    def digests(self, files: Sequence[str]) -> list[bytes]:
+        return list(map(self._digest, files))
+
+    def namesakes(self, headers: Sequence[str], files: Sequence[str]) -> list[str]:
+        """A new file can change a build without being listed, by hiding a header of its name."""
+        names = {header.rpartition("/")[2] for header in headers}
+        tops = {each.partition("/")[0] for each in (*headers, *files)} - {"", ".."}
+        trees = map(self._paths_by_name, tops)
+        return sorted(path for tree in trees for name in names for path in tree.get(name, ()))
+
+
+_shared_look: ContextVar[_Look | None] = ContextVar("look", default=None)
+
+
+@contextmanager
+def one_look() -> Iterator[None]:
+    """Look-ups within this read each source once, since images share most of their headers.
+    What has to be built is named from a look of its own."""
+    token = _shared_look.set(_Look())
+    try:
+        yield
+    finally:
+        _shared_look.reset(token)
 
 
 def _edited_since(start: int, files: Iterable[str]) -> bool:
@@ -51,9 +81,11 @@ def _edited_since(start: int, files: Iterable[str]) -> bool:
 
 
 class _Manifest:
-    def __init__(self, name: str, recipe: object, files: Sequence[str], suffix: str) -> None:
+    def __init__(
+        self, name: str, recipe: object, files: Sequence[str], suffix: str, look: _Look
+    ) -> None:
         self.name, self.files, self.suffix = name, files, suffix
-        self.key = cache.entry_path(name, recipe, files, cache.digests(files)).name
+        self.key = cache.entry_path(name, recipe, files, look.digests(files)).name
         self.path = cache.cache_folder() / "manifests" / self.key
 
     def _lists(self) -> list[list[str]]:
@@ -62,14 +94,14 @@ class _Manifest:
             return [line.split("\0")[1:] for line in lines]
         return []
 
-    def entry_for(self, headers: Sequence[str]) -> Path:
-        key = (self.key, headers, cache.digests(headers), _namesakes(headers, self.files))
+    def entry_for(self, headers: Sequence[str], look: _Look) -> Path:
+        key = (self.key, headers, look.digests(headers), look.namesakes(headers, self.files))
         return Path(f"{cache.entry_path(self.name, *key)}{self.suffix}")
 
-    def find(self) -> Tracked | None:
+    def find(self, look: _Look) -> Tracked | None:
         for headers in self._lists():
             with suppress(OSError):  # one of them is gone
-                if found := cache.intact(self.entry_for(headers)):
+                if found := cache.intact(self.entry_for(headers, look)):
                     return Tracked(found, headers)
         return None
 
@@ -88,18 +120,19 @@ def tracked(
     quiet: bool = False,
 ) -> Tracked:
     """As cache.built(), for a make(target) that returns what it has read besides the `files`."""
+    look = _shared_look.get() or _Look()
+    if found := _Manifest(name, recipe, files, suffix, look).find(look):
+        return found
     while True:
         start = time.time_ns()
-        manifest = _Manifest(name, recipe, files, suffix)
-        if found := manifest.find():
-            return found
+        manifest = _Manifest(name, recipe, files, suffix, _Look())
         with cache.sole_builder(manifest.path) as target:
-            if found := manifest.find():
+            if found := manifest.find(_Look()):
                 return found
             if not quiet:
                 cache.announce(name)
             headers = sorted({os.path.normpath(each) for each in make(target)} - set(files))
-            path = manifest.entry_for(headers)
+            path = manifest.entry_for(headers, _Look())
             # Otherwise what was compiled from the old text would be kept under the new one's name.
             if not _edited_since(start, [*files, *headers]):
                 manifest.add(headers)

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from teesim.build.cache import built, sources
-from teesim.build.dwarf import definitions
 from teesim.common.errors import HostError
 
 _PACKAGE = Path(__file__).parents[1]
@@ -30,6 +29,8 @@ def _wanted(lists: Sequence[Path]) -> dict[Path, dict[str, list[str]]]:
 
 def module_text(wanted: dict[str, list[str]]) -> str:
     """`wanted` has the names to take from each C file."""
+    from teesim.build.dwarf import definitions
+
     body = "".join(
         f"\n# {file}\n{''.join(definitions(file, names))}" for file, names in wanted.items()
     )

@@ -4,9 +4,6 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
-
 from teesim.build import cross
 from teesim.build.cache import Artefact, built, sources
 from teesim.common import layouts
@@ -28,6 +25,9 @@ class Module:
 
 def _exports(manager: Artefact) -> dict[str, int]:
     """All that is not static."""
+    from elftools.elf.elffile import ELFFile
+    from elftools.elf.sections import SymbolTableSection
+
     table = ELFFile(io.BytesIO(manager.content)).get_section_by_name(".symtab")
     assert isinstance(table, SymbolTableSection)
     return {

@@ -6,8 +6,6 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from elftools.elf.elffile import ELFFile
-
 from teesim.build import tools
 from teesim.build.cache import cache_folder, checksum_of, intact, write_checksum
 from teesim.build.units import Compiler
@@ -55,6 +53,8 @@ def compiler() -> Compiler:
 
 def _without_serial_numbers(program: bytes) -> bytes:
     """Zig numbers its symbols in a way that depends on how many cores this computer has."""
+    from elftools.elf.elffile import ELFFile
+
     if not (names := ELFFile(io.BytesIO(program)).get_section_by_name(".strtab")):
         return program
     start, end = names["sh_offset"], names["sh_offset"] + names["sh_size"]

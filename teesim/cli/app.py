@@ -12,10 +12,8 @@ from typer.core import TyperCommand
 
 from teesim.cli import audit, confirm, results, runs, setup, sweeps
 from teesim.cli.options import INCOMPLETE, WRONG_INPUT
-from teesim.common.errors import HostError, InputError
+from teesim.common.errors import AuditError, HostError, InputError
 from teesim.common.text import printable
-from teesim.settings.declarations import SETTINGS
-from teesim.workflows.audit.matrix import AuditError
 
 app = typer.Typer(
     help="Simulate RISC-V trusted execution environments, and sweep their design space.",
@@ -43,11 +41,17 @@ COMMANDS: dict[str, Callable[..., None]] = {
 }
 
 
+def _is_setting(name: str | None) -> bool:
+    from teesim.settings.declarations import SETTINGS
+
+    return name in SETTINGS
+
+
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """The parser would keep only the last value of a setting's option."""
         for option, times in Counter(self.make_parser(ctx).parse_args([*args])[2]).items():
-            if times > 1 and option.name in SETTINGS and not option.multiple:
+            if times > 1 and not option.multiple and _is_setting(option.name):
                 raise InputError(f"{option.opts[0]} is given twice; it takes one value")
         return super().parse_args(ctx, args)
 

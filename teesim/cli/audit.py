@@ -2,16 +2,18 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from teesim.cli.display import print_table
 from teesim.cli.options import Backend, Jobs, Json, Platform, Set, given, pairs
-from teesim.workflows.audit.matrix import Finding, check_complete, run_audit
+from teesim.cli.tables import print_table
+
+if TYPE_CHECKING:
+    from teesim.workflows.audit.matrix import Finding
 
 
-def _print_findings(findings: list[Finding]) -> None:
+def _print_findings(findings: "list[Finding]") -> None:
     rows = [(each.scenario, Path(each.tee).name, each.outcome, each.evidence) for each in findings]
     print_table(["scenario", "tee", "outcome", "evidence"], rows)
     outcomes: dict[str, dict[str, str]] = {}
@@ -36,6 +38,8 @@ def audit(
     jobs: Jobs = None,
 ) -> None:
     """Run threat scenarios in the simulated machine, and show what each design stops."""
+    from teesim.workflows.audit.matrix import check_complete, run_audit
+
     named = given(tee=tee, platform=platform, backend=backend)
     findings = run_audit(scenario or [], jobs, pairs("--set", settings), named)
     if as_json:

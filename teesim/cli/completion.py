@@ -1,7 +1,6 @@
 """What a shell offers for a half-typed word. Typer keeps those that begin with it."""
 
 from teesim.common.sources import catalogue
-from teesim.settings.declarations import SETTINGS
 
 
 def designs() -> list[str]:
@@ -17,6 +16,8 @@ def workloads() -> list[str]:
 
 
 def settings() -> list[str]:
+    from teesim.settings.declarations import SETTINGS
+
     return [f"{key}=" for key in SETTINGS]
 
 

@@ -1,17 +1,19 @@
 """The command that checks Spike's cycles on another back end."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from teesim.cli import completion
-from teesim.cli.display import print_table
 from teesim.cli.options import INCOMPLETE, Jobs, Json, Platform, Set, Tee, given, pairs
-from teesim.workflows.confirm.record import Confirmation, Window
+from teesim.cli.tables import print_table
+
+if TYPE_CHECKING:
+    from teesim.workflows.confirm.record import Confirmation, Window
 
 
-def _row(window: Window) -> list[object]:
+def _row(window: "Window") -> list[object]:
     sides = (window.spike, window.backend)
     return [
         f"{window.start:,}",
@@ -23,7 +25,7 @@ def _row(window: Window) -> list[object]:
     ]
 
 
-def _print(found: Confirmation) -> None:
+def _print(found: "Confirmation") -> None:
     counts = [f"{side} {what}" for what in ("cycles", "traps") for side in ("spike", found.backend)]
     print_table(["start", "owner", "weight", *counts, "ratio"], map(_row, found.windows))
     print()
@@ -56,7 +58,7 @@ def confirm(
     as_json: Json = False,
 ) -> None:
     """Replay windows of a run on another back end, and compare its cycles with Spike's."""
-    from teesim.workflows.confirm.confirmation import run_confirm  # SciPy is slow to load
+    from teesim.workflows.confirm.confirmation import run_confirm
 
     named = given(tee=tee, platform=platform, args=args)
     values = pairs("--set", settings, [*named, "workload", "backend"])

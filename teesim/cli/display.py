@@ -1,13 +1,9 @@
-"""Results on a terminal. Nothing from a guest or a user is read as markup."""
+"""A run's result on a terminal."""
 
 import sys
-from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
+from teesim.cli.tables import print_table
 from teesim.common.text import printable
 from teesim.jobs.result import Function, Output, Result
 from teesim.measure import streams
@@ -15,19 +11,6 @@ from teesim.settings import metrics
 
 MOST_FUNCTIONS_SHOWN = 25
 COUNTERS_SHOWN = ("lpmp.faults", "dtlb.misses", "l1d.misses")
-
-
-def print_table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    table = Table(box=None, pad_edge=False, show_header=any(headings))
-    for heading in headings:
-        table.add_column(Text(printable(heading)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(printable(str(cell))) for cell in row))
-    # In a pipe, a row stays on one line.
-    console = Console(width=None if sys.stdout.isatty() else 10_000)
-    with console.capture() as captured:
-        console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def _shares(parts: dict[str, int]) -> str:

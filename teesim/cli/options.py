@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from teesim.cli import completion
+from teesim.common.defaults import DEFAULT_BACKEND, DEFAULT_TEE
 from teesim.common.errors import InputError
-from teesim.settings.declarations import SETTINGS
 
 INCOMPLETE, WRONG_INPUT = 1, 2
 
@@ -15,7 +15,7 @@ Tee = Annotated[
     str | None,
     Option(
         metavar="NAME|DIR",
-        help=f"The design (default: {SETTINGS['tee'].default}).",
+        help=f"The design (default: {DEFAULT_TEE}).",
         autocompletion=completion.designs,
     ),
 ]
@@ -25,7 +25,7 @@ Platform = Annotated[
 ]
 Backend = Annotated[
     str | None,
-    Option(metavar="NAME", help=f"The simulator (default: {SETTINGS['backend'].default})."),
+    Option(metavar="NAME", help=f"The simulator (default: {DEFAULT_BACKEND})."),
 ]
 Set = Annotated[
     list[str] | None,

@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from teesim.cli.display import print_table
 from teesim.cli.options import Json
+from teesim.cli.tables import print_table
+from teesim.common.defaults import MERGED
 from teesim.common.errors import HostError
 from teesim.common.text import printable
-from teesim.jobs.result import Result
-from teesim.workflows.merge import MERGED, merge_folders
-from teesim.workflows.report import REPORT, report_again, written
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -26,6 +24,8 @@ Side = Annotated[str, Argument(help="DIR:ID, what --json printed, or a study's f
 
 
 def print_outputs(outputs: "Outputs", folder: Path) -> None:
+    from teesim.workflows.report import REPORT, written
+
     for table in outputs.highlights:
         most = len(table) if len(outputs.claims) else MOST_ROWS_SHOWN
         print_table(list(table.columns), table.head(most).itertuples(index=False))
@@ -43,6 +43,8 @@ def report(
     bare: Annotated[bool, Option("--bare", help="Figures without a title or a note.")] = False,
 ) -> None:
     """Write a study's tables, figures and report again."""
+    from teesim.workflows.report import report_again
+
     print(printable(f"The report is {report_again(folder, bare)}"))
 
 
@@ -51,6 +53,8 @@ def merge(
     out: Annotated[Path, Option(metavar="DIR", help="For the joined results.")] = MERGED,
 ) -> None:
     """Join the results of several folders."""
+    from teesim.workflows.merge import merge_folders
+
     print_outputs(merge_folders(folders, out), out)
 
 
@@ -86,6 +90,7 @@ def _rows_of_studies(table: "DataFrame") -> Iterator[list[str]]:
 def compare(a: Side, b: Side, as_json: Json = False) -> None:
     """Show where the cycles of two runs differ, or those of two studies."""
     from teesim.analysis.tables import comparison
+    from teesim.jobs.result import Result
 
     first, second = comparison.side_of(a), comparison.side_of(b)
     table = comparison.compare(first, second)

@@ -3,20 +3,18 @@
 import posixpath
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from teesim.cli import completion
-from teesim.cli.display import print_result
 from teesim.cli.options import INCOMPLETE, Backend, Json, Platform, Set, Tee, given, pairs
 from teesim.common.errors import HostError
-from teesim.jobs.result import Result
-from teesim.store.references import find_run
-from teesim.workflows.exports import Exports
-from teesim.workflows.rerun import beside_stored, job_again
-from teesim.workflows.run import job_for, run_job
+
+if TYPE_CHECKING:
+    from teesim.jobs.result import Result
+    from teesim.workflows.exports import Exports
 
 DEFAULT_INTO = Path("results/files")
 
@@ -25,8 +23,10 @@ Timeline = Annotated[Path | None, Option(metavar="FILE", help="Write a timeline 
 Samples = Annotated[Path | None, Option(metavar="FILE", help="Write counters over time, as CSV.")]
 
 
-def _conclude(result: Result, exports: Exports, as_json: bool) -> None:
+def _conclude(result: "Result", exports: "Exports", as_json: bool) -> None:
     """The result is shown even if a file cannot be written."""
+    from teesim.cli.display import print_result
+
     failures = exports.write(result)
     if as_json:
         print(result.model_dump_json(indent=2))
@@ -66,6 +66,9 @@ def run(
     into: Annotated[Path, Option(metavar="DIR", help="For the files got back.")] = DEFAULT_INTO,
 ) -> None:
     """Run one program in enclaves."""
+    from teesim.workflows.exports import Exports
+    from teesim.workflows.run import job_for, run_job
+
     named = given(tee=tee, platform=platform, backend=backend, args=args, stdin=stdin, env=env)
     paths = [posixpath.normpath("/" + path.lstrip("/")) for path in get or []]
     named |= given(files=file, root=root, outputs=paths)
@@ -95,6 +98,9 @@ def execute(
     samples: Samples = None,
 ) -> None:
     """Run your own firmware, until it writes tohost or powers off."""
+    from teesim.workflows.exports import Exports
+    from teesim.workflows.run import job_for, run_job
+
     named = given(tee=tee, platform=platform, backend=backend, extlib=extlib, extension=extension)
     named |= given(kernel=kernel, initrd=initrd, bootargs=bootargs, stdin=stdin)
     exports = Exports(profile, timeline, samples)
@@ -115,6 +121,11 @@ def rerun(
     samples: Samples = None,
 ) -> None:
     """Run one point of a study again, and show its output."""
+    from teesim.store.references import find_run
+    from teesim.workflows.exports import Exports
+    from teesim.workflows.rerun import beside_stored, job_again
+    from teesim.workflows.run import run_job
+
     stored = find_run(point)
     exports = Exports(profile, timeline, samples)
     named = given(tee=tee, platform=platform, backend=backend)

@@ -7,18 +7,10 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from teesim.build.cache import cache_folder
-from teesim.cli.display import print_table
 from teesim.cli.options import INCOMPLETE, Backend, Json, Packages, Platform, Set, Tee, given, pairs
+from teesim.cli.tables import print_table
 from teesim.common.sources import ROOT
 from teesim.common.text import printable
-from teesim.workflows import listing
-from teesim.workflows.doctor import examine
-from teesim.workflows.firmware import FOR_A_BOARD, write_images
-from teesim.workflows.new import command_to_try
-from teesim.workflows.new import new as write_template
-from teesim.workflows.prebuild import prebuild
-from teesim.workflows.run import job_for
 
 FIRMWARE_FOLDER = Path("results/firmware")
 
@@ -29,6 +21,8 @@ def list_(
     platform: Platform = None,
 ) -> None:
     """Show what is built in. With --platform, settings show its values and their sources."""
+    from teesim.workflows import listing
+
     if what == "settings":
         rows = listing.settings(platform)
     else:
@@ -45,6 +39,9 @@ def new(
     name: Annotated[str, Argument(help="Of the file or folder to write.")],
 ) -> None:
     """Write a working plug-in to start from."""
+    from teesim.workflows.new import command_to_try
+    from teesim.workflows.new import new as write_template
+
     path = write_template(kind, name)
     print(f"Wrote {path}. To try it:\n  {command_to_try(kind, path)}")
     print(f"The headers that it includes are under {ROOT}")
@@ -52,6 +49,8 @@ def new(
 
 def doctor() -> None:
     """Check that this computer has what teesim needs."""
+    from teesim.workflows.doctor import examine
+
     findings = list(examine())
     print_table(["", "", ""], ((each.name, each.state, each.detail) for each in findings))
     raise typer.Exit(INCOMPLETE if any(each.state == "FAILED" for each in findings) else 0)
@@ -72,6 +71,9 @@ def firmware(
     ] = None,
 ) -> None:
     """Write OpenSBI with the monitor, a kernel and an initrd that runs the workload."""
+    from teesim.workflows.firmware import FOR_A_BOARD, write_images
+    from teesim.workflows.run import job_for
+
     named = given(tee=tee, platform=platform, backend=backend)
     job = job_for(FOR_A_BOARD, pairs("--set", settings, named), named)
     paths = list(map(str, write_images(job, out, keys or out / "keys")))
@@ -86,5 +88,8 @@ def build(
     packages: Packages = True,
 ) -> None:
     """Build and fetch beforehand, for nodes without a network."""
+    from teesim.build.cache import cache_folder
+    from teesim.workflows.prebuild import prebuild
+
     prebuild(targets or [], pairs("--set", settings), packages)
     print(f"It is all in {cache_folder()}. Give that to the nodes as TEESIM_CACHE.")

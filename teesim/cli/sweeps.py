@@ -2,25 +2,20 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from teesim.cli import completion
-from teesim.cli.display import print_table
 from teesim.cli.options import Jobs, Packages, Set, given, pairs
 from teesim.cli.results import print_outputs
-from teesim.experiments.experiment import Experiment
-from teesim.experiments.overrides import experiment_of
-from teesim.experiments.study import Study
-from teesim.runner.batch import Batch, parse_batch
-from teesim.settings.declarations import show
-from teesim.store.points import id_of
-from teesim.workflows.explore import preview_explore, run_explore, search_of
-from teesim.workflows.folder import default_folder
-from teesim.workflows.preview import Preview
-from teesim.workflows.reproduce import reproduction_of
-from teesim.workflows.sweep import preview_sweep, run_sweep
+from teesim.cli.tables import print_table
+
+if TYPE_CHECKING:
+    from teesim.experiments.experiment import Experiment
+    from teesim.experiments.study import Study
+    from teesim.runner.batch import Batch
+    from teesim.workflows.preview import Preview
 
 File = Annotated[Path, Argument(help="An experiment file.")]
 Axis = Annotated[list[str] | None, Option(metavar="KEY=V1,V2", help="One more axis.")]
@@ -34,7 +29,10 @@ Memory = Annotated[
 DryRun = Annotated[bool, Option("--dry-run", help="List the points, and simulate nothing.")]
 
 
-def _print_preview(preview: Preview) -> None:
+def _print_preview(preview: "Preview") -> None:
+    from teesim.settings.declarations import show
+    from teesim.store.points import id_of
+
     rows = [
         (
             id_of(point.key),
@@ -48,7 +46,10 @@ def _print_preview(preview: Preview) -> None:
     print(f"\n{preview.summary()}")
 
 
-def _run(study: Study, batch: Batch, dry_run: bool) -> None:
+def _run(study: "Study", batch: "Batch", dry_run: bool) -> None:
+    from teesim.workflows.explore import preview_explore, run_explore
+    from teesim.workflows.sweep import preview_sweep, run_sweep
+
     searching = study.verb == "explore"
     run, preview = (run_explore, preview_explore) if searching else (run_sweep, preview_sweep)
     if dry_run:
@@ -64,7 +65,9 @@ def _run(study: Study, batch: Batch, dry_run: bool) -> None:
 
 def _experiment(
     file: Path, settings: list[str] | None, axis: list[str] | None, repeats: int | None
-) -> Experiment:
+) -> "Experiment":
+    from teesim.experiments.overrides import experiment_of
+
     axes = {key: values.split(",") for key, values in pairs("--axis", axis).items()}
     return experiment_of(file, pairs("--set", settings, axes), axes, repeats)
 
@@ -82,6 +85,10 @@ def sweep(
     dry_run: DryRun = False,
 ) -> None:
     """Run every point of an experiment, reusing those stored in --out."""
+    from teesim.experiments.study import Study
+    from teesim.runner.batch import parse_batch
+    from teesim.workflows.folder import default_folder
+
     batch = parse_batch(out or default_folder(file.stem), jobs, scheduler, shard, memory)
     _run(Study([_experiment(file, settings, axis, repeats)]), batch, dry_run)
 
@@ -99,6 +106,10 @@ def explore(
     dry_run: DryRun = False,
 ) -> None:
     """Search an experiment's axes for its Pareto front, within a budget of runs."""
+    from teesim.runner.batch import parse_batch
+    from teesim.workflows.explore import search_of
+    from teesim.workflows.folder import default_folder
+
     batch = parse_batch(out or default_folder(file.stem), jobs, scheduler, shard, memory)
     _run(search_of(_experiment(file, settings, axis, repeats)), batch, dry_run)
 
@@ -118,6 +129,10 @@ def reproduce(
     dry_run: DryRun = False,
 ) -> None:
     """Simulate a paper's experiments, and judge its claims."""
+    from teesim.runner.batch import parse_batch
+    from teesim.workflows.folder import default_folder
+    from teesim.workflows.reproduce import reproduction_of
+
     batch = parse_batch(out or default_folder(target), jobs, scheduler, shard, memory)
     values = pairs("--set", settings, given(scale=scale))
     study = reproduction_of(target, scale, values, packages)

@@ -1,4 +1,8 @@
-"""RISC-V ELF files: checking them, loading them, and naming their addresses."""
+"""RISC-V ELF files: checking them, loading them, and naming their addresses.
+
+Every run reads the headers and symbols of a dozen files, which pyelftools would take longer over
+than a small program takes to simulate. It is loaded only for the other parts.
+"""
 
 import bisect
 import functools
@@ -8,18 +12,43 @@ import itertools
 import os
 import struct
 from dataclasses import dataclass
-
-from elftools.common.exceptions import ELFError
-from elftools.construct import ConstructError
-from elftools.elf.dynamic import DynamicSegment
-from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
+from typing import TYPE_CHECKING, NamedTuple
 
 from teesim.common.errors import InputError
 from teesim.common.layouts import MAX_SEGMENTS, MONITOR_BASE, PIE_BASE, SEGMENTS_END
 
-_PARSE_ERRORS = (ELFError, ConstructError, ValueError, OverflowError, AssertionError, struct.error)
+if TYPE_CHECKING:
+    from elftools.elf.elffile import ELFFile
+
+_DAMAGED = "the ELF file is cut short or damaged; copy it again"
+_RISCV = 243  # EM_RISCV
+_EXECUTABLE, _RELOCATABLE = 2, 3  # ET_EXEC and ET_DYN
+_LOAD, _DYNAMIC, _INTERPRETER = 1, 2, 3  # PT_LOAD, PT_DYNAMIC and PT_INTERP
+_SYMBOL_TABLE = 2  # SHT_SYMTAB
 _UNDEFINED, _FILE = 0, 4  # SHN_UNDEF and STT_FILE
+_HEADER = struct.Struct("<16xH6xQQQ6xHHHH2x")
+_SEGMENT = struct.Struct("<I4xQQQQQ8x")
+_SECTION = struct.Struct("<4xI16xQQI20x")
+
+
+class _Header(NamedTuple):
+    type: int
+    entry: int
+    segments_at: int
+    sections_at: int
+    segment_size: int
+    segments: int
+    section_size: int
+    sections: int
+
+
+class _SegmentHeader(NamedTuple):
+    type: int
+    offset: int
+    virtual: int
+    physical: int
+    stored: int  # bytes in the file
+    size: int
 
 
 @dataclass(frozen=True)
@@ -30,67 +59,90 @@ class Segment:
     size: int
 
 
-@dataclass(frozen=True)
-class Symbol:
+class Symbol(NamedTuple):
     address: int
     size: int
 
 
-def _check_header(file: ELFFile) -> None:
-    header = file.header
-    if header.e_machine != "EM_RISCV":
+def _reader(content: bytes) -> "ELFFile":
+    """A new one each time, since threads share an Elf and a reader has a position."""
+    from elftools.elf.elffile import ELFFile
+
+    return ELFFile(io.BytesIO(content))
+
+
+def _parse_errors() -> tuple[type[Exception], ...]:
+    from elftools.common.exceptions import ELFError
+    from elftools.construct import ConstructError
+
+    return ELFError, ConstructError, ValueError, OverflowError, AssertionError, struct.error
+
+
+def _why_foreign(content: bytes) -> str:
+    """Of a file that is not for little-endian RV64."""
+    try:
+        file = _reader(content)
+    except _parse_errors():
+        return _DAMAGED
+    if file.header.e_machine != "EM_RISCV":
         machine = file.get_machine_arch().replace("x64", "x86-64")
-        raise InputError(f"built for {machine}, not RISC-V; compile it for riscv64")
-    if file.elfclass != 64 or not file.little_endian:
-        kind = "RV32" if file.elfclass == 32 else "big-endian RISC-V"
-        raise InputError(f"built for {kind}; compile it for little-endian RV64")
-    if header.e_type not in ("ET_EXEC", "ET_DYN"):
+        return f"built for {machine}, not RISC-V; compile it for riscv64"
+    kind = "RV32" if file.elfclass == 32 else "big-endian RISC-V"
+    return f"built for {kind}; compile it for little-endian RV64"
+
+
+def _header_of(content: bytes) -> _Header:
+    if not content.startswith(b"\x7fELF"):
+        raise InputError("not an ELF file; give a RISC-V executable")
+    if content[4:6] != b"\2\1" or int.from_bytes(content[18:20], "little") != _RISCV:
+        raise InputError(_why_foreign(content))
+    if len(content) < _HEADER.size:
+        raise InputError(_DAMAGED)
+    header = _Header(*_HEADER.unpack_from(content))
+    if header.type not in (_EXECUTABLE, _RELOCATABLE):
         raise InputError("not an executable; link it first")
-    if header.e_phnum > MAX_SEGMENTS or header.e_phentsize != 56:
+    if header.segments > MAX_SEGMENTS or header.segment_size != _SEGMENT.size:
         raise InputError(f"its segment table is damaged, or has over {MAX_SEGMENTS} entries")
+    return header
 
 
 class Elf:
     """A whole, little-endian RV64 executable. Anything else is an InputError."""
 
     def __init__(self, content: bytes) -> None:
-        if not content.startswith(b"\x7fELF"):
-            raise InputError("not an ELF file; give a RISC-V executable")
-        try:
-            file = ELFFile(io.BytesIO(content))
-            _check_header(file)
-            headers = [segment.header for segment in file.iter_segments()]
-        except InputError:
-            raise
-        except _PARSE_ERRORS:
-            raise InputError("the ELF file is cut short or damaged; copy it again") from None
-        loaded = [each for each in headers if each.p_type == "PT_LOAD" and each.p_memsz]
-        header = file.header
-        ends = [header.e_shoff + header.e_shnum * header.e_shentsize]
-        if max(ends + [each.p_offset + each.p_filesz for each in loaded]) > len(content):
+        header = _header_of(content)
+        table_end = header.segments_at + header.segments * _SEGMENT.size
+        if max(table_end, header.sections_at + header.sections * header.section_size) > len(
+            content
+        ):
+            raise InputError(_DAMAGED)
+        table = _SEGMENT.iter_unpack(content[header.segments_at : table_end])
+        parts = list(map(_SegmentHeader._make, table))
+        loaded = [each for each in parts if each.type == _LOAD and each.size]
+        if any(each.offset + each.stored > len(content) for each in loaded):
             raise InputError("the ELF file is cut short; copy it again")
-        if not loaded or any(each.p_filesz > each.p_memsz for each in loaded):
+        if not loaded or any(each.stored > each.size for each in loaded):
             raise InputError("the ELF file has nothing valid to load; link it as an executable")
 
-        self._content = content
-        self.entry: int = header.e_entry
-        self.relocatable = header.e_type == "ET_DYN"
+        def stored(part: _SegmentHeader) -> bytes:
+            return content[part.offset : part.offset + part.stored]
+
+        self._content, self._header = content, header
+        self._has_dynamic_part = any(each.type == _DYNAMIC for each in parts)
+        self.entry = header.entry
+        self.relocatable = header.type == _RELOCATABLE
         interpreters = [
-            os.fsdecode(content[each.p_offset : each.p_offset + each.p_filesz].partition(b"\0")[0])
-            for each in headers
-            if each.p_type == "PT_INTERP"
+            os.fsdecode(stored(each).partition(b"\0")[0])
+            for each in parts
+            if each.type == _INTERPRETER
         ]
         self.dynamic = bool(interpreters)
         self.interpreter = interpreters[0] if interpreters else None
         self.segments = [
-            Segment(
-                each.p_vaddr,
-                each.p_paddr,
-                content[each.p_offset : each.p_offset + each.p_filesz],
-                each.p_memsz,
-            )
-            for each in loaded
+            Segment(each.virtual, each.physical, stored(each), each.size) for each in loaded
         ]
+        ends = (each.offset + each.stored for each in parts if each.type in (_LOAD, _INTERPRETER))
+        self.loaded_size = max(table_end, *ends)  # how much of the file's start a loader reads
 
     @property
     def load_offset(self) -> int:
@@ -103,15 +155,19 @@ class Elf:
         return MONITOR_BASE if self.relocatable and self.segments[0].physical < MONITOR_BASE else 0
 
     def _dynamic_strings(self, *tags: str) -> list[str]:
+        if not self._has_dynamic_part:
+            return []
+        from elftools.elf.dynamic import DynamicSegment
+
         try:
             return [
                 getattr(tag, tag.entry.d_tag.removeprefix("DT_").lower())
-                for segment in ELFFile(io.BytesIO(self._content)).iter_segments()
+                for segment in _reader(self._content).iter_segments()
                 if isinstance(segment, DynamicSegment)
                 for tag in segment.iter_tags()
                 if tag.entry.d_tag in tags
             ]
-        except _PARSE_ERRORS:
+        except _parse_errors():
             raise InputError("its list of libraries is damaged; copy it again") from None
 
     @functools.cached_property
@@ -155,19 +211,19 @@ class Elf:
     @functools.cached_property
     def _symbol_list(self) -> list[tuple[int, int, str]]:
         """Address, size and name. Empty if the file is stripped, or its symbols cannot be read."""
+        content, header = self._content, self._header
         try:
-            # A reader of its own, since threads share this object and a reader has a position.
-            table = ELFFile(io.BytesIO(self._content)).get_section_by_name(".symtab")
-            if not isinstance(table, SymbolTableSection):
-                return []
-            # pyelftools takes a tenth of a millisecond for each symbol, and every run needs them.
-            entries, names = table.data(), table.stringtable.data()
+            starts = (header.sections_at + n * header.section_size for n in range(header.sections))
+            sections = [_SECTION.unpack_from(content, start) for start in starts]
+            _, at, length, link = next(each for each in sections if each[0] == _SYMBOL_TABLE)
+            _, names_at, names_length, _ = sections[link]
+            entries, names = content[at : at + length], content[names_at : names_at + names_length]
             return [
                 (address, size, names[name : names.index(0, name)].decode(errors="replace"))
                 for name, info, _, section, address, size in struct.iter_unpack("<IBBHQQ", entries)
                 if section != _UNDEFINED and info & 15 != _FILE
             ]
-        except _PARSE_ERRORS:
+        except (StopIteration, IndexError, ValueError, struct.error):
             return []
 
     @functools.cached_property
@@ -207,7 +263,7 @@ class Elf:
 
     def line_at(self, address: int) -> str | None:
         """FILE:LINE, from DWARF 4's line tables."""
-        file = ELFFile(io.BytesIO(self._content))
+        file = _reader(self._content)
         if not file.get_section_by_name(".debug_line"):
             return None
         dwarf = file.get_dwarf_info()

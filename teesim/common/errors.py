@@ -1,4 +1,4 @@
-"""The two ways in which a command fails without a result."""
+"""The ways in which a command fails without a result."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -11,6 +11,10 @@ class InputError(ValueError):
 
 class HostError(RuntimeError):
     """This computer failed: a tool is missing, a build broke, or the simulator was killed."""
+
+
+class AuditError(RuntimeError):
+    """A scenario did not run to an outcome, which says nothing for the design or against it."""
 
 
 @contextmanager

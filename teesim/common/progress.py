@@ -1,19 +1,12 @@
-"""Progress, on standard error: a bar on a terminal, and plain lines in a log."""
+"""Progress, on standard error: a bar on a terminal, and plain lines in a log.
+
+Rich is slow to load, and most runs show no progress, so each function imports it.
+"""
 
 import datetime
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskProgressColumn,
-    TextColumn,
-    TimeElapsedColumn,
-)
 
 SECONDS_BETWEEN_LINES = 10
 
@@ -21,6 +14,9 @@ SECONDS_BETWEEN_LINES = 10
 @contextmanager
 def progress_bar(title: str, to_run: int) -> Iterator[Callable[[], None]]:
     """Gives the function to call as each run ends."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
     console = Console(stderr=True, highlight=False)
     console.print(title, markup=False)
     live = to_run > 0 and (console.is_terminal or console.is_jupyter)
@@ -50,6 +46,9 @@ def progress_bar(title: str, to_run: int) -> Iterator[Callable[[], None]]:
 @contextmanager
 def share_bar(title: str) -> Iterator[Callable[[float], None]]:
     """Gives the function to call with the share that is done, from 0 to 1."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
     console = Console(stderr=True, highlight=False)
     columns = (
         TextColumn(title, markup=False),

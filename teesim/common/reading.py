@@ -1,5 +1,6 @@
 """Reading a user's files, with limits, and with errors that say how to mend them."""
 
+import functools
 import os
 import re
 import tomllib
@@ -10,6 +11,8 @@ from teesim.common.errors import InputError
 
 MOST_FILE_BYTES = 256 << 20
 MOST_DEPTH = 32
+
+_parsed = functools.lru_cache(maxsize=64)(tomllib.loads)  # a run reads some files several times
 
 
 def locate(given: object, folder: Path) -> Path:
@@ -32,21 +35,20 @@ def read_file(path: Path) -> bytes:
     return content
 
 
-def _check_depth(value: object, depth: int) -> None:
-    """So that nothing which walks a table later can run out of stack."""
+def _copy(value: Any, depth: int) -> Any:
+    """It limits the depth, so that nothing which walks a table later can run out of stack."""
     if depth > MOST_DEPTH:
         raise RecursionError
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            _check_depth(item, depth + 1)
+    if isinstance(value, dict):
+        return {key: _copy(item, depth + 1) for key, item in value.items()}
+    return [_copy(item, depth + 1) for item in value] if isinstance(value, list) else value
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     content = read_file(path)
     try:
         text = content.decode("utf-8-sig")
-        table = tomllib.loads(text)
-        _check_depth(table, 0)
+        table: dict[str, Any] = _copy(_parsed(text), 0)
     except RecursionError:
         raise InputError(f"{path}: nested more than {MOST_DEPTH} deep; flatten it") from None
     except UnicodeDecodeError:

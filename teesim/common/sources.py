@@ -1,5 +1,6 @@
 """The files that ship with teesim."""
 
+import os
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -10,5 +11,12 @@ ROOT = _PACKAGE / "sources" if (_PACKAGE / "sources").is_dir() else _PACKAGE.par
 def catalogue(folder: str, suffix: str = ".toml") -> dict[str, Path]:
     """The files below `folder`, by their path from there without the suffix."""
     top = ROOT / folder
-    paths = sorted(top.rglob("*" + suffix))
-    return {path.relative_to(top).with_suffix("").as_posix(): path for path in paths}
+    # Path.rglob takes several times as long, and each run comes here a dozen times.
+    found = (
+        Path(f"{parent}/{name}")
+        for parent, _, names in os.walk(top)
+        for name in names
+        if name.endswith(suffix)
+    )
+    below = len(top.parts)
+    return {"/".join(path.parts[below:]).removesuffix(suffix): path for path in sorted(found)}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from teesim.build import guest, tools
 from teesim.build.cache import Artefact
+from teesim.build.dependencies import one_look
 from teesim.build.layouts import check_layouts
 from teesim.build.native import build_library
 from teesim.build.runtime import Module, build_modules
@@ -68,6 +69,7 @@ class Builder:
         self.check(point)
         return self.build(point)
 
+    @one_look()
     def build(self, point: Point) -> Job:
         """Of a point that has been checked."""
         self._once(check_layouts)

@@ -11,7 +11,6 @@ from hashlib import sha256
 from pathlib import Path
 
 from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from teesim.common.errors import InputError
@@ -33,6 +32,8 @@ def private_key(secret: bytes) -> ec.EllipticCurvePrivateKey:
 
 
 def _fresh_pem() -> bytes:
+    from cryptography.hazmat.primitives import serialization  # slow, and only a board needs it
+
     return ec.generate_private_key(ec.SECP256R1()).private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
@@ -54,6 +55,8 @@ def _read_or_make(path: Path, fresh: Callable[[], bytes]) -> bytes:
 
 
 def secret_in(folder: Path, name: str) -> bytes:
+    from cryptography.hazmat.primitives import serialization
+
     pem = _read_or_make(path := folder / f"{name}.pem", _fresh_pem)
     with suppress(ValueError, TypeError, UnsupportedAlgorithm):
         key = serialization.load_pem_private_key(pem, password=None)

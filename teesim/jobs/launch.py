@@ -1,15 +1,11 @@
 """An enclave's input, as firmware/runtime/loading/launch.h describes it."""
 
-import functools
 import hashlib
-import io
 import os
 import posixpath
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
-
-from elftools.elf.elffile import ELFFile
 
 from teesim.build.cache import Artefact
 from teesim.common.layouts import NO_SEED, SYSTEM_CALLS, Extent, Launch, Measured, PackedEntry
@@ -67,15 +63,9 @@ class _Packer:
         return self.add(bytes(listings["/"]))
 
 
-@functools.lru_cache(maxsize=16)
 def _loaded_part(executable: Artefact) -> bytes:
     """Without the symbols and debugging data at its end, which would only be hashed."""
-    file = ELFFile(io.BytesIO(executable.content))
-    table_end = file["e_phoff"] + file["e_phnum"] * file["e_phentsize"]
-    wanted = [each for each in file.iter_segments() if each["p_type"] in ("PT_LOAD", "PT_INTERP")]
-    return executable.content[
-        : max(table_end, *(each["p_offset"] + each["p_filesz"] for each in wanted))
-    ]
+    return executable.content[: executable.elf.loaded_size]
 
 
 def _routes(program: Program) -> bytes:

@@ -1,6 +1,7 @@
 """Designs, hosts and back ends, as their files in configs/ describe them."""
 
 import fnmatch
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,12 +42,18 @@ class BackendFile:
     fixed: list[str]  # the hardware that it has built in, and so checks itself
 
 
+@functools.cache
+def _keys_like(glob: str) -> list[str]:
+    if glob in SETTINGS.keys():  # noqa: SIM118 (only those that it lists)
+        return [glob]
+    if keys := fnmatch.filter(SETTINGS, glob):
+        return keys
+    raise unknown("setting", glob, SETTINGS, "`teesim list settings` has them all")
+
+
 def _matching(globs: object) -> set[str]:
-    listed = [str(glob).lower() for glob in (globs if isinstance(globs, list) else [globs])]
-    for glob in listed:
-        if not fnmatch.filter(SETTINGS, glob):
-            raise unknown("setting", glob, SETTINGS, "`teesim list settings` has them all")
-    return {key for glob in listed for key in fnmatch.filter(SETTINGS, glob)}
+    listed = globs if isinstance(globs, list) else [globs]
+    return {key for glob in listed for key in _keys_like(str(glob).lower())}
 
 
 def _read_by_each(key: str) -> dict[str, set[str]]:

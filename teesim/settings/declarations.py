@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from teesim.common.defaults import DEFAULT_BACKEND, DEFAULT_TEE
 from teesim.common.errors import blaming, unknown
 from teesim.common.layouts import MAX_ENCLAVES, MAX_HARTS, Module
 from teesim.common.tables import flatten
@@ -95,9 +96,9 @@ SETTINGS = _Settings(_declare(
     ("symbols", Files(), [], "More ELF files whose symbols name addresses, such as vmlinux"),
     ("extlib", Files(), [], "Spike extension libraries to load"),
     ("extension", Words("names", r"\w+\Z"), [], "Spike extensions to switch on"),
-    ("tee", Pluggable(shipped="firmware/monitor/designs"), "coffer", "The isolation design"),
+    ("tee", Pluggable(shipped="firmware/monitor/designs"), DEFAULT_TEE, "The isolation design"),
     ("platform", NameOrFile("platform", "configs/platforms"), "unmatched", "The hardware preset"),
-    ("backend", Choice(*OWN_SETTINGS["backend"]), "spike", "The simulator"),
+    ("backend", Choice(*OWN_SETTINGS["backend"]), DEFAULT_BACKEND, "The simulator"),
     ("host", Choice(*OWN_SETTINGS["host"]), "builtin", "The untrusted operating system"),
     ("firmware.bytewise", Switch(), False,
      "To ask what if the monitor and the runtime copied and cleared a byte at a time"),

@@ -2,3 +2,5 @@
 
 It may import measure and what lies below that. It knows nothing of experiments.
 """
+
+FILE_NAME = "results.sqlite"

@@ -19,10 +19,10 @@ from teesim.common.errors import InputError
 from teesim.common.writing import make_folder, write_whole
 from teesim.jobs.result import Result
 from teesim.settings.declarations import SETTINGS, show
+from teesim.store import FILE_NAME
 from teesim.store.connection import PATIENCE_SECONDS, exists, is_busy, open_database, why_busy
 from teesim.store.points import StoredPoint, id_of
 
-FILE_NAME = "results.sqlite"
 # While another program locks the store, each row waits here as NAME.json, and is read from here.
 PENDING = "results.pending"
 _STUDY = "study"  # the name of the study with its points; a result's is its key

@@ -16,7 +16,7 @@ from teesim.jobs.job import Job
 from teesim.jobs.result import Result
 from teesim.measure.collectors.samples import samples_csv
 from teesim.measure.collectors.timeline import timeline_json
-from teesim.store.database import FILE_NAME
+from teesim.store import FILE_NAME
 from teesim.workflows.overwrites import (
     check_apart,
     check_distinct,

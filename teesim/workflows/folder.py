@@ -15,8 +15,9 @@ from teesim.analysis.reports import filenames
 from teesim.build import debian
 from teesim.common.writing import OutputFolder, check_folder
 from teesim.experiments.study import Study, study_in, study_of
+from teesim.store import FILE_NAME
 from teesim.store.connection import has_locks
-from teesim.store.database import FILE_NAME, Store
+from teesim.store.database import Store
 from teesim.store.files import FILES, take_files_away
 from teesim.store.points import StoredPoint
 from teesim.workflows.overwrites import PATH_SETTINGS, check_apart, destinations, inputs_of

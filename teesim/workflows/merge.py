@@ -14,8 +14,6 @@ from teesim.workflows.report import publish
 if TYPE_CHECKING:
     from teesim.analysis.reports.outputs import Outputs
 
-MERGED = Path("results/merged")
-
 
 def merge_folders(folders: Sequence[Path], out: Path) -> "Outputs":
     """Changes no folder but `out`. A point that failed in one shard may have run in another."""

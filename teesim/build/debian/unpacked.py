@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
+from teesim.build.cache import locked
 
 
 def _fingerprint(root: Path, of_file: Callable[[Path, os.stat_result], object]) -> bytes:
@@ -45,7 +45,7 @@ def unpacked(folder: Path, make: Callable[[Path, Path], None]) -> Path:
     if _is_intact(folder):
         return folder / "root"
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+    with locked(folder), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         if not _is_intact(folder):
             (root := Path(scratch, "new/root")).mkdir(parents=True)
             make(Path(scratch), root)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from teesim.common.errors import unknown
+from teesim.common.errors import AuditError, unknown
 from teesim.runner.batch import workers_for
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.workflows.audit.attacks import Setup, run_attack
@@ -19,10 +19,6 @@ class Finding:
     tee: str
     outcome: Outcome
     evidence: str
-
-
-class AuditError(RuntimeError):
-    """A scenario did not run to an outcome, which says nothing for the design or against it."""
 
 
 def check_complete(findings: Sequence[Finding]) -> None:
