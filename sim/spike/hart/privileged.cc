@@ -157,8 +157,7 @@ void Hart::refresh_context() {
         return;
     core.context_changed = false;
     const bool was_in_monitor = in_monitor(), was_in_guest = fetch_context.virtualised;
-    fetch_context = core.context(Access::Fetch);
-    data_context = core.context(Access::Load);
+    core.read_contexts(fetch_context, data_context);
     ++context_version;
     if (protection.set_sum(core.sum()))
         forget_verdicts();

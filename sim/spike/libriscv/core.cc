@@ -43,8 +43,10 @@ struct MechanismCsr : csr_t {
 // For the replaced functions.
 std::vector<Core *> cores; // by hart id
 
-Context lower_context(const state_t &state, u64 privilege, bool virtualised) {
-    const u64 host = state.sstatus->readvirt(false), own = state.sstatus->readvirt(virtualised);
+// It reads the registers' own fields, since every trap comes here.
+[[gnu::always_inline]] inline Context lower_context(const state_t &state, u64 privilege,
+                                                    bool virtualised) {
+    const u64 host = state.mstatus->val, own = virtualised ? state.vsstatus->val : host;
     return {.privilege = static_cast<Privilege>(privilege),
             .satp = state.satp->readvirt(virtualised),
             .sum = (own & MSTATUS_SUM) != 0,
@@ -196,14 +198,17 @@ void Core::remove_pmp_csrs() {
 
 u16 Core::vmid() const { return get_field(processor->state.hgatp->read(), HGATP64_VMID); }
 
-Context Core::context(Access access) const {
+void Core::read_contexts(Context &fetch, Context &data) const {
     const state_t &state = processor->state;
-    const u64 status = state.mstatus->read();
-    const bool borrowed = access != Access::Fetch && status & MSTATUS_MPRV;
-    const u64 privilege = borrowed ? get_field(status, MSTATUS_MPP) : state.prv;
-    if (privilege == PRV_M)
-        return {};
-    return lower_context(state, privilege, borrowed ? status & MSTATUS_MPV : state.v);
+    const auto read = [&state](Context &context, u64 privilege, bool virtualised) {
+        context = privilege == PRV_M ? Context{} : lower_context(state, privilege, virtualised);
+    };
+    const u64 status = state.mstatus->val;
+    read(fetch, state.prv, state.v);
+    if (status & MSTATUS_MPRV)
+        read(data, get_field(status, MSTATUS_MPP), status & MSTATUS_MPV);
+    else
+        read(data, state.prv, state.v);
 }
 
 void Core::read_pmp(std::vector<EntryRegisters> &entries) const {
@@ -228,7 +233,7 @@ u8 Core::fp_flags() const { return processor->state.fflags->val; }
 
 void Core::raise_fp_flags(u8 flags) { processor->state.fflags->val |= flags; }
 
-bool Core::sum() const { return processor->state.mstatus->read() & MSTATUS_SUM; }
+bool Core::sum() const { return processor->state.mstatus->val & MSTATUS_SUM; }
 
 u64 Core::csr(unsigned number) const {
     const auto found = processor->state.csrmap.find(number);

@@ -84,7 +84,7 @@ public:
     void remove_pmp_csrs();
 
     u16 vmid() const;
-    Context context(Access access) const;
+    void read_contexts(Context &fetch, Context &data) const;
     void read_pmp(std::vector<EntryRegisters> &entries) const;
     bool has_extension(char letter) const;
     // Whether floating-point instructions neither trap nor have to mark the state dirty.

@@ -69,8 +69,7 @@ private:
     using Answer = SlowPaths::Answer;
     using Exit = TimedBlock::Exit;
 
-    template <auto method>
-    [[gnu::flatten]] static Answer path(Engine *engine, u64 first, u64 second) {
+    template <auto method> static Answer path(Engine *engine, u64 first, u64 second) {
         FastEngine &self = *static_cast<FastEngine *>(engine);
         self.collect();
         const Answer answer = (self.*method)(first, second);
@@ -258,7 +257,7 @@ private:
             return physical ? use_line(step, physical) : 0;
         }));
     }
-    Answer access_line(u64 host, u32 index) {
+    [[gnu::flatten]] Answer access_line(u64 host, u32 index) {
         return after_access(index, blocks.executing(index, [&] {
             return use_line(step_at(index), host - hart.ram.host_offset());
         }));
@@ -288,7 +287,7 @@ private:
         return physical;
     }
 
-    Answer write_through(u64 host, u32 index) {
+    [[gnu::flatten]] Answer write_through(u64 host, u32 index) {
         const Range bytes{host - hart.ram.host_offset(), step_at(index).access_size()};
         return {blocks.executing(index, [&] {
             hart.access_clock.stall(Stall::Dcache, hart.l1d.send_store(bytes));
