@@ -36,6 +36,7 @@ format: .venv/.lint
 
 benchmark: .venv/.test
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/start_up.py --quickstart
 	$(BIN)/python benchmarks/enclaves.py
 	$(BIN)/python benchmarks/checker.py
 	$(BIN)/python benchmarks/encryption.py

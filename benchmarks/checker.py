@@ -10,7 +10,7 @@ import statistics
 import sys
 from typing import Any
 
-from speed import STORM, print_row, side_by_side
+from timing import STORM, print_row, side_by_side
 
 from teesim.workflows.run import job_for
 

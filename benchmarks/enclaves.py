@@ -8,7 +8,7 @@ import argparse
 import statistics
 import sys
 
-from speed import MIB, Reported, on_teesim, print_row
+from timing import MIB, Reported, on_teesim, print_row
 
 from teesim.workflows.run import job_for
 

@@ -1,5 +1,4 @@
-"""Times the same programs with each memory encryption engine and with none, and with none against
-a simulator from before there were engines.
+"""Times the same programs with each memory encryption engine and with none.
 
 Each pair shares one core at the same time, so that a busy computer slows both alike. A figure is
 the median ratio of their speeds, in instructions for each second of CPU time.
@@ -8,21 +7,15 @@ the median ratio of their speeds, in instructions for each second of CPU time.
 import argparse
 import os
 import statistics
-import subprocess
 import sys
-import tempfile
-from dataclasses import replace
 from pathlib import Path
 
-from speed import Reported, print_row, side_by_side
+from timing import print_row, side_by_side
 
-from teesim.build.cache import Artefact
-from teesim.common.sources import ROOT
 from teesim.jobs.job import Job
 from teesim.settings.encryption import ENGINES
 from teesim.workflows.run import job_for
 
-BEFORE_ENGINES = "747de81"
 # The last does little but reach DRAM, as does any store on cva6.
 PROGRAMS = {
     "rv8/sha512": "30000",
@@ -33,35 +26,18 @@ PROGRAMS = {
 }
 
 
-def simulator_at(revision: str) -> Artefact:
-    build = "from teesim.build.simulator import build_simulator as b; print(b().path, end='')"
-    archive = subprocess.run(["git", "archive", revision], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        sys.exit(f"git has no {revision} here; name another commit with --against")
-    with tempfile.TemporaryDirectory() as checkout:
-        subprocess.run(["tar", "-x", "-C", checkout], input=archive.stdout, check=True)
-        path = Path(subprocess.check_output([sys.executable, "-c", build], cwd=checkout, text=True))
-    return Artefact(path, path.read_bytes())
-
-
-def speed(run: Reported) -> float:
-    return float(run.report.whole.instructions / run.seconds)
-
-
 def ratio(job: Job, baseline: Job, repeats: int) -> float:
     pairs = side_by_side(job, baseline, repeats)
     if any(run.log.exit_codes != {1: 0} for run in pairs[0]):
         sys.exit(f"{job.point.settings['workload']} failed")
-    return statistics.median(speed(run) / speed(base) for run, base in pairs)
+    return statistics.median(run.rate / base.rate for run, base in pairs)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--platform", action="append", help="repeatable")
-    parser.add_argument("--against", default=BEFORE_ENGINES, help="the earlier commit")
     options = parser.parse_args()
-    earlier = simulator_at(options.against)
 
     def job(platform: str, name: str, engine: str) -> Job:
         common = {"tee": "none", "platform": platform, "mee.engine": engine}
@@ -73,18 +49,15 @@ def main() -> None:
         for engine in ["none", *ENGINES]
     }
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    print_row("Platform", "Engine", *(Path(name).name for name in PROGRAMS), "Mean", "Target")
-    print("|---" * (len(PROGRAMS) + 4) + "|")
+    print_row("Platform", "Engine", *(Path(name).name for name in PROGRAMS), "Mean")
+    print("|---" * (len(PROGRAMS) + 3) + "|")
     for (platform, engine), row in jobs.items():
-        off = engine == "none"
-        bases = (
-            [replace(each, backend=replace(each.backend, simulator=earlier)) for each in row]
-            if off
-            else jobs[platform, "none"]
-        )
+        if engine == "none":
+            continue
+        bases = jobs[platform, "none"]
         ratios = [ratio(*pair, max(options.repeats, 1)) for pair in zip(row, bases, strict=True)]
         mean = f"**{statistics.geometric_mean(ratios):.2f}**"
-        cells = [*(f"{each:.2f}" for each in ratios), mean, "1.00" if off else "0.75"]
+        cells = [*(f"{each:.2f}" for each in ratios), mean]
         print_row(f"`{platform}`", f"`{engine}`", *cells)
 
 

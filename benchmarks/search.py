@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from speed import print_row
+from timing import print_row
 
 import teesim
 from teesim.analysis.tables.front import candidates, costs_of

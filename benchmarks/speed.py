@@ -1,148 +1,139 @@
-"""Times teesim beside stock Spike on the same images, and measures its memory and start-up.
+"""Times teesim beside stock Spike, or beside itself, and prints the performance page's tables.
 
 The two take turns, so that a busy computer slows both, and with --repeats the median ratio counts.
 """
 
 import argparse
-import os
 import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from teesim.backends.spike import stock
-from teesim.common.sources import catalogue
-from teesim.jobs.job import Job
-from teesim.jobs.records import Log, read_log
-from teesim.jobs.report import Report
-from teesim.jobs.simulation import prepare, start
+from timing import MIB, STORM, Reported, Settings, on_stock_spike, on_teesim, print_row
+
+from teesim.common.sources import ROOT, catalogue
+from teesim.settings.declarations import SETTINGS
 from teesim.workflows.run import job_for
 
-MIB = 1 << 20
-# A full flush makes the TLB no help, so both simulators take the same faults.
-STORM = {
-    "workload": "micro/random",
-    "args": "48 300000",
-    "memory.fragmentation": 1,
-    "lpmp.addressing": "tor",
-    "lpmp.flush": "all",
+# From Debian. None was run while the engine was being tuned.
+UNSEEN = {path.stem: path for path in sorted(Path(__file__).parent.glob("programs/*.toml"))}
+SORT: Settings = {"workload": "rv8/qsort"}
+SERVER: Settings = {"workload": "redis/benchmark", "param.operations": 1000}
+REAL: list[Settings] = [
+    {"workload": "sqlite/fillrandom", "param.records": 3000},
+    {"workload": "zstd"},
+    {"workload": "darknet"},
+    SERVER,
+]
+FEATURES: dict[str, Settings] = {
+    "`trace.profile`": {"trace.profile": True},
+    "`trace.timeline`": {"trace.timeline": True},
+    "`trace.interval=100us`": {"trace.interval": "100us"},
+    "`trace.accesses`": {"trace.accesses": True},
+    "An LRU plug-in for `l1d`": {
+        "l1d.replacement": str(ROOT / "teesim/workflows/templates/replacement.cc")
+    },
 }
 
-
-@dataclass(frozen=True)
-class Timed:
-    seconds: float
-    peak_bytes: int
-    log: Log
+Row = tuple[str, str]
 
 
-@dataclass(frozen=True)
-class Reported(Timed):
-    """On teesim."""
-
-    report: Report
-
-
-def timed(process: subprocess.Popen[bytes]) -> Timed:
-    assert process.stdout
-    console = process.stdout.read()
-    _, _, usage = os.wait4(process.pid, 0)
-    return Timed(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, read_log(console))
+def run(*layers: Settings) -> Reported:
+    done = on_teesim(job_for(*layers))
+    if done.report.ending != "exit" or done.log.failures:
+        sys.exit(f"{layers} failed")
+    return done
 
 
-def on_stock_spike(job: Job) -> Timed:
-    with tempfile.TemporaryDirectory() as scratch:
-        command = stock.spike_command(job, Path(scratch))
-        return timed(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE))
+def against_spike(settings: Settings, platforms: list[str]) -> list[float]:
+    """By instructions a second, since each platform's firmware does slightly different work."""
+    theirs = on_stock_spike(job_for(settings))
+    runs = [run(settings, {"platform": platform}) for platform in platforms]
+    if set(theirs.log.exit_codes.values()) != {0} or runs[0].log.stdout != theirs.log.stdout:
+        sys.exit(f"{settings} did not give the same output on both")
+    their_rate = runs[0].report.whole.instructions / theirs.seconds
+    return [each.rate / their_rate for each in runs]
 
 
-def on_teesim(job: Job) -> Reported:
-    with tempfile.TemporaryDirectory() as scratch:
-        prepare(job, Path(scratch))
-        run = timed(start(job, Path(scratch)))
-        report = Report.model_validate_json(Path(scratch, "report.json").read_bytes())
-        return Reported(**vars(run), report=report)
+def print_unseen(platforms: list[str], repeats: int) -> None:
+    columns = []
+    for path in UNSEEN.values():
+        rounds = [against_spike({"workload": path}, platforms) for _ in range(repeats)]
+        columns.append([statistics.median(each) for each in zip(*rounds, strict=True)])
+    print_row("Platform", *UNSEEN, "Mean")
+    print("|---" * (len(UNSEEN) + 2) + "|")
+    for platform, *ratios in zip(platforms, *columns, strict=True):
+        mean = f"**{statistics.geometric_mean(ratios):.2f}×**"
+        print_row(f"`{platform}`", *(f"{ratio:.2f}" for ratio in ratios), mean)
 
 
-def side_by_side(first: Job, second: Job, repeats: int) -> list[tuple[Reported, Reported]]:
-    """Runs both at once. They take turns to start first."""
-    pairs = []
-    with ThreadPoolExecutor(2) as pool:
-        for repeat in range(repeats):
-            step = -1 if repeat % 2 else 1
-            one, other = list(pool.map(on_teesim, [first, second][::step]))[::step]
-            pairs.append((one, other))
-    return pairs
+def spikes_rate_on_a_sort() -> float:
+    return run(SORT).report.whole.instructions / on_stock_spike(job_for(SORT)).seconds
 
 
-@dataclass(frozen=True)
-class Comparison:
-    ratio: float
-    theirs: Timed
-    ours: Timed
+def spread(ratios: dict[str, float]) -> str:
+    worst = min(ratios, key=ratios.__getitem__)
+    return f"{ratios[worst]:.2f}× ({worst}) to {max(ratios.values()):.2f}×"
 
 
-def compare(job: Job, repeats: int) -> Comparison:
-    pairs = [(on_stock_spike(job), on_teesim(job)) for _ in range(repeats)]
-    theirs, ours = pairs[0]
-    if ours.log.exit_codes != {1: 0} or ours.log.stdout != theirs.log.stdout:
-        sys.exit(f"{job.point.settings['workload']} did not give the same output on both")
-    ratio = statistics.median(theirs.seconds / ours.seconds for theirs, ours in pairs)
-    return Comparison(ratio, theirs, ours)
+def real_programs(platforms: list[str]) -> Iterator[Row]:
+    """One run each."""
+    for platform in platforms:
+        sort, on = spikes_rate_on_a_sort(), {"platform": platform}
+        ratios = {each["workload"]: run(each, on).rate / sort for each in REAL}
+        yield f"Four real programs on `{platform}`", spread(ratios)
+    sort = spikes_rate_on_a_sort()
+    designs = [name.split("/")[0] for name in catalogue("firmware/monitor/designs")]
+    yield (
+        "Redis under each design",
+        spread({design: run(SERVER, {"tee": design}).rate / sort for design in designs}),
+    )
+    linux = SERVER | {"host": "linux", "tee": "none"}
+    yield "Redis as a process of Linux", f"{run(linux).rate / sort:.2f}×"
 
 
-def print_row(*cells: object) -> None:
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+def other_measures(repeats: int) -> Iterator[Row]:
+    def median(measure: Callable[[], float]) -> float:
+        return statistics.median(measure() for _ in range(repeats))
 
+    def relative(base: Settings, changes: Settings) -> str:
+        return f"{median(lambda: run(base, changes).rate / run(base).rate):.2f}"
 
-def memory_beyond_guest(run: Timed) -> float:
-    """Under coffer every chunk is touched, because it is scrubbed.
-
-    This is an upper bound: Linux starts a child's peak at the size of its parent.
-    """
-    return (run.peak_bytes - run.log.counters["memory.chunks"] * 2 * MIB) / MIB
-
-
-def warm_start_seconds() -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        command = [sys.executable, "-m", "teesim", "run", "micro/hello"]
-        subprocess.run(command, check=True, capture_output=True)
-        return time.perf_counter() - began
-
-    return statistics.median([once() for _ in range(6)][1:])
+    default = [SETTINGS["platform"].default]
+    yield "A storm of PMP faults", f"{median(lambda: against_spike(STORM, default)[0]):.1f}×"
+    sort = SORT | {"args": "1000000"}
+    for engine in ("counter-tree", "tec-tree"):
+        on = sort | {"platform": "cva6", "tee": "none"}
+        yield f"`{engine}` on `cva6`", relative(on, {"mee.engine": engine})
+    many = {"harts": 16, "enclaves": 16}
+    yield "16 harts", relative(sort, many)
+    for name, changes in FEATURES.items():
+        yield name, relative(sort, changes)
+    # Every chunk is touched, because it is scrubbed. This is an upper bound: Linux starts a child's
+    # peak at the size of its parent.
+    large = run({"workload": UNSEEN["python"], "harts": 4, "enclaves": 4})
+    beyond = large.peak_bytes - large.log.counters["memory.chunks"] * 2 * MIB
+    yield "Memory beyond the guest's", f"{beyond / MIB:.0f} MiB"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", choices=["quick", "paper"], default="quick")
     parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--platform", action="append", help="repeatable; by default, all")
     options = parser.parse_args()
+    chosen = options.platform or catalogue("configs/platforms")
+    platforms = list(dict.fromkeys([SETTINGS["platform"].default, *chosen]))
 
-    names = [name for name in catalogue("workloads") if name.startswith("rv8/")]
-    print_row("Platform", *(name.removeprefix("rv8/") for name in names), "Mean", "Target")
-    print("|---" * (len(names) + 3) + "|")
-    memory = 0.0
-    for platform in options.platform or catalogue("configs/platforms"):
-        common = {"platform": platform, "scale": options.scale}
-        jobs = [job_for(common, {"workload": name}) for name in names]
-        programs = [compare(job, options.repeats) for job in jobs]
-        ratios = [each.ratio for each in programs]
-        target = "0.3×" if jobs[0].point.settings["core.window"] else "1.0×"
-        mean = f"**{statistics.geometric_mean(ratios):.2f}×**"
-        print_row(f"`{platform}`", *(f"{ratio:.2f}" for ratio in ratios), mean, target)
-        memory = max(memory, *(memory_beyond_guest(each.ours) for each in programs))
-
-    storm = compare(job_for(STORM), options.repeats)
-    faults = [run.log.counters["lpmp.faults"] for run in (storm.theirs, storm.ours)]
-    print(f"\nFault storm: {storm.ratio:.1f}× (target: 4×); {faults[0]:,} and {faults[1]:,} faults")
-    print(f"Peak memory beyond the guest's: at most {memory:.0f} MiB (target: 200 MiB)")
-    print(f"A warm `teesim run micro/hello`: {warm_start_seconds():.2f} s (target: about 1 s)")
+    print_unseen(platforms, options.repeats)
+    print("\n| Measure | Result |\n|---|---|")
+    in_order = [
+        each
+        for each in platforms
+        if not job_for(SORT, {"platform": each}).point.settings["core.window"]
+    ]
+    for rows in (real_programs(in_order), other_measures(options.repeats)):
+        for row in rows:
+            print_row(*row)
 
 
 if __name__ == "__main__":

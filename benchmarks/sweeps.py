@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from speed import print_row
+from timing import print_row
 
 import teesim
 from teesim.experiments.overrides import experiment_of
