@@ -83,7 +83,7 @@ def real_programs(platforms: list[str]) -> Iterator[Row]:
         ratios = {each["workload"]: run(each, on).rate / sort for each in REAL}
         yield f"Four real programs on `{platform}`", spread(ratios)
     sort = spikes_rate_on_a_sort()
-    designs = [name.split("/")[0] for name in catalogue("firmware/monitor/designs")]
+    designs = catalogue("configs/tees")
     yield (
         "Redis under each design",
         spread({design: run(SERVER, {"tee": design}).rate / sort for design in designs}),

@@ -146,7 +146,8 @@ def test_on_every_floating_point_instruction(tmp_path, seed):
     assert_engines_agree(settings, ending="asleep", least_instructions=1_000_000)
 
 
-@pytest.mark.parametrize("seed", first(6, range(12)))
+# Stream 7 soon ends in a loop of traps.
+@pytest.mark.parametrize("seed", first(6, [*range(7), *range(8, 12)]))
 def test_on_wild_firmware(tmp_path, seed):
     settings = {"firmware": assembled(tmp_path, wild_stream(seed)), "limit.instructions": "100k"}
     report = assert_engines_agree(
