@@ -109,11 +109,12 @@ def other_measures(repeats: int) -> Iterator[Row]:
     yield "16 harts", relative(sort, many)
     for name, changes in FEATURES.items():
         yield name, relative(sort, changes)
-    # Every chunk is touched, because it is scrubbed. This is an upper bound: Linux starts a child's
-    # peak at the size of its parent.
+
+
+def memory_beyond_the_guests() -> str:
+    """Every chunk is touched, because it is scrubbed."""
     large = run({"workload": UNSEEN["python"], "harts": 4, "enclaves": 4})
-    beyond = large.peak_bytes - large.log.counters["memory.chunks"] * 2 * MIB
-    yield "Memory beyond the guest's", f"{beyond / MIB:.0f} MiB"
+    return f"{large.peak_bytes / MIB - 2 * large.log.counters['memory.chunks']:.0f} MiB"
 
 
 def main() -> None:
@@ -124,6 +125,7 @@ def main() -> None:
     chosen = options.platform or catalogue("configs/platforms")
     platforms = list(dict.fromkeys([SETTINGS["platform"].default, *chosen]))
 
+    memory = memory_beyond_the_guests()  # first, since a child's peak starts at its parent's
     print_unseen(platforms, options.repeats)
     print("\n| Measure | Result |\n|---|---|")
     in_order = [
@@ -134,6 +136,7 @@ def main() -> None:
     for rows in (real_programs(in_order), other_measures(options.repeats)):
         for row in rows:
             print_row(*row)
+    print_row("Memory beyond the guest's", memory)
 
 
 if __name__ == "__main__":

@@ -103,7 +103,7 @@ const char *Machine::take_turn(HartSlot &slot) {
 // An interrupt is a stretch of its own, so that its handler's pc can be watched.
 void Machine::run_to_deadline(HartSlot &slot) {
     Hart &hart = slot.hart;
-    const u64 deadline = hart.deadline = next_deadline(slot);
+    hart.deadline = next_deadline(slot);
     const std::optional<Trap> interrupt = hart.core.interrupt_to_take();
     const auto advance = [&] {
         if (!interrupt)
@@ -113,11 +113,7 @@ void Machine::run_to_deadline(HartSlot &slot) {
     };
     if (!profile || !measuring)
         return advance();
-    do {
-        hart.deadline = at_once;
-        profile->charge(hart, advance);
-        hart.deadline = hart.deadline ? deadline : 0;
-    } while (!interrupt && hart.runs_on());
+    profile->charge(hart, advance);
 }
 
 // Deals with whatever made the engine return.

@@ -109,7 +109,12 @@ public:
                watches(step.pc + step.length);
     }
     // Whether an engine goes past the checkpoint that it has reached.
-    bool runs_on() const { return clock.now() < deadline && !watches(core.pc); }
+    bool runs_on() const {
+        const bool does = clock.now() < deadline && !watches(core.pc);
+        if (does && on_checkpoint)
+            on_checkpoint();
+        return does;
+    }
 
     // Makes the engine return at the end of this instruction.
     void interrupt_engine() { deadline = 0; }
@@ -154,6 +159,7 @@ public:
 
     std::function<void(Range)> on_store = [](Range) {};
     std::function<void(Range, bool)> on_retagged = [](Range, bool) {}; // as in TweakTags
+    std::function<void()> on_checkpoint; // empty unless a profile is kept; it may be told twice
     std::function<void(Event)> on_event; // empty unless a timeline is kept
 
 private:

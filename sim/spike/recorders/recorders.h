@@ -15,15 +15,36 @@ struct Profile {
     };
     using ByPc = std::unordered_map<u64, Cost>;
 
-    template <typename Work> void charge(const Hart &hart, Work work) {
-        Cost &cost = costs[{hart.owners.current, hart.owners.domain}][hart.core.pc];
-        const Cost before{hart.clock.now(), hart.instructions};
+    // `work` may pass checkpoints.
+    template <typename Work> void charge(Hart &hart, Work work) {
+        begin(hart);
+        hart.on_checkpoint = [this, &hart] {
+            end(hart);
+            begin(hart);
+        };
         work();
-        cost.cycles += hart.clock.now() - before.cycles;
-        cost.instructions += hart.instructions - before.instructions;
+        hart.on_checkpoint = nullptr;
+        end(hart);
     }
 
     std::map<std::pair<Owner, u64>, ByPc> costs; // by owner and domain
+
+private:
+    void begin(const Hart &hart) {
+        const std::pair owner(hart.owners.current, hart.owners.domain);
+        if (!latest || latest->first != owner)
+            latest = &*costs.try_emplace(owner).first;
+        current = &latest->second[hart.core.pc];
+        current->cycles -= hart.clock.now();
+        current->instructions -= hart.instructions;
+    }
+    void end(const Hart &hart) {
+        current->cycles += hart.clock.now();
+        current->instructions += hart.instructions;
+    }
+
+    decltype(costs)::value_type *latest = nullptr;
+    Cost *current = nullptr;
 };
 
 struct Timeline {

@@ -49,6 +49,8 @@ struct TimedBlock {
     static constexpr unsigned exit_of(Redirect redirect, bool taken) {
         return static_cast<u8>(redirect) + (redirect == Redirect::Mispredicted && !taken);
     }
+    static Redirect redirect_of(u32 exit) { return static_cast<Redirect>(std::min(exit, 3U)); }
+    static bool is_taken(u32 exit) { return exit % 4; }
 
     // The pipeline once a step has issued, or ahead of the first.
     struct Progress {
@@ -56,6 +58,7 @@ struct TimedBlock {
         u32 cycles = 0;
         bool awaits = false; // these two as in PipelineState
         u8 slots_at_wait = 0;
+        bool uses_unit = false; // the step starts or awaits the IterativeUnit
     };
 
     const Step &last() const { return steps.back(); }
@@ -70,7 +73,7 @@ struct TimedBlock {
     u32 instructions = 0;         // that host code runs: every step but a final System one
     u32 cycles = 0;               // of those
     int words_ahead = 0;          // as in the state after them
-    bool iterates = false;        // some start or await the IterativeUnit
+    bool iterates = false;        // some step uses the IterativeUnit
     TimingNode *end = nullptr;
     Progress alone{}; // of the System step, once it has run on a core that does not drain for it
 };

@@ -74,8 +74,9 @@ TimedBlock CodeCache::time(const Block &block, TimingNode *entry) {
     for (u32 index = 0; index < timed.instructions; ++index) {
         const Operation &operation = block.steps[index].operation;
         timed.cycles += hart.pipeline.issue(state, operation);
-        timed.progress[index + 1] = {nullptr, timed.cycles, state.awaits != 0, state.slots_at_wait};
-        timed.iterates |= state.awaits || hart.pipeline.iterates(operation.kind);
+        const bool awaits = state.awaits, uses = awaits || hart.pipeline.iterates(operation.kind);
+        timed.progress[index + 1] = {nullptr, timed.cycles, awaits, state.slots_at_wait, uses};
+        timed.iterates |= uses;
     }
     timed.words_ahead = state.words_ahead;
     timed.end = graph.node_of(state);

@@ -88,7 +88,8 @@ private:
     // Has the tally carry at the deadline, if not sooner.
     [[gnu::always_inline]] void resume() {
         const u64 left = std::min(excess(hart.deadline, hart.clock.now()), Tally::most_cycles);
-        const u64 room = left && !blocks.is_behind() ? Tally{.cycles = left}.word() : 1;
+        const bool skips_exits = left && !blocks.is_behind() && !hart.on_checkpoint;
+        const u64 room = skips_exits ? Tally{.cycles = left}.word() : 1;
         frame.tally = tally_at_rest = -room;
         fpu.resume();
     }
@@ -132,28 +133,29 @@ private:
 
     Answer finish(u64 next_pc, u32 /*index*/) {
         const Step &last = frame.block->last();
-        return giving(follow(next_pc, hart.predict(last.op, last, next_pc)));
+        const Redirect redirect = hart.predict(last.op, last, next_pc);
+        const bool taken = last.op != Op::Branch || next_pc != last.pc + last.length;
+        return giving(follow(next_pc, TimedBlock::exit_of(redirect, taken)));
     }
     Answer take_exit(u64 target, u32 exit) {
         const Step &last = frame.block->last();
-        const auto redirect = std::min(static_cast<Redirect>(exit), Redirect::Mispredicted);
-        const bool taken = exit && exit == TimedBlock::exit_of(redirect, true);
-        hart.predictor.mispredictions += redirect == Redirect::Mispredicted;
+        hart.predictor.mispredictions += TimedBlock::redirect_of(exit) == Redirect::Mispredicted;
         if (last.op != Op::JumpRegister)
-            target = last.pc + (taken ? last.immediate : last.length);
-        return giving(follow(target, redirect));
+            target = last.pc + (TimedBlock::is_taken(exit) ? last.immediate : last.length);
+        return giving(follow(target, exit));
     }
 
-    [[gnu::always_inline]] HostCode follow(u64 next_pc, Redirect redirect) {
+    [[gnu::always_inline]] HostCode follow(u64 next_pc, u32 exit_index) {
+        const Redirect redirect = TimedBlock::redirect_of(exit_index);
         TimedBlock &block = *frame.block;
         const Step &last = block.last();
         blocks.finish(redirect);
         hart.recover(redirect, last, next_pc);
         hart.instructions += block.instructions;
 
-        const bool taken = last.op != Op::Branch || next_pc != last.pc + last.length;
-        Exit &exit = block.exits[TimedBlock::exit_of(redirect, taken)];
-        if (exit.next && hart.clock.now() < hart.deadline) [[likely]] {
+        Exit &exit = block.exits[exit_index];
+        hart.core.pc = next_pc;
+        if (exit.next && hart.runs_on()) [[likely]] {
             if (last.op == Op::JumpRegister) {
                 if (TimedBlock *next = frame.recent.find(next_pc, exit.node))
                     return go_to(*next, FromOtherPage);
@@ -162,11 +164,12 @@ private:
                 return go_to(*exit.next, near ? FromOtherLine : FromOtherPage);
             }
         }
-        return link(block, exit, next_pc, redirect);
+        return link(block, exit_index);
     }
-    [[gnu::noinline]] HostCode link(TimedBlock &block, Exit &exit, u64 next_pc, Redirect redirect) {
+    [[gnu::noinline]] HostCode link(TimedBlock &block, u32 exit_index) {
+        const Redirect redirect = TimedBlock::redirect_of(exit_index);
+        Exit &exit = block.exits[exit_index];
         frame.node = code.graph.after(block.end, redirect);
-        hart.core.pc = next_pc;
         if (block.last().op >= Op::Mark) {
             run_alone(block);
             return dispatch(true);

@@ -100,20 +100,28 @@ private:
     }
     [[gnu::noinline]] void replay(u32 halves) {
         const TimedBlock &block = *frame.block;
-        for (; caught_up < halves && (timing.pending.any | block.iterates); ++caught_up) {
-            const u32 index = caught_up / 2;
-            const Step &step = block.steps[index];
-            if (caught_up % 2 == 0 && timing.pending.any)
-                at(index, [&] { return timing.pending.wait_for(step.operation, hart.clock), 0; });
-            else if (caught_up % 2 && block.iterates)
-                at(index + 1, [&] { return use_unit(step, index), 0; });
+        u32 half = caught_up;
+        for (; half < halves && timing.pending.any; ++half) {
+            const Operation &operation = block.steps[half / 2].operation;
+            if (half % 2)
+                use_unit(half / 2);
+            else
+                at(half / 2, [&] { return timing.pending.wait_for(operation, hart.clock), 0; });
         }
+        for (u32 index = half / 2; block.iterates && index < halves / 2; ++index)
+            use_unit(index);
+        caught_up = std::max(caught_up, halves);
     }
-    void use_unit(const Step &step, u32 index) {
+    void use_unit(u32 index) {
         const TimedBlock::Progress &issued = frame.block->progress[index + 1];
+        if (!issued.uses_unit)
+            return;
+        const Step &step = frame.block->steps[index];
         if (step.op != Op::Compute && step.operation.kind == Kind::Multiply)
             hart.load_multiply(step, frame.noted[index]);
-        timing.use_unit(step.operation.kind, issued.awaits, issued.slots_at_wait);
+        at(index + 1, [&] {
+            return timing.use_unit(step.operation.kind, issued.awaits, issued.slots_at_wait), 0;
+        });
     }
 
     Hart &hart;
