@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from teesim.common.sources import ROOT
 from teesim.settings.presets import load_platform
 from tests.support import (
     PLATFORMS,
@@ -144,6 +145,21 @@ def test_on_every_floating_point_instruction(tmp_path, seed):
     isa = "rv64gc_zfa_zfh" if seed % 2 else "rv64gc"
     settings = {"firmware": assembled(tmp_path, floating_stream(seed)), "isa": isa}
     assert_engines_agree(settings, ending="asleep", least_instructions=1_000_000)
+
+
+def test_a_plug_ins_arithmetic_raises_no_flag_of_the_guests(tmp_path):
+    template = (ROOT / "teesim/workflows/templates/replacement.cc").read_text()
+    inexact = "++evictions; static volatile double third = 1; third = third / 3;"
+    (plugin := tmp_path / "policy.cc").write_text(template.replace("++evictions;", inexact))
+    exact_sums = """
+        li t0, 0x6000; csrs mstatus, t0; li t0, 1; fcvt.d.l f1, t0; li a0, 0x80400000; li a1, 2000
+    1:  fadd.d f2, f2, f1; fsd f2, (a0); addi a0, a0, 64; addi a1, a1, -1; bnez a1, 1b
+        frflags a0; bnez a0, 2f; exit 0
+    2:  exit 1
+    """
+    settings = {"firmware": assembled(tmp_path, exact_sums), "l1d.replacement": plugin}
+    report = assert_engines_agree(settings)
+    assert report.whole.counters["replacement.evictions"] > 1000
 
 
 # Stream 7 soon ends in a loop of traps.
