@@ -36,8 +36,8 @@ def _integer(rng):
 
 
 def encodings():
-    """Each with its first operand's pool. Sources are f1 or x11, f2 and f3, and the result is f12 or
-    x12. Some are reserved, or of extensions."""
+    """Each with its first operand's pool. Sources are f1 or x11, f2 and f3, and the result is f12
+    or x12. Some are reserved, or of extensions."""
     for double in (0, 1):
         own, other = ("singles", "doubles")[:: -1 if double else 1]
         for funct3 in range(8):

@@ -224,7 +224,7 @@ bool Core::has_extension(char letter) const { return processor->extension_enable
 bool Core::fp_state_dirty() const {
     const state_t &state = processor->state;
     const u64 status = state.mstatus->val & (state.v ? state.vsstatus->val : MSTATUS_FS);
-    return (status & MSTATUS_FS) == MSTATUS_FS && has_extension('D');
+    return (status & MSTATUS_FS) == MSTATUS_FS && state.misa->extension_enabled('D');
 }
 
 bool Core::rounds_to_nearest() const { return processor->state.frm->val == FP_RD_NE; }

@@ -100,7 +100,8 @@ def test_a_cost_that_is_made_wrong_is_detected(platform):
 def test_the_interval_covers_the_ratio_of_the_whole_run_on_rtl(changes):
     point = STORM | changes
     sampled, whole = (
-        teesim.confirm(point["workload"], point, backend="rtl", windows=count) for count in (10, 100)
+        teesim.confirm(point["workload"], point, backend="rtl", windows=count)
+        for count in (10, 100)
     )
     assert whole.whole and not sampled.whole and not sampled.lost
     assert abs(sampled.ratio - whole.ratio) <= sampled.ratio_ci95 < 0.1

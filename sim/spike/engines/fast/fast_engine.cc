@@ -100,7 +100,9 @@ private:
     // to a block that follows at once.
     [[gnu::noinline]] HostCode dispatch(bool at_checkpoint, Exit *from = nullptr) {
         for (;; from = nullptr) {
-            if ((at_checkpoint && !hart.runs_on()) || (needs_room = code.full())) {
+            const bool stops = at_checkpoint && !hart.runs_on();
+            needs_room = !stops && code.full();
+            if (stops || needs_room) {
                 fpu.end();
                 return code.translator.leave();
             }
@@ -218,8 +220,8 @@ private:
     // Says whether it ended at a checkpoint. What the reference engine repeats of a fetch or a
     // translation hits again, and so changes nothing.
     bool trap_or_step() {
-        if (pages.trap) {
-            take(*std::exchange(pages.trap, std::nullopt));
+        if (const std::optional<Trap> trap = std::exchange(pages.trap, std::nullopt)) {
+            take(*trap);
             return true;
         }
         const bool checkpoint = blocks.by_reference([this] { return reference.step(); });
@@ -331,7 +333,7 @@ private:
 
 template <typename Blocks>
 std::unique_ptr<Engine> make(Hart &hart, Frame &frame, std::unique_ptr<CodeCache> &code) {
-    auto *timing = dynamic_cast<typename FastEngine<Blocks>::Timing *>(hart.timing.get());
+    auto *timing = dynamic_cast<FastEngine<Blocks>::Timing *>(hart.timing.get());
     if (!timing)
         return nullptr;
     if (!code)

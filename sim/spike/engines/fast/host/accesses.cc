@@ -44,8 +44,8 @@ void find_line(Emitter &code, const Step &step) {
 }
 
 // Whether WriteBuffer::load() might wait. The clock is as of the latest slow path, so no later.
-void pass_queued_stores(Emitter &code) {
-    Address until = code.at(code.hart.l1d.write_buffer->queued_until.data());
+void pass_queued_stores(Emitter &code, const WriteBuffer &buffer) {
+    Address until = code.at(buffer.queued_until.data());
     until.index = rcx;
     code.op(Move, Narrow, rcx, rax);
     code.op_immediate(And, Narrow, rcx, page_size - WriteBuffer::word_size);
@@ -105,7 +105,7 @@ void emit_access(Emitter &code, const Step &step, u32 index) {
     u8 *from_page_detour = code.end_detour(code.thunks.access, index);
     find_line(code, step);
     if (step.op == Op::Load && l1d.write_buffer)
-        pass_queued_stores(code);
+        pass_queued_stores(code, *l1d.write_buffer);
     if (step.op == Op::Store && l1d.write_through)
         code.call_for_step(code.thunks.write_through, index);
     code.end_detour(code.thunks.access_line, index);

@@ -39,7 +39,7 @@ public:
     }
 
     // A member of the hart, or of its frame.
-    Address at(const void *member) const {
+    template <typename Member> Address at(const Member *member) const {
         return {hart_base, static_cast<i32>(address_of(member) - base_of(hart))};
     }
     // An element of an array there.
