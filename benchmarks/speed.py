@@ -15,7 +15,7 @@ from teesim.common.sources import ROOT, catalogue
 from teesim.settings.declarations import SETTINGS
 from teesim.workflows.run import job_for
 
-# From Debian. None was run while the engine was being tuned.
+# From Debian. The engine has not been profiled on them.
 UNSEEN = {path.stem: path for path in sorted(Path(__file__).parent.glob("programs/*.toml"))}
 SORT: Settings = {"workload": "rv8/qsort"}
 SERVER: Settings = {"workload": "redis/benchmark", "param.operations": 1000}
