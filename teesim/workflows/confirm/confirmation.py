@@ -18,6 +18,7 @@ from teesim.workflows.confirm.record import Confirmation, Window
 from teesim.workflows.confirm.sampling import Stratum, choose_windows, cycles_awake
 from teesim.workflows.confirm.windows import replayed_window, whole_window
 
+FEWEST_WINDOWS = 4  # fewer make one stratum, whose interval leaves out any rare stretch
 MOST_WINDOWS = 10_000
 LAST_CYCLES = 1000  # of a run, in which no window may end, since a replay would power off first
 FEWEST_CYCLES = 2 * LAST_CYCLES
@@ -108,6 +109,8 @@ def run_confirm(
 ) -> Confirmation:
     """`target` is a workload, or DIR:ID."""
     plan, workers = Plan() if windows is None else Plan(windows), workers_for(jobs)
-    if not isinstance(plan.windows, int) or not 2 <= plan.windows <= MOST_WINDOWS:
-        raise InputError(f"windows: {windows} is not allowed; give 2 to {MOST_WINDOWS}")
+    if not isinstance(plan.windows, int) or not FEWEST_WINDOWS <= plan.windows <= MOST_WINDOWS:
+        raise InputError(
+            f"windows: {windows} is not allowed; give {FEWEST_WINDOWS} to {MOST_WINDOWS}"
+        )
     return confirm_jobs(*jobs_for(target, backend, *layers), plan, workers)

@@ -36,7 +36,7 @@ on_rtl = pytest.mark.needs("verilator")
         ({"platform": "boom"}, "cannot be confirmed"),
         ({"harts": 2}, "harts"),
         ({"dtlb.entries": 64}, "cannot be confirmed"),
-        ({"windows": 1}, "give 2 to"),
+        ({"windows": 3}, "give 4 to"),
         ({"jobs": 0}, "give 1 or more"),
     ],
 )
@@ -62,11 +62,11 @@ def test_a_run_that_fails_is_not_confirmed():
 def test_a_stored_enclave_is_confirmed_on_rocket(tmp_path):
     table = teesim.sweep({"set": ROCKET | STORM | {"trace.profile": True}}, tmp_path, jobs=1)
     (stored,) = table.itertuples()
-    done = cli("confirm", f"{tmp_path}:{stored.id}", "--backend", "rtl", "--windows", 2, "--json")
+    done = cli("confirm", f"{tmp_path}:{stored.id}", "--backend", "rtl", "--windows", 4, "--json")
     assert done.returncode == 0, done.stderr
     found = json.loads(done.stdout)
     assert (found["cycles"], found["whole"]) == (stored.cycles, False)
-    assert [each["status"] for each in found["windows"]] == ["ok", "ok"]
+    assert [each["status"] for each in found["windows"]] == ["ok"] * 4
     assert found["ratio"] == pytest.approx(1, abs=0.1) and found["ratio_ci95"] > 0
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from teesim.jobs.report import Totals
+from teesim.workflows.confirm.confirmation import FEWEST_WINDOWS
 from teesim.workflows.confirm.estimate import Drawn, stratified_ratio
 from teesim.workflows.confirm.sampling import choose_windows
 from tests.support import first
@@ -58,7 +59,7 @@ def bursty(random):
     return in_monitor, random.normal(1, 0.01, UNITS) + 0.4 * in_monitor
 
 
-@pytest.mark.parametrize("count", first(1, [15, 2, 6, 100]))
+@pytest.mark.parametrize("count", first(1, [15, FEWEST_WINDOWS, 5, 6, 100]))
 @pytest.mark.parametrize("made_up", [steady, rare_storm, drifting, bursty])
 def test_the_interval_covers_the_whole_runs_ratio_without_dwarfing_the_error(made_up, count):
     errors = []
