@@ -20,11 +20,10 @@ from teesim.analysis.plots.charts import sweep_figure
 from teesim.analysis.plots.figures import brief
 from teesim.analysis.plots.saving import Saver, page_for
 from teesim.analysis.plots.stacks import cycle_stacks
-from teesim.common.sources import catalogue
-from teesim.experiments.experiment import load_experiment
 from teesim.experiments.lineup import lineup
 from teesim.settings.declarations import SETTINGS, show
 from tests.support import cli, first, musl_program
+from tests.support.cases import experiments_in
 
 HOSTILE = '<img src=x onerror="document.title=1">\x1b[2J$\\frac{$'
 
@@ -123,7 +122,7 @@ def test_a_points_command_leaves_out_what_is_only_for_other_points(tmp_path):
 
 def test_a_value_in_a_command_reads_back_as_itself():
     pairs = [(key, each.default) for key, each in SETTINGS.items() if each.default is not None]
-    for experiment in map(load_experiment, catalogue("configs/experiments").values()):
+    for experiment in experiments_in("configs/experiments"):
         pairs += experiment.fixed.items()
         pairs += [(key, each) for key, values in experiment.axes.items() for each in values]
     for key, value in {repr(pair): pair for pair in pairs}.values():

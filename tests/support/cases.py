@@ -4,6 +4,8 @@ import functools
 import runpy
 
 from teesim.common.sources import ROOT, catalogue
+from teesim.experiments.experiment import load_experiment
+from teesim.experiments.lineup import absent_designs
 
 DESIGNS = list(catalogue("configs/tees"))
 
@@ -25,6 +27,12 @@ def cases(name: str) -> list:
     ]
     assert found, f"no design has cases called {name}"
     return found
+
+
+def experiments_in(folder: str) -> list:
+    """Without those that name a design which has been deleted."""
+    files = catalogue(folder).values()
+    return [load_experiment(file) for file in files if not absent_designs([file])]
 
 
 def case_id(value: object) -> str | None:

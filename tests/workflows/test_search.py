@@ -13,10 +13,11 @@ from teesim.analysis.tables.costs import hardware_bits
 from teesim.analysis.tables.front import candidates
 from teesim.analysis.tables.importance import importances
 from teesim.common.sources import ROOT
-from teesim.experiments.experiment import load_experiment, parse_experiment
+from teesim.experiments.experiment import parse_experiment
 from teesim.experiments.goals import parse_goal
 from teesim.experiments.sampling import Sampler
 from tests.support import cli
+from tests.support.cases import experiments_in
 
 SPACE = {
     "set": {
@@ -82,8 +83,8 @@ def test_a_dry_run_lists_the_first_batch(tmp_path):
 
 
 def test_the_examples_budgets_are_a_quarter_of_their_spaces():
-    examples = list(map(load_experiment, ROOT.glob("examples/searches/*.toml")))
-    assert [len(list(each.points())) / each.goal.budget for each in examples] == [4, 4]
+    examples = experiments_in("examples/searches")
+    assert {len(list(each.points())) / each.goal.budget for each in examples} == {4}
 
 
 def test_the_model_finds_a_minimum_that_random_search_misses():
