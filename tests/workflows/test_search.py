@@ -17,7 +17,7 @@ from teesim.experiments.experiment import parse_experiment
 from teesim.experiments.goals import parse_goal
 from teesim.experiments.sampling import Sampler
 from tests.support import cli
-from tests.support.cases import experiments_in
+from tests.support.cases import DESIGNS, experiments_in
 
 SPACE = {
     "set": {
@@ -84,7 +84,8 @@ def test_a_dry_run_lists_the_first_batch(tmp_path):
 
 def test_the_examples_budgets_are_a_quarter_of_their_spaces():
     examples = experiments_in("examples/searches")
-    assert {len(list(each.points())) / each.goal.budget for each in examples} == {4}
+    expected = [4, 4] if "servas" in DESIGNS else [4]  # tweaks.toml needs that design
+    assert [len(list(each.points())) / each.goal.budget for each in examples] == expected
 
 
 def test_the_model_finds_a_minimum_that_random_search_misses():
