@@ -10,6 +10,7 @@ from typing import ClassVar
 from teesim.jobs.component import Component, Values
 from teesim.jobs.program import Program
 from teesim.settings.components import DesignFile
+from teesim.settings.point import Point
 
 
 class Design(Component):
@@ -17,6 +18,11 @@ class Design(Component):
     late_launch: ClassVar[str | None] = None
     # A TPM's quote vouches for the key that signs its reports.
     is_quoted: ClassVar[bool] = False
+
+    @classmethod
+    def refused_under_linux(cls, point: Point) -> dict[str, bool]:
+        """Each thing that it cannot do there, as a sentence's subject, and whether it is asked."""
+        return {}
 
     @classmethod
     def ports(cls, settings: Values) -> list[str]:

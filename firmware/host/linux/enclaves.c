@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "common/settings.h"
-#include "host/linux/launcher.h"
+#include "host/linux/design.h"
 
 #define SECOND 1000000000UL
 
@@ -91,17 +91,17 @@ static void end_thread(u64 id) {
         return;
     if (nonce.size)
         attest(id);
-    call(CALL_DESTROY, id);
+    design_destroy(id);
     sem_post(&ended);
 }
 
 static void *run_thread(void *argument) {
     struct thread *thread = argument;
-    for (u64 function = thread->number ? CALL_RESUME : CALL_ENTER;; function = CALL_RESUME) {
+    for (bool is_first = !thread->number;; is_first = false) {
         /* The monitor knows of every interrupt so far, and will not let it sleep through one. */
         while (!sem_trywait(&thread->woken)) {
         }
-        struct sbi_result stop = call(function, thread->enclave, thread->number);
+        struct sbi_result stop = design_resume(thread->enclave, thread->number, is_first);
         wake_ready_threads();
         bridge_notify(thread->enclave);
         if (stop.error || stop.value == STOP_EXITED)
@@ -136,7 +136,6 @@ static bool join_group(u64 id, u64 turn) {
 
 void run_enclaves(void) {
     u64 count = settings.enclaves;
-    bool user_mode = settings.runtime.port == RUNTIME_PORT_USER;
     bool grouped = settings.comm.group;
     ticks_a_second = settings.timer.frequency;
     nonce = from_blob("linux", "nonce");
@@ -146,9 +145,7 @@ void run_enclaves(void) {
             prepare_process(turn + 1, program_for("clients", turn));
     struct property ports = from_blob("linux", "ports");
     for (u64 turn = 0; turn < count; turn++) {
-        struct program its = program_for("table", turn);
-        struct sbi_result made =
-            call(CALL_CREATE, its.runtime, its.runtime_size, its.input, its.input_size, user_mode);
+        struct sbi_result made = design_create(turn);
         /* The monitor has explained a refusal in the log. */
         if (made.error || (grouped && !join_group(made.value, turn)))
             return;

@@ -1,4 +1,5 @@
-/* Linux's init: it runs the boot blob's programs, in enclaves or as processes. */
+/* The launcher, which Linux's init becomes: it runs the boot blob's programs, in enclaves or as
+ * processes. */
 #pragma once
 
 /* The C library's headers come first, since ours make what follows them hidden. */

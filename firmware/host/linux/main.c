@@ -2,13 +2,12 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/mount.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
+
+#include "host/linux/shared.h"
 
 #include "common/settings.h"
-#include "host/linux/launcher.h"
+#include "host/linux/design.h"
 #include "teesim/edge.h"
 
 #define QUOTED(value) CSR_TEXT(value)
@@ -20,11 +19,6 @@
 static u64 next_shared, shared_end;
 static u8 *log_buffer = (u8 *)HOST_BASE;
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* For boot_info.c. The rest of common/string.c is in the C library. */
-bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* An ecall gets past Linux only if all of them do. A hypervisor's instruction does so anyway. */
 struct sbi_result call_with(u64 function, const u64 arguments[5]) {
@@ -87,30 +81,6 @@ void start_thread(void *(*run)(void *), void *argument) {
     require(!errno, "one more thread");
 }
 
-/* Nothing can be logged until this has worked. Linux panics when its init exits, and says so. */
-static void map_shared_memory(void) {
-    mkdir("/dev", 0755);
-    mkdir("/proc", 0755);
-    mkdir("/sys", 0755);
-    mount("", "/dev", "devtmpfs", 0, NULL);
-    mount("", "/proc", "proc", 0, NULL);
-    mount("", "/sys", "sysfs", 0, NULL);
-    u64 size = LINUX_BASE - HOST_BASE;
-    void *mapped = mmap((void *)HOST_BASE, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-                        open("/dev/mem", O_RDWR | O_CLOEXEC), HOST_BASE);
-    if (mapped == MAP_FAILED) {
-        perror("the launcher cannot map /dev/mem");
-        exit(1);
-    }
-    madvise(mapped, size, MADV_DONTFORK);
-}
-
-static void write_text(const char *path, const char *text) {
-    int file = open(path, O_WRONLY);
-    require(write(file, text, strlen(text)) > 0, path);
-    close(file);
-}
-
 /* Or else a program's first getrandom() would wait for Linux to gather entropy. */
 static void seed_linux(void) {
     struct {
@@ -124,11 +94,6 @@ static void seed_linux(void) {
 
 int main(void) {
     map_shared_memory();
-    int kvm = open("/kvm.ko", O_RDONLY | O_CLOEXEC);
-    require(kvm < 0 || !syscall(SYS_finit_module, kvm, "", 0), "loading KVM");
-    /* A blob with no programs is for saving the machine. Linux wakes beside another. */
-    if (!from_blob("programs", "table").size)
-        write_text("/sys/power/state", "mem");
     settings_load(HANDOVER->blob);
     bool room_after = SHARED_END - HANDOVER->blob_end > HANDOVER->blob - BLOB_BASE;
     next_shared = room_after ? HANDOVER->blob_end : BLOB_BASE;
@@ -136,9 +101,6 @@ int main(void) {
     seed_linux();
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_FILES, MOST_FILES});
     sleep(HANDOVER->guest ? 0 : SECONDS_TO_SETTLE);
-    if (settings.linux.processes)
-        run_processes();
-    else
-        run_enclaves();
+    design_run();
     finish();
 }

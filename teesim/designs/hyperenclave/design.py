@@ -28,7 +28,7 @@ def _modes(settings: Values) -> list[str]:
 
 class HyperEnclave(Design):
     built_by = ("hyperenclave.mode",)
-    late_launch = "firmware/host/designs/hyperenclave/linux/launch.c"
+    late_launch = "firmware/host/designs/hyperenclave/scripts/wake_linux.c"
     is_quoted = True
 
     @classmethod
@@ -60,6 +60,10 @@ class HyperEnclave(Design):
             f"hyperenclave.mode={settings['hyperenclave.mode']} has runtime.port={port}; "
             "leave runtime.port out, and choose the mode"
         )
+
+    @classmethod
+    def refused_under_linux(cls, point: Point) -> dict[str, bool]:
+        return {"tee=hyperenclave without place=host": point.settings["place"] != "host"}
 
     @classmethod
     def measured(cls, image: bytes, turn: int, settings: Values) -> bytes:

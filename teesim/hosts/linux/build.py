@@ -47,7 +47,7 @@ def fetch_kernel() -> tuple[Artefact, dict[str, str]]:
     return Artefact(image, image.read_bytes()), {KERNEL_PACKAGE: packages.versions[KERNEL_PACKAGE]}
 
 
-def build_initramfs(with_kvm: bool) -> Artefact:
+def _program(name: str, *patterns: str) -> Artefact:
     flags = [
         *cross.PROGRAM,
         "-std=gnu23",
@@ -57,11 +57,22 @@ def build_initramfs(with_kvm: bool) -> Artefact:
         *firmware_flags(),
         "-s",
     ]
-    files = sources(
-        "firmware/host/linux/*.c", "firmware/common/boot_info.c", "firmware/common/settings.c"
-    )
-    launcher = cross.compile_guest("launcher for Linux", flags, files)
-    entries = [("init", stat.S_IFREG | 0o755, launcher.content)]
+    return cross.compile_guest(name, flags, sources(*patterns, "firmware/common/boot_info.c"))
+
+
+def launcher_part(design: str | None) -> list[str]:
+    """What a built-in design adds to the launcher; see firmware/host/linux/design.h."""
+    return sources(f"firmware/host/designs/{design}/linux/*.[cS]") if design else []
+
+
+def build_launcher(*part: str) -> Artefact:
+    common = ("firmware/host/linux/*.c", "firmware/common/settings.c")
+    return _program("launcher for Linux", *common, *part)
+
+
+def build_initramfs(with_kvm: bool) -> Artefact:
+    init = _program("Linux's init", "firmware/host/linux/init/*.c", "firmware/host/linux/strings.c")
+    entries = [("init", stat.S_IFREG | 0o755, init.content)]
     if with_kvm:
         module = next(
             _kernel_package().folder.glob("usr/lib/modules/*/kernel/arch/*/kvm/kvm.ko.xz")

@@ -43,24 +43,28 @@ def _device_tree(settings: dict[str, Any], initramfs: range) -> bytes:
     )
 
 
-def _blob(program: Program, settings: dict[str, Any]) -> bytes:
+def _blob(launcher: Artefact, program: Program, settings: dict[str, Any]) -> bytes:
     """For the launcher, as a boot blob with one process."""
     values = settings_nodes({"enclaves": [1], "linux.processes": [1], "seed": [settings["seed"]]})
-    packed = process_input(program, settings)
-    header = flattened(
-        node("/", {}, *values, node("programs", {"table": [0, 0, PAGE, len(packed)]}))
-    )
-    return header.ljust(PAGE, b"\0") + packed
+    blob = bytearray(PAGE)
+    nodes = [
+        node("linux", {"launcher": append(blob, launcher.content, PAGE)}),
+        node("programs", {"table": [0, 0, *append(blob, process_input(program, settings), PAGE)]}),
+    ]
+    header = flattened(node("/", {}, *values, *nodes))
+    blob[: len(header)] = header
+    return bytes(blob)
 
 
 def _input(linux: Kernel, program: Program, settings: dict[str, Any]) -> bytes:
+    assert linux.launcher
     parts = {
         LINUX_BASE: linux.kernel.content,
         LINUX_TREE_BASE: _device_tree(
             settings, range(INITRAMFS_BASE, INITRAMFS_BASE + len(linux.initramfs.content))
         ),
         INITRAMFS_BASE: linux.initramfs.content,
-        BLOB_BASE: _blob(program, settings),
+        BLOB_BASE: _blob(linux.launcher, program, settings),
     }
     packed = bytearray(MOST_PARTS * Part.SIZE)
     table = b"".join(bytes(Part(at, *append(packed, each, PAGE))) for at, each in parts.items())
@@ -77,7 +81,14 @@ class LinuxGuests(Kernel):
         image = once(guest.build_host, tee=point.settings["tee"])
         kernel, versions = once(build.fetch_kernel)
         initramfs, loader = once(build.build_initramfs, False), once(build.build_loader)
-        host = cls(image, kernel=kernel, versions=versions, initramfs=initramfs, loader=loader)
+        host = cls(
+            image,
+            kernel=kernel,
+            versions=versions,
+            initramfs=initramfs,
+            launcher=once(build.build_launcher),
+            loader=loader,
+        )
         return host, monitor_around(image, point, once)
 
     @property

@@ -62,8 +62,9 @@ class Linux(Kernel):
             return f"Linux as a guest needs a memory.region of {show('memory.region', LEAST_GUEST)}"
         refused = {
             f"backend={settings['backend']}": not backend_of(settings).saves_machines,
-            tee: point.design.defaults.get("runtime.port") == "hosted",
-            f"{tee} without place=host": design_of(point.design).late_launch and not processes,
+            tee: point.design.defaults.get("runtime.port") == "hosted"
+            and not build.launcher_part(point.design.base),
+            **design_of(point.design).refused_under_linux(point),
             f"{tee} with place=host": guests and processes,
             f"{tee} with attestation.nonce": guests and settings.get("attestation.nonce"),
             f"{tee} with a client on the host": guests and point.tcp_ports,
@@ -96,7 +97,9 @@ class Linux(Kernel):
             firmware = once(build.build_monitor_on_opensbi, *plugins_of(point))
         pool = settings["memory.pool"] if settings["tee"] == NO_DESIGN else None
         booted = once(_booted, once, pool, **shape)
-        return replace(booted, image=image, has_processes=_has_processes(settings)), firmware
+        launcher = once(build.build_launcher, *build.launcher_part(point.design.base))
+        processes = _has_processes(settings)
+        return replace(booted, image=image, launcher=launcher, has_processes=processes), firmware
 
     @property
     def artefacts(self) -> dict[str, Any]:
@@ -110,6 +113,8 @@ class Linux(Kernel):
         own = {}
         if text := job.point.effective.get("attestation.nonce"):
             own["nonce"] = list(struct.unpack(">4Q", hashlib.sha256(text.encode()).digest()))
+        if self.launcher:
+            own["launcher"] = place(self.launcher.content)
         if not self.boot:
             own["initramfs"] = place(self.initramfs.content)
         if job.point.tcp_ports:

@@ -22,12 +22,14 @@ class Kernel(Host):
     kernel: Artefact
     versions: Mapping[str, str]  # of its package
     initramfs: Artefact
+    launcher: Artefact | None = None  # none in the boot that saves the machine
 
     bootargs = "console=ttyS0 quiet"
 
     @property
     def digests(self) -> dict[str, str]:
-        return {"kernel": self.kernel.digest, "initramfs": self.initramfs.digest}
+        files = {"kernel": self.kernel, "initramfs": self.initramfs, "launcher": self.launcher}
+        return {name: file.digest for name, file in files.items() if file}
 
     @property
     def packages(self) -> Mapping[str, str]:

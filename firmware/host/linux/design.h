@@ -1,0 +1,16 @@
+/* What a design may change in the launcher. The C files in firmware/host/designs/NAME/linux/ are
+ * linked into it, only for that design.
+ *
+ * All of these are optional: design.c has a weak definition of each. */
+#pragma once
+
+#include "host/linux/launcher.h"
+
+/* Runs the boot blob's programs: by default with run_processes() or run_enclaves(). */
+void design_run(void);
+
+/* For run_enclaves(). By default each is one call to the monitor. */
+struct sbi_result design_create(u64 turn); /* gives the enclave; a failure is in the log */
+/* Runs a thread, inside one of Linux's, and gives an enum stop. After an error it has ended. */
+struct sbi_result design_resume(u64 enclave, u64 thread, bool is_first);
+void design_destroy(u64 enclave);
