@@ -95,20 +95,33 @@ static void add_table(struct page_tables *tables, struct slot slot, u64 page, u6
         *find(tables, space, page, slot.size).pte = *slot.pte;
 }
 
-bool sv39_map_in(struct page_tables *tables, u64 space, u64 page, struct mapping to, u64 protection,
-                 bool user) {
+/* NULL if tables run out, or if a larger page is in the way. */
+[[gnu::always_inline]] static inline u64 *make_entry(struct page_tables *tables, u64 space,
+                                                     u64 page, u64 size) {
     struct slot slot;
-    while ((slot = find(tables, space, page, to.size)).size != to.size) {
+    while ((slot = find(tables, space, page, size)).size != size) {
         u64 table = *slot.pte ? 0 : new_table(tables);
         if (!table)
-            return false;
+            return NULL;
         add_table(tables, slot, page, table);
     }
+    return slot.pte;
+}
+
+static u64 leaf(u64 frame, u64 protection, bool user) {
     if (protection & PROT_WRITE) /* Sv39 has no write-only pages */
         protection |= PROT_READ;
-    u64 replaced = *slot.pte;
-    *slot.pte = to.frame >> 2 | PTE_HOLDS_FRAME | PTE_ACCESSED_DIRTY | (user ? PTE_USER : 0) |
-                permission_bits(protection);
+    return frame >> 2 | PTE_HOLDS_FRAME | PTE_ACCESSED_DIRTY | (user ? PTE_USER : 0) |
+           permission_bits(protection);
+}
+
+bool sv39_map_in(struct page_tables *tables, u64 space, u64 page, struct mapping to, u64 protection,
+                 bool user) {
+    u64 *pte = make_entry(tables, space, page, to.size);
+    if (!pte)
+        return false;
+    u64 replaced = *pte;
+    *pte = leaf(to.frame, protection, user);
     if (is_table(replaced)) {
         fence_all_pages();
         free_table(tables, pte_target(replaced), 0);
@@ -128,6 +141,19 @@ void sv39_protect_in(struct page_tables *tables, u64 space, u64 page, struct map
     struct slot slot = find(tables, space, page, PAGE_SIZE);
     if (slot.size == to.size && pte_target(*slot.pte) == to.frame)
         *slot.pte = (*slot.pte & ~(u64)(PTE_LEAF | PTE_VALID)) | permission_bits(protection);
+}
+
+void sv39_fill_in(struct page_tables *tables, u64 space, u64 page, struct mapping to,
+                  u64 protection) {
+    u64 *pte = make_entry(tables, space, page, to.size);
+    if (pte && !*pte)
+        *pte = leaf(to.frame, protection, true);
+}
+
+void sv39_clear_in(struct page_tables *tables, u64 space, u64 page, struct mapping to) {
+    struct slot slot = find(tables, space, page, PAGE_SIZE);
+    if (slot.size == to.size && pte_target(*slot.pte) == to.frame)
+        *slot.pte = 0;
 }
 
 struct mapping sv39_lookup_in(const struct page_tables *tables, u64 space, u64 address) {

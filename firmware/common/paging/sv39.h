@@ -60,7 +60,11 @@ static inline u64 sv39_satp_of(const struct page_tables *tables, u64 space) {
 bool sv39_map_in(struct page_tables *tables, u64 space, u64 page, struct mapping to, u64 protection,
                  bool user);
 void sv39_unmap_in(struct page_tables *tables, u64 space, u64 page);
-/* If that is still what `page` maps. Unlike the rest, this leaves the fence to the caller. */
+/* Unlike the rest, these three leave the fence to the caller. The first maps a user's page, if
+ * there is a hole and a table for it. The others act only if that is still what `page` maps. */
+void sv39_fill_in(struct page_tables *tables, u64 space, u64 page, struct mapping to,
+                  u64 protection);
+void sv39_clear_in(struct page_tables *tables, u64 space, u64 page, struct mapping to);
 void sv39_protect_in(struct page_tables *tables, u64 space, u64 page, struct mapping to,
                      u64 protection);
 struct mapping sv39_lookup_in(const struct page_tables *tables, u64 space, u64 address);

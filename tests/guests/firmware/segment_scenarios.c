@@ -53,6 +53,10 @@ static bool writes(struct agent *agent, u64 value) {
     return !ASK(agent, DO_STORE, AREA, value).error && reads(agent, value);
 }
 
+static bool has_frame(struct agent *agent) {
+    return ASK(agent, CALL_LOOKUP, AREA).value >= PAGE_SIZE;
+}
+
 /* The monitor may end an agent for trying, so this is the last that it does. */
 static bool dies_trying(struct agent *agent, u64 action) {
     return ASK(agent, action, AREA, 666).error > 0 && !destroy(agent);
@@ -153,6 +157,7 @@ void scenario_segment_rights(void) {
     CHECK(writes(creator, 11) && !transfer(creator, segment, 2, READ_WRITE));
     CHECK(transfer(creator, segment, 1, READ_WRITE) == SBI_DENIED);
     CHECK(reads(second, 11) && writes(second, 12));
+    CHECK(!remapped() || (!has_frame(creator) && has_frame(second) && !has_frame(third)));
 
     /* A giver is shut out at once, though its TLB was warm. */
     CHECK(ASK(second, DO_HAND_OVER, segment, 3, PROT_READ, AREA).error > 0 && !destroy(second));

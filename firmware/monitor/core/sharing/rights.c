@@ -36,7 +36,25 @@ static bool is_unmapped(const struct page_tables *tables, u64 space, u64 page, u
     return true;
 }
 
-/* A page without rights keeps its entry, so that a later transfer needs no new table. */
+/* Unmaps every page that the member had, and then maps every one that it now has. Whatever it has
+ * put in their place meanwhile stays, to its own loss. views_release() shoots the TLBs down. */
+static void remap(const struct member *member, u64 old_rights) {
+    const struct segment *segment = member->segment;
+    struct page_tables *tables = &member->enclave->tables;
+    u64 step = member->page_size;
+    if (!step || !sv39_has_space(tables, member->space))
+        return;
+    mark_begin(ACTIVITY_MAPPING);
+    for (u64 offset = 0; old_rights && offset < segment->size; offset += step)
+        sv39_clear_in(tables, member->space, member->page + offset,
+                      (struct mapping){segment->span.base + offset, step});
+    for (u64 offset = 0; member->rights && offset < segment->size; offset += step)
+        sv39_fill_in(tables, member->space, member->page + offset,
+                     (struct mapping){segment->span.base + offset, step}, member->rights);
+    mark_end();
+}
+
+/* Pages without rights are mapped too, for a moment, so that a transfer finds their tables. */
 static long map_pages(const struct member *member, u64 page, u64 page_size, u64 space) {
     const struct segment *segment = member->segment;
     struct page_tables *tables = &member->enclave->tables;
@@ -65,36 +83,26 @@ long member_map(struct member *member, u64 page, u64 page_size, u64 space) {
         return SBI_INVALID_PARAMETER;
     enclave_lock(member->enclave);
     long error = member->enclave->user_mode ? map_pages(member, page, page_size, space) : SBI_OK;
-    enclave_unlock(member->enclave);
     if (!error) {
         member->page = page;
         member->page_size = page_size;
         member->space = space;
+        if (member->segment->remapped && !member->rights)
+            remap(member, READ_WRITE);
     }
+    enclave_unlock(member->enclave);
     return error;
-}
-
-static void remap(const struct member *member) {
-    const struct segment *segment = member->segment;
-    struct page_tables *tables = &member->enclave->tables;
-    if (!member->page_size || !sv39_has_space(tables, member->space))
-        return;
-    mark_begin(ACTIVITY_MAPPING);
-    for (u64 offset = 0; offset < segment->size; offset += member->page_size)
-        sv39_protect_in(tables, member->space, member->page + offset,
-                        (struct mapping){segment->span.base + offset, member->page_size},
-                        member->rights);
-    mark_end();
 }
 
 static void set_rights(struct member *member, u64 rights) {
     const struct segment *segment = member->segment;
-    if (member->rights == rights)
+    u64 old_rights = member->rights;
+    if (old_rights == rights)
         return;
     member->rights = rights;
     mark_loan(segment->span.base, segment->span.size, member->enclave->id, rights);
     if (segment->remapped)
-        remap(member);
+        remap(member, old_rights);
     else if (design.change_rights)
         design.change_rights(member);
     else

@@ -142,7 +142,7 @@ static long open_segment(bool creates) {
         monitor_call(CALL_SEGMENT_MAP, segment, COMM_MESSAGE, page, cpu->space);
     if (mapped.error)
         out_of_tables();
-    if (!port_lookup(cpu->space, COMM_MESSAGE).frame) /* the monitor does not keep the tables */
+    if (!remapped && !port_lookup(cpu->space, COMM_MESSAGE).frame) /* the tables are its own */
         map_part(COMM_MESSAGE, 0, (struct mapping){mapped.value, align_up(terms.size, page)});
     if (creates)
         zero_pages(COMM_MESSAGE, align_up(terms.size, PAGE_SIZE));
