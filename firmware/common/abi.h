@@ -81,6 +81,7 @@ enum call {
     CALL_SEGMENT_DESTROY,  /* (segment) from the owner */
     CALL_RUN_TIME,         /* (thread) gives the ticks for which it has had a hart */
     CALL_RANDOM,           /* () gives a word that nobody can know without the device's key */
+    CALL_MARK_CODE,        /* (address) says that its chunk has been given the program's code */
 };
 
 /* A key has two parts: a group, from 1, and a name within it. */

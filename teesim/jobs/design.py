@@ -35,6 +35,11 @@ class Design(Component):
         return 0
 
     @classmethod
+    def marks_code(cls, settings: Values) -> bool:
+        """Whether the runtime tells the monitor which chunks it gives to the program's code."""
+        return False
+
+    @classmethod
     def image(cls, program: Program, packed_input: bytes, settings: Values) -> tuple[bytes, int]:
         """The runtime as the host hands it to the monitor, and the bytes to leave free after it."""
         return program.runtime.elf.flat_image(), 0

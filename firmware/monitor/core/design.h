@@ -51,6 +51,9 @@ struct design {
     void (*gain)(struct enclave *enclave, u64 chunk);
     void (*lose)(struct enclave *enclave, u64 chunk);
 
+    /* Optional. The running enclave says that this chunk of its own holds code. */
+    void (*mark_code)(struct enclave *enclave, u64 chunk);
+
     /* Optional: without it no device is given. Likewise, for that entry of mmio.h's table. */
     void (*gain_device)(struct enclave *enclave, u64 slot);
 

@@ -6,9 +6,6 @@
 #include "monitor/machine/machine.h"
 #include "teesim/marks.h"
 
-#define PMPCFG0 0x3a0
-#define PMPADDR0 0x3b0
-
 unsigned pmp_entries;
 static bool enforced;
 

@@ -27,7 +27,8 @@ static const struct signature enclave_calls[] = {
     {CALL_CHANNEL_SEND, "ebB"}, {CALL_CHANNEL_STOP, "p"}, {CALL_READ_INPUT, "b0B"},
     {CALL_LOG, "kbB"}, {CALL_INTERRUPT, "t"}, {CALL_FENCE, ""}, {CALL_WAIT, ""},
     {CALL_MAP, "0bDt"}, {CALL_NEW_SPACE, ""}, {CALL_SWITCH_SPACE, "t"}, {CALL_FREE_SPACE, "t"},
-    {CALL_DESTROY, "e"}, {CALL_RESIZE_POOL, "P"}, {CALL_RUN_TIME, "t"}, {CALL_RANDOM, ""}};
+    {CALL_DESTROY, "e"}, {CALL_RESIZE_POOL, "P"}, {CALL_RUN_TIME, "t"}, {CALL_RANDOM, ""},
+    {CALL_MARK_CODE, "c"}};
 static const struct signature segment_calls[] = {
     {CALL_SEGMENT_TRANSFER, "ser"}, {CALL_SEGMENT_SHARE, "s"}, {CALL_SEGMENT_DESTROY, "s"},
     {CALL_SEGMENT_ATTACH, "s"}, {CALL_SEGMENT_FIND, "K"}};
@@ -40,7 +41,7 @@ static struct slot {
     struct agent agent;
 } slots[SLOTS];
 
-static u64 tally[CALL_RANDOM + 1][2]; /* how often each call succeeded, and failed */
+static u64 tally[CALL_MARK_CODE + 1][2]; /* how often each call succeeded, and failed */
 static u64 host_chunks[WINDOWS];
 static u64 identity_map[1 << LEVEL_BITS] __attribute__((aligned(PAGE_SIZE)));
 static _Alignas(PAGE_SIZE) u8 buffer[PAGE_SIZE];

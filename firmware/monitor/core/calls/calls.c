@@ -77,6 +77,15 @@ static long read_input(const struct enclave *caller, const u64 *argument) {
                : SBI_INVALID_ADDRESS;
 }
 
+static long mark_code(struct enclave *caller, u64 chunk) {
+    if (!design.mark_code)
+        return SBI_NOT_SUPPORTED;
+    if (!owns_chunk(caller, chunk))
+        return SBI_INVALID_ADDRESS;
+    design.mark_code(caller, chunk);
+    return SBI_OK;
+}
+
 static long call_on_peer(struct enclave *caller, u64 function, const u64 *argument) {
     struct enclave *peer = enclave_find(argument[0]);
     if (argument[0] && !peer)
@@ -131,6 +140,7 @@ static struct sbi_result host_call(u64 function, const u64 *argument) {
 static struct sbi_result enclave_call(struct enclave *caller, u64 function, const u64 *argument) {
     switch (function) {
     case CALL_ALLOCATE: return unless_zero(design.grant(caller));
+    case CALL_MARK_CODE: return only(mark_code(caller, chunk_at(argument[0])));
     case CALL_START_THREAD: {
         const struct thread *thread = thread_start(argument[0], argument[1]);
         return unless_zero(thread ? thread->number : 0);

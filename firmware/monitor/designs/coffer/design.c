@@ -38,6 +38,7 @@ const struct design design = {
     .enter = lpmp_load,
     .leave = host_view_load,
     .grant = grant,
+    .mark_code = regions_mark_code,
     .gain = regions_add,
     .lose = regions_remove,
     .gain_device = regions_add_device,

@@ -5,6 +5,7 @@
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/support/log.h"
+#include "monitor/designs/coffer/published.h"
 #include "monitor/designs/coffer/regions.h"
 
 enum { FAULTS, FETCH_FAULTS, REPEATED_FAULTS, CACHED_DENIALS };
@@ -24,10 +25,11 @@ struct attempt {
 } __attribute__((aligned(64)));
 
 static struct attempt attempts[MAX_HARTS];
-static bool allow_napot, split, flush_all;
+static bool published, allow_napot, split, flush_all;
 static unsigned budget, code_regions;
 
 void lpmp_init(void) {
+    published = settings.lpmp.handler == LPMP_HANDLER_PUBLISHED;
     allow_napot = settings.lpmp.addressing == LPMP_ADDRESSING_AUTO;
     split = settings.lpmp.split;
     flush_all = settings.lpmp.flush == LPMP_FLUSH_ALL;
@@ -68,7 +70,6 @@ static void load_lists(struct pmp_image *image, struct enclave *enclave) {
     struct view *view = view_of(enclave);
     struct lpmp_quota quota = policy.quota ? policy.quota(enclave) : lpmp_usual_quota();
     view->code.loaded = view->data.loaded = 0;
-    view->loader = this_hart()->id;
     load_list(image, &view->code, quota.code);
     load_list(image, &view->data, quota.data);
     if (quota.more_code && image->used + !allow_napot < budget)
@@ -85,8 +86,14 @@ static bool load(struct enclave *enclave, const struct attempt *attempt) {
         if (!pmp_add(&image, span_of(attempt->chunks[index]), PMP_ALLOW, true, pmp_entries))
             return false;
     }
-    load_lists(&image, enclave);
-    pmp_load(&image);
+    view_of(enclave)->loader = this_hart()->id;
+    if (published) {
+        published_fill(&image, view_of(enclave), allow_napot, budget);
+        published_load(&image);
+    } else {
+        load_lists(&image, enclave);
+        pmp_load(&image);
+    }
     return true;
 }
 
@@ -99,7 +106,7 @@ void lpmp_load(struct enclave *enclave) {
 }
 
 bool lpmp_keeps_tlb(struct enclave *enclave, bool entering) {
-    if (!policy.fence_at_switch)
+    if (!policy.fence_at_switch || published)
         return false;
     enclave_lock(enclave);
     enum lpmp_fence fence = policy.fence_at_switch((struct lpmp_switch){enclave, entering});
@@ -107,7 +114,9 @@ bool lpmp_keeps_tlb(struct enclave *enclave, bool entering) {
     return fence == LPMP_FENCE_NONE;
 }
 
-static bool is_loaded(const struct region *region) {
+static bool is_loaded(const struct view *view, const struct region *region) {
+    if (published)
+        return published_has_loaded(view, region);
     const struct region *other = region->list->ends.next;
     for (unsigned left = region->list->loaded; left > 0; left--, other = other->next)
         if (other == region)
@@ -196,7 +205,7 @@ static enum verdict serve(struct enclave *enclave, struct fault fault, u64 chunk
     struct attempt *attempt = &attempts[hart->id];
     bool fetch = fault.cause == CAUSE_FETCH_ACCESS;
     bool again = note_fault(attempt, hart->frame.pc, fault, chunk);
-    bool kept = !region || (again && attempt->stuck), in_front = kept || is_loaded(region);
+    bool kept = !region || (again && attempt->stuck), in_front = kept || is_loaded(view, region);
     /* Threads share the lists, so another hart may have put it there since this one loaded. */
     bool loaded = kept || (in_front && view->loader == hart->id);
     /* PMP allows it and the TLB was fenced, so something else objects, as to a misaligned AMO. */
@@ -218,7 +227,10 @@ static enum verdict serve(struct enclave *enclave, struct fault fault, u64 chunk
 
     if (!region)
         return FAULT_SERVED;
-    *fence = consult_policy(enclave, fault, region, in_front);
+    if (published)
+        move_to_front(&view->data, region);
+    else
+        *fence = consult_policy(enclave, fault, region, in_front);
     if (*fence == LPMP_FENCE_NONE && again)
         *fence = LPMP_FENCE_USUAL;
     if (*fence == LPMP_FENCE_NONE)
@@ -235,8 +247,9 @@ enum verdict lpmp_fault(struct enclave *enclave, struct fault fault) {
     chunk = in_memory ? chunk : device_at(enclave, address);
     if (chunk != NO_CHUNK) {
         enclave_lock(enclave);
-        struct region *region =
-            in_memory ? region_of(enclave, chunk) : region_of_device(chunk - MAX_CHUNKS);
+        struct region *region = published   ? published_search(view_of(enclave), address)
+                                : in_memory ? region_of(enclave, chunk)
+                                            : region_of_device(chunk - MAX_CHUNKS);
         verdict = serve(enclave, fault, chunk, region, &fence);
         enclave_unlock(enclave);
     } else if (address == UNMAPPED && context_satp() >= SATP_SV39) {

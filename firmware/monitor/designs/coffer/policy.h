@@ -14,6 +14,8 @@ struct region {
     struct region *previous, *next;
     struct region_list *list;
     struct span span; /* physical; not the policy's to change */
+    /* For lpmp.handler=published, which asks no policy. */
+    u64 loaded_by : 63, is_code : 1;
 };
 
 struct region_list {

@@ -1,5 +1,6 @@
 #include "monitor/designs/coffer/regions.h"
 
+#include "common/settings.h"
 #include "monitor/core/design.h"
 #include "monitor/core/memory/mmio.h"
 #include "monitor/core/pool.h"
@@ -41,6 +42,7 @@ static void list_clear(struct region_list *list) {
 void regions_begin(const struct enclave *enclave) {
     list_clear(lpmp_code_list(enclave));
     list_clear(lpmp_data_list(enclave));
+    view_of(enclave)->fills = 1; /* a new region's loaded_by is 0 */
     __builtin_memset(lpmp_enclave_state(enclave), 0, enclave_state_size());
 }
 
@@ -78,9 +80,10 @@ void regions_add(struct enclave *enclave, u64 chunk) {
     absorb(region, (struct span){chunk_base(chunk), pool.chunk_size});
     if (below && above) {
         absorb(below, above->span);
+        below->is_code |= above->is_code;
         region_unlink(above);
     }
-    if (policy.gain)
+    if (policy.gain && settings.lpmp.handler != LPMP_HANDLER_PUBLISHED)
         policy.gain(enclave, region);
 }
 
@@ -89,10 +92,22 @@ void regions_remove(struct enclave *enclave, u64 chunk) {
     region_unlink(&old);
     struct span parts[] = {chunk_span(chunk + 1, chunk_at(end_of(old.span))),
                            chunk_span(chunk_at(old.span.base), chunk)};
-    for (const struct span *part = parts; part < parts + COUNT_OF(parts); part++)
-        if (part->size)
-            absorb(begin_region(slot_of(chunk_at(part->base)), part->base, old.list, old.previous),
-                   *part);
+    for (const struct span *part = parts; part < parts + COUNT_OF(parts); part++) {
+        if (!part->size)
+            continue;
+        struct region *left =
+            begin_region(slot_of(chunk_at(part->base)), part->base, old.list, old.previous);
+        left->is_code = old.is_code;
+        absorb(left, *part);
+    }
+}
+
+void regions_mark_code(struct enclave *enclave, u64 chunk) {
+    enclave_lock(enclave);
+    struct region *region = region_of(enclave, chunk);
+    if (region)
+        region->is_code = true;
+    enclave_unlock(enclave);
 }
 
 struct region *region_of_device(u64 slot) {

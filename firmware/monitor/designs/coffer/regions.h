@@ -6,6 +6,7 @@
 struct view {
     struct region_list code, data; /* without lpmp.split, all regions are data */
     unsigned loader;               /* the hart whose PMP the lists' `loaded` describe */
+    u64 fills;                     /* of PMP, with lpmp.handler=published */
 };
 
 void regions_init(void);
@@ -16,6 +17,10 @@ void regions_begin(const struct enclave *enclave); /* with none */
 void regions_add(struct enclave *enclave, u64 chunk);
 /* What is left of its region, on either side, keeps that region's place in its list. */
 void regions_remove(struct enclave *enclave, u64 chunk);
+
+/* Sets the flag of the chunk's region. What merges with that region, or is left of it, has it too.
+ */
+void regions_mark_code(struct enclave *enclave, u64 chunk);
 
 /* A device is a region of its own; `slot` is its place in mmio.h's table. */
 void regions_add_device(struct enclave *enclave, u64 slot);

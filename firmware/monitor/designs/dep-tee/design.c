@@ -40,6 +40,19 @@ static void load_context(const struct enclave *enclave) {
     load_configs(&contexts[enclave->id]);
 }
 
+/* As the authors' monitor does at a switch: every entry, with a fence for each. */
+static void rewrite_entries(const struct pmp_image *image) {
+    for (unsigned entry = 0; entry < spmp_entries; entry++) {
+        WRITE_ENTRY(SPMPCFG0, SPMPADDR0, entry, entry < image->used ? image->addresses[entry] : 0,
+                    ((const u8 *)image->configs)[entry])
+        fence_all_pages();
+    }
+}
+
+static bool switches_as_published(void) {
+    return settings.dep_tee.context_switch == DEP_TEE_CONTEXT_SWITCH_PUBLISHED;
+}
+
 static bool update(struct enclave *enclave) {
     if (!spmp_entries)
         return true;
@@ -76,7 +89,10 @@ static void enter(struct enclave *enclave) {
     pmp_load(&view);
     if (spmp_entries) {
         load_configs(&no_entries); /* if the host has set an entry's S bit, its address is locked */
-        load_context(enclave);
+        if (switches_as_published())
+            rewrite_entries(&contexts[enclave->id]);
+        else
+            load_context(enclave);
         csr_write(SPMPSWITCH, 1);
     }
 }
@@ -84,6 +100,8 @@ static void enter(struct enclave *enclave) {
 static void leave(void) {
     if (spmp_entries)
         csr_write(SPMPSWITCH, 0);
+    if (switches_as_published() && this_hart()->enclave)
+        rewrite_entries(&no_entries);
     host_view_load();
 }
 
