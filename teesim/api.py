@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from teesim.common.defaults import MERGED
 from teesim.jobs.result import Result
 from teesim.settings.declarations import Settings
+from teesim.workflows.exports import Exports
 from teesim.workflows.run import job_for, run_job
 
 if TYPE_CHECKING:
@@ -25,9 +26,19 @@ def run(workload: str | Path | Sequence[str], settings: Settings = None, **named
     return run_job(job_for({"workload": workload}, settings, named))
 
 
-def exec(firmware: str | Path, settings: Settings = None, **named: Any) -> Result:
-    """Runs a machine-mode ELF file. Settings are as for run()."""
-    return run_job(job_for({"firmware": firmware}, settings, named))
+def exec(
+    firmware: str | Path,
+    settings: Settings = None,
+    *,
+    dump_dtb: str | Path | None = None,
+    **named: Any,
+) -> Result:
+    """Runs a machine-mode ELF file. Settings are as for run().
+
+    The device tree that it is given is first written to `dump_dtb`. The setting `dtb` replaces it.
+    """
+    exports = Exports(tree=Path(dump_dtb)) if dump_dtb else None
+    return run_job(job_for({"firmware": firmware}, settings, named), exports)
 
 
 def rerun(point: str, settings: Settings = None, **named: Any) -> Result:

@@ -114,6 +114,7 @@ public:
         const u32 bit = u32{1} << way;
         const Copy copy = set.dirty & bit ? Copy::Dirty : Copy::Clean;
         set.dirty &= ~bit;
+        surrendered += drop || copy == Copy::Dirty;
         if (drop) {
             set.valid &= ~bit;
             replace(set_tags[way], no_line);
@@ -145,6 +146,7 @@ public:
 
     SettledLines *settled = nullptr;
     Copies *copies = nullptr;
+    u64 surrendered = 0; // times that surrender() has changed a line
 
 private:
     struct Set {

@@ -24,6 +24,20 @@ public:
     }
     void stall_until(Stall cause, u64 cycle) { stall(cause, excess(cycle, cycles)); }
 
+    // What has passed since then, as a clock that began at 0.
+    Clock since(Clock earlier) const {
+        earlier.cycles = cycles - earlier.cycles;
+        for (unsigned cause = 0; cause < names.size(); ++cause)
+            earlier.stalled[cause] = stalled[cause] - earlier.stalled[cause];
+        return earlier;
+    }
+    void repeat(const Clock &span, u64 times) {
+        cycles += times * span.cycles;
+        for (unsigned cause = 0; cause < names.size(); ++cause)
+            stalled[cause] += times * span.stalled[cause];
+    }
+    bool operator==(const Clock &) const = default;
+
     // For code that moves it on without a call.
     const u64 *address() const { return &cycles; }
     const u64 *address(Stall cause) const { return &stalled[static_cast<unsigned>(cause)]; }

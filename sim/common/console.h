@@ -29,7 +29,8 @@ private:
 
 class Console {
 public:
-    explicit Console(const Settings &settings) : prompt(settings.console.prompt) {
+    explicit Console(const Settings &settings)
+        : prompt(settings.console.prompt), is_watched(!settings.boot.enclaves) {
         std::ifstream file("input", std::ios::binary);
         input.assign(std::istreambuf_iterator(file), {});
     }
@@ -37,6 +38,8 @@ public:
     void print(char character) {
         if (printed++ < limit)
             std::putchar(character);
+        if (is_watched && (character == '\n' || printed <= sent_singly))
+            std::fflush(stdout);
         prompt.see(character);
         on_print(character);
     }
@@ -55,8 +58,11 @@ public:
 
 private:
     static constexpr u64 limit = u64{80} << 20;
+    // After this many characters a whole line goes at a time, since each write costs the host.
+    static constexpr u64 sent_singly = u64{1} << 17;
 
     TextWatch prompt;
+    bool is_watched; // by the user, as it is written; our own firmware only sends its log
     std::string input;
     u64 typed = 0;
 };

@@ -45,6 +45,7 @@ void Machine::power_on() {
         gem5::RiscvISA::Reset().invoke(thread);
         thread->setReg(gem5::RiscvISA::int_reg::A0, gem5::RegVal{hart.id});
         thread->setReg(gem5::RiscvISA::int_reg::A1, settings.boot.device_tree);
+        thread->setReg(gem5::RiscvISA::int_reg::A2, settings.boot.next_stage);
         thread->activate();
     }
     if (const u64 limit = settings.limit.seconds)

@@ -6,6 +6,7 @@
 
 #include "sim/common/totals.h"
 #include "sim/spike/engines/fast/frame.h"
+#include "sim/spike/parking.h"
 #include "sim/spike/watchdog.h"
 
 namespace teesim {
@@ -16,11 +17,12 @@ struct HartSlot {
     HartSlot(const Settings &settings, Board &board, Ram &ram, SharedLevels &shared,
              TweakTags *tags, unsigned id)
         : hart(settings, board, ram, shared, tags, id), frame(hart),
-          watchdog(hart, settings.limit.stuck, settings.boot.enclaves) {}
+          watchdog(hart, settings.limit.stuck, settings.boot.enclaves), parking(hart) {}
 
     Hart hart;
     Frame frame; // the fast engine's, which all harts' code finds as far from the hart
     Watchdog watchdog;
+    Parking parking;
     std::unique_ptr<Engine> engine;
 };
 

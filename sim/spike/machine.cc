@@ -39,13 +39,19 @@ Machine::Machine(const Settings &settings)
         timeline.emplace();
     if (settings.trace.accesses)
         accesses.emplace(settings, harts);
-    console.on_print = [this](char character) { region.note_character(character); };
+    console.on_print = [this](char character) {
+        region.note_character(character);
+        // What our monitor prints is its log, which holds whatever the programs wrote.
+        if (!measures_enclaves || !harts.current->hart.in_monitor())
+            panic_watch.see(character);
+    };
     for (HartSlot &slot : harts.slots) {
         Hart &hart = slot.hart;
         activities.add_hart(hart.clock, hart.owners);
         hart.core.pc = settings.boot.entry;
         hart.core.x[a0] = hart.id;
         hart.core.x[a1] = settings.boot.device_tree;
+        hart.core.x[a2] = settings.boot.next_stage;
         // Our firmware powers off through the finisher, so an audit does not need tohost.
         hart.doorbell = injector.mailbox.size ? injector.mailbox : htif.tohost;
         hart.watched = region.watched_pcs();
@@ -85,7 +91,7 @@ const char *Machine::take_turn(HartSlot &slot) {
         if (const char *reason = ending(slot))
             return reason;
         run_to_deadline(slot);
-        attend(hart);
+        attend(slot);
         if (checker.violation)
             return "violation";
         if (exit_code)
@@ -107,7 +113,8 @@ void Machine::run_to_deadline(HartSlot &slot) {
     const std::optional<Trap> interrupt = hart.core.interrupt_to_take();
     const auto advance = [&] {
         if (!interrupt)
-            return slot.engine->run();
+            return slot.parking.skip_laps() ? void() : slot.engine->run();
+        slot.parking.forget();
         slot.engine->drain();
         hart.take(*interrupt);
     };
@@ -117,16 +124,25 @@ void Machine::run_to_deadline(HartSlot &slot) {
 }
 
 // Deals with whatever made the engine return.
-void Machine::attend(Hart &hart) {
+void Machine::attend(HartSlot &slot) {
+    Hart &hart = slot.hart;
     hart.settle_timer();
+    if (hart.mark || hart.watches(hart.core.pc) || replay.wanted())
+        slot.parking.forget();
     if (const std::optional<i32> kind = std::exchange(hart.mark, std::nullopt))
         note_mark(hart, *kind);
     if (hart.deadline == 0 || hart.clock.now() >= peripherals.next_due()) {
         peripherals.advance(hart.clock.now());
+        if (htif.has_request()) // its answer passes the caches by
+            for (HartSlot &each : harts.slots)
+                each.parking.forget();
         exit_code = board.power_off_code() ? board.power_off_code() : htif.serve();
         injector.serve();
         board.feed_uart();
-        hart.core.waiting &= !hart.core.interrupt_raised();
+        if (hart.core.waiting && hart.core.interrupt_raised()) {
+            hart.core.waiting = false;
+            slot.parking.note_lap();
+        }
         harts.notice_interrupts(hart.clock.now());
     }
     region.note_pc(hart.core.pc);
@@ -142,6 +158,10 @@ const char *Machine::ending(HartSlot &slot) {
         return "replayed";
     if (slot.hart.trap_row.length > longest_trap_row)
         return "trap-loop";
+    if (panic_watch.finds_panic())
+        return "panic";
+    if (htif.lacks_block)
+        return "htif-block";
     if (region.ends_run())
         return "roi.stop";
     if (harts.instructions() >= instruction_limit)

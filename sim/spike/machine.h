@@ -29,8 +29,8 @@ class Machine {
 public:
     explicit Machine(const Settings &settings);
 
-    // Gives the way that the run ended: exit, violation, trap-loop, asleep, handed-over, replayed,
-    // or the key of a limit.
+    // Gives the way that the run ended: exit, violation, trap-loop, asleep, panic, handed-over,
+    // replayed, htif-block, or the key of a limit.
     std::string run();
     Totals totals() const;
 
@@ -58,7 +58,7 @@ private:
     bool begin_turn();
     const char *take_turn(HartSlot &slot);
     void run_to_deadline(HartSlot &slot);
-    void attend(Hart &hart);
+    void attend(HartSlot &slot);
     void note_mark(Hart &hart, i32 kind);
     void follow_measurement();
     void begin_recording();
@@ -72,6 +72,7 @@ private:
     Htif htif;
     Injector injector;
     IdleWatch idle_watch;
+    PanicWatch panic_watch;
     Alarms alarms;
     Range firmware_counters;
     u64 instruction_limit, cycle_limit;

@@ -25,12 +25,12 @@ bool Alarms::may_interrupt(const Hart &hart) const {
                          hart.timer_due().value_or(0) > hart.clock.now());
 }
 
-u64 Watchdog::hash_registers() const {
+u64 hash_registers(const Hart &hart) {
     return hart.core.pc ^ hash(hart.core.x, 32 * sizeof(u64)) ^ hash(hart.core.f, 64 * sizeof(u64));
 }
 
 // While nothing misses, every store lands in one of these lines.
-u64 Watchdog::hash_memory() const {
+u64 hash_memory(const Hart &hart) {
     const unsigned shift = hart.l1d.line_shift;
     u64 sum = hart.l1d.misses;
     for (const Line line : hart.l1d.cache.lines())
@@ -51,15 +51,15 @@ bool Watchdog::finds_stuck(const Alarms &alarms) {
     if (hart.clock.now() < due)
         return false;
     note_progress();
-    const u64 registers = hash_registers();
+    const u64 registers = hash_registers(hart);
     if (looks++ == 0) {
         first_registers = least_registers = registers;
-        first_memory = hash_memory();
+        first_memory = hash_memory(hart);
         return false;
     }
     least_registers = std::min(least_registers, registers);
     if (registers == first_registers) {
-        if (hash_memory() == first_memory)
+        if (hash_memory(hart) == first_memory)
             return end_probe(alarms.may_interrupt(hart) ? std::nullopt
                                                         : std::optional(least_registers));
         ++returns;

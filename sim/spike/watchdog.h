@@ -3,9 +3,13 @@
 
 #include <set>
 
+#include "sim/common/console.h"
 #include "sim/spike/hart/hart.h"
 
 namespace teesim {
+
+u64 hash_registers(const Hart &hart);
+u64 hash_memory(const Hart &hart); // that is in its data cache
 
 // Whether a timer may yet end a spin. Our runtime and our host tick for ever, so the runtime marks
 // its programs' timers. Of any other software, a hart's timer is all that is known.
@@ -45,8 +49,6 @@ public:
 private:
     static constexpr unsigned probes = 4, most_looks = 4096, most_returns = 8;
 
-    u64 hash_registers() const;
-    u64 hash_memory() const;
     void note_progress();
     bool end_probe(std::optional<u64> cycle);
 
@@ -81,6 +83,20 @@ private:
     struct {
         u64 since = 0, busy = 0, printed = 0;
     } quiet;
+};
+
+// Notices the last line of Linux's panic, after which the kernel only counts time for ever.
+class PanicWatch {
+public:
+    void see(char character) {
+        ended |= last_line.seen() && character == '\n';
+        last_line.see(character);
+    }
+    bool finds_panic() const { return ended; }
+
+private:
+    TextWatch last_line{"---[ end Kernel panic - not syncing"};
+    bool ended = false;
 };
 
 } // namespace teesim

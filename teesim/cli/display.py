@@ -1,5 +1,6 @@
 """A run's result on a terminal."""
 
+import re
 import sys
 from typing import TextIO
 
@@ -11,6 +12,7 @@ from teesim.settings import metrics
 
 MOST_FUNCTIONS_SHOWN = 25
 COUNTERS_SHOWN = ("lpmp.faults", "dtlb.misses", "l1d.misses")
+UNFINISHED = re.compile(rb"(\r|[\xc0-\xff][\x80-\xbf]{0,2})\Z")
 
 
 def _shares(parts: dict[str, int]) -> str:
@@ -48,10 +50,23 @@ def _pass_on(printed: bytes, stream: TextIO) -> None:
     stream.flush()
 
 
-def _print_output(output: Output) -> None:
+class LiveConsole:
+    """Shows the console of a user's firmware while that runs."""
+
+    def __init__(self) -> None:
+        self.shown = 0
+
+    def __call__(self, _pid: int, console: bytes) -> None:
+        # The rest of a character, or of a line's end, may be yet to come.
+        fresh = UNFINISHED.sub(b"", console[self.shown :])
+        _pass_on(fresh, sys.stdout)
+        self.shown += len(fresh)
+
+
+def _print_output(output: Output, shown: int = 0) -> None:
     stdout, stderr = streams.bytes_of(output)
     _pass_on(stderr, sys.stderr)
-    _pass_on(stdout, sys.stdout)
+    _pass_on(stdout[shown:], sys.stdout)
     if stdout[-1:] not in (b"", b"\n"):
         print()
 
@@ -65,9 +80,10 @@ def _metric(name: str, mean: float, result: Result) -> str:
     )
 
 
-def print_result(result: Result) -> None:
-    """The first enclave's own streams, those of any other that failed, and then a summary."""
-    _print_output(result)
+def print_result(result: Result, shown: int = 0) -> None:
+    """The first enclave's own streams, those of any other that failed, and then a summary.
+    The first `shown` bytes of the output have been printed already."""
+    _print_output(result, shown)
     for heading, output in streams.other_failures(result).items():
         print(f"\n{heading}:", file=sys.stderr, flush=True)
         _print_output(output)

@@ -23,7 +23,7 @@ Timeline = Annotated[Path | None, Option(metavar="FILE", help="Write a timeline 
 Samples = Annotated[Path | None, Option(metavar="FILE", help="Write counters over time, as CSV.")]
 
 
-def _conclude(result: "Result", exports: "Exports", as_json: bool) -> None:
+def _conclude(result: "Result", exports: "Exports", as_json: bool, shown: int = 0) -> None:
     """The result is shown even if a file cannot be written."""
     from teesim.cli.display import print_result
 
@@ -31,7 +31,7 @@ def _conclude(result: "Result", exports: "Exports", as_json: bool) -> None:
     if as_json:
         print(result.model_dump_json(indent=2))
     else:
-        print_result(result)
+        print_result(result, shown)
     if failures:
         raise HostError("; ".join(failures))
     raise typer.Exit(0 if result.status == "ok" else INCOMPLETE)
@@ -88,6 +88,8 @@ def execute(
     kernel: Annotated[Path | None, Option(metavar="FILE", help="For the firmware to boot.")] = None,
     initrd: Annotated[Path | None, Option(metavar="FILE", help="The kernel's initrd.")] = None,
     bootargs: Annotated[str | None, Option(metavar="TEXT", help="Its command line.")] = None,
+    dtb: Annotated[Path | None, Option(metavar="FILE", help="Your own device tree.")] = None,
+    dump_dtb: Annotated[Path | None, Option(metavar="FILE", help="Write the device tree.")] = None,
     stdin: Annotated[Path | None, Option(metavar="FILE", help="Typed at the console.")] = None,
     extlib: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A library of extensions.")
@@ -98,15 +100,17 @@ def execute(
     samples: Samples = None,
 ) -> None:
     """Run your own firmware, until it writes tohost or powers off."""
+    from teesim.cli.display import LiveConsole
     from teesim.workflows.exports import Exports
     from teesim.workflows.run import job_for, run_job
 
     named = given(tee=tee, platform=platform, backend=backend, extlib=extlib, extension=extension)
-    named |= given(kernel=kernel, initrd=initrd, bootargs=bootargs, stdin=stdin)
-    exports = Exports(profile, timeline, samples)
+    named |= given(kernel=kernel, initrd=initrd, bootargs=bootargs, dtb=dtb, stdin=stdin)
+    exports, console = Exports(profile, timeline, samples, tree=dump_dtb), LiveConsole()
     values = exports.settings | pairs("--set", settings, [*named, "firmware"])
     job = job_for({"firmware": firmware}, values, named)
-    _conclude(run_job(job, exports), exports, as_json)
+    result = run_job(job, exports, None if as_json else console)
+    _conclude(result, exports, as_json, console.shown)
 
 
 def rerun(

@@ -154,6 +154,12 @@ class Elf:
         """Position-independent firmware goes at the start of RAM."""
         return MONITOR_BASE if self.relocatable and self.segments[0].physical < MONITOR_BASE else 0
 
+    def loaded_at(self, address: int) -> int:
+        """Where in RAM a firmware or a kernel has what it was linked to have at `address`."""
+        holders = (part for part in self.segments if 0 <= address - part.virtual < part.size)
+        moved = next((part.physical - part.virtual for part in holders), 0)
+        return self.firmware_offset + address + moved
+
     def _dynamic_strings(self, *tags: str) -> list[str]:
         if not self._has_dynamic_part:
             return []

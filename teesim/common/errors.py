@@ -1,6 +1,7 @@
 """The ways in which a command fails without a result."""
 
 import difflib
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -36,6 +37,11 @@ def needing_extra(extra: str, feature: str) -> Iterator[None]:
             f"{feature} needs {error.name}; install teesim again with its extra, "
             f"as `pip install '.[{extra}]'` does in a checkout"
         ) from None
+
+
+def warn(text: str) -> None:
+    """Of input that is accepted, though it is probably not what the user meant."""
+    print(f"teesim: warning: {text}", file=sys.stderr)
 
 
 def unknown(what: str, name: str, known: Iterable[str], listing: str = "") -> InputError:

@@ -16,6 +16,7 @@ from teesim.common.reading import read_file
 from teesim.jobs.backend import backend_of
 from teesim.jobs.commands import Commands, Start
 from teesim.jobs.design import design_of
+from teesim.jobs.device_tree import check_own_tree
 from teesim.jobs.host import Host, host_of
 from teesim.jobs.images import place_images
 from teesim.jobs.job import Job, ram_of
@@ -32,7 +33,7 @@ from teesim.settings.workloads import Workload, load_workload
 
 MOST_ARGUMENT_BYTES = 1 << 20
 MOST_INPUT_BYTES = 768 << 20  # what the boot blob has room for
-FILE_SETTINGS = ("kernel", "initrd", "stdin", "symbols", "extlib")
+FILE_SETTINGS = ("kernel", "initrd", "dtb", "stdin", "symbols", "extlib")
 
 
 class Builder:
@@ -57,6 +58,8 @@ class Builder:
                 file.elf.check_symbols()
         if settings["firmware"]:
             place_images(ram_of(point), self._own_firmware(settings["firmware"]), files)
+        for file in files.get("dtb", []):
+            self._once(check_own_tree, file, settings["harts"], ram_of(point))
         if (
             sum(len(word) + 9 for word in (settings["args"] or []) + settings["env"])
             > MOST_ARGUMENT_BYTES

@@ -4,7 +4,18 @@ from typing import Any
 
 import fdt
 
-from teesim.common.device_tree import CONTROLLER, WIDE, flattened, node
+from teesim.build.cache import Artefact
+from teesim.common.device_tree import (
+    CONTROLLER,
+    MAGIC,
+    VERSION,
+    WIDE,
+    flattened,
+    node,
+    set_properties,
+    unflattened,
+)
+from teesim.common.errors import InputError, blaming, warn
 from teesim.common.layouts import (
     CLINT_BASE,
     IOPMP_BASE,
@@ -15,11 +26,13 @@ from teesim.common.layouts import (
     VIRTIO_NET_BASE,
     VIRTIO_NET_INTERRUPT,
 )
-from teesim.jobs.images import PAGE
+from teesim.jobs.images import DEVICE_TREE_ROOM, PAGE
 from teesim.jobs.job import Job
 from teesim.settings.memory_map import finisher_base
 
 BOOTARGS = "console=ttyS0 earlycon"  # for a user's firmware
+BOARD = "teesim,virt"
+QEMU_BOARD = "riscv-virtio"  # a user's firmware may pick its platform by this, as Keystone's does
 
 
 def cpus_node(settings: dict[str, Any], first_hart: int) -> fdt.Node:
@@ -50,8 +63,70 @@ def cpus_node(settings: dict[str, Any], first_hart: int) -> fdt.Node:
     return node("cpus", cpus, *map(cpu, range(settings["harts"])))
 
 
+def _value(owner: fdt.Node, name: str) -> bytes:
+    return bytes(found.data) if (found := owner.get_property(name)) is not None else b""
+
+
+def _memory_of(root: fdt.Node) -> list[range]:
+    address, size = (
+        4 * (int.from_bytes(_value(root, f"#{name}-cells")) or default)
+        for name, default in (("address", 2), ("size", 1))
+    )
+    banks = [
+        _value(each, "reg") for each in root.nodes if _value(each, "device_type") == b"memory\0"
+    ]
+    entries = [
+        bank[at : at + address + size]
+        for bank in banks
+        for at in range(0, len(bank), address + size)
+    ]
+    pairs = [(int.from_bytes(each[:address]), int.from_bytes(each[address:])) for each in entries]
+    return [range(start, start + length) for start, length in pairs]
+
+
+def check_own_tree(file: Artefact, harts: int, ram: range) -> None:
+    """A tree changes nothing in the machine, so the user hears of what it promises in vain."""
+    with blaming(file.path):
+        if len(file.content) > DEVICE_TREE_ROOM and file.content.startswith(MAGIC):
+            raise InputError(f"larger than the {DEVICE_TREE_ROOM >> 20} MiB that a tree may take")
+        root = unflattened(file.content).root
+        if any(each.exist_subnode("__overlay__") for each in root.nodes):
+            raise InputError("an overlay; apply it to a whole tree with fdtoverlay")
+    cpus = [cpu for each in root.nodes if each.name == "cpus" for cpu in each.nodes]
+    named = sum(_value(cpu, "device_type") == b"cpu\0" for cpu in cpus)
+    if named and named != harts:
+        warn(f"{file.path} has {named} harts, and the machine {harts}; set harts={named}")
+    for bank in _memory_of(root):
+        if bank and not ram.start <= bank.start < bank.stop <= ram.stop:
+            warn(
+                f"{file.path} has memory from {bank.start:#x} to {bank.stop:#x}, and the machine "
+                f"from {ram.start:#x} to {ram.stop:#x}; memory.pool moves its end"
+            )
+
+
+def _own_tree(file: Artefact, chosen: dict[str, Any]) -> bytes:
+    if not chosen:
+        return file.content
+    tree = unflattened(file.content)
+    if not tree.root.exist_subnode("chosen"):
+        tree.root.append(node("chosen", {}))
+    set_properties(tree.root.get_subnode("chosen"), chosen)
+    return bytes(tree.to_dtb(version=VERSION))
+
+
 def device_tree(job: Job, blob: range | None) -> bytes:
-    """`blob` is where the initrd lies."""
+    """`blob` is where the initrd lies. That and bootargs go into a user's own tree too."""
+    chosen: dict[str, Any] = {}
+    if blob:
+        chosen |= {"linux,initrd-start": [blob.start], "linux,initrd-end": [blob.stop]}
+    own = job.files.get("dtb")
+    usual = job.host.bootargs if job.host else "" if own else BOOTARGS
+    if bootargs := job.point.settings["bootargs"] or usual:
+        chosen["bootargs"] = bootargs
+    return _own_tree(own[0], chosen) if own else _machines_tree(job, chosen)
+
+
+def _machines_tree(job: Job, chosen: dict[str, Any]) -> bytes:
     settings = job.point.settings
     harts = range(settings["harts"])
     plic, finisher, first_hart = 1, 2, 3  # phandles
@@ -103,18 +178,14 @@ def device_tree(job: Job, blob: range | None) -> bytes:
     for base, line in virtio.items() if settings["virtio.enabled"] else ():
         wiring = {"interrupt-parent": plic, "interrupts": line}
         soc.append(device("virtio_mmio", base, PAGE, "virtio,mmio", wiring))
-    chosen: dict[str, Any] = {"stdout-path": f"/soc/serial@{UART_BASE:x}"}
-    if blob:
-        chosen |= {"linux,initrd-start": [blob.start], "linux,initrd-end": [blob.stop]}
-    if bootargs := settings["bootargs"] or (job.host.bootargs if job.host else BOOTARGS):
-        chosen["bootargs"] = bootargs
     power_off = {"compatible": "syscon-poweroff", "regmap": finisher, "offset": 0, "value": 0x5555}
     memory = {"device_type": "memory", "reg": [job.ram.start, len(job.ram)]}
     return flattened(
         node(
             "/",
-            WIDE | {"compatible": "teesim,virt", "model": "teesim"},
-            node("chosen", chosen),
+            WIDE
+            | {"compatible": BOARD if job.host else f"{BOARD}\0{QEMU_BOARD}", "model": "teesim"},
+            node("chosen", {"stdout-path": f"/soc/serial@{UART_BASE:x}"} | chosen),
             cpus_node(settings, first_hart),
             node(f"memory@{job.ram.start:x}", memory),
             node("poweroff", power_off),

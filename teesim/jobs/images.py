@@ -1,6 +1,7 @@
 """Where a firmware, a kernel and an initrd go in RAM."""
 
 import itertools
+import struct
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from teesim.common.errors import InputError, blaming
 
 KERNEL_OFFSET = 2 << 20  # as in Spike and QEMU
 DEVICE_TREE_ADDRESS = 0xBFE00000  # as in QEMU
+DEVICE_TREE_ROOM = 1 << 20  # firmware may make it longer where it lies
 PAGE = 4096
+NEXT_STAGE_ADDRESS = 0xC0000000 - PAGE
 
 Load = tuple[int, bytes]
 
@@ -38,17 +41,46 @@ def _kernel(file: Artefact, ram: range) -> list[Load]:
     return _segments(file, ram)
 
 
+def htif_word(firmware: Artefact, name: str, ram: range) -> int:
+    """The physical address of `tohost` or `fromhost`, or 0 if there is none."""
+    if name not in firmware.elf.symbols:
+        return 0
+    address = firmware.elf.loaded_at(firmware.elf.address_of(name))
+    if address not in ram or address + 7 not in ram:
+        raise InputError(
+            f"{firmware.path}: its {name} is at {address:#x}, outside RAM ({ram.start:#x} to "
+            f"{ram.stop:#x}), where nothing listens; link it into RAM"
+        )
+    return address
+
+
+def next_stage(ram: range, firmware: Artefact, files: Mapping[str, list[Artefact]]) -> bytes:
+    """OpenSBI's fw_dynamic_info, which starts the kernel in S-mode. It is empty for firmware
+    that boots nothing."""
+    kernels = files.get("kernel", [])
+    if not kernels and b"OpenSBI" not in firmware.content:
+        return b""
+    entries = (each.elf.loaded_at(each.elf.entry) for each in kernels if is_elf(each))
+    version, supervisor_mode, options, boot_hart = 2, 1, 0, 0
+    entry = next(entries, ram.start + KERNEL_OFFSET)
+    return struct.pack("<8s5Q", b"OSBI", version, entry, supervisor_mode, options, boot_hart)
+
+
 def place_images(
     ram: range, firmware: Artefact, files: Mapping[str, list[Artefact]]
 ) -> tuple[list[Load], range | None]:
     """Gives the bytes for each address, and where the initrd lies."""
-    placed: list[tuple[Path, list[Load]]] = [(firmware.path, _segments(firmware, ram))]
+    placed: list[tuple[Path | str, list[Load]]] = [(firmware.path, _segments(firmware, ram))]
+    for name in ("tohost", "fromhost"):
+        htif_word(firmware, name, ram)
     placed += [(file.path, _kernel(file, ram)) for file in files.get("kernel", [])]
     initrd = None
     for file in files.get("initrd", []):
         start = (DEVICE_TREE_ADDRESS - len(file.content)) // PAGE * PAGE
         initrd = range(start, start + len(file.content))
         placed.append((file.path, [(start, file.content)]))
+    if info := next_stage(ram, firmware, files):
+        placed.append(("the record of the next boot stage", [(NEXT_STAGE_ADDRESS, info)]))
 
     for (one, its_loads), (other, other_loads) in itertools.combinations(placed, 2):
         for (start, content), (other_start, more) in itertools.product(its_loads, other_loads):

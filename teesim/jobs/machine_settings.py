@@ -5,7 +5,7 @@ from typing import Any
 
 from teesim.build.declared.fields import machine_fields
 from teesim.common.layouts import HOST_BASE
-from teesim.jobs.images import DEVICE_TREE_ADDRESS
+from teesim.jobs.images import DEVICE_TREE_ADDRESS, NEXT_STAGE_ADDRESS, htif_word, next_stage
 from teesim.jobs.job import Job
 from teesim.jobs.symbols import region_bound
 from teesim.settings.declarations import PLUGIN, SETTINGS
@@ -32,6 +32,7 @@ def machine_settings(job: Job) -> dict[str, Any]:
     has_lpmp = bool(job.programs) and "lpmp.flush" in settings
     alarms = bool(job.host and job.host.marks_alarms)
     counters = counter_table(job) if job.programs else range(0)
+    boots_a_kernel = next_stage(job.ram, job.firmware, job.files)
     return values | {
         **{key: region_bound(job, key) for key in ("roi.begin", "roi.end")},
         "extension": settings["extension"] or [],
@@ -52,8 +53,9 @@ def machine_settings(job: Job) -> dict[str, Any]:
         "boot.host_size": pool_base(settings) - HOST_BASE,
         "boot.entry": offset + elf.entry,
         "boot.device_tree": DEVICE_TREE_ADDRESS,
-        "boot.tohost": elf.address_of("tohost") and offset + elf.address_of("tohost"),
-        "boot.fromhost": elf.address_of("fromhost") and offset + elf.address_of("fromhost"),
+        "boot.next_stage": NEXT_STAGE_ADDRESS if boots_a_kernel else 0,
+        "boot.tohost": htif_word(job.firmware, "tohost", job.ram),
+        "boot.fromhost": htif_word(job.firmware, "fromhost", job.ram),
     }
 
 

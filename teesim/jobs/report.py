@@ -122,8 +122,8 @@ class Replay(_Part):
 
 
 class Report(_Part):
-    # exit, asleep, trap-loop, stalled, htif, handed-over, replayed, the setting of a limit,
-    # "refusal WHY" or "plugin KEY WHAT"
+    # exit, asleep, trap-loop, stalled, htif, htif-block, panic, handed-over, replayed, the setting
+    # of a limit, "refusal WHY" or "plugin KEY WHAT"
     ending: str
     exit_code: int | None
     whole: Totals

@@ -20,8 +20,8 @@ from teesim.jobs.report import Report
 WRONG_INPUT = 255  # the simulator's exit status
 SECONDS_BETWEEN_LOOKS = 0.1
 
-# Is given the simulator's process id while it runs, and ends the run by raising.
-Watch = Callable[[int], None]
+# Is given the running simulator's process id and its console so far. It ends the run by raising.
+Watch = Callable[[int, bytes], None]
 
 
 @dataclass(frozen=True)
@@ -94,9 +94,9 @@ def _finish(job: Job, process: subprocess.Popen[bytes], watch: Watch | None) -> 
     while True:
         try:
             console, complaint = process.communicate(timeout=SECONDS_BETWEEN_LOOKS)
-        except subprocess.TimeoutExpired:
+        except subprocess.TimeoutExpired as running:
             if watch:
-                watch(process.pid)
+                watch(process.pid, running.output or b"")
             continue
         if process.returncode:
             why = complaint.decode(errors="replace").strip()

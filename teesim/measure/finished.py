@@ -1,6 +1,7 @@
 """A run that has ended: what the simulator and the firmware said, and what follows from both."""
 
 from teesim.common.layouts import LOG_BASE, LOG_SIZE
+from teesim.jobs.console import panic_in
 from teesim.jobs.job import Job
 from teesim.jobs.machine_settings import counter_table
 from teesim.jobs.records import Log, read_counters, read_log
@@ -66,4 +67,9 @@ def run_to_end(job: Job, watch: Watch | None) -> FinishedRun:
     """A user's own firmware writes no log."""
     if job.programs:
         return FinishedRun(job, *_simulate_with_log(job, watch))
-    return FinishedRun(job, simulate(job, watch=watch), Log())
+    simulation, log = simulate(job, watch=watch), Log()
+    if simulation.report.ending not in ("exit", "roi.stop") and (
+        panic := panic_in(simulation.console)
+    ):
+        log.failures.append((0, f"the kernel has stopped: {panic}"))
+    return FinishedRun(job, simulation, log)

@@ -99,6 +99,13 @@ def _stop(job: Job, report: Report) -> str:
         return f"the core has locked up: it completes no instruction after the one {where}"
     if ending == "htif":
         return f"the guest calls HTIF {where}, which here can only exit; print through the UART"
+    if ending == "htif-block":
+        return (
+            f"the guest wrote an even number to tohost {where}, which asks for a system call, but "
+            "it is no address in RAM; to exit, write twice the exit code plus 1"
+        )
+    if ending == "panic":
+        return "the kernel has stopped with a panic"
     cause = CAUSES.get(trap.cause, "an interrupt")
     last_trap = f"{cause} at pc {trap.pc:#x}, with trap value {trap.value:#x}"
     if ending == "trap-loop":

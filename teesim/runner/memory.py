@@ -61,7 +61,7 @@ class Gate:
     def run(self, simulate: Callable[[Watch], T], check_wanted: Callable[[], None]) -> T:
         """Waits for room. `check_wanted` ends the run by raising."""
 
-        def watch(pid: int) -> None:
+        def watch(pid: int, _console: bytes) -> None:
             check_wanted()
             self._look(pid)
 

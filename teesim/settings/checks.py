@@ -78,7 +78,7 @@ def check_hardware(settings: dict[str, Any]) -> None:
 
 
 def _refuse_what_only_firmware_takes(settings: dict[str, Any]) -> None:
-    for key in ("kernel", "initrd", "bootargs", "console.prompt"):
+    for key in ("kernel", "initrd", "dtb", "bootargs", "console.prompt"):
         if settings[key]:
             raise InputError(f"{key} is for firmware, which `teesim exec` runs")
     for key in ("roi.begin", "roi.end"):

@@ -92,6 +92,7 @@ SETTINGS = _Settings(_declare(
     ("firmware", Firmware(), None, "A machine-mode ELF file to run, in place of a workload"),
     ("kernel", File(), None, "Loaded for the firmware: a flat image at 0x80200000, or an ELF file"),
     ("initrd", File(), None, "Loaded for the firmware, and named in the device tree"),
+    ("dtb", File(), None, "A flattened device tree for the firmware, in place of the machine's"),
     ("bootargs", Line(), "", "The kernel's command line; if empty, `console=ttyS0 earlycon`"),
     ("symbols", Files(), [], "More ELF files whose symbols name addresses, such as vmlinux"),
     ("extlib", Files(), [], "Spike extension libraries to load"),

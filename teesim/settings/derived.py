@@ -18,6 +18,7 @@ FOR_MACHINE: dict[str, tuple[Kind, str]] = {
     "boot.host_size": (_NUMBER, "Its bytes"),
     "boot.entry": (_NUMBER, "Each hart's first pc"),
     "boot.device_tree": (_NUMBER, "The device tree's address"),
+    "boot.next_stage": (_NUMBER, "The address of OpenSBI's fw_dynamic_info, or 0"),
     "boot.tohost": (_NUMBER, "The address of HTIF's word, or 0"),
     "boot.fromhost": (_NUMBER, "The address of its other word, or 0"),
     "boot.injector": (_NUMBER, "The address of an audit's mailbox, or 0"),

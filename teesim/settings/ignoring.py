@@ -1,10 +1,10 @@
 """The settings that have no effect at a point, and the warning for a user who gave one."""
 
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
+from teesim.common.errors import warn
 from teesim.settings.declarations import SETTINGS, show
 
 
@@ -106,4 +106,4 @@ def why_refused(chooser: str, settings: Mapping[str, Any], key: str) -> str:
 def warn_of(reasons: Mapping[str, str | None]) -> None:
     for key, reason in reasons.items():
         if reason:
-            print(f"teesim: warning: {key} has no effect with {reason}", file=sys.stderr)
+            warn(f"{key} has no effect with {reason}")

@@ -5,15 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from teesim.common.device_tree import MAGIC
 from teesim.common.errors import HostError, InputError
+from teesim.common.reading import read_file
 from teesim.common.writing import (
     check_file,
+    is_stream,
     real_path,
     write_each,
     write_whole,
 )
+from teesim.jobs.images import DEVICE_TREE_ADDRESS
 from teesim.jobs.job import Job
 from teesim.jobs.result import Result
+from teesim.jobs.simulation import boot_loads
 from teesim.measure.collectors.samples import samples_csv
 from teesim.measure.collectors.timeline import timeline_json
 from teesim.store import FILE_NAME
@@ -69,10 +74,11 @@ def _give_back(result: Result, folder: Path) -> None:
 class Exports:
     """What a command is to record of one run, and where that goes."""
 
-    profile: bool
-    timeline: Path | None
-    samples: Path | None
+    profile: bool = False
+    timeline: Path | None = None
+    samples: Path | None = None
     into: Path | None = None  # for the files that the program leaves
+    tree: Path | None = None  # for the device tree
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -87,7 +93,7 @@ class Exports:
         """Before the run, so that a refusal wastes none."""
         settings, recordings = (
             job.point.settings,
-            {"timeline": self.timeline, "samples": self.samples},
+            {"timeline": self.timeline, "samples": self.samples, "dump-dtb": self.tree},
         )
         outputs = {f"--{option} {path}": path for option, path in recordings.items() if path}
         for path in outputs.values():
@@ -100,6 +106,18 @@ class Exports:
         check_apart(outputs | others, inputs_of(settings) | sources_of(job))
         # A shell may have sent the result to a file.
         check_distinct(outputs | STREAMS, others)
+
+    def write_tree(self, job: Job) -> None:
+        """Before the run, since it helps most with firmware that hangs."""
+        if not self.tree:
+            return
+        earlier = read_file(self.tree) if self.tree.is_file() and not is_stream(self.tree) else b""
+        if earlier and not earlier.startswith(MAGIC):
+            raise InputError(
+                f"--dump-dtb {self.tree} would replace a file that is not a flattened device tree; "
+                "give another path"
+            )
+        write_whole(self.tree, dict(boot_loads(job))[DEVICE_TREE_ADDRESS])
 
     def write(self, result: Result) -> list[str]:
         """Gives the failures. A file that cannot be written does not cost the others."""

@@ -4,6 +4,7 @@ from teesim.jobs.builder import Builder
 from teesim.jobs.job import Job
 from teesim.jobs.resolver import Resolver
 from teesim.jobs.result import Result
+from teesim.jobs.simulation import Watch
 from teesim.measure.running import measure
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.settings.ignoring import warn_of
@@ -19,8 +20,9 @@ def job_for(*layers: Settings) -> Job:
     return Builder().job(point)
 
 
-def run_job(job: Job, exports: Exports | None = None) -> Result:
+def run_job(job: Job, exports: Exports | None = None, watch: Watch | None = None) -> Result:
     """It is refused if `exports` could not be written afterwards."""
     if exports:
         exports.check(job)
-    return measure(job)
+        exports.write_tree(job)
+    return measure(job, watch)

@@ -31,7 +31,7 @@ def test_the_youngest_run_makes_room_and_starts_again(sizes_for_ids, size, start
     def old(watch):
         log.append("old")
         wait_until(lambda: "young" in log)
-        watch(size)
+        watch(size, b"")
         old_has_grown.set()
         young_has_grown.wait()
         return list(log)
@@ -40,7 +40,7 @@ def test_the_youngest_run_makes_room_and_starts_again(sizes_for_ids, size, start
         log.append("young")
         old_has_grown.wait()
         try:
-            watch(size)
+            watch(size, b"")
         finally:
             young_has_grown.set()
 

@@ -19,9 +19,9 @@ Htif::Htif(const Settings &settings, Ram &ram, Console &console)
       fromhost(word_in(ram, settings.boot.fromhost).base) {}
 
 std::optional<u64> Htif::serve() {
-    const u64 request = tohost.size ? ram.read<u64>(tohost.base) : 0;
-    if (request == 0)
+    if (!has_request())
         return std::nullopt;
+    const u64 request = ram.read<u64>(tohost.base);
     ram.write(tohost.base, 0);
     const u64 command = request >> 48, payload = request & low_bits(48);
     if (command == system_call_command)
@@ -43,7 +43,8 @@ void Htif::send_character() {
 }
 
 std::optional<u64> Htif::system_call(u64 block) {
-    if (!ram.range.covers({block, 32}))
+    lacks_block = !ram.range.covers({block, 32});
+    if (lacks_block)
         return std::nullopt;
     const auto [number, first, address, size] = ram.read<std::array<u64, 4>>(block);
     if (number == sys_exit)

@@ -12,10 +12,12 @@ class Htif {
 public:
     Htif(const Settings &settings, Ram &ram, Console &console);
 
+    bool has_request() const { return tohost.size && ram.read<u64>(tohost.base); }
     // Serves the command in tohost, if there is one, and gives the exit code if it asks to stop.
     std::optional<u64> serve();
 
-    const Range tohost; // empty if the firmware has none
+    const Range tohost;       // empty if the firmware has none
+    bool lacks_block = false; // a system call's arguments were not in RAM
 
 private:
     void send_character();

@@ -1,20 +1,15 @@
 """What a job has of Linux, whether that is its host or in each of its guests."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from teesim.build.cache import Artefact
+from teesim.jobs.console import panic_in
 from teesim.jobs.host import Host
 
 
 def without_hypervisor(isa: str) -> str:
     return isa.replace("rv64imafdch", "rv64imafdc")
-
-
-def panic_in(console: bytes) -> str | None:
-    found = re.search(rb"Kernel panic - [^\r\n]*", console)
-    return found[0].decode(errors="replace") if found else None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 from teesim.build.cache import Artefact, built
 from teesim.common.errors import HostError
 from teesim.common.layouts import POOL_BASE
-from teesim.hosts.linux.kernel import panic_in
 from teesim.hosts.linux.layouts import HANDOVER_BASE
+from teesim.jobs.console import panic_in
 from teesim.jobs.job import Job
 from teesim.jobs.records import read_log
 from teesim.jobs.simulation import Watch, prepare, run_prepared

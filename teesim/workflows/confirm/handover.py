@@ -67,7 +67,7 @@ class _Relay:
         self.first, self.second, self.folder = first, second, folder
         self.abandoned = threading.Event()
 
-    def _watch(self, _pid: int) -> None:
+    def _watch(self, _pid: int, _console: bytes) -> None:
         if self.abandoned.is_set():
             raise _AbandonedError
 
