@@ -7,12 +7,13 @@ from pathlib import Path
 
 from teesim.build.cache import Artefact
 from teesim.common.errors import InputError, blaming
+from teesim.common.layouts import HANDOVER_BASE
 
 KERNEL_OFFSET = 2 << 20  # as in Spike and QEMU
 DEVICE_TREE_ADDRESS = 0xBFE00000  # as in QEMU
 DEVICE_TREE_ROOM = 1 << 20  # firmware may make it longer where it lies
 PAGE = 4096
-NEXT_STAGE_ADDRESS = 0xC0000000 - PAGE
+NEXT_STAGE_ADDRESS = HANDOVER_BASE - PAGE
 
 Load = tuple[int, bytes]
 
