@@ -7,13 +7,12 @@ from pathlib import Path
 
 from teesim.build.cache import Artefact
 from teesim.common.errors import InputError, blaming
-from teesim.common.layouts import HANDOVER_BASE
 
 KERNEL_OFFSET = 2 << 20  # as in Spike and QEMU
 DEVICE_TREE_ADDRESS = 0xBFE00000  # as in QEMU
 DEVICE_TREE_ROOM = 1 << 20  # firmware may make it longer where it lies
 PAGE = 4096
-NEXT_STAGE_ADDRESS = HANDOVER_BASE - PAGE
+NEXT_STAGE_ADDRESS = 0xBFFFE000  # the page below HANDOVER_BASE of firmware/common/layout.h
 
 Load = tuple[int, bytes]
 
