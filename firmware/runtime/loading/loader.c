@@ -131,17 +131,6 @@ static long load_segments(const struct image *image) {
     return 0;
 }
 
-/* Once for each run of pages in one chunk. */
-static void mark_code(const struct image *image, const struct segment *segment) {
-    u64 start = image->base + segment->address, marked = 0;
-    for (u64 page = first_page(image, segment); page < start + segment->file_size;
-         page += PAGE_SIZE) {
-        u64 chunk = align_down(physical_address(page), enclave.chunk_size);
-        if (chunk != marked)
-            monitor_call(CALL_MARK_CODE, marked = chunk);
-    }
-}
-
 static u64 segments_address(const struct image *image) {
     u64 offset = image->header.segments_offset;
     each_segment(image) {
@@ -252,10 +241,6 @@ static long fill_space(struct image *program, struct object *strings, u64 argume
     program->base = program->header.type == ET_DYN ? PIE_BASE : 0;
     current->space->heap_start = current->space->heap_break = program->base + program->size;
     TRY(load_segments(program));
-    each_segment(program) {
-        if (launch.marks_code && protection_of(segment) & PROT_EXEC)
-            mark_code(program, segment);
-    }
     if (current->space->size > limit_of(RLIMIT_AS))
         return -ENOMEM;
     u64 entry = program->interpreter.size ? (u64)TRY(load_interpreter(program, &interpreter))

@@ -19,7 +19,18 @@ void out_of_tables(void) {
                  enclave.pinned_size >> 20);
 }
 
+/* Code comes in runs of pages, so the monitor hears of a chunk about once. */
+static void mark_code(u64 frame, u64 size) {
+    static u64 last;
+    for (u64 at = align_down(frame, enclave.chunk_size); at < frame + size;
+         at += enclave.chunk_size)
+        if (at != last)
+            monitor_call(CALL_MARK_CODE, physical_address(last = at));
+}
+
 void frame_map(u64 space, u64 page, u64 frame, u64 size, u64 protection) {
+    if (protection & PROT_EXEC && launch.marks_code)
+        mark_code(frame, size);
     if (HOSTED)
         views_map(space, page, frame, size, protection);
     else
