@@ -31,12 +31,14 @@ class Reproduction:
             return
         table, name = self._outputs.table, experiment.name
         parts = [each for each in self._study.experiments if each.figure == name]
-        notes = [note_on(experiment, *parts), self._caveat, self._study.omissions.get(name)]
+        omission = self._study.omissions.get(name, "")
+        notes = [note_on(experiment, *parts), self._caveat, omission]
         figure = analysis.draw(table, " ".join(filter(None, notes)))
         section.figures[CHART] = self._outputs.add_figure(name.replace("/", "-"), figure)
         section.tables.append(Table("The figure's numbers", grid := analysis.grid(table)))
         self._outputs.highlights.append(grid)
-        self._rows += judge_with_causes(analysis.judge, table, parts)
+        rows = judge_with_causes(analysis.judge, table, parts)
+        self._rows += [row | {"cause": sentences(row["cause"], omission)} for row in rows]
 
     def add_claims(self) -> Table:
         rows = [row | {"cause": sentences(row["cause"], self._caveat)} for row in self._rows]

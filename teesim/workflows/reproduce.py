@@ -13,10 +13,11 @@ from teesim.experiments.study import Study
 from teesim.jobs.backend import backend_of
 from teesim.jobs.commands import why_unavailable
 from teesim.jobs.host import host_of
-from teesim.settings.declarations import OWN_SETTINGS, Settings, parse_layers
+from teesim.settings.declarations import OWN_SETTINGS, SETTINGS, Settings, parse_layers
 from teesim.settings.workloads import check_parameters, load_workload, members
 
 POLICY = "lpmp.policy"
+ON_DEFAULT_HOST = {"host": SETTINGS["host"].default}
 CHECKS_OF_THE_MODEL = ("validation/", "crosscheck/")  # which `all` leaves out
 
 
@@ -90,14 +91,28 @@ def _experiments_in(files: dict[str, Path], overrides: dict[str, Any]) -> list[E
     ]
 
 
+def _why_not_on_its_host(own: list[Experiment], packages: bool) -> str | None:
+    """For a figure whose first file chooses a host, and that needs nothing else that is missing."""
+    if "host" not in own[0].fixed or _why_not_run(own[0].overridden(ON_DEFAULT_HOST, {}), packages):
+        return None
+    return _why_not_run(own[0], packages)
+
+
 def select(target: str, overrides: dict[str, Any], packages: bool = True) -> Selection:
     experiments: list[Experiment] = []
     left_out: dict[tuple[str, str], list[str]] = {}
+    stand_ins: dict[str, str] = {}
     for figure, files in _figures_of(target).items():
         if absent := absent_designs(files.values()):
             left_out[figure, f"This teesim has no design {' or '.join(absent)}"] = list(files)
-        else:
-            experiments += _experiments_in(files, overrides)
+            continue
+        own = _experiments_in(files, overrides)
+        if "host" not in overrides and (why_not := _why_not_on_its_host(own, packages)):
+            kept = _experiments_in(files, overrides | ON_DEFAULT_HOST)
+            for name in sorted({each.name for each in own} - {each.name for each in kept}):
+                left_out.setdefault((figure, why_not), []).append(name)
+            stand_ins[figure], own = why_not, kept
+        experiments += own
     workloads = {name for each in experiments for name in _workloads(each)}
     check_parameters(overrides, workloads, overrides.get("args") is not None)
     why_not_by_name = {each.name: _why_not_run(each, packages) for each in experiments}
@@ -109,6 +124,11 @@ def select(target: str, overrides: dict[str, Any], packages: bool = True) -> Sel
             selection.experiments.append(each)
     for (figure, why_not), names in left_out.items():
         selection.omissions[figure] = f"Not run: {', '.join(names)}. {why_not}."
+    for figure, why_not in stand_ins.items():
+        selection.omissions[figure] = (
+            f"{figure} runs with host={ON_DEFAULT_HOST['host']}, in place of its paper's. "
+            + selection.omissions.get(figure, f"{why_not}.")
+        )
     if not selection.experiments:
         reasons = ". ".join(dict.fromkeys(why_not for _, why_not in left_out))
         raise (HostError if packages else InputError)(f"Not run: {target}. {reasons}.")
