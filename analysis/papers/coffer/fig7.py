@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from teesim.analysis.claims.judging import Rows, whole
+from teesim.analysis.claims.judging import Rows, cut_off, whole
 from teesim.analysis.papers.coffer import CLAIMS
 from teesim.analysis.papers.coffer.fig8 import with_variants
 from teesim.analysis.plots.figures import new_panels, overhead_bars, short_names
@@ -24,7 +24,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plots = new_panels(
         "COFFER, Figure 7: LPMP's overhead against pmp.enforce=false, on each platform",
         f"{note} The paper does not say how memory was laid out; here no two chunks are adjacent, "
-        "and each takes one NAPOT entry.",
+        "and each takes two entries, as in Figure 8.",
         len(platforms),
         columns=1,
     )
@@ -34,12 +34,16 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     return figure
 
 
+def _runs(points: pd.DataFrame) -> bool:
+    """A form that thrashes may stop at the limit, but not the one with both optimisations."""
+    return whole(points) and not cut_off(points[points["variant"] == "both"])
+
+
 def judge(table: pd.DataFrame) -> Rows:
-    claim, platforms = CLAIMS[f"{NAME}/platforms"], part(table, NAME).groupby("platform")
+    claim = CLAIMS[f"{NAME}/platforms"]
+    platforms = with_variants(part(table, NAME)).groupby("platform")
     if len(platforms) < claim.value:
         return []
-    ran = [
-        str(name) for name, points in platforms if whole(points) and set(points["status"]) == {"ok"}
-    ]
-    simulated = f"every run finishes on {', '.join(ran) or 'none of them'}"
+    ran = [str(name) for name, points in platforms if _runs(points)]
+    simulated = f"every form runs on {', '.join(ran) or 'none of them'}"
     return [claim.row(simulated, claim.holds(len(ran)))]

@@ -1,12 +1,11 @@
 """COFFER's Figure 8: LPMP's two optimisations under the worst fragmentation."""
 
-import functools
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from teesim.analysis.claims.claim import Claim
+from teesim.analysis.claims.claim import Claim, sentences
 from teesim.analysis.claims.judging import (
     Rows,
     all_hold,
@@ -23,8 +22,15 @@ from teesim.analysis.tables.text import overhead_grid, show_axis, show_overhead
 
 NAME = "coffer/fig8"
 ASSUMPTIONS = f"{NAME}.assumptions"
-STRESS_NG = [f"{NAME}.{each}" for each in ("write64", "swap", "swap-flushed")]
-REACH, ON_OPENSBI = f"{NAME}.reach", f"{NAME}.opensbi.linux"
+STRESS_NG = [f"{NAME}.write64", f"{NAME}.swap"]
+REACH, L2TLB = f"{NAME}.reach", f"{NAME}.l2tlb"
+UNLIMITED, HANDLERS = f"{NAME}.unlimited.linux", f"{NAME}.handlers.linux"
+# The experiments that run both optimisations again, and the assumed values that each varies.
+ASSUMED = {
+    ASSUMPTIONS: ["tlb.superpages", "trap.extra_cycles"],
+    L2TLB: ["l2tlb.superpages", "l2tlb.verdicts"],
+    REACH: ["param.buffer"],
+}
 # By lpmp.flush and lpmp.split.
 VARIANTS = {
     ("all", False): "plain",
@@ -52,55 +58,46 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
 
 def draw(table: pd.DataFrame, note: str) -> Figure:
     points = _points(table)
-    if points["experiment"].isin(STRESS_NG).any():
-        note += (
-            " Under plain and split, vm-swap does far less work, so its set-up lowers those bars."
-        )
     figure, plot = new_figure(
         "COFFER, Figure 8: LPMP's overhead when no two chunks are adjacent (TOR only)",
-        f"{note} Whiskers span what the preset only assumes: megapages in the TLB, and trap costs.",
+        f"{note} Whiskers span what the preset only assumes: megapages in the TLB and trap costs "
+        "for RV8, and what the second-level TLB holds for vm-swap.",
     )
-    bands = part(table, ASSUMPTIONS).groupby("workload")["overhead"].agg(["min", "max"]).dropna()
-    both = points.loc[points["variant"] == "both", ["workload"]]
-    whiskers = both.join(bands, on="workload").dropna()
+    both = points[points["variant"] == "both"]
+    varied = table[table["experiment"].isin([ASSUMPTIONS, L2TLB])].dropna(subset="overhead")
+    spanned = pd.concat([varied, both[both["workload"].isin(varied["workload"])]])
+    bands = spanned.groupby("workload")["overhead"].agg(["min", "max"])
+    whiskers = both[["workload"]].join(bands, on="workload").dropna()
     overhead_bars(plot, points, short_names(points["workload"]), points["variant"], whiskers)
     published_line(plot, CLAIMS[f"{NAME}/both"].value, "both ≤")
     plot.set_ylabel("overhead against pmp.enforce=false")
     return figure
 
 
-def _judge_both(claim: Claim, points: pd.DataFrame, varied: pd.DataFrame, by: list[str]) -> Rows:
-    """`varied` has the same programs again, at other values of the assumed settings `by`."""
+def _flips(claim: Claim, table: pd.DataFrame, points: pd.DataFrame) -> Iterator[str]:
+    """Each assumed value at which those of `points` that ran again give the other verdict."""
+    for experiment, keys in ASSUMED.items():
+        again = part(table, experiment).dropna(subset="overhead")
+        again = again[again["workload"].isin(points["workload"])] if len(again) else again
+        for values, variant in again.groupby(keys) if len(again) else ():
+            others = points[~points["workload"].isin(variant["workload"])]
+            if all_hold(claim, pd.concat([variant, others])) != all_hold(claim, points):
+                pairs = zip(keys, values, strict=True)
+                yield (
+                    f"{experiment} gives {show_overhead(variant['overhead'].max())} with "
+                    + " and ".join(f"{key}={show_axis(key, value)}" for key, value in pairs)
+                )
+                break
+
+
+def _judge_both(claim: Claim, table: pd.DataFrame, points: pd.DataFrame) -> Rows:
     if not whole(points):
         return []
     agrees = all_hold(claim, points)
     cause = "" if agrees else cause_among(claim, points, {})
-    known = varied.dropna(subset="overhead")
-    for values, variant in known.groupby(by) if len(known) and not cut_off(points) else ():
-        if all_hold(claim, variant) != agrees:
-            pairs = zip(by, values, strict=True)
-            cause = (
-                f"the verdict flips with an assumed value: {variant['experiment'].iloc[0]} gives "
-                f"{show_overhead(variant['overhead'].max())} with "
-                + " and ".join(f"{key}={show_axis(key, value)}" for key, value in pairs)
-            )
-            break
+    if not cut_off(points) and (flips := "; ".join(_flips(claim, table, points))):
+        cause = f"the verdict flips with an assumed value: {flips}"
     return [claim.row(show_worst(points), agrees, cause)]
-
-
-def _judge_plain(claim: Claim, points: pd.DataFrame, explain: Callable[[pd.Series], str]) -> Rows:
-    if not whole(points):
-        return []
-    simulated = ", ".join(
-        f"{show_overhead(point['overhead'], point['status'])} ({point['workload']})"
-        for _, point in points.iterrows()
-    )
-    if claim.holds(1 + points["overhead"].min()):
-        return [claim.row(simulated, True)]
-    finished = points[(points["status"] == "ok") & (points["lpmp.faults"] > 0)]
-    if finished.empty:
-        return [claim.row(simulated, False, "unexplained: no thrashing run finished")]
-    return [claim.row(simulated, False, explain(finished.sort_values("overhead").iloc[0]))]
 
 
 def _cycles_a_fault(point: pd.Series) -> float:
@@ -108,25 +105,40 @@ def _cycles_a_fault(point: pd.Series) -> float:
     return float(added / point["lpmp.faults"])
 
 
-def _cost_of_faults(table: pd.DataFrame, point: pd.Series) -> str:
-    overhead, cost = CLAIMS[f"{NAME}/plain"].value - 1, _cycles_a_fault(point)
-    cause = (
-        f"unexplained: {point['workload']} takes {point['lpmp.faults']:,.0f} faults at {cost:,.0f} "
-        f"cycles each, and {overhead:,.0%} would need {cost * overhead / point['overhead']:,.0f}"
-    )
-    hosts = part(table, ON_OPENSBI).dropna(subset="overhead")
-    if len(hosts) < 2 or not hosts["lpmp.faults"].all():
-        return cause
-    lean, opensbi = (_cycles_a_fault(each) for _, each in hosts.iterrows())
-    return f"{cause}. In {ON_OPENSBI}, OpenSBI's trap path makes it {opensbi:,.0f} for {lean:,.0f}"
+def _faulted(points: pd.DataFrame) -> pd.DataFrame:
+    """Those that ran to their end."""
+    known = points.dropna(subset="overhead")
+    return known[(known["status"] == "ok") & (known["lpmp.faults"] > 0)] if len(known) else known
 
 
-def _diluted(point: pd.Series) -> str:
-    faults, cost = point["lpmp.faults"], _cycles_a_fault(point)
-    return (
-        f"unexplained: it takes {faults:,.0f} faults at {cost:,.0f} cycles each, "
-        "and stress-ng's set-up is a large part of so short a run's baseline"
+def _cost_of_faults(claim: Claim, table: pd.DataFrame, points: pd.DataFrame) -> str:
+    finished = pd.concat([_faulted(points), _faulted(part(table, UNLIMITED))])
+    if finished.empty:
+        return "unexplained: no thrashing run finished"
+    point = finished.sort_values("overhead").iloc[0]
+    overhead, cost = claim.value - 1, _cycles_a_fault(point)
+    handlers = ", ".join(
+        f"{_cycles_a_fault(each):,.0f} ({each['lpmp.handler']}, {each['host']})"
+        for _, each in _faulted(part(table, HANDLERS)).iterrows()
     )
+    return sentences(
+        f"unexplained: run to its end, {point['workload']} gives "
+        f"{show_overhead(point['overhead'])} with {point['lpmp.faults']:,.0f} faults at "
+        f"{cost:,.0f} cycles each, and {overhead:,.0%} "
+        f"would need {cost * overhead / point['overhead']:,.0f}",
+        handlers and f"In {HANDLERS} a fault takes {handlers}",
+    )
+
+
+def _judge_plain(claim: Claim, points: pd.DataFrame, cause: str) -> Rows:
+    if not whole(points):
+        return []
+    simulated = ", ".join(
+        f"{show_overhead(point['overhead'], point['status'])} ({point['workload']})"
+        for _, point in points.iterrows()
+    )
+    agrees = claim.holds(1 + points["overhead"].min())
+    return [claim.row(simulated, agrees, "" if agrees else cause)]
 
 
 def judge(table: pd.DataFrame) -> Rows:
@@ -137,18 +149,15 @@ def judge(table: pd.DataFrame) -> Rows:
     )
     large = rv8["plain"][rv8["plain"]["workload"].isin(LARGE)]
     swap = stress_ng["plain"][stress_ng["plain"]["workload"] == "stress-ng/vm-swap"]
-    assumed = ["tlb.superpages", "trap.extra_cycles"]
 
     def claim(name: str) -> Claim:
         return CLAIMS[f"{NAME}/{name}"]
 
     return [
-        *_judge_both(claim("both"), rv8["both"], part(table, ASSUMPTIONS), assumed),
-        *_judge_plain(claim("plain"), large, functools.partial(_cost_of_faults, table)),
+        *_judge_both(claim("both"), table, rv8["both"]),
+        *_judge_plain(claim("plain"), large, _cost_of_faults(claim("plain"), table, large)),
         *judge_order(claim("tlb-beats-split"), rv8),
-        *_judge_both(
-            claim("both-stress-ng"), stress_ng["both"], part(table, REACH), ["param.buffer"]
-        ),
-        *_judge_plain(claim("plain-swap"), swap, _diluted),
+        *_judge_both(claim("both-stress-ng"), table, stress_ng["both"]),
+        *_judge_plain(claim("plain-swap"), swap, cause_among(claim("plain-swap"), swap, {})),
         *judge_order(claim("split-beats-tlb"), stress_ng),
     ]

@@ -61,9 +61,6 @@ def judge_capacity(table: pd.DataFrame, figure: str, claims: dict[str, Claim]) -
         rows.append(claim.row(f"{'' if exact else '≥ '}{most}", claim.holds(most)))
     most, exact = most_parties(points_of(table, f"{figure}.baselines", f"{figure}.elasticlave"))
     if most and exact:
-        claim, packed = claims[f"{figure}/baselines"], f"{figure}.two-per-pool"
-        more, bounded = most_parties(points_of(table, packed))
-        explained = not claim.holds(most) and claim.holds(more, not bounded)
-        cause = f"each enclave has a pool of its own: with two in each, {packed} gives {more}"
-        rows.append(claim.row(f"past {most}", claim.holds(most), cause if explained else ""))
+        claim = claims[f"{figure}/baselines"]
+        rows.append(claim.row(f"past {most}", claim.holds(most)))
     return rows

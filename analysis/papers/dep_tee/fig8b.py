@@ -21,8 +21,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     points = part(table, NAME)
     figure, plot = new_figure(
         "Dep-TEE, Figure 8(b): Redis, by redis-benchmark's test",
-        f"{note} It compares the time for the same requests, in whole milliseconds. The client is "
-        "on the built-in host.",
+        f"{note} It compares the time for the same requests, in whole milliseconds.",
     )
     overhead_bars(plot, points, points[TEST], pd.Series("", index=points.index))
     plot.set_ylabel("overhead against tee=penglai")

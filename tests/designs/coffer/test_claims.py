@@ -84,7 +84,7 @@ def of(part, query="status == 'ok'"):
         ),
         ("fig8/both-stress-ng", "workload == 'stress-ng/vm-write64'", "overhead", 0.03, 0.031),
         ("fig8/plain-swap", "workload == 'stress-ng/vm-swap'", "overhead", 359, 358),
-        ("fig8/split-beats-tlb", of("fig8.swap"), "overhead", 1, 0),
+        ("fig8/split-beats-tlb", of("fig8.swap", "`lpmp.flush` == 'page'"), "overhead", 1, 0),
         ("fig9a/overhead", of("fig9a", "workload == 'rv8/aes'"), "overhead_total", 0.05, 0.051),
         ("fig9a/primes", "workload == 'rv8/primes'", "overhead", -0.01, 0.01),
         ("fig9a/qsort", "workload == 'rv8/qsort'", "overhead", -0.01, 0.01),
@@ -125,6 +125,14 @@ def test_a_cause_is_named_only_if_its_experiment_shows_it(claim, column, part):
 def test_a_verdict_that_rests_on_the_size_of_swaps_buffer_is_marked():
     claim = judged("fig8", (of("fig8.reach"), {"overhead": 0.5}))["both-stress-ng"]
     assert claim["verdict"] == "agrees" and "fig8.reach gives 50%" in claim["cause"]
+
+
+def test_a_verdict_that_rests_on_the_second_level_tlb_is_marked_and_drawn():
+    slow = (of("fig8.swap"), {"overhead": 0.4})
+    claim = judged("fig8", slow)["both-stress-ng"]
+    assert claim["verdict"] == "differs" and "fig8.l2tlb gives 0% with l2tlb." in claim["cause"]
+    (plot, *_) = fig8.draw(made_up("fig8", slow), "").axes
+    assert [0.1, 40] in [list(line.get_ydata()) for line in plot.lines]
 
 
 def test_every_published_number_has_a_row():

@@ -23,12 +23,12 @@ def test_what_needs_a_missing_tool_is_left_out_with_the_mend(no_mmdebstrap):
     selection = select("coffer", {})
     names = [each.name for each in selection.experiments]
     assert [name for name in names if "fig8" in name] == WITHOUT_PACKAGES
-    assert list(selection.omissions) == [
-        "coffer/fig6b",
-        "coffer/fig8",
-        "coffer/fig9a",
-        "coffer/fig9b",
-    ]
+    figures = {each.figure for each in selection.experiments}
+    assert figures.isdisjoint(["coffer/fig6b", "coffer/fig9b"])
+    assert figures - selection.omissions.keys() == {"coffer/table5"}
+    assert {host for each in selection.experiments for host in each.values_of("host")} == {
+        "builtin"
+    }
     assert all("apt install mmdebstrap" in note for note in selection.omissions.values())
     with pytest.raises(teesim.HostError, match="apt install mmdebstrap"):
         teesim.reproduce("coffer/fig9b")
@@ -37,7 +37,8 @@ def test_what_needs_a_missing_tool_is_left_out_with_the_mend(no_mmdebstrap):
 def test_the_quickstart_asks_for_rv8_alone():
     selection = select("coffer/fig8", {}, packages=False)
     assert [each.name for each in selection.experiments] == WITHOUT_PACKAGES
-    assert "coffer/fig8.write64" in selection.omissions["coffer/fig8"]
+    note = selection.omissions["coffer/fig8"]
+    assert "coffer/fig8.write64" in note and "runs with host=builtin, in place of" in note
     done = cli("reproduce", "coffer/fig6b", "--no-packages")
     assert done.returncode == 2 and "--no-packages was given" in done.stderr
 
@@ -46,7 +47,12 @@ def test_an_omission_is_in_the_report(tmp_path, capsys):
     stopped = {"limit.instructions": 1000, "lpmp.flush": "page", "lpmp.split": True}
     assert teesim.reproduce("coffer/fig8", tmp_path, settings=stopped, packages=False).empty
     for text in (capsys.readouterr().err, (tmp_path / "report.html").read_text(encoding="utf-8")):
-        assert "Not run: coffer/fig8.opensbi.linux, coffer/fig8.reach" in text
+        assert "Not run: coffer/fig8.handlers.linux, coffer/fig8.unlimited.linux" in text
+
+
+def test_a_host_that_the_user_asks_for_gets_no_stand_in():
+    with pytest.raises(teesim.InputError, match="--no-packages was given"):
+        select("coffer/fig8", {"host": "linux"}, packages=False)
 
 
 def test_a_parameter_that_no_workload_has_is_refused():
@@ -56,7 +62,7 @@ def test_a_parameter_that_no_workload_has_is_refused():
 
 @pytest.mark.thorough
 def test_figure_8_on_one_small_program(tmp_path):
-    smaller = ["workload=rv8/qsort", "args=1100000", "limit.instructions=120M"]
+    smaller = ["workload=rv8/qsort", "args=1100000", "limit.instructions=120M", "host=builtin"]
     done = cli(
         "reproduce", "coffer/fig8", "--out", tmp_path, *(f"--set={each}" for each in smaller)
     )
