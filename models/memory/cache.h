@@ -35,6 +35,10 @@ struct SettledLines {
     u32 key_of(Line line) const { return line + bias; }
     u16 index_of(u32 key) const { return key + (key >> 16) * spread; }
 
+    bool holds(Line line, bool write) const {
+        const Slot &slot = slots[index_of(key_of(line))];
+        return (write ? slot.writable : slot.readable) == key_of(line);
+    }
     void add(Line line, bool write) {
         Slot &slot = slots[index_of(key_of(line))];
         (write ? slot.writable : slot.readable) = key_of(line);

@@ -1,6 +1,7 @@
 #include "models/mmu/tlb.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "models/support/keys.h"
 
@@ -91,8 +92,7 @@ void Tlb::use_again(u64 *stamp) {
     if (has_special && index + 1 == tags.size())
         return;
     latest_stamp = stamp;
-    use(index < u64{ways} * sets ? Set(tags).subspan(index - index % ways, ways) : superpage_set(),
-        tags[index]);
+    use(index < ways ? Set(tags).first(ways) : superpage_set(), tags[index]);
 }
 
 void Tlb::insert(const TlbEntry &entry) {
@@ -181,7 +181,7 @@ void Tlb::use(Set set, Tag &tag, bool fill) {
     if (tag.used)
         return;
     tag.used = true;
-    if (!std::ranges::all_of(set, &Tag::used))
+    if (!std::ranges::all_of(set | std::views::reverse, &Tag::used)) // the first are filled first
         return;
     for (Tag &other : set)
         other.used = &other == &tag;

@@ -53,7 +53,8 @@ public:
     // Told of each virtual page on which a hit may no longer find what it did.
     std::function<void(Range)> on_unsettled = [](Range) {};
     // Told when a hit on any page may change the order of replacement. If the page is otherwise
-    // settled, use_again() does that for the tag that has this stamp.
+    // settled, use_again() does that for the tag that has this stamp, in a fully associative
+    // buffer.
     std::function<void()> on_aged = [] {};
     void use_again(u64 *stamp);
 

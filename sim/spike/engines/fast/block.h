@@ -16,9 +16,18 @@ using HostCode = const u8 *;
 enum Entrance : u8 { FromOtherPage, FromOtherLine, FromSameLine };
 using Entrances = std::array<HostCode, 3>;
 
+// A jump to a block in the same page. That has the same code in every state of the pipeline, and is
+// dropped with this one, so the jump can be aimed at it for good.
+struct NearJump {
+    u8 *end = nullptr; // null if there is none
+    Entrance entrance = FromOtherPage;
+};
+using NearJumps = std::array<NearJump, 2>; // if the last step is not taken, and if it is
+
 struct Block {
     std::span<const Step> steps;
     Entrances entrances;
+    NearJumps jumps;
 };
 
 // What host code has run and not yet told the hart of. As one word, it takes one addition a block.
@@ -32,7 +41,7 @@ struct Tally {
 };
 
 // A block as entered in one state of the pipeline, from which an in-order core's cycles follow.
-struct TimedBlock {
+struct alignas(64) TimedBlock {
     static constexpr u64 no_pc = 1;
 
     // One way to end. Host code adds its cost to the tally, and goes on unless that carries.
@@ -63,19 +72,25 @@ struct TimedBlock {
 
     const Step &last() const { return steps.back(); }
 
-    Entrances entrances{};
+    // In a large program each cache line of these costs the host a miss. So the first has all that
+    // host code mostly needs, and the last all that a slow path does.
+    std::array<HostCode, FromSameLine> entrances{};
     u64 pc = no_pc;
     TimingNode *entry = nullptr;
     std::array<Exit, 5> exits{};
+    const Block *untimed = nullptr;
+    TimedBlock *in_same_bucket = nullptr; // of the CodeCache
 
-    std::span<const Step> steps;  // empty once its page has been written
-    Progress *progress = nullptr; // by the number of steps that have run
-    u32 instructions = 0;         // that host code runs: every step but a final System one
-    u32 cycles = 0;               // of those
-    int words_ahead = 0;          // as in the state after them
-    bool iterates = false;        // some step uses the IterativeUnit
+    std::span<const Step> steps; // empty once its page has been written
+    u64 physical = 0;
+    // By the number of steps that have run. A final System step has one once it has run on a core
+    // that does not drain for it.
+    Progress *progress = nullptr;
+    u32 instructions = 0;  // that host code runs: every step but a final System one
+    u32 cycles = 0;        // of those
+    int words_ahead = 0;   // as in the state after them
+    bool iterates = false; // some step uses the IterativeUnit
     TimingNode *end = nullptr;
-    Progress alone{}; // of the System step, once it has run on a core that does not drain for it
 };
 
 } // namespace teesim

@@ -14,7 +14,8 @@ void CodeCache::add_hart(Frame &frame) {
 }
 
 template <typename Element> std::span<Element> CodeCache::allocate(u64 count) {
-    static_assert(alignof(Element) == alignof(u64));
+    constexpr u64 step = alignof(Element) / sizeof(u64);
+    allocated = (allocated + step - 1) / step * step;
     auto *first = reinterpret_cast<Element *>(&arena[allocated]);
     std::uninitialized_value_construct_n(first, count);
     allocated += count * sizeof(Element) / sizeof(u64);
@@ -25,16 +26,22 @@ TimedBlock *CodeCache::find(u64 pc, u64 physical, TimingNode *entry) {
     if (physical % page_size + length_of(hart.ram.read<u16>(physical)) > page_size ||
         hart.watches(pc))
         return nullptr;
-    TimedBlock *&timed = timed_blocks[{pc, physical, entry}];
-    if (!timed)
+    TimedBlock *&first = buckets[bucket_of(pc, physical, entry)], *timed = first;
+    while (timed && (timed->pc != pc || timed->physical != physical || timed->entry != entry))
+        timed = timed->in_same_bucket;
+    if (!timed) {
         timed = allocate<TimedBlock>(1).data();
+        timed->in_same_bucket = std::exchange(first, timed);
+    }
     if (timed->steps.empty()) {
         Page &page = pages[physical >> page_shift];
         page.timed.push_back(timed);
         Block &block = page.blocks[pc];
         if (block.steps.empty())
             block = build(pc, physical);
+        TimedBlock *const neighbour = timed->in_same_bucket;
         *timed = time(block, entry);
+        timed->in_same_bucket = neighbour;
         is_full = translator.full() || allocated > most_words;
     }
     return timed;
@@ -57,19 +64,21 @@ Block CodeCache::build(u64 pc, u64 physical) {
 
     const std::span kept = allocate<Step>(steps.size());
     std::ranges::copy(steps, kept.begin());
-    return {kept, translator.translate(kept)};
+    return translator.translate(kept);
 }
 
 TimedBlock CodeCache::time(const Block &block, TimingNode *entry) {
-    TimedBlock timed{.entrances = block.entrances,
+    TimedBlock timed{.entrances = {block.entrances[FromOtherPage], block.entrances[FromOtherLine]},
                      .pc = block.steps[0].pc,
                      .entry = entry,
-                     .steps = block.steps};
+                     .untimed = &block,
+                     .steps = block.steps,
+                     .physical = block.steps[0].physical};
     timed.instructions = block.steps.size() - (timed.last().op == Op::System);
     timed.end = entry;
     if (needs.every_exit)
         return timed;
-    timed.progress = allocate<TimedBlock::Progress>(timed.instructions + 1).data();
+    timed.progress = allocate<TimedBlock::Progress>(block.steps.size() + 1).data();
     PipelineState state = *entry->state;
     for (u32 index = 0; index < timed.instructions; ++index) {
         const Operation &operation = block.steps[index].operation;
@@ -117,7 +126,7 @@ void CodeCache::clear() {
         frames[index]->node = graph.node_of(states[index]);
         frames[index]->recent.clear();
     }
-    timed_blocks.clear();
+    std::ranges::fill(buckets, nullptr);
     pages.clear();
     allocated = 0;
     is_full = false;

@@ -40,17 +40,12 @@ private:
         std::unordered_map<u64, Block> blocks; // by pc
         std::vector<TimedBlock *> timed;
     };
-    struct Key {
-        u64 pc, physical;
-        const TimingNode *entry;
-        bool operator==(const Key &) const = default;
-    };
-    struct Hash {
-        size_t operator()(const Key &key) const noexcept {
-            return key.pc + (key.physical << 20) + reinterpret_cast<u64>(key.entry) * 0x9e3779b1;
-        }
-    };
 
+    static constexpr unsigned bucket_bits = 17;
+    static u64 bucket_of(u64 pc, u64 physical, const TimingNode *entry) {
+        const u64 key = pc + (physical << 20) + reinterpret_cast<u64>(entry) * 0x9e3779b1;
+        return key * 0x9e3779b97f4a7c15 >> (64 - bucket_bits);
+    }
     static u64 sixty_fourths(Range bytes) {
         const unsigned first = bytes.base / 64 % 64, last = (bytes.base + bytes.size - 1) / 64 % 64;
         return ~u64{0} << first & ~u64{0} >> (63 - last);
@@ -69,7 +64,7 @@ private:
     LazyArray<u64> occupancy; // for each page, a bit for each 64 bytes that may hold code
     std::unordered_map<u64, Page> pages;
     // Links lead to them, so they are emptied and not freed.
-    std::unordered_map<Key, TimedBlock *, Hash> timed_blocks;
+    std::vector<TimedBlock *> buckets = std::vector<TimedBlock *>(1 << bucket_bits);
     LazyArray<u64> arena{most_words + (1 << 17)}; // with room for one more block
     u64 allocated = 0;
     bool is_full = false;

@@ -121,7 +121,7 @@ private:
     }
     TimedBlock *find(u64 pc, u64 physical) {
         TimedBlock *block = frame.recent.find(pc, frame.node);
-        if (block && !block->steps.empty() && block->steps[0].physical == physical)
+        if (block && !block->steps.empty() && block->physical == physical)
             return block;
         block = code.find(pc, physical, frame.node);
         if (block)
@@ -180,9 +180,12 @@ private:
         if (indirect)
             exit.node = frame.node;
         const u64 cost = blocks.cost_of(block, redirect);
+        const NearJump jump = block.untimed->jumps[TimedBlock::is_taken(exit_index)];
         const HostCode next = dispatch(true, indirect ? nullptr : &exit);
         if (exit.next)
             exit.cost = cost;
+        if (exit.next && !exit.next->steps.empty())
+            Translator::aim(jump, exit.next->untimed->entrances);
         return next;
     }
 
@@ -193,6 +196,8 @@ private:
     }
     Answer arrive(u64 /*argument*/, u32 /*index*/) {
         TimedBlock &block = *frame.block;
+        if (!block.steps.empty() && pages.renew_code(block.pc) == block.physical)
+            return giving(block.entrances[FromOtherLine]);
         frame.node = block.entry;
         hart.core.pc = block.pc;
         frame.recent.add(block); // which is most often the one
@@ -248,18 +253,20 @@ private:
         return {0, dispatch(trap_or_step())};
     }
 
-    Answer access(u64 /*argument*/, u32 index) {
-        const Step &step = step_at(index);
-        const Range bytes{hart.core.x[step.rs1()] + step.immediate, step.access_size()};
-        const bool floating = std::max(step.rd(), step.rs2()) >= first_fp_register;
+    Answer access(u64 address, u32 word) {
+        const auto [index, size, store, floating] = std::bit_cast<AccessSite>(word);
         if (floating && !frame.moves_fp)
             frame.moves_fp = hart.core.fp_state_dirty();
-        if (bytes.base & (bytes.size - 1) || (floating && !frame.moves_fp))
+        if (address & (size - 1) || (floating && !frame.moves_fp))
             return leave_early(index);
+        if (const u64 physical = pages.renew_data(address, store);
+            physical && !hart.l1d.write_through &&
+            frame.data_lines.holds(hart.l1d.line_of(physical), store))
+            return {physical + hart.ram.host_offset()};
         return after_access(index, blocks.executing(index, [&] {
-            const Access kind = step.op == Op::Store ? Access::Store : Access::Load;
-            const u64 physical = pages.locate_data(bytes, kind);
-            return physical ? use_line(step, physical) : 0;
+            const u64 physical =
+                pages.locate_data({address, size}, store ? Access::Store : Access::Load);
+            return physical ? use_line(step_at(index), physical) : 0;
         }));
     }
     [[gnu::flatten]] Answer access_line(u64 host, u32 index) {
@@ -304,7 +311,7 @@ private:
         const Step &step = step_at(index);
         if (blocks.executing(index, [&] { return (pages.trap = hart.execute(step)).has_value(); }))
             return leave_early(index);
-        if (!frame.computes_fp && step.operation.kind >= Kind::FpMove)
+        if (!frame.fp_lease && step.operation.kind >= Kind::FpMove)
             fpu.begin();
         return {};
     }
@@ -312,11 +319,13 @@ private:
     Answer fetch(u64 line, u32 index) {
         if (takes_tweak_entry(line))
             return leave_early(index);
-        return {blocks.fetching(index, [&] {
-            hart.fetch_line(line, step_at(index).physical, hart.instructions + index);
-            frame.fetch_lines.add(line, false);
-            return 0;
-        })};
+        // A hit takes no time, unless a wrong path has only just asked for the line.
+        if (hart.refill_in_vain || !hart.l1i.cache.touch(line))
+            blocks.fetching(index, [&] {
+                return hart.fetch_line(line, step_at(index).physical, hart.instructions + index), 0;
+            });
+        frame.fetch_lines.add(line, false);
+        return {};
     }
 
     Hart &hart;

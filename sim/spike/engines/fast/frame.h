@@ -25,7 +25,8 @@ struct Frame {
     Engine *engine = nullptr;
     TimingNode *node = nullptr; // the pipeline's state, except while a block runs
     bool moves_fp = false;      // host code may load and store floating-point registers
-    bool computes_fp = false;   // see HostFpu
+    u32 fp_lease = 0;           // see HostFpu
+    static constexpr u32 longest_fp_lease = 4;
 
     // The predictor's tables.
     u8 *const counters;
@@ -42,6 +43,13 @@ struct Needs {
     bool addresses = false;  // the physical address of each load and store
 };
 
+// All that a slow path needs of a load or a store that hits. Its Step would be a miss for the host.
+struct AccessSite {
+    u16 index;
+    u8 size;
+    u8 store : 4, floating : 4;
+};
+
 // Whom host code calls when no shortcut applies.
 struct SlowPaths {
     struct Answer {
@@ -50,8 +58,9 @@ struct SlowPaths {
     };
     using Path = Answer (*)(Engine *, u64, u64);
 
+    Path access; // takes an address and an AccessSite, and gives the address on the host
+
     // The second argument of these is the index of a step.
-    Path access;        // gives the address on the host
     Path access_line;   // takes that, if only the page is settled, and gives it back
     Path write_through; // likewise, for a store on a settled line
     Path compute;       // has Spike run it

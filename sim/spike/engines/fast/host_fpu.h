@@ -1,6 +1,7 @@
 // Host code does floating point on the host's own unit, whose sticky flags then stand for fflags.
-// That begins once Spike has run such an instruction, and ends at a trap or at the deadline. So
-// integer code pays nothing for it.
+// Reading those flags takes longer than most slow paths, so the unit is only leased. A lease begins
+// once Spike has run such an instruction, and host code renews it with each one. It ends at a trap,
+// at the deadline, or after a few slow paths, so integer code pays nothing for it.
 #pragma once
 
 #include <xmmintrin.h>
@@ -14,27 +15,35 @@ public:
     HostFpu(Core &core, Frame &frame) : core(core), frame(frame) {}
 
     void begin() {
-        frame.computes_fp = core.fp_state_dirty() && core.rounds_to_nearest();
+        const bool may = core.fp_state_dirty() && core.rounds_to_nearest();
+        frame.fp_lease = may ? Frame::longest_fp_lease : 0;
         status = _MM_MASK_MASK;
     }
     // After Spike has run what may have changed the state.
     void review() {
-        if (!frame.moves_fp && !frame.computes_fp)
+        if (!frame.moves_fp && !frame.fp_lease)
             return;
         frame.moves_fp = core.fp_state_dirty();
-        frame.computes_fp &= frame.moves_fp && core.rounds_to_nearest();
+        if (!frame.moves_fp || !core.rounds_to_nearest())
+            frame.fp_lease = 0;
         if (fflags_of(status) & ~core.fp_flags())
             status = _MM_MASK_MASK;
     }
-    void end() { frame.computes_fp = frame.moves_fp = false; }
+    void end() {
+        frame.moves_fp = false;
+        frame.fp_lease = 0;
+    }
 
     // These two bracket each slow path, whose own arithmetic must raise no flag of the guest's.
     void collect() {
-        if (frame.computes_fp && _mm_getcsr() != status) [[unlikely]]
+        if (!frame.fp_lease)
+            return;
+        --frame.fp_lease;
+        if (_mm_getcsr() != status) [[unlikely]]
             core.raise_fp_flags(fflags_of(status = _mm_getcsr()));
     }
     void resume() const {
-        if (frame.computes_fp && _mm_getcsr() != status) [[unlikely]]
+        if (frame.fp_lease && _mm_getcsr() != status) [[unlikely]]
             _mm_setcsr(status);
     }
 

@@ -58,15 +58,16 @@ public:
         timing.words_ahead = frame.node->state->words_ahead;
         if (hart.pipeline.serialises)
             return drain();
-        if (!block.alone.node) {
+        TimedBlock::Progress &alone = block.progress[block.steps.size()];
+        if (!alone.node) {
             PipelineState state = *frame.node->state;
             const u32 cycles = hart.pipeline.issue_alone(state, operation);
-            block.alone = {graph.after(graph.node_of(state), Redirect::None), cycles,
-                           state.awaits != 0, state.slots_at_wait};
+            alone = {graph.after(graph.node_of(state), Redirect::None), cycles, state.awaits != 0,
+                     state.slots_at_wait};
         }
-        hart.clock.tick(block.alone.cycles);
-        timing.use_unit(operation.kind, block.alone.awaits, block.alone.slots_at_wait);
-        frame.node = block.alone.node;
+        hart.clock.tick(alone.cycles);
+        timing.use_unit(operation.kind, alone.awaits, alone.slots_at_wait);
+        frame.node = alone.node;
     }
     void drain() {
         timing.checkpoint();

@@ -83,11 +83,8 @@ PageLookup::Tables &PageLookup::tables_for_lower_context() {
 u64 PageLookup::look_up(SettledPages &pages, const Context &context, Range bytes, Access access) {
     const bool store = access == Access::Store;
     Tlb &tlb = access == Access::Fetch ? hart.mmu.itlb : hart.mmu.dtlb;
-    if (u64 *stamp = pages.find_aged(bytes.base, store)) {
-        if (stamp != &no_stamp)
-            tlb.use_again(stamp);
-        return pages.renew(bytes.base, store) - hart.ram.host_offset();
-    }
+    if (const u64 physical = renew(pages, tlb, bytes.base, store))
+        return physical;
     if (const u64 host = pages.find_in_line(bytes.base, store))
         return host - hart.ram.host_offset();
     Translation result = hart.mmu.translate(context, bytes, access);

@@ -28,6 +28,12 @@ public:
         return locate(current->data, hart.data_context, bytes, access);
     }
 
+    // Likewise, but only for a page whose use takes no time and is all that the TLB has to hear of.
+    u64 renew_code(u64 pc) { return renew(current->code, hart.mmu.itlb, pc, false); }
+    u64 renew_data(u64 address, bool store) {
+        return renew(current->data, hart.mmu.dtlb, address, store);
+    }
+
     std::optional<Trap> trap;  // raised by a slow path, and not yet taken
     bool translatable = false; // misa has all that host code assumes
 
@@ -48,6 +54,12 @@ private:
     u64 locate(SettledPages &pages, const Context &context, Range bytes, Access access) {
         const u64 host = pages.find(bytes.base, access == Access::Store);
         return host ? host - hart.ram.host_offset() : look_up(pages, context, bytes, access);
+    }
+    u64 renew(SettledPages &pages, Tlb &tlb, u64 address, bool store) {
+        u64 *stamp = pages.find_aged(address, store);
+        if (stamp && stamp != &no_stamp)
+            tlb.use_again(stamp);
+        return stamp ? pages.renew(address, store) - hart.ram.host_offset() : 0;
     }
     [[gnu::noinline]] u64 look_up(SettledPages &pages, const Context &context, Range bytes,
                                   Access access);

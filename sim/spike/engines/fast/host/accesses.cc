@@ -96,13 +96,16 @@ void emit_fetch(Emitter &code, Line line, u32 index) {
 
 void emit_access(Emitter &code, const Step &step, u32 index) {
     const FirstLevel &l1d = code.hart.l1d;
-    if (std::max(step.rd(), step.rs2()) >= first_fp_register) {
+    const AccessSite site{static_cast<u16>(index), static_cast<u8>(step.access_size()),
+                          step.op == Op::Store,
+                          std::max(step.rd(), step.rs2()) >= first_fp_register};
+    code.read_sum(rax, step.rs1(), step.immediate);
+    if (site.floating) {
         code.compare_byte(code.at(&code.frame.moves_fp), false);
         code.detour_if(Equal);
     }
-    code.read_sum(rax, step.rs1(), step.immediate);
     find_page(code, step);
-    u8 *from_page_detour = code.end_detour(code.thunks.access, index);
+    u8 *from_page_detour = code.end_detour(code.thunks.access, std::bit_cast<u32>(site));
     find_line(code, step);
     if (step.op == Op::Load && l1d.write_buffer)
         pass_queued_stores(code, *l1d.write_buffer);

@@ -172,6 +172,11 @@ public:
     u8 *jump_if(Condition condition, const u8 *target) {
         return relative(0x0f80 + condition, target);
     }
+    static const u8 *target_of(const u8 *jump) {
+        i32 displacement = 0;
+        std::memcpy(&displacement, jump - sizeof displacement, sizeof displacement);
+        return jump + displacement;
+    }
     static void aim(u8 *jump, const u8 *target) {
         Assembler{jump - sizeof(i32)}.emit<i32>(target - jump);
     }

@@ -17,7 +17,7 @@ public:
     Exits(Emitter &code, const Step &last)
         : code(code), last(last), predictor(code.hart.predictor) {}
 
-    void emit() {
+    NearJumps emit() {
         carried = code.cold.here;
         code.cold.call(code.thunks.take_exit);
         code.cold.jump_through(rax);
@@ -31,10 +31,11 @@ public:
             finish(code, following);
         else
             go_straight_on();
+        return jumps;
     }
 
 private:
-    // Each way ends in this, or in go_to() or look_up() with its exit's offset in rcx.
+    // Each way ends in this, or in go_on() or look_up() with its exit's offset in rcx.
     void finish(Assembler &where) const {
         where.call(code.thunks.finish);
         where.jump_through(rax);
@@ -46,7 +47,7 @@ private:
 
     void go_straight_on() {
         code.constant(rcx, offset_of(Redirect::None));
-        go_to(following);
+        go_on(false);
     }
 
     void branch() {
@@ -92,7 +93,7 @@ private:
         code.op_immediate(And, Narrow, rax, Predictor::strongly_taken);
         code.op(Store8, Narrow, rax, counter);
         code.op_immediate(And, Narrow, rcx, 7 * sizeof(Exit));
-        go_to(taken ? target : following);
+        go_on(taken);
     }
 
     // It also moves the history on, and leaves rax alone.
@@ -150,7 +151,7 @@ private:
         if (links(last.rd()))
             push_return();
         code.op(Move, Narrow, rcx, rax);
-        go_to(target);
+        go_on(true);
     }
 
     // From here on the target is in rax.
@@ -224,16 +225,18 @@ private:
         code.jump_if(Below, carried);
         code.op(Move, Wide, next, exit + offsetof(Exit, next));
     }
-    void enter(Entrance entrance) {
-        code.jump_through(Address{running, offsetof(TimedBlock, entrances)} +
-                          static_cast<i32>(entrance * sizeof(HostCode)));
+    void enter_from_other_page() {
+        static_assert(FromOtherPage == 0);
+        code.jump_through(Address{running, offsetof(TimedBlock, entrances)});
     }
-    void go_to(u64 pc) {
-        const u64 distance = pc ^ (following - 1);
+    void go_on(bool taken) {
+        const u64 distance = (taken ? target : following) ^ (following - 1);
         pay(running);
-        enter(distance >= page_size                  ? FromOtherPage
-              : distance >> code.hart.l1i.line_shift ? FromOtherLine
-                                                     : FromSameLine);
+        if (distance >= page_size)
+            return enter_from_other_page();
+        // An exit carries until it is linked, and so until this is aimed.
+        jumps[taken] = {code.jump(code.here),
+                        distance >> code.hart.l1i.line_shift ? FromOtherLine : FromSameLine};
     }
     // RecentBlocks::find()
     void look_up() {
@@ -246,7 +249,7 @@ private:
         code.detour_if(NotEqual);
         code.op(Cmp, Wide, rdx, Address{running, offsetof(TimedBlock, entry)});
         code.detour_if(NotEqual);
-        enter(FromOtherPage);
+        enter_from_other_page();
         code.cold.call(code.thunks.look_up);
         code.cold.jump_through(rax);
     }
@@ -256,10 +259,11 @@ private:
     const Predictor &predictor;
     const u64 following = last.pc + last.length, target = last.pc + last.immediate;
     HostCode carried = nullptr; // where an exit goes if its cost does
+    NearJumps jumps;
 };
 
 } // namespace
 
-void emit_exits(Emitter &code, const Step &last) { Exits(code, last).emit(); }
+NearJumps emit_exits(Emitter &code, const Step &last) { return Exits(code, last).emit(); }
 
 } // namespace teesim::x86

@@ -168,8 +168,9 @@ bool emit_floating_point(Emitter &code, const Step &step, u32 index) {
     const FpStep::Emit emit = step.operation.kind >= Kind::FpMove ? fp.choose() : nullptr;
     if (!emit)
         return false;
-    code.compare_byte(code.at(&code.frame.computes_fp), false);
+    code.op_immediate(Cmp, Narrow, code.at(&code.frame.fp_lease), 0);
     code.detour_if(Equal);
+    code.store_immediate(Narrow, code.at(&code.frame.fp_lease), Frame::longest_fp_lease);
     (fp.*emit)();
     code.end_detour(code.thunks.compute, index);
     return true;

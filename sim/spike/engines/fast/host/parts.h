@@ -22,6 +22,6 @@ void emit_fetch(Emitter &code, Line line, u32 index);
 void emit_access(Emitter &code, const Step &step, u32 index);
 
 // exits.cc
-void emit_exits(Emitter &code, const Step &last);
+NearJumps emit_exits(Emitter &code, const Step &last);
 
 } // namespace teesim::x86

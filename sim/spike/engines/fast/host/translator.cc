@@ -32,7 +32,7 @@ void Translator::clear() {
     code.thunks = emit_thunks(code, slow_paths);
 }
 
-Entrances Translator::translate(std::span<const Step> steps) {
+Block Translator::translate(std::span<const Step> steps) {
     const FirstLevel &l1i = code.hart.l1i;
     Entrances entrances;
     entrances[FromOtherPage] = code.here;
@@ -48,8 +48,13 @@ Entrances Translator::translate(std::span<const Step> steps) {
         if (!step.ends_block())
             translate(step, index);
     }
-    emit_exits(code, steps.back());
-    return entrances;
+    return {steps, entrances, emit_exits(code, steps.back())};
+}
+
+// A write near running code costs the host dearly, even if it changes nothing.
+void Translator::aim(NearJump jump, const Entrances &next) {
+    if (jump.end && Assembler::target_of(jump.end) != next[jump.entrance])
+        Assembler::aim(jump.end, next[jump.entrance]);
 }
 
 void Translator::translate(const Step &step, u32 index) {

@@ -10,7 +10,8 @@ class Translator {
 public:
     Translator(const Hart &hart, const Frame &frame, Needs needs, const SlowPaths &slow_paths);
 
-    Entrances translate(std::span<const Step> steps);
+    Block translate(std::span<const Step> steps);
+    static void aim(NearJump jump, const Entrances &next);
 
     // Runs host code from `first`, until a slow path gives it leave().
     void enter(const Hart &hart, HostCode first) const {
