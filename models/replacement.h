@@ -39,6 +39,11 @@ public:
     virtual unsigned victim(unsigned set) = 0;
     // The cache has been emptied, as an instruction cache is by fence.i.
     virtual void note_invalidation() {}
+
+    // A policy that needs only the order may spare a first-level TLB those reports, by choosing
+    // from the time of each way's last use, which is 0 for none.
+    static constexpr unsigned needs_reports = ~0U;
+    virtual unsigned victim_by_order(const u64 * /*last_uses*/) { return needs_reports; }
 };
 
 } // namespace teesim

@@ -28,6 +28,7 @@ public:
     // Gives the way on which a hit has stopped being one that changes nothing, or no_way.
     unsigned use(Use use, bool fill);
     unsigned victim(unsigned set) { return policy->victim(set); }
+    unsigned victim_by_order(const u64 *last_uses) { return policy->victim_by_order(last_uses); }
     void note_invalidation() { policy->note_invalidation(); }
 
 private:

@@ -153,8 +153,13 @@ Tlb::Tag &Tlb::claim_tag(Set set, Range reach, AddressSpace space) {
 unsigned Tlb::ask_victim(Set set) {
     const auto [replacer, index] = policy_of(set);
     u64 *stamp = &stamps[set.data() - tags.data()];
+    if (!stamps_uses)
+        return replacer->victim(index);
+    if (const unsigned way = replacer->victim_by_order(stamp);
+        way != ReplacementPolicy::needs_reports)
+        return way;
     used_ways.clear();
-    for (unsigned way = 0; stamps_uses && way < set.size(); ++way)
+    for (unsigned way = 0; way < set.size(); ++way)
         if (stamp[way])
             used_ways.push_back(way);
     std::ranges::sort(used_ways, {}, [stamp](unsigned way) { return stamp[way]; });

@@ -110,7 +110,7 @@ Translation Walker::locate_guest_entry(u64 hgatp, u64 address) {
 }
 
 // As in Rocket, a hit in the walk cache skips both the read and its check.
-std::optional<u64> Walker::read_entry(u64 address) {
+[[gnu::always_inline]] inline std::optional<u64> Walker::read_entry(u64 address) {
     const auto held = std::ranges::find(cache, address, &Pointer::address);
     if (held != cache.end()) {
         ++cache_hits;

@@ -99,16 +99,24 @@ public:
         return PluginGuard::run(key, [&] { return inner->ignores_free_ways(); });
     }
     unsigned victim(unsigned set) override {
-        const unsigned way = PluginGuard::run(key, [&] { return inner->victim(set); });
-        if (way >= ways)
-            PluginGuard::fail(key, "chose a way that its set lacks: ", std::to_string(way).c_str());
-        return way;
+        return checked(PluginGuard::run(key, [&] { return inner->victim(set); }));
+    }
+    unsigned victim_by_order(const u64 *last_uses) override {
+        const unsigned way =
+            PluginGuard::run(key, [&] { return inner->victim_by_order(last_uses); });
+        return way == needs_reports ? way : checked(way);
     }
     void note_invalidation() override {
         PluginGuard::run(key, [&] { inner->note_invalidation(); });
     }
 
 private:
+    unsigned checked(unsigned way) const {
+        if (way >= ways)
+            PluginGuard::fail(key, "chose a way that its set lacks: ", std::to_string(way).c_str());
+        return way;
+    }
+
     const std::string key;
     const unsigned ways;
     const std::unique_ptr<ReplacementPolicy> inner;
