@@ -40,6 +40,11 @@ class Design(Component):
         return False
 
     @classmethod
+    def peer(cls, program: Program, settings: Values) -> int:
+        """Its launch's `has_peer`, if it has a client. Above 1, it is for the design's runtime."""
+        return 1
+
+    @classmethod
     def image(cls, program: Program, packed_input: bytes, settings: Values) -> tuple[bytes, int]:
         """The runtime as the host hands it to the monitor, and the bytes to leave free after it."""
         return program.runtime.elf.flat_image(), 0

@@ -104,7 +104,7 @@ def enclave_input(
     program: Program, settings: dict[str, Any], on_host: bool = False, design: type[Design] = Design
 ) -> bytes:
     """`on_host` is for a client. Nothing measures or restricts a process of the host."""
-    has_peer = on_host or program.client is not None
+    has_peer = design.peer(program, settings) if program.client else int(on_host)
     on_host |= settings["place"] == "host"
     packer = _Packer()
     variables = environment_of(program, settings)

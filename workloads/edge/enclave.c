@@ -39,6 +39,12 @@ static void skip_instruction(int signal, siginfo_t *info, void *context) {
     handled++;
 }
 
+// The same for a P enclave, which takes the trap itself.
+extern const char skip_in_supervisor[], end_of_skipping[];
+__asm__(".pushsection .rodata\n"
+        "skip_in_supervisor: csrr t0, sepc; addi t0, t0, 4; csrw sepc, t0; jr t1\n"
+        "end_of_skipping: .popsection");
+
 static void allow_writing(int signal, siginfo_t *info, void *context) {
     (void)signal, (void)context;
     mprotect((void *)((uintptr_t)info->si_addr & -PAGE), PAGE, PROT_READ | PROT_WRITE);
@@ -53,6 +59,7 @@ static long time_exceptions(void *buffer, size_t size) {
               NULL);
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = allow_writing, .sa_flags = SA_SIGINFO},
               NULL);
+    bool is_bare = !edge_set_handler(skip_in_supervisor, end_of_skipping - skip_in_supervisor);
     double *illegal = allocate(repeats * sizeof *illegal),
            *faults = allocate(repeats * sizeof *faults);
     for (size_t i = 0; i < repeats; i++) {
@@ -60,6 +67,8 @@ static long time_exceptions(void *buffer, size_t size) {
         __asm__ volatile(".option push; .option norvc; unimp; .option pop" ::: "memory");
         illegal[i] = (double)(cycles() - start);
     }
+    require(handled == (is_bare ? 0 : repeats), "an exception went to the wrong handler");
+    handled = 0;
     volatile char *pages = memset(map_zeroes(repeats * PAGE), 1, repeats * PAGE);
     require(!mprotect((void *)pages, repeats * PAGE, PROT_READ), "cannot protect the pages");
     for (size_t i = 0; i < repeats; i++) {
@@ -67,7 +76,7 @@ static long time_exceptions(void *buffer, size_t size) {
         pages[i * PAGE] = 2;
         faults[i] = (double)(cycles() - start);
     }
-    require(handled == 2 * repeats, "an exception was lost");
+    require(handled == repeats, "an exception was lost");
     report_median("illegal", illegal);
     report_median("page_fault", faults);
     return 0;

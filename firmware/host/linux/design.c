@@ -16,3 +16,12 @@
 }
 
 [[gnu::weak]] void design_destroy(u64 enclave) { call(CALL_DESTROY, enclave); }
+
+[[gnu::weak]] void design_connect(u64 enclave, u16 port) {
+    if (port)
+        bridge_start(enclave, port);
+}
+
+[[gnu::weak]] bool design_wait(u64, u64, const struct timespec *) { return false; }
+
+[[gnu::weak]] void design_wake(u64, u64) {}

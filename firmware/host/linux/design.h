@@ -14,3 +14,9 @@ struct sbi_result design_create(u64 turn); /* gives the enclave; a failure is in
 /* Runs a thread, inside one of Linux's, and gives an enum stop. After an error it has ended. */
 struct sbi_result design_resume(u64 enclave, u64 thread, bool is_first);
 void design_destroy(u64 enclave);
+/* In the network of the enclave's client, before that starts. By default, a port gets a bridge. */
+void design_connect(u64 enclave, u16 port);
+/* A design that has more to wait for may do a thread's waiting, and then says so. It lasts at most
+ * that long, or with NULL for ever, and ends at design_wake(). */
+bool design_wait(u64 enclave, u64 thread, const struct timespec *patience);
+void design_wake(u64 enclave, u64 thread);

@@ -6,8 +6,6 @@
 #include "common/settings.h"
 #include "host/linux/design.h"
 
-#define SECOND 1000000000UL
-
 struct thread {
     u16 enclave, number;
     bool started;
@@ -32,6 +30,7 @@ static void start_or_wake(u64 id, u64 number) {
     struct thread *thread = &enclaves[id].threads[number];
     if (thread->started) {
         sem_post(&thread->woken);
+        design_wake(id, number);
     } else if (!enclaves[id].exited) {
         *thread = (struct thread){.enclave = id, .number = number, .started = true};
         sem_init(&thread->woken, 0, 0);
@@ -50,14 +49,19 @@ void wake_ready_threads(void) {
 }
 
 static void sleep_until(struct thread *thread, u64 due) {
-    u64 now = csr_read(time);
-    if (due == NEVER >> STOP_BITS) {
+    bool for_ever = due == NEVER >> STOP_BITS;
+    u64 ticks = due - min(due, csr_read(time));
+    struct timespec left = {(time_t)(ticks / ticks_a_second),
+                            (long)(ticks % ticks_a_second * SECOND / ticks_a_second)};
+    if (design_wait(thread->enclave, thread->number, for_ever ? NULL : &left))
+        return;
+    if (for_ever) {
         sem_wait(&thread->woken);
-    } else if (due > now) {
+    } else if (ticks) {
         struct timespec time;
         clock_gettime(CLOCK_REALTIME, &time);
-        u64 nanoseconds = time.tv_nsec + (due - now) % ticks_a_second * SECOND / ticks_a_second;
-        time.tv_sec += (time_t)((due - now) / ticks_a_second + nanoseconds / SECOND);
+        u64 nanoseconds = time.tv_nsec + left.tv_nsec;
+        time.tv_sec += left.tv_sec + (time_t)(nanoseconds / SECOND);
         time.tv_nsec = (long)(nanoseconds % SECOND);
         sem_timedwait(&thread->woken, &time);
     }
@@ -85,10 +89,12 @@ static void end_thread(u64 id) {
     for (u64 number = 0; number < MAX_HARTS; number++)
         start_or_wake(id, number);
     bool last = --enclaves[id].live == 0;
-    live_threads--;
+    bool last_of_all = --live_threads == 0;
     pthread_mutex_unlock(&lock);
     if (!last)
         return;
+    if (last_of_all)
+        reclaim_finish();
     if (nonce.size)
         attest(id);
     design_destroy(id);
@@ -101,7 +107,9 @@ static void *run_thread(void *argument) {
         /* The monitor knows of every interrupt so far, and will not let it sleep through one. */
         while (!sem_trywait(&thread->woken)) {
         }
+        reclaim_hold_off();
         struct sbi_result stop = design_resume(thread->enclave, thread->number, is_first);
+        reclaim_allow();
         wake_ready_threads();
         bridge_notify(thread->enclave);
         if (stop.error || stop.value == STOP_EXITED)
@@ -152,6 +160,7 @@ void run_enclaves(void) {
         if (ports.size)
             start_client(made.value, big_endian(ports.bytes + 8 * turn % ports.size, 8));
     }
+    reclaim_start();
     pthread_mutex_lock(&lock);
     for (u64 id = 1; id <= count; id++)
         start_or_wake(id, 0);

@@ -15,6 +15,9 @@
 #include "common/boot_info.h"
 #include "common/linux.h"
 
+#define MOST_FILES 0x10000
+#define SECOND 1000000000UL
+
 /* Of the host's RAM outside Linux, where an address in the launcher is also the physical one. */
 void *shared_memory(u64 size); /* aligned to `size`, a power of two; or NULL */
 
@@ -50,7 +53,14 @@ void wake_ready_threads(void);
 void run_processes(void);
 void prepare_process(u64 number, struct program program);
 void start_client(u64 number, u16 port);
+pid_t id_of_client(u64 number);
 void finish_clients(void);
+
+/* reclaim.c. A thread holds it off while it runs an enclave. */
+void reclaim_start(void);
+void reclaim_hold_off(void);
+void reclaim_allow(void);
+void reclaim_finish(void); /* once no enclave will run again */
 
 /* bridge.c */
 void bridge_start(u64 enclave, u16 port); /* in this thread's network */

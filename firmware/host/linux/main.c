@@ -12,7 +12,6 @@
 
 #define QUOTED(value) CSR_TEXT(value)
 #define STACK_SIZE 0x10000
-#define MOST_FILES 0x10000
 #define SHARED_END 0xbfe00000UL /* the device tree follows */
 #define SECONDS_TO_SETTLE 1     /* for the work that booting or waking has left for later */
 

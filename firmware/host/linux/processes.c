@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 
 #include "common/settings.h"
-#include "host/linux/launcher.h"
+#include "host/linux/design.h"
 #include "teesim/marks.h"
 
 #define MICROSECONDS 1000000
@@ -184,12 +184,14 @@ void run_processes(void) {
 }
 
 void start_client(u64 number, u16 port) {
-    if (!port)
+    if (!processes[number].path)
         return;
     setns(processes[number].network, CLONE_NEWNET);
-    bridge_start(number, port);
+    design_connect(number, port);
     start(&processes[number], false);
 }
+
+pid_t id_of_client(u64 number) { return processes[number].id; }
 
 /* NOLINTBEGIN(bugprone-signal-handler): it interrupts only a wait, and never returns */
 static void give_up(int) {

@@ -36,6 +36,11 @@ enum edge_stop {
 #define EDGE_BUFFER 0x3f80000000UL
 #define EDGE_RESERVED 0x8000UL /* at its start, and not for parameters */
 
+/* Another, in a P enclave: (code, size) has the calling hart run a copy of that code at each
+ * illegal instruction, in supervisor mode. It may change t0 and sepc, and ends with `jr t1`. */
+#define EDGE_SET_HANDLER 255
+#define EDGE_HANDLER_SIZE 256
+
 /* It begins the buffer, and so is the host's to spoil. */
 struct edge_shared {
     unsigned long enclave, marshals; /* from the kernel; the second is hyperenclave.marshalling */

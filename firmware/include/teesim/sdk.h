@@ -8,10 +8,14 @@
 #define TEESIM_SDK_H
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "teesim/edge.h"
+#include "teesim/edge_linux.h"
 
 /* As the caller sees it. With EDGE_USER_CHECK, the address is passed as it is. */
 enum edge_direction { EDGE_USER_CHECK, EDGE_IN, EDGE_OUT, EDGE_IN_OUT };
@@ -31,13 +35,20 @@ static struct {
     unsigned long target;
     const struct edge_entry *ocalls;
     size_t ocall_count;
+    int driver; /* under Linux; or else 0 */
 } edge;
 
+static inline long edge_system_call(long number, const void *first, size_t second) {
+    register long a0 __asm__("a0") = (long)first, a1 __asm__("a1") = (long)second;
+    register long a7 __asm__("a7") = number;
+    __asm__ volatile("ecall" : "+r"(a0) : "r"(a1), "r"(a7) : "memory");
+    return a0;
+}
+
 static inline long edge_open(void) {
-    register long a0 __asm__("a0"), a7 __asm__("a7") = EDGE_OPEN;
-    __asm__ volatile("ecall" : "=r"(a0) : "r"(a7) : "memory");
-    edge.size = a0 < 0 ? 0 : (size_t)a0;
-    return a0 < 0 ? a0 : 0;
+    long size = edge_system_call(EDGE_OPEN, NULL, 0);
+    edge.size = size < 0 ? 0 : (size_t)size;
+    return size < 0 ? size : 0;
 }
 
 /* From NULL, it clears. It moves words, as some C libraries for RISC-V do not. */
@@ -135,13 +146,38 @@ static inline long edge_sealing_key(unsigned long key[4]) {
     return 0;
 }
 
+/* Gives -EPERM outside a P enclave. teesim/edge.h says what the code may do. */
+static inline long edge_set_handler(const void *code, size_t size) {
+    return edge_system_call(EDGE_SET_HANDLER, code, size);
+}
+
 /* In the application. */
 
-/* Comes first. Gives 0, or a negated errno. */
+static inline long edge_open_driver(void) {
+    struct edge_buffer buffer;
+    int driver = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    int memory = open("/dev/mem", O_RDWR | O_CLOEXEC);
+    int opened = !connect(driver, (struct sockaddr *)&EDGE_DRIVER, sizeof EDGE_DRIVER) &&
+                 recv(driver, &buffer, sizeof buffer, 0) == sizeof buffer &&
+                 mmap((void *)EDGE_BUFFER, buffer.size, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_FIXED, memory, (off_t)buffer.address) != MAP_FAILED;
+    close(memory);
+    if (!opened) {
+        close(driver);
+        return -EOPNOTSUPP;
+    }
+    edge.driver = driver;
+    edge.size = buffer.size;
+    edge_take_exceptions();
+    return 0;
+}
+
+/* Comes first. Gives 0, or a negated errno. Under Linux it takes SIGILL for itself. */
 static inline long edge_connect(const struct edge_entry *ocalls, size_t count) {
     edge.ocalls = ocalls;
     edge.ocall_count = count;
-    return edge_open();
+    long error = edge_open();
+    return error == -ENOSYS ? edge_open_driver() : error;
 }
 
 /* Memory that the enclave can reach, for EDGE_USER_CHECK; or NULL. It is never freed. */
@@ -170,6 +206,17 @@ __attribute__((noinline, unused)) static struct edge_answer edge_enter(unsigned 
     return EDGE_CALL(EDGE_INSTRUCTION, function, EDGE_SHARED->enclave, 0);
 }
 
+static inline struct edge_answer edge_forward(struct edge_answer stop) {
+    if (!edge.driver)
+        return EDGE_CALL(0x73 /* ecall */, EDGE_FORWARD, stop.error, stop.value);
+    if (stop.value == EDGE_HANDLED && !stop.error)
+        return (struct edge_answer){0, EDGE_ERESUME};
+    ssize_t size = send(edge.driver, &stop, sizeof stop, MSG_NOSIGNAL);
+    while (size > 0 && (size = recv(edge.driver, &stop, sizeof stop, 0)) < 0 && errno == EINTR)
+        size = 1;
+    return size > 0 ? stop : (struct edge_answer){-EPIPE, 0};
+}
+
 static inline long edge_run(void) {
     for (struct edge_answer next = {0, EDGE_EENTER}; !next.error;) {
         struct edge_answer stop = edge_enter(next.value);
@@ -179,7 +226,7 @@ static inline long edge_run(void) {
             edge_serve_ocall();
             next.value = EDGE_EENTER;
         } else {
-            next = EDGE_CALL(0x73 /* ecall */, EDGE_FORWARD, stop.error, stop.value);
+            next = edge_forward(stop);
         }
     }
     return -EPIPE;

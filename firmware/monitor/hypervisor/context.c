@@ -82,11 +82,13 @@ u64 *context_saved_satp(struct context *context) { return &context->csrs[slot_vs
 u64 context_satp(void) { return is_guest() ? csr_read(vsatp) : csr_read(satp); }
 
 void context_set_satp(u64 satp) {
-    if (is_guest())
+    if (is_guest()) {
         csr_write(vsatp, satp);
-    else
+        fence_all_pages();
+    } else {
         csr_write(satp, satp);
-    fence_all_pages();
+        __asm__ volatile("sfence.vma" ::: "memory");
+    }
 }
 
 bool context_is_supervisor(void) { return csr_read(sstatus) & STATUS_SPP; }
@@ -104,6 +106,12 @@ void context_interrupt_host(void) {
         hart->host.csrs[slot_hvip] |= INTERRUPT_GUEST_SOFTWARE;
     else
         context_interrupt();
+}
+
+bool context_host_is_interrupted(void) {
+    struct hart *hart = this_hart();
+    u64 pending = hart->enclave->user_mode ? csr_read(hvip) : hart->host.csrs[slot_hvip];
+    return pending & INTERRUPT_GUEST_SOFTWARE;
 }
 
 bool context_clear_interrupt(void) { return owns_supervisor_csrs() && guest_take_interrupt(); }

@@ -9,6 +9,9 @@
 /* A design for this binding provides these. */
 u64 second_stage_of(const struct enclave *enclave); /* its root, or 0 for none; NULL is the host */
 void serve_exception(struct fault fault);           /* each that is not a guest supervisor's own */
+void serve_ipi(void);                               /* by way of monitor_ipi() */
+
+bool context_host_is_interrupted(void); /* while an enclave has its hart */
 
 /* For its init(). */
 extern struct handover *handover;

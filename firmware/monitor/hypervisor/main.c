@@ -46,7 +46,7 @@ void hypervisor_trap(u64 cause, u64 address) {
     if ((long)cause >= 0) {
         serve_exception((struct fault){cause, address});
     } else if (cause == CAUSE_INTERRUPT) {
-        monitor_ipi();
+        serve_ipi();
     } else {
         timer_rang();
         monitor_tick();

@@ -5,6 +5,7 @@ from typing import Any
 from teesim.common.errors import InputError
 from teesim.designs.hyperenclave.layouts import (
     PAGE_REGULAR,
+    PEER_BY_SOCKETS,
     PROT_EXEC,
     PROT_READ,
     PROT_WRITE,
@@ -13,17 +14,20 @@ from teesim.designs.hyperenclave.layouts import (
 from teesim.jobs.component import Values
 from teesim.jobs.design import Design
 from teesim.jobs.images import PAGE
+from teesim.jobs.program import Program
 from teesim.settings.ignoring import Ignored
 from teesim.settings.point import Point
 
 PORTS = {"gu": "user", "hu": "user", "p": "supervisor"}
+SIMULATION = "sim"
+_UNPROTECTED = {"mee.engine": "none", "runtime.verify": False}
 _REGULAR_RWX = (PAGE_REGULAR | PROT_READ | PROT_WRITE | PROT_EXEC).to_bytes(8, "little")
 
 
 def _modes(settings: Values) -> list[str]:
     """As they are dealt round."""
     mode = settings["hyperenclave.mode"]
-    return list(PORTS) if mode == "mixed" else [mode]
+    return {"mixed": list(PORTS), SIMULATION: ["hu"]}.get(mode, [mode])
 
 
 class HyperEnclave(Design):
@@ -37,9 +41,12 @@ class HyperEnclave(Design):
 
     @classmethod
     def implied(cls, settings: Values, given: Values) -> dict[str, Any]:
+        fixed = {"linux.intercept": False}  # a guest's system calls never leave it
         if settings["place"] == "host":
-            return {"runtime.port": "user"}
-        return {"runtime.port": given.get("runtime.port", cls.ports(settings)[0])}
+            return fixed | {"runtime.port": "user"}
+        if settings["hyperenclave.mode"] == SIMULATION:
+            fixed |= _UNPROTECTED
+        return fixed | {"runtime.port": given.get("runtime.port", cls.ports(settings)[0])}
 
     @classmethod
     def check(cls, effective: Values) -> None:
@@ -48,8 +55,12 @@ class HyperEnclave(Design):
 
     @classmethod
     def moot(cls, settings: Values) -> Ignored:
-        unused = {"hyperenclave.mode", "hyperenclave.marshalling"}
-        return {"place": unused} if settings["place"] == "host" else {}
+        always = {"tee": {"linux.intercept"}}
+        if settings["place"] == "host":
+            return always | {"place": {"hyperenclave.mode", "hyperenclave.marshalling"}}
+        if settings["hyperenclave.mode"] == SIMULATION:
+            return always | {"hyperenclave.mode": set(_UNPROTECTED)}
+        return always
 
     @classmethod
     def why_unsupported(cls, point: Point) -> str | None:
@@ -62,8 +73,8 @@ class HyperEnclave(Design):
         )
 
     @classmethod
-    def refused_under_linux(cls, point: Point) -> dict[str, bool]:
-        return {"tee=hyperenclave without place=host": point.settings["place"] != "host"}
+    def peer(cls, program: Program, settings: Values) -> int:
+        return PEER_BY_SOCKETS if settings["host"] == "linux" and program.tcp_port else 1
 
     @classmethod
     def measured(cls, image: bytes, turn: int, settings: Values) -> bytes:

@@ -15,3 +15,5 @@ class EnclaveMode(IntEnum):
     MODE_HU = 1
     MODE_P = 2
     MODES = 3
+
+PEER_BY_SOCKETS = 2

@@ -26,6 +26,7 @@ from teesim.settings.declarations import MOST_POOL, NO_DESIGN, show
 from teesim.settings.ignoring import ONLY_FOR_ENCLAVES, Ignored
 from teesim.settings.memory_map import is_narrow
 from teesim.settings.point import DEFAULTS, Point
+from teesim.settings.workloads import load_workload
 
 # What Linux learns of the machine as it boots, and would not notice changing while it slept.
 SEEN_AT_BOOT = ("harts", "isa", "timer.frequency", "mmu.address_bits", "tlb.asids")
@@ -33,8 +34,22 @@ SEEN_AT_BOOT = ("harts", "isa", "timer.frequency", "mmu.address_bits", "tlb.asid
 AS_AT_BOOT = ("memory.address_bits", "core.time_csr")
 
 
+def _needs_runtime(settings: Values) -> bool:
+    """A process of Linux's has no calls for comm/, no application to enter it, and no pool."""
+    if settings["memory.reclaim"]:
+        return True
+    names = settings["workload"]
+    workloads = map(load_workload, [names] if isinstance(names, str) else names or [])
+    return any(each.grouping or (each.client and not each.tcp_port) for each in workloads)
+
+
+def _is_plain(settings: Values) -> bool:
+    """Linux has the machine to itself. Otherwise, enclaves with no design are only unprotected."""
+    return bool(settings["tee"] == NO_DESIGN and not _needs_runtime(settings))
+
+
 def _has_processes(settings: Values) -> bool:
-    return bool(settings["place"] == "host" or settings["tee"] == NO_DESIGN)
+    return bool(settings["place"] == "host" or _is_plain(settings))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,17 +62,17 @@ class Linux(Kernel):
     def implied(cls, settings: Values, given: Values) -> dict[str, Any]:
         hardware = {key: given.get(key, DEFAULTS[key]) for key in AS_AT_BOOT}
         # With no design, a server and its client are both processes, side by side.
-        return hardware | ({"client": "enclave"} if settings["tee"] == NO_DESIGN else {})
+        return hardware | ({"client": "enclave"} if _is_plain(settings) else {})
 
     @classmethod
     def moot(cls, settings: Values) -> Ignored:
         unused = ONLY_FOR_ENCLAVES | {"runtime.pages", "client", "firmware.bytewise"}
-        return {"host": unused} if settings["tee"] == NO_DESIGN else {}
+        return {"host": unused} if _is_plain(settings) else {}
 
     @classmethod
     def why_unsupported(cls, point: Point) -> str | None:
         settings, guests = point.effective, point.design.has_guests
-        tee, processes = f"tee={point.settings['tee']}", _has_processes(settings)
+        tee, processes = f"tee={point.settings['tee']}", _has_processes(point.settings)
         if guests and settings["memory.region"] < LEAST_GUEST:
             return f"Linux as a guest needs a memory.region of {show('memory.region', LEAST_GUEST)}"
         refused = {
@@ -68,9 +83,8 @@ class Linux(Kernel):
             f"{tee} with place=host": guests and processes,
             f"{tee} with attestation.nonce": guests and settings.get("attestation.nonce"),
             f"{tee} with a client on the host": guests and point.tcp_ports,
-            f"{tee} with a comm/ workload": point.grouping and (guests or processes),
-            "a client that has no port": 0 in point.tcp_ports,
-            "memory.reclaim": settings["memory.reclaim"],
+            f"{tee} with a comm/ workload": point.grouping and guests,
+            f"{tee} with memory.reclaim": guests and settings["memory.reclaim"],
             "memory.address_bits=32": is_narrow(settings),
             "core.time_csr=false": not settings["core.time_csr"],
         }
@@ -95,7 +109,7 @@ class Linux(Kernel):
             shape["isa"] = without_hypervisor(shape["isa"])
         else:
             firmware = once(build.build_monitor_on_opensbi, *plugins_of(point))
-        pool = settings["memory.pool"] if settings["tee"] == NO_DESIGN else None
+        pool = settings["memory.pool"] if _is_plain(settings) else None
         booted = once(_booted, once, pool, **shape)
         launcher = once(build.build_launcher, *build.launcher_part(point.design.base))
         processes = _has_processes(settings)

@@ -187,6 +187,29 @@ def test_enclaves_communicate(mechanism):
 
 
 @pytest.mark.thorough
+def test_parties_communicate_with_no_design():
+    result = run("comm/pairs", tee="none")
+    assert (result.exit_code, result.checker) == (0, "inactive") and "verified" in result.stdout
+
+
+@pytest.mark.parametrize("harts", first(1, [1, 2]))
+def test_linux_takes_memory_back_from_running_enclaves(harts):
+    small = {"memory.pool": "64MiB", "memory.reclaim": "32MiB", "runtime.verify": False}
+    result = run(
+        "rv8/sha512", small | {"memory.reclaim_at": "5ms"}, args=6000, enclaves=2, harts=harts
+    )
+    assert (result.status, result.checker) == ("ok", "active"), result.reason
+    assert hashlib.sha512(bytes(64 * 6000)).hexdigest() in result.stdout
+    assert result.counters["memory.migrated_chunks"] > 0
+
+
+@pytest.mark.thorough
+def test_memory_that_is_asked_for_too_late_is_an_error():
+    late = {"memory.reclaim": "4MiB", "memory.reclaim_at": "1s"}
+    assert "ended before memory.reclaim_at" in run("micro/hello", late).reason
+
+
+@pytest.mark.thorough
 def test_an_enclaves_threads_run_side_by_side():
     one, four = (run(musl_program("parallel"), harts=harts) for harts in (1, 4))
     assert (one.exit_code, four.exit_code) == (0, 0)
@@ -213,9 +236,7 @@ def test_linux_wakes_as_the_guest_of_hyperenclave(harts):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"tee": "hyperenclave"}, "without place=host"),
         ({"tee": "vm", "memory.region": "64MiB"}, "a memory.region of 256MiB"),
-        ({"memory.reclaim": "4MiB"}, "memory.reclaim"),
     ],
 )
 def test_what_cannot_run_there_is_unsupported(settings, words):

@@ -9,15 +9,6 @@ static struct application applications[MAX_ENCLAVES + 1] __attribute__((section(
 
 struct application *application_of(u64 enclave) { return &applications[enclave]; }
 
-enum enclave_mode mode_for(u64 turn) {
-    switch (settings.hyperenclave.mode) {
-    case HYPERENCLAVE_MODE_GU: return MODE_GU;
-    case HYPERENCLAVE_MODE_HU: return MODE_HU;
-    case HYPERENCLAVE_MODE_P: return MODE_P;
-    default: return turn % MODES;
-    }
-}
-
 void *application_memory(u64 size) {
     u64 address = memory_claim_small(size);
     if (!address) {
@@ -28,29 +19,22 @@ void *application_memory(u64 size) {
     return (void *)address;
 }
 
+static struct sbi_result by_ecall(u64 function, const u64 arguments[5]) {
+    return sbi_call(SBI_ENCLAVE, function, arguments);
+}
+
 struct sbi_result application_create(struct host_program program, enum enclave_mode mode) {
     struct sbi_result made = monitor_call(HYPER_ECREATE, program.input, program.input_size, mode);
     if (made.error)
         return made;
-    u64 marshalling_size = settings.hyperenclave.buffer;
     struct application *application = application_of(made.value);
-    *application = (struct application){
-        .id = made.value, .program = program, .buffer = application_memory(marshalling_size)};
-    application->buffer->for_programs =
-        (struct edge_shared){.enclave = made.value,
-                             .marshals = settings.hyperenclave.marshalling,
-                             .used = EDGE_RESERVED};
+    *application = (struct application){.id = made.value,
+                                        .program = program,
+                                        .buffer = application_memory(settings.hyperenclave.buffer)};
     for (u64 thread = 0; thread < MAX_HARTS; thread++)
         application->next[thread] = EDGE_ERESUME;
-    for (u64 offset = 0; !made.error && offset < program.runtime_size; offset += PAGE_SIZE)
-        made.error =
-            monitor_call(HYPER_EADD, made.value, offset, program.runtime + offset,
-                         min(program.runtime_size - offset, PAGE_SIZE), PAGE_REGULAR | PROT_ALL)
-                .error;
-    made.error =
-        made.error
-            ?: monitor_call(HYPER_EINIT, made.value, (u64)application->buffer, marshalling_size)
-                   .error;
+    made.error = add_and_initialise(by_ecall, made.value, program.runtime, program.runtime_size,
+                                    application->buffer);
     return made;
 }
 

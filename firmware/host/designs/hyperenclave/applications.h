@@ -2,8 +2,8 @@
  * ECALL of the enclave's client. Only creating and application_memory() have the host's lock. */
 #pragma once
 
-#include "common/designs/hyperenclave/calls.h"
 #include "host/builtin/design.h"
+#include "host/designs/hyperenclave/creation.h"
 
 struct application {
     u64 id;
@@ -23,7 +23,6 @@ void launch_monitor(u64 device_tree);
 
 /* applications.c */
 struct application *application_of(u64 enclave);
-enum enclave_mode mode_for(u64 turn);
 struct sbi_result application_create(struct host_program program, enum enclave_mode mode);
 /* Runs a thread of the enclave, and serves it, until it stops or it is `until`. Gives an enum stop.
  */

@@ -10,6 +10,8 @@
 #include "monitor/core/support/log.h"
 #include "monitor/designs/hyperenclave/hyperenclave.h"
 
+bool has_delegated;
+
 /* The host sees an enclave's output, so it may as well be the one to log it. */
 static long log_for(const struct enclave *enclave, u64 kind, struct span text) {
     if (!is_output(kind))
@@ -43,6 +45,10 @@ static struct sbi_result manage(u64 function, const u64 *argument) {
 static void host_call(struct frame *frame, u64 function) {
     if (function == CALL_ENTER || function == EDGE_ERESUME || function == EDGE_EENTER)
         enter_thread(function, false);
+    else if (function == HYPER_DELEGATE)
+        has_delegated = true, answer(frame, only(SBI_OK));
+    else if (function == CALL_FINISH && has_delegated)
+        log_counters(), log_and_power_off(0);
     else if (function == GUESTS_LOG || (function >= HYPER_ECREATE && function <= HYPER_INTERRUPT))
         answer(frame, manage(function, frame->a));
     else if (function == CALL_CREATE)
@@ -90,12 +96,24 @@ void serve_supervisor_call(void) {
     struct enclave *caller = this_hart()->enclave;
     struct frame *frame = &this_hart()->frame;
     u64 extension = frame->a[7], function = frame->a[6];
+    if (extension == SBI_FENCE || (extension == SBI_ENCLAVE && function == CALL_FENCE))
+        note_remote_fence();
     if (extension == SBI_TPM && !caller)
         answer(frame, only(pass_to_tpm(function, frame->a[0], frame->a[1])));
     else if (extension != SBI_ENCLAVE)
         serve_call();
     else
         caller ? enclave_call(caller, frame, function) : host_call(frame, function);
+}
+
+/* A process is known by its page tables, since its ASID may change. */
+static bool is_driver(void) {
+    static u64 drivers_root;
+    u64 root = root_in(csr_read(vsatp)), known = __atomic_load_n(&drivers_root, __ATOMIC_RELAXED);
+    if (!known && __atomic_compare_exchange_n(&drivers_root, &known, root | 1, false,
+                                              __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        return true;
+    return known == (root | 1);
 }
 
 /* It may come from user mode, past a supervisor that would have to be asked for anything else. */
@@ -105,12 +123,10 @@ void serve_program_call(void) {
     u64 function = frame->a[6];
     if (caller && (function == EDGE_EEXIT || function == EDGE_EGETKEY))
         enclave_call(caller, frame, function);
+    else if (!caller && has_delegated && is_driver())
+        host_call(frame, function);
     else if (!caller && (function == EDGE_EENTER || function == EDGE_ERESUME))
         enter_thread(function, true);
-    else if (!caller && host_is_linux && function == CALL_LOG)
-        serve_call();
-    else if (!caller && host_is_linux && function == CALL_FINISH)
-        log_counters(), log_and_power_off(0);
     else
         answer(frame, only(SBI_DENIED));
 }

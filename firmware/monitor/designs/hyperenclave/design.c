@@ -1,16 +1,14 @@
 /* HyperEnclave: the monitor is a hypervisor, and page tables that it alone keeps do the isolating.
  */
 #include "common/linux.h"
-#include "common/settings.h"
 #include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/pool.h"
 #include "monitor/designs/hyperenclave/hyperenclave.h"
 
 struct secs controls[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
-bool host_is_linux;
 
 static void init(void) {
-    host_is_linux = settings.linux.processes;
+    simulation_init();
     memory_init();
     keys_init();
 }
@@ -31,6 +29,7 @@ const struct design design = {
     .leave = leave,
     .grant = pool_claim_next,
     .revoke = memory_end,
+    .keeps_tlb = keeps_tlb,
     .update = update,
     .may_end_pool_at = may_end_pool_at,
 };
@@ -49,6 +48,20 @@ static void serve_enclave_exception(const struct enclave *enclave, struct fault 
         exit_for_exception(fault);
 }
 
+/* The built-in host hears of an interrupt at the enclave's next stop. Linux has to at once. */
+static void yield_to_host(void) {
+    struct hart *hart = this_hart();
+    if (has_delegated && hart->enclave && (host_is_called() || context_host_is_interrupted())) {
+        hart->pause_at = 0;
+        monitor_tick();
+    }
+}
+
+void serve_ipi(void) {
+    monitor_ipi();
+    yield_to_host();
+}
+
 void serve_exception(struct fault fault) {
     struct hart *hart = this_hart();
     if (fault.cause == CAUSE_VIRTUAL_INSTRUCTION)
@@ -61,11 +74,12 @@ void serve_exception(struct fault fault) {
         hart->frame.pc += 4;
         by_ecall ? serve_supervisor_call() : serve_program_call();
         deliver_pending();
+        yield_to_host();
     } else if (is_guest_fault(fault.cause)) {
         serve_guest_fault(fault);
     } else if (hart->enclave) {
         serve_enclave_exception(hart->enclave, fault);
-    } else if (!(host_is_linux && fault.cause == CAUSE_ILLEGAL_INSTRUCTION && open_counters())) {
+    } else if (!(has_delegated && fault.cause == CAUSE_ILLEGAL_INSTRUCTION && open_counters())) {
         context_pass_on(fault);
     }
 }

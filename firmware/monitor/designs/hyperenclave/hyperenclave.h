@@ -9,6 +9,7 @@
 struct tcs {
     enum edge_stop stop; /* why it is out, if it waits for EDGE_EENTER */
     bool for_application, in_first_phase;
+    u16 hart_bit; /* in a simulation, of where it ran last */
     struct fault exception;
 };
 
@@ -54,4 +55,9 @@ struct sbi_result egetkey(const struct enclave *enclave, u64 word);
 /* calls.c */
 void serve_supervisor_call(void);
 void serve_program_call(void);
-extern bool host_is_linux;
+extern bool has_delegated; /* by HYPER_DELEGATE */
+
+/* simulation.c */
+void simulation_init(void);
+void note_remote_fence(void);
+bool keeps_tlb(struct enclave *enclave, bool entering);

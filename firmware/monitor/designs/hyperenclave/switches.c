@@ -78,8 +78,17 @@ void eexit(u64 stop, u64 target) {
 
 /* The host learns that there was one, and nothing about it. */
 void exit_for_exception(struct fault fault) {
-    tcs_of(this_hart()->thread)->exception = fault;
+    struct thread *thread = this_hart()->thread;
+    struct frame *frame = &this_hart()->frame;
+    u64 enclave = thread->enclave->id, number = thread->number;
+    tcs_of(thread)->exception = fault;
     leave_for(EDGE_EXCEPTION);
+    if (has_delegated && frame->a[1] == EDGE_EXCEPTION) {
+        frame->pc -= 4;
+        frame->a[0] = enclave;
+        frame->a[1] = number;
+        context_pass_on((struct fault){CAUSE_ILLEGAL_INSTRUCTION, 0});
+    }
 }
 
 /* At the runtime's return to the program, which it makes again once it is resumed. */

@@ -243,7 +243,7 @@ SYSTEM_CALL(203, connect, u64 descriptor, u64 place, u64 size) {
     TRY((u32)size > LARGEST_ADDRESS                ? -EINVAL
         : space_touch(place, (u32)size, PROT_READ) ? 0
                                                    : -EFAULT);
-    struct socket *socket = AS_SOCKET(file);
+    struct socket *socket = AS_OWN_SOCKET(file);
     TRY((u32)size < sizeof family ? -EINVAL : copy_in(&family, place, sizeof family));
     if (!has_connections(socket))
         return connect_datagrams(socket, family ? name : (struct vector){});
@@ -253,14 +253,14 @@ SYSTEM_CALL(203, connect, u64 descriptor, u64 place, u64 size) {
 }
 
 SYSTEM_CALL(200, bind, u64 descriptor, u64 place, u64 size) {
-    struct socket *socket = AS_SOCKET(FILE_AT(descriptor));
+    struct socket *socket = AS_OWN_SOCKET(FILE_AT(descriptor));
     struct address address;
     return read_address(&address, socket, (struct vector){place, size})
                ?: bind_to(socket, &address);
 }
 
 SYSTEM_CALL(201, listen, u64 descriptor, u64 backlog) {
-    struct socket *socket = AS_SOCKET(FILE_AT(descriptor));
+    struct socket *socket = AS_OWN_SOCKET(FILE_AT(descriptor));
     if (!has_connections(socket))
         return -EOPNOTSUPP;
     if (socket->state > LISTENING || socket->connect_unanswered ||
@@ -280,7 +280,7 @@ SYSTEM_CALL(201, listen, u64 descriptor, u64 backlog) {
 SYSTEM_CALL(242, accept4, u64 descriptor, u64 place, u64 size_address, u64 flags) {
     struct file *file = FILE_OF_CALL(descriptor);
     TRY((u32)flags & ~(O_NONBLOCK | O_CLOEXEC) ? -EINVAL : descriptor_free(0));
-    struct socket *listener = AS_SOCKET(file);
+    struct socket *listener = AS_OWN_SOCKET(file);
     if (listener->state != LISTENING)
         return has_connections(listener) ? -EINVAL : -EOPNOTSUPP;
     if (!listener->arrived.first && is_unix(listener) && listener->shutdown & NO_RECEIVING &&
@@ -304,12 +304,12 @@ SYSTEM_CALL(202, accept, u64 descriptor, u64 place, u64 size_address) {
 }
 
 SYSTEM_CALL(204, getsockname, u64 descriptor, u64 place, u64 size_address) {
-    const struct socket *socket = AS_SOCKET(FILE_AT(descriptor));
+    const struct socket *socket = AS_OWN_SOCKET(FILE_AT(descriptor));
     return write_address(socket, &socket->local, place, size_address);
 }
 
 SYSTEM_CALL(205, getpeername, u64 descriptor, u64 place, u64 size_address) {
-    const struct socket *socket = AS_SOCKET(FILE_AT(descriptor));
+    const struct socket *socket = AS_OWN_SOCKET(FILE_AT(descriptor));
     if (socket->family != AF_NETLINK && (socket->state != CONNECTED || has_ended(socket)))
         return -ENOTCONN;
     return write_address(socket, &socket->remote, place, size_address);
@@ -325,7 +325,7 @@ static void finish_sending(struct socket *socket) {
 }
 
 SYSTEM_CALL(210, shutdown, u64 descriptor, u64 how) {
-    struct socket *socket = AS_SOCKET(FILE_AT(descriptor));
+    struct socket *socket = AS_OWN_SOCKET(FILE_AT(descriptor));
     enum shutdown added = how + 1;
     if ((u32)how >= SHUT_DOWN || socket->family == AF_NETLINK)
         return socket->family == AF_NETLINK ? -EOPNOTSUPP : -EINVAL;

@@ -130,8 +130,13 @@ static u64 *timeout_for(struct socket *socket, u32 name) {
     return &socket->file.timeouts[name == SO_SNDTIMEO || name == SO_SNDTIMEO_NEW];
 }
 
+bool is_time_limit(u32 level, u32 name) {
+    return level == SOL_SOCKET && (name == SO_RCVTIMEO || name == SO_SNDTIMEO ||
+                                   name == SO_RCVTIMEO_NEW || name == SO_SNDTIMEO_NEW);
+}
+
 SYSTEM_CALL(208, setsockopt, u64 descriptor, u64 level, u64 name, u64 place, u64 size) {
-    struct socket *socket = AS_SOCKET(FILE_AT(descriptor));
+    struct socket *socket = AS_OWN_SOCKET(FILE_AT(descriptor));
     int value = 0;
     if ((int)size < 0 || !has_level(socket, level))
         return (int)size < 0 ? -EINVAL : is_unix(socket) ? -EOPNOTSUPP : -ENOPROTOOPT;
@@ -215,7 +220,7 @@ static long get_option(struct socket *socket, u32 level, u32 name, union value *
 }
 
 SYSTEM_CALL(209, getsockopt, u64 descriptor, u64 level, u64 name, u64 place, u64 size_address) {
-    struct socket *socket = AS_SOCKET(FILE_AT(descriptor));
+    struct socket *socket = AS_OWN_SOCKET(FILE_AT(descriptor));
     union value value = {.info = {}};
     int size;
     if (!has_level(socket, level))

@@ -125,9 +125,17 @@ static long check_kind(u32 family, u32 type, u32 protocol) {
     }
 }
 
-SYSTEM_CALL(198, socket, u64 family, u64 type, u64 protocol) {
-    return descriptor_add(&socket_new(family, TRY(check_kind(family, type, protocol)), type)->file,
-                          type);
+[[gnu::weak]] bool design_starts_sockets(void) { return false; }
+[[gnu::weak]] long design_tcp_socket(enum domain, u64) { return -EAFNOSUPPORT; }
+[[gnu::weak]] bool design_socket_call(struct socket *, long *) { return false; }
+
+static bool has_designs_sockets;
+
+SYSTEM_CALL(198, socket, u64 family, u64 flags, u64 protocol) {
+    enum socket_type type = TRY(check_kind(family, flags, protocol));
+    if (has_designs_sockets && type == SOCK_STREAM && (u32)family != AF_UNIX)
+        return design_tcp_socket(family, flags);
+    return descriptor_add(&socket_new(family, type, flags)->file, flags);
 }
 
 SYSTEM_CALL(199, socketpair, u64 family, u64 flags, u64 protocol, u64 address) {
@@ -159,6 +167,7 @@ static void forget_waiters(struct file *file) {
 void module_start(void) {
     file_hooks.tell_waiters = tell_waiters;
     file_hooks.forget_waiters = forget_waiters;
-    if (launch.has_peer)
+    has_designs_sockets = design_starts_sockets();
+    if (launch.has_peer && !has_designs_sockets)
         bridge_start();
 }

@@ -150,10 +150,26 @@ struct socket *socket_new(enum domain family, enum socket_type type, u64 flags);
 #define AS_SOCKET(found)                                                                           \
     ({                                                                                             \
         struct file *candidate = (found);                                                          \
-        if (candidate->kind != &socket_kind)                                                       \
+        if (candidate->kind->mode != S_IFSOCK)                                                     \
             return -ENOTSOCK;                                                                      \
         socket_of(candidate);                                                                      \
     })
+/* Likewise, and returns what a design gives if the socket is one of its own kind. */
+#define AS_OWN_SOCKET(found)                                                                       \
+    ({                                                                                             \
+        struct socket *own = AS_SOCKET(found);                                                     \
+        long designs;                                                                              \
+        if (own->file.kind != &socket_kind && design_socket_call(own, &designs))                   \
+            return designs;                                                                        \
+        own;                                                                                       \
+    })
+
+/* A design may put sockets of its own kind in place of TCP's, and of the bridge. Each of those
+ * begins with a struct socket. The first of these says whether it does so. */
+bool design_starts_sockets(void);
+long design_tcp_socket(enum domain family, u64 flags); /* gives its descriptor */
+/* For the current call, unless that moves bytes. Says whether it has served it. */
+bool design_socket_call(struct socket *socket, long *result);
 
 /* addresses.c */
 long read_address(struct address *address, const struct socket *socket, struct vector name);
@@ -222,6 +238,7 @@ void open_envelope(const struct socket *socket, const struct datagram *datagram,
 
 /* options.c and interfaces.c */
 void set_default_options(struct socket *socket);
+bool is_time_limit(u32 level, u32 name); /* of reading or writing */
 long answer_netlink(struct socket *socket, const struct datagram *request);
 long control_interface(u32 request, u64 address);
 

@@ -1,4 +1,5 @@
 /* The calls that move bytes from one file to another. */
+#include "runtime/loading/launch.h"
 #include "runtime/modules/vfs/pipes.h"
 
 enum { SPLICE_NONBLOCK = 2, SPLICE_ALL = 15 };
@@ -38,7 +39,25 @@ static long move(const struct side *side, bool writing, const void *bytes, u64 s
     return transfer.done ? (long)transfer.done : error;
 }
 
-/* At most a page. Sets `hindrance` to the file whose error it gives. */
+/* For a design's own socket, to which each transfer leaves the enclave. The first page is there. */
+static long send_pages(const struct side *from, struct file *socket, u64 size) {
+    struct vector pages[32];
+    struct transfer transfer = {socket, true, .own_memory = true, .rest = pages, .end = pages};
+    size = min(size, from->file->object->size - from->position);
+    for (u64 count = 0; count < COUNT_OF(pages) && transfer.left < size; count++, transfer.end++) {
+        u64 at = from->position + transfer.left;
+        struct page page = pages_find(&from->file->object->pages, at);
+        if (!*page.entry)
+            break;
+        pages[count] =
+            (struct vector){frame_of(page) + at % page.size, in_one_page(at, size - transfer.left)};
+        transfer.left += pages[count].size;
+    }
+    long error = transfer_try(&transfer);
+    return transfer.done ? (long)transfer.done : error;
+}
+
+/* Mostly a page at most. Sets `hindrance` to the file whose error it gives. */
 static long relay_piece(const struct side *from, const struct side *to, u64 size,
                         struct file **hindrance) {
     static u8 bounce[PAGE_SIZE];
@@ -54,6 +73,8 @@ static long relay_piece(const struct side *from, const struct side *to, u64 size
     if (source->kind == &regular_kind && from->position < source->object->size &&
         source->object != to->file->object) {
         struct page page = pages_find(&source->object->pages, from->position);
+        if (*page.entry && launch.has_peer > 1 && to->file->kind->mode == S_IFSOCK)
+            return send_pages(from, to->file, size);
         if (*page.entry)
             return move(
                 to, true, (const void *)(frame_of(page) + from->position % page.size),
