@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart notebooks test test-all pins sanitise lint format benchmark docs layouts accuracy crosscheck compile_commands.json
+.PHONY: quickstart notebooks test test-all test-gem5 pins sanitise lint format benchmark docs layouts accuracy crosscheck compile_commands.json
 
 quickstart: .venv/.teesim
 	$(BIN)/teesim reproduce coffer/fig8 --no-packages
@@ -14,6 +14,10 @@ test: .venv/.test
 
 test-all: .venv/.test
 	$(BIN)/pytest -n auto -m ""
+
+test-gem5: .venv/.test
+	$(if $(TEESIM_GEM5),,$(error set TEESIM_GEM5 to your gem5, as docs/guides/gem5.md says))
+	$(BIN)/pytest -n auto -m "" tests/backends/gem5
 
 pins: .venv/.teesim
 	$(BIN)/python -m tests.support.pins

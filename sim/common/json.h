@@ -12,7 +12,7 @@ using Members = std::map<std::string, Json>;
 inline Json json(u64 number) { return std::to_string(number); }
 inline Json word(const std::string &text) { return '"' + text + '"'; }
 
-template <typename Items, typename Write> Json joined(const Items &items, Write write) {
+template <typename Items, typename Write> Json separated(const Items &items, Write write) {
     Json text;
     for (const auto &item : items)
         text += (text.empty() ? "" : ",") + write(item);
@@ -20,14 +20,14 @@ template <typename Items, typename Write> Json joined(const Items &items, Write 
 }
 
 template <typename Items, typename Write> Json array(const Items &items, Write write) {
-    return "[" + joined(items, write) + "]";
+    return "[" + separated(items, write) + "]";
 }
 
 inline Json row(std::initializer_list<u64> numbers) { return array(numbers, json); }
 
 inline Json object(const Members &members) {
     const auto write = [](const auto &member) { return word(member.first) + ":" + member.second; };
-    return "{" + joined(members, write) + "}";
+    return "{" + separated(members, write) + "}";
 }
 
 inline Json counters(const Counters &values) {

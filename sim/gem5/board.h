@@ -13,7 +13,8 @@ namespace teesim {
 class Board final : public gem5::BasicPioDevice {
 public:
     Board(const Params &params, Machine &machine)
-        : BasicPioDevice(params, machine.ram.base), machine(machine) {
+        : BasicPioDevice(params, machine.ram.base), machine(machine),
+          due(machine.harts.size(), ~u64{0}) {
         machine.system = params.system;
         for (unsigned hart = 0; hart < machine.harts.size(); ++hart)
             alarms.emplace_back([this, hart] { set_line(hart, timer_line, true); }, "alarm");
@@ -44,6 +45,8 @@ public:
             machine.console.print(static_cast<char>(value));
         else if (address == FINISHER_BASE || address == HIGH_FINISHER_BASE)
             power_off(value);
+        else if (address == time)
+            set_time(value);
         else if (const u64 hart = (address - CLINT_BASE) / sizeof(u32); hart < alarms.size())
             set_line(hart, software_line, value & 1);
         else if (const u64 hart = (address - comparators) / sizeof(u64); hart < alarms.size())
@@ -62,8 +65,14 @@ private:
         raised ? core->postInterrupt(0, line, 0) : core->clearInterrupt(0, line, 0);
     }
 
-    void set_alarm(unsigned hart, u64 due) {
-        const u64 cycle = machine.cycle_of_timer(due);
+    void set_time(u64 ticks) {
+        machine.set_timer(ticks);
+        for (unsigned hart = 0; hart < due.size(); ++hart)
+            set_alarm(hart, due[hart]);
+    }
+
+    void set_alarm(unsigned hart, u64 ticks) {
+        const u64 cycle = machine.cycle_of_timer(due[hart] = ticks);
         set_line(hart, timer_line, cycle <= machine.now());
         if (alarms[hart].scheduled())
             deschedule(alarms[hart]);
@@ -78,6 +87,7 @@ private:
     }
 
     Machine &machine;
+    std::vector<u64> due; // mtimecmp
     std::deque<gem5::EventFunctionWrapper> alarms;
 };
 

@@ -15,6 +15,8 @@ namespace riscv = gem5::RiscvISA;
 class Registers final : public riscv::ISA {
 public:
     Registers(const Params &params, Hart &hart) : ISA(params), hart(hart), known(riscv::CSRData) {
+        if (!hart.machine.settings.core.time_csr)
+            known.erase(riscv::CSR_TIME);
         for (const auto &[number, mechanism] : hart.csrs) {
             known.erase(number);
             known.emplace(number,

@@ -86,7 +86,7 @@ void Hart::retag_for(const gem5::StaticInst &store) {
 }
 
 void Hart::retire(const gem5::StaticInst &instruction, u64 its_pc, bool speculates) {
-    constexpr u32 slti_of_zero = 0x2013, wfi = 0x10500073;
+    constexpr u32 slti_of_zero = 0x2013, mret = 0x30200073, wfi = 0x10500073;
     if (instruction.isMicroop() && !instruction.isLastMicroop())
         return;
     const u32 bits = static_cast<const riscv::RiscvStaticInst &>(instruction).machInst.instBits;
@@ -101,7 +101,7 @@ void Hart::retire(const gem5::StaticInst &instruction, u64 its_pc, bool speculat
     }
     if (speculates && instruction.isStore() && protection.retags(Access::Store))
         retag_for(instruction);
-    machine.note_instruction(*this, pc);
+    machine.note_instruction(*this, pc, mode == riscv::PRV_M || bits == mret);
     if (const i32 kind = bits >> 20; (bits & low_bits(20)) == slti_of_zero && kind >= MARK_PHASE)
         machine.note_mark(*this, kind);
 }
@@ -118,6 +118,7 @@ void Hart::note_trap(u64 cause, u64 its_pc, u64 value) {
     ++(static_cast<i64>(cause) < 0 ? interrupts : exceptions);
     ipis += cause == machine_software_interrupt;
     protection.note_trap(cause);
+    machine.replay.trap(cause);
     if (const u64 count = instructions(); std::exchange(instructions_at_trap, count) != count)
         traps_in_row = 0;
     if (traps_in_row++ == 0)

@@ -9,9 +9,8 @@
 #include "sim/system.hh"
 
 #include "models/memory/encryption/encryption.h"
-#include "sim/common/activities.h"
-#include "sim/common/attribution.h"
-#include "sim/common/region.h"
+#include "sim/common/measurement.h"
+#include "sim/common/replay.h"
 #include "sim/gem5/hart.h"
 
 namespace teesim {
@@ -22,10 +21,11 @@ public:
 
     u64 now() const { return gem5::curTick() / period; }
     u64 timer() const;
+    void set_timer(u64 time);
     u64 cycle_of_timer(u64 time) const; // the first at which it shows that, or `never`
 
     void power_on();
-    void note_instruction(Hart &hart, u64 pc);
+    void note_instruction(Hart &hart, u64 pc, bool in_machine_mode);
     void note_mark(Hart &hart, i32 kind);
     void end(const std::string &reason); // the first reason stands
     void note_switch();
@@ -43,6 +43,7 @@ public:
                        // once
     std::optional<Encryption> encryption;
     std::deque<Hart> harts;
+    Replay replay;
 
     bool detailed = false, wants_detail = false;
     std::string ending;
@@ -53,14 +54,12 @@ private:
     Totals totals();
     void choose_core();
 
-    Attribution attribution;
-    Activities activities;
-    Region region;
+    Measurement measurement;
     const bool times_setup;
     const u64 frequency, timer_frequency;
     u64 instructions_left;
     const Hart *latest = nullptr;
-    u64 ownership_changes = 0;
+    u64 timer_offset = 0;
 };
 
 } // namespace teesim

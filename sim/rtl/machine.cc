@@ -15,10 +15,17 @@ constexpr u64 most_misses_in_instruction = 4096, slowest_hit = 100;
 } // namespace
 
 Machine::Machine(const Settings &settings)
-    : board(settings, clock), settings(settings), ports{Port(board), Port(board)}, region(settings),
+    : board(settings, clock), settings(settings), ports{Port(board), Port(board)},
+      measurement(
+          settings, [this] { return totals(); },
+          [this](Range bytes) {
+              return std::vector(board.at(bytes.base), board.at(bytes.base) + bytes.size);
+          }),
       pc(settings.boot.entry) {
-    activities.add_hart(clock, owners);
-    board.console.on_print = [this](char character) { region.note_character(character); };
+    measurement.activities.add_hart(clock, owners);
+    board.console.on_print = [this](char character) {
+        measurement.region.note_character(character);
+    };
 }
 
 std::string Machine::run() {
@@ -56,7 +63,7 @@ void Machine::run_cycle(const FromCore &from) {
     if (from.trap)
         take_trap(from);
     settle_marks(from);
-    follow_region();
+    measurement.follow_region();
     for (const auto &[name, count] : event_names)
         events.*count += from.events.*count;
 }
@@ -96,7 +103,7 @@ const char *Machine::ending(const FromCore &from) {
         return "replayed";
     if (trap_row > longest_trap_row)
         return "trap-loop";
-    if (region.ends_run())
+    if (measurement.region.ends_run())
         return "roi.stop";
     if (limit.instructions && instructions >= limit.instructions)
         return "limit.instructions";

@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "sim/common/measured.h"
+#include "sim/common/measurement.h"
 #include "sim/common/replay.h"
 #include "sim/rtl/port.h"
 
@@ -31,10 +31,8 @@ public:
     Board board;
 
 private:
-    struct Mark {
-        u64 kind, a0, a1;
+    struct PendingMark : Mark {
         u64 awaited; // as in FromCore
-        bool from_monitor;
     };
     // Of an instruction that jumps to itself.
     struct Spin {
@@ -54,7 +52,6 @@ private:
     void settle_marks(const FromCore &from);
     void note_mark(const Mark &mark);
     void update_owner();
-    void follow_region();
     Totals totals() const;
 
     const Settings &settings;
@@ -62,18 +59,13 @@ private:
     ToCore to{};
     std::array<Port, 2> ports;
 
-    Attribution attribution{1};
-    Activities activities;
-    Region region;
+    Measurement measurement;
     Replay replay{settings};
     OwnerAccount owners;
-    std::deque<Mark> marks; // whose operands have yet to come
-    std::array<std::vector<u8>, 2> counters_at_bounds;
-    u64 most_alive_in_region = 0;
+    std::deque<PendingMark> marks; // whose operands have yet to come
 
     u64 pc, privilege = 3; // of the latest instruction
     u64 instructions = 0, exceptions = 0, interrupts = 0, ipis = 0, misaligned = 0, tlb_fences = 0;
-    u64 ownership_changes = 0;
     Events events{};
 
     Counters first_trap{{"cause", 0}, {"value", 0}, {"pc", 0}}; // of the latest row of traps

@@ -23,15 +23,16 @@ void Machine::retire(const Retired &retired, const FromCore &from) {
         update_owner();
 
     // On Spike, a pc is reached before its instruction runs.
-    region.note_pc(pc);
-    follow_region();
+    measurement.region.note_pc(pc);
+    measurement.follow_region();
     replay.retire(pc, privilege == machine_mode, busy_cycles(clock));
     ++instructions;
     trap_row = quiet_cycles = 0;
     tlb_fences += is_tlb_fence(retired.instruction);
     if (is_mark(retired.instruction))
-        marks.push_back({retired.instruction >> 20, retired.a0, retired.a1, from.awaited,
-                         privilege == machine_mode});
+        marks.push_back({{static_cast<i32>(retired.instruction >> 20), retired.a0, retired.a1,
+                          privilege == machine_mode},
+                         from.awaited});
 }
 
 void Machine::take_trap(const FromCore &from) {
@@ -49,10 +50,10 @@ void Machine::take_trap(const FromCore &from) {
 
 // A mark does not read its operands, so it may retire before a divide or a load has written them.
 void Machine::settle_marks(const FromCore &from) {
-    for (Mark &mark : marks) {
+    for (PendingMark &mark : marks) {
         const u64 come = mark.awaited & ~from.awaited;
-        mark.a0 = come & 1 ? from.retired[0].a0 : mark.a0;
-        mark.a1 = come & 2 ? from.retired[0].a1 : mark.a1;
+        mark.first = come & 1 ? from.retired[0].a0 : mark.first;
+        mark.second = come & 2 ? from.retired[0].a1 : mark.second;
         mark.awaited &= from.awaited;
     }
     for (; !marks.empty() && !marks.front().awaited; marks.pop_front())
@@ -60,47 +61,20 @@ void Machine::settle_marks(const FromCore &from) {
 }
 
 void Machine::note_mark(const Mark &mark) {
-    const u64 now = clock.now();
-    if (mark.kind == MARK_PHASE) {
-        attribution.begin_phase(0, now, mark.a0, mark.a1, now, [this] { return totals(); });
-        if (mark.a1 >= PHASE_DESTROY)
-            alarms.erase(mark.a0);
-    } else if (mark.kind == MARK_DOMAIN && mark.a0 <= MARK_MONITOR) {
-        attribution.switch_domain(0, now, mark.a0, now);
-        activities.account(0);
-        owners.domain = mark.a0;
+    measurement.note_mark(mark, 0, clock.now(), clock.now());
+    if (mark.changes_domain()) {
+        owners.domain = mark.first;
         update_owner();
-    } else if (mark.kind == MARK_REGION) {
-        region.note_mark(mark.a0 != 0);
-        activities.note_region(mark.a0 != 0, now);
-    } else if (mark.kind == MARK_ACTIVITY) {
-        activities.note_activity(0, mark.a0);
-    } else if (mark.kind == MARK_CHORE) {
-        attribution.note_chore(0, now, mark.a0, mark.a1 != 0, now);
-    } else if (mark.kind == MARK_ALARM && mark.a1) {
-        alarms.insert(mark.a0);
-    } else if (mark.kind == MARK_ALARM) {
-        alarms.erase(mark.a0);
-    } else if (mark.kind == MARK_OWNER) {
-        ownership_changes += mark.from_monitor;
+    } else if (mark.kind == MARK_ALARM && mark.second) {
+        alarms.insert(mark.first);
+    } else if (mark.kind == MARK_ALARM ||
+               (mark.kind == MARK_PHASE && mark.second >= PHASE_DESTROY)) {
+        alarms.erase(mark.first);
     }
 }
 
 void Machine::update_owner() {
     owners.update(clock, {static_cast<Privilege>(privilege)}, privilege == machine_mode, pc);
-}
-
-void Machine::follow_region() {
-    if (region.awaits_totals()) {
-        unsigned bound = region.bounds_in_effect();
-        region.note_totals(totals());
-        for (; bound < region.bounds_in_effect() && settings.boot.counters_size; ++bound) {
-            const u8 *table = board.at(settings.boot.counters);
-            counters_at_bounds[bound].assign(table, table + settings.boot.counters_size);
-        }
-    }
-    if (region.open())
-        most_alive_in_region = std::max(most_alive_in_region, attribution.alive);
 }
 
 Totals Machine::totals() const {
@@ -111,24 +85,20 @@ Totals Machine::totals() const {
                        {"traps.interrupts", interrupts},
                        {"traps.ipis", ipis},
                        {"traps.misaligned", misaligned},
-                       {"tlb.fences", tlb_fences},
-                       {"memory.ownership_changes", ownership_changes}};
+                       {"tlb.fences", tlb_fences}};
     for (const auto &[name, count] : event_names)
         totals.counters[name] = events.*count;
     owners.report(clock, totals.owners);
     board.dram.report(totals.counters);
-    attribution.report(totals);
+    measurement.add_to(totals);
     return totals;
 }
 
 Members Machine::report(const std::string &ending) {
-    Members members = measured(totals(), attribution, activities, region);
-    const auto bytes = [](const auto &table) { return array(table, json); };
+    Members members = measurement.report();
     members.insert({
         {"ending", word(ending)},
         {"exit_code", board.exit_code ? json(*board.exit_code) : "null"},
-        {"counters_at_bounds", array(counters_at_bounds, bytes)},
-        {"most_alive_in_region", json(most_alive_in_region)},
         {"last_trap", counters(first_trap)},
         {"replay", replay.report()},
         {"storage_bits", "null"},

@@ -23,14 +23,17 @@ Machine::Machine(const Settings &settings)
     : ram({settings.boot.ram_base, settings.boot.ram_size}), console(settings),
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
       peripherals(settings, board, harts, shared), checker(settings, ram, harts),
-      attribution(harts.slots.size()), region(settings), samples(settings.trace.interval),
-      replay(settings), handovers(settings), htif(settings, ram, console),
+      measurement(
+          settings, [this] { return totals(); },
+          [this](Range bytes) {
+              return std::vector(ram.at(bytes.base), ram.at(bytes.base) + bytes.size);
+          }),
+      samples(settings.trace.interval), replay(settings), handovers(settings),
+      htif(settings, ram, console),
       injector(settings, harts.current->hart, peripherals, shared.encryption.get()),
       idle_watch(settings.limit.idle), alarms(settings.boot.built_in_host),
-      firmware_counters{settings.boot.counters, settings.boot.counters_size},
       instruction_limit(limit_or_never(settings.limit.instructions)),
-      cycle_limit(limit_or_never(settings.limit.seconds)),
-      measures_enclaves(settings.boot.enclaves) {
+      cycle_limit(limit_or_never(settings.limit.seconds)), has_our_monitor(settings.boot.enclaves) {
     if (shared.encryption && harts.tags && settings.rvas.enabled)
         shared.encryption->tags = &*harts.tags;
     if (settings.trace.profile)
@@ -40,21 +43,21 @@ Machine::Machine(const Settings &settings)
     if (settings.trace.accesses)
         accesses.emplace(settings, harts);
     console.on_print = [this](char character) {
-        region.note_character(character);
+        measurement.region.note_character(character);
         // What our monitor prints is its log, which holds whatever the programs wrote.
-        if (!measures_enclaves || !harts.current->hart.in_monitor())
+        if (!has_our_monitor || !harts.current->hart.in_monitor())
             panic_watch.see(character);
     };
     for (HartSlot &slot : harts.slots) {
         Hart &hart = slot.hart;
-        activities.add_hart(hart.clock, hart.owners);
+        measurement.activities.add_hart(hart.clock, hart.owners);
         hart.core.pc = settings.boot.entry;
         hart.core.x[a0] = hart.id;
         hart.core.x[a1] = settings.boot.device_tree;
         hart.core.x[a2] = settings.boot.next_stage;
         // Our firmware powers off through the finisher, so an audit does not need tohost.
         hart.doorbell = injector.mailbox.size ? injector.mailbox : htif.tohost;
-        hart.watched = region.watched_pcs();
+        hart.watched = measurement.region.watched_pcs();
         if (timeline)
             hart.on_event = [this, &hart](Event event) {
                 if (measuring)
@@ -66,7 +69,7 @@ Machine::Machine(const Settings &settings)
 }
 
 std::string Machine::run() {
-    region.note_pc(harts.current->hart.core.pc);
+    measurement.region.note_pc(harts.current->hart.core.pc);
     follow_measurement();
     const char *reason = nullptr;
     while (!reason)
@@ -145,7 +148,7 @@ void Machine::attend(HartSlot &slot) {
         }
         harts.notice_interrupts(hart.clock.now());
     }
-    region.note_pc(hart.core.pc);
+    measurement.region.note_pc(hart.core.pc);
     follow_measurement();
     if (hart.clock.now() >= handovers.next_due(hart))
         handovers.advance(hart, board, totals());
@@ -162,7 +165,7 @@ const char *Machine::ending(HartSlot &slot) {
         return "panic";
     if (htif.lacks_block)
         return "htif-block";
-    if (region.ends_run())
+    if (measurement.region.ends_run())
         return "roi.stop";
     if (harts.instructions() >= instruction_limit)
         return "limit.instructions";
@@ -190,9 +193,8 @@ Totals Machine::totals() const {
     harts.report(totals);
     shared.report(totals.counters);
     peripherals.report(totals.counters);
-    attribution.report(totals);
+    measurement.add_to(totals);
     report_plugins(totals.counters);
-    totals.counters["memory.ownership_changes"] = ownership_changes;
     return totals;
 }
 

@@ -11,9 +11,7 @@
 //   recorders/  profiles, timelines and traces
 #pragma once
 
-#include "sim/common/activities.h"
-#include "sim/common/attribution.h"
-#include "sim/common/region.h"
+#include "sim/common/measurement.h"
 #include "sim/common/replay.h"
 #include "sim/spike/checker/checker.h"
 #include "sim/spike/devices/htif.h"
@@ -41,18 +39,13 @@ public:
     Harts harts;
     Peripherals peripherals;
     Checker checker;
-    Attribution attribution;
-    Activities activities;
-    Region region;
+    Measurement measurement;
     std::optional<Profile> profile;
     std::optional<Timeline> timeline;
     std::optional<AccessRecorder> accesses;
     Samples samples;
     Replay replay;
     std::optional<u64> exit_code;
-    // The monitor's table of counters where the region of interest began and ended, if it has.
-    std::array<std::vector<u8>, 2> counters_at_bounds;
-    u64 most_alive_in_region = 0;
 
 private:
     bool begin_turn();
@@ -74,11 +67,10 @@ private:
     IdleWatch idle_watch;
     PanicWatch panic_watch;
     Alarms alarms;
-    Range firmware_counters;
     u64 instruction_limit, cycle_limit;
-    bool measures_enclaves; // and not the whole run, unless there is a region of interest
+    bool has_our_monitor;
     bool measuring = false;
-    u64 latest_event = 0, ownership_changes = 0;
+    u64 latest_event = 0;
 };
 
 } // namespace teesim

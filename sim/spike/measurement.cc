@@ -6,23 +6,14 @@ namespace teesim {
 void Machine::note_mark(Hart &hart, i32 kind) {
     const u64 *x = hart.core.x;
     latest_event = now();
+    const Mark mark{kind, x[a0], x[a1], hart.in_monitor()};
+    measurement.note_mark(mark, hart.id, hart.clock.now(), now());
     if (kind == MARK_PHASE) {
-        attribution.begin_phase(hart.id, hart.clock.now(), x[a0], x[a1], now(),
-                                [this] { return totals(); });
         hart.announce({Event::Phase, x[a0], x[a1]});
         if (x[a1] >= PHASE_DESTROY)
             alarms.note(x[a0], false);
-    } else if (kind == MARK_DOMAIN && x[a0] <= MARK_MONITOR) {
-        attribution.switch_domain(hart.id, hart.clock.now(), x[a0], now());
-        activities.account(hart.id);
+    } else if (mark.changes_domain()) {
         hart.enter_domain(x[a0]);
-    } else if (kind == MARK_REGION) {
-        region.note_mark(x[a0] != 0);
-        activities.note_region(x[a0] != 0, now());
-    } else if (kind == MARK_ACTIVITY) {
-        activities.note_activity(hart.id, x[a0]);
-    } else if (kind == MARK_CHORE) {
-        attribution.note_chore(hart.id, hart.clock.now(), x[a0], x[a1] != 0, now());
     } else if (kind == MARK_ALARM) {
         alarms.note(x[a0], x[a1] != 0);
     } else if (kind == MARK_EXIT) {
@@ -30,8 +21,7 @@ void Machine::note_mark(Hart &hart, i32 kind) {
     } else if (kind == MARK_HYPERVISOR && hart.in_monitor()) {
         for (HartSlot &slot : harts.slots)
             slot.hart.has_hypervisor = slot.hart.owners.host_is_guest = true;
-    } else if (kind == MARK_OWNER && hart.in_monitor()) {
-        ++ownership_changes;
+    } else if (mark.changes_owner()) {
         if (accesses)
             accesses->note_owner({x[a0], x[a1]}, x[a2]);
         // Scrubbing touches every page, so the host would soon hold all that any enclave had owned.
@@ -45,18 +35,10 @@ void Machine::note_mark(Hart &hart, i32 kind) {
 
 // The recorders follow the span that the result reports.
 void Machine::follow_measurement() {
-    if (region.awaits_totals()) {
+    if (measurement.region.awaits_totals())
         latest_event = now();
-        const unsigned first = region.bounds_in_effect(); // one checkpoint may reach both
-        region.note_totals(totals());
-        const u8 *table = ram.at(firmware_counters.size ? firmware_counters.base : ram.range.base);
-        for (unsigned bound = first; bound < region.bounds_in_effect(); ++bound)
-            counters_at_bounds[bound].assign(table, table + firmware_counters.size);
-    }
-    if (region.open())
-        most_alive_in_region = std::max(most_alive_in_region, attribution.alive);
-    const bool was_measuring = measuring;
-    measuring = measures_enclaves && !region.wanted() ? attribution.any_alive() : region.open();
+    measurement.follow_region();
+    const bool was_measuring = std::exchange(measuring, measurement.is_open());
     if (measuring && !was_measuring)
         begin_recording();
     else if (was_measuring && !measuring)

@@ -1,6 +1,5 @@
 #include "sim/spike/report.h"
 
-#include "sim/common/measured.h"
 #include "sim/spike/recorders/optimum.h"
 
 namespace teesim {
@@ -88,13 +87,9 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
     const Checker &checker = machine.checker;
     const std::optional<u64> storage_bits = hart.protection.storage_bits();
     const Encryption *encryption = machine.shared.encryption.get();
-    Members members =
-        measured(machine.totals(), machine.attribution, machine.activities, machine.region);
+    Members members = machine.measurement.report();
     members.insert({
         {"ending", word(ending)},
-        {"counters_at_bounds",
-         array(machine.counters_at_bounds, [](const auto &table) { return array(table, json); })},
-        {"most_alive_in_region", json(machine.most_alive_in_region)},
         {"exit_code", machine.exit_code ? json(*machine.exit_code) : "null"},
         {"checker", word(checker.active() ? "active" : "inactive")},
         {"violation", checker.violation ? violation(*checker.violation, checker) : "null"},

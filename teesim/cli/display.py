@@ -102,7 +102,7 @@ def print_result(result: Result, shown: int = 0) -> None:
         "instructions": f"{result.instructions:,}",
         "phases": ", ".join(f"{phase} {cycles:,}" for phase, cycles in result.phases.items()),
         "cycles by cause": _shares(result.breakdown) or None,
-        "cycles by owner": _shares(result.owners),
+        "cycles by owner": _shares(result.owners) or None,
         **{name: f"{counters[name]:,}" for name in COUNTERS_SHOWN if name in counters},
         "modules": ", ".join(result.modules) or None,
         "trusted code": f"{size:,} bytes" if (size := sum(result.trusted_bytes.values())) else None,

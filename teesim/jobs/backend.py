@@ -27,8 +27,6 @@ class Backend(Component, ABC):
     language: ClassVar[tuple[str, ...]]  # the flags for a user's C++ plug-in
     saves_machines: ClassVar[bool] = False
     injects_faults: ClassVar[bool] = False  # as an audit needs
-    # It calls load_files() and feeds a Replay, both of sim/common/, as `confirm` needs.
-    takes_machines_over: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod
@@ -47,6 +45,11 @@ class Backend(Component, ABC):
     def completed(self, simulation: Simulation, folder: Path) -> Simulation:
         """With what its process left in `folder` besides the report."""
         return simulation
+
+    @classmethod
+    def passes_on(cls, effective: Values) -> set[str]:
+        """Of the settings that its file says it may replace, those that it heeds at this point."""
+        return set()
 
     @classmethod
     def times_every_phase(cls, settings: Values) -> bool:

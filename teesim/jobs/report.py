@@ -1,7 +1,7 @@
 """What a simulator reports of a run, in its report.json.
 
-sim/common/measured.h writes the part that every back end has. A field with a default is one that
-a back end may leave out, and a field that is not declared here is an error.
+sim/common/measurement.cc writes the part that every back end has. A field with a default is one
+that a back end may leave out, and a field that is not declared here is an error.
 """
 
 from typing import Literal, NamedTuple
@@ -133,6 +133,8 @@ class Report(_Part):
     phases: Counters
     activities: Counters  # cycles by activity, if the firmware marked any
     enclaves: list[EnclaveTimes]
+    counters_at_bounds: list[list[int]]  # the bytes of the monitor's, at each bound of the region
+    most_alive_in_region: int
     last_trap: Trap
     registers: Counters  # of the hart that ran last
     pcs: list[int]  # of each hart
@@ -141,10 +143,6 @@ class Report(_Part):
 
     checker: Literal["active", "inactive"] = "inactive"
     violation: Violation | None = None
-    # The bytes of the monitor's counters at each bound of the region. A back end cannot give them
-    # if its caches hide the latest values from RAM.
-    counters_at_bounds: list[list[int]] | None = None
-    most_alive_in_region: int = 0
     profile: list[Profile] = []
     samples: list[Totals] = []
     timeline: Timeline | None = None

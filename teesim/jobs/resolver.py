@@ -118,7 +118,8 @@ class Resolver:
         on_host = [
             each.tcp_port for each in clients if settings["client"] == "host" or not each.tcp_port
         ]
-        moot = {"backend": backend.replaced, "workload": set() if clients else {"client"}}
+        replaced = backend.replaced and backend.replaced - backend_of(settings).passes_on(effective)
+        moot = {"backend": replaced, "workload": set() if clients else {"client"}}
         if host_of(settings).marks_alarms and not settings["kernel"]:
             moot["host"] = {"limit.idle"}
         ignored = (
@@ -129,7 +130,15 @@ class Resolver:
         )
         preset = self._platform(settings["platform"])
         return Point(
-            settings, effective, design, preset, tuple(plugins), grouping, tuple(on_host), ignored
+            settings,
+            effective,
+            design,
+            preset,
+            tuple(plugins),
+            grouping,
+            tuple(on_host),
+            ignored,
+            frozenset(replaced),
         )
 
     def _refused(self, point: Point) -> str | None:

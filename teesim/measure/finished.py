@@ -20,8 +20,6 @@ def _monitor_counters(report: Report, final: dict[str, int]) -> dict[str, int]:
     if not report.region:
         return ALWAYS_COUNTED | final
     whole = {name: final[name] for name in OF_THE_WHOLE_RUN & final.keys()}
-    if report.counters_at_bounds is None:
-        return whole
     before, after = (read_counters(bytes(table)) for table in report.counters_at_bounds)
     after = dict.fromkeys(final, 0) if report.unreached == "roi.begin" else after or final
     within = {name: count - before.get(name, 0) for name, count in after.items()}

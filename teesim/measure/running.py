@@ -22,13 +22,15 @@ from teesim.measure.collectors.cycles import PHASES
 from teesim.measure.finished import ALWAYS_COUNTED, FinishedRun, run_to_end
 from teesim.measure.statistics import keep_statistics
 from teesim.settings import metrics
+from teesim.settings.point import without
 
 T = TypeVar("T")
 
 
 def _provenance(job: Job) -> dict[str, Any]:
     versions = tools.versions() | job.backend.versions
-    return {"key": job.key, "revision": REVISION, "versions": versions, **job.artefacts}
+    replaced = {"replaced": sorted(job.point.replaced)} if job.point.replaced else {}
+    return {"key": job.key, "revision": REVISION, "versions": versions, **replaced, **job.artefacts}
 
 
 def _not_run(job: Job, reason: str) -> Result:
@@ -58,6 +60,22 @@ def _joined(parts: Iterable[Mapping[str, T]]) -> dict[str, T]:
     return {name: value for part in parts for name, value in part.items()}
 
 
+def _of_the_run_phase(result: Result) -> Result:
+    """Without the cycles of the other phases, and all that they are part of."""
+    cycles = result.phases["run"]
+    clearing = ("memory.zeroing_cycles", "memory.scrubbing_cycles")
+    timed = {
+        "cycles": cycles,
+        "seconds": cycles / result.settings["core.frequency"],
+        "phases": {"run": cycles},
+        "breakdown": {},
+        "owners": {},
+        "counters": without(result.counters, clearing),
+        "enclaves": [x.model_copy(update={"completion_seconds": None}) for x in result.enclaves],
+    }
+    return result.model_copy(update=timed)
+
+
 def measure(job: Job, watch: Watch | None = None, out: Path | None = None) -> Result:
     """A back end's own statistics are kept in `out`, or else in the cache."""
     if job.point.unsupported:
@@ -76,5 +94,7 @@ def measure(job: Job, watch: Watch | None = None, out: Path | None = None) -> Re
         provenance=_provenance(job),
         **_joined(each.fields for each in found),
     )
+    if not (run.report.region or job.backend.times_every_phase(run.settings)):
+        result = _of_the_run_phase(result)
     keep_statistics(result, out or cache_folder(), run.simulation.statistics)
     return result

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from teesim.common.errors import blaming
+from teesim.common.errors import InputError, blaming
 from teesim.experiments.experiment import Experiment
 from teesim.experiments.study import Shards, Study
 from teesim.jobs.builder import Builder
@@ -24,6 +24,15 @@ from teesim.store.points import StoredPoint
 CHECKED_BEFORE_BUILDING = 5000
 
 Place = tuple[Experiment, dict[str, Any]]  # with the values of its axes
+
+
+def _check_axes(axes: Iterable[str], point: Point) -> None:
+    """Its figure would be a flat line that looks like a finding."""
+    if replaced := point.replaced.intersection(axes):
+        raise InputError(
+            f"{min(replaced)} cannot be an axis with backend={point.settings['backend']}, "
+            "whose own core decides it"
+        )
 
 
 class Planner:
@@ -70,6 +79,7 @@ class Planner:
                 for given in experiment.runs_at(axes):
                     if (name := repr(given)) not in checked:
                         checked[name] = self.resolve(given)
+                        _check_axes(axes, checked[name])
                         self._builder.check(checked[name])
                         self._note_ignored(given, checked[name])
         keys = {name: self._builder.build(point).key for name, point in checked.items()}

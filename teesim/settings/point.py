@@ -27,6 +27,7 @@ class Point:
     grouping: Grouping | None = None
     tcp_ports: tuple[int, ...] = ()  # the TCP port of each client on the host, or 0 for none
     ignored: tuple[Ignored, ...] = field(default=(), compare=False)
+    replaced: frozenset[str] = frozenset()  # the back end has its own answer to these
     unsupported: str | None = None  # the reason, where that is known without a run
 
     def why_ignored(self, key: str) -> str | None:

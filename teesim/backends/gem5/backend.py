@@ -7,8 +7,14 @@ from typing import Any, Self
 
 from teesim.backends.gem5 import statistics
 from teesim.backends.gem5.build import LANGUAGE, build_plugin
-from teesim.backends.gem5.description import core_of, describe, models_that_gem5_lacks, period_of
-from teesim.backends.gem5.installation import RELEASE, VARIABLE, Gem5, find_gem5
+from teesim.backends.gem5.description import (
+    core_of,
+    describe,
+    models_that_gem5_lacks,
+    period_of,
+    settings_described,
+)
+from teesim.backends.gem5.installation import VARIABLE, Gem5, find_gem5
 from teesim.build.cache import Artefact
 from teesim.common.errors import HostError
 from teesim.common.sources import ROOT
@@ -16,7 +22,7 @@ from teesim.jobs.backend import Backend
 from teesim.jobs.component import Values
 from teesim.jobs.job import Job
 from teesim.jobs.simulation import Simulation
-from teesim.settings.ignoring import why_refused
+from teesim.settings.ignoring import has_hypervisor, why_refused
 from teesim.settings.point import Point
 
 SCRIPT = ROOT / "sim/gem5/system.py"
@@ -32,8 +38,10 @@ class Gem5Backend(Backend):
     @classmethod
     def why_unsupported(cls, point: Point) -> str | None:
         settings = point.effective
-        if "h" in settings["isa"].partition("_")[0] or settings["core.hypervisor"]:
-            return f"gem5 {RELEASE} has no H extension; use backend=spike"
+        if has_hypervisor(settings) or settings["core.hypervisor"]:
+            return "gem5's detailed cores have no H extension; use backend=spike"
+        if "zfa" in settings["isa"].split("_"):
+            return "gem5 24 has no Zfa; take it out of isa, or use backend=spike"
         if settings["firmware"]:
             return "gem5 has no HTIF, and so runs only workloads; use backend=spike for firmware"
         keys = models_that_gem5_lacks(settings)
@@ -56,7 +64,7 @@ class Gem5Backend(Backend):
         settings = job.point.effective
         with (folder / "settings").open("a", encoding="utf-8") as lines:
             lines.write(f"boot.period={period_of(settings)}\n")
-        (folder / "system.json").write_text(json.dumps(describe(settings, job.firmware.elf.entry)))
+        (folder / "system.json").write_text(json.dumps(describe(settings)))
         (folder / "system.py").write_bytes(self.script.content)
         (folder / "teesim_gem5.so").symlink_to(self.simulator.path)
         return [self.installed.binary, "--quiet", "--outdir=.", "--dot-config=", "system.py"], None
@@ -67,12 +75,16 @@ class Gem5Backend(Backend):
         return replace(simulation, statistics=text)
 
     @classmethod
+    def passes_on(cls, effective: Values) -> set[str]:
+        return settings_described(effective)
+
+    @classmethod
     def times_every_phase(cls, settings: Values) -> bool:
         return bool(settings["gem5.setup"] == "detailed")
 
     @classmethod
     def derived(cls, settings: Values) -> dict[str, Any]:
-        return describe(settings, 0)
+        return describe(settings)
 
     @property
     def artefacts(self) -> dict[str, str]:

@@ -3,6 +3,8 @@
 from teesim.backends.gem5.installation import Gem5
 from teesim.build import native
 from teesim.build.cache import Artefact, cached_text, sources
+from teesim.build.tools import ToolError
+from teesim.common.errors import HostError
 
 # Unlike libriscv, gem5 has today's std::string.
 LANGUAGE = native.CPP20
@@ -23,4 +25,7 @@ def build_plugin(gem5: Gem5) -> Artefact:
         native.unit("models", sources(native.MODELS, native.COMMON), *flags),
         native.unit("gem5", sources("sim/gem5/**/*.cc"), *flags, *inside),
     ]
-    return native.link("gem5 plug-in", units, ["-shared"], gem5.digest)
+    try:
+        return native.link("gem5 plug-in", units, ["-shared"], gem5.digest)
+    except ToolError as error:
+        raise HostError(f"the plug-in does not build for gem5 {gem5.version}: {error}") from None

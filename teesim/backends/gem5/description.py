@@ -62,9 +62,11 @@ def _latencies(settings: Settings) -> dict[str, dict[str, int]]:
 
 
 def _minor(settings: Settings) -> Described:
-    def unit(name: str, latencies: dict[str, int]) -> Described:
-        classes = [{"type": "MinorOpClass", "opClass": each} for each in latencies]
-        cycles = max(latencies.values())
+    """A unit of Minor's has one latency, so each of ours becomes one for each that it has."""
+
+    def unit(name: str, cycles: int) -> Described:
+        operations = [each for each, latency in units[name].items() if latency == cycles]
+        classes = [{"type": "MinorOpClass", "opClass": each} for each in operations]
         return {
             "type": "MinorFU",
             "opClasses": {"type": "MinorOpClassSet", "opClasses": classes},
@@ -73,7 +75,8 @@ def _minor(settings: Settings) -> Described:
         }
 
     width, units = settings["core.width"], _latencies(settings)
-    pool = [unit(name, units[name]) for name in ["integer"] * (width - 1) + list(units)]
+    names = ["integer"] * (width - 1) + list(units)
+    pool = [unit(name, cycles) for name in names for cycles in sorted({*units[name].values()})]
     widths = ("decodeInputWidth", "executeInputWidth", "executeIssueLimit", "executeCommitLimit")
     return dict.fromkeys(widths, width) | {
         "executeFuncUnits": {"type": "MinorFUPool", "funcUnits": pool},
@@ -162,7 +165,7 @@ def _first_level(settings: Settings, name: str, cycles: int, requests: int) -> D
     return cache | ({"prefetcher": {"type": prefetcher, "degree": ahead}} if ahead else {})
 
 
-def _system(settings: Settings, entry: int) -> Described:
+def _system(settings: Settings) -> Described:
     period = period_of(settings)
     # gem5's clock is a whole number of ticks, and so a little off the preset's.
     slowing = TICKS_A_SECOND / period / settings["core.frequency"]
@@ -179,7 +182,7 @@ def _system(settings: Settings, entry: int) -> Described:
         "mem_mode": "atomic",
         "cache_line_size": settings["cache.line"],
         "mmap_using_noreserve": True,
-        "workload": {"type": "StubWorkload", "entry": entry},
+        "workload": {"type": "StubWorkload"},
         "memory": {
             "type": "SimpleMemory",
             "latency": _time(settings, max(latency, 1)),
@@ -193,8 +196,7 @@ def _system(settings: Settings, entry: int) -> Described:
     }
 
 
-def describe(settings: Settings, entry: int) -> Described:
-    """`entry` is the firmware's."""
+def describe(settings: Settings) -> Described:
     core = core_of(settings)
     parameters = {"minor": _minor, "o3": _o3}.get(core, lambda _: {})(settings)
     # What the core adds to a hit. Minor adds only one to a cache of one cycle.
@@ -206,7 +208,7 @@ def describe(settings: Settings, entry: int) -> Described:
     }
     latencies = ("frontend", "forward", "response", "snoop_response")
     return levels | {
-        "system": _system(settings, entry),
+        "system": _system(settings),
         "harts": settings["harts"],
         "ram": [
             MONITOR_BASE,
@@ -225,3 +227,21 @@ def describe(settings: Settings, entry: int) -> Described:
             "snoop_filter": {"type": "SnoopFilter", "lookup_latency": 0, "max_capacity": "1GiB"},
         },
     }
+
+
+def settings_described(settings: Settings) -> set[str]:
+    """Those whose values `describe` passes on. It is watched, so that no list falls behind it."""
+    read = set()
+
+    class Watched(dict[str, Any]):
+        def __getitem__(self, key: str) -> Any:
+            read.add(key)
+            return settings[key]
+
+    describe(Watched())
+    # gem5's history is as long as its table's index.
+    rounded = {
+        "branch.history_bits": settings["branch.history_bits"] > 0,
+        "branch.targets": settings["branch.targets"] < LEAST_TARGETS,
+    }
+    return {key for key in read if not rounded.get(key)}

@@ -13,8 +13,8 @@ from teesim.build.cache import built
 from teesim.common.errors import HostError
 from teesim.jobs.backend import NotInstalledError
 
-VARIABLE, RELEASE = "TEESIM_GEM5", "24.0"
-MEND = f"set {VARIABLE} to a RISC-V gem5 {RELEASE} in its build tree, as in build/RISCV/gem5.opt"
+VARIABLE = "TEESIM_GEM5"
+MEND = f"set {VARIABLE} to a RISC-V gem5 24 in its build tree, as in build/RISCV/gem5.opt"
 # What each variant of the binary was compiled with, which its headers depend on.
 MACROS = {
     ".fast": ["-DNDEBUG", "-DTRACING_ON=0"],
@@ -85,10 +85,8 @@ def find_gem5() -> Gem5:
     identity = (str(binary), status.st_size, status.st_mtime_ns, _PROBE)
     facts = built("gem5 facts", [], identity, functools.partial(_ask, binary), quiet=True)
     version, has_riscv, headers, digest = json.loads(facts.content)
-    if not version.startswith(f"{RELEASE}.") or not has_riscv:
-        raise HostError(
-            f"{binary} is gem5 {version}{'' if has_riscv else ' without RISC-V'}; {MEND}"
-        )
+    if not has_riscv:
+        raise HostError(f"{binary} is gem5 {version} without RISC-V; {MEND}")
     if not Path(headers, "Python.h").exists():
         raise HostError(f"gem5's Python has no headers in {headers}; apt install python3-dev")
     return Gem5(binary, version, digest, Path(headers))

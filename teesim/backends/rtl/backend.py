@@ -50,7 +50,6 @@ class Rtl(Backend):
 
     title, language = "RTL", native.CPP20
     built_by = ("rtl.core",)
-    takes_machines_over = True
 
     @classmethod
     def implied(cls, settings: Values, given: Values) -> dict[str, Any]:

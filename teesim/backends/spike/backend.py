@@ -12,7 +12,7 @@ from teesim.jobs.job import Job
 
 class Spike(Backend):
     title, language = "Spike", LANGUAGE
-    saves_machines = injects_faults = takes_machines_over = True
+    saves_machines = injects_faults = True
 
     @classmethod
     def installation(cls) -> str:

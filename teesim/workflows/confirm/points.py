@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 from teesim.common.errors import InputError
-from teesim.jobs.backend import backend_of
 from teesim.jobs.job import Job
 from teesim.jobs.resolver import Resolver
 from teesim.settings.declarations import Settings, parse_layers
@@ -25,8 +24,6 @@ _NOT_HANDED_OVER = (
 def _check_backend(name: str) -> None:
     if name == _SAMPLED["backend"]:
         raise InputError(f"backend={name} is what gets confirmed; name another to confirm it on")
-    if not (backend := backend_of({"backend": name})).takes_machines_over:
-        raise InputError(f"backend={name}: {backend.title} cannot take over a running machine")
 
 
 def _check_point(point: Point) -> None:

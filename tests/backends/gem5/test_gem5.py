@@ -6,8 +6,11 @@ from pathlib import Path
 import pytest
 
 import teesim
+from teesim.backends.gem5.installation import find_gem5
 from teesim.common.sources import ROOT
 from teesim.settings.components import load_design
+from teesim.workflows.confirm.confirmation import Plan, confirm_jobs
+from teesim.workflows.confirm.points import jobs_for
 from tests.support import cli
 from tests.support.cases import DESIGNS
 
@@ -40,7 +43,8 @@ def test_each_design_runs_on_each_core(tee, core):
 
 def test_the_record_names_gem5_and_its_statistics():
     result = teesim.run("micro/hello", SMALL, backend="gem5", tee="none")
-    assert result.provenance["versions"]["gem5"].startswith("24.0")
+    assert result.provenance["versions"]["gem5"] == find_gem5().version
+    assert "core.fence_cycles" in result.provenance["replaced"]
     assert "system.detailed.numCycles" in Path(result.provenance["gem5_stats"]).read_text()
     assert all(result.counters[name] for name in ("l1d.misses", "branch.mispredictions"))
     assert result.provenance["versions"]["gem5"] in cli("doctor").stdout
@@ -83,3 +87,29 @@ def test_a_limit_ends_the_run():
 def test_a_design_that_needs_the_h_extension_is_unsupported():
     result = teesim.run("micro/hello", {"core.hypervisor": True}, backend="gem5")
     assert result.status == "unsupported" and "H extension" in result.reason
+
+
+def test_phases_that_were_not_timed_are_absent():
+    settings = SMALL | {"tee": "none", "gem5.setup": "fast"}
+    result = teesim.run("micro/hello", settings, backend="gem5")
+    assert result.phases == {"run": result.cycles} and not result.owners
+    assert "memory.zeroing_cycles" not in result.counters
+
+
+def test_a_region_has_the_monitors_counters_and_can_end_the_run():
+    region = {"roi.begin": "symbol:main", "roi.end": "symbol:exit", "roi.stop": True}
+    spike, gem5 = on_both("micro/random", THRASHING | region)
+    assert spike.counters["lpmp.faults"] > 50
+    assert gem5.counters["lpmp.faults"] == pytest.approx(spike.counters["lpmp.faults"], rel=0.05)
+
+
+@pytest.mark.parametrize("platform", ["unmatched", "boom"])
+def test_windows_of_a_fault_storm_are_replayed(platform):
+    settings = SMALL | THRASHING | {"args": "1 6000", "lpmp.flush": "all", "platform": platform}
+    jobs = jobs_for("micro/random", "gem5", settings)
+    found = confirm_jobs(*jobs, Plan(windows=4, length=20_000, warm_up=10_000), workers=1)
+    assert not found.whole and [each.status for each in found.windows] == ["ok"] * 4
+    assert any(each.backend.traps > 5 for each in found.windows)
+    for each in found.windows:
+        assert each.backend.instructions == pytest.approx(each.spike.instructions, rel=0.2)
+    assert 0.7 < found.ratio < 1.5

@@ -1,14 +1,17 @@
 """What of the gem5 back end needs no gem5."""
 
+import contextlib
 import json
 import os
 
 import pandas as pd
 import pytest
 
+import teesim
 from teesim.analysis.validation.crosscheck.parts import Part
 from teesim.backends.gem5 import statistics
 from teesim.backends.gem5.description import describe
+from teesim.common.errors import InputError
 from teesim.common.sources import catalogue
 from teesim.jobs.resolver import Resolver
 from teesim.workflows.reproduce import select
@@ -22,13 +25,13 @@ def point(settings):
 
 
 def described(settings):
-    return describe(point(settings).effective, 0x8000_0000)
+    return describe(point(settings).effective)
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_every_preset_keeps_its_caches_and_its_clock(platform):
     settings = point({"platform": platform}).effective
-    system = json.loads(json.dumps(describe(settings, 0)))
+    system = json.loads(json.dumps(describe(settings)))
     assert system["core"]["type"] == ("RiscvO3CPU" if settings["core.window"] else "RiscvMinorCPU")
     period = int(system["system"]["clk_domain"]["clock"].removesuffix("ps"))
     assert period * settings["core.frequency"] == pytest.approx(1e12, rel=0.002)
@@ -66,6 +69,8 @@ system.detailed1.branchPred.condIncorrect      7    # Number of branches incorre
     ("settings", "reason"),
     [
         ({"core.hypervisor": True}, "no H extension"),
+        ({"isa": "rv64gc_zfa"}, "no Zfa"),
+        ({"trap.physical_tval": True}, "backend=gem5 cannot run with trap.physical_tval=true"),
         ({"platform": "noel-v"}, "backend=gem5 cannot run with l1d.write_through=true"),
         ({"platform": "visionfive2"}, "backend=gem5 cannot run with dram.write_penalty=62ns"),
         ({"trace.profile": True}, "backend=gem5 cannot run with trace.profile=true"),
@@ -86,6 +91,42 @@ def test_every_design_can_run_unless_it_needs_the_hypervisor_extension(tee):
 def test_a_setting_that_its_own_pipeline_replaces_is_said_to_have_no_effect():
     assert point({}).why_ignored("core.fence_cycles") == "backend=gem5"
     assert point({}).why_ignored("core.multiply_cycles") is None
+
+
+@pytest.mark.parametrize("core", ["timing", "minor", "o3"])
+def test_a_number_of_the_core_or_its_caches_reaches_gem5_or_is_known_not_to(core):
+    base = {"platform": "nanhu" if core == "o3" else "unmatched", "gem5.core": core}
+    base |= {"branch.targets": 8192, "l1d.requests": 4, "l1d.store_buffer": 4}
+    parts = ("core.", "fpu.", "branch.", "fetch.", "trap.", "l1", "l2.", "l3.", "dram.")
+    first, tried, silent = point(base), 0, []
+    for key, value in first.effective.items():
+        if not key.startswith(parts) or type(value) is not int or first.why_ignored(key):
+            continue
+        with contextlib.suppress(InputError):
+            other = point(base | {key: 2 * value or 2})
+            tried += 1
+            if not other.unsupported and describe(other.effective) == describe(first.effective):
+                silent.append(key)
+    assert tried > 10 and not silent
+
+
+def test_what_a_core_replaces_depends_on_the_core():
+    replaced = {core: point({"gem5.core": core}).replaced for core in ("timing", "minor", "o3")}
+    assert {"core.width", "branch.counters"} <= replaced["timing"] - replaced["minor"]
+    assert "trap.cycles" in replaced["minor"] - replaced["o3"]
+    assert not point({"backend": "spike"}).replaced
+
+
+def test_a_replaced_setting_is_refused_as_an_axis(tmp_path):
+    (study := tmp_path / "study.toml").write_text("""
+        [set]
+        workload = "micro/hello"
+        [axes]
+        backend = ["spike", "gem5"]
+        core.fence_cycles = [5, 50]
+    """)
+    with pytest.raises(InputError, match=r"core\.fence_cycles cannot be an axis with backend=gem5"):
+        teesim.sweep(study, out=tmp_path / "out")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import pytest
 
 import teesim
 from teesim import HostError, InputError
-from teesim.jobs.backend import backend_of
 from teesim.workflows.confirm.confirmation import Plan, confirm_jobs
 from teesim.workflows.confirm.points import jobs_for
 from teesim.workflows.run import job_for
@@ -30,7 +29,6 @@ on_rtl = pytest.mark.needs("verilator")
 @pytest.mark.parametrize(
     ("asked", "reason"),
     [
-        ({"backend": "gem5"}, "gem5 cannot take over a running machine"),
         ({"backend": "spike"}, "is what gets confirmed"),
         ({"backend": "rlt"}, "backend"),
         ({"platform": "boom"}, "cannot be confirmed"),
@@ -46,8 +44,7 @@ def test_what_cannot_be_confirmed_is_refused_before_anything_is_built(asked, rea
         teesim.confirm("micro/hello", **ROCKET | {"backend": "rtl"} | asked)
 
 
-def test_state_that_the_stub_cannot_restore_is_refused_on_any_back_end(monkeypatch):
-    monkeypatch.setattr(backend_of({"backend": "gem5"}), "takes_machines_over", True)
+def test_state_that_the_stub_cannot_restore_is_refused_on_any_back_end():
     with pytest.raises(InputError, match="a machine with harts=2 cannot be handed over"):
         teesim.confirm("micro/hello", backend="gem5", harts=2)
 

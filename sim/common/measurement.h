@@ -1,0 +1,57 @@
+// What every back end makes of the firmware's marks, and that part of its report.
+//
+// This folder holds what back ends share besides the models, and includes only models/ and
+// firmware/include/.
+#pragma once
+
+#include "sim/common/activities.h"
+#include "sim/common/attribution.h"
+#include "sim/common/json.h"
+#include "sim/common/region.h"
+
+namespace teesim {
+
+struct Mark {
+    bool changes_domain() const { return kind == MARK_DOMAIN && first <= MARK_MONITOR; }
+    bool changes_owner() const { return kind == MARK_OWNER && from_monitor; }
+
+    i32 kind;
+    u64 first, second; // a0 and a1
+    bool from_monitor;
+};
+
+class Measurement {
+public:
+    // Reads bytes of RAM as the guest would see them, in no time.
+    using Read = std::function<std::vector<u8>(Range)>;
+
+    Measurement(const Settings &settings, std::function<Totals()> totals, Read read);
+
+    // `cycle` is the hart's own time, which may lag the machine's. If the mark changes the hart's
+    // domain, the caller does that afterwards.
+    void note_mark(const Mark &mark, unsigned hart, u64 cycle, u64 now);
+    // At a checkpoint, where the region's bounds take effect.
+    void follow_region();
+    // The span that the result reports has begun, and not ended.
+    bool is_open() const {
+        return of_enclaves && !region.wanted() ? attribution.any_alive() : region.open();
+    }
+
+    void add_to(Totals &machine) const;
+    Members report();
+
+    Attribution attribution;
+    Activities activities;
+    Region region;
+
+private:
+    const std::function<Totals()> totals_now;
+    const Read read;
+    const Range firmware_counters;
+    const bool of_enclaves; // and not the whole run, unless there is a region of interest
+    // The monitor's table of counters where the region began and ended, if it has.
+    std::array<std::vector<u8>, 2> counters_at_bounds;
+    u64 most_alive_in_region = 0, ownership_changes = 0;
+};
+
+} // namespace teesim
