@@ -163,15 +163,15 @@ const char *Machine::ending(HartSlot &slot) {
         return "trap-loop";
     if (panic_watch.finds_panic())
         return "panic";
-    if (htif.lacks_block)
-        return "htif-block";
     if (measurement.region.ends_run())
         return "roi.stop";
     if (harts.instructions() >= instruction_limit)
         return "limit.instructions";
     if (slot.hart.clock.now() >= cycle_limit)
         return "limit.seconds";
-    return slot.watchdog.finds_stuck(alarms) && harts.others_are_stuck() ? "limit.stuck" : nullptr;
+    if (slot.watchdog.finds_stuck(alarms) && harts.others_are_stuck())
+        return htif.lacks_block ? "htif-block" : "limit.stuck";
+    return nullptr;
 }
 
 u64 Machine::next_deadline(const HartSlot &slot) const {

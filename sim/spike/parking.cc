@@ -40,7 +40,7 @@ void Parking::note_lap() {
 }
 
 bool Parking::skip_laps() {
-    if (parked && probed->surroundings != surroundings())
+    if (parked && probed.surroundings != surroundings())
         forget();
     if (!parked)
         return false;

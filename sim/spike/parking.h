@@ -34,8 +34,8 @@ private:
     using Surroundings = std::array<u64, 3>;
     struct Probe {
         Counters registers, counters;
-        u64 memory;
-        Surroundings surroundings;
+        u64 memory = 0;
+        Surroundings surroundings{};
         bool operator==(const Probe &) const = default;
     };
 
@@ -47,7 +47,7 @@ private:
     Clock lap_began; // the next one
     u64 instructions_before = 0;
     u64 alike = 0, next_probe = laps_before_probe;
-    std::optional<Probe> probed;
+    Probe probed;
     bool parked = false;
 };
 

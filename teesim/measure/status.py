@@ -101,8 +101,8 @@ def _stop(job: Job, report: Report) -> str:
         return f"the guest calls HTIF {where}, which here can only exit; print through the UART"
     if ending == "htif-block":
         return (
-            f"the guest wrote an even number to tohost {where}, which asks for a system call, but "
-            "it is no address in RAM; to exit, write twice the exit code plus 1"
+            f"the guest hangs {where}, having written to tohost an even number that is no address "
+            "in RAM; to exit, write twice the exit code plus 1"
         )
     if ending == "panic":
         return "the kernel has stopped with a panic"

@@ -17,7 +17,7 @@ public:
     std::optional<u64> serve();
 
     const Range tohost;       // empty if the firmware has none
-    bool lacks_block = false; // a system call's arguments were not in RAM
+    bool lacks_block = false; // the latest system call's arguments were not in RAM
 
 private:
     void send_character();

@@ -194,9 +194,9 @@ def test_tohost_is_found_where_it_is_loaded_and_refused_outside_ram(tmp_path):
 
 
 def test_an_exit_code_that_lacks_its_low_bit_is_explained(tmp_path):
-    result = teesim.exec(assembled(tmp_path, "li t0, 2; sd t0, tohost, t1; j ."))
+    firmware = assembled(tmp_path, "li t0, 2; sd t0, tohost, t1; j .")
+    result = teesim.exec(firmware, {"limit.stuck": "1ms"})
     assert result.status == "error" and "twice the exit code plus 1" in result.reason
-    assert result.instructions < 10
 
 
 def test_the_console_is_shown_while_the_firmware_runs(tmp_path):
