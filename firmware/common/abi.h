@@ -61,10 +61,11 @@ enum call {
 
     /* From the host, before it first enters the enclave. */
     CALL_SET_KEY,     /* (enclave, key) only once; see key_of() */
-    CALL_GIVE_BUFFER, /* (enclave, address, size) lets it read and write the host's RAM there. The
-                       * size is a power of two, at least a page, and divides the address. */
+    CALL_GIVE_BUFFER, /* (enclave, address, size, for OCALLs?) lets it read and write the host's RAM
+                       * there. The size is a power of two, at least a page, and divides the
+                       * address. */
     /* From an enclave. */
-    CALL_BUFFER, /* () gives that address plus the log2 of that size, or 0 */
+    CALL_BUFFER, /* (for OCALLs?) gives that address plus the log2 of that size, or 0 */
     CALL_OFFERS, /* () gives a set of enum offer */
     /* Segments are memory that the enclaves of one group share. Each has at most one owner. */
     CALL_SEGMENT_CREATE, /* (key, size, remapped?) gives the segment, which the caller owns and
@@ -82,6 +83,10 @@ enum call {
     CALL_RUN_TIME,         /* (thread) gives the ticks for which it has had a hart */
     CALL_RANDOM,           /* () gives a word that nobody can know without the device's key */
     CALL_MARK_CODE,        /* (address) says that its chunk has been given the program's code */
+    /* For an enclave that has a buffer for OCALLs; see messages/ocalls.h. */
+    CALL_OCALL,   /* from it: () stops with STOP_ASKING */
+    CALL_NOTIFY,  /* from the host: (enclave) interrupts its thread 0 */
+    CALL_LOG_FOR, /* from the host: (enclave, kind of output, address in that buffer, size) */
 };
 
 /* A key has two parts: a group, from 1, and a name within it. */
@@ -99,7 +104,8 @@ enum offer {
 #define NEVER (~0UL)
 
 /* Why a thread stopped. Above STOP_BITS, a waiting thread gives the time that its timer is set to,
- * or all ones. STOP_EXITED ends every thread of the enclave. STOP_ASKING is for the design. */
+ * or all ones. STOP_EXITED ends every thread of the enclave. STOP_ASKING is an OCALL, or the
+ * design's own. */
 enum stop { STOP_PAUSED, STOP_EXITED, STOP_WAITING, STOP_ASKING };
 #define STOP_BITS 8
 

@@ -4,6 +4,7 @@
 #include "runtime/designs/design.h"
 #include "runtime/files/descriptors.h"
 #include "runtime/loading/modules.h"
+#include "runtime/loading/ocalls.h"
 #include "runtime/modules/extras/extras.h"
 #include "runtime/ports/views.h"
 #include "runtime/runtime.h"
@@ -65,6 +66,8 @@ void runtime_main(struct enclave_info info) {
     if (launch.verify || HOSTED)
         measure();
     harts_init();
+    if (launch.makes_ocalls)
+        ocalls_start();
     start_first_process();
     mark_phase(enclave.id, PHASE_RUN);
     port_run(&cpu->frame);

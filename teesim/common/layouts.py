@@ -154,8 +154,8 @@ class PackedEntry(Struct, codes="48s I I"):
     name_size: int
 
 @dataclass
-class Launch(Struct, codes="Q Q Q Q Q 16s 16s 16s 32s 32s 48s 48s 48s Q Q Q Q Q 256s Q "
-    "64s 128s 472s"):
+class Launch(Struct, codes="Q Q Q Q Q 16s 16s 16s 32s 32s 48s 48s 48s Q Q Q Q Q Q 256s Q"
+    " 64s 128s 472s"):
     megapages: int
     seed: int
     timer_frequency: int
@@ -174,6 +174,7 @@ class Launch(Struct, codes="Q Q Q Q Q 16s 16s 16s 32s 32s 48s 48s 48s Q Q Q Q Q 
     memory_limit: int
     has_peer: int
     marks_code: int
+    makes_ocalls: int
     isa: bytes
     allowed_modules: int
     module_key: bytes

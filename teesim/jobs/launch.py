@@ -135,6 +135,7 @@ def enclave_input(
         harts=1 if on_host else settings.get("vm.vcpus") or settings["harts"],
         memory_limit=HOST_PROCESS_MEMORY if on_host else _memory_limit(settings, design),
         has_peer=has_peer,
+        makes_ocalls=not on_host and settings.get("runtime.ocalls", False),
         marks_code=not on_host and design.marks_code(settings),
         isa=settings["isa"].encode(),
         allowed_modules=sum(1 << MODULES.index(name) for name in allowed),

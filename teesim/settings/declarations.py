@@ -130,6 +130,8 @@ SETTINGS = _Settings(_declare(
      "Who keeps its page tables: itself as a supervisor, the monitor for a user, or the host"),
     ("runtime.verify", Switch(), True,
      "Measure the enclave, and check its files' digests and its modules' signatures"),
+    ("runtime.ocalls", Switch(), False,
+     "Output and a client's connections leave in OCALLs, and not through the monitor"),
     ("comm.mechanism", Choice("copy", "copy-encrypt", "remap", "shared"), "copy",
      "How a message gets from one enclave to another, in the comm/ workloads"),
     ("comm.size", Size(1, 16 * MIB), 64 * KIB, "The bytes in a message"),

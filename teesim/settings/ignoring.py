@@ -31,7 +31,7 @@ ONLY_IN_ORDER |= {
 }
 ONLY_IN_ORDER |= {f"core.{kind}_cycles" for kind in ("narrow_load", "csr_read", "replay")}
 ONLY_IN_ORDER |= {f"fpu.{kind}_cycles" for kind in ("load", "to_integer", "compare")}
-ONLY_FOR_ENCLAVES = {"runtime.port", "runtime.verify", "modules"}
+ONLY_FOR_ENCLAVES = {"runtime.port", "runtime.verify", "runtime.ocalls", "modules"}
 ONLY_FOR_ENCLAVES |= {"memory.fragmentation", "memory.placement"}
 
 # A setting, a value of it, and what is then read but cannot matter.

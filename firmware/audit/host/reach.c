@@ -63,8 +63,9 @@ void host_map(u64 page, u64 frame) {
         sv39_init(&tables, (u64)room, (u64)room + sizeof room);
         for (u64 own = HOST_BASE; own <= BLOB_BASE; own += MEGAPAGE_SIZE)
             sv39_map(&tables, own, (struct mapping){own, MEGAPAGE_SIZE}, PROT_ALL, false);
-        /* Images, and what a design's part of the host keeps. */
-        u64 end = host_design == &plain_design ? 0 : POOL_BASE + settings.memory.pool;
+        /* Images, and what a design's part of the host keeps, or its OCALLs. */
+        bool keeps_more = host_design != &plain_design || settings.runtime.ocalls;
+        u64 end = keeps_more ? POOL_BASE + settings.memory.pool : 0;
         for (u64 own = MONITOR_BASE, size = 1UL << TOP_LEVEL_SHIFT; own < end; own += size)
             sv39_map(&tables, own, (struct mapping){own, size}, PROT_ALL, false);
     }

@@ -9,6 +9,7 @@
 
 #include "common/messages/bridge.h"
 #include "common/messages/inbox.h"
+#include "common/settings.h"
 
 #define STOP_PORT 1 /* as in workloads/common/launcher.c */
 #define MOST_LINKS 512
@@ -34,13 +35,18 @@ static struct bridge {
     struct link links[MOST_LINKS];
 } *bridges[MAX_ENCLAVES + 1];
 
+static long send_outgoing(const struct bridge *bridge, u64 size) {
+    return settings.runtime.ocalls
+               ? ocalls_pass_in(bridge->enclave, bridge->outgoing, size)
+               : call(CALL_CHANNEL_SEND, bridge->enclave, (u64)bridge->outgoing, size).error;
+}
+
 /* The data, if there is any, is in place already. Fails if the enclave is not listening. */
 static bool tell(struct bridge *bridge, enum message_kind kind, u32 link, u32 number) {
     *bridge->outgoing = (struct message){kind, link, number};
     u64 size = sizeof(struct message) + (kind == DATA ? number : 0);
     long error;
-    while ((error = call(CALL_CHANNEL_SEND, bridge->enclave, (u64)bridge->outgoing, size).error) ==
-           SBI_INVALID_STATE)
+    while ((error = send_outgoing(bridge, size)) == SBI_INVALID_STATE)
         usleep(FULL_RING_MICROSECONDS);
     wake_ready_threads();
     return !error;
@@ -48,6 +54,16 @@ static bool tell(struct bridge *bridge, enum message_kind kind, u32 link, u32 nu
 
 static bool has_message(const struct inbox *inbox) {
     return __atomic_load_n(&inbox->added, __ATOMIC_ACQUIRE) != inbox->taken;
+}
+
+long bridge_deliver(u64 enclave, const void *message, u64 size) {
+    if (!bridges[enclave])
+        return SBI_DENIED;
+    struct inbox *inbox = bridges[enclave]->inbox;
+    if (inbox->added - __atomic_load_n(&inbox->taken, __ATOMIC_ACQUIRE) + size > RING_SIZE)
+        return SBI_INVALID_STATE;
+    inbox_add(inbox, RING_SIZE, message, size);
+    return SBI_OK;
 }
 
 void bridge_notify(u64 enclave) {

@@ -110,13 +110,15 @@ static void *run_thread(void *argument) {
         reclaim_hold_off();
         struct sbi_result stop = design_resume(thread->enclave, thread->number, is_first);
         reclaim_allow();
+        if (settings.runtime.ocalls && !stop.error && stop.value == STOP_ASKING)
+            ocalls_answer(thread->enclave);
         wake_ready_threads();
         bridge_notify(thread->enclave);
         if (stop.error || stop.value == STOP_EXITED)
             break;
         if ((u8)stop.value == STOP_WAITING)
             sleep_until(thread, stop.value >> STOP_BITS);
-        else if (__atomic_load_n(&live_threads, __ATOMIC_RELAXED) > 1)
+        else if (stop.value != STOP_ASKING && __atomic_load_n(&live_threads, __ATOMIC_RELAXED) > 1)
             sched_yield(); /* it may have paused for another's sake */
     }
     end_thread(thread->enclave);
@@ -155,7 +157,8 @@ void run_enclaves(void) {
     for (u64 turn = 0; turn < count; turn++) {
         struct sbi_result made = design_create(turn);
         /* The monitor has explained a refusal in the log. */
-        if (made.error || (grouped && !join_group(made.value, turn)))
+        if (made.error || (settings.runtime.ocalls && !ocalls_add(made.value)) ||
+            (grouped && !join_group(made.value, turn)))
             return;
         if (ports.size)
             start_client(made.value, big_endian(ports.bytes + 8 * turn % ports.size, 8));

@@ -63,8 +63,14 @@ void reclaim_allow(void);
 void reclaim_finish(void); /* once no enclave will run again */
 
 /* bridge.c */
-void bridge_start(u64 enclave, u16 port); /* in this thread's network */
-void bridge_notify(u64 enclave);          /* after the enclave has run */
+void bridge_start(u64 enclave, u16 port);                        /* in this thread's network */
+void bridge_notify(u64 enclave);                                 /* after the enclave has run */
+long bridge_deliver(u64 enclave, const void *message, u64 size); /* of an OCALL */
+
+/* ocalls.c */
+bool ocalls_add(u64 enclave); /* for a new one; says why if it fails */
+void ocalls_answer(u64 enclave);
+long ocalls_pass_in(u64 enclave, const void *message, u64 size); /* as CALL_CHANNEL_SEND */
 
 /* files.c. Unpacks an archive in Linux's cpio format into the working folder. */
 void unpack(const char *archive);

@@ -50,6 +50,7 @@ struct launch {
     u64 memory_limit; /* the most that the monitor could ever grant */
     u64 has_peer;     /* sockets may reach across the enclave's boundary */
     u64 marks_code;   /* the monitor wants CALL_MARK_CODE */
+    u64 makes_ocalls; /* runtime.ocalls */
     char isa[256];    /* as the setting has it */
 
     u64 allowed_modules; /* the permission table: a bit for each */

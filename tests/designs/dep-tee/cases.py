@@ -5,7 +5,7 @@ from tests.support.segments import REMAPPING, SEGMENTS
 SPMP_OFF = {"spmp.entries": 0}
 PUBLISHED = {"dep_tee.context_switch": "published"}
 
-SWITCHES = ONLY_USER_MODE = [{}]
+OCALLS = SWITCHES = ONLY_USER_MODE = [{}]
 THOROUGH_SWITCHES = [PUBLISHED]
 SEGMENT_KINDS = [
     ({}, False),

@@ -2,7 +2,7 @@
 
 from tests.support.segments import REMAPPING
 
-THOROUGH_UNDER_LINUX = BUFFERS = ONLY_USER_MODE = [{}]
+OCALLS = THOROUGH_UNDER_LINUX = BUFFERS = ONLY_USER_MODE = [{}]
 SEGMENT_KINDS = FULL_MEMBERS = [({}, True)]
 OFFERS = [({}, REMAPPING)]
 SEGMENT_LIMITS = [({}, True, 8 - 1, "no PMP entry left")]  # the segments share a pool

@@ -41,7 +41,7 @@ static struct slot {
     struct agent agent;
 } slots[SLOTS];
 
-static u64 tally[CALL_MARK_CODE + 1][2]; /* how often each call succeeded, and failed */
+static u64 tally[CALL_LOG_FOR + 1][2]; /* how often each call succeeded, and failed */
 static u64 host_chunks[WINDOWS];
 static u64 identity_map[1 << LEVEL_BITS] __attribute__((aligned(PAGE_SIZE)));
 static _Alignas(PAGE_SIZE) u8 buffer[PAGE_SIZE];

@@ -16,7 +16,7 @@
                     each(crowd) each(random_calls) each(segment_calls) each(segment_rights)        \
                         each(segment_writers) each(segment_ends) each(segment_entries)             \
                             each(full_member) each(refill) each(offers) each(late_segment)         \
-                                each(buffer)
+                                each(buffer) each(ocalls)
 #define DECLARE(name) void scenario_##name(void);
 SCENARIOS(DECLARE)
 

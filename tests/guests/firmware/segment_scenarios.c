@@ -351,3 +351,50 @@ void scenario_buffer(void) {
     ASK(agent, DO_MAP, AREA, buffer + PAGE_SIZE, PAGE_SIZE);
     CHECK(dies_trying(agent, DO_STORE) && !pages[1][0]);
 }
+
+static long log_for(const struct agent *agent, u64 kind, u64 address, u64 size) {
+    return monitor_call(CALL_LOG_FOR, agent->id, kind, address, size).error;
+}
+
+static long give_ocall_buffer(const struct agent *agent, u64 address) {
+    return monitor_call(CALL_GIVE_BUFFER, agent->id, address, PAGE_SIZE, true).error;
+}
+
+void scenario_ocalls(void) {
+    static _Alignas(PAGE_SIZE) u8 pages[2][PAGE_SIZE];
+    struct agent *agent = new_agent(), *other = new_agent();
+    CHECK(monitor_call(CALL_NOTIFY, agent->id).error == SBI_DENIED); /* it has no buffer */
+    CHECK(give_ocall_buffer(agent, POOL_BASE) == SBI_INVALID_ADDRESS);
+    CHECK(!give_ocall_buffer(agent, (u64)pages[0]) && !give_ocall_buffer(other, (u64)pages[1]));
+    CHECK(give_ocall_buffer(agent, (u64)pages[1]) == SBI_DENIED);
+    struct mapping own = unpacked_mapping(ASK(agent, CALL_BUFFER, true).value);
+    u64 others = unpacked_mapping(ASK(other, CALL_BUFFER, true).value).frame;
+    CHECK(own.frame == (u64)pages[0] && others == (u64)pages[1] && !ASK(agent, CALL_BUFFER).value);
+    CHECK(!ASK(agent, DO_MAP, AREA, own.frame, PAGE_SIZE).error);
+    CHECK(writes(agent, 11) && *(volatile u64 *)own.frame == 11);
+    CHECK(ASK(agent, DO_MAP, 2 * AREA, others, PAGE_SIZE).error);
+
+    ORDER(agent, 0, CALL_OCALL);
+    CHECK(run(agent, 0).value == STOP_ASKING);
+    CHECK(!can_read(ASK(other, DO_TRANSLATE, RUNTIME_BASE).value));
+    run(agent, 0);
+    CHECK(!result_of(agent, 0).error);
+
+    CHECK(!log_for(agent, RECORD_STDOUT, own.frame, 8));
+    CHECK(log_for(agent, RECORD_EXIT, own.frame, 8) == SBI_DENIED);
+    const u64 bad[][2] = {{others, 8},
+                          {own.frame, own.size + 1},
+                          {own.frame + 8, -8UL},
+                          {POOL_BASE, 8},
+                          {MONITOR_BASE, 8}};
+    each_row(row, bad) {
+        CHECK(log_for(agent, RECORD_STDOUT, (*row)[0], (*row)[1]) == SBI_INVALID_ADDRESS);
+    }
+    CHECK(monitor_call(CALL_OCALL).error == SBI_DENIED);
+    for (u64 call = CALL_NOTIFY; call <= CALL_LOG_FOR; call++) {
+        CHECK(ASK(agent, call, other->id, RECORD_STDOUT, others, 8).error == SBI_DENIED);
+        CHECK(monitor_call(call, 77).error == SBI_INVALID_PARAMETER);
+    }
+    ASK(other, CALL_EXIT);
+    CHECK(monitor_call(CALL_NOTIFY, other->id).error == SBI_DENIED);
+}

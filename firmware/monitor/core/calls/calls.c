@@ -1,6 +1,7 @@
 /* The calls of SBI_ENCLAVE. Each checks its caller and its arguments before it changes anything. */
 #include "monitor/core/calls/calls.h"
 #include "common/layout.h"
+#include "common/settings.h"
 #include "monitor/core/attestation/attestation.h"
 #include "monitor/core/calls/standard_calls.h"
 #include "monitor/core/design.h"
@@ -13,6 +14,7 @@
 #include "monitor/core/memory/transfer.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/sharing/channels.h"
+#include "monitor/core/sharing/ocalls.h"
 #include "monitor/core/sharing/segments.h"
 #include "monitor/core/support/harts.h"
 #include "monitor/core/support/log.h"
@@ -131,8 +133,14 @@ static struct sbi_result host_call(u64 function, const u64 *argument) {
                             : SBI_INVALID_PARAMETER);
     case CALL_SET_KEY: return only(enclave ? set_key(enclave, argument[1]) : SBI_INVALID_PARAMETER);
     case CALL_GIVE_BUFFER:
-        return only(enclave ? give_buffer(enclave, (struct span){argument[1], argument[2]})
-                            : SBI_INVALID_PARAMETER);
+        return only(enclave
+                        ? give_buffer(enclave, (struct span){argument[1], argument[2]}, argument[3])
+                        : SBI_INVALID_PARAMETER);
+    case CALL_NOTIFY: return only(enclave ? ocalls_notify(enclave) : SBI_INVALID_PARAMETER);
+    case CALL_LOG_FOR:
+        return only(enclave
+                        ? ocalls_log(enclave, argument[1], (struct span){argument[2], argument[3]})
+                        : SBI_INVALID_PARAMETER);
     default: return only(call_of_either(NULL, function, argument));
     }
 }
@@ -157,7 +165,10 @@ static struct sbi_result enclave_call(struct enclave *caller, u64 function, cons
         return (struct sbi_result){SBI_OK, run_time_of(caller->threads[argument[0]])};
     case CALL_FENCE: threads_fence(); return only(SBI_OK);
     case CALL_MEASURE: return only(measure_launch(caller, argument[0]));
-    case CALL_BUFFER: return packed_buffer(caller->buffer.base, caller->buffer.size);
+    case CALL_BUFFER: {
+        struct span buffer = argument[0] ? caller->marshalling : caller->buffer;
+        return packed_buffer(buffer.base, buffer.size);
+    }
     case CALL_OFFERS: return (struct sbi_result){SBI_OK, offers_to(caller)};
     case CALL_SEGMENT_CREATE ... CALL_SEGMENT_DESTROY:
         return segment_call(caller, function, argument);
@@ -185,6 +196,9 @@ static bool switch_call(const struct enclave *caller, u64 function, struct frame
     } else if (caller && function == CALL_PAUSE) {
         answer(frame, only(SBI_OK));
         thread_stop(STOP_PAUSED);
+    } else if (caller && function == CALL_OCALL && settings.runtime.ocalls) {
+        answer(frame, only(SBI_OK));
+        thread_stop(STOP_ASKING);
     } else if (caller && function == CALL_WAIT) {
         answer(frame, only(SBI_OK));
         thread_wait();

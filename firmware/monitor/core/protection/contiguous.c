@@ -41,11 +41,16 @@ u64 contiguous_grant(struct enclave *enclave) {
     return enclave->pinned.base + offset;
 }
 
+bool add_buffers(const struct enclave *enclave, struct pmp_image *view, unsigned budget) {
+    return (!enclave->buffer.size || pmp_add(view, enclave->buffer, READ_WRITE, true, budget)) &&
+           (!enclave->marshalling.size ||
+            pmp_add(view, enclave->marshalling, READ_WRITE, true, budget));
+}
+
 bool contiguous_view(const struct enclave *enclave, struct pmp_image *view, unsigned budget) {
     pmp_clear(view);
     bool fits = pmp_add(view, region_of(enclave), PMP_ALLOW, true, budget);
-    if (enclave->buffer.size)
-        fits &= pmp_add(view, enclave->buffer, READ_WRITE, true, budget);
+    fits &= add_buffers(enclave, view, budget);
     each_membership(member, enclave) {
         const struct segment *segment = member->segment;
         u64 rights = segment->remapped ? READ_WRITE : member->rights;

@@ -25,3 +25,6 @@ bool contiguous_view(const struct enclave *enclave, struct pmp_image *view, unsi
 /* A design's enter() and update(), if it keeps that view in PMP. */
 void contiguous_enter(struct enclave *enclave);
 bool contiguous_update(struct enclave *enclave);
+
+/* Adds those that it has of the host's, for messages and for OCALLs. Fails if they do not fit. */
+bool add_buffers(const struct enclave *enclave, struct pmp_image *view, unsigned budget);

@@ -1,5 +1,6 @@
 #include "monitor/core/sharing/segments.h"
 
+#include "common/settings.h"
 #include "monitor/core/design.h"
 #include "monitor/core/lifecycle/user_mode.h"
 #include "monitor/core/pool.h"
@@ -35,15 +36,17 @@ long check_buffer(struct span buffer) {
     return below_pool(buffer) ? SBI_OK : SBI_INVALID_ADDRESS;
 }
 
-long give_buffer(struct enclave *enclave, struct span buffer) {
-    long error = design.update ? check_buffer(buffer) : SBI_NOT_SUPPORTED;
+long give_buffer(struct enclave *enclave, struct span buffer, bool for_ocalls) {
+    struct span *place = for_ocalls ? &enclave->marshalling : &enclave->buffer;
+    bool is_taken = design.update && (!for_ocalls || settings.runtime.ocalls);
+    long error = is_taken ? check_buffer(buffer) : SBI_NOT_SUPPORTED;
     if (error)
         return error;
-    if (enclave->state != ENCLAVE_FRESH || enclave->buffer.size)
+    if (enclave->state != ENCLAVE_FRESH || place->size)
         return SBI_DENIED;
-    enclave->buffer = buffer;
+    *place = buffer;
     if (!design.update(enclave)) {
-        enclave->buffer = (struct span){};
+        *place = (struct span){};
         design.update(enclave);
         return SBI_FAILED;
     }

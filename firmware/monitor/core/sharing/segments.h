@@ -39,7 +39,7 @@ struct member {
 /* All need the monitor's lock. Errors are an enum sbi_error. */
 long set_key(struct enclave *enclave, u64 key);
 long check_buffer(struct span buffer);
-long give_buffer(struct enclave *enclave, struct span buffer);
+long give_buffer(struct enclave *enclave, struct span buffer, bool for_ocalls);
 u64 offers_to(const struct enclave *enclave);
 struct sbi_result segment_call(struct enclave *caller, u64 function, const u64 *argument);
 struct sbi_result segment_create(struct enclave *caller, u64 key, u64 size, enum offer kind);

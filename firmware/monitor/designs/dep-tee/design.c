@@ -54,11 +54,15 @@ static bool switches_as_published(void) {
 }
 
 static bool update(struct enclave *enclave) {
+    if (enclave->buffer.size && enclave->marshalling.size && pmp_entries < 4) {
+        log_unsupported("dep-tee needs 4 PMP entries for an enclave with a buffer and OCALLs");
+        return false;
+    }
     if (!spmp_entries)
         return true;
     if (!contiguous_view(enclave, &contexts[enclave->id], spmp_entries)) {
         log_unsupported(
-            "enclave %lu has no SPMP entry left, with spmp.entries=%lu; its region, its "
+            "enclave %lu has no SPMP entry left, with spmp.entries=%lu; its region, each "
             "buffer and each segment take one",
             (u64)enclave->id, (u64)spmp_entries);
         return false;
@@ -84,8 +88,7 @@ static void enter(struct enclave *enclave) {
     struct pmp_image view;
     pmp_clear(&view);
     pmp_add(&view, chunk_span(0, pool.chunks), PMP_ALLOW, true, pmp_entries);
-    if (enclave->buffer.size)
-        pmp_add(&view, enclave->buffer, READ_WRITE, true, pmp_entries);
+    add_buffers(enclave, &view, pmp_entries);
     pmp_load(&view);
     if (spmp_entries) {
         load_configs(&no_entries); /* if the host has set an entry's S bit, its address is locked */

@@ -144,8 +144,9 @@ void bridge_start(void) {
                      2 * RING_SIZE >> 10);
     inbox = allocate(sizeof *inbox + RING_SIZE);
     carrier = design_carrier()
-                  ?: monitor_call(CALL_OFFERS).value & OFFERS_VIRTIO ? &by_adapter
-                                                                     : &by_channel;
+                  ?: launch.makes_ocalls                           ? &by_ocall_buffer
+                 : monitor_call(CALL_OFFERS).value & OFFERS_VIRTIO ? &by_adapter
+                                                                   : &by_channel;
     outgoing = carrier->outgoing ?: allocate(sizeof *outgoing + LARGEST_MESSAGE);
     carrier->start(inbox);
     hooks.receive = bridge_receive;

@@ -261,4 +261,4 @@ struct carrier {
     void *outgoing; /* where a message has to lie, or NULL */
 };
 
-extern const struct carrier by_adapter;
+extern const struct carrier by_adapter, by_ocall_buffer;
