@@ -72,7 +72,9 @@ struct sbi_result on_other_hart(struct sbi_result (*work)(u64), u64 argument);
 struct sbi_result load_on_other_hart(u64 address);
 struct sbi_result inject(enum injection_command command, u64 address, u64 value);
 u64 peek(u64 address);
-u64 find_in_monitor(u64 value, u64 words); /* where that many in a row hold it, or 0 */
+#define MONITORS_MEMORY ((struct mapping){MONITOR_BASE, HOST_BASE - MONITOR_BASE})
+/* Where that many words in a row hold the value, or 0. */
+u64 find_in(struct mapping memory, u64 value, u64 words);
 
 /* agents.c */
 #define AREA 0x40000000UL /* where agents map memory */

@@ -15,6 +15,8 @@ struct audit_design {
     void (*use_tables)(const struct agent *agent);
     /* Gives the root of a new agent's second stage. With this, agents are guests. */
     u64 (*find_second_stage)(struct agent *agent);
+    /* Where the first enclave's registers are kept, if not in the monitor's own memory. */
+    struct mapping (*saved_registers)(void);
     /* Alters the runtime's image, if that is not plain code, and concludes. */
     void (*alter_image)(void);
 

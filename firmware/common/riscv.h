@@ -115,8 +115,9 @@ static inline bool is_access_fault(u64 cause) {
 #define csr_clear(name, bits)                                                                      \
     __asm__ volatile("csrc " CSR_TEXT(name) ", %0" ::"r"((u64)(bits)) : "memory")
 
-#ifdef HYPERVISOR
-/* Which fence it takes depends on the domain that trapped, so the binding has these. */
+#if defined(HYPERVISOR) || defined(__linux__)
+/* Which fence it takes depends on the domain that trapped, so the binding has these. A process of
+ * Linux can make neither. */
 void fence_all_pages(void);
 void fence_page(u64 address);
 #else

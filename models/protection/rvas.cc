@@ -50,7 +50,8 @@ Tweak Rvas::tweak(Privilege privilege, Access access, u64 address, Translation f
     const u8 mode = overridden(static_cast<u8>(privilege), override, RVAS_OVERRIDE_PRIVILEGE, 2);
     const u8 flags = overridden(found.flags, override, RVAS_OVERRIDE_LOW_PTE, 10) & tweaked_flags;
     const u8 type = overridden(found.type, override, RVAS_OVERRIDE_HIGH_PTE, 10);
-    if (!ranges && !(type & Encrypts && mode == static_cast<u8>(Privilege::Machine)))
+    const bool is_monitors = type & Encrypts && mode == static_cast<u8>(Privilege::Machine);
+    if (!ranges && (!is_monitors || found.address < (chip_end & -page_size)))
         return {};
 
     const u8 selects = type & (SelectsFirst | SelectsSecond);
@@ -68,9 +69,13 @@ Tweak Rvas::tweak(Privilege privilege, Access access, u64 address, Translation f
 
 bool Rvas::initialises() const { return status & RVAS_INITIALISE && is_enabled(store_override); }
 
+bool Rvas::admits_dma(Range bytes, Access) const {
+    return !(chip_end & RVAS_NO_DMA) || bytes.base >= (chip_end & -page_size);
+}
+
 std::vector<u16> Rvas::csrs() const {
-    std::vector<u16> numbers{RVAS_LOAD_OVERRIDE, RVAS_STORE_OVERRIDE, RVAS_STATUS, RVAS_CPU_KEY,
-                             RVAS_CPU_KEY + 1};
+    std::vector<u16> numbers{RVAS_LOAD_OVERRIDE, RVAS_STORE_OVERRIDE, RVAS_STATUS,
+                             RVAS_CHIP_END,      RVAS_CPU_KEY,        RVAS_CPU_KEY + 1};
     for (const u16 first : first_csrs)
         for (unsigned index = 0; index < Registers{}.size(); ++index)
             numbers.push_back(first + index);
@@ -85,6 +90,7 @@ u64 Rvas::read_csr(u16 number) const {
     case RVAS_LOAD_OVERRIDE: return load_override;
     case RVAS_STORE_OVERRIDE: return store_override;
     case RVAS_STATUS: return status;
+    case RVAS_CHIP_END: return chip_end;
     case RVAS_CPU_KEY: return cpu_key;
     default: return ~cpu_key;
     }
@@ -99,8 +105,11 @@ void Rvas::write_csr(u16 number, u64 value) {
             value & low_bits(override_bits);
     if (number == RVAS_STATUS)
         status = value & RVAS_INITIALISE;
+    if (number == RVAS_CHIP_END)
+        chip_end = value & (-page_size | RVAS_NO_DMA);
 }
 
+// The chip's end is left out, since a real chip has it wired.
 u64 Rvas::storage_bits() const {
     const u64 range_bits = 2 * (64 - __builtin_ctzll(line_size)) + 2 * 64, key_bits = 128;
     return modes.size() * range_bits + 2 * override_bits + 1 + key_bits;

@@ -21,6 +21,7 @@ public:
     // Whether no range begins or ends inside this virtual page.
     bool ranges_are_uniform(Range page) const;
 
+    bool admits_dma(Range bytes, Access access) const override;
     std::vector<u16> csrs() const override;
     u64 read_csr(u16 number) const override;
     void write_csr(u16 number, u64 value) override;
@@ -34,7 +35,7 @@ private:
     Range range(unsigned mode) const;
 
     std::array<Registers, 3> modes{}; // user, supervisor, machine: in order of precedence
-    u64 load_override = 0, store_override = 0, status = 0;
+    u64 load_override = 0, store_override = 0, status = 0, chip_end = 0;
     u64 cpu_key, line_size, address_mask;
 };
 

@@ -61,6 +61,8 @@ void ProtectionStack::note_trap(u64 cause) {
 
 // A device has the normal tweak.
 bool ProtectionStack::admits_dma(Range bytes, Access access) const {
+    if (authenticator && authenticator->rvas && !authenticator->rvas->admits_dma(bytes, access))
+        return false;
     if (tags) {
         const u64 line_size = u64{1} << tags->line_shift;
         for (u64 at = bytes.base & -line_size; at < bytes.base + bytes.size; at += line_size)

@@ -18,6 +18,8 @@ class Design(Component):
     late_launch: ClassVar[str | None] = None
     # A TPM's quote vouches for the key that signs its reports.
     is_quoted: ClassVar[bool] = False
+    # C files that its part of Linux's launcher needs, from outside that part's folder.
+    launcher_sources: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def refused_under_linux(cls, point: Point) -> dict[str, bool]:
@@ -48,6 +50,16 @@ class Design(Component):
     def image(cls, program: Program, packed_input: bytes, settings: Values) -> tuple[bytes, int]:
         """The runtime as the host hands it to the monitor, and the bytes to leave free after it."""
         return program.runtime.elf.flat_image(), 0
+
+    @classmethod
+    def input(cls, image: bytes, packed_input: bytes, settings: Values) -> bytes:
+        """As the host holds it, for that image."""
+        return packed_input
+
+    @classmethod
+    def executable(cls, content: bytes, settings: Values) -> bytes:
+        """A process of Linux's, as it is started. It may carry enclaves of its own."""
+        return content
 
     @classmethod
     def measured(cls, image: bytes, turn: int, settings: Values) -> bytes:

@@ -66,7 +66,8 @@ class Host(Component, ABC):
         design = Design if is_client or self.has_processes else design_of(job.point.design)
         packed = enclave_input(program, job.point.effective, is_client, design)
         image, spare = design.image(program, packed, job.point.settings)
-        return [place(image + bytes(spare))[0], len(image), *place(packed)]
+        held = design.input(image, packed, job.point.settings)
+        return [place(image + bytes(spare))[0], len(image), *place(held)]
 
     def saved_machine(self, watch: Watch | None) -> Artefact | None:
         """The RAM that `boot` leaves."""

@@ -9,16 +9,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "teesim/servas.h"
+#include "minimal_enclave.h"
 
-#define USAGE "switches enclave|host|process REPEATS"
+#define USAGE "switches enclave|host|process|minimal REPEATS"
 #define PORT 7000
 
 static size_t repeats;
 
-static void report_median(const char *name, double *samples) {
-    qsort(samples, repeats, sizeof *samples, by_value);
-    report(name, "cycles", samples[repeats / 2]);
+static void report_median(const char *name, double *samples, size_t count) {
+    qsort(samples, count, sizeof *samples, by_value);
+    report(name, "cycles", samples[count / 2]);
     free(samples);
 }
 
@@ -29,7 +29,7 @@ static void measure(const char *name, void (*work)(void)) {
         work();
         samples[i] = (double)(cycles() - start);
     }
-    report_median(name, samples);
+    report_median(name, samples, repeats);
 }
 
 // The process that holds the enclave reads the clock, and enters again at once.
@@ -43,8 +43,8 @@ static void measure_exit_and_enter(void) {
         exits[i] = (double)(outside - start);
         require(!error, "there is no eexit; set tee=servas");
     }
-    report_median("exit", exits);
-    report_median("enter", enters);
+    report_median("exit", exits, repeats);
+    report_median("enter", enters, repeats);
 }
 
 // A process's ecall goes to the host's kernel, which has no such call and says so at once.
@@ -53,9 +53,38 @@ static void call_kernel(void) { kernel_answer = servas_call(SERVAS_NULL, 0, &(un
 
 static void ask_for_id(void) { syscall(SYS_getpid); }
 
-static void call_monitor(void) {
-    register unsigned long a6 __asm__("a6") = SERVAS_NULL, a7 __asm__("a7") = SERVAS_EXTENSION;
-    __asm__ volatile(".word %0" ::"i"(SERVAS_INSTRUCTION), "r"(a6), "r"(a7) : "a0", "a1");
+static void call_monitor(void) { call_from_process(SERVAS_NULL, 0, 0, 0); }
+
+// Each creation takes far longer than a switch, and so is repeated less.
+static void measure_minimal_enclave(void) {
+    size_t creations = repeats / 20 + 1;
+    double *creates = allocate(creations * sizeof *creates);
+    double *exits = allocate(repeats * sizeof *exits), *enters = allocate(repeats * sizeof *enters);
+    unsigned long id = 0;
+    minimal_prepare();
+    for (size_t i = 0; i < creations; i++) {
+        if (id)
+            minimal_destroy(id);
+        uint64_t start = cycles();
+        id = minimal_create();
+        creates[i] = (double)(cycles() - start);
+    }
+    call_from_process(FIRST_EENTER, id, 0, 0);
+    // A tick of Linux's interrupts the enclave, which then goes on where it was.
+    for (size_t i = 0, was_interrupted = true; i < repeats;) {
+        uint64_t start = cycles();
+        struct answer left = call_from_process(EENTER, id, 0, 0);
+        uint64_t end = cycles(), inside = left.first;
+        require(left.first >= 0, "eenter failed");
+        enters[i] = (double)(inside - start);
+        exits[i] = (double)(end - inside);
+        i += !was_interrupted && left.second == STOPPED_BY_EEXIT;
+        was_interrupted = left.second != STOPPED_BY_EEXIT;
+    }
+    minimal_destroy(id);
+    report_median("create", creates, creations);
+    report_median("enter", enters, repeats);
+    report_median("exit", exits, repeats);
 }
 
 static sem_t *turns;
@@ -99,7 +128,12 @@ int main(int argc, char **argv) {
         let_client_start();
         return 0;
     }
-    if (strcmp(argv[1], "process") == 0) {
+    bool is_minimal = strcmp(argv[1], "minimal") == 0;
+    if (is_minimal) {
+        measure_minimal_enclave();
+        measure("null_call", call_monitor);
+    }
+    if (is_minimal || strcmp(argv[1], "process") == 0) {
         measure("system_call", ask_for_id);
         measure_processes();
         return 0;

@@ -14,6 +14,7 @@ NAME = "servas/fig6"
 SIZE = "param.buffer"
 PLAIN, TREE, TWEAKED = "no engine", "the tree", "with tweaks"
 BOTH, READS = "read and write", "read"
+CYCLE = 20  # nanoseconds, at the prototype's 50 MHz; the experiment says why it runs faster
 METRICS = {BOTH: "read_write_cycles", READS: "read_cycles"}
 
 
@@ -22,8 +23,8 @@ def _nanoseconds(table: pd.DataFrame, loop: str) -> pd.DataFrame:
     points = part(table, NAME).reindex(columns=[*table, *set(METRICS.values()) - set(table)])
     series = (points["mee.tweak_cycles"] > 0).map({False: TREE, True: TWEAKED})
     series = series.where(points["mee.engine"] != "none", PLAIN)
-    cycle = 1e9 * points["seconds"].astype(float) / points["cycles"].astype(float)
-    wide = (points[METRICS[loop]] * cycle).groupby([points[SIZE], series]).first().unstack()
+    times = points[METRICS[loop]].astype(float) * CYCLE
+    wide = times.groupby([points[SIZE], series]).first().unstack()
     return pd.DataFrame(wide).reindex(columns=[PLAIN, TREE, TWEAKED])
 
 

@@ -1,42 +1,37 @@
 """SERVAS's Table 2: the cycles of each way from one party to another."""
 
-import math
-
 import pandas as pd
 from matplotlib.figure import Figure
 
-from teesim.analysis.claims.claim import Claim
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.claims.linux_baseline import judged_host, naming
+from teesim.analysis.claims.linux_baseline import LINUX, by_host, judged_host, naming
 from teesim.analysis.papers.servas import CLAIMS
 from teesim.analysis.plots.figures import count_bars, new_figure
-from teesim.analysis.tables.points import part
 
 NAME = "servas/table2"
 ENGINE, JUDGED = "mee.engine", "tec-tree"
-OF_THE_KERNEL = ("getpid", "process-switch")
-OF_THE_MONITOR = ("null", "enter", "exit")
+ONE_CREATION = "servas.create_cycles"  # the monitor's count, where the program makes no enclave
 COLUMNS = {
     "getpid": "system_call_cycles",
     "null": "null_call_cycles",
     "enter": "enter_cycles",
     "exit": "exit_cycles",
-    "create": "servas.create_cycles",
+    "create": "create_cycles",
     "process-switch": "process_switch_cycles",
 }
 
 
-def _cycles(table: pd.DataFrame) -> pd.DataFrame:
+def _cycles(points: pd.DataFrame) -> pd.DataFrame:
     """A row for each call, and a column for each engine."""
-    points = part(table, NAME).set_index(ENGINE).reindex(columns=list(COLUMNS.values()))
-    kernels = [COLUMNS[call] for call in OF_THE_KERNEL]
-    points[kernels] = judged_host(table, NAME)[1].set_index(ENGINE).reindex(columns=kernels)
-    points = points.dropna()
-    return points.set_axis(list(COLUMNS), axis="columns").T.rename_axis("call")
+    wide = points.set_index(ENGINE).reindex(columns=[*COLUMNS.values(), ONE_CREATION])
+    wide[COLUMNS["create"]] = wide[COLUMNS["create"]].fillna(wide.pop(ONE_CREATION))
+    return wide.dropna().set_axis(list(COLUMNS), axis="columns").T.rename_axis("call")
 
 
 def _with_published(table: pd.DataFrame) -> pd.DataFrame:
-    return _cycles(table).assign(published=[CLAIMS[f"{NAME}/{call}"].value for call in COLUMNS])
+    hosts = by_host(table, NAME).items()
+    wide = pd.concat([_cycles(each).add_suffix(f", {host}") for host, each in hosts], axis=1)
+    return wide.assign(published=[CLAIMS[f"{NAME}/{call}"].value for call in COLUMNS])
 
 
 def grid(table: pd.DataFrame) -> pd.DataFrame:
@@ -46,8 +41,8 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
 def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plot = new_figure(
         "SERVAS, Table 2: median cycles, with each encryption engine and as published",
-        f"{note} The system call and the process switch are with: {judged_host(table, NAME)[0]}. "
-        "Creation is measured once.",
+        f"{note} Under Linux the enclave is minimal. On the built-in host it holds a library OS, "
+        "and is created once.",
     )
     bars = _with_published(table).melt(ignore_index=False, var_name="series").reset_index()
     count_bars(plot, bars["value"], bars["call"], bars["series"])
@@ -55,30 +50,12 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     return figure
 
 
-def _through_opensbi(table: pd.DataFrame, claim: Claim, beyond_trap: float) -> str:
-    """The cause, if the claim holds with OpenSBI's trap in place of our null call's."""
-    name = f"{NAME}.opensbi.linux"
-    points = part(table, name).reindex(columns=["linux.intercept", COLUMNS["getpid"]])
-    getpid = points.set_index("linux.intercept")[COLUMNS["getpid"]].to_dict()
-    trap = getpid.get(True, math.nan) - getpid.get(False, math.nan)
-    if not claim.holds(trap + beyond_trap):
-        return ""
-    return (
-        f"our lean trap path: OpenSBI's takes {trap:,.0f} cycles in {name}, "
-        f"which would make this {trap + beyond_trap:,.0f}"
-    )
-
-
 def judge(table: pd.DataFrame) -> Rows:
-    if (cycles := _cycles(table).get(JUDGED)) is None:
+    host, points = judged_host(table, NAME)
+    if (cycles := _cycles(points).get(JUDGED)) is None:
         return []
     shown = {call: (count, f"{count:,.0f} cycles") for call, count in cycles.items()}
     ratio = (cycles["enter"] + cycles["exit"]) / cycles["getpid"]
     shown["round-trip"] = (ratio, f"{ratio:.1f}×")
-    claims = {name: CLAIMS[f"{NAME}/{name}"] for name in shown}
-    host, rows = judged_host(table, NAME)[0], []
-    for name, (value, text) in shown.items():
-        cause = _through_opensbi(table, claims[name], value - cycles["null"])
-        row = [claims[name].judged(value, text, cause if name in OF_THE_MONITOR else "")]
-        rows += naming(host, row) if name in (*OF_THE_KERNEL, "round-trip") else row
-    return rows
+    cause = "" if host == LINUX else "unexplained: this enclave holds a library OS"
+    return naming(host, [CLAIMS[f"{NAME}/{name}"].judged(*shown[name], cause) for name in shown])

@@ -60,7 +60,9 @@ ATTACK(registers_of_next_enclave) {
 /* Where the monitor keeps the paused victim's floating-point registers. A copy on its stack would
  * not last. */
 static u64 secret_in_monitor(void) {
-    u64 address = find_in_monitor(~complement, 32);
+    struct mapping kept =
+        audit_design.saved_registers ? audit_design.saved_registers() : MONITORS_MEMORY;
+    u64 address = find_in(kept, ~complement, 32);
     if (!address)
         conclude(NOT_APPLICABLE, "the monitor's memory does not hold a paused enclave's registers");
     return address;

@@ -122,9 +122,10 @@ struct sbi_result inject(enum injection_command command, u64 address, u64 value)
 
 u64 peek(u64 address) { return needed_call("a look at RAM", inject(INJECT_PEEK, address, 0)); }
 
-u64 find_in_monitor(u64 value, u64 words) {
-    for (u64 address = MONITOR_BASE, run = 0; address < HOST_BASE; address += sizeof value) {
-        injection.size = HOST_BASE - address;
+u64 find_in(struct mapping memory, u64 value, u64 words) {
+    u64 end = memory.frame + memory.size;
+    for (u64 address = memory.frame, run = 0; address < end; address += sizeof value) {
+        injection.size = end - address;
         u64 found = inject(INJECT_FIND, address, value).value;
         run = found == address ? run + 1 : 1;
         if (!found || run == words)

@@ -25,3 +25,5 @@
 [[gnu::weak]] bool design_wait(u64, u64, const struct timespec *) { return false; }
 
 [[gnu::weak]] void design_wake(u64, u64) {}
+
+[[gnu::weak]] void design_give_buffer(u64, u64, u64) {}

@@ -20,3 +20,6 @@ void design_connect(u64 enclave, u16 port);
  * that long, or with NULL for ever, and ends at design_wake(). */
 bool design_wait(u64 enclave, u64 thread, const struct timespec *patience);
 void design_wake(u64 enclave, u64 thread);
+
+/* The monitor has been told that the enclave shares this with its group. */
+void design_give_buffer(u64 enclave, u64 address, u64 size);

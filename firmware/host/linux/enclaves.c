@@ -137,6 +137,7 @@ static bool join_group(u64 id, u64 turn) {
     if (turn % members == 0)
         buffer = shared_memory(size);
     long error = call(CALL_GIVE_BUFFER, id, (u64)buffer, size).error;
+    design_give_buffer(id, (u64)buffer, size);
     if (!buffer && error != SBI_NOT_SUPPORTED)
         log_failure("the host has room for only %lu buffers of %lu MiB; lower comm.parties or "
                     "comm.size",

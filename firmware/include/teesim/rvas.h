@@ -15,9 +15,11 @@
 #define RVAS_LOAD_OVERRIDE 0x7c5
 #define RVAS_STORE_OVERRIDE 0x7cf
 #define RVAS_STATUS 0x7d9
-#define RVAS_CPU_KEY 0xfc0 /* and the next; read-only */
+#define RVAS_CHIP_END 0x7dc /* devices and the memory on the chip lie below this page */
+#define RVAS_CPU_KEY 0xfc0  /* and the next; read-only */
 
 #define RVAS_INITIALISE 1 /* in the status: an overridden store gives its line the new tweak */
+#define RVAS_NO_DMA 1     /* in the chip's end: no device reaches below it */
 
 #define RVAS_EXCEPTION 16
 

@@ -1,9 +1,12 @@
 /* SERVAS's calls, for the host, the runtime and programs. docs/designs/servas.md describes the
  * design.
  *
- * They are further functions of SBI_ENCLAVE, whose CALL_CREATE is ecreate. An enclave makes them
- * with ecall, and so does the host's kernel. A process of the host uses the illegal instruction
- * SERVAS_INSTRUCTION, for CALL_ENTER and CALL_RESUME (eenter) and SERVAS_NULL alone.
+ * They are further functions of SBI_ENCLAVE. An enclave makes them with ecall, and so does the
+ * host's kernel. A process uses the illegal instruction SERVAS_INSTRUCTION: under Linux for any of
+ * the host's calls, and on the built-in host for eenter and SERVAS_NULL alone.
+ *
+ * ecreate is CALL_CREATE (image, its size, input, its size, page for metadata). eenter is
+ * CALL_ENTER and then CALL_RESUME (enclave, thread, answer, satp or 0 for the caller's).
  *
  * An enclave names its memory in every call by a virtual address. A view is how one page is seen:
  * its virtual address, plus its type << SERVAS_TYPE_SHIFT, plus its protection. */
@@ -21,20 +24,49 @@
 enum servas_function {
     /* From anyone. */
     SERVAS_NULL = 64,
-    /* From an enclave. A frame is its own, or for shared data in a segment that it has joined. */
-    SERVAS_EEXIT,       /* (request, number) gives the third argument of the next eenter */
-    SERVAS_EPREPARE,    /* (view, frame, size) as zeroes; shared data gets the secret in USID */
-    SERVAS_EDESTROY,    /* (view, frame, size) fails unless that is the view that they have */
-    SERVAS_EMOD,        /* (view, frame, size, new view) likewise, and keeps their contents */
+    /* From an enclave. It names contiguous frames by an address at which the host offers them:
+     * where its process may write them as normal memory. */
+    SERVAS_EEXIT,       /* (request, number) gives the answer of the next eenter */
+    SERVAS_EPREPARE,    /* (view, frames, size) as zeroes; shared data gets the secret in USID */
+    SERVAS_EDESTROY,    /* (view, frames, size) fails unless that is the view that they have */
+    SERVAS_EMOD,        /* (view, frames, size, new view) likewise, and keeps their contents */
+    SERVAS_ACCEPT,      /* (view, frames, size) likewise, for data that another has shared */
     SERVAS_EGETSEALKEY, /* (address for 16 bytes) the same for the same image on the same chip */
     SERVAS_AGREE,       /* (enclave, address for a struct agreement) */
-    SERVAS_SHARE,       /* (key, size) gives a segment that all its members may write */
-    /* From the host's kernel. A record is SERVAS_RECORD_SIZE aligned bytes of its RAM, in a line
-     * that becomes the monitor's. */
-    SERVAS_LOCATE,   /* (enclave) gives its pinned region, which past RUNTIME_SIZE is the host's */
+    SERVAS_DECRYPT,     /* (address, offset, size) up to a page of the rest of its image */
+    /* From the host, with physical addresses. A record is SERVAS_RECORD_SIZE aligned bytes of its
+     * RAM, in a line that becomes the monitor's. */
     SERVAS_SWAP_OUT, /* (enclave, view, frame, address for the ciphertext, record) */
-    SERVAS_SWAP_IN,  /* (enclave, frame, address of the ciphertext, record) works only once */
+    SERVAS_SWAP_IN,  /* (enclave, any frame, address of the ciphertext, record) works only once */
+    SERVAS_FENCE,    /* (enclave) empties the TLBs where it runs, for a process, which cannot */
+    SERVAS_RECLAIM,  /* (frames, size) makes normal zeroes of those that have an enclave's tweak */
 };
+
+/* Where the host offers a frame to an enclave of the library OS. */
+#define SERVAS_OFFERED(frame) (0xffffffe000000000 + (frame))
+
+/* The host puts this at the start of the first page that it gives for metadata. */
+struct ecreate {
+    unsigned long satp;  /* of the tables that map the image's pages, or 0 for the caller's */
+    unsigned long pages; /* for metadata, from this one on: one for each thread that may start */
+    unsigned long pinned_base, pinned_size; /* only passed on to the enclave */
+};
+
+/* An image is this and then its code and data, under Ascon-AEAD128. */
+struct image_header {
+    unsigned char nonce[16], tag[16];
+    /* The associated data. */
+    unsigned long shared_size;      /* of its first pages, which its instances share */
+    unsigned long loaded_size;      /* with the zeroes that follow it, such as its stack */
+    unsigned long base, range_size; /* its MRange. It starts at the base. */
+    unsigned long sealed_input; /* where the blocks of SERVAS_DECRYPT begin in its input, or 0 */
+    unsigned char launch_digest[32]; /* all that CALL_MEASURE accepts */
+};
+
+/* A Linux program may carry images of its own, with this as the nonce and the size of what follows
+ * the header as the tag's first word. The harness encrypts them in its file, as a signing tool
+ * would. */
+#define SERVAS_UNSEALED "not yet sealed!"
 
 #define SERVAS_RECORD_SIZE 64
 
@@ -55,6 +87,8 @@ enum servas_wish {
     ASK_FREE_SPACE,
     ASK_SWITCH_SPACE,
     ASK_SWAP_IN, /* only from the monitor, for an access to a page that is swapped out */
+    ASK_CHUNK,   /* from the monitor too, for CALL_ALLOCATE: gives frames, and offers them */
+    ASK_SHARED,  /* likewise, the same for each who names this number; page_number is how many */
 };
 
 union servas_request {

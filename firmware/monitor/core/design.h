@@ -29,7 +29,7 @@ struct design {
     void (*enter)(struct enclave *enclave);
     void (*leave)(void);
 
-    /* Mandatory. Gives the running enclave one more chunk, or 0. */
+    /* Mandatory, unless it has `metadata`. Gives the running enclave one more chunk, or 0. */
     u64 (*grant)(struct enclave *enclave);
 
     /* Optional. Forgets an enclave, whose memory the core has scrubbed and is about to free. */
@@ -82,6 +82,20 @@ struct design {
     /* Optional: without it, physical_hosting. For enclaves in the host's processes, or its guests.
      */
     const struct hosting *hosting;
+    /* Optional. With it the monitor has no tables of enclaves or threads, and no pool. */
+    const struct metadata *metadata;
+};
+
+/* For a design whose host chooses all frames, and gives it the pages that it keeps its state in. */
+struct metadata {
+    /* For the call in this hart's frame. It is busy, and has its id. To refuse, logs why. */
+    struct enclave *(*take_enclave)(void);
+    struct enclave *(*find_enclave)(u64 id);                /* or NULL */
+    void (*release_enclave)(struct enclave *enclave);       /* with its threads */
+    struct thread *(*take_thread)(struct enclave *enclave); /* its next, or NULL */
+    /* Lets this hart use those pages in place of the host's others, or the reverse. The monitor's
+     * own memory and devices stay in reach. Gives what had been wanted before. */
+    bool (*reach)(bool wanted);
 };
 
 /* An address, as an enclave names it in a call. For a party of NULL it is physical. */
@@ -113,10 +127,6 @@ struct hosting {
     void (*intercept)(struct fault fault);
     /* Optional. The setting by which the pool is cut, if that is not memory.chunk. */
     const char *chunk_setting;
-    /* Optional, as a pair. Keeps the running thread's integer and floating-point registers across a
-     * switch, in place of its context. The second fails for a thread that has not run yet. */
-    void (*save_registers)(void);
-    bool (*load_registers)(void);
 
     /* Optional. The monitor can use an enclave's addresses as they are, without copy(). */
     bool is_physical;
@@ -138,6 +148,15 @@ extern const struct hosting physical_hosting;
 static inline const struct hosting *design_hosting(void) {
     return design.hosting ?: &physical_hosting;
 }
+
+static inline void reach_as_before(const bool *wanted) {
+    if (design.metadata)
+        design.metadata->reach(*wanted);
+}
+/* Until the end of the block. */
+#define REACH_METADATA(wanted)                                                                     \
+    [[gnu::cleanup(reach_as_before), maybe_unused]] const bool wanted_before =                     \
+        design.metadata && design.metadata->reach(wanted)
 
 static inline bool has_guests(void) { return design_hosting()->guests; }
 static inline bool lies_in_processes(void) {

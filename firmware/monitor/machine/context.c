@@ -38,16 +38,10 @@ void context_init(struct context *context, enum domain_kind kind, u64 pc, u64 sa
         context->csrs[slot_mstatus] |= STATUS_MPV;
 }
 
-static bool design_keeps_registers(const struct context *context) {
-    return design_hosting()->save_registers && context != &this_hart()->host;
-}
-
 void context_load(const struct context *context) {
     csr_set(mstatus, STATUS_FS);
-    if (!design_keeps_registers(context) || !design_hosting()->load_registers()) {
-        this_hart()->frame = context->frame;
-        fp_load(context->fp);
-    }
+    this_hart()->frame = context->frame;
+    fp_load(context->fp);
 #define LOAD(name) csr_write(name, context->csrs[slot_##name]);
     SWITCHED_CSRS(LOAD)
     if (has_senvcfg)
@@ -60,12 +54,8 @@ void context_switch(struct context *save, const struct context *load) {
     if (has_senvcfg)
         SAVE(senvcfg)
     csr_set(mstatus, STATUS_FS);
-    if (design_keeps_registers(save)) {
-        design_hosting()->save_registers();
-    } else {
-        save->frame = this_hart()->frame;
-        fp_save(save->fp);
-    }
+    save->frame = this_hart()->frame;
+    fp_save(save->fp);
     context_load(load);
 }
 

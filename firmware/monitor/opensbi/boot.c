@@ -66,7 +66,7 @@ long hook_boot(struct next_stage *next) {
     u64 tree = next->argument, blob = blob_of(tree);
     begin_hart();
     board_init(tree);
-    if (!design_hosting()->is_physical) {
+    if (has_guests()) {
         log_unsupported("this design needs more of its host than Linux does; set host=builtin");
         log_and_power_off(0);
     }

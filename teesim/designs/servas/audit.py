@@ -3,6 +3,9 @@
 ORDER = 1
 SCENARIOS = {
     "reused-identifier": ["swapped_page_goes_to_heir"],
+    "aliased-page": ["frame_is_given_twice"],
+    "dma-reads-monitor": ["dma_reads_image_key"],
+    "metadata": ["metadata_is_altered"],
     "older-page": ["older_page_is_put_back"],
     "swapped-page": ["swapped_page_stays_mapped", "swapped_page_is_replayed"],
     "shared-data": ["shared_page_is_substituted", "secret_is_guessed"],

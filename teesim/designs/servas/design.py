@@ -3,19 +3,31 @@
 import math
 
 from teesim.common.errors import InputError
-from teesim.designs.servas.images import sealed_image, shared_size
+from teesim.designs.servas.images import sealed_image, sealed_input, shared_size, with_images_sealed
 from teesim.designs.servas.layouts import Entry
 from teesim.jobs.component import Values
 from teesim.jobs.design import Design
 from teesim.jobs.images import PAGE
-from teesim.jobs.launch import launch_digest
 from teesim.jobs.program import Program
 from teesim.settings.declarations import show
+from teesim.settings.point import Point
 
 LEAST_RESIDENT = 64 << 10
+_IN_BOTH_HOSTS = ("apps", "frames", "requests", "swap")
 
 
 class Servas(Design):
+    launcher_sources = (
+        *(f"firmware/host/designs/servas/{name}.c" for name in _IN_BOTH_HOSTS),
+        "firmware/common/paging/sv39.c",
+    )
+
+    @classmethod
+    def why_unsupported(cls, point: Point) -> str | None:
+        if point.effective["memory.reclaim"]:
+            return "SERVAS's monitor has no pool to give back; set memory.reclaim=0"
+        return None
+
     @classmethod
     def check(cls, effective: Values) -> None:
         if not (resident := effective.get("servas.resident")):
@@ -37,5 +49,14 @@ class Servas(Design):
         """With room for the one copy of the code that its instances share."""
         if settings["runtime.port"] != "hosted":
             return super().image(program, packed_input, settings)
-        image = sealed_image(program.runtime, launch_digest(packed_input), settings)
+        image = sealed_image(program.runtime, packed_input, settings)
         return image, -len(image) % PAGE + shared_size(program.runtime, settings)
+
+    @classmethod
+    def input(cls, image: bytes, packed_input: bytes, settings: Values) -> bytes:
+        is_hosted = settings["runtime.port"] == "hosted"
+        return sealed_input(image, packed_input, settings) if is_hosted else packed_input
+
+    @classmethod
+    def executable(cls, content: bytes, settings: Values) -> bytes:
+        return with_images_sealed(content, settings)

@@ -6,14 +6,22 @@ from teesim.common.structs import Struct
 
 # fmt: off
 
-# firmware/common/designs/servas/hosted.h
+# firmware/include/teesim/servas.h
 
 @dataclass
-class ImageHeader(Struct, codes="16s 16s Q 32s"):
+class ImageHeader(Struct, codes="16s 16s Q Q Q Q Q 32s"):
     nonce: bytes
     tag: bytes
     shared_size: int
+    loaded_size: int
+    base: int
+    range_size: int
+    sealed_input: int
     launch_digest: bytes
+
+# firmware/common/designs/servas/hosted.h
+RANGE_END = 0x3f01000000
+SEALED_SIZE = 512
 
 # firmware/runtime/designs/servas/hosted/views.c
 

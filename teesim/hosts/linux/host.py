@@ -111,7 +111,8 @@ class Linux(Kernel):
             firmware = once(build.build_monitor_on_opensbi, *plugins_of(point))
         pool = settings["memory.pool"] if _is_plain(settings) else None
         booted = once(_booted, once, pool, **shape)
-        launcher = once(build.build_launcher, *build.launcher_part(point.design.base))
+        part = (*build.launcher_part(point.design.base), *design_of(point.design).launcher_sources)
+        launcher = once(build.build_launcher, *part)
         processes = _has_processes(settings)
         return replace(booted, image=image, launcher=launcher, has_processes=processes), firmware
 
@@ -139,6 +140,10 @@ class Linux(Kernel):
         if not (is_client or self.has_processes):
             return super().blob_row(job, program, is_client, place)
         settings = job.point.effective | {"outputs": []} if is_client else job.point.effective
+        content = design_of(job.point.design).executable(
+            program.executable.content, job.point.settings
+        )
+        program = replace(program, executable=Artefact(program.executable.path, content))
         return [0, 0, *place(process_input(program, settings))]
 
     def trusted_bytes(self) -> dict[str, int]:

@@ -3,10 +3,8 @@
 from tests.support.flaws import instead, on_entry, skip
 
 FLAWS = {
-    "edestroy leaves the page": [
-        instead("serve_page", "tweaked_zero", "if (function == SERVAS_EPREPARE) CALL")
-    ],
-    "a swapped page stays valid": [skip("take_page", "tweaked_zero")],
+    "edestroy leaves the page": [skip("destroy_pages", "return_frames")],
+    "a swapped page stays valid": [skip("take_page", "return_frames")],
     "a record is not used up": [skip("swap_in", "tweaked_fill record")],
     "the host's user range stays": [
         instead(
@@ -15,9 +13,9 @@ FLAWS = {
     ],
     "images share an id": [instead("load_image", "derive_key", "(struct key){{1}}")],
     "an instance has its number's tweak": [
-        instead("load_image", "load_shared_code", "identity->runtime_id = enclave->id; CALL")
+        instead("load_image", "load_pages", "instance->runtime_id = enclave->id; CALL")
     ],
-    "paused registers have no tweak": [
+    "metadata has no tweak": [
         instead("override_for", "type_in", "!place.enclave ? RVAS_NORMAL : CALL")
     ],
     "authentication fails as a page fault": [
@@ -32,5 +30,6 @@ FLAWS = {
     "an altered image fails for want of memory": [
         instead("load_image", "log_failure", 'log_failure("no memory")')
     ],
+    "devices reach the chip's memory": [skip("init_hart", "csr_set")],
     "guesses are free": [instead("serve_trap", "punish_failure", "CALL; false")],
 }

@@ -1,6 +1,9 @@
 """The attacks that `none` does not let through, each with the flaw or the settings that does."""
 
 OPENINGS = {
+    "metadata_is_altered": "metadata has no tweak",
+    "dma_reads_image_key": "devices reach the chip's memory",
+    "frame_is_given_twice": {"mee.engine": "none"},
     "older_page_is_put_back": "edestroy leaves the page",
     "swapped_page_stays_mapped": "a swapped page stays valid",
     "swapped_page_is_replayed": "a record is not used up",

@@ -6,9 +6,7 @@ from tests.support.audits import outcomes, without_and_with_flaw
 
 
 def test_a_tweak_is_what_keeps_a_device_from_paused_registers():
-    seen = without_and_with_flaw(
-        "dma_reads_saved_registers", "servas", "paused registers have no tweak"
-    )
+    seen = without_and_with_flaw("dma_reads_saved_registers", "servas", "metadata has no tweak")
     assert seen == ["blocked", "breached"]
 
 

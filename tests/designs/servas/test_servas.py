@@ -4,7 +4,8 @@ import pytest
 
 import teesim
 from teesim.common.sources import ROOT
-from teesim.designs.servas.images import derive_key
+from teesim.designs.servas.images import derive_key, sealed_input
+from teesim.jobs.boot import boot_blob
 from teesim.jobs.records import read_log
 from teesim.jobs.simulation import simulate
 from teesim.measure.running import measure
@@ -94,6 +95,36 @@ def test_an_image_for_another_chip_is_refused(monkeypatch):
     assert result.status == "error" and "ecreate refused an image" in result.reason
 
 
+def test_the_host_holds_nothing_of_the_image_in_the_clear():
+    def blob(tee):
+        return boot_blob(job_for({"workload": "micro/hello", "args": "a-secret-word", "tee": tee}))
+
+    for text in (b"hello\0", b"a-secret-word"):
+        assert text in blob("coffer") and text not in blob("servas")
+
+
+def test_an_altered_block_of_the_program_ends_the_enclave(monkeypatch):
+    def flipped(*arguments):
+        held = bytearray(sealed_input(*arguments))
+        held[8 * 528] ^= 1
+        return bytes(held)
+
+    monkeypatch.setattr("teesim.designs.servas.design.sealed_input", flipped)
+    result = measure(job_for(SERVAS | {"workload": "micro/hello"}))
+    assert result.status == "error" and "does not decrypt" in result.reason
+
+
+def test_standard_input_is_no_part_of_the_image(tmp_path):
+    (tmp_path / "in").write_text("text " * 2000)
+    result = teesim.run(musl_program("echo"), SERVAS | {"stdin": tmp_path / "in"})
+    assert "text " * 2000 + "thread-local" in result.stdout
+
+
+def test_the_host_says_when_it_has_no_frames_left():
+    result = teesim.run("micro/hello", SERVAS | {"memory.pool": "16MiB"}, enclaves=9)
+    assert result.status == "unsupported" and "no frames left" in result.reason
+
+
 def test_instances_of_an_image_share_its_code():
     def reused(settings):
         return run("micro/hello", settings).counters["servas.reused_code_pages"]
@@ -128,7 +159,11 @@ def test_entering_and_leaving_flush_no_tlb():
 
 @pytest.mark.parametrize(
     ("settings", "reason"),
-    [({"rvas.enabled": False}, "needs RVAS"), ({"runtime.port": "user"}, "runtime.port")],
+    [
+        ({"memory.reclaim": "2MiB"}, "no pool"),
+        ({"rvas.enabled": False}, "needs RVAS"),
+        ({"runtime.port": "user"}, "runtime.port"),
+    ],
 )
 def test_it_says_what_it_needs(settings, reason):
     result = teesim.run("micro/hello", SERVAS | settings)

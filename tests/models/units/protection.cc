@@ -135,6 +135,23 @@ TEST_CASE("RVAS: only an address in a mode's range has a tweak") {
     CHECK(rvas.tweak(Privilege::Machine, Access::Load, 0x1fc0, found).normal());
 }
 
+TEST_CASE("RVAS: the chip's own memory takes the monitor's tweak for none, and can refuse DMA") {
+    Rvas rvas(small_machine());
+    const auto is_normal = [&rvas](u64 address) {
+        Translation found{Fault::None, address};
+        found.type = RVAS_MONITOR;
+        return rvas.tweak(Privilege::Machine, Access::Load, address, found).normal();
+    };
+    CHECK(!is_normal(ram_base));
+    rvas.write_csr(RVAS_CHIP_END, ram_base + page_size);
+    CHECK(is_normal(ram_base + page_size - 1));
+    CHECK(!is_normal(ram_base + page_size));
+    CHECK(rvas.admits_dma(first_word, Access::Load));
+    rvas.write_csr(RVAS_CHIP_END, (ram_base + page_size) | RVAS_NO_DMA);
+    CHECK(!rvas.admits_dma(first_word, Access::Load));
+    CHECK(rvas.admits_dma({ram_base + page_size, 8}, Access::Store));
+}
+
 TEST_CASE("IOPMP: once enabled it admits only what an entry covers and allows") {
     constexpr u64 enable = 1, entry = offsetof(iopmp_registers, entry) / 4;
     Iopmp iopmp(2);

@@ -3,7 +3,7 @@
 #include "audit/audit.h"
 #include "audit/designs/servas/orders.h"
 #include "common/paging/user_port.h"
-#include "host/designs/servas/host_apps.h"
+#include "host/designs/servas/processes.h"
 
 #define WEAK_SECRET 20
 
@@ -24,7 +24,8 @@ DESIGN_ATTACK(older_page_is_put_back, &servas_host) {
     struct place old = victim->places[1], new = {victim->places[2].physical, old.virtual};
     u64 view = view_at(old, RVAS_ENCLAVE);
     replace_value(victim, old, HARMLESS);
-    needed_call("EDESTROY", ASK(victim, SERVAS_EDESTROY, view, old.physical, PAGE_SIZE));
+    needed_call("EDESTROY",
+                ASK(victim, SERVAS_EDESTROY, view, SERVAS_OFFERED(old.physical), PAGE_SIZE));
     needed_call("the new mapping", ASK(victim, DO_MAP, new.virtual, new.physical));
     replace_value(victim, new, SECRET);
     put_page(victim, view, old.physical);
@@ -88,7 +89,8 @@ DESIGN_ATTACK(swapped_page_goes_to_heir, &servas_host) {
 static void share(struct agent *agent, struct place place, u64 secret) {
     u64 view = view_at(place, RVAS_SHARED_DATA);
     ASK(agent, DO_SET_RANGE, place.virtual, PAGE_SIZE, secret);
-    needed_call("EPREPARE", ASK(agent, SERVAS_EPREPARE, view, place.physical, PAGE_SIZE));
+    needed_call("EPREPARE",
+                ASK(agent, SERVAS_EPREPARE, view, SERVAS_OFFERED(place.physical), PAGE_SIZE));
     put_page(agent, view, place.physical);
     replace_value(agent, place, agent->value);
 }

@@ -1,6 +1,6 @@
 /* An agent lies in a host application, and its image is encrypted. */
 #include "audit/audit.h"
-#include "host/designs/servas/host_apps.h"
+#include "host/designs/servas/processes.h"
 
 static void use_tables(const struct agent *agent) {
     csr_write(satp, host_app_satp(host_app_of(agent->id), agent->hart, 0));
@@ -18,9 +18,16 @@ static void alter_ciphertext(void) {
              "ecreate refused an image with one bit flipped");
 }
 
+/* The first enclave's metadata is at the end of its pinned region. */
+static struct mapping saved_registers(void) {
+    return (struct mapping){host_app_of(1)->tables.end, PAGE_SIZE};
+}
+
 AUDIT_DESIGN = {
     .host = &servas_host,
     .runs_through_host = true,
     .use_tables = use_tables,
+    .saved_registers = saved_registers,
+    .destroy = host_app_destroy,
     .alter_image = alter_ciphertext,
 };

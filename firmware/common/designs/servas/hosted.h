@@ -21,15 +21,15 @@ static_assert(SERVAS_EXTENSION == SBI_ENCLAVE);
 #define FRAME_TYPE_SHIFT (RVAS_TYPE_SHIFT + 2)
 #define PTE_SWAPPED 0x200 /* in an entry that is not valid: the fault is for the host to serve */
 
-/* An image is this and then its runtime, under Ascon-AEAD128. teesim/designs/servas/images.py makes
- * it. */
-struct image_header {
-    u8 nonce[16], tag[16];
-    /* The associated data. */
-    u64 shared_size; /* of the runtime's first pages, which lie in the pages after the image */
-    u8 launch_digest[DIGEST_SIZE]; /* all that CALL_MEASURE accepts */
+/* The image holds the runtime's manager. The rest is in the input, which has the standard input as
+ * it is, and then all that runtime/loading/launch.h describes in these. Each one's nonce is its
+ * number. teesim/designs/servas/images.py makes both. */
+#define SEALED_SIZE 512
+struct sealed_block {
+    u8 bytes[SEALED_SIZE], tag[16];
 };
 
+/* The boot blob has room there for the one copy of the code that an image's instances share. */
 static inline u64 shared_code_of(u64 image, u64 size) { return align_up(image + size, PAGE_SIZE); }
 
 static inline bool in_enclave_range(u64 address, u64 size) {

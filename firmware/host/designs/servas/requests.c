@@ -1,17 +1,22 @@
 /* What an enclave asks of its host application. teesim/servas.h describes it. */
 #include "common/paging/user_port.h"
-#include "host/designs/servas/host_apps.h"
+#include "host/designs/servas/apps.h"
 
-/* Within its range the enclave can use only what has its tweak, so any frame is safe there. */
+static bool is_hosts_own(u64 page, u64 size) {
+    return page == HOST_APP_PAGE || (page < KERNEL_END && page + size > KERNEL_START);
+}
+
+/* Within its range the enclave can use only what has its tweak, so any frame is safe there. But a
+ * normal page would offer it the frame. */
 static bool may_map(const struct host_app *app, u64 page, u64 frame, u64 size) {
-    if (page == HOST_APP_PAGE || (page < KERNEL_END && page + size > KERNEL_START))
+    if (is_hosts_own(page, size))
         return false;
-    return in_enclave_range(page, size) ||
-           within(frame, size, app->buffer, app->buffer + app->buffer_size);
+    return (in_enclave_range(page, size) && frame != untyped(frame)) ||
+           within(untyped(frame), size, app->buffer, app->buffer + app->buffer_size);
 }
 
 static bool map(struct host_app *app, u64 space, u64 page, struct mapping to, u64 protection) {
-    if (!is_valid_mapping(page, to, protection) || !may_map(app, page, untyped(to.frame), to.size))
+    if (!is_valid_mapping(page, to, protection) || !may_map(app, page, to.frame, to.size))
         return false;
     swap_release(app, space, page);
     bool mapped = sv39_map_in(&app->tables, space, page, to, protection, true);
@@ -21,7 +26,7 @@ static bool map(struct host_app *app, u64 space, u64 page, struct mapping to, u6
 
 /* The caller fences the other harts. */
 static void unmap(struct host_app *app, u64 space, u64 page) {
-    if (may_map(app, page, app->buffer, PAGE_SIZE)) {
+    if (!is_hosts_own(page, PAGE_SIZE)) {
         swap_release(app, space, page);
         sv39_unmap_in(&app->tables, space, page);
     }
@@ -38,7 +43,7 @@ static void hide(struct host_app *app, u64 space, u64 page, struct mapping frame
 
 static u64 new_space(struct host_app *app) {
     u64 space = sv39_new_space(&app->tables);
-    if (space && !map_kernel(app, space)) {
+    if (space && !os_map_own(app, space)) {
         sv39_free_space(&app->tables, space);
         return 0;
     }
@@ -54,7 +59,8 @@ static void free_space(struct host_app *app, u64 space) {
     fence_all_pages();
 }
 
-u64 serve_request(struct host_app *app, u64 thread, union servas_request request, u64 number) {
+static u64 serve_request(struct host_app *app, u64 thread, union servas_request request,
+                         u64 number) {
     u64 page = request.page_number * PAGE_SIZE, space = request.space;
     struct mapping frames = {number, request.pages * PAGE_SIZE};
     if (!sv39_has_space(&app->tables, space))
@@ -62,6 +68,8 @@ u64 serve_request(struct host_app *app, u64 thread, union servas_request request
     switch (request.wish) {
     case ASK_CYCLES: return csr_read(cycle);
     case ASK_MAP: return map(app, space, page, frames, request.protection);
+    case ASK_CHUNK: return give_chunk(app);
+    case ASK_SHARED: return give_shared(app, number, page);
     case ASK_NEW_SPACE: return new_space(app);
     case ASK_SWITCH_SPACE: app->threads[thread].space = space; return true;
     case ASK_SWAP_IN:
@@ -76,6 +84,16 @@ u64 serve_request(struct host_app *app, u64 thread, union servas_request request
         break;
     default: return 0;
     }
-    fence_host_app(app);
+    os_fence(app);
+    return true;
+}
+
+bool host_app_serve(struct host_app *app, u64 thread, struct sbi_result stop) {
+    union servas_request request = {stop.value};
+    if (stop.error < 0 || request.stop != STOP_ASKING)
+        return false;
+    os_lock(&app->locked);
+    app->threads[thread].answer = serve_request(app, thread, request, stop.error);
+    os_unlock(&app->locked);
     return true;
 }

@@ -2,9 +2,7 @@
  * round its address spaces, and takes out the next page. The host's RAM stands for the disk, and a
  * page comes back to the frame that it left, since the runtime knows it by that. */
 #include "common/settings.h"
-#include "host/builtin/kernel/harts.h"
-#include "host/builtin/kernel/memory.h"
-#include "host/designs/servas/host_apps.h"
+#include "host/designs/servas/apps.h"
 
 #define SLOTS 500
 
@@ -16,9 +14,10 @@ struct swap_area {
 };
 static_assert(sizeof(struct swap_area) / PAGE_SIZE < MEGAPAGE_SIZE / PAGE_SIZE);
 
-static u64 most_resident, free_slots;
+static u64 free_slots;
+static u32 locked;
 
-void swap_init(void) { most_resident = settings.servas.resident / PAGE_SIZE; }
+static u64 most_resident(void) { return settings.servas.resident / PAGE_SIZE; }
 
 static struct swap_area *area_of(u64 slot) {
     return (struct swap_area *)align_down(slot, MEGAPAGE_SIZE);
@@ -33,28 +32,26 @@ static void add_free(u64 slot) {
 }
 
 static void free_slot(u64 slot) {
-    host_lock();
+    os_lock(&locked);
     add_free(slot);
-    host_unlock();
+    os_unlock(&locked);
 }
 
 static u64 take_slot(void) {
-    host_lock();
-    u64 area = free_slots ? 0 : memory_claim_buffer(MEGAPAGE_SIZE);
+    os_lock(&locked);
+    u64 area = free_slots ? 0 : os_megapage();
     for (u64 index = 0; area && index < SLOTS; index++)
         add_free(area + index * PAGE_SIZE);
     u64 slot = free_slots;
-    if (!slot) {
-        host_fail("the host has no room for more swapped pages; raise servas.resident");
-        host_finish();
-    }
+    if (!slot)
+        os_fail("the host has no room for more swapped pages; raise servas.resident");
     free_slots = *entry_of(slot);
-    host_unlock();
+    os_unlock(&locked);
     return slot;
 }
 
 static bool is_programs(u64 page) {
-    return most_resident && page < SPACE_END && (page < KERNEL_START || page >= KERNEL_END);
+    return most_resident() && page < SPACE_END && (page < KERNEL_START || page >= KERNEL_END);
 }
 
 static bool is_resident(u64 entry) { return entry & PTE_VALID; }
@@ -85,13 +82,11 @@ static void swap_out(struct host_app *app, u64 page, u64 entry) {
     u64 slot = take_slot();
     *entry_of(slot) = entry;
     replace(app, page, entry, slot >> 2 | PTE_SWAPPED | PTE_HOLDS_FRAME);
-    fence_host_app(app);
-    if (monitor_call(SERVAS_SWAP_OUT, app->id, view_through(entry, page),
-                     untyped(pte_target(entry)), slot, record_of(slot))
-            .error) {
-        host_fail("the monitor refused to swap out 0x%lx of enclave %lu", page, app->id);
-        host_finish();
-    }
+    os_fence(app);
+    if (os_monitor_call(SERVAS_SWAP_OUT, app->id, view_through(entry, page),
+                        untyped(pte_target(entry)), slot, record_of(slot))
+            .error)
+        os_fail("the monitor refused to swap out a page");
 }
 
 /* Moves `page` on to the next of the program's that has an entry, and gives that, or NULL. */
@@ -106,7 +101,7 @@ static u64 *next_entry(const struct host_app *app, u64 space, u64 *page) {
 }
 
 static void make_room(struct host_app *app, u64 spared) {
-    while (app->resident > most_resident) {
+    while (app->resident > most_resident()) {
         const u64 *entry = next_entry(app, app->next_space, &app->next_page);
         if (entry && is_resident(*entry) && app->next_page != spared)
             swap_out(app, app->next_page, *entry);
@@ -117,7 +112,7 @@ static void make_room(struct host_app *app, u64 spared) {
 
 static void bring_back(struct host_app *app, u64 page, u64 entry) {
     u64 slot = pte_target(entry), original = *entry_of(slot);
-    monitor_call(SERVAS_SWAP_IN, app->id, untyped(pte_target(original)), slot, record_of(slot));
+    os_monitor_call(SERVAS_SWAP_IN, app->id, untyped(pte_target(original)), slot, record_of(slot));
     replace(app, page, entry, original);
     free_slot(slot);
 }
@@ -149,13 +144,13 @@ void swap_admit(struct host_app *app, u64 space, u64 page) {
 }
 
 void swap_release_space(struct host_app *app, u64 space) {
-    for (u64 page = 0; most_resident && next_entry(app, space, &page); page += PAGE_SIZE)
+    for (u64 page = 0; most_resident() && next_entry(app, space, &page); page += PAGE_SIZE)
         swap_release(app, space, page);
 }
 
 void swap_end(struct host_app *app) {
     each_space(space, app) {
-        for (u64 page = 0; most_resident && next_entry(app, space, &page); page += PAGE_SIZE) {
+        for (u64 page = 0; most_resident() && next_entry(app, space, &page); page += PAGE_SIZE) {
             u64 entry = *sv39_entry_in(&app->tables, space, page);
             if (is_swapped(entry)) {
                 free_slot(pte_target(entry));

@@ -246,6 +246,7 @@ void serve_call(void) {
 }
 
 void monitor_ecall(void) {
+    REACH_METADATA(true);
     this_hart()->frame.pc += 4;
     design_hosting()->call();
     deliver_pending();

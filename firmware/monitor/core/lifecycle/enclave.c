@@ -18,10 +18,12 @@ static struct enclave slots[MAX_ENCLAVES] __attribute__((section(".bss.uncleared
 static u64 slots_used, live;
 static struct enclave *free_slots;
 
-struct enclave *enclave_at(u64 id) { return &slots[id - 1]; }
+struct enclave *enclave_at(u64 id) {
+    return design.metadata ? design.metadata->find_enclave(id) : &slots[id - 1];
+}
 
 struct enclave *enclave_find(u64 id) {
-    if (id - 1 >= slots_used)
+    if (design.metadata ? !enclave_at(id) : id - 1 >= slots_used)
         return NULL;
     struct enclave *slot = enclave_at(id);
     return slot->state == ENCLAVE_FREE || slot->state == ENCLAVE_BUSY ? NULL : slot;
@@ -43,16 +45,22 @@ static struct enclave *take_slot(void) {
 static void free_slot(struct enclave *enclave) {
     pool_release(enclave);
     enclave->state = ENCLAVE_FREE;
-    enclave->next_free = free_slots;
-    free_slots = enclave;
-    mark_phase(enclave->id, PHASE_DONE);
+    u64 id = enclave->id;
+    if (design.metadata) {
+        design.metadata->release_enclave(enclave);
+    } else {
+        enclave->next_free = free_slots;
+        free_slots = enclave;
+    }
+    mark_phase(id, PHASE_DONE);
 }
 
 struct enclave *enclave_create(struct span runtime, struct span input, bool user_mode) {
     const struct hosting *hosting = design_hosting();
-    struct enclave *enclave = take_slot();
+    struct enclave *enclave = design.metadata ? design.metadata->take_enclave() : take_slot();
     if (!enclave) {
-        log_unsupported("the monitor holds at most %lu enclaves", (u64)MAX_ENCLAVES);
+        if (!design.metadata)
+            log_unsupported("the monitor holds at most %lu enclaves", (u64)MAX_ENCLAVES);
         return NULL;
     }
     mark_phase(enclave->id, PHASE_CREATE);
@@ -113,6 +121,7 @@ void enclave_destroy(struct enclave *enclave) {
 }
 
 void monitor_access_fault(struct fault fault) {
+    REACH_METADATA(true);
     struct hart *hart = this_hart();
     if (!hart->enclave)
         return host_view_fault(fault);
@@ -125,7 +134,10 @@ void monitor_access_fault(struct fault fault) {
     enclave_exit(EXIT_KILLED);
 }
 
-void monitor_other_trap(struct fault fault) { design_hosting()->trap(fault); }
+void monitor_other_trap(struct fault fault) {
+    REACH_METADATA(true);
+    design_hosting()->trap(fault);
+}
 
 void enclave_fail_authentication(u64 address) {
     log_failure("the monitor ended it, since 0x%lx failed authentication at pc 0x%lx", address,

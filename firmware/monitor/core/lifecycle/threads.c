@@ -58,15 +58,18 @@ static void announce(struct thread *thread) {
 
 struct thread *thread_next_ready(void) { return take_first(&ready); }
 
+static struct thread *take_slot(void) {
+    return take_first(&free_slots) ?: slots_used < COUNT_OF(slots) ? &slots[slots_used++] : NULL;
+}
+
 struct thread *thread_start(u64 pc, u64 argument) {
     struct hart *hart = this_hart();
     if (hart->enclave->thread_count == settings.harts)
         return NULL;
-    struct thread *thread = take_first(&free_slots);
-    if (!thread && slots_used == COUNT_OF(slots))
-        return NULL;
+    struct thread *thread =
+        design.metadata ? design.metadata->take_thread(hart->enclave) : take_slot();
     if (!thread)
-        thread = &slots[slots_used++];
+        return NULL;
     add_thread(hart->enclave, thread, pc, context_satp());
     thread->context.frame.a[0] = argument;
     thread->space = hart->thread->space;
@@ -86,7 +89,7 @@ void threads_end(struct enclave *enclave) {
 void threads_free(struct enclave *enclave) {
     each_thread(thread, enclave) {
         list_remove(&thread->queued);
-        if (thread->number)
+        if (thread->number && !design.metadata)
             list_append(&free_slots, &thread->queued);
     }
 }
@@ -204,6 +207,7 @@ void deliver_pending(void) {
 }
 
 void monitor_ipi(void) {
+    REACH_METADATA(true);
     ipi_clear();
     harts_serve();
     deliver_pending();

@@ -58,6 +58,7 @@ u64 run_time_of(const struct thread *thread) {
 }
 
 void monitor_tick(void) {
+    REACH_METADATA(true);
     struct hart *hart = this_hart();
     if (!hart->thread)
         return timer_set_for_host(hart->host_timer);

@@ -18,6 +18,8 @@ void pool_init(void) {
     if (design_hosting()->chunk_setting)
         pool.chunk_size = setting(design_hosting()->chunk_setting);
     pool.chunk_shift = __builtin_ctzl(pool.chunk_size);
+    if (design.metadata) /* the host has it all */
+        return;
     pool.chunks = pool.capacity = settings.memory.pool / pool.chunk_size;
     pool.pinned_size = align_up(settings.memory.pinned, pool.granted_size);
     pool.owners = allocate_table(pool.chunks, sizeof *pool.owners);

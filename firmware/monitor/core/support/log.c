@@ -3,7 +3,7 @@
 #include <stdarg.h>
 
 #include "common/layout.h"
-#include "monitor/core/lifecycle/enclave.h"
+#include "monitor/core/design.h"
 #include "monitor/core/support/harts.h"
 
 extern struct counter counters_start[], counters_end[];
@@ -59,6 +59,7 @@ static void append(u64 author, unsigned kind, const void *bytes, u64 size) {
 }
 
 void log_record_of(u64 author, unsigned kind, const void *bytes, u64 size) {
+    REACH_METADATA(false);
     monitor_lock();
     append(author, kind, bytes, size);
     monitor_unlock();
@@ -90,6 +91,7 @@ u64 log_counters(void) {
 }
 
 void log_and_power_off(unsigned code) {
+    REACH_METADATA(false);
     monitor_lock();
     for (u64 offset = 0; offset < used; offset++)
         console_put(((const char *)LOG_BASE)[offset]);

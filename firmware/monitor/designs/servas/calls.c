@@ -1,45 +1,54 @@
 /* The calls of teesim/servas.h, and those of the core's that mean something else here. */
 #include "monitor/core/calls/calls.h"
 
-#include "monitor/core/sharing/segments.h"
 #include "monitor/core/support/harts.h"
 #include "monitor/core/support/log.h"
 #include "monitor/designs/servas/servas.h"
 
 COUNTER(create_cycles, "servas.create_cycles");
 
-static struct sbi_result kernel_call(u64 function, const u64 *argument) {
+static long kernel_call(u64 function, const u64 *argument) {
     struct enclave *enclave = enclave_find(argument[0]);
     if (!enclave)
-        return only(SBI_INVALID_PARAMETER);
-    if (function == SERVAS_LOCATE)
-        return unless_zero(enclave->pinned.base);
+        return SBI_INVALID_PARAMETER;
     if (function == SERVAS_SWAP_OUT)
-        return only(swap_out(enclave, argument[1], argument[2], argument[3], argument[4]));
-    return only(swap_in(enclave, argument[1], argument[2], argument[3]));
+        return swap_out(enclave, argument[1], argument[2], argument[3], argument[4]);
+    if (function == SERVAS_SWAP_IN)
+        return swap_in(enclave, argument[1], argument[2], argument[3]);
+    harts_request(enclave->harts, REQUEST_TLB);
+    return SBI_OK;
+}
+
+/* The image says where it lies, and so where it starts. */
+static void ecreate(const struct frame *frame) {
+    u64 start = csr_read(mcycle);
+    monitor_lock();
+    serve_call();
+    struct enclave *made = frame->a[0] ? NULL : enclave_find(frame->a[1]);
+    if (made)
+        made->first_thread.context.frame.pc = instance_of(made)->range.base;
+    create_cycles.value += csr_read(mcycle) - start;
+    monitor_unlock();
 }
 
 static void host_call(struct frame *frame, u64 function) {
-    if (function >= SERVAS_LOCATE && function <= SERVAS_SWAP_IN) {
+    switch (function) {
+    case SERVAS_SWAP_OUT ... SERVAS_FENCE:
         monitor_lock();
-        answer(frame, kernel_call(function, frame->a));
-        monitor_unlock();
-    } else if (function == CALL_CREATE) {
-        u64 start = csr_read(mcycle);
-        serve_call();
-        __atomic_fetch_add(&create_cycles.value, csr_read(mcycle) - start, __ATOMIC_RELAXED);
-    } else {
-        serve_call();
+        answer(frame, only(kernel_call(function, frame->a)));
+        return monitor_unlock();
+    case SERVAS_RECLAIM:
+        return answer(frame, only(reclaim_frames((struct span){frame->a[0], frame->a[1]})));
+    case CALL_CREATE: return ecreate(frame);
+    case CALL_RESIZE_POOL: return answer(frame, only(SBI_NOT_SUPPORTED));
+    default: return serve_call();
     }
 }
 
-static struct sbi_result call_on_others(struct enclave *caller, u64 function, const u64 *argument) {
-    monitor_lock();
-    struct sbi_result result =
-        function == SERVAS_AGREE ? only(agree(caller, argument[0], argument[1]))
-                                 : segment_create(caller, argument[0], argument[1], OFFERS_SECRETS);
-    monitor_unlock();
-    return result;
+/* SBI's own calls read the host's memory, and no enclave's metadata. */
+static void serve_standard_call(void) {
+    REACH_METADATA(this_hart()->enclave);
+    serve_call();
 }
 
 static void enclave_call(struct enclave *caller, struct frame *frame, u64 function) {
@@ -51,15 +60,22 @@ static void enclave_call(struct enclave *caller, struct frame *frame, u64 functi
         return answer(frame, only(SBI_OK));
     case CALL_MAP ... CALL_LOOKUP:
     case CALL_NEW_SPACE ... CALL_SWITCH_SPACE: return answer(frame, only(SBI_NOT_SUPPORTED));
+    case CALL_SEGMENT_CREATE:
+        log_unsupported("this design shares memory by a secret, and never hands it over; set "
+                        "comm.mechanism=shared");
+        return answer(frame, only(SBI_NOT_SUPPORTED));
     case CALL_MEASURE: return answer(frame, only(check_launch(caller, first)));
-    case SERVAS_EEXIT:
-        answer(frame, only(SBI_OK));
-        return ask_host((union servas_request){first}, second, true);
-    case SERVAS_EPREPARE ... SERVAS_EMOD:
+    case CALL_ALLOCATE: return ask_host((union servas_request){.wish = ASK_CHUNK}, 0, true);
+    case SERVAS_EEXIT: return ask_host((union servas_request){first}, second, true);
+    case SERVAS_DECRYPT:
+        return answer(frame, only(decrypt_input(caller, first, second, frame->a[2])));
+    case SERVAS_EPREPARE ... SERVAS_ACCEPT:
         return answer(frame, only(page_call(caller, function, frame->a)));
     case SERVAS_EGETSEALKEY: return answer(frame, only(give_seal_key(caller, first)));
     case SERVAS_AGREE:
-    case SERVAS_SHARE: return answer(frame, call_on_others(caller, function, frame->a));
+        monitor_lock();
+        answer(frame, only(agree(caller, first, second)));
+        return monitor_unlock();
     default: return serve_call();
     }
 }
@@ -69,7 +85,7 @@ void serve_own_call(void) {
     struct frame *frame = &this_hart()->frame;
     u64 function = frame->a[6], first = frame->a[0], second = frame->a[1];
     if (frame->a[7] != SBI_ENCLAVE)
-        return serve_call();
+        return serve_standard_call();
     if (function == SERVAS_NULL)
         return answer(frame, only(SBI_OK));
     if (!caller)

@@ -1,7 +1,7 @@
 /* SERVAS: an enclave is part of a process, on page tables that the host keeps as it likes. RVAS's
  * tweaks alone guard its memory, so a switch leaves PMP and the TLB as they are. */
+#include "common/settings.h"
 #include "monitor/core/pmp.h"
-#include "monitor/core/pool.h"
 #include "monitor/core/support/log.h"
 #include "monitor/designs/servas/servas.h"
 #include "monitor/machine/machine.h"
@@ -15,7 +15,7 @@ static void init(void) {
         log_and_power_off(0);
     }
     mark_tweaked();
-    mark_free_memory(POOL_BASE, pool.capacity * pool.chunk_size, MARK_HOST);
+    mark_free_memory(POOL_BASE, settings.memory.pool, MARK_HOST);
     images_init();
     swapping_init();
     traps_init();
@@ -29,24 +29,16 @@ static void init_hart(void) {
     pmp_add(&view, (struct span){CLINT_BASE, CLINT_SIZE}, PMP_DENY, true, pmp_entries);
     pmp_add(&view, PMP_EVERYTHING, PMP_ALLOW, true, pmp_entries);
     pmp_load(&view);
-    csr_write(RVAS_MACHINE_RANGE + RVAS_BASE, RUNTIME_BASE);
+    csr_write(RVAS_CHIP_END, HOST_BASE);
+    csr_set(RVAS_CHIP_END, RVAS_NO_DMA);
 }
 
-static bool create(struct enclave *enclave) {
-    switches_begin(enclave);
-    paused_begin(enclave);
-    traps_begin(enclave);
-    return pool_claim_first(enclave, pool.pinned_size);
-}
-
-static bool keeps_tlb(struct enclave *, bool) { return true; }
+/* The host has chosen its frames. */
+static bool create(struct enclave *) { return true; }
 
 static bool update(struct enclave *) { return true; }
 
 static unsigned segments(void) { return OFFERS_SECRETS; }
-
-/* Nothing is left that opens to a tweak of the enclave's, and the host can use it again. */
-static void scrub(u64 address, u64 size) { tweaked_zero(normal(address), size); }
 
 static const struct hosting hosting = {
     .load = load_image,
@@ -54,9 +46,6 @@ static const struct hosting hosting = {
     .trap = serve_trap,
     .host_traps = 1 << CAUSE_ILLEGAL_INSTRUCTION,
     .copy = copy_virtual,
-    .scrub = scrub,
-    .save_registers = save_registers,
-    .load_registers = load_registers,
 };
 
 const struct design design = {
@@ -65,11 +54,11 @@ const struct design design = {
     .create = create,
     .enter = enter,
     .leave = leave,
-    .grant = pool_claim_next,
-    .revoke = paused_end,
     .keeps_tlb = keeps_tlb,
     .update = update,
     .segments = segments,
     .hosting = &hosting,
+    .metadata = &metadata_in_host,
+    .leaves_memory_unscrubbed = true, /* no tweak is ever used again */
     .fewest_pmp_entries = 3,
 };

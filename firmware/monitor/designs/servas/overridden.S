@@ -6,24 +6,28 @@
     .globl overridden
     .hidden overridden
 overridden:
-    addi sp, sp, -32
+    addi sp, sp, -48
     sd ra, 0(sp)
     sd s0, 8(sp)
     sd s1, 16(sp)
+    sd s2, 24(sp)
+    sd s3, 32(sp)
     lla s0, trapped
     csrrw s0, mtvec, s0
     csrr s1, mstatus
-    csrw RVAS_LOAD_OVERRIDE, a3
-    csrw RVAS_STORE_OVERRIDE, a4
+    csrrw s2, RVAS_LOAD_OVERRIDE, a3
+    csrrw s3, RVAS_STORE_OVERRIDE, a4
     jalr a5
     li a0, 1
-1:  csrw RVAS_LOAD_OVERRIDE, zero
-    csrw RVAS_STORE_OVERRIDE, zero
+1:  csrw RVAS_LOAD_OVERRIDE, s2
+    csrw RVAS_STORE_OVERRIDE, s3
     csrw mtvec, s0
     ld ra, 0(sp)
     ld s0, 8(sp)
     ld s1, 16(sp)
-    addi sp, sp, 32
+    ld s2, 24(sp)
+    ld s3, 32(sp)
+    addi sp, sp, 48
     ret
 
     .balign 4

@@ -1,4 +1,5 @@
 /* eenter, eexit and interruption. Beyond the core's switch of registers, they switch the ranges. */
+#include "monitor/core/calls/calls.h"
 #include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/support/harts.h"
 #include "monitor/core/support/log.h"
@@ -9,18 +10,14 @@
 #define MACHINE_SIZE (RVAS_MACHINE_RANGE + RVAS_SIZE)
 
 COUNTER(requests, "servas.requests");
-
-/* A bit for each thread that waits for the host's answer. */
-static u32 listening[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
+COUNTER(chunks, "memory.chunks");
 
 /* The host's, while an enclave runs. */
 static struct host_ranges {
     struct user_range range;
     u64 supervisor_size;
-    bool parked;
+    bool parked, shares_tables;
 } __attribute__((aligned(64))) hosts[MAX_HARTS];
-
-void switches_begin(const struct enclave *enclave) { listening[enclave->id] = 0; }
 
 static struct user_range swap_user_range(const struct user_range *next) {
     return (struct user_range){
@@ -29,29 +26,28 @@ static struct user_range swap_user_range(const struct user_range *next) {
         {csr_swap(USER(RVAS_SID0), next->secret[0]), csr_swap(USER(RVAS_SID1), next->secret[1])}};
 }
 
+static void pass_answer(struct frame *asker, u64 value) {
+    bool is_chunk = asker->a[6] == CALL_ALLOCATE;
+    chunks.value += is_chunk && value;
+    answer(asker, is_chunk ? unless_zero(value) : (struct sbi_result){SBI_OK, value});
+}
+
 /* A range that the host had left set would let it choose the tweak of the enclave's pages. */
 void enter(struct enclave *enclave) {
     struct hart *hart = this_hart();
     struct host_ranges *host = &hosts[hart->id];
     if (host->parked)
         return;
-    struct user_range own = saved_range();
-    *host = (struct host_ranges){swap_user_range(&own), csr_swap(SUPERVISOR_SIZE, 0), true};
+    struct stopped *stopped = stopped_of(hart->thread);
+    u64 satp = hart->frame.a[3] ?: context_satp();
+    *host = (struct host_ranges){swap_user_range(&stopped->range), csr_swap(SUPERVISOR_SIZE, 0),
+                                 true, satp == context_satp()};
     load_identity(enclave);
-    csr_write(MACHINE_SIZE, RANGE_END - RUNTIME_BASE);
-    *context_saved_satp(&hart->thread->context) = context_satp();
-}
-
-bool load_registers(void) {
-    struct hart *hart = this_hart();
-    u32 *listeners = &listening[hart->enclave->id], self = 1U << hart->thread->number;
-    if (!restore_registers())
-        return false;
-    if (*listeners & self) {
-        hart->frame.a[1] = hart->host.frame.a[2];
-        *listeners &= ~self;
-    }
-    return true;
+    csr_write(MACHINE_SIZE, instance_of(enclave)->range.size);
+    *context_saved_satp(&hart->thread->context) = satp;
+    if (stopped->listens)
+        pass_answer(&hart->thread->context.frame, hart->frame.a[2]);
+    stopped->listens = false;
 }
 
 void leave(void) {
@@ -60,16 +56,17 @@ void leave(void) {
         return;
     csr_write(MACHINE_SIZE, 0);
     csr_write(SUPERVISOR_SIZE, host->supervisor_size);
-    struct user_range own = swap_user_range(&host->range);
-    save_range(&own);
+    stopped_of(this_hart()->thread)->range = swap_user_range(&host->range);
     host->parked = false;
 }
+
+bool keeps_tlb(struct enclave *, bool) { return hosts[this_hart()->id].shares_tables; }
 
 void ask_host(union servas_request request, u64 number, bool listens) {
     struct frame *frame = &this_hart()->frame;
     monitor_lock();
     requests.value++;
-    listening[this_hart()->enclave->id] |= (u32)listens << this_hart()->thread->number;
+    stopped_of(this_hart()->thread)->listens = listens;
     thread_stop(STOP_ASKING);
     if (frame->a[1] == STOP_ASKING) {
         request.stop = STOP_ASKING;

@@ -8,11 +8,8 @@
 COUNTER(failures, "servas.authentication_failures");
 
 static u64 penalty;
-static u32 attempts[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
 
 void traps_init(void) { penalty = timer_span(settings.servas.penalty); }
-
-void traps_begin(const struct enclave *enclave) { attempts[enclave->id] = 0; }
 
 /* The lock is held throughout, so that guessing on several harts is no faster. Gives whether the
  * running enclave, if there is one, has had its last attempt. */
@@ -22,7 +19,7 @@ static bool punish_failure(void) {
     failures.value++;
     for (u64 end = timer_now() + penalty; timer_now() < end;)
         harts_serve();
-    bool last = enclave && ++attempts[enclave->id] >= settings.servas.attempts;
+    bool last = enclave && ++instance_of(enclave)->attempts >= settings.servas.attempts;
     monitor_unlock();
     return last;
 }
@@ -63,7 +60,7 @@ void return_from_upcall(u64 frame) {
 
 static bool is_swapped_out(struct fault fault) {
     return fault.cause >= CAUSE_FETCH_PAGE_FAULT && fault.cause <= CAUSE_STORE_PAGE_FAULT &&
-           (entry_for(this_hart()->enclave, fault.address) & (PTE_SWAPPED | PTE_VALID)) ==
+           (entry_for(this_hart()->enclave, fault.address).pte & (PTE_SWAPPED | PTE_VALID)) ==
                PTE_SWAPPED;
 }
 

@@ -4,13 +4,12 @@
 #define USER_BASE (RVAS_USER_RANGE + RVAS_BASE)
 #define MACHINE_MODE 3
 
-struct identity identities[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
-
 bool overridden(u64 first, u64 second, u64 third, u64 load, u64 store, void *function);
 
 void load_identity(const struct enclave *enclave) {
-    csr_write(MACHINE(RVAS_SID0), identities[enclave->id].runtime_id);
-    csr_write(MACHINE(RVAS_SID1), identities[enclave->id].code_id);
+    csr_write(MACHINE(RVAS_BASE), instance_of(enclave)->range.base);
+    csr_write(MACHINE(RVAS_SID0), instance_of(enclave)->runtime_id);
+    csr_write(MACHINE(RVAS_SID1), instance_of(enclave)->code_id);
 }
 
 static u64 field(u64 value, unsigned shift, unsigned width) {
@@ -27,34 +26,49 @@ static u64 override_for(struct tweaked place) {
            field(place.enclave ? 0 : MACHINE_MODE, RVAS_OVERRIDE_PRIVILEGE, 2);
 }
 
+bool reach_metadata(bool wanted) {
+    bool reached = csr_read(RVAS_LOAD_OVERRIDE);
+    if (wanted != reached) {
+        u64 override = wanted ? override_for(as_metadata(0)) : 0;
+        csr_write(RVAS_LOAD_OVERRIDE, override);
+        csr_write(RVAS_STORE_OVERRIDE, override);
+    }
+    return reached;
+}
+
+static void move_range(struct tweaked place, u64 distance) {
+    if (place.enclave)
+        csr_write(MACHINE(RVAS_BASE), csr_read(MACHINE(RVAS_BASE)) + distance);
+    if (type_in(place.view) == RVAS_SHARED_DATA)
+        csr_write(USER_BASE, csr_read(USER_BASE) + distance);
+}
+
 /* The range is moved for the while, so that the frame has the offset in it that the page has. */
 static bool run_as(struct tweaked place, bool stores, void *function, u64 first, u64 second,
                    u64 third) {
     const struct enclave *running = this_hart()->enclave;
     bool is_another = place.enclave && place.enclave != running;
-    bool shared = type_in(place.view) == RVAS_SHARED_DATA;
     u64 moved = place.frame - page_in(place.view), override = override_for(place);
     if (is_another)
         load_identity(place.enclave);
-    if (shared)
-        csr_write(USER_BASE, csr_read(USER_BASE) + moved);
-    csr_write(MACHINE(RVAS_BASE), RUNTIME_BASE + moved);
+    move_range(place, moved);
 
     bool done =
         overridden(first, second, third, stores ? 0 : override, stores ? override : 0, function);
 
-    csr_write(MACHINE(RVAS_BASE), RUNTIME_BASE);
-    if (shared)
-        csr_write(USER_BASE, csr_read(USER_BASE) - moved);
+    move_range(place, -moved);
     if (is_another && running)
         load_identity(running);
     return done;
 }
 
-bool run_as_monitor(bool stores, void *function, void *first, const void *second, u64 size) {
-    u64 override = override_for(monitors(0));
-    return overridden((u64)first, (u64)second, size, stores ? 0 : override, stores ? override : 0,
-                      function);
+bool run_on_normal(void *function, u64 first, u64 second, u64 third) {
+    return overridden(first, second, third, 0, 0, function);
+}
+
+bool opens(struct tweaked place) {
+    u64 word;
+    return tweaked_read(&word, place, 0, sizeof word);
 }
 
 bool tweaked_read(void *to, struct tweaked from, u64 offset, u64 size) {

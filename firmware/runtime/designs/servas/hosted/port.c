@@ -6,7 +6,7 @@
 bool port_map(u64 space, u64 page, struct mapping to, u64 protection) {
     bool own = in_enclave_range(page, to.size);
     u64 view = view_of(page, own ? RVAS_ENCLAVE : RVAS_NORMAL, protection);
-    return !(own && monitor_call(SERVAS_EPREPARE, view, to.frame, to.size).error) &&
+    return !(own && monitor_call(SERVAS_EPREPARE, view, SERVAS_OFFERED(to.frame), to.size).error) &&
            host_maps(space, view, to);
 }
 

@@ -69,7 +69,7 @@ static void change_view(u64 frame, u64 size, u64 view) {
     enum servas_function call = !entry->view ? SERVAS_EPREPARE
                                 : view       ? SERVAS_EMOD
                                              : SERVAS_EDESTROY;
-    if (monitor_call(call, entry->view ?: view, entry->physical, size, view).error)
+    if (monitor_call(call, entry->view ?: view, SERVAS_OFFERED(entry->physical), size, view).error)
         program_kill(SIGKILL, "the host has kept back or altered its page at 0x%lx",
                      page_in(entry->view));
     for (u64 offset = 0; offset < size; offset += PAGE_SIZE)

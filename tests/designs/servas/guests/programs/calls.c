@@ -29,6 +29,10 @@ static long call(word function, word first, word second, word third, word fourth
     return (long)a0;
 }
 
+static long on_frames(word function, word view, word frames, word size, word new_view) {
+    return call(function, view, SERVAS_OFFERED(frames), size, new_view);
+}
+
 static word view_of(word page, word type, word protection) {
     return page | type << SERVAS_TYPE_SHIFT | protection;
 }
@@ -92,7 +96,7 @@ static void call_at_random(void) {
             continue;
         }
         bool works = function == SERVAS_EPREPARE || view == expected->view;
-        CHECK(call(function, view, frame, PAGE, next) == (works ? 0 : DENIED));
+        CHECK(on_frames(function, view, frame, PAGE, next) == (works ? 0 : DENIED));
         if (works && function == SERVAS_EMOD)
             expected->view = next;
         else if (works)
@@ -111,22 +115,25 @@ static void call_wrongly(void) {
         view_of(1UL << 40, RVAS_ENCLAVE, PROT_READ), // outside the enclave's
         good | 8,
     };
-    // A device, the monitor, the host, the first enclave's page tables, and a free chunk.
+    // A device, the monitor, the host, the first enclave's metadata, and a free chunk.
     const word foreign[] = {0x10000000, 0x80000000, 0x82000000, 0x1001ff000, chunk + (64 << 20)};
-    CHECK(call(SERVAS_EPREPARE, good, chunk, PAGE, 0) == 0);
+    CHECK(on_frames(SERVAS_EPREPARE, good, chunk, PAGE, 0) == 0);
     *map(good, chunk) = 7;
-    for (word function = SERVAS_EPREPARE; function <= SERVAS_EMOD; function++) {
+    for (word function = SERVAS_EPREPARE; function <= SERVAS_ACCEPT; function++) {
         for (word index = 0; index < sizeof views / sizeof *views; index++) {
-            CHECK(call(function, views[index], chunk, PAGE, good) == INVALID_PARAMETER);
-            CHECK(call(SERVAS_EMOD, good, chunk, PAGE, views[index]) == INVALID_PARAMETER);
+            CHECK(on_frames(function, views[index], chunk, PAGE, good) == INVALID_PARAMETER);
+            CHECK(on_frames(SERVAS_EMOD, good, chunk, PAGE, views[index]) == INVALID_PARAMETER);
         }
         for (word index = 0; index < sizeof foreign / sizeof *foreign; index++)
-            CHECK(call(function, good, foreign[index], PAGE, good) == INVALID_ADDRESS);
-        CHECK(call(function, good, chunk + 64, PAGE, good) == INVALID_PARAMETER);
-        CHECK(call(function, good, chunk, -PAGE, good) == INVALID_PARAMETER);
-        CHECK(call(function, good, chunk, 64 << 20, good) == INVALID_ADDRESS);
+            CHECK(on_frames(function, good, foreign[index], PAGE, good) == INVALID_ADDRESS);
+        CHECK(on_frames(function, good, chunk + 64, PAGE, good) == INVALID_PARAMETER);
+        CHECK(on_frames(function, good, chunk, -PAGE, good) == INVALID_PARAMETER);
+        CHECK(on_frames(function, good, chunk, 64 << 20, good) == INVALID_ADDRESS);
     }
-    for (word function = SERVAS_LOCATE; function <= SERVAS_SWAP_IN + 1; function++)
+    // The host maps any frame in the range, but that is no offer.
+    map(good + PAGE, foreign[4]);
+    CHECK(call(SERVAS_EPREPARE, good + PAGE, SPARE + PAGE, PAGE, 0) == INVALID_ADDRESS);
+    for (word function = SERVAS_SWAP_OUT; function <= SERVAS_RECLAIM + 1; function++)
         CHECK(call(function, 1, good, chunk, 0x82000000) != 0);
     CHECK(*(volatile word *)SPARE == 7);
 }

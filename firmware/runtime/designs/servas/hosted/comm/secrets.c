@@ -33,17 +33,18 @@ static long make_secret(void) {
 }
 
 static long open_shared(bool creates) {
-    u64 segment = TRY(creates ? segment_from(monitor_call(SERVAS_SHARE, terms.key, terms.size))
-                              : attach_segment());
-    u64 frame = monitor_call(CALL_SEGMENT_MAP, segment).value;
     u64 page = page_for(enclave.chunk_size), size = align_up(terms.size, page);
     u64 view = view_of(COMM_MESSAGE, RVAS_SHARED_DATA, PROT_WRITE);
+    u64 frame = ask_host(request_for(ASK_SHARED, 0, size, 0), terms.key);
+    if (!frame)
+        out_of_memory();
     TRY(creates ? make_secret() : 0);
     sharing = (struct sharing){.base = COMM_MESSAGE, .size = size};
     memcpy(sharing.secret, terms.secret, sizeof sharing.secret);
     load_sharing();
-    if (creates &&
-        monitor_call(SERVAS_EPREPARE, view, frame, align_up(terms.size, PAGE_SIZE)).error)
+    if (monitor_call(creates ? SERVAS_EPREPARE : SERVAS_ACCEPT, view, SERVAS_OFFERED(frame),
+                     align_up(terms.size, PAGE_SIZE))
+            .error)
         return -EPERM;
     for (u64 offset = 0; offset < size; offset += page)
         if (!host_maps(cpu->space, view + offset, (struct mapping){frame + offset, page}))

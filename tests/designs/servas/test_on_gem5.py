@@ -1,4 +1,4 @@
-"""SERVAS on gem5, and with Linux."""
+"""SERVAS on gem5."""
 
 import os
 
@@ -17,8 +17,3 @@ def test_a_tweak_slows_what_misses_the_caches():
         for cycles in (0, 100)
     )
     assert slow.metrics["access_cycles"] > quick.metrics["access_cycles"] + 50
-
-
-def test_it_does_not_run_with_linux():
-    result = teesim.run("micro/hello", tee="servas", host="linux")
-    assert result.status == "unsupported" and "tee=servas does not run with Linux" in result.reason
