@@ -13,9 +13,11 @@ Json enclave(const std::pair<const u64, Attribution::Enclave> &entry) {
 
 } // namespace
 
-Measurement::Measurement(const Settings &settings, std::function<Totals()> totals, Read read)
-    : attribution(settings.harts), region(settings), totals_now(std::move(totals)),
-      read(std::move(read)), firmware_counters{settings.boot.counters, settings.boot.counters_size},
+Measurement::Measurement(const Settings &settings, std::function<Totals()> totals,
+                         GuestMemory memory)
+    : attribution(settings.harts), region(settings), recorders(settings),
+      totals_now(std::move(totals)), memory(std::move(memory)),
+      firmware_counters{settings.boot.counters, settings.boot.counters_size},
       of_enclaves(settings.boot.enclaves) {}
 
 void Measurement::note_mark(const Mark &mark, unsigned hart, u64 cycle, u64 now) {
@@ -35,15 +37,18 @@ void Measurement::note_mark(const Mark &mark, unsigned hart, u64 cycle, u64 now)
     ownership_changes += mark.changes_owner();
 }
 
-void Measurement::follow_region() {
+bool Measurement::follow(u64 now) {
     if (region.awaits_totals()) {
         unsigned bound = region.bounds_in_effect(); // one checkpoint may reach both
         region.note_totals(totals_now());
-        for (; bound < region.bounds_in_effect() && firmware_counters.size; ++bound)
-            counters_at_bounds[bound] = read(firmware_counters);
+        for (; bound < region.bounds_in_effect() && firmware_counters.size; ++bound) {
+            counters_at_bounds[bound].resize(firmware_counters.size);
+            memory.copy_out(firmware_counters, counters_at_bounds[bound].data());
+        }
     }
     if (region.open())
         most_alive_in_region = std::max(most_alive_in_region, attribution.alive);
+    return recorders.follow(is_open(), now, totals_now);
 }
 
 void Measurement::add_to(Totals &machine) const {
@@ -51,11 +56,13 @@ void Measurement::add_to(Totals &machine) const {
     machine.counters["memory.ownership_changes"] = ownership_changes;
 }
 
-Members Measurement::report() {
+Members Measurement::report(u64 now) {
+    recorders.follow(false, now, totals_now);
     const Totals whole = totals_now(), window = attribution.close_window(whole);
     const auto &phases = attribution.phases;
     const auto bytes = [](const auto &table) { return array(table, json); };
-    return {
+    Members members = recorders.report();
+    members.insert({
         {"whole", totals(whole)},
         {"window", totals(window)},
         {"region", region.wanted() ? totals(region.span(whole)) : "null"},
@@ -69,7 +76,8 @@ Members Measurement::report() {
         {"enclaves", array(attribution.enclaves, enclave)},
         {"counters_at_bounds", array(counters_at_bounds, bytes)},
         {"most_alive_in_region", json(most_alive_in_region)},
-    };
+    });
+    return members;
 }
 
 } // namespace teesim

@@ -6,7 +6,8 @@
 
 #include "sim/common/activities.h"
 #include "sim/common/attribution.h"
-#include "sim/common/json.h"
+#include "sim/common/guest_memory.h"
+#include "sim/common/recorders.h"
 #include "sim/common/region.h"
 
 namespace teesim {
@@ -22,31 +23,29 @@ struct Mark {
 
 class Measurement {
 public:
-    // Reads bytes of RAM as the guest would see them, in no time.
-    using Read = std::function<std::vector<u8>(Range)>;
-
-    Measurement(const Settings &settings, std::function<Totals()> totals, Read read);
+    Measurement(const Settings &settings, std::function<Totals()> totals, GuestMemory memory);
 
     // `cycle` is the hart's own time, which may lag the machine's. If the mark changes the hart's
     // domain, the caller does that afterwards.
     void note_mark(const Mark &mark, unsigned hart, u64 cycle, u64 now);
-    // At a checkpoint, where the region's bounds take effect.
-    void follow_region();
+    // At a checkpoint, where the region's bounds take effect. It answers as Recorders::follow().
+    bool follow(u64 now);
     // The span that the result reports has begun, and not ended.
     bool is_open() const {
         return of_enclaves && !region.wanted() ? attribution.any_alive() : region.open();
     }
 
     void add_to(Totals &machine) const;
-    Members report();
+    Members report(u64 now); // at the end of the run
 
     Attribution attribution;
     Activities activities;
     Region region;
+    Recorders recorders;
 
 private:
     const std::function<Totals()> totals_now;
-    const Read read;
+    const GuestMemory memory;
     const Range firmware_counters;
     const bool of_enclaves; // and not the whole run, unless there is a region of interest
     // The monitor's table of counters where the region began and ended, if it has.

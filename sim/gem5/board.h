@@ -1,4 +1,4 @@
-// The devices that the firmware needs: the finisher, the CLINT, and a UART that only prints.
+// The devices that the firmware needs: the finisher, the CLINT, and a UART with no interrupt.
 #pragma once
 
 #include "arch/riscv/faults.hh"
@@ -29,12 +29,7 @@ public:
     void initState() override { machine.power_on(); }
 
     gem5::Tick read(gem5::PacketPtr packet) override {
-        constexpr u64 uart_status = UART_BASE + 5, uart_is_empty = 0x60;
-        const u64 address = packet->getAddr();
-        packet->setUintX(address == time          ? machine.timer()
-                         : address == uart_status ? uart_is_empty
-                                                  : 0,
-                         gem5::ByteOrder::little);
+        packet->setUintX(value_at(packet->getAddr()), gem5::ByteOrder::little);
         packet->makeResponse();
         return pioDelay;
     }
@@ -59,6 +54,19 @@ private:
     static constexpr u64 comparators = CLINT_BASE + 0x4000, time = CLINT_BASE + 0xbff8;
     static constexpr int software_line = gem5::RiscvISA::INT_SOFTWARE_MACHINE,
                          timer_line = gem5::RiscvISA::INT_TIMER_MACHINE;
+
+    u64 value_at(u64 address) {
+        constexpr u64 uart_status = UART_BASE + 5, uart_is_empty = 0x60;
+        if (address == uart_status || address == UART_BASE)
+            typed = typed ? typed : machine.console.read();
+        if (address == uart_status)
+            return uart_is_empty | typed.has_value();
+        if (address == UART_BASE)
+            return std::exchange(typed, std::nullopt).value_or(0);
+        if (const u64 hart = (address - comparators) / sizeof(u64); hart < due.size())
+            return due[hart];
+        return address == time ? machine.timer() : 0;
+    }
 
     void set_line(unsigned hart, int line, bool raised) {
         gem5::BaseCPU *core = machine.harts[hart].thread()->getCpuPtr();
@@ -87,6 +95,7 @@ private:
     }
 
     Machine &machine;
+    std::optional<u8> typed;
     std::vector<u64> due; // mtimecmp
     std::deque<gem5::EventFunctionWrapper> alarms;
 };

@@ -86,7 +86,7 @@ void Hart::retag_for(const gem5::StaticInst &store) {
 }
 
 void Hart::retire(const gem5::StaticInst &instruction, u64 its_pc, bool speculates) {
-    constexpr u32 slti_of_zero = 0x2013, mret = 0x30200073, wfi = 0x10500073;
+    constexpr u32 slti_of_zero = 0x2013, sret = 0x10200073, mret = 0x30200073, wfi = 0x10500073;
     if (instruction.isMicroop() && !instruction.isLastMicroop())
         return;
     const u32 bits = static_cast<const riscv::RiscvStaticInst &>(instruction).machInst.instBits;
@@ -94,16 +94,48 @@ void Hart::retire(const gem5::StaticInst &instruction, u64 its_pc, bool speculat
     const bool crossed =
         std::exchange(privilege, mode) != mode || static_cast<i64>(pc ^ its_pc) < 0;
     pc = its_pc;
+    // A return has changed the mode by now, and is still the code that it leaves.
+    const bool returns = bits == mret || bits == sret;
+    if (returns)
+        charge_profile();
     if (crossed || asleep || bits == wfi) {
         settle_clock();
-        asleep = bits == wfi;
+        if (const bool sleeps = bits == wfi; std::exchange(asleep, sleeps) != sleeps)
+            announce({asleep ? Event::Sleep : Event::Wake});
         enter_domain(owners.domain);
     }
+    if (returns)
+        announce({Event::Return});
+    else
+        charge_profile();
     if (speculates && instruction.isStore() && protection.retags(Access::Store))
         retag_for(instruction);
     machine.note_instruction(*this, pc, mode == riscv::PRV_M || bits == mret);
     if (const i32 kind = bits >> 20; (bits & low_bits(20)) == slti_of_zero && kind >= MARK_PHASE)
         machine.note_mark(*this, kind);
+}
+
+// The time since the instruction before is this one's.
+void Hart::charge_profile() {
+    Recorders &recorders = machine.measurement.recorders;
+    if (!recorders.on || !recorders.profile)
+        return;
+    settle_clock();
+    Profile::Cost &cost = recorders.profile->at(owners, pc);
+    cost.cycles += busy_cycles(clock) - std::exchange(profiled, busy_cycles(clock));
+    ++cost.instructions;
+}
+
+void Hart::announce(Event event) const {
+    machine.measurement.recorders.note({id, machine.now(), pc, event});
+}
+
+void Hart::begin_recording() {
+    settle_clock();
+    profiled = busy_cycles(clock);
+    announce({Event::Domain, owners.domain});
+    if (asleep)
+        announce({Event::Sleep});
 }
 
 void Hart::enter_domain(u64 domain) {
@@ -119,6 +151,10 @@ void Hart::note_trap(u64 cause, u64 its_pc, u64 value) {
     ipis += cause == machine_software_interrupt;
     protection.note_trap(cause);
     machine.replay.trap(cause);
+    settle_clock();
+    if (std::exchange(asleep, false))
+        announce({Event::Wake});
+    machine.measurement.recorders.note({id, machine.now(), its_pc, {Event::Trap, cause, value}});
     if (const u64 count = instructions(); std::exchange(instructions_at_trap, count) != count)
         traps_in_row = 0;
     if (traps_in_row++ == 0)

@@ -7,8 +7,7 @@
 
 #include "models/mmu/mmu.h"
 #include "models/protection/pmp_registers.h"
-#include "sim/common/owners.h"
-#include "sim/common/totals.h"
+#include "sim/common/recorders.h"
 
 namespace teesim {
 
@@ -33,6 +32,8 @@ public:
     void note_trap(u64 cause, u64 pc, u64 value);
     void write_csr(u16 number, u64 value);
     void enter_domain(u64 domain);
+    void announce(Event event) const;
+    void begin_recording();
 
     void settle_clock();
     u64 instructions() const;
@@ -55,12 +56,14 @@ public:
 private:
     std::optional<u64> read_word(u64 address) const;
     Translation look_up(const Context &context, Range bytes, Access access);
+    void charge_profile();
     void retag_for(const gem5::StaticInst &store);
 
     PmpRegisters pmp_registers;
     bool pmp_stale = true;
     bool asleep = false;
     u64 privilege = 0, on_fast_core = 0, traps_in_row = 0, instructions_at_trap = 0;
+    u64 profiled = 0; // busy cycles
     u64 exceptions = 0, interrupts = 0, ipis = 0;
 };
 

@@ -14,14 +14,9 @@ using u128 = unsigned __int128;
 Machine::Machine(Settings given)
     : settings(std::move(given)), ram{settings.boot.ram_base, settings.boot.ram_size},
       period(settings.boot.period), console(settings), engines_dram(settings), replay(settings),
-      wants_detail(replay.wanted()),
       measurement(
-          settings, [this] { return totals(); },
-          [this](Range span) {
-              std::vector<u8> read(span.size);
-              system->physProxy.readBlob(span.base, read.data(), span.size); // it sees the caches
-              return read;
-          }),
+          settings, [this] { return totals(); }, memory()),
+      htif(settings, memory(), console),
       times_setup(settings.gem5.setup == Gem5SetupChoice::Detailed),
       frequency(settings.core.frequency), timer_frequency(settings.timer.frequency),
       instructions_left(settings.limit.instructions) {
@@ -50,6 +45,12 @@ u64 Machine::cycle_of_timer(u64 time) const {
 
 u8 *Machine::bytes() const { return system->getPhysMem().getBackingStore().at(0).pmem; }
 
+GuestMemory Machine::memory() {
+    return {ram,
+            [this](Range span, void *to) { system->physProxy.readBlob(span.base, to, span.size); },
+            [this](u64 address, u64 word) { system->physProxy.write(address, word); }};
+}
+
 void Machine::power_on() {
     load_files(settings, ram, bytes());
     for (Hart &hart : harts) {
@@ -61,6 +62,7 @@ void Machine::power_on() {
         thread->setReg(gem5::RiscvISA::int_reg::A2, settings.boot.next_stage);
         thread->activate();
     }
+    choose_core();
     if (const u64 limit = settings.limit.seconds)
         system->schedule(
             new gem5::EventFunctionWrapper([this] { end("limit.seconds"); }, "limit", true),
@@ -78,8 +80,29 @@ void Machine::note_instruction(Hart &hart, u64 pc, bool in_machine_mode) {
             end("replayed");
     }
     measurement.region.note_pc(pc);
-    if (measurement.region.awaits_totals())
+    if (measurement.region.awaits_totals() || now() >= measurement.recorders.next_due())
         choose_core();
+}
+
+// A store is translated long before it reaches a cache, so tohost is looked at for a while.
+void Machine::note_store(Range bytes) {
+    constexpr u64 most_polls = 1000;
+    if (!htif.tohost.size || !htif.tohost.overlaps(bytes))
+        return;
+    polls_left = most_polls;
+    system->reschedule(next_poll, gem5::curTick() + period, true);
+}
+
+void Machine::poll_htif() {
+    constexpr u64 cycles_between = 8;
+    if (const std::optional<u64> code = htif.serve()) {
+        exit_code = code;
+        end("exit");
+    } else if (htif.lacks_block) {
+        end("htif-block");
+    } else if (--polls_left) {
+        system->schedule(next_poll, gem5::curTick() + cycles_between * period);
+    }
 }
 
 void Machine::note_mark(Hart &hart, i32 kind) {
@@ -89,15 +112,21 @@ void Machine::note_mark(Hart &hart, i32 kind) {
     for (Hart &each : harts)
         each.settle_clock();
     measurement.note_mark(mark, hart.id, now(), now());
-    if (mark.changes_domain())
+    if (mark.changes_domain()) {
         hart.enter_domain(mark.first);
+        hart.announce({Event::Domain, mark.first});
+    } else if (kind == MARK_PHASE) {
+        hart.announce({Event::Phase, mark.first, mark.second});
+    }
     if (kind == MARK_PHASE || kind == MARK_REGION)
         choose_core();
 }
 
 // The detailed core has one stretch. An enclave that has yet to run keeps it from ending.
 void Machine::choose_core() {
-    measurement.follow_region();
+    if (measurement.follow(now()))
+        for (Hart &hart : harts)
+            hart.begin_recording();
     if (measurement.region.ends_run())
         end("roi.stop");
     const auto any_enclave = [this](auto holds) {
@@ -139,7 +168,7 @@ Totals Machine::totals() {
 
 void Machine::write_report() {
     const std::optional<u64> storage_bits = latest->protection.storage_bits();
-    Members members = measurement.report();
+    Members members = measurement.report(now());
     members.insert({
         {"ending", word(ending)},
         {"exit_code", exit_code ? json(*exit_code) : "null"},

@@ -9,6 +9,7 @@
 #include "sim/system.hh"
 
 #include "models/memory/encryption/encryption.h"
+#include "sim/common/htif.h"
 #include "sim/common/measurement.h"
 #include "sim/common/replay.h"
 #include "sim/gem5/hart.h"
@@ -27,6 +28,7 @@ public:
     void power_on();
     void note_instruction(Hart &hart, u64 pc, bool in_machine_mode);
     void note_mark(Hart &hart, i32 kind);
+    void note_store(Range bytes);        // that may be on its way
     void end(const std::string &reason); // the first reason stands
     void note_switch();
     void write_report(); // the caches have been written back
@@ -44,6 +46,7 @@ public:
     std::optional<Encryption> encryption;
     std::deque<Hart> harts;
     Replay replay;
+    Measurement measurement;
 
     bool detailed = false, wants_detail = false;
     std::string ending;
@@ -52,9 +55,13 @@ public:
 private:
     u8 *bytes() const;
     Totals totals();
+    GuestMemory memory();
     void choose_core();
+    void poll_htif();
 
-    Measurement measurement;
+    Htif htif;
+    gem5::EventFunctionWrapper next_poll{[this] { poll_htif(); }, "htif"};
+    u64 polls_left = 0;
     const bool times_setup;
     const u64 frequency, timer_frequency;
     u64 instructions_left;

@@ -68,6 +68,7 @@ template <typename Ours, typename Params> gem5::SimObject *for_machine(const Par
 PYBIND11_MODULE(teesim_gem5, module) {
     using namespace gem5;
     end_with_the_harness();
+    std::cout.rdbuf(std::cerr.rdbuf()); // standard output is the guest's console
     build_machine();
     const auto maker = [&module](const char *name, auto make) {
         module.def(name, make, pybind11::return_value_policy::reference);

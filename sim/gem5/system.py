@@ -11,6 +11,7 @@ from typing import Any
 import m5
 from m5 import objects
 
+sys.stdout = sys.stderr  # standard output is the guest's console
 sys.path.insert(0, ".")
 plugin = importlib.import_module("teesim_gem5")
 DESCRIPTION = json.loads(Path("system.json").read_text())

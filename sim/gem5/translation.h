@@ -56,6 +56,8 @@ private:
                 bytes.base,
                 static_cast<gem5::RiscvISA::ExceptionCode>(cause_of(found.fault, access)));
         request->setPaddr(found.address);
+        if (access == Access::Store)
+            hart.machine.note_store({found.address, bytes.size});
         if (!in_ram)
             request->setFlags(gem5::Request::UNCACHEABLE | gem5::Request::STRICT_ORDER);
         return gem5::NoFault;

@@ -18,9 +18,9 @@ Machine::Machine(const Settings &settings)
     : board(settings, clock), settings(settings), ports{Port(board), Port(board)},
       measurement(
           settings, [this] { return totals(); },
-          [this](Range bytes) {
-              return std::vector(board.at(bytes.base), board.at(bytes.base) + bytes.size);
-          }),
+          {board.ram,
+           [this](Range span, void *to) { std::memcpy(to, board.at(span.base), span.size); },
+           nullptr}),
       pc(settings.boot.entry) {
     measurement.activities.add_hart(clock, owners);
     board.console.on_print = [this](char character) {
@@ -63,7 +63,7 @@ void Machine::run_cycle(const FromCore &from) {
     if (from.trap)
         take_trap(from);
     settle_marks(from);
-    measurement.follow_region();
+    measurement.follow(clock.now());
     for (const auto &[name, count] : event_names)
         events.*count += from.events.*count;
 }

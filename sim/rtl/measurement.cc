@@ -24,7 +24,7 @@ void Machine::retire(const Retired &retired, const FromCore &from) {
 
     // On Spike, a pc is reached before its instruction runs.
     measurement.region.note_pc(pc);
-    measurement.follow_region();
+    measurement.follow(clock.now());
     replay.retire(pc, privilege == machine_mode, busy_cycles(clock));
     ++instructions;
     trap_row = quiet_cycles = 0;
@@ -95,7 +95,7 @@ Totals Machine::totals() const {
 }
 
 Members Machine::report(const std::string &ending) {
-    Members members = measurement.report();
+    Members members = measurement.report(clock.now());
     members.insert({
         {"ending", word(ending)},
         {"exit_code", board.exit_code ? json(*board.exit_code) : "null"},

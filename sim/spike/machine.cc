@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "models/support/plugins.h"
+#include "sim/spike/recorders/profiling.h"
 #include "sim/spike/replay_engine.h"
 
 namespace teesim {
@@ -24,22 +25,14 @@ Machine::Machine(const Settings &settings)
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
       peripherals(settings, board, harts, shared), checker(settings, ram, harts),
       measurement(
-          settings, [this] { return totals(); },
-          [this](Range bytes) {
-              return std::vector(ram.at(bytes.base), ram.at(bytes.base) + bytes.size);
-          }),
-      samples(settings.trace.interval), replay(settings), handovers(settings),
-      htif(settings, ram, console),
+          settings, [this] { return totals(); }, ram.as_seen()),
+      replay(settings), handovers(settings), htif(settings, ram.as_seen(), console),
       injector(settings, harts.current->hart, peripherals, shared.encryption.get()),
       idle_watch(settings.limit.idle), alarms(settings.boot.built_in_host),
       instruction_limit(limit_or_never(settings.limit.instructions)),
       cycle_limit(limit_or_never(settings.limit.seconds)), has_our_monitor(settings.boot.enclaves) {
     if (shared.encryption && harts.tags && settings.rvas.enabled)
         shared.encryption->tags = &*harts.tags;
-    if (settings.trace.profile)
-        profile.emplace();
-    if (settings.trace.timeline)
-        timeline.emplace();
     if (settings.trace.accesses)
         accesses.emplace(settings, harts);
     console.on_print = [this](char character) {
@@ -58,10 +51,9 @@ Machine::Machine(const Settings &settings)
         // Our firmware powers off through the finisher, so an audit does not need tohost.
         hart.doorbell = injector.mailbox.size ? injector.mailbox : htif.tohost;
         hart.watched = measurement.region.watched_pcs();
-        if (timeline)
+        if (settings.trace.timeline)
             hart.on_event = [this, &hart](Event event) {
-                if (measuring)
-                    timeline->add(hart, event);
+                measurement.recorders.note({hart.id, hart.clock.now(), hart.core.pc, event});
             };
         if (replay.wanted())
             slot.engine = std::make_unique<ReplayEngine>(hart, replay);
@@ -74,8 +66,6 @@ std::string Machine::run() {
     const char *reason = nullptr;
     while (!reason)
         reason = begin_turn() ? take_turn(*harts.current) : "asleep";
-    if (measuring)
-        end_recording();
     return reason;
 }
 
@@ -121,9 +111,10 @@ void Machine::run_to_deadline(HartSlot &slot) {
         slot.engine->drain();
         hart.take(*interrupt);
     };
-    if (!profile || !measuring)
+    Recorders &recorders = measurement.recorders;
+    if (!recorders.profile || !recorders.on)
         return advance();
-    profile->charge(hart, advance);
+    profiling(*recorders.profile, hart, advance);
 }
 
 // Deals with whatever made the engine return.
@@ -179,11 +170,10 @@ u64 Machine::next_deadline(const HartSlot &slot) const {
     // The instruction limit cannot come sooner than this, so engines need to watch only the clock.
     const u64 full_speed = (instruction_limit - harts.instructions() - 1) / hart.pipeline.width;
     const u64 alarm = hart.timer_due().value_or(0);
-    const u64 soonest =
-        std::min({hart.clock.now() + full_speed, cycle_limit, harts.turn_end(),
-                  slot.watchdog.next_look(), alarm > hart.clock.now() ? alarm : Harts::never,
-                  measuring ? samples.next_due() : Harts::never, peripherals.next_due(),
-                  handovers.next_due(hart)});
+    const u64 soonest = std::min(
+        {hart.clock.now() + full_speed, cycle_limit, harts.turn_end(), slot.watchdog.next_look(),
+         alarm > hart.clock.now() ? alarm : Harts::never, measurement.recorders.next_due(),
+         peripherals.next_due(), handovers.next_due(hart)});
     return std::max(soonest, at_once);
 }
 

@@ -6,20 +6,19 @@
 //   libriscv/   Spike itself, behind an interface of our own
 //   hart/       one Spike core joined to the models
 //   engines/    what runs a hart's instructions: the reference engine, and the fast one
-//   devices/    RAM, HTIF, the devices that use DMA, and an audit's fault injector
+//   devices/    RAM, the devices that use DMA, and an audit's fault injector
 //   checker/    the isolation checker
-//   recorders/  profiles, timelines and traces
+//   recorders/  traces of an enclave's regions, and what feeds a profile
 #pragma once
 
+#include "sim/common/htif.h"
 #include "sim/common/measurement.h"
 #include "sim/common/replay.h"
 #include "sim/spike/checker/checker.h"
-#include "sim/spike/devices/htif.h"
 #include "sim/spike/devices/injector.h"
 #include "sim/spike/handovers.h"
 #include "sim/spike/harts.h"
 #include "sim/spike/recorders/accesses.h"
-#include "sim/spike/recorders/recorders.h"
 
 namespace teesim {
 
@@ -31,6 +30,8 @@ public:
     // replayed, htif-block, or the key of a limit.
     std::string run();
     Totals totals() const;
+    // No hart's time goes back, and neither does this.
+    u64 now() const { return std::max(latest_event, harts.current->hart.clock.now()); }
 
     Ram ram;
     Console console;
@@ -40,10 +41,7 @@ public:
     Peripherals peripherals;
     Checker checker;
     Measurement measurement;
-    std::optional<Profile> profile;
-    std::optional<Timeline> timeline;
     std::optional<AccessRecorder> accesses;
-    Samples samples;
     Replay replay;
     std::optional<u64> exit_code;
 
@@ -54,12 +52,8 @@ private:
     void attend(HartSlot &slot);
     void note_mark(Hart &hart, i32 kind);
     void follow_measurement();
-    void begin_recording();
-    void end_recording();
     const char *ending(HartSlot &slot);
     u64 next_deadline(const HartSlot &slot) const;
-    // No hart's time goes back, and neither does this.
-    u64 now() const { return std::max(latest_event, harts.current->hart.clock.now()); }
 
     Handovers handovers;
     Htif htif;
@@ -69,7 +63,6 @@ private:
     Alarms alarms;
     u64 instruction_limit, cycle_limit;
     bool has_our_monitor;
-    bool measuring = false;
     u64 latest_event = 0;
 };
 

@@ -33,35 +33,16 @@ void Machine::note_mark(Hart &hart, i32 kind) {
         checker.note_mark(hart, kind);
 }
 
-// The recorders follow the span that the result reports.
 void Machine::follow_measurement() {
     if (measurement.region.awaits_totals())
         latest_event = now();
-    measurement.follow_region();
-    const bool was_measuring = std::exchange(measuring, measurement.is_open());
-    if (measuring && !was_measuring)
-        begin_recording();
-    else if (was_measuring && !measuring)
-        end_recording();
-    if (measuring && now() >= samples.next_due())
-        samples.add(totals());
-}
-
-void Machine::begin_recording() {
-    if (timeline && timeline->entries.empty())
-        timeline->start = now();
+    if (!measurement.follow(now()))
+        return;
     for (const HartSlot &slot : harts.slots) {
         slot.hart.announce({Event::Domain, slot.hart.owners.domain});
         if (slot.hart.core.waiting)
             slot.hart.announce({Event::Sleep});
     }
-}
-
-void Machine::end_recording() {
-    if (timeline)
-        timeline->end = now();
-    if (!samples.taken.empty())
-        samples.taken.push_back(totals());
 }
 
 } // namespace teesim

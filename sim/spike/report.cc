@@ -6,28 +6,6 @@ namespace teesim {
 
 namespace {
 
-Json profile(const Profile &profile) {
-    return array(profile.costs, [](const auto &group) {
-        const auto &[owner, domain] = group.first;
-        const auto cost = [](const auto &at) {
-            return row({at.first, at.second.cycles, at.second.instructions});
-        };
-        return object({{"owner", word(owner_names[static_cast<u8>(owner)])},
-                       {"domain", json(domain)},
-                       {"costs", array(group.second, cost)}});
-    });
-}
-
-Json timeline(const Timeline &timeline) {
-    const auto write = [](const Timeline::Entry &entry) {
-        const Event &event = entry.event;
-        return row({entry.hart, entry.cycle, entry.pc, event.kind, event.first, event.second});
-    };
-    return object({{"events", array(timeline.entries, write)},
-                   {"span", row({timeline.start, timeline.end})},
-                   {"dropped", json(timeline.dropped)}});
-}
-
 // In hexadecimal, each in as few whole bytes of 1, 2 or 4 as will do.
 Json references(const AccessTrace &trace) {
     const u64 count = trace.regions.size();
@@ -87,7 +65,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
     const Checker &checker = machine.checker;
     const std::optional<u64> storage_bits = hart.protection.storage_bits();
     const Encryption *encryption = machine.shared.encryption.get();
-    Members members = machine.measurement.report();
+    Members members = machine.measurement.report(machine.now());
     members.insert({
         {"ending", word(ending)},
         {"exit_code", machine.exit_code ? json(*machine.exit_code) : "null"},
@@ -100,10 +78,7 @@ void write_report(std::ostream &out, Machine &machine, const std::string &ending
         {"registers", counters(hart.core.registers())},
         {"pcs",
          array(machine.harts.slots, [](const HartSlot &slot) { return json(slot.hart.core.pc); })},
-        {"profile", machine.profile ? profile(*machine.profile) : "[]"},
-        {"timeline", machine.timeline ? timeline(*machine.timeline) : "null"},
         {"accesses", machine.accesses ? accesses(*machine.accesses) : "[]"},
-        {"samples", array(machine.samples.taken, totals)},
         {"replay", machine.replay.report()},
     });
     out << object(members);

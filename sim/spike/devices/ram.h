@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "models/support/lazy_array.h"
+#include "sim/common/guest_memory.h"
 
 namespace teesim {
 
@@ -27,6 +28,10 @@ public:
         return value;
     }
     void write(u64 address, u64 value) { std::memcpy(at(address), &value, sizeof value); }
+    GuestMemory as_seen() {
+        return {range, [this](Range span, void *to) { std::memcpy(to, at(span.base), span.size); },
+                [this](u64 address, u64 word) { write(address, word); }};
+    }
 
     // Hands `span` back to the host if it is whole pages of zeroes, as which it will still read.
     void release_if_zero(Range span) {

@@ -9,7 +9,7 @@
 #include "models/core/run_ahead.h"
 #include "models/core/timing.h"
 #include "models/memory/tweak_cache.h"
-#include "sim/common/owners.h"
+#include "sim/common/recorders.h"
 #include "sim/spike/hart/exits.h"
 #include "sim/spike/hart/instruction.h"
 #include "sim/spike/libriscv/spike.h"
@@ -22,12 +22,6 @@ class Checker;
 struct Step : Instruction {
     u64 pc, physical;
     Core::Semantics semantics;
-};
-
-// Something for the timeline.
-struct Event {
-    enum Kind : u8 { Trap, Return, Sleep, Wake, Domain, Phase } kind;
-    u64 first = 0, second = 0; // a trap's cause and value, a domain, or an enclave and its phase
 };
 
 class Hart {

@@ -42,8 +42,8 @@ class Gem5Backend(Backend):
             return "gem5's detailed cores have no H extension; use backend=spike"
         if "zfa" in settings["isa"].split("_"):
             return "gem5 24 has no Zfa; take it out of isa, or use backend=spike"
-        if settings["firmware"]:
-            return "gem5 has no HTIF, and so runs only workloads; use backend=spike for firmware"
+        if settings["kernel"]:
+            return "gem5's board has no PLIC, which a kernel needs; use backend=spike"
         keys = models_that_gem5_lacks(settings)
         # Only O3 has a latency for traps.
         if settings["trap.extra_cycles"] and core_of(settings) != "o3":
@@ -67,7 +67,8 @@ class Gem5Backend(Backend):
         (folder / "system.json").write_text(json.dumps(describe(settings)))
         (folder / "system.py").write_bytes(self.script.content)
         (folder / "teesim_gem5.so").symlink_to(self.simulator.path)
-        return [self.installed.binary, "--quiet", "--outdir=.", "--dot-config=", "system.py"], None
+        options = ["--quiet", "--listener-mode=off", "--outdir=.", "--dot-config="]
+        return [self.installed.binary, *options, "system.py"], None
 
     def completed(self, simulation: Simulation, folder: Path) -> Simulation:
         text, report = (folder / "stats.txt").read_text(), simulation.report

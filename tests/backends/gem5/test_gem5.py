@@ -11,7 +11,7 @@ from teesim.common.sources import ROOT
 from teesim.settings.components import load_design
 from teesim.workflows.confirm.confirmation import Plan, confirm_jobs
 from teesim.workflows.confirm.points import jobs_for
-from tests.support import cli
+from tests.support import assembled, cli
 from tests.support.cases import DESIGNS
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TEESIM_GEM5"), reason="TEESIM_GEM5 is not set")
@@ -113,3 +113,33 @@ def test_windows_of_a_fault_storm_are_replayed(platform):
     for each in found.windows:
         assert each.backend.instructions == pytest.approx(each.spike.instructions, rel=0.2)
     assert 0.7 < found.ratio < 1.5
+
+
+def test_recordings_change_nothing_and_miss_nothing():
+    settings = SMALL | THRASHING | {"backend": "gem5", "lpmp.flush": "all"}
+    recorded = {"trace.profile": True, "trace.timeline": True, "trace.interval": "20us"}
+    plain, traced = (teesim.run("micro/random", settings | more) for more in ({}, recorded))
+    assert (traced.cycles, traced.counters) == (plain.cycles, plain.counters)
+    assert sum(each.cycles for each in traced.profile) == traced.cycles
+    assert sum(each.instructions for each in traced.profile) == pytest.approx(
+        traced.instructions, rel=0.01
+    )
+    assert sum(each["cycles"] for each in traced.samples) == traced.cycles
+    faults = [each for each in traced.timeline if each["name"].endswith("access fault")]
+    assert len(faults) == traced.counters["lpmp.faults"] > 10
+
+
+@pytest.mark.parametrize("core", ["timing", "minor", "o3"])
+def test_firmware_reads_the_uart_and_prints_and_exits_through_htif(core, tmp_path):
+    echo = """
+        li a0, 0x10000000
+    1:  lbu a1, 5(a0); andi a1, a1, 1; beqz a1, 1b
+        lbu a1, (a0); li a2, 0x0101000000000000; or a1, a1, a2; sd a1, tohost, t1
+    2:  ld a1, tohost; bnez a1, 2b
+        exit 7
+    """
+    (typed := tmp_path / "typed").write_text("x")
+    settings = {"stdin": typed, "backend": "gem5", "gem5.core": core}
+    result = teesim.exec(assembled(tmp_path, echo), settings)
+    assert (result.stdout, result.exit_code) == ("x", 7)
+    assert result.breakdown["fast_core"] == 0 < result.cycles < 2000

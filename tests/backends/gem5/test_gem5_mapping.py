@@ -73,7 +73,7 @@ system.detailed1.branchPred.condIncorrect      7    # Number of branches incorre
         ({"trap.physical_tval": True}, "backend=gem5 cannot run with trap.physical_tval=true"),
         ({"platform": "noel-v"}, "backend=gem5 cannot run with l1d.write_through=true"),
         ({"platform": "visionfive2"}, "backend=gem5 cannot run with dram.write_penalty=62ns"),
-        ({"trace.profile": True}, "backend=gem5 cannot run with trace.profile=true"),
+        ({"trace.accesses": True}, "backend=gem5 cannot run with trace.accesses=true"),
         ({"trap.extra_cycles": 5}, "backend=gem5 cannot run with trap.extra_cycles=5"),
         ({"host": "linux"}, "backend=gem5 does not run with Linux"),
     ],

@@ -1,50 +1,41 @@
 // What a run can record beside its totals. None of them changes a cycle.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <unordered_map>
 
+#include "models/settings.h"
+#include "sim/common/json.h"
+#include "sim/common/owners.h"
 #include "sim/common/totals.h"
-#include "sim/spike/hart/hart.h"
 
 namespace teesim {
 
-// Every cycle, by the pc at which its stretch between two checkpoints began.
+// Every busy cycle, by the pc at which its stretch of instructions began.
 struct Profile {
     struct Cost {
         u64 cycles = 0, instructions = 0;
     };
     using ByPc = std::unordered_map<u64, Cost>;
 
-    // `work` may pass checkpoints.
-    template <typename Work> void charge(Hart &hart, Work work) {
-        begin(hart);
-        hart.on_checkpoint = [this, &hart] {
-            end(hart);
-            begin(hart);
-        };
-        work();
-        hart.on_checkpoint = nullptr;
-        end(hart);
+    Cost &at(const OwnerAccount &owners, u64 pc) {
+        const std::pair owner(owners.current, owners.domain);
+        if (!latest || latest->first != owner)
+            latest = &*costs.try_emplace(owner).first;
+        return latest->second[pc];
     }
 
     std::map<std::pair<Owner, u64>, ByPc> costs; // by owner and domain
 
 private:
-    void begin(const Hart &hart) {
-        const std::pair owner(hart.owners.current, hart.owners.domain);
-        if (!latest || latest->first != owner)
-            latest = &*costs.try_emplace(owner).first;
-        current = &latest->second[hart.core.pc];
-        current->cycles -= hart.clock.now();
-        current->instructions -= hart.instructions;
-    }
-    void end(const Hart &hart) {
-        current->cycles += hart.clock.now();
-        current->instructions += hart.instructions;
-    }
-
     decltype(costs)::value_type *latest = nullptr;
-    Cost *current = nullptr;
+};
+
+// Something for the timeline.
+struct Event {
+    enum Kind : u8 { Trap, Return, Sleep, Wake, Domain, Phase } kind;
+    u64 first = 0, second = 0; // a trap's cause and value, a domain, or an enclave and its phase
 };
 
 struct Timeline {
@@ -55,9 +46,9 @@ struct Timeline {
     };
     static constexpr u64 most_entries = 200'000;
 
-    void add(const Hart &hart, Event event) {
+    void add(Entry entry) {
         if (entries.size() < most_entries)
-            entries.push_back({hart.id, hart.clock.now(), hart.core.pc, event});
+            entries.push_back(entry);
         else
             ++dropped;
     }
@@ -91,6 +82,28 @@ public:
 
 private:
     u64 interval, due;
+};
+
+// They follow the span that the result reports.
+class Recorders {
+public:
+    explicit Recorders(const Settings &settings);
+
+    // Says whether they have just begun. The timeline then needs each hart's domain, and its sleep.
+    bool follow(bool span_is_open, u64 now, const std::function<Totals()> &totals);
+    void note(const Timeline::Entry &entry) {
+        if (on && timeline)
+            timeline->add(entry);
+    }
+    u64 next_due() const { return on ? samples.next_due() : ~u64{0}; }
+    Members report() const;
+
+    bool on = false;
+    std::optional<Profile> profile;
+    std::optional<Timeline> timeline;
+
+private:
+    Samples samples;
 };
 
 } // namespace teesim

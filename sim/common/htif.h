@@ -4,13 +4,13 @@
 
 #include "models/settings.h"
 #include "sim/common/console.h"
-#include "sim/spike/devices/ram.h"
+#include "sim/common/guest_memory.h"
 
 namespace teesim {
 
 class Htif {
 public:
-    Htif(const Settings &settings, Ram &ram, Console &console);
+    Htif(const Settings &settings, GuestMemory ram, Console &console);
 
     bool has_request() const { return tohost.size && ram.read<u64>(tohost.base); }
     // Serves the command in tohost, if there is one, and gives the exit code if it asks to stop.
@@ -23,7 +23,7 @@ private:
     void send_character();
     std::optional<u64> system_call(u64 block);
 
-    Ram &ram;
+    const GuestMemory ram;
     Console &console;
     u64 fromhost;
     bool awaits_character = false;

@@ -1,4 +1,4 @@
-#include "sim/spike/devices/htif.h"
+#include "sim/common/htif.h"
 
 namespace teesim {
 
@@ -8,14 +8,14 @@ constexpr u64 system_call_command = 0x0000, get_character_command = 0x0100,
               put_character_command = 0x0101;
 constexpr u64 sys_write = 64, sys_exit = 93;
 
-Range word_in(const Ram &ram, u64 address) {
+Range word_in(const GuestMemory &ram, u64 address) {
     return ram.range.covers({address, 8}) ? Range{address, 8} : Range{0, 0};
 }
 
 } // namespace
 
-Htif::Htif(const Settings &settings, Ram &ram, Console &console)
-    : tohost(word_in(ram, settings.boot.tohost)), ram(ram), console(console),
+Htif::Htif(const Settings &settings, GuestMemory memory, Console &console)
+    : tohost(word_in(memory, settings.boot.tohost)), ram(std::move(memory)), console(console),
       fromhost(word_in(ram, settings.boot.fromhost).base) {}
 
 std::optional<u64> Htif::serve() {
