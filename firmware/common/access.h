@@ -43,7 +43,20 @@ static inline u8 base_register(u32 bits) {
 }
 
 /* All that an emulated device takes. */
-static inline bool moves_word(struct access access) { return access.size == 4 && !access.floating; }
+static inline bool moves_integer(struct access access) { return access.size && !access.floating; }
+
+static inline u64 cut_to_size(struct access access, u64 value) {
+    return value & ~0UL >> (64 - 8 * access.size);
+}
+
+/* An integer access as htinst gives it: in full, with no address, and bit 1 clear if compressed. */
+static inline u32 transformed(struct access access) {
+    u32 kind = __builtin_ctz(access.size) | access.zero_extends << 2;
+    return (access.stores ? access.reg << 20 | 0x21 : access.reg << 7 | 0x01) | kind << 12 |
+           (access.length == 4) << 1;
+}
+
+static inline struct access decode_transformed(u32 bits) { return decode_full_access(bits | 2); }
 
 /* The whole register, if this is a store of an integer one; or else 0. */
 static inline u64 stored_integer(const struct frame *frame, struct access access) {

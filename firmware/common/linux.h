@@ -17,7 +17,6 @@
 struct linux_handover {
     u64 state, resume_pc, resume_argument;
     u64 blob, blob_end;
-    u64 guest; /* its number, if this Linux is one */
 };
 
 #define HANDOVER ((volatile struct linux_handover *)HANDOVER_BASE)

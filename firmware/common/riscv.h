@@ -58,6 +58,7 @@ enum cause {
 };
 
 #define CAUSE_INTERRUPT (1UL << 63 | 1) /* the supervisor's software interrupt */
+#define CAUSE_MACHINE_TIMER (1UL << 63 | 7)
 
 #define PAGE_FAULTS                                                                                \
     (1 << CAUSE_FETCH_PAGE_FAULT | 1 << CAUSE_LOAD_PAGE_FAULT | 1 << CAUSE_STORE_PAGE_FAULT)

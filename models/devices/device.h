@@ -16,6 +16,8 @@ public:
 
     virtual u32 read(u64 word) const = 0;
     virtual void write(u64 word, u32 value) = 0;
+    // Whether a load may be of a byte or a halfword there.
+    virtual bool has_parts(u64 /*word*/) const { return false; }
 };
 
 // The way to RAM. Each access is all or nothing, and fails if anything refuses it.

@@ -12,8 +12,12 @@ public:
 private:
     // A frame that finds no buffer, or too small a one, is lost.
     void serve(const Request &request) override {
-        const std::optional<std::vector<u8>> frame = gather(request);
+        std::optional<std::vector<u8>> frame = gather(request);
         const bool whole = frame && frame->size() >= VIRTIO_NET_HEADER;
+        if (whole) { // it arrives in one buffer
+            (*frame)[VIRTIO_NET_BUFFERS] = 1;
+            (*frame)[VIRTIO_NET_BUFFERS + 1] = 0;
+        }
         const std::optional<Request> buffer = whole ? take(VIRTIO_RECEIVING) : std::nullopt;
         const bool arrives = whole && buffer && scatter(*buffer, 0, *frame);
         if (buffer)

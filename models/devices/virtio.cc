@@ -170,11 +170,12 @@ void Virtio::hand_back(const Done &done) {
     Queue &queue = queues[done.queue];
     const u64 slot = queue.handed_back++ % queue.length;
     dma.now = done.due;
-    if (dma.store(queue.used + ring_entries + slot * sizeof done.entry, done.entry) &&
-        dma.store(queue.used + ring_count, queue.handed_back))
-        registers[VIRTIO_INTERRUPTS] |= 1;
-    else
+    u16 flags = 0;
+    if (!dma.store(queue.used + ring_entries + slot * sizeof done.entry, done.entry) ||
+        !dma.store(queue.used + ring_count, queue.handed_back) || !dma.load(queue.available, flags))
         break_down();
+    else if (!(flags & VIRTIO_NO_INTERRUPT))
+        registers[VIRTIO_INTERRUPTS] |= 1;
 }
 
 void Virtio::report(Counters &counters) const {

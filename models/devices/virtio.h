@@ -16,6 +16,7 @@ class Virtio : public Device {
 public:
     u32 read(u64 word) const override;
     void write(u64 word, u32 value) override;
+    bool has_parts(u64 word) const override { return word >= VIRTIO_CONFIGURATION; }
 
     // Starts on what it has been notified of, and hands back what is done.
     void advance(u64 now);

@@ -49,6 +49,18 @@ def test_a_frame_comes_back_if_a_buffer_can_hold_it(seen):
     assert some(seen, "frame", "frame_word", "small_buffer", "no_buffer") == [100, 5, 0, NOTHING]
 
 
+def test_a_frame_says_that_it_fills_one_buffer(seen):
+    assert seen["num_buffers"] == 1
+
+
+def test_the_configuration_can_be_read_in_parts(seen):
+    assert some(seen, "second_byte", "first_half") == [2048 >> 8, 2048]
+
+
+def test_a_driver_can_suppress_its_interrupt(seen):
+    assert seen["suppressed_interrupts"] == 0
+
+
 def test_the_first_entry_of_the_iopmp_that_matches_decides(seen):
     assert some(seen, "entries", "disabled", "may_read", "unchanged") == [2, DONE, DONE, 9]
     assert set(some(seen, "may_not_write", "straddles", "unmatched")) == {FAILED}

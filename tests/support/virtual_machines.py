@@ -10,6 +10,7 @@ from teesim.backends.spike import stock
 from teesim.measure.running import measure
 from teesim.workflows.run import job_for
 from tests.support import assert_engines_agree, boot, first, musl_program
+from tests.support.probes import with_first_runtime
 
 QUICK = {"platform": "rocket", "runtime.verify": False, "limit.instructions": "2G"}
 SMALL_DISK = {"memory.region": "10MiB", "runtime.pages": "4KiB", "disk.size": "16MiB"}
@@ -69,6 +70,11 @@ class GuestCases:
     def test_a_privileged_instruction_is_illegal_in_a_program(self, form):
         result = teesim.run(musl_program("guest"), QUICK | form, args="privileged")
         assert result.exit_code == 132 and "illegal instruction" in result.reason
+
+    def test_a_guest_asks_sbi_and_reads_a_device_in_any_width(self, form):
+        job = job_for(QUICK | form | {"workload": "micro/hello", "disk.size": 0x18880 * 512})
+        result = measure(with_first_runtime(job, "inquiring_runtime"))
+        assert (result.reason, result.exit_code) == (None, 7)
 
     def test_guests_that_use_up_the_pool_are_told_so(self):
         result = teesim.run(

@@ -1,9 +1,11 @@
-// Writes the start of the disk in records, and reads it back, as IOZone's first two tests do a
-// file.
+// Writes a file in records, and reads it back, as IOZone's first two tests do. Linux has it on
+// ext4. The runtime has no file system for its disk, so there the start of the disk stands for it.
 #include "../common/driver.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define USAGE "sequential FILE_BYTES RECORD_BYTES SYNC [CACHED]"
@@ -26,6 +28,20 @@ static double fresh_start(void) {
     return seconds();
 }
 
+static int open_file(size_t size) {
+    char path[PATH_MAX];
+    struct statvfs disk;
+    const char *folder = getenv("TEESIM_DISK");
+    bool is_mounted = folder && statvfs(folder, &disk) == 0;
+    if (is_mounted)
+        snprintf(path, sizeof path, "%s/file", folder);
+    int file = is_mounted ? open(path, O_RDWR | O_CREAT, 0644) : open("/dev/vda", O_RDWR);
+    require(file >= 0, "there is no /dev/vda; set tee=vm or tee=zion");
+    require((is_mounted ? disk.f_bfree * disk.f_bsize : (size_t)lseek(file, 0, SEEK_END)) >= size,
+            "param.buffer is larger than its share of disk.size");
+    return file;
+}
+
 int main(int argc, char **argv) {
     if (argc != 4 && argc != 5)
         exit_with_usage(USAGE);
@@ -33,10 +49,7 @@ int main(int argc, char **argv) {
     bool syncs = strcmp(argv[3], "0") != 0, cached = argc == 5 && strcmp(argv[4], "0") != 0;
     size = size < file ? size : file;
     require(file % size == 0, "param.buffer has to be a multiple of param.value_size");
-    int disk = open("/dev/vda", O_RDWR);
-    require(disk >= 0, "there is no /dev/vda; set tee=vm or tee=zion");
-    require(lseek(disk, 0, SEEK_END) >= (off_t)file,
-            "param.buffer is larger than its share of disk.size");
+    int disk = open_file(file);
     uint64_t *record = memset(allocate(size), 1, size);
 
     double began = fresh_start();

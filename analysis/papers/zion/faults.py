@@ -6,7 +6,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.claims.linux_baseline import LINUX, judged_host, naming
 from teesim.analysis.papers.zion import CLAIMS
 from teesim.analysis.plots.figures import cycle_bars, new_figure
 from teesim.analysis.tables.points import part
@@ -16,7 +15,6 @@ STAGES = ["page", "block", "pool"]
 TABLE = "zion.shared_table"
 LABELS = {
     "normal": "normal guest",
-    "built-in": "the same, built-in host",
     "page": "1: page cache",
     "block": "2: new block",
     "pool": "3: pool grows",
@@ -26,23 +24,15 @@ LABELS = {
 }
 
 
-def _by_kvm(table: pd.DataFrame) -> bool:
-    return judged_host(table, NAME)[0] == LINUX
-
-
 def _cycles(table: pd.DataFrame) -> pd.Series:
     """By the keys of LABELS."""
     found: dict[Hashable, float | None] = {}
     for _, point in part(table, NAME).query("status == 'ok'").iterrows():
         trips = point.reindex([f"{stage}_fault_trip_cycles" for stage in STAGES]).set_axis(STAGES)
         counts = point.reindex([f"exits.{stage}_fault" for stage in STAGES]).set_axis(STAGES)
-        if point["tee"] == "vm":
-            found["normal"] = trips["page"]
-        else:
-            found |= trips.to_dict() | {"mean": (trips * counts).sum() / counts.sum()}
-    if _by_kvm(table):
-        by_kvm = part(table, f"{NAME}.linux").iloc[0].get("kvm_fault_cycles")
-        found |= {"built-in": found.get("normal"), "normal": by_kvm}
+        found |= trips.to_dict() | {"mean": (trips * counts).sum() / counts.sum()}
+    for _, point in part(table, f"{NAME}.linux").iterrows():
+        found["normal"] = point.get("kvm_fault_cycles")
     for _, point in part(table, f"{NAME}.shared").iterrows():
         found[point[TABLE]] = point.get("shared_fault_trip_cycles")
     return pd.Series(found, dtype=float).dropna()
@@ -62,8 +52,7 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
 def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plot = new_figure(
         "ZION, §V-C: a stage-2 fault",
-        f"{note} Each is from the guest's trap until it runs again. The normal guest's host is "
-        f"KVM in the paper, and here {'too' if _by_kvm(table) else 'the built-in one'}.",
+        f"{note} Each is from the guest's trap until it runs again. KVM serves the normal guest's.",
     )
     cycle_bars(plot, _beside_published(table))
     return figure
@@ -77,8 +66,7 @@ def judge(table: pd.DataFrame) -> Rows:
         if all(name in cycles for name in names):
             shown = ", ".join(f"{cycles[name]:,.0f}" for name in names)
             if ranked:
-                row = [claim.row(f"{shown} cycles", claim.holds(cycles))]
+                rows.append(claim.row(f"{shown} cycles", claim.holds(cycles)))
             else:
-                row = [claim.judged(cycles[names[0]], f"{shown} cycles")]
-            rows += naming(judged_host(table, NAME)[0], row) if "normal" in names else row
+                rows.append(claim.judged(cycles[names[0]], f"{shown} cycles"))
     return rows

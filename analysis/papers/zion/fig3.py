@@ -4,14 +4,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.claims.linux_baseline import lacking_tcp
 from teesim.analysis.papers.zion import CLAIMS
 from teesim.analysis.plots.figures import as_bars, grouped_bars, new_panels
 from teesim.analysis.tables.points import part
 from teesim.analysis.tables.text import show_overhead
 
 NAME = "zion/fig3"
-ON_LINUX = f"{NAME}.baseline.linux"
 TEES = ["vm", "zion"]
 METRICS = {"throughput": "_requests_per_second", "latency": "_latency_mean_us"}
 UNITS = {"throughput": "requests a second", "latency": "mean latency in µs"}
@@ -34,7 +32,7 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
 def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plots = new_panels(
         "ZION, Figure 3: Redis, by redis-benchmark's test",
-        f"{note} The client is on the built-in host, and neither side has a TCP stack.",
+        f"{note} The client is on the host.",
         len(METRICS),
     )
     for plot, what in zip(plots, METRICS, strict=True):
@@ -45,20 +43,11 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     return figure
 
 
-def _times(table: pd.DataFrame, what: str) -> tuple[float, float]:
-    """Of the mean request: what the confidential guest adds, and all of it under Linux."""
-    power = -1 if what == "throughput" else 1
-    guests = _by_test(table, what)[TEES].astype(float) ** power
-    linux = part(table, ON_LINUX).filter(regex=f"{METRICS[what]}$").astype(float) ** power
-    return (guests["zion"] - guests["vm"]).mean(), linux.mean().mean()
-
-
 def judge(table: pd.DataFrame) -> Rows:
     rows = []
     for what in METRICS:
         costs, claim = _by_test(table, what)["cost"].dropna(), CLAIMS[f"{NAME}/{what}"]
         if len(costs):
             shown = "{} ({} to {})".format(*map(show_overhead, costs.agg(["mean", "min", "max"])))
-            cause = lacking_tcp(claim, *_times(table, what), ON_LINUX)
-            rows.append(claim.judged(costs.mean(), shown, cause))
+            rows.append(claim.judged(costs.mean(), shown))
     return rows

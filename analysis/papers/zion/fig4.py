@@ -16,9 +16,9 @@ STYLES = {"vm": "--", "zion": "-"}
 LARGEST_SMALL_FILE = 4 << 20
 
 
-def _rates(table: pd.DataFrame, experiment: str = NAME) -> pd.DataFrame:
+def _rates(table: pd.DataFrame) -> pd.DataFrame:
     """A row for each way, record and file, with MiB a second under each design and the loss."""
-    points = part(table, experiment).reindex(columns=["tee", RECORD, FILE, *WAYS])
+    points = part(table, NAME).reindex(columns=["tee", RECORD, FILE, *WAYS])
     points = points.rename(columns=WAYS).fillna({RECORD: 0, FILE: 0})
     long = points.melt(["tee", RECORD, FILE], var_name="way")
     rates = long.groupby(["way", RECORD, FILE, "tee"])["value"].first().unstack()
@@ -54,17 +54,6 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     return figure
 
 
-def _judge_large(table: pd.DataFrame, losses: pd.Series) -> dict[str, str]:
-    claim, synced = CLAIMS[f"{NAME}/large-files"], _rates(table, f"{NAME}.synced")["loss"].max()
-    agrees = claim.holds(losses.max())
-    cause = (
-        "the number of exits, which is one in 128 KiB here: with an fsync after each 8 KiB, "
-        f"{NAME}.synced gives {show_overhead(synced)}"
-    )
-    explained = not agrees and pd.notna(synced) and claim.holds(synced)
-    return claim.row(f"up to {show_overhead(losses.max())}", agrees, cause if explained else "")
-
-
 def judge(table: pd.DataFrame) -> Rows:
     rates, rows = _rates(table).dropna(), []
     small = rates[FILE] <= LARGEST_SMALL_FILE
@@ -72,7 +61,8 @@ def judge(table: pd.DataFrame) -> Rows:
         claim, worst = CLAIMS[f"{NAME}/small-files"], rates[small]["loss"].max()
         rows.append(claim.row(f"{show_overhead(worst)} at worst", claim.holds(worst)))
     if not small.all():
-        rows.append(_judge_large(table, rates[~small]["loss"]))
+        claim, worst = CLAIMS[f"{NAME}/large-files"], rates[~small]["loss"].max()
+        rows.append(claim.row(f"up to {show_overhead(worst)}", claim.holds(worst)))
     by_record = rates.groupby(RECORD)["zion"].mean()
     if len(by_record) > 1:
         claim = CLAIMS[f"{NAME}/small-records"]

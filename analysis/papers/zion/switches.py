@@ -11,7 +11,6 @@ from teesim.analysis.plots.figures import cycle_bars, new_figure
 from teesim.analysis.tables.points import part
 
 ENDS = ["entry", "exit"]
-NORMAL = "normal guest"
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,9 @@ class Comparison:
     def _cycles(self, table: pd.DataFrame) -> pd.DataFrame:
         """A row for each end, and a column for each form."""
         points = part(table, self.name)
-        points.index = points[self.setting].map(self.forms).where(points["tee"] != "vm", NORMAL)
+        points.index = points[self.setting].map(self.forms)
         cycles = points.reindex(columns=[f"{self.reason}_{end}_cycles" for end in ENDS]).dropna()
-        return cycles[~cycles.index.duplicated()].set_axis(ENDS, axis="columns").T
+        return cycles.set_axis(ENDS, axis="columns").T
 
     def _beside_published(self, table: pd.DataFrame) -> pd.DataFrame:
         theirs = {

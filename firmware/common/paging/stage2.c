@@ -32,8 +32,10 @@ bool stage2_back(u64 root, u64 address, struct page_source *source) {
     return entry && filled(entry, source, false);
 }
 
+static bool is_private(u64 address) { return address >= GUEST_RAM && address < STAGE2_END; }
+
 u64 stage2_physical(u64 root, u64 address) {
-    u64 *entry = address < GUEST_SHARED ? stage2_entry(root, address, NULL) : NULL;
+    u64 *entry = is_private(address) ? stage2_entry(root, address, NULL) : NULL;
     u64 pte = entry ? filled(entry, NULL, false) : 0;
     return pte ? pte_target(pte) + address % PAGE_SIZE : 0;
 }

@@ -6,6 +6,7 @@
 #include "common/virtualization/guest.h"
 
 #define STAGE2_ROOT_SIZE (4 * PAGE_SIZE) /* which is also its alignment */
+#define STAGE2_END (1UL << 41)
 
 static inline u64 stage2_table_entry(u64 table) { return table >> 2 | PTE_VALID; }
 static inline u64 stage2_leaf(u64 frame, u64 protection) {

@@ -4,9 +4,10 @@
 
 #include "common/abi.h"
 
-/* Its RAM has memory.region bytes. Any address outside both of these is a device's. */
-#define GUEST_RAM 0x80000000UL
-#define GUEST_SHARED 0x4000000000UL /* which leads to the host's memory */
+/* Its RAM has memory.region bytes. Any address outside both of these is a device's. Only the shared
+ * half lies below 4 GiB, which is where Linux puts what devices must reach. */
+#define GUEST_RAM 0x100000000UL
+#define GUEST_SHARED 0xc0000000UL /* which leads to the host's memory */
 #define GUEST_SHARED_SIZE 0x40000000UL
 #define BOUNCE_SIZE 0x1f0000UL /* as much of that as the built-in host backs */
 
@@ -16,7 +17,7 @@ enum guest_function {
     GUESTS_KIND = 80, /* () gives an enum guest_kind */
     GUESTS_LOG,       /* (guest, record kind, address, size) for one that the host serves */
     /* From a guest, if it has OFFERS_TRUST. */
-    GUEST_REPORT = 88, /* (address of a nonce, address for a struct report) */
+    GUEST_REPORT = 90, /* (address of a nonce, address for a struct report) */
 };
 
 enum guest_kind {

@@ -15,11 +15,11 @@ enum guest_cause {
 #define HYPERVISOR_TRAPS (1 << CAUSE_GUEST_ECALL | 0xf << CAUSE_GUEST_FETCH_FAULT)
 #define GUESTS_OWN_TRAPS (STANDARD_EXCEPTIONS & ~ACCESS_FAULTS)
 #define INTERRUPT_GUEST_SOFTWARE (1UL << 2)
-#define INTERRUPT_GUEST_TIMER (1UL << 6)
 #define GUEST_INTERRUPTS 0x444
 #define STATUS_MPV (1UL << 39)
 #define HSTATUS_SPV (1UL << 7)
 #define HSTATUS_SPVP (1UL << 8)
+#define HSTATUS_VTW (1UL << 21)
 #define VMID_SHIFT 44
 
 #define GUEST_CSRS(action)                                                                         \

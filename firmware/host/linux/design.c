@@ -3,6 +3,19 @@
 
 #include "common/settings.h"
 
+void run_processes(void) {
+    for (u64 turn = 0; turn < settings.enclaves; turn++)
+        prepare_process(turn + 1, program_for("table", turn));
+    run_prepared_processes();
+}
+
+void start_client(u64 number, u16 port) {
+    if (!enter_network(number))
+        return;
+    design_connect(number, port);
+    start_process(number);
+}
+
 [[gnu::weak]] void design_run(void) { settings.linux.processes ? run_processes() : run_enclaves(); }
 
 [[gnu::weak]] struct sbi_result design_create(u64 turn) {

@@ -50,11 +50,17 @@ void run_enclaves(void);
 void wake_ready_threads(void);
 
 /* processes.c. A client has its enclave's number. */
-void run_processes(void);
-void prepare_process(u64 number, struct program program);
-void start_client(u64 number, u16 port);
+void prepare_process(u64 number, struct program program); /* and stays in its network */
+void run_prepared_processes(void);
+bool enter_network(u64 number); /* fails if there is no such process */
+void start_process(u64 number); /* as a client */
 pid_t id_of_client(u64 number);
 void finish_clients(void);
+extern u64 own_guest; /* its number, if this Linux is a guest */
+
+/* design.c */
+void run_processes(void);
+void start_client(u64 number, u16 port);
 
 /* reclaim.c. A thread holds it off while it runs an enclave. */
 void reclaim_start(void);

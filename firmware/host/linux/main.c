@@ -1,10 +1,8 @@
-#include <linux/random.h>
 #include <pthread.h>
-#include <stdarg.h>
-#include <sys/ioctl.h>
-#include <sys/resource.h>
 
+#include "host/linux/modules.h"
 #include "host/linux/shared.h"
+#include "host/linux/system.h"
 
 #include "common/settings.h"
 #include "host/linux/design.h"
@@ -26,8 +24,6 @@ struct sbi_result call_with(u64 function, const u64 arguments[5]) {
     return SBI_CALL_BY(".word " QUOTED(EDGE_INSTRUCTION), SBI_ENCLAVE, function, arguments);
 }
 
-u64 logged_process;
-
 void log_bytes(u64 kind, const void *bytes, u64 size) {
     pthread_mutex_lock(&log_lock);
     memcpy(log_buffer, bytes, size);
@@ -35,18 +31,9 @@ void log_bytes(u64 kind, const void *bytes, u64 size) {
     pthread_mutex_unlock(&log_lock);
 }
 
-void log_failure(const char *pattern, ...) {
-    char text[MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, pattern);
-    vsnprintf(text, sizeof text, pattern, arguments);
-    va_end(arguments);
-    log_bytes(RECORD_FAILURE, text, strlen(text));
-}
-
 void finish(void) {
     for (;;)
-        call(HANDOVER->guest ? CALL_EXIT : CALL_FINISH, 1);
+        call(CALL_FINISH);
 }
 
 struct property from_blob(const char *node, const char *name) {
@@ -80,26 +67,15 @@ void start_thread(void *(*run)(void *), void *argument) {
     require(!errno, "one more thread");
 }
 
-/* Or else a program's first getrandom() would wait for Linux to gather entropy. */
-static void seed_linux(void) {
-    struct {
-        int bits, size;
-        u64 seed[4];
-    } entropy = {256, sizeof entropy.seed, {settings.seed}};
-    int random = open("/dev/random", O_RDWR);
-    require(!ioctl(random, RNDADDENTROPY, &entropy) && !ioctl(random, RNDRESEEDCRNG), "seeding");
-    close(random);
-}
-
 int main(void) {
     map_shared_memory();
     settings_load(HANDOVER->blob);
     bool room_after = SHARED_END - HANDOVER->blob_end > HANDOVER->blob - BLOB_BASE;
     next_shared = room_after ? HANDOVER->blob_end : BLOB_BASE;
     shared_end = room_after ? SHARED_END : HANDOVER->blob;
-    seed_linux();
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_FILES, MOST_FILES});
-    sleep(HANDOVER->guest ? 0 : SECONDS_TO_SETTLE);
+    seed_linux(settings.seed);
+    raise_file_limit();
+    sleep(SECONDS_TO_SETTLE);
     design_run();
     finish();
 }

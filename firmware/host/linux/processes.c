@@ -9,8 +9,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "common/settings.h"
-#include "host/linux/design.h"
+#include "host/linux/launcher.h"
 #include "teesim/marks.h"
 
 #define MICROSECONDS 1000000
@@ -25,15 +24,16 @@ static struct process {
     u64 cpu_time, exit_code;
 } processes[MAX_ENCLAVES + 1];
 static u64 count;
+u64 own_guest;
 
-/* In a guest, Linux's boot is part of the creation, and the guest's end that of the destruction. */
+/* In a guest, the VMM begins the creation and ends the destruction. */
 static void mark(u64 number, u64 phase) {
-    if (!HANDOVER->guest || phase != PHASE_DONE)
-        mark_phase(HANDOVER->guest ?: number, phase);
+    if (!own_guest || phase != PHASE_DONE)
+        mark_phase(own_guest ?: number, phase);
 }
 
 static int new_network(void) {
-    require(!unshare(CLONE_NEWNET), "a network for a process");
+    require(own_guest || !unshare(CLONE_NEWNET), "a network for a process");
     int any = socket(AF_INET, SOCK_DGRAM, 0);
     struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
     require(!ioctl(any, SIOCSIFFLAGS, &loopback), "its loopback device");
@@ -147,8 +147,7 @@ static void await_all(void) {
 
 static void log_process(u64 number) {
     logged_process = number;
-    if (!HANDOVER->guest)
-        log_bytes(RECORD_CLIENT_EXIT, &processes[number].exit_code, sizeof(u64));
+    log_bytes(RECORD_CLIENT_EXIT, &processes[number].exit_code, sizeof(u64));
     require(!chdir(processes[number].folder), "a process's folder");
     log_file(RECORD_STDOUT, "stdout");
     log_file(RECORD_STDERR, "stderr");
@@ -163,9 +162,7 @@ static void give_back_outputs(const struct process *process) {
         give_back(*outputs);
 }
 
-void run_processes(void) {
-    for (u64 turn = 0, wanted = settings.enclaves; turn < wanted; turn++)
-        prepare_process(turn + 1, program_for("table", turn));
+void run_prepared_processes(void) {
     for (u64 number = 1; number <= count; number++)
         create(number);
     for (u64 number = 1; number <= count; number++) {
@@ -175,21 +172,16 @@ void run_processes(void) {
     await_all();
     for (u64 number = 1; number <= count; number++) {
         log_process(number);
-        if (!HANDOVER->guest)
-            log_bytes(RECORD_CPU_TIME, &processes[number].cpu_time, sizeof(u64));
+        log_bytes(RECORD_CPU_TIME, &processes[number].cpu_time, sizeof(u64));
     }
     give_back_outputs(&processes[1]);
-    if (HANDOVER->guest)
-        call(CALL_EXIT, processes[1].exit_code);
 }
 
-void start_client(u64 number, u16 port) {
-    if (!processes[number].path)
-        return;
-    setns(processes[number].network, CLONE_NEWNET);
-    design_connect(number, port);
-    start(&processes[number], false);
+bool enter_network(u64 number) {
+    return processes[number].path && !setns(processes[number].network, CLONE_NEWNET);
 }
+
+void start_process(u64 number) { start(&processes[number], false); }
 
 pid_t id_of_client(u64 number) { return processes[number].id; }
 

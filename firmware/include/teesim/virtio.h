@@ -33,13 +33,16 @@ enum virtio_register {
     VIRTIO_DESCRIPTORS = 0x080 / 4,
     VIRTIO_AVAILABLE = 0x090 / 4,
     VIRTIO_USED = 0x0a0 / 4,
+    VIRTIO_CONFIGURATION = 0x100 / 4, /* from here on, a load may be of 8 or 16 bits too */
     VIRTIO_DISK_SECTORS = 0x100 / 4,
     VIRTIO_REGISTERS = 0x108 / 4,
 };
 
 #define VIRTIO_MAGIC_WORD 0x74726976
 #define VIRTIO_SECTOR 512
-#define VIRTIO_NET_HEADER 12 /* before each frame; zeroes will do */
+#define VIRTIO_NET_HEADER 12  /* before each frame; zeroes will do */
+#define VIRTIO_NET_BUFFERS 10 /* where that of a received frame has num_buffers */
+#define VIRTIO_NO_INTERRUPT 1 /* in the flags of an available ring */
 
 enum virtio_kind { VIRTIO_NET = 1, VIRTIO_DISK = 2 };
 enum virtio_net_queue { VIRTIO_RECEIVING, VIRTIO_SENDING };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "monitor/core/binding.h"
+#include "monitor/core/design.h"
 
 /* Whether a CSR exists and holds anything. Only for boot, while mtvec skips illegal instructions.
  */
@@ -24,6 +25,13 @@
 #ifndef PHYSICAL_TVAL
 #define PHYSICAL_TVAL 0
 #endif
+
+static inline void dispatch(struct fault fault) {
+    if (design_hosting()->intercept)
+        design_hosting()->intercept(fault);
+    else
+        monitor_trap(fault);
+}
 
 /* Gives the exception to the mode that medeleg and hedeleg name, and says whether they name one. */
 bool delegate(struct fault fault);

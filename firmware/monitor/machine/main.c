@@ -34,13 +34,6 @@ void machine_join(u64 hart_id) {
     enter_host(monitor_join());
 }
 
-static void dispatch(struct fault fault) {
-    if (design_hosting()->intercept)
-        design_hosting()->intercept(fault);
-    else
-        monitor_trap(fault);
-}
-
 /* Out of line, or every trap would keep its fault on the stack. */
 [[gnu::noinline]] static void emulate(struct fault fault) {
     if (!serve_misaligned(&fault))

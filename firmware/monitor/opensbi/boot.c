@@ -9,6 +9,7 @@
 
 #define LOADED_KERNEL (MONITOR_BASE + MEGAPAGE_SIZE)
 #define KERNEL_MAGIC 0x05435352
+#define FIRST_THRESHOLD (*(volatile u32 *)(PLIC_BASE + 0x201000)) /* of hart 0's supervisor */
 
 struct kernel_header {
     u64 code, offset, size, flags, unused[3];
@@ -66,16 +67,14 @@ long hook_boot(struct next_stage *next) {
     u64 tree = next->argument, blob = blob_of(tree);
     begin_hart();
     board_init(tree);
-    if (has_guests()) {
-        log_unsupported("this design needs more of its host than Linux does; set host=builtin");
-        log_and_power_off(0);
-    }
     u64 scratch = csr_read(mscratch), vector = csr_swap(mtvec, skip_instruction);
     contexts_init();
     monitor_init(blob);
     csr_write(mtvec, vector);
     csr_write(mscratch, scratch);
 
+    if (is_waking()) /* OpenSBI has raised it, and Linux lowers it only as a hart starts */
+        FIRST_THRESHOLD = 0;
     *next = is_waking() ? (struct next_stage){HANDOVER->resume_pc, HANDOVER->resume_argument}
                         : start_linux(tree, blob);
     HANDOVER->state = 0;

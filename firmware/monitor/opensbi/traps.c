@@ -33,14 +33,15 @@ void ipi_send(unsigned hart) { opensbi_send_ipi(hart); }
 void ipi_clear(void) {
     if (!this_hart()->enclave)
         return opensbi_serve_ipis();
-    bool enclaves_own = context_clear_interrupt();
+    u64 enclaves_own = csr_read(mip) & INTERRUPT_SUPERVISOR_SOFTWARE;
+    csr_clear(mip, INTERRUPT_SUPERVISOR_SOFTWARE);
     opensbi_serve_ipis();
-    if (context_clear_interrupt()) {
+    if (csr_read(mip) & INTERRUPT_SUPERVISOR_SOFTWARE) {
+        csr_clear(mip, INTERRUPT_SUPERVISOR_SOFTWARE);
         context_interrupt_host();
         ipis[this_hart()->id].for_the_host = true;
     }
-    if (enclaves_own)
-        context_interrupt();
+    csr_set(mip, enclaves_own);
 }
 
 void ipi_poll(void) {
@@ -75,7 +76,7 @@ static long return_from_trap(struct saved_registers *saved) {
     struct hart *hart = this_hart();
     if (hart->enclave && (ipis[hart->id].for_the_host || host_is_called())) {
         hart->pause_at = 0;
-        monitor_tick();
+        dispatch((struct fault){CAUSE_MACHINE_TIMER, 0});
     }
     ipis[hart->id].for_the_host = false;
     return give_back(saved, true);
@@ -87,7 +88,7 @@ long hook_call(struct saved_registers *saved) {
         log_and_power_off(0);
     }
     take_frame(saved);
-    monitor_ecall();
+    dispatch((struct fault){CAUSE_SUPERVISOR_ECALL, 0});
     return_from_trap(saved);
     return SBI_OK;
 }
@@ -124,6 +125,6 @@ long hook_trap(struct saved_registers *saved, u64 cause, u64 address) {
     take_frame(saved);
     struct fault fault = {cause, address};
     if (!is_misaligned(cause) || !serve_misaligned(&fault))
-        monitor_trap(fault);
+        dispatch(fault);
     return return_from_trap(saved);
 }

@@ -10,9 +10,11 @@ namespace teesim {
 
 class ExitAccount {
 public:
-    // A guest that traps again before it has run an instruction is still on the same trip.
-    void leave_guest(u64 cycle, u64 instructions) {
-        if (trip.reason || instructions != instructions_at_entry)
+    // A guest that traps again before it has run an instruction is still on the same trip, unless
+    // that was marked.
+    void leave_guest(u64 domain, u64 cycle, u64 instructions) {
+        if (is_guest(domain) &&
+            (trip.reason || trip.served || instructions != instructions_at_entry))
             trip = {.left = cycle};
     }
 
@@ -23,7 +25,9 @@ public:
             trip = {trip.left, cycle, cycle, reason};
     }
 
-    void enter_guest(u64 cycle, u64 instructions) {
+    void enter_guest(u64 domain, u64 cycle, u64 instructions) {
+        if (!is_guest(domain))
+            return;
         instructions_at_entry = instructions;
         if (!trip.reason || !trip.left)
             return;
@@ -50,6 +54,12 @@ public:
     }
 
 private:
+    // Once guests are marked as domains, what the host itself runs virtualised is part of a trip.
+    bool is_guest(u64 domain) {
+        has_domains |= domain != MARK_HOST;
+        return domain != MARK_HOST || !has_domains;
+    }
+
     static constexpr std::array names{"",           "timer",       "device",    "shared_fault",
                                       "page_fault", "block_fault", "pool_fault"};
     static_assert(names.size() == EXIT_POOL_FAULT + 1);
@@ -62,6 +72,7 @@ private:
     };
     std::array<Sum, names.size()> sums{};
     u64 instructions_at_entry = 0;
+    bool has_domains = false;
 };
 
 } // namespace teesim

@@ -163,9 +163,9 @@ void Hart::refresh_context() {
         forget_verdicts();
     owners.update(clock, fetch_context, in_monitor(), core.pc);
     if (was_in_guest && !fetch_context.virtualised)
-        exits.leave_guest(clock.now() - pipeline.trap_cycles, instructions);
+        exits.leave_guest(owners.domain, clock.now() - pipeline.trap_cycles, instructions);
     else if (fetch_context.virtualised && !was_in_guest)
-        exits.enter_guest(clock.now(), instructions);
+        exits.enter_guest(owners.domain, clock.now(), instructions);
     if (pmp_stale && data_context.privilege != Privilege::Machine)
         reload_pmp();
     if (checker && in_monitor() && !was_in_monitor)

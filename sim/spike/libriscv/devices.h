@@ -37,14 +37,16 @@ struct Finisher : abstract_device_t {
     std::optional<u64> code;
 };
 
-// Any access but that of one aligned word faults.
+// Any access but that of one aligned word faults, unless the device lets a part of one be read.
 struct DevicePage : abstract_device_t {
     explicit DevicePage(Device &device) : device(device) {}
 
     bool load(reg_t offset, size_t length, uint8_t *bytes) override {
-        const u32 value = device.read(offset / sizeof value);
+        const u64 word = offset / sizeof(u32);
+        const u32 value = device.read(word) >> offset % sizeof(u32) * 8;
         std::memcpy(bytes, &value, std::min(length, sizeof value));
-        return is_word(offset, length);
+        const bool is_part = length < sizeof value && offset % length == 0;
+        return is_word(offset, length) || (is_part && device.has_parts(word));
     }
     bool store(reg_t offset, size_t length, const uint8_t *bytes) override {
         if (!is_word(offset, length))

@@ -3,5 +3,5 @@
 ORDER = 2
 SCENARIOS = {
     "shared-vcpu": ["shared_vcpu_is_altered"],
-    "shared-table": ["shared_table_leads_to_pool"],
+    "shared-table": ["shared_table_leads_to_pool", "hosts_own_table_leads_to_pool"],
 }

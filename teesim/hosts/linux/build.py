@@ -2,6 +2,7 @@
 
 import lzma
 import stat
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from teesim.build import cross, debian, guest
@@ -11,6 +12,8 @@ from teesim.hosts.linux.cpio import cpio
 from teesim.hosts.linux.opensbi import WRAPPED, build_opensbi
 
 KERNEL_PACKAGE = "linux-image-riscv64"
+# Those of a host with the H extension, each after what it needs.
+HYPERVISORS_MODULES = ("kvm", "tun", "virtio_blk")
 _SHARED_WITH_BARE_MACHINE_MODE = (
     "context.c",
     "delegation.c",
@@ -47,7 +50,7 @@ def fetch_kernel() -> tuple[Artefact, dict[str, str]]:
     return Artefact(image, image.read_bytes()), {KERNEL_PACKAGE: packages.versions[KERNEL_PACKAGE]}
 
 
-def _program(name: str, *patterns: str) -> Artefact:
+def build_program(name: str, *patterns: str) -> Artefact:
     flags = [
         *cross.PROGRAM,
         "-std=gnu23",
@@ -67,20 +70,30 @@ def launcher_part(design: str | None) -> list[str]:
 
 def build_launcher(*part: str) -> Artefact:
     common = ("firmware/host/linux/*.c", "firmware/common/settings.c")
-    return _program("launcher for Linux", *common, *part)
+    return build_program("launcher for Linux", *common, *part)
 
 
-def build_initramfs(with_kvm: bool) -> Artefact:
-    init = _program("Linux's init", "firmware/host/linux/init/*.c", "firmware/host/linux/strings.c")
-    entries = [("init", stat.S_IFREG | 0o755, init.content)]
-    if with_kvm:
-        module = next(
-            _kernel_package().folder.glob("usr/lib/modules/*/kernel/arch/*/kvm/kvm.ko.xz")
-        )
-        entries.append(("kvm.ko", stat.S_IFREG | 0o644, lzma.decompress(module.read_bytes())))
+def _modules(folder: str, names: Sequence[str]) -> Iterator[tuple[str, int, bytes]]:
+    """As firmware/host/linux/modules.h loads them."""
+    listed = next(_kernel_package().folder.glob("usr/lib/modules/*/modules.order"))
+    paths = {Path(line).stem: listed.parent / f"{line}.xz" for line in listed.read_text().split()}
+    yield folder, stat.S_IFDIR | 0o755, b""
+    for turn, name in enumerate(names):
+        content = lzma.decompress(paths[name].read_bytes())
+        yield f"{folder}/{turn:02}-{name}.ko", stat.S_IFREG | 0o644, content
+
+
+def initramfs_of(
+    init: Artefact, modules: Sequence[str], more: Sequence[tuple[str, int, bytes]] = ()
+) -> Artefact:
+    """With any modules comes the one that finds virtio's devices."""
+    entries = [("init", stat.S_IFREG | 0o755, init.content), *more]
+    if modules:
+        entries += [*_modules("modules", modules), *_modules("late-modules", ["virtio_mmio"])]
     return Artefact(Path("initramfs"), cpio(entries))
 
 
-def build_loader() -> Artefact:
-    files = ["firmware/host/linux/guest/loader.c"]
-    return cross.link_firmware("loader of Linux", "firmware/host/builtin/host.ld", files)
+def build_initramfs(with_kvm: bool) -> Artefact:
+    files = ("firmware/host/linux/init/*.c", "firmware/host/linux/strings.c")
+    init = build_program("Linux's init", *files)
+    return initramfs_of(init, HYPERVISORS_MODULES if with_kvm else ())

@@ -1,15 +1,16 @@
-"""Debian's Linux as the host. Where enclaves are virtual machines, it is in each of those."""
+"""Debian's Linux as the host. Where enclaves are virtual machines, it is in those too."""
 
 import hashlib
 import struct
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from teesim.build import guest
 from teesim.build.cache import Artefact
 from teesim.common.errors import InputError
-from teesim.hosts.linux import build, saving
-from teesim.hosts.linux.guests import LEAST_GUEST, LinuxGuests
+from teesim.hosts.linux import build, guests, saving
+from teesim.hosts.linux.guests import LEAST_GUEST, Guests
 from teesim.hosts.linux.kernel import Kernel, without_hypervisor
 from teesim.hosts.linux.processes import process_input
 from teesim.jobs.backend import backend_of
@@ -54,7 +55,8 @@ def _has_processes(settings: Values) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Linux(Kernel):
-    has_pool: bool  # as its own memory, since there are no enclaves
+    has_pool: bool  # as its own memory, since the monitor needs none
+    guests: Guests | None = None
 
     built_by = SEEN_AT_BOOT
 
@@ -71,20 +73,18 @@ class Linux(Kernel):
 
     @classmethod
     def why_unsupported(cls, point: Point) -> str | None:
-        settings, guests = point.effective, point.design.has_guests
+        settings, has_guests = point.effective, point.design.has_guests
         tee, processes = f"tee={point.settings['tee']}", _has_processes(point.settings)
-        if guests and settings["memory.region"] < LEAST_GUEST:
+        if has_guests and settings["memory.region"] < LEAST_GUEST:
             return f"Linux as a guest needs a memory.region of {show('memory.region', LEAST_GUEST)}"
         refused = {
             f"backend={settings['backend']}": not backend_of(settings).saves_machines,
-            tee: point.design.defaults.get("runtime.port") == "hosted"
+            tee: (has_guests or point.design.defaults.get("runtime.port") == "hosted")
             and not build.launcher_part(point.design.base),
             **design_of(point.design).refused_under_linux(point),
-            f"{tee} with place=host": guests and processes,
-            f"{tee} with attestation.nonce": guests and settings.get("attestation.nonce"),
-            f"{tee} with a client on the host": guests and point.tcp_ports,
-            f"{tee} with a comm/ workload": point.grouping and guests,
-            f"{tee} with memory.reclaim": guests and settings["memory.reclaim"],
+            f"{tee} with place=host": has_guests and processes,
+            f"{tee} with attestation.nonce": has_guests and settings.get("attestation.nonce"),
+            f"{tee} with a comm/ workload": point.grouping and has_guests,
             "memory.address_bits=32": is_narrow(settings),
             "core.time_csr=false": not settings["core.time_csr"],
         }
@@ -99,8 +99,6 @@ class Linux(Kernel):
 
     @classmethod
     def build(cls, point: Point, once: Once) -> tuple[Host, Artefact]:
-        if point.design.has_guests:
-            return LinuxGuests.build(point, once)
         settings, image = point.settings, None
         shape = {key: settings[key] for key in SEEN_AT_BOOT}
         if script := design_of(point.design).late_launch:
@@ -109,9 +107,14 @@ class Linux(Kernel):
             shape["isa"] = without_hypervisor(shape["isa"])
         else:
             firmware = once(build.build_monitor_on_opensbi, *plugins_of(point))
-        pool = settings["memory.pool"] if _is_plain(settings) else None
-        booted = once(_booted, once, pool, **shape)
-        part = (*build.launcher_part(point.design.base), *design_of(point.design).launcher_sources)
+        has_pool = _is_plain(settings) or guests.need_pool(point)
+        booted = once(_booted, once, settings["memory.pool"] if has_pool else None, **shape)
+        part = [*build.launcher_part(point.design.base), *design_of(point.design).launcher_sources]
+        if point.design.has_guests:
+            machine = once(_booted, once, None, **shape).boot
+            assert machine
+            booted = replace(booted, guests=Guests.build(point, machine, once))
+            part.append(guests.VMM)
         launcher = once(build.build_launcher, *part)
         processes = _has_processes(settings)
         return replace(booted, image=image, launcher=launcher, has_processes=processes), firmware
@@ -119,13 +122,22 @@ class Linux(Kernel):
     @property
     def artefacts(self) -> dict[str, Any]:
         boot = self.boot and self.boot.key
-        return {"linux": self.digests | {"has_pool": self.has_pool, "boot": boot}}
+        digests = self.digests | (self.guests.digests if self.guests else {})
+        return {"linux": digests | {"has_pool": self.has_pool, "boot": boot}}
+
+    @property
+    def packages(self) -> Mapping[str, str]:
+        return {**self.versions, **(self.guests.versions if self.guests else {})}
 
     def firmware_settings(self, settings: Values) -> dict[str, int]:
-        return {"linux.has_pool": self.has_pool, "linux.processes": self.has_processes}
+        return {
+            "linux.has_pool": self.has_pool,
+            "linux.processes": self.has_processes,
+            "linux.guests": bool(self.guests),
+        }
 
     def blob_nodes(self, job: Job, place: Place) -> dict[str, dict[str, list[int]]]:
-        own = {}
+        own = self.guests.blob_node(job, place) if self.guests else {}
         if text := job.point.effective.get("attestation.nonce"):
             own["nonce"] = list(struct.unpack(">4Q", hashlib.sha256(text.encode()).digest()))
         if self.launcher:
@@ -137,7 +149,7 @@ class Linux(Kernel):
         return {"linux": own}
 
     def blob_row(self, job: Job, program: Program, is_client: bool, place: Place) -> list[int]:
-        if not (is_client or self.has_processes):
+        if not (is_client or self.has_processes or self.guests):
             return super().blob_row(job, program, is_client, place)
         settings = job.point.effective | {"outputs": []} if is_client else job.point.effective
         content = design_of(job.point.design).executable(
@@ -147,9 +159,11 @@ class Linux(Kernel):
         return [0, 0, *place(process_input(program, settings))]
 
     def trusted_bytes(self) -> dict[str, int]:
-        return super().trusted_bytes() if self.has_processes else {}
+        return super().trusted_bytes() if self.has_processes or self.guests else {}
 
     def saved_machine(self, watch: Watch | None) -> Artefact | None:
+        if self.guests and self.boot:  # whose back end is this computer's
+            self.guests.image.saved(replace(self.guests.machine, backend=self.boot.backend), watch)
         return saving.saved_machine(self.boot, self.has_pool, watch) if self.boot else None
 
     def from_cold(self, job: Job) -> Job:
@@ -163,9 +177,12 @@ def _booted(once: Once, pool: int | None, **shape: Any) -> Linux:
     """It boots on the default platform with no design, so that many points share one boot."""
     firmware = once(build.build_monitor_on_opensbi, NO_DESIGN, None, DEFAULTS["memory.placement"])
     given = shape | {"firmware": str(firmware.path), "tee": NO_DESIGN, "host": "linux"}
-    point = Resolver().resolve(given | {"memory.pool": pool or MOST_POOL})
+    with_kvm = shape["isa"] != without_hypervisor(shape["isa"])
+    point = Resolver().resolve(
+        given | {"memory.pool": pool or MOST_POOL, "virtio.enabled": with_kvm}
+    )
     kernel, versions = once(build.fetch_kernel)
-    initramfs = once(build.build_initramfs, shape["isa"] != without_hypervisor(shape["isa"]))
+    initramfs = once(build.build_initramfs, with_kvm)
     cold = Linux(kernel=kernel, versions=versions, initramfs=initramfs, has_pool=bool(pool))
     backend = once(backend_of(point.settings).build)
     return replace(cold, boot=Job(point, backend, cold, firmware, [], {"kernel": [kernel]}))

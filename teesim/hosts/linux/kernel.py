@@ -1,4 +1,4 @@
-"""What a job has of Linux, whether that is its host or in each of its guests."""
+"""What a job has of Linux, whichever design it is the host of."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,10 +25,6 @@ class Kernel(Host):
     def digests(self) -> dict[str, str]:
         files = {"kernel": self.kernel, "initramfs": self.initramfs, "launcher": self.launcher}
         return {name: file.digest for name, file in files.items() if file}
-
-    @property
-    def packages(self) -> Mapping[str, str]:
-        return self.versions
 
     def trusted_bytes(self) -> dict[str, int]:
         return {"linux": len(self.kernel.content)}

@@ -16,20 +16,24 @@ from teesim.jobs.simulation import Watch, prepare, run_prepared
 MOST_LAST_WORDS = 500
 
 
+def boot_and_save(boot: Job, folder: Path, end: int, watch: Watch | None) -> Path:
+    """Gives the file with the RAM from the handover to `end`: each page after its address."""
+    prepare(boot, folder, saved=range(HANDOVER_BASE, end))
+    simulation = run_prepared(boot, folder, watch)
+    console, failures = simulation.console, read_log(simulation.console).failures
+    if failures or simulation.report.exit_code != 0:
+        words = console[-MOST_LAST_WORDS:].decode(errors="replace")
+        why = failures[0][1] if failures else panic_in(console) or words
+        raise HostError(f"Linux did not boot: {why}")
+    return folder / "saved"
+
+
 def saved_machine(boot: Job, with_pool: bool, watch: Watch | None) -> Artefact:
     """The boot is the same on any computer, so each keeps its own in its cache."""
     end = boot.ram.stop if with_pool else POOL_BASE
 
     def make(target: Path) -> None:
         with tempfile.TemporaryDirectory(prefix="teesim-") as scratch:
-            folder = Path(scratch)
-            prepare(boot, folder, saved=range(HANDOVER_BASE, end))
-            simulation = run_prepared(boot, folder, watch)
-            console, failures = simulation.console, read_log(simulation.console).failures
-            if failures or simulation.report.exit_code != 0:
-                words = console[-MOST_LAST_WORDS:].decode(errors="replace")
-                why = failures[0][1] if failures else panic_in(console) or words
-                raise HostError(f"Linux did not boot: {why}")
-            shutil.move(folder / "saved", target)
+            shutil.move(boot_and_save(boot, Path(scratch), end, watch), target)
 
     return built("Linux's saved machine", [], boot.key, make)

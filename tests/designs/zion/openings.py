@@ -7,4 +7,5 @@ OPENINGS = {
     "stale_after_growth": "other harts keep their view",
     "host_takes_vmid": "a guest's entries outlast its exit",
     "shared_table_leads_to_pool": {},
+    "hosts_own_table_leads_to_pool": {},
 }

@@ -51,6 +51,8 @@ static u64 cycles_to_read(u64 size) {
 static void test_disk(void) {
     u64 last = virtio_disk_size(DISK) / VIRTIO_SECTOR - 1;
     report("sectors", last + 1);
+    report("second_byte", ((volatile u8 *)&DISK[VIRTIO_DISK_SECTORS])[1]);
+    report("first_half", *(volatile u16 *)&DISK[VIRTIO_DISK_SECTORS]);
     WORDS[SIZE / 8 - 1] = 7;
     report("write", ask_disk(VIRTIO_WRITE, 3, FRAMES, SIZE));
     report("read", ask_disk(VIRTIO_READ, 3 + SIZE / VIRTIO_SECTOR - 1, OTHER, VIRTIO_SECTOR));
@@ -85,6 +87,18 @@ static void test_loop(void) {
     report("after_reset", ask_disk(VIRTIO_FLUSH, 0, 0, 0));
 }
 
+static void test_suppression(void) {
+    struct virtio_descriptor piece = for_device(FRAMES, 8, false);
+    disk.rings->available_flags = VIRTIO_NO_INTERRUPT;
+    virtio_offer(&disk, 0, &piece, 1);
+    DISK[VIRTIO_NOTIFY] = 0;
+    while (!virtio_has_news(&disk)) {
+    }
+    virtio_take(&disk);
+    report("suppressed_interrupts", DISK[VIRTIO_INTERRUPTS]);
+    disk.rings->available_flags = 0;
+}
+
 static u64 send_frame(u64 room) {
     struct virtio_descriptor frame = for_device(FRAMES, 100, false),
                              to = for_device(OTHER, room, true);
@@ -104,6 +118,7 @@ static void test_network(void) {
     WORDS[11] = 5;
     report("frame", send_frame(200));
     report("frame_word", ((volatile u64 *)OTHER)[11]);
+    report("num_buffers", *(volatile u16 *)(OTHER + VIRTIO_NET_BUFFERS));
     report("small_buffer", send_frame(99));
     report("no_buffer", send_frame(0));
 }
@@ -136,6 +151,7 @@ void test(void) {
     test_disk();
     report("code", 10 * run_from_disk(1) + run_from_disk(2));
     test_loop();
+    test_suppression();
     test_network();
     test_iopmp();
 }

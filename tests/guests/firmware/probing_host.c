@@ -1,5 +1,6 @@
 /* A host that tries the monitor's limits. It logs each check that fails, and then "checked". */
 #include "common/layout.h"
+#include "common/sbi_base.h"
 #include "common/settings.h"
 #include "host/host.h"
 #include "state.h"
@@ -15,6 +16,8 @@ static void bad_calls_are_refused(void) {
     CHECK(monitor_call(CALL_PAUSE).error && monitor_call(CALL_EXIT).error);
     CHECK(monitor_call(CALL_LOG, RECORD_STDOUT, MONITOR_BASE, 8).error);
     CHECK(sbi_call(SBI_CONSOLE, 0, (u64[5]){8, POOL_BASE}).error);
+    CHECK(sbi_call(SBI_BASE, BASE_PROBE, (u64[5]){SBI_TIMER}).value);
+    CHECK(!sbi_call(SBI_BASE, BASE_PROBE, (u64[5]){0x1234}).value);
     CHECK(sbi_call(0x1234, 0, (u64[5]){0}).error == SBI_NOT_SUPPORTED);
 }
 

@@ -11,14 +11,11 @@ from teesim.backends.spike import stock
 from teesim.build.cache import Artefact
 from teesim.common.sources import ROOT
 from teesim.measure.running import measure
-from teesim.settings.components import load_design
 from teesim.workflows.run import job_for
 from tests.support import SCATTERED, TINY_RV8, boot, cli, first, musl_program
-from tests.support.cases import DESIGNS
 
 pytestmark = pytest.mark.needs("mmdebstrap")
 
-GUEST_DESIGNS = [tee for tee in reversed(DESIGNS) if load_design(tee).has_guests]
 LINUX = {"host": "linux"}
 STORM = LINUX | SCATTERED | {"workload": "micro/random", "args": "48 2000", "lpmp.flush": "all"}
 
@@ -153,13 +150,6 @@ def test_the_image_runs_an_enclave_from_linux_on_qemu(tmp_path, tee):
     assert [*log.exit_codes.values(), *log.client_exit_codes] == [0, 0]
 
 
-@pytest.mark.parametrize("tee", first(1, GUEST_DESIGNS))
-def test_linux_boots_as_a_guest_and_runs_a_program(tee):
-    result = run(musl_program("misbehave"), args="null", tee=tee)
-    assert (result.exit_code, result.stdout) == (139, "started\n")
-    assert "Segmentation fault" in result.reason and result.trusted_bytes["linux"] > 10**7
-
-
 def test_a_client_on_the_host_reaches_its_server_by_tcp():
     few = {"param.operations": 40, "param.connections": 4, "param.page_size": "400KiB"}
     result = run("lighttpd", few, client="host")
@@ -236,7 +226,7 @@ def test_linux_wakes_as_the_guest_of_hyperenclave(harts):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"tee": "vm", "memory.region": "64MiB"}, "a memory.region of 256MiB"),
+        ({"tee": "vm", "memory.region": "64MiB"}, "a memory.region of 128MiB"),
     ],
 )
 def test_what_cannot_run_there_is_unsupported(settings, words):

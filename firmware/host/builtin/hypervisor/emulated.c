@@ -131,7 +131,7 @@ static void store(struct guest *guest, struct emulated *device, u64 hart, u64 wo
         *device = (struct emulated){};
 }
 
-u32 emulate_access(struct guest *guest, u64 hart, u64 address, bool stores, u32 value) {
+static u32 access_word(struct guest *guest, u64 hart, u64 address, bool stores, u32 value) {
     u64 base = align_down(address, VIRTIO_SIZE), word = (address - base) / sizeof value;
     enum virtio_kind kind = base == VIRTIO_DISK_BASE ? VIRTIO_DISK : VIRTIO_NET;
     struct emulated *device = kind == VIRTIO_DISK ? &guest->disk : &guest->net;
@@ -145,6 +145,16 @@ u32 emulate_access(struct guest *guest, u64 hart, u64 address, bool stores, u32 
         value = load(device, kind, word);
     spin_unlock(&guest->locked);
     return value;
+}
+
+/* Registers are words, and only the configuration, which is read-only, may be reached in parts. */
+u64 emulate_access(struct guest *guest, u64 hart, u64 address, struct access access, u64 value) {
+    if (access.stores && access.size < sizeof(u32))
+        return 0;
+    u64 loaded = access_word(guest, hart, address, access.stores, value);
+    if (access.size == sizeof(u64))
+        loaded |= (u64)access_word(guest, hart, address + 4, access.stores, value >> 32) << 32;
+    return cut_to_size(access, loaded >> address % sizeof(u32) * 8);
 }
 
 static long arrive(struct guest *guest, u64 hart, u64 frame, u64 size) {

@@ -5,6 +5,7 @@
  * guest_add_client(). */
 #pragma once
 
+#include "common/access.h"
 #include "common/layout.h"
 #include "common/virtualization/guest.h"
 #include "host/builtin/design.h"
@@ -44,6 +45,6 @@ long guest_channel(struct process *client, enum call call, u64 address, u64 size
 
 /* emulated.c. Where there is no device, a load gives 0. */
 void emulated_init(void);
-u32 emulate_access(struct guest *guest, u64 hart, u64 address, bool stores, u32 value);
+u64 emulate_access(struct guest *guest, u64 hart, u64 address, struct access access, u64 value);
 /* Gives the frame to the network device, or fails as CALL_CHANNEL_SEND would. */
 long emulate_arrival(struct guest *guest, u64 hart, u64 frame, u64 size);

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 
 #include "common/paging/user_port.h"
+#include "common/sbi_base.h"
 #include "common/settings.h"
 #include "host/builtin/kernel/enclaves.h"
 #include "host/builtin/kernel/harts.h"
@@ -126,7 +127,8 @@ u64 normal_call(struct normal_guest *guest, struct vcpu *vcpu) {
     u64 call = frame->a[7] == SBI_ENCLAVE ? frame->a[6] : ~0UL;
     if (call == CALL_EXIT)
         return normal_exit(guest, frame->a[0]);
-    struct sbi_result result = serve(guest, vcpu, call, frame->a);
+    struct sbi_result result = frame->a[7] == SBI_BASE ? base_call(frame->a[6], frame->a[0], false)
+                                                       : serve(guest, vcpu, call, frame->a);
     frame->pc += 4;
     frame->a[0] = result.error;
     frame->a[1] = result.value;

@@ -3,7 +3,6 @@
 #include "common/access.h"
 #include "common/fp.h"
 #include "common/settings.h"
-#include "common/virtualization/guest_sbi.h"
 #include "host/builtin/kernel/enclaves.h"
 #include "host/builtin/kernel/harts.h"
 #include "host/designs/vm/normal.h"
@@ -96,32 +95,20 @@ static u64 serve_guest_fault(struct normal_guest *guest, struct vcpu *vcpu, u64 
     if (address - GUEST_RAM < settings.memory.region || is_shared(address))
         return serve_page_fault(guest, address);
     struct access access = decode_access(GUEST_INSTRUCTION(stvec, frame->pc));
-    if (!moves_word(access) || cause == CAUSE_GUEST_FETCH_FAULT)
+    if (!moves_integer(access) || cause == CAUSE_GUEST_FETCH_FAULT)
         return forbid(guest, vcpu, virtual);
     mark_exit(EXIT_DEVICE);
-    u32 loaded = emulate_access(guest_of(guest->id), hart, address, access.stores,
-                                (u32)stored_integer(frame, access));
+    u64 loaded =
+        emulate_access(guest_of(guest->id), hart, address, access, stored_integer(frame, access));
     mark_exit(EXIT_SERVED);
     finish_access(frame, access, loaded);
     return STAYS;
 }
 
-static u64 serve_linux(struct normal_guest *guest, struct vcpu *vcpu) {
-    struct frame *frame = &vcpu->context.frame;
-    u64 time = frame->a[0];
-    if (frame->a[7] == SBI_RESET)
-        return normal_kill(guest, RESET_MESSAGE);
-    if (answer_standard_call(frame))
-        vcpu->timer = time;
-    return STAYS;
-}
-
 static u64 serve_trap(struct normal_guest *guest, struct vcpu *vcpu, u64 hart, u64 until) {
     u64 cause = csr_read(scause);
-    bool is_ours = vcpu->context.frame.a[7] == SBI_ENCLAVE;
     if (cause == CAUSE_GUEST_ECALL)
-        return settings.linux.guests && !is_ours ? serve_linux(guest, vcpu)
-                                                 : normal_call(guest, vcpu);
+        return normal_call(guest, vcpu);
     if (is_guest_fault(cause))
         return serve_guest_fault(guest, vcpu, hart, cause);
     if (cause == CAUSE_TIMER)
@@ -132,8 +119,6 @@ static u64 serve_trap(struct normal_guest *guest, struct vcpu *vcpu, u64 hart, u
     }
     if (cause != CAUSE_VIRTUAL_INSTRUCTION)
         return forbid(guest, vcpu, csr_read(stval));
-    if (settings.linux.guests && (is_ours || open_counters()))
-        return is_ours ? normal_call(guest, vcpu) : STAYS;
     guest_refuse_instruction(&vcpu->context.frame, csr_read(stval), vcpu->in_supervisor);
     vcpu->in_supervisor = true;
     return STAYS;
@@ -143,7 +128,7 @@ static u64 step(struct normal_guest *guest, struct vcpu *vcpu, u64 hart, u64 unt
     if (__atomic_load_n(&guest->exited, __ATOMIC_SEQ_CST))
         return STOP_EXITED;
     if (vcpu_take_interrupt(vcpu) && !vcpu->waiting)
-        csr_set(hvip, settings.linux.guests ? INTERRUPT_GUEST_TIMER : INTERRUPT_GUEST_SOFTWARE);
+        csr_set(hvip, INTERRUPT_GUEST_SOFTWARE);
     vcpu->waiting = false;
     hart_set_timer(hart, min(until, vcpu->timer));
     if (vcpu->in_supervisor)

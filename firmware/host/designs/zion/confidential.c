@@ -24,8 +24,7 @@ static void grow_pool(void) {
     u64 most = settings.memory.pool;
     spin_lock(&pool_locked);
     if (pool_size == most) {
-        host_fail("out of memory: the guests have used all of memory.pool (%lu MiB); raise it",
-                  most >> 20);
+        host_fail(POOL_IS_FULL, most >> 20);
         host_finish();
     }
     pool_size = min(pool_size + settings.zion.pool_step, most);
@@ -98,8 +97,8 @@ static void serve(struct guest *guest, u64 thread, u64 hart) {
         }
     } else {
         mark_exit(EXIT_DEVICE);
-        vcpu->value =
-            emulate_access(guest, hart, vcpu->address, vcpu->need == NEEDS_STORE, vcpu->value);
+        vcpu->value = emulate_access(guest, hart, vcpu->address,
+                                     decode_transformed(vcpu->instruction), vcpu->value);
     }
     mark_exit(EXIT_SERVED);
     if (by_calls && vcpu->need == NEEDS_LOAD)

@@ -1,20 +1,11 @@
 /* Linux's init. It is all of ours that a saved machine holds, so that every design can wake the
  * same one. It then becomes the launcher, which it finds in the boot blob. */
 #include <string.h>
-#include <sys/mount.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "host/linux/modules.h"
 #include "host/linux/shared.h"
 
 #include "common/boot_info.h"
-
-static void mount_at(const char *folder, const char *type) {
-    mkdir(folder, 0755);
-    if (mount("", folder, type, 0, NULL))
-        err(1, "mounting %s", folder);
-}
 
 static void write_file(const char *path, const void *bytes, u64 size) {
     int file = open(path, O_WRONLY | O_CREAT, 0755);
@@ -23,13 +14,10 @@ static void write_file(const char *path, const void *bytes, u64 size) {
 }
 
 int main(void) {
-    mount_at("/dev", "devtmpfs");
-    mount_at("/proc", "proc");
-    mount_at("/sys", "sysfs");
+    mount_system();
     map_shared_memory();
-    int kvm = open("/kvm.ko", O_RDONLY | O_CLOEXEC);
-    if (kvm >= 0 && syscall(SYS_finit_module, kvm, "", 0))
-        err(1, "loading KVM");
+    if (!load_modules(EARLY_MODULES))
+        err(1, "loading modules");
     /* A blob with no launcher is for saving the machine. Linux wakes beside another. */
     if (!tree_find(HANDOVER->blob, "linux", "launcher").size)
         write_file("/sys/power/state", "mem", strlen("mem"));

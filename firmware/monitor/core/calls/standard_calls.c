@@ -1,5 +1,6 @@
 #include "monitor/core/calls/standard_calls.h"
 
+#include "common/sbi_base.h"
 #include "monitor/core/design.h"
 #include "monitor/core/lifecycle/timers.h"
 #include "monitor/core/memory/mmio.h"
@@ -32,7 +33,14 @@ static long request_of_harts(const u64 *argument, enum request request) {
     return SBI_OK;
 }
 
+static bool is_offered(u64 extension) {
+    return extension == SBI_CONSOLE || extension == SBI_RESET || extension == SBI_HARTS ||
+           extension == SBI_IPI || extension == SBI_FENCE || extension == SBI_TIMER;
+}
+
 struct sbi_result standard_call(u64 extension, u64 function, const u64 *argument) {
+    if (extension == SBI_BASE)
+        return base_call(function, argument[0], is_offered(argument[0]));
     if (extension == SBI_FENCE && function <= (has_guests() ? 6 : 2))
         return only(request_of_harts(argument, function ? REQUEST_TLB : REQUEST_CODE));
     if (function != 0)

@@ -2,11 +2,13 @@
  * its firmware, which protects nothing and keeps the log. */
 #include "monitor/core/design.h"
 
+#include "common/settings.h"
 #include "common/virtualization/guest.h"
 #include "monitor/core/calls/calls.h"
+#include "monitor/core/calls/guest_log.h"
 #include "monitor/core/pmp.h"
 #include "monitor/core/pool.h"
-#include "monitor/core/support/log.h"
+#include "monitor/core/support/harts.h"
 #include "teesim/marks.h"
 
 COUNTER(completed, "enclaves.completed");
@@ -19,20 +21,25 @@ static void init(void) {
 
 static void open_everything(void) { pmp_load_only(PMP_EVERYTHING); }
 
-static void leave(void) {}
+/* KVM closes the cycle counter, by which workloads time themselves, and which a confidential guest
+ * has. So it is opened again, on every hart, when the host asks what guests there are. */
+static void leave(void) {
+    if (settings.linux.guests)
+        csr_write(hcounteren, ALL_COUNTERS);
+}
+
+static struct sbi_result kind_of_guests(void) {
+    if (settings.linux.guests)
+        harts_request(harts_online(), REQUEST_PROTECTION);
+    return unless_zero(NORMAL_GUESTS);
+}
 
 /* A record with no kind says that a guest has been made. The host makes all before it ends any. */
-static long log_for_guest(u64 guest, u64 kind, struct span text) {
-    if (!host_owns(text))
-        return SBI_INVALID_ADDRESS;
-    if (guest > MAX_GUESTS || kind > RECORD_FILE_DATA || kind == RECORD_COUNTERS)
-        return SBI_INVALID_PARAMETER;
-    __atomic_fetch_add(&completed.value, kind == RECORD_EXIT, __ATOMIC_RELAXED);
-    if (kind)
-        log_record_of(guest, kind, (const void *)text.base, text.size);
-    else
-        peak_live.value = max(peak_live.value, guest);
-    return SBI_OK;
+static long log_or_count(const u64 *argument) {
+    long error = log_for_guest(argument, &completed);
+    if (!error && !argument[1])
+        peak_live.value = max(peak_live.value, argument[0]);
+    return error;
 }
 
 static void call(void) {
@@ -41,10 +48,9 @@ static void call(void) {
     if (frame->a[7] != SBI_ENCLAVE || function == CALL_LOG || function == CALL_REPORT)
         serve_call();
     else if (function == GUESTS_KIND)
-        answer(frame, unless_zero(NORMAL_GUESTS));
+        answer(frame, kind_of_guests());
     else if (function == GUESTS_LOG)
-        answer(frame, only(log_for_guest(argument[0], argument[1],
-                                         (struct span){argument[2], argument[3]})));
+        answer(frame, only(log_or_count(argument)));
     else
         answer(frame, only(SBI_NOT_SUPPORTED));
 }

@@ -2,9 +2,12 @@
 #include "monitor/core/calls/calls.h"
 
 #include "monitor/core/attestation/attestation.h"
+#include "monitor/core/calls/guest_log.h"
 #include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/support/harts.h"
 #include "monitor/designs/zion/zion.h"
+
+COUNTER(completed, "enclaves.completed");
 
 static struct thread *stopped_thread(const u64 *argument) {
     const struct enclave *enclave = enclave_find(argument[0]);
@@ -22,6 +25,7 @@ static long call_on_guest(u64 function, const u64 *argument) {
     case ZION_SHARE_VCPUS: return share_vcpus(enclave, argument[1]);
     case ZION_SHARE_TABLE: return share_table(enclave, argument[1]);
     case ZION_MAP_SHARED: return map_shared(enclave, argument[1], argument[2]);
+    case ZION_FOLLOW_HOST: return follow_host(enclave, argument[1]);
     case ZION_INTERRUPT: thread_interrupt(&enclave->first_thread); return SBI_OK;
     default: return thread ? vcpu_call(thread, function, argument[2]) : SBI_INVALID_PARAMETER;
     }
@@ -44,6 +48,8 @@ static void host_call(struct frame *frame, u64 function) {
         resume(frame);
     else if (function == GUESTS_KIND)
         answer(frame, unless_zero(CONFIDENTIAL_GUESTS));
+    else if (function == GUESTS_LOG)
+        answer(frame, only(log_for_guest(frame->a, &completed)));
     else if (function >= ZION_SHARE_VCPUS && function <= ZION_INTERRUPT)
         answer(frame, only(call_on_guest(function, frame->a)));
     else if (function == CALL_RESIZE_POOL)
@@ -70,7 +76,8 @@ static bool is_own(const struct enclave *caller, u64 function) {
     if (caller)
         return function == GUEST_REPORT || function == CALL_OFFERS || function == CALL_START_THREAD;
     return function == CALL_CREATE || function == CALL_RESUME || function == CALL_RESIZE_POOL ||
-           (function >= GUESTS_KIND && function <= ZION_INTERRUPT && function != GUESTS_LOG);
+           (function >= GUESTS_KIND && function <= ZION_INTERRUPT &&
+            (function != GUESTS_LOG || guests_run_linux));
 }
 
 void serve_own_call(void) {

@@ -3,8 +3,6 @@
 #include "monitor/core/support/harts.h"
 #include "monitor/designs/zion/zion.h"
 
-#define CAUSE_MACHINE_TIMER (1UL << 63 | 7)
-
 static_assert(MAX_HARTS * sizeof(struct frame) <= RELAY_SIZE - PAGE_SIZE);
 
 extern const u8 relay_start[], relay_trap[], relay_end[];

@@ -7,6 +7,7 @@
 #include "monitor/designs/zion/zion.h"
 #include "teesim/marks.h"
 
+#define MODE_SHIFT 60
 #define READ_AND_WRITE (PROT_READ | PROT_WRITE)
 
 COUNTER(edits, "zion.validated_edits");
@@ -57,4 +58,21 @@ long map_shared(const struct enclave *enclave, u64 page, u64 frame) {
         fence_vcpus(enclave);
     edits.value++;
     return SBI_OK;
+}
+
+/* The host's table may have three to five levels. None of them may lie outside its own RAM. */
+long follow_host(const struct enclave *enclave, u64 page) {
+    enum { SV39 = SATP_SV39 >> MODE_SHIFT, SV57 = SV39 + 2 };
+    u64 hgatp = csr_read(hgatp), mode = hgatp >> MODE_SHIFT;
+    u64 entry = stage2_table_entry(hgatp % (1UL << VMID_SHIFT) * PAGE_SIZE);
+    if (mode < SV39 || mode > SV57 || !is_shared(page))
+        return SBI_INVALID_PARAMETER;
+    for (unsigned shift = TOP_LEVEL_SHIFT + (mode - SV39) * LEVEL_BITS;
+         1UL << shift >= (validated ? PAGE_SIZE : GUEST_SHARED_SIZE); shift -= LEVEL_BITS) {
+        if (entry & PTE_LEAF || !below_pool((struct span){pte_target(entry), PAGE_SIZE}))
+            return SBI_INVALID_ADDRESS;
+        entry = *(const volatile u64 *)pte_address(pte_target(entry), page, shift);
+    }
+    return validated ? map_shared(enclave, page, pte_target(entry))
+                     : share_table(enclave, pte_target(entry));
 }

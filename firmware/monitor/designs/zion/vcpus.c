@@ -16,10 +16,20 @@ void vcpu_begin(const struct thread *thread, u64 satp) {
                       .pages = new_page_cache(thread->enclave)};
 }
 
+/* Under Linux the host has raised the guest's interrupts, and keeps its timer, in its own CSRs. */
+static void take_from_hypervisor(struct guest_csrs *guests_own, const struct guest_csrs *hosts) {
+    guests_own->hvip = hosts->hvip & GUEST_INTERRUPTS;
+    guests_own->htimedelta = hosts->htimedelta;
+    guests_own->hstatus |= HSTATUS_VTW;
+}
+
 /* The host can run guests of its own under any VMID, so a switch trusts no guest's entry. */
 void enter(struct enclave *) {
+    struct guest_csrs *own = &vcpu_of(this_hart()->thread)->csrs;
     guest_csrs_save(&hosts_csrs[this_hart()->id]);
-    guest_csrs_load(&vcpu_of(this_hart()->thread)->csrs);
+    if (guests_run_linux)
+        take_from_hypervisor(own, &hosts_csrs[this_hart()->id]);
+    guest_csrs_load(own);
     open_pool();
     fence_guests();
 }
@@ -28,9 +38,14 @@ void leave(void) {
     close_pool();
     if (!this_hart()->thread)
         return;
+    struct guest_csrs *own = &vcpu_of(this_hart()->thread)->csrs;
     fence_guests();
-    guest_csrs_save(&vcpu_of(this_hart()->thread)->csrs);
+    guest_csrs_save(own);
     guest_csrs_load(&hosts_csrs[this_hart()->id]);
+    if (guests_run_linux) {
+        csr_clear(hvip, ~own->hvip & INTERRUPT_GUEST_SOFTWARE); /* the guest has taken it */
+        csr_set(mideleg, INTERRUPT_SUPERVISOR_EXTERNAL);
+    }
 }
 
 void ask_host(struct shared_vcpu need) {
@@ -70,14 +85,14 @@ long vcpu_call(const struct thread *thread, u64 function, u64 address) {
 
 static bool is_answer_to(const struct shared_vcpu *asked, struct shared_vcpu answer) {
     return answer.need == asked->need && answer.address == asked->address &&
-           answer.target == asked->target && !(answer.value >> 32);
+           answer.instruction == asked->instruction && answer.second == asked->second;
 }
 
 /* Check after load: the host may change its copy at any time, so only ours is judged and used. */
 bool take_answer(struct thread *thread) {
     struct vcpu *vcpu = vcpu_of(thread);
     const struct shared_vcpu *asked = &vcpu->asked;
-    if (asked->need != NEEDS_LOAD && asked->need != NEEDS_STORE)
+    if (asked->need != NEEDS_LOAD && asked->need != NEEDS_STORE && asked->need != NEEDS_CALL)
         return true;
     volatile struct shared_vcpu *shared = guests[thread->enclave->id].shared_vcpus;
     struct shared_vcpu answer = shared ? shared[thread->number] : vcpu->written;
@@ -85,7 +100,11 @@ bool take_answer(struct thread *thread) {
         refused_answers.value++;
         return false;
     }
-    finish_access(&thread->context.frame, vcpu->access, answer.value);
+    if (asked->need == NEEDS_CALL)
+        thread->context.frame.a[0] = answer.value;
+    else
+        finish_access(&thread->context.frame, vcpu->access,
+                      cut_to_size(vcpu->access, answer.value));
     vcpu->asked.need = NEEDS_NOTHING;
     return true;
 }

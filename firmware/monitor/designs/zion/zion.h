@@ -56,10 +56,11 @@ void serve_ram_fault(u64 address);
 bool copy_guest_physical(struct named to, struct named from, u64 size);
 u64 take_lacking_page(void); /* of the running guest's RAM, at which a copy has stopped; or 0 */
 
-/* sharing.c. Both calls need the lock. */
+/* sharing.c. The calls need the lock. */
 void sharing_init(void);
 long share_table(const struct enclave *enclave, u64 table);
 long map_shared(const struct enclave *enclave, u64 page, u64 frame);
+long follow_host(const struct enclave *enclave, u64 page);
 
 /* vcpus.c */
 void vcpu_begin(const struct thread *thread, u64 satp);
@@ -77,7 +78,8 @@ void relay_install(u64 address);
 bool relay_arrive(struct fault *fault);
 void relay_depart(void);
 
-/* traps.c and calls.c */
+/* traps.c, calls.c and sbi.c */
 void intercept(struct fault fault);
 void serve_trap(struct fault fault);
 void serve_own_call(void);
+void serve_standard_call(void); /* of a guest */
