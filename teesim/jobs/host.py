@@ -69,6 +69,11 @@ class Host(Component, ABC):
         held = design.input(image, packed, job.point.settings)
         return [place(image + bytes(spare))[0], len(image), *place(held)]
 
+    def measured(self) -> tuple[bytes, bytes] | None:
+        """If its enclaves start in something other than the runtime: that, and the digest of what
+        it loads."""
+        return None
+
     def saved_machine(self, watch: Watch | None) -> Artefact | None:
         """The RAM that `boot` leaves."""
         return None

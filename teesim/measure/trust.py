@@ -9,6 +9,8 @@ from teesim.measure.attestation import expected_measurement, verify, verify_quot
 
 
 def _expected(job: Job, turn: int) -> bytes:
+    if job.host and (own := job.host.measured()):
+        return expected_measurement(own[0], False, own[1])
     settings, program = job.point.effective, job.programs[turn]
     design = design_of(job.point.design)
     image, ports = (

@@ -21,7 +21,6 @@ static struct enclave {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of `enclaves` */
 static sem_t ended;
 static u64 ticks_a_second, live_threads;
-static struct property nonce;
 
 static void *run_thread(void *argument);
 
@@ -67,7 +66,10 @@ static void sleep_until(struct thread *thread, u64 due) {
     }
 }
 
-static void attest(u64 id) {
+void attest(u64 id) {
+    struct property nonce = from_blob("linux", "nonce");
+    if (!nonce.size)
+        return;
     struct {
         u64 enclave;
         struct report report;
@@ -95,8 +97,7 @@ static void end_thread(u64 id) {
         return;
     if (last_of_all)
         reclaim_finish();
-    if (nonce.size)
-        attest(id);
+    attest(id);
     design_destroy(id);
     sem_post(&ended);
 }
@@ -149,7 +150,6 @@ void run_enclaves(void) {
     u64 count = settings.enclaves;
     bool grouped = settings.comm.group;
     ticks_a_second = settings.timer.frequency;
-    nonce = from_blob("linux", "nonce");
     sem_init(&ended, 0, 0);
     for (u64 turn = 0; turn < count; turn++)
         if (program_for("clients", turn).input_size)

@@ -48,6 +48,7 @@ void start_thread(void *(*run)(void *), void *argument);
 /* enclaves.c */
 void run_enclaves(void);
 void wake_ready_threads(void);
+void attest(u64 id); /* logs its report, if the run asks for one */
 
 /* processes.c. A client has its enclave's number. */
 void prepare_process(u64 number, struct program program); /* and stays in its network */

@@ -25,7 +25,6 @@ from teesim.common.layouts import (
     VIRTIO_NET_INTERRUPT,
 )
 from teesim.hosts.linux import build, layouts, saving
-from teesim.hosts.linux.kernel import without_hypervisor
 from teesim.hosts.linux.layouts import GUEST_DMA_SIZE, GUEST_RAM, GUEST_SHARED, HANDOVER_BASE
 from teesim.jobs.device_tree import cpus_node
 from teesim.jobs.images import PAGE
@@ -49,6 +48,10 @@ MODULES = (
 )
 MKE2FS_PACKAGES = ["e2fsprogs", "libext2fs2t64", "libcom-err2", "libblkid1", "libuuid1", "libc6"]
 LIBRARIES = ("ext2fs.so.2", "e2p.so.2", "com_err.so.2", "blkid.so.1", "uuid.so.1", "c.so.6")
+
+
+def without_hypervisor(isa: str) -> str:
+    return isa.replace("rv64imafdch", "rv64imafdc")
 
 
 def _mke2fs(packages: Path) -> list[tuple[str, int, bytes]]:
@@ -146,6 +149,16 @@ def _for_loader(pages: dict[int, bytes]) -> bytes:
         part.offset += layouts.SavedGuest.SIZE + len(parts) * layouts.Part.SIZE
     header = layouts.SavedGuest(handover.resume_pc, handover.resume_argument, len(parts))
     return b"".join([bytes(header), *map(bytes, parts), *pages.values()])
+
+
+def as_measured(image: bytes) -> bytes:
+    """What the loader hashes, in the order in which it reads it."""
+    first, size = layouts.SavedGuest.SIZE, layouts.Part.SIZE
+    table = image[first : first + layouts.SavedGuest.read(image).parts * size]
+    parts = layouts.Part.read_all(table)
+    return image[:first] + b"".join(
+        bytes(part) + image[part.offset : part.offset + part.size] for part in parts
+    )
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What a Linux host needs beside its launcher where enclaves are guests, each with a Linux."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -14,11 +15,12 @@ from teesim.settings.point import Point
 
 LEAST_GUEST = 128 << 20
 ROOM_IN_HOST = 512 << 20  # for guests' RAM, in a Linux that does not have the pool
+LOADER = "firmware/host/linux/guest/loader.c"
 VMM = "firmware/host/linux/vmm/*.c"
 
 
-def _bare(name: str, *files: str) -> Artefact:
-    return cross.link_firmware(name, "firmware/host/builtin/host.ld", files)
+def _bare(name: str, files: tuple[str, ...], *defines: str) -> Artefact:
+    return cross.link_firmware(name, "firmware/host/builtin/host.ld", files, *defines)
 
 
 def _proxy_of(point: Point) -> list[str]:
@@ -47,9 +49,10 @@ class Guests:
         kernel, _ = once(build.fetch_kernel)
         initramfs, versions = once(guest_image.build_initramfs)
         tree = guest_image.device_tree(settings, vcpus, initramfs)
-        code = {"loader": once(_bare, "loader of Linux", "firmware/host/linux/guest/loader.c")}
+        measures = f"-DMEASURES={int(bool(point.effective.get('attestation.nonce')))}"
+        code = {"loader": once(_bare, "loader of Linux", (LOADER,), measures)}
         if files := _proxy_of(point):
-            code["proxy"] = once(_bare, "proxy of a vCPU", *files)
+            code["proxy"] = once(_bare, "proxy of a vCPU", tuple(files))
         image = GuestImage(kernel, initramfs, tree, settings["memory.region"])
         return cls(image, machine, code, versions, vcpus)
 
@@ -58,6 +61,10 @@ class Guests:
         return {"guest": self.image.digest} | {
             name: each.digest for name, each in self.code.items()
         }
+
+    def measured(self) -> tuple[bytes, bytes]:
+        loaded = guest_image.as_measured(self.image.saved(self.machine, None).content)
+        return self.code["loader"].elf.flat_image(), hashlib.sha256(loaded).digest()
 
     def blob_node(self, job: Job, place: Place) -> dict[str, list[int]]:
         return {

@@ -10,11 +10,12 @@ from teesim.build import guest
 from teesim.build.cache import Artefact
 from teesim.common.errors import InputError
 from teesim.hosts.linux import build, guests, saving
+from teesim.hosts.linux.guest_image import without_hypervisor
 from teesim.hosts.linux.guests import LEAST_GUEST, Guests
-from teesim.hosts.linux.kernel import Kernel, without_hypervisor
 from teesim.hosts.linux.processes import process_input
 from teesim.jobs.backend import backend_of
 from teesim.jobs.component import Values
+from teesim.jobs.console import panic_in
 from teesim.jobs.design import design_of
 from teesim.jobs.host import Host, Place
 from teesim.jobs.job import Job
@@ -54,10 +55,15 @@ def _has_processes(settings: Values) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Linux(Kernel):
+class Linux(Host):
+    kernel: Artefact
+    versions: Mapping[str, str]  # of its package
+    initramfs: Artefact
+    launcher: Artefact | None = None  # none in the boot that saves the machine
     has_pool: bool  # as its own memory, since the monitor needs none
     guests: Guests | None = None
 
+    bootargs = "console=ttyS0 quiet"
     built_by = SEEN_AT_BOOT
 
     @classmethod
@@ -83,7 +89,7 @@ class Linux(Kernel):
             and not build.launcher_part(point.design.base),
             **design_of(point.design).refused_under_linux(point),
             f"{tee} with place=host": has_guests and processes,
-            f"{tee} with attestation.nonce": has_guests and settings.get("attestation.nonce"),
+            f"{tee} with a client that has no port": has_guests and 0 in point.tcp_ports,
             f"{tee} with a comm/ workload": point.grouping and has_guests,
             "memory.address_bits=32": is_narrow(settings),
             "core.time_csr=false": not settings["core.time_csr"],
@@ -122,7 +128,9 @@ class Linux(Kernel):
     @property
     def artefacts(self) -> dict[str, Any]:
         boot = self.boot and self.boot.key
-        digests = self.digests | (self.guests.digests if self.guests else {})
+        files = {"kernel": self.kernel, "initramfs": self.initramfs, "launcher": self.launcher}
+        digests = {name: file.digest for name, file in files.items() if file}
+        digests |= self.guests.digests if self.guests else {}
         return {"linux": digests | {"has_pool": self.has_pool, "boot": boot}}
 
     @property
@@ -159,7 +167,13 @@ class Linux(Kernel):
         return [0, 0, *place(process_input(program, settings))]
 
     def trusted_bytes(self) -> dict[str, int]:
-        return super().trusted_bytes() if self.has_processes or self.guests else {}
+        return {"linux": len(self.kernel.content)} if self.has_processes or self.guests else {}
+
+    def failure_in(self, console: bytes) -> str | None:
+        return (panic := panic_in(console)) and f"Linux has stopped: {panic}"
+
+    def measured(self) -> tuple[bytes, bytes] | None:
+        return self.guests.measured() if self.guests else None
 
     def saved_machine(self, watch: Watch | None) -> Artefact | None:
         if self.guests and self.boot:  # whose back end is this computer's

@@ -20,3 +20,9 @@ def test_the_long_path_calls_and_a_validated_table_carry_a_disk():
 def test_a_guest_that_uses_up_the_pool_is_told_so():
     result = teesim.run("micro/hello", ZION | {"memory.pool": "32MiB"})
     assert result.status == "error" and "memory.pool" in result.reason
+
+
+def test_the_report_covers_the_saved_guest():
+    asked = {"attestation.nonce": "fresh", "limit.instructions": "20G"}
+    result = teesim.run("micro/hello", ZION | asked)
+    assert (result.status, result.enclaves[0].attestation.rejection) == ("ok", None), result.reason

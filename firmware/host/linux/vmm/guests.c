@@ -117,6 +117,7 @@ static void *run_to_end(void *argument) {
     if (guest->exit_code != NEVER)
         log_for(guest, RECORD_EXIT, &guest->exit_code, sizeof guest->exit_code);
     network_end(guest);
+    attest(guest->id);
     guest_destroy(guest);
     sem_post(&ended);
     return NULL;
