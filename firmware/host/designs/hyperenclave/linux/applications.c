@@ -6,6 +6,8 @@
 
 #include "host/designs/hyperenclave/creation.h"
 
+#define MOST_UNHEARD_EXITS 64
+
 static struct application applications[MAX_ENCLAVES + 1];
 
 struct sbi_result design_create(u64 turn) {
@@ -51,7 +53,14 @@ void attend(struct application *application, u64 thread, u64 stop) {
     application->next[thread] = stop == EDGE_SERVICE ? EDGE_EENTER : EDGE_ERESUME;
 }
 
-/* An enclave that never waits hears of its sockets at each of Linux's ticks. */
+/* An enclave that is too busy to wait would otherwise starve the sockets that it thinks idle. */
+static void keep_informed(struct application *application, u64 stop) {
+    bool is_due = stop == STOP_PAUSED ||
+                  (stop == EDGE_SERVICE && ++application->unheard_exits >= MOST_UNHEARD_EXITS);
+    if (is_due && post_events(application, &(struct timespec){}))
+        call(HYPER_INTERRUPT, application->id);
+}
+
 struct sbi_result design_resume(u64 enclave, u64 thread, bool) {
     struct application *application = &applications[enclave];
     while (thread || !application->is_called) {
@@ -59,9 +68,8 @@ struct sbi_result design_resume(u64 enclave, u64 thread, bool) {
         if (stop.error)
             return stop;
         attend(application, thread, stop.value);
-        if (stop.value == STOP_PAUSED && !thread && application->network &&
-            post_events(application, &(struct timespec){}))
-            call(HYPER_INTERRUPT, enclave);
+        if (!thread && application->network)
+            keep_informed(application, stop.value);
         if ((u8)stop.value != STOP_ASKING)
             return stop;
         if (stop.value == EDGE_RETURNED || stop.value == EDGE_OCALL) {

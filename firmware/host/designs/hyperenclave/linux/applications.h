@@ -13,6 +13,7 @@ struct application {
     int input, outputs[2]; /* files */
     /* For a client with a port. Otherwise `network` is 0. */
     int network, watched, doorbell;
+    u64 unheard_exits; /* of the first thread, since it was last told of events */
     /* For a client that makes ECALLs. Each is 0 until there is one. */
     int listener, caller;
     bool is_called, owes_answer; /* the caller has the first thread; and waits for this one */

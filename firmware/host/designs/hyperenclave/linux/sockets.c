@@ -121,6 +121,7 @@ bool post_events(struct application *application, const struct timespec *patienc
     struct epoll_event found[MOST_EVENTS];
     u64 before = buffer->events_added, added = before;
     u64 unread = added - __atomic_load_n(&buffer->events_taken, __ATOMIC_ACQUIRE);
+    application->unheard_exits = 0;
     if (unread >= MOST_EVENTS)
         return true;
     long count = syscall(SYS_epoll_pwait2, application->watched, found, MOST_EVENTS - unread,
