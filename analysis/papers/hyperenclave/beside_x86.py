@@ -16,6 +16,7 @@ from teesim.common.reading import read_toml
 
 X86: dict[str, Any] = read_toml(Path(__file__).with_name("x86.toml"))
 SIDES = ["simulated: our version for RISC-V", "published: x86"]
+BASELINE = "The baseline is the same code in simulation mode."
 MODES = ["HU", "GU", "P"]
 COLOUR = dict(zip([*MODES, "SGX", "baseline"], COLOURS, strict=False))
 

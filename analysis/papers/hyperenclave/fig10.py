@@ -4,34 +4,25 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.claims.linux_baseline import by_host, naming
 from teesim.analysis.papers.hyperenclave import CLAIMS, beside_x86
 from teesim.analysis.plots.figures import as_bars, grouped_bars, short_names
+from teesim.analysis.tables.points import part
 from teesim.analysis.tables.text import show_overhead
 
-NAME = "hyperenclave/fig10"
+NAME, OURS = "hyperenclave/fig10", "RISC-V"
 
 
 def _programs(table: pd.DataFrame) -> pd.DataFrame:
-    """A column for each host, as in the next."""
-
-    def overheads(points: pd.DataFrame) -> pd.Series:
-        finished = points[points["status"] == "ok"].reindex(columns=["workload", "overhead"])
-        return finished["overhead"].set_axis(short_names(finished["workload"])).astype(float)
-
-    return pd.DataFrame({host: overheads(each) for host, each in by_host(table, NAME).items()})
+    points = part(table, NAME).query("status == 'ok'").reindex(columns=["workload", "overhead"])
+    return points["overhead"].set_axis(short_names(points["workload"])).astype(float).to_frame(OURS)
 
 
 def _services(table: pd.DataFrame) -> pd.DataFrame:
     names = beside_x86.theirs("table3").index
-
-    def overheads(points: pd.DataFrame) -> pd.Series:
-        cycles = points.reindex(columns=["tee", *(f"{name}_cycles" for name in names)])
-        native, demoted = cycles.set_index("tee").reindex(["none", "hyperenclave"]).to_numpy(float)
-        return pd.Series(demoted / native - 1, names)
-
-    parts = by_host(table, f"{NAME}.table3")
-    return pd.DataFrame({host: overheads(each) for host, each in parts.items()})
+    columns = ["tee", *(f"{name}_cycles" for name in names)]
+    cycles = part(table, f"{NAME}.table3").reindex(columns=columns).set_index("tee")
+    native, demoted = cycles.reindex(["none", "hyperenclave"]).to_numpy(float)
+    return pd.DataFrame({OURS: demoted / native - 1}, names)
 
 
 def _both(table: pd.DataFrame) -> list[pd.DataFrame]:
@@ -59,13 +50,12 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
 def judge(table: pd.DataFrame) -> Rows:
     rows = []
     for name, found in {"programs": _programs(table), "services": _services(table)}.items():
-        host = found.columns[-1]
-        if len(overheads := found[host].dropna()):
+        if len(overheads := found[OURS].dropna()):
             claim, worst = CLAIMS[f"{NAME}/{name}"], overheads.max()
             shown = (
                 f"median {show_overhead(overheads.median())}, and "
                 f"{show_overhead(worst)} at worst ({overheads.idxmax()})"
             )
             agrees = claim.holds(overheads.median() if name == "programs" else worst)
-            rows += naming(host, [claim.row(shown, agrees)])
+            rows.append(claim.row(shown, agrees))
     return rows

@@ -26,7 +26,7 @@ def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, (plot,) = beside_x86.panels(
         "Figure 8(a): computing",
         f"{note} RV8 stands in for NBench. The means are geometric.",
-        ["the loss of throughput against no protection"],
+        ["the loss of throughput against simulation mode"],
     )
     both = _shares(table).join(
         beside_x86.theirs("fig8a").add_prefix("x86 "), how="outer", sort=False

@@ -4,11 +4,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.claims.linux_baseline import lacking_tcp
-from teesim.analysis.papers.hyperenclave import CLAIMS, beside_x86
+from teesim.analysis.papers.hyperenclave import beside_x86
 
-NAME, TIME = "hyperenclave/fig8c", "work_seconds"
-ON_LINUX = f"{NAME}.baseline.linux"
+NAME = "hyperenclave/fig8c"
 
 
 def _shares(table: pd.DataFrame) -> pd.DataFrame:
@@ -27,18 +25,10 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
 def draw(table: pd.DataFrame, note: str) -> Figure:
     return beside_x86.share_figure(
         "Figure 8(c): lighttpd",
-        f"{note} The client is on the built-in host, and neither side has a TCP stack.",
+        f"{note} {beside_x86.BASELINE}",
         [_shares(table), beside_x86.theirs("fig8c")],
         "KiB in the page",
     )
-
-
-def _cause(table: pd.DataFrame, mode: str) -> str:
-    """On average over the sizes of page."""
-    points = beside_x86.with_columns(table, NAME, [TIME, "overhead"]).query("mode == @mode")
-    added = (points[TIME] - points[TIME] / (1 + points["overhead"])).mean()
-    linux = beside_x86.with_columns(table, ON_LINUX, [TIME])[TIME].mean()
-    return lacking_tcp(CLAIMS[f"{NAME}/{mode.lower()}"], added, linux, ON_LINUX)
 
 
 def judge(table: pd.DataFrame) -> Rows:
@@ -46,7 +36,7 @@ def judge(table: pd.DataFrame) -> Rows:
     rows = [
         row
         for mode in ("HU", "GU")
-        for row in beside_x86.judge_loss(f"fig8c/{mode.lower()}", found[mode], _cause(table, mode))
+        for row in beside_x86.judge_loss(f"fig8c/{mode.lower()}", found[mode])
     ]
     return rows + beside_x86.judge_ranking(
         "fig8c/order", (1 - found.dropna().mean()).to_dict(), ".1%"

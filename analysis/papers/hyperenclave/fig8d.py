@@ -4,19 +4,17 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
-from teesim.analysis.claims.linux_baseline import lacking_tcp
-from teesim.analysis.papers.hyperenclave import CLAIMS, beside_x86
+from teesim.analysis.papers.hyperenclave import beside_x86
 
 NAME = "hyperenclave/fig8d"
-ON_LINUX = f"{NAME}.baseline.linux"
 RATE, ACHIEVED, LATENCY = "param.rate", "requests_per_second", "latency_mean_us"
 
 
 def _points(table: pd.DataFrame) -> pd.DataFrame:
-    columns = [RATE, ACHIEVED, LATENCY]
-    plain = beside_x86.with_columns(table, f"{NAME}.baseline", columns).assign(mode="baseline")
-    points = pd.concat([plain, beside_x86.with_columns(table, NAME, columns)], ignore_index=True)
-    return points.assign(share=points[ACHIEVED] / plain[ACHIEVED].max()).dropna(subset="share")
+    points = beside_x86.with_columns(table, NAME, [RATE, ACHIEVED, LATENCY])
+    points = points.replace({"mode": {"SIM": "baseline"}})
+    peak = points[ACHIEVED][points["mode"] == "baseline"].max()
+    return points.assign(share=points[ACHIEVED] / peak).dropna(subset="share")
 
 
 def grid(table: pd.DataFrame) -> pd.DataFrame:
@@ -30,7 +28,7 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
 def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plots = beside_x86.panels(
         "Figure 8(d): Redis under YCSB A",
-        f"{note} The client is on the built-in host, and neither side has a TCP stack. Rates that "
+        f"{note} {beside_x86.BASELINE} Rates that "
         "the server cannot keep up are left out, since their queues only grow.",
     )
     points = _points(table).rename(columns={LATENCY: "latency"})
@@ -54,11 +52,9 @@ def judge(table: pd.DataFrame) -> Rows:
     if not (points[RATE] == 0).any():
         return []
     peaks = points.groupby("mode")["share"].max().reindex(["HU", "GU"])
-    plain = 1 / points[ACHIEVED][points["mode"] == "baseline"].max()
-    linux = 1 / beside_x86.with_columns(table, ON_LINUX, [ACHIEVED])[ACHIEVED].mean()
-    rows = []
-    for mode in peaks.index:
-        name, added = f"fig8d/{mode.lower()}", plain / peaks[mode] - plain
-        cause = lacking_tcp(CLAIMS[f"hyperenclave/{name}"], added, linux, ON_LINUX)
-        rows += beside_x86.judge_loss(name, peaks[[mode]], cause)
+    rows = [
+        row
+        for mode in peaks.index
+        for row in beside_x86.judge_loss(f"fig8d/{mode.lower()}", peaks[[mode]])
+    ]
     return rows + beside_x86.judge_ranking("fig8d/order", (1 - peaks).to_dict(), ".1%")
