@@ -65,12 +65,8 @@ def _latencies(table: pd.DataFrame, loop: str) -> dict[str, float]:
 
 def _row(claim: Claim, both: float, reads: float) -> dict[str, str]:
     agrees = claim.holds(both)
-    cause = (
-        f"the share of stores, which the paper does not give: with none, {NAME} gives "
-        f"{reads:,.0f} ns, and the published value lies between"
-    )
-    explained = not agrees and reads <= claim.value <= both
-    return claim.row(f"{both:,.0f} ns", agrees, cause if explained else "")
+    cause = f"unexplained: the paper does not give its share of stores; with none, {reads:,.0f} ns"
+    return claim.row(f"{both:,.0f} ns", agrees, "" if agrees else cause)
 
 
 def judge(table: pd.DataFrame) -> Rows:

@@ -68,14 +68,12 @@ static enum offer plain_kind(bool remapped) {
 static bool is_offered(const struct enclave *enclave, enum offer kind) {
     if (offers_to(enclave) & kind)
         return true;
-    log_unsupported(
-        "%s", kinds_offered() & OFFERS_SECRETS ? "this design shares memory by a secret, and never "
-                                                 "hands it over; set comm.mechanism=shared"
-              : kind != OFFERS_REMAPPING ? "this design has no protected memory that enclaves share"
-              : kinds_offered() & OFFERS_REMAPPING
-                  ? "the monitor remaps pages only where it keeps the page tables; "
-                    "set runtime.port=user"
-                  : "this design cannot map a page into several enclaves");
+    log_unsupported("%s", kind != OFFERS_REMAPPING
+                              ? "this design has no protected memory that enclaves share"
+                          : kinds_offered() & OFFERS_REMAPPING
+                              ? "the monitor remaps pages only where it keeps the page tables; "
+                                "set runtime.port=user"
+                              : "this design cannot map a page into several enclaves");
     return false;
 }
 
@@ -124,8 +122,7 @@ static struct member *admit(struct segment *segment, struct enclave *enclave, u6
     list_append(&enclave->memberships, &member->in_enclave);
     bool fits = design.update(enclave);
     if (fits)
-        mark_loan(segment->span.base, segment->span.size, enclave->id,
-                  rights | (segment->joint ? LOAN_JOINT : 0));
+        mark_loan(segment->span.base, segment->span.size, enclave->id, rights);
     else
         unlist(member);
     design.enter(enclave); /* the pool may have grown since this hart entered it */
@@ -163,7 +160,8 @@ void segments_end(struct enclave *enclave) {
         detach(member_of(enclave->memberships.next, struct member, in_enclave));
 }
 
-struct sbi_result segment_create(struct enclave *caller, u64 key, u64 size, enum offer kind) {
+static struct sbi_result segment_create(struct enclave *caller, u64 key, u64 size,
+                                        enum offer kind) {
     if (!caller->key || group_of(key) != group_of(caller->key))
         return only(SBI_DENIED);
     if (size == 0 || size > pool.capacity * pool.chunk_size)
@@ -183,14 +181,11 @@ struct sbi_result segment_create(struct enclave *caller, u64 key, u64 size, enum
         return only(SBI_FAILED);
     }
     segment = segment ? segment : &segments[segments_used++];
-    bool joint = kind == OFFERS_SECRETS;
     *segment = (struct segment){.key = key,
                                 .size = size,
                                 .span = span,
                                 .remapped = kind == OFFERS_REMAPPING,
-                                .joint = joint,
-                                .given = READ_WRITE,
-                                .common = joint ? READ_WRITE : 0};
+                                .given = READ_WRITE};
     list_init(&segment->members);
     segment->owner = admit(segment, caller, READ_WRITE);
     if (!segment->owner) {
@@ -198,8 +193,6 @@ struct sbi_result segment_create(struct enclave *caller, u64 key, u64 size, enum
         return only(SBI_FAILED);
     }
     segment->owner->creator = true;
-    if (joint)
-        segment->owner = NULL;
     created.value++;
     return unless_zero(id_of(segment));
 }
@@ -219,7 +212,7 @@ static long attach(struct enclave *caller, u64 id) {
         return SBI_DENIED;
     if (named(segment, (u16)caller->key))
         return SBI_ALREADY_AVAILABLE;
-    if (!segment->joint && !is_offered(caller, plain_kind(segment->remapped)))
+    if (!is_offered(caller, plain_kind(segment->remapped)))
         return SBI_NOT_SUPPORTED;
     return admit(segment, caller, segment->common) ? SBI_OK : SBI_FAILED;
 }

@@ -11,7 +11,6 @@ struct segment {
     u64 size;
     struct span span; /* a power of two of whole chunks */
     bool remapped;    /* rights are in the members' page tables, and registers admit them all */
-    bool joint;       /* every member may write, and it has no owner to change that */
     u8 given;         /* the rights that came with ownership */
     u8 common;        /* those of every other member */
     struct member *owner;
@@ -42,6 +41,5 @@ long check_buffer(struct span buffer);
 long give_buffer(struct enclave *enclave, struct span buffer, bool for_ocalls);
 u64 offers_to(const struct enclave *enclave);
 struct sbi_result segment_call(struct enclave *caller, u64 function, const u64 *argument);
-struct sbi_result segment_create(struct enclave *caller, u64 key, u64 size, enum offer kind);
 struct member *membership(const struct enclave *enclave, u64 segment); /* or NULL */
 void segments_end(struct enclave *enclave);

@@ -22,6 +22,35 @@ bool may_initialise(struct span frames, u64 alignment) {
     return true;
 }
 
+/* The harts in a RETAGGING block, and whether one wants a page for metadata. */
+static u32 retagging;
+#define WANTED (1U << 31)
+
+bool retagging_begin(void) {
+    while (__atomic_fetch_add(&retagging, 1, __ATOMIC_ACQUIRE) & WANTED) {
+        __atomic_fetch_sub(&retagging, 1, __ATOMIC_RELAXED);
+        while (__atomic_load_n(&retagging, __ATOMIC_RELAXED) & WANTED)
+            harts_serve();
+    }
+    return true;
+}
+
+void retagging_end(const bool *) { __atomic_fetch_sub(&retagging, 1, __ATOMIC_RELEASE); }
+
+bool take_for_metadata(u64 page) {
+    struct span frames = {page, PAGE_SIZE};
+    __atomic_fetch_or(&retagging, WANTED, __ATOMIC_RELAXED);
+    while (__atomic_load_n(&retagging, __ATOMIC_ACQUIRE) != WANTED)
+        harts_serve();
+    bool is_free = may_initialise(frames, PAGE_SIZE);
+    if (is_free) {
+        tweaked_zero(as_metadata(page), PAGE_SIZE);
+        mark_taken(frames, MARK_MONITOR);
+    }
+    __atomic_fetch_and(&retagging, ~WANTED, __ATOMIC_RELEASE);
+    return is_free;
+}
+
 /* To the checker, the pool is free memory that the host may use, and the rest is the host's. */
 void mark_taken(struct span frames, u64 owner) {
     if (below_pool(frames))
@@ -43,6 +72,7 @@ void return_frames(struct span frames) {
 long reclaim_frames(struct span frames) {
     if ((frames.base | frames.size) % PAGE_SIZE || !is_hosts_ram(frames))
         return SBI_INVALID_ADDRESS;
+    RETAGGING;
     mark_chore_begin(CHORE_SCRUBBING);
     for (u64 frame = frames.base; frame < end_of(frames); frame += PAGE_SIZE, harts_serve())
         if (!opens(normal(frame)) && !opens(as_metadata(frame)))

@@ -1,6 +1,5 @@
 #include "monitor/core/support/log.h"
 #include "monitor/designs/servas/servas.h"
-#include "teesim/marks.h"
 
 struct thread_page {
     struct thread thread;
@@ -13,15 +12,6 @@ static_assert(sizeof(struct instance) <= PAGE_SIZE && sizeof(struct thread_page)
 static u64 directory[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
 static u64 numbers_used, free_number;
 
-static bool take_page(u64 page) {
-    struct span frames = {page, PAGE_SIZE};
-    if (!may_initialise(frames, PAGE_SIZE))
-        return false;
-    tweaked_zero(as_metadata(page), PAGE_SIZE);
-    mark_taken(frames, MARK_MONITOR);
-    return true;
-}
-
 static struct enclave *take_enclave(void) {
     u64 page = this_hart()->frame.a[4];
     struct ecreate given;
@@ -33,7 +23,7 @@ static struct enclave *take_enclave(void) {
         log_unsupported("the monitor numbers at most %lu enclaves", (u64)MAX_ENCLAVES);
         return NULL;
     }
-    if (!tweaked_read(&given, normal(page), 0, sizeof given) || !take_page(page)) {
+    if (!tweaked_read(&given, normal(page), 0, sizeof given) || !take_for_metadata(page)) {
         log_failure("ecreate refused 0x%lx for its metadata: it is no free page of the host's",
                     page);
         return NULL;
@@ -66,7 +56,7 @@ static void release_enclave(struct enclave *enclave) {
 static struct thread *take_thread(struct enclave *enclave) {
     u64 page = (u64)enclave + enclave->thread_count * PAGE_SIZE;
     bool given = enclave->thread_count < instance_of(enclave)->pages;
-    return given && take_page(page) ? (struct thread *)page : NULL;
+    return given && take_for_metadata(page) ? (struct thread *)page : NULL;
 }
 
 struct stopped *stopped_of(struct thread *thread) {

@@ -34,6 +34,7 @@ static void mark_if_shared(struct tweaked pages, u64 size) {
 
 static long prepare(struct tweaked pages, u64 size) {
     struct span frames = {pages.frame, size};
+    RETAGGING;
     if (!may_initialise(frames, PAGE_SIZE))
         return SBI_DENIED;
     for (u64 offset = 0; offset < size; offset += PAGE_SIZE, harts_serve())
@@ -53,6 +54,7 @@ static bool all_open(struct tweaked pages, u64 size) {
 }
 
 static long destroy_pages(struct tweaked pages, u64 size) {
+    RETAGGING;
     if (!all_open(pages, size))
         return SBI_DENIED;
     return_frames((struct span){pages.frame, size});
@@ -69,6 +71,7 @@ static long accept(struct tweaked pages, u64 size) {
 static long modify(struct tweaked pages, u64 size, u64 new_view) {
     struct tweaked moved = {pages.enclave, new_view, pages.frame};
     u8 contents[PAGE_SIZE];
+    RETAGGING;
     for (u64 offset = 0; offset < size; offset += PAGE_SIZE, harts_serve()) {
         if (!tweaked_read(contents, pages, offset, PAGE_SIZE))
             return SBI_DENIED;

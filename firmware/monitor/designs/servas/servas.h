@@ -29,6 +29,12 @@ bool is_hosts_ram(struct span frames);
 bool may_initialise(struct span frames, u64 alignment); /* whether they may get a new tweak */
 void return_frames(struct span frames);                 /* as normal zeroes */
 long reclaim_frames(struct span frames);
+bool take_for_metadata(u64 page); /* needs the lock */
+/* For a block that checks frames and then gives them a tweak, without the lock. No page becomes
+ * metadata meanwhile. The block must not wait for the lock. */
+#define RETAGGING [[gnu::cleanup(retagging_end), maybe_unused]] const bool began = retagging_begin()
+bool retagging_begin(void);
+void retagging_end(const bool *began);
 void mark_taken(struct span frames, u64 owner);
 void mark_zeroed(struct span frames);
 

@@ -26,9 +26,6 @@ struct route {
 extern const struct route by_buffer, by_channel, by_chunks, by_segment;
 
 u64 page_for(u64 memory_size); /* the size of the pages that map it */
-/* Both give a segment, or a negated errno. The second finds the one that the terms name. */
-long segment_from(struct sbi_result found);
-long attach_segment(void);
 
 /* Gives what `work` gives, and has its cycles counted as that activity's. */
 #define as(activity, work)                                                                         \

@@ -121,13 +121,13 @@ const struct route by_chunks = {
 
 static u64 segment;
 
-long segment_from(struct sbi_result found) {
+static long segment_from(struct sbi_result found) {
     return !found.error                       ? (long)found.value
            : found.error == SBI_NOT_SUPPORTED ? -EOPNOTSUPP
                                               : -EPERM;
 }
 
-long attach_segment(void) {
+static long attach_segment(void) {
     long found = TRY(segment_from(monitor_call(CALL_SEGMENT_FIND, terms.key)));
     return monitor_call(CALL_SEGMENT_ATTACH, found).error ? -EPERM : found;
 }
