@@ -24,10 +24,12 @@ _SHARED_WITH_BARE_MACHINE_MODE = (
 )
 
 
-def build_monitor_on_opensbi(tee: str, policy: str | None, placement: str) -> Artefact:
+def build_monitor_on_opensbi(
+    tee: str, policy: str | None, placement: str, *defines: str
+) -> Artefact:
     files = sources("firmware/monitor/opensbi/*.[cS]", "firmware/monitor/board.c")
     files += [f"firmware/monitor/machine/{name}" for name in _SHARED_WITH_BARE_MACHINE_MODE]
-    flags = [f"-Wl,--wrap={name}" for name in WRAPPED]
+    flags = [f"-Wl,--wrap={name}" for name in WRAPPED] + list(defines)
     binding = guest.Binding(
         "firmware/monitor/opensbi/image.ld", [*files, str(build_opensbi().path)], flags
     )

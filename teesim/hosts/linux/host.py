@@ -112,7 +112,8 @@ class Linux(Host):
             firmware = monitor_around(image, point, once)
             shape["isa"] = without_hypervisor(shape["isa"])
         else:
-            firmware = once(build.build_monitor_on_opensbi, *plugins_of(point))
+            defines = ["-DBYTEWISE=1"] if point.effective.get("firmware.bytewise") else []
+            firmware = once(build.build_monitor_on_opensbi, *plugins_of(point), *defines)
         has_pool = _is_plain(settings) or guests.need_pool(point)
         booted = once(_booted, once, settings["memory.pool"] if has_pool else None, **shape)
         part = [*build.launcher_part(point.design.base), *design_of(point.design).launcher_sources]
