@@ -38,6 +38,11 @@ def _of_jobs() -> list[Unit]:
     points = [{"tee": name} for name in catalogue("configs/tees")]
     for key in ("runtime.port", "host", "backend"):
         points += [{key: name} for name in SETTINGS[key].kind.names()]
+    points += [
+        {"tee": name, "host": "linux"}
+        for name in catalogue("configs/tees")
+        if sources(f"firmware/host/designs/{name}/linux/*.c")
+    ]
     points.append({"backend": "rtl", "platform": "rocket"})
     with recording() as units:
         for point in points:

@@ -25,7 +25,10 @@ static inline void mount_system(void) {
 /* In the order of their names. Each file is deleted, to free its memory. */
 static inline bool load_modules(const char *path) {
     struct dirent **entries = NULL;
-    int count = scandir(path, &entries, NULL, alphasort), folder = open(path, O_RDONLY);
+    int folder = open(path, O_RDONLY);
+    if (folder < 0) /* there are none */
+        return true;
+    int count = scandir(path, &entries, NULL, alphasort);
     bool loaded = true;
     for (int index = 0; index < count; index++) {
         const char *name = entries[index]->d_name;

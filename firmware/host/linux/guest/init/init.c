@@ -78,6 +78,7 @@ static void *await_server(void *) {
     for (bool listens = false; !listens;) {
         usleep(RETRY_MICROSECONDS);
         int connection = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        require(connection >= 0, "a socket");
         listens = !connect(connection, (void *)&server, sizeof server);
         close(connection);
     }
@@ -87,7 +88,8 @@ static void *await_server(void *) {
 
 int main(void) {
     mount_system();
-    for (int stream = 0, messages = open("/dev/kmsg", O_RDWR); stream <= STDERR_FILENO; stream++)
+    int messages = open("/dev/kmsg", O_RDWR);
+    for (int stream = 0; messages >= 0 && stream <= STDERR_FILENO; stream++)
         dup2(messages, stream);
     require(load_modules(EARLY_MODULES), "loading modules");
     write_text("/sys/power/state", "mem");

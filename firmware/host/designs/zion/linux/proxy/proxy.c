@@ -18,16 +18,19 @@ static void call_vmm(enum proxy_function function, u64 argument) {
     sbi_call(SBI_ENCLAVE, function, (u64[5]){argument});
 }
 
+/* It must not reach the proxy's RAM, or trap by being misaligned. */
 static u64 repeat_access(u64 address, struct access access, u64 value) {
-    if (address >= MONITOR_BASE || address % access.size) /* it must not reach the proxy's RAM */
+    if (address >= MONITOR_BASE || address & (access.size - 1UL))
         call_vmm(PROXY_STRAY, address);
 #define REPEAT(type) access.stores ? *(volatile type *)address = value : *(volatile type *)address
+    /* NOLINTBEGIN(clang-analyzer-core.NullDereference): KVM has no RAM there */
     switch (access.size) {
     case sizeof(u8): return REPEAT(u8);
     case sizeof(u16): return REPEAT(u16);
     case sizeof(u32): return REPEAT(u32);
     default: return REPEAT(u64);
     }
+    /* NOLINTEND(clang-analyzer-core.NullDereference) */
 }
 
 /* KVM maps the page in its own table. Once the guest's leads there, that is all it takes. */
