@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from teesim.analysis.claims.claim import Claim, sentences
+from teesim.analysis.claims.claim import sentences
 from teesim.analysis.claims.judging import Rows
 from teesim.analysis.tables.points import part, with_both_spans
-from teesim.analysis.tables.text import show_overhead
 
 BUILT_IN, LINUX = "built-in host", "Linux"
 NOT_LINUX = "our runtime in place of Linux: against the same runtime"
@@ -30,14 +29,3 @@ def judged_host(table: pd.DataFrame, name: str) -> tuple[str, pd.DataFrame]:
 def naming(host: str, rows: Rows) -> Rows:
     words = "Ours is with Linux too" if host == LINUX else f"Ours is with the {BUILT_IN}"
     return [row | {"cause": sentences(row["cause"], words)} for row in rows]
-
-
-def lacking_tcp(claim: Claim, added: float, linux: float, experiment: str) -> str:
-    """The cause, if a server's loss of throughput agrees once the time that a design has `added`
-    is set against what the same work takes under `linux`. A claim on latency is of a rise."""
-    cost = added / (linux if claim.id.endswith("latency") else linux + added)
-    if pd.isna(cost):
-        return ""
-    shown = show_overhead(cost)
-    found = f"against Linux's time in {experiment}, what is added here would cost {shown}"
-    return f"{'our baseline has no TCP stack' if claim.holds(cost) else 'unexplained'}: {found}"

@@ -7,7 +7,6 @@ import teesim
 from teesim.analysis.claims import scoreboard
 from teesim.analysis.claims.causes import judge_with_causes
 from teesim.analysis.claims.claim import Claim
-from teesim.analysis.claims.linux_baseline import lacking_tcp
 from teesim.analysis.claims.subject import Subject
 from teesim.analysis.plots.figures import new_figure
 from teesim.analysis.reports.subjects import subjects
@@ -47,13 +46,6 @@ def test_each_what_if_stands_in_for_a_part():
     names = catalogue("configs/experiments")
     replaced = {name.partition(".if-")[0] for name in names if ".if-" in name}
     assert replaced and replaced <= names.keys()
-
-
-def test_a_baseline_without_tcp_is_blamed_only_if_linuxs_would_agree():
-    claim = Claim("loss", "percent", "", 0.1)
-    assert lacking_tcp(claim, 1, 9, "x").startswith("our baseline has no TCP stack")
-    assert lacking_tcp(claim, 1, 1, "x").startswith("unexplained")
-    assert not lacking_tcp(claim, 1, float("nan"), "x")
 
 
 def test_the_tally_counts_each_claim_once():

@@ -86,6 +86,14 @@ def test_only_a_user_mode_enclave_leaves_for_an_exception_and_never_for_a_page_f
     assert exits == [9, 9, 0]
 
 
+def test_a_simulation_keeps_the_tlb_and_has_no_protection():
+    real = run("edge/calls", "hu")
+    simulated = teesim.run("edge/calls", {"hyperenclave.mode": "sim"}, tee="hyperenclave")
+    assert (simulated.exit_code, simulated.checker, simulated.sealed_root) == (0, "inactive", None)
+    assert simulated.counters["hyperenclave.ecalls"] == real.counters["hyperenclave.ecalls"]
+    assert simulated.counters["dtlb.misses"] < real.counters["dtlb.misses"] / 2
+
+
 def test_the_marshalling_buffer_costs_an_ecall_a_copy_and_an_ocall_nothing():
     sizes = {"hyperenclave.buffer": "1MiB", "param.operations": 3, "platform": "rocket"}
     on, off = (

@@ -7,6 +7,7 @@ import pytest
 
 import teesim
 from teesim.common.sources import ROOT
+from teesim.hosts.linux.build import build_launcher, launcher_part
 from teesim.measure.running import measure
 from teesim.workflows.run import job_for
 from tests.support import first, musl_program
@@ -38,6 +39,16 @@ def test_processes_enter_enclaves_of_each_mode(harts):
 def test_ocalls_reach_sockets_of_linux(case):
     result = run(PROGRAMS / "tcp.toml", case[0], client="host", harts=case[1])
     assert result.stdout == "done\n" and result.counters["channels.bytes"] == 0
+
+
+@pytest.mark.thorough
+def test_an_enclave_takes_no_more_bytes_than_it_asked_for():
+    few = {"param.operations": 1, "param.connections": 1, "runtime.verify": False}
+    job = job_for(LINUX | few | {"workload": "lighttpd", "client": "host"})
+    liar = str((PROGRAMS / "lying_host.c").relative_to(ROOT))
+    launcher = build_launcher(*launcher_part("hyperenclave"), liar)
+    result = measure(replace(job, host=replace(job.host, launcher=launcher)))
+    assert "the host claims to have moved" in result.reason
 
 
 @pytest.mark.thorough
@@ -91,6 +102,13 @@ def test_an_enclave_that_has_lost_its_application_is_named():
     confused = replace(program, client=replace(program.client, arguments=["application"]))
     result = measure(replace(job, programs=[confused]))
     assert "has no application left" in result.reason and "usage" in result.stderr
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("tee", ["coffer", "none"])
+def test_other_designs_start_an_application_too(tee):
+    result = teesim.run("edge/calls", host="linux", tee=tee)
+    assert result.exit_code and "there is no marshalling buffer" in result.stderr
 
 
 def test_it_wakes_the_machine_that_other_designs_do():
