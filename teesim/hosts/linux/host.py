@@ -63,7 +63,8 @@ class Linux(Host):
     has_pool: bool  # as its own memory, since the monitor needs none
     guests: Guests | None = None
 
-    bootargs = "console=ttyS0 quiet"
+    # Its tests of ciphers would go on in a kernel thread after the boot, into a slow core's run.
+    bootargs = "console=ttyS0 quiet cryptomgr.notests=1"
     built_by = SEEN_AT_BOOT
 
     @classmethod

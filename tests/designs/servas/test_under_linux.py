@@ -52,3 +52,10 @@ def test_enclaves_pass_messages(mechanism):
 @pytest.mark.thorough
 def test_redis_answers_a_client_that_is_a_process():
     assert run("redis/benchmark", client="host").metrics["requests_per_second"] > 0
+
+
+@pytest.mark.thorough
+def test_nothing_left_from_the_boot_shares_the_papers_slow_core():
+    """A load that hits takes 4 cycles, and Linux's ticks add a little."""
+    slow = {"platform": "cva6", "core.frequency": "125MHz", "mee.engine": "none", "place": "host"}
+    assert run("micro/chase", slow | {"param.buffer": "4KiB"}).metrics["read_cycles"] < 7
