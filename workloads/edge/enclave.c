@@ -59,7 +59,8 @@ static long time_exceptions(void *buffer, size_t size) {
               NULL);
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = allow_writing, .sa_flags = SA_SIGINFO},
               NULL);
-    bool is_bare = !edge_set_handler(skip_in_supervisor, end_of_skipping - skip_in_supervisor);
+    size_t code_size = (uintptr_t)end_of_skipping - (uintptr_t)skip_in_supervisor;
+    bool is_bare = !edge_set_handler(skip_in_supervisor, code_size);
     double *illegal = allocate(repeats * sizeof *illegal),
            *faults = allocate(repeats * sizeof *faults);
     for (size_t i = 0; i < repeats; i++) {

@@ -156,12 +156,16 @@ static inline long edge_set_handler(const void *code, size_t size) {
 static inline long edge_open_driver(void) {
     struct edge_buffer buffer;
     int driver = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (driver < 0)
+        return -EOPNOTSUPP;
     int memory = open("/dev/mem", O_RDWR | O_CLOEXEC);
-    int opened = !connect(driver, (struct sockaddr *)&EDGE_DRIVER, sizeof EDGE_DRIVER) &&
+    int opened = memory >= 0 &&
+                 !connect(driver, (struct sockaddr *)&EDGE_DRIVER, sizeof EDGE_DRIVER) &&
                  recv(driver, &buffer, sizeof buffer, 0) == sizeof buffer &&
                  mmap((void *)EDGE_BUFFER, buffer.size, PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_FIXED, memory, (off_t)buffer.address) != MAP_FAILED;
-    close(memory);
+    if (memory >= 0)
+        close(memory);
     if (!opened) {
         close(driver);
         return -EOPNOTSUPP;

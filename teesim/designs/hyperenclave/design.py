@@ -41,7 +41,7 @@ class HyperEnclave(Design):
 
     @classmethod
     def implied(cls, settings: Values, given: Values) -> dict[str, Any]:
-        fixed = {"linux.intercept": False}  # a guest's system calls never leave it
+        fixed: dict[str, Any] = {"linux.intercept": False}  # a guest's system calls never leave it
         if settings["place"] == "host":
             return fixed | {"runtime.port": "user"}
         if settings["hyperenclave.mode"] == SIMULATION:

@@ -133,9 +133,11 @@ static bool has_designs_sockets;
 
 SYSTEM_CALL(198, socket, u64 family, u64 flags, u64 protocol) {
     enum socket_type type = TRY(check_kind(family, flags, protocol));
-    if (has_designs_sockets && type == SOCK_STREAM && (u32)family != AF_UNIX)
-        return design_tcp_socket(family, flags);
-    return descriptor_add(&socket_new(family, type, flags)->file, flags);
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): it has just been checked
+    enum domain domain = family;
+    if (has_designs_sockets && type == SOCK_STREAM && domain != AF_UNIX)
+        return design_tcp_socket(domain, flags);
+    return descriptor_add(&socket_new(domain, type, flags)->file, flags);
 }
 
 SYSTEM_CALL(199, socketpair, u64 family, u64 flags, u64 protocol, u64 address) {

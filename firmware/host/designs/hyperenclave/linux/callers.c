@@ -14,7 +14,8 @@
 void await_caller(struct application *application) {
     personality(ADDR_NO_RANDOMIZE);
     application->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    require(!bind(application->listener, (void *)&EDGE_DRIVER, sizeof EDGE_DRIVER) &&
+    require(application->listener >= 0 &&
+                !bind(application->listener, (void *)&EDGE_DRIVER, sizeof EDGE_DRIVER) &&
                 !listen(application->listener, 1),
             "the driver's socket");
 }

@@ -37,7 +37,7 @@ void open_network(struct application *application) {
 }
 
 static long adopt(const struct application *application, int descriptor) {
-    if (descriptor < 0)
+    if (descriptor < 0 || descriptor >= MOST_FILES) /* which is also the launcher's limit */
         return -1;
     u64 name = __atomic_add_fetch(&serial, 1, __ATOMIC_RELAXED) * MOST_FILES + descriptor;
     sockets[descriptor].owner = application;

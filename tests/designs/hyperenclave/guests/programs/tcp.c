@@ -11,6 +11,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(clang-analyzer-unix.StdCLibraryFunctions): a bad descriptor fails the next check
 enum { PORT = 8080, CLIENTS_PORT, CLOSED_PORT };
 
 static char message[700000], received[sizeof message];
@@ -86,6 +87,8 @@ static void client(void) {
     CHECK(read(back, received, 1) == 0 && !close(back) && read(peer, received, 1) == 1);
     puts("done");
 }
+
+// NOLINTEND(clang-analyzer-unix.StdCLibraryFunctions)
 
 int main(int argc, char **argv) {
     (void)argv;
