@@ -184,7 +184,7 @@ private:
         const HostCode next = dispatch(true, indirect ? nullptr : &exit);
         if (exit.next)
             exit.cost = cost;
-        if (exit.next && !exit.next->steps.empty())
+        if (!indirect && exit.next && !exit.next->steps.empty())
             Translator::aim(jump, exit.next->untimed->entrances);
         return next;
     }
