@@ -30,7 +30,7 @@ COMPONENTS = {
         *("runtime/designs/*", "runtime/ports/views.h", "common/designs/*", "*/cipher.zig"),
         *("common/virtualization/*", "common/paging/stage2.*", "common/messages/virtqueue.h"),
         *(f"include/teesim/{name}.h" for name in ("rvas", "servas", "virtio")),
-        "*/ocalls.*",
+        *(f"{layer}/*/ocalls.*" for layer in ("runtime", "common", "monitor")),
         *_core("segments", "rights", "contiguous", "closed_regions"),
     ],
     **{module: [f"runtime/modules/{module}/*"] for module in MODULES if module not in OUR_MODULES},

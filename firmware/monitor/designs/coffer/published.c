@@ -14,8 +14,9 @@ struct region *published_search(struct view *view, u64 address) {
 /* COFFER fills downwards, and starts no TOR pair in entry 0. So a pair needs one entry to spare. */
 static bool add(struct pmp_image *image, const struct view *view, struct region *region,
                 bool allow_napot, unsigned budget) {
-    unsigned spare = !(allow_napot && is_napot(region->span));
-    if (!pmp_add(image, region->span, PMP_ALLOW, allow_napot, budget - min(spare, budget)))
+    bool napot = allow_napot && is_napot(region->span);
+    u64 needed = image->used + (napot ? 1UL : 3UL);
+    if (needed > budget || !pmp_add(image, region->span, PMP_ALLOW, napot, budget))
         return false;
     region->loaded_by = view->fills;
     return true;
