@@ -87,6 +87,12 @@ def test_lighttpd_under_ab(client):
     assert_rate_and_latencies(result.metrics, "requests_per_second", 100)
 
 
+def test_a_percentile_of_few_requests_is_the_slowest_of_them():
+    metrics = run("lighttpd", {}, operations=10, connections=2).metrics
+    assert metrics["latency_p50_us"] <= metrics["latency_p95_us"] == metrics["latency_p99_us"]
+    assert metrics["latency_p99_us"] <= 1e6 * metrics["work_seconds"]
+
+
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_wrong_page_fails_the_run(client):
     result = attempt("lighttpd", {"client": client, "args": "10240 2"})

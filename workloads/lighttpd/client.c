@@ -16,6 +16,13 @@ static void check_page(size_t port, size_t size, uint64_t seed) {
     free(reply);
 }
 
+// ab rounds a rank up past its last request, and prints whatever lies there. Row 100 is that last.
+static double percentile_us(const char *percentiles, int percent, double requests) {
+    char row[8];
+    snprintf(row, sizeof row, "\n%d,", requests * (100 - percent) > 50 ? percent : 100);
+    return 1000 * number_after(percentiles, row);
+}
+
 int main(int argc, char **argv) {
     const char *usage = "client PORT REQUESTS CONNECTIONS PAGE_SIZE SEED";
     if (argc != 6)
@@ -39,9 +46,9 @@ int main(int argc, char **argv) {
 
     report_work(requests / number_after(output, "Requests per second:"), "requests_per_second",
                 requests);
-    metric("latency_p50_us", 1000 * number_after(percentiles, "\n50,"));
-    metric("latency_p95_us", 1000 * number_after(percentiles, "\n95,"));
-    metric("latency_p99_us", 1000 * number_after(percentiles, "\n99,"));
+    metric("latency_p50_us", percentile_us(percentiles, 50, requests));
+    metric("latency_p95_us", percentile_us(percentiles, 95, requests));
+    metric("latency_p99_us", percentile_us(percentiles, 99, requests));
     free(percentiles);
     free(output);
     return 0;
