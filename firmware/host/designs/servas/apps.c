@@ -55,14 +55,20 @@ static struct shared *shared_with(u64 key) {
     return NULL;
 }
 
+static struct shared *new_shared(u64 key, u64 size) {
+    struct shared *data = &shared[shared_count];
+    *data = (struct shared){.key = key, .size = size};
+    data->base = frames_take(&data->chunks, size);
+    shared_count += data->base != 0;
+    return data->base ? data : NULL;
+}
+
 u64 give_shared(struct host_app *app, u64 key, u64 size) {
     if (app->shared || !size)
         return key == app->shared_key ? app->shared : 0;
     size = align_up(size, settings.memory.chunk);
     os_lock(&locked);
-    struct shared *data = shared_with(key), made = {.key = key, .size = size};
-    if (!data && (made.base = frames_take(&made.chunks, size)))
-        *(data = &shared[shared_count++]) = made;
+    struct shared *data = shared_with(key) ?: new_shared(key, size);
     if (data && data->size == size) {
         data->users++;
         app->shared_key = key;
