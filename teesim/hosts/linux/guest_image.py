@@ -40,6 +40,7 @@ BOOTARGS = (
     f"quiet earlycon=uart8250,mmio,{UART_BASE:#x} keep_bootcon panic=-1",
     f"swiotlb={GUEST_DMA_SIZE // 2 // SWIOTLB_SLOT},force",
     "sysctl.vm.lowmem_reserve_ratio=1",  # keeps all but devices out of the shared half
+    "cryptomgr.notests=1",  # or they would go on in a kernel thread, into the run
 )
 # Each after what it needs.
 MODULES = (
