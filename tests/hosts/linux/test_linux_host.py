@@ -36,7 +36,10 @@ def test_programs_share_a_hart_and_give_their_output(tee):
         assert 0.4 < each.cpu_cycles / result.phases["run"] < 0.51
         assert tee == "none" or each.attestation.rejection is None
     # Linux has interleaved them, or the first would have ended half way.
-    assert min(each.completion_seconds for each in result.enclaves) > 0.4 * result.seconds
+    ended = (
+        min(each.completion_seconds for each in result.enclaves) * result.cycles / result.seconds
+    )
+    assert ended > result.phases["create"] + 0.75 * result.phases["run"]
 
 
 def test_a_process_has_its_files_input_and_environment(tmp_path):
