@@ -22,11 +22,6 @@ class Design(Component):
     launcher_sources: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
-    def refused_under_linux(cls, point: Point) -> dict[str, bool]:
-        """Each thing that it cannot do there, as a sentence's subject, and whether it is asked."""
-        return {}
-
-    @classmethod
     def ports(cls, settings: Values) -> list[str]:
         """The runtime's port for each enclave, as they are dealt round."""
         return [settings["runtime.port"]]

@@ -88,7 +88,6 @@ class Linux(Host):
             f"backend={settings['backend']}": not backend_of(settings).saves_machines,
             tee: (has_guests or point.design.defaults.get("runtime.port") == "hosted")
             and not build.launcher_part(point.design.base),
-            **design_of(point.design).refused_under_linux(point),
             f"{tee} with place=host": has_guests and processes,
             f"{tee} with a client that has no port": has_guests and 0 in point.tcp_ports,
             f"{tee} with a comm/ workload": point.grouping and has_guests,

@@ -14,12 +14,16 @@ def _phases(report: Report) -> dict[str, int]:
 
 
 def collect(run: FinishedRun) -> Collected:
-    span = run.span
+    span, report = run.span, run.report
+    if run.status == "limit" and run.job.programs and not (report.enclaves or report.region):
+        # The host was still starting, which is no part of any phase.
+        nothing = {"cycles": 0, "instructions": 0, "seconds": 0, "breakdown": {}, "owners": {}}
+        return Collected(nothing | {"phases": dict.fromkeys(PHASES, 0)})
     fields = {
         "cycles": span.cycles,
         "instructions": span.instructions,
         "seconds": span.cycles / run.settings["core.frequency"],
-        "phases": _phases(run.report),
+        "phases": _phases(report),
         "breakdown": span.breakdown,
         "owners": span.owners,
     }

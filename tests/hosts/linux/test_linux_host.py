@@ -235,3 +235,8 @@ def test_linux_wakes_as_the_guest_of_hyperenclave(harts):
 def test_what_cannot_run_there_is_unsupported(settings, words):
     result = run("micro/hello", settings)
     assert result.status == "unsupported" and words in result.reason
+
+
+def test_a_run_that_is_stopped_while_linux_wakes_has_measured_nothing():
+    result = run("micro/hello", {"limit.instructions": "5M"})
+    assert (result.status, result.cycles, result.phases["run"]) == ("limit", 0, 0)
