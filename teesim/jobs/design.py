@@ -10,7 +10,6 @@ from typing import ClassVar
 from teesim.jobs.component import Component, Values
 from teesim.jobs.program import Program
 from teesim.settings.components import DesignFile
-from teesim.settings.point import Point
 
 
 class Design(Component):

@@ -9,7 +9,7 @@ import pytest
 
 import teesim
 from teesim.build.cache import built, cache_folder
-from teesim.jobs.simulation import prepare, start
+from teesim.jobs.simulation import prepare
 from teesim.workflows.run import job_for
 from tests.support import (
     first,
@@ -79,11 +79,12 @@ def test_a_killed_simulator_costs_only_its_own_point(study, tmp_path):
 def test_a_simulator_that_starts_after_its_harness_has_died_ends_at_once(tmp_path):
     job = job_for({"workload": musl_program("misbehave"), "args": "count"})
     prepare(job, tmp_path)
-    with start(job, tmp_path) as process:
-        process.send_signal(signal.SIGSTOP)  # while it loads its libraries
-        process.stdout.close()
-        process.send_signal(signal.SIGCONT)
-        assert process.wait(120) == -signal.SIGKILL
+    words, environment = job.backend.command(job, tmp_path)
+    harness, console = os.pipe()
+    os.close(harness)
+    done = subprocess.run(words, cwd=tmp_path, env=environment, stdout=console, timeout=120)
+    os.close(console)
+    assert done.returncode == -signal.SIGKILL
 
 
 SEEDS = '[set]\nworkload = "micro/hello"\ntee = "none"\n[axes]\nseed = "1..8"'
