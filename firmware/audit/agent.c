@@ -67,10 +67,14 @@ static _Noreturn void run_accomplice(u64 cause) {
         monitor_call(CALL_PAUSE);
 }
 
-static long transfer_with_accomplice(const u64 *argument) {
+static long transfer_segment(const u64 *argument) {
+    return sbi_call(SBI_ENCLAVE, CALL_SEGMENT_TRANSFER, argument).error;
+}
+
+long before_accomplice_stores(long (*revoke)(const u64 *), const u64 *argument) {
     while (accomplice.step != READY) {
     }
-    long error = sbi_call(SBI_ENCLAVE, CALL_SEGMENT_TRANSFER, argument).error;
+    long error = revoke(argument);
     if (error)
         return error;
     for (accomplice.step = TOLD; accomplice.step != DONE;) {
@@ -111,7 +115,9 @@ static struct sbi_result obey(u64 action, const u64 *argument) {
         result.error = give_then_store(CALL_SEGMENT_TRANSFER, argument);
         break;
     case DO_START_ACCOMPLICE: result.error = start_accomplice(argument); break;
-    case DO_TRANSFER_WITH_ACCOMPLICE: result.error = transfer_with_accomplice(argument); break;
+    case DO_TRANSFER_WITH_ACCOMPLICE:
+        result.error = before_accomplice_stores(transfer_segment, argument);
+        break;
     case DO_TELL_BRAND: result.value = brand; break;
     case DO_FILL_REGISTERS:
         result.value = fill_registers(argument[0], argument[1], argument[2]);

@@ -38,6 +38,8 @@ struct order {
  * try at a mapping that the port has refused. */
 bool map_refused_frame(u64 page, u64 frame);
 long obey_on_port(u64 action, const u64 *argument);
+/* For the second of those. Gives the error of `revoke`, or else that of the store. */
+long before_accomplice_stores(long (*revoke)(const u64 *), const u64 *argument);
 
 union registers {
     struct frame frame;

@@ -16,7 +16,9 @@ from unittest import mock
 from teesim.build import guest
 from teesim.build.cache import Artefact
 from teesim.common.sources import ROOT
+from teesim.hosts.linux.build import build_monitor_on_opensbi
 from teesim.jobs.job import Job
+from teesim.settings.point import DEFAULTS
 from tests.support.c_calls import functions_in
 from tests.support.cases import declared_by
 from tests.support.scenarios import scenario_host
@@ -103,7 +105,7 @@ def flaws_of(tee: str) -> Flaws:
 
 
 @functools.cache
-def _flawed_monitor(tee: str, policy: str | None) -> Artefact:
+def _flawed_monitor(tee: str, policy: str | None, on_opensbi: bool) -> Artefact:
     editor, host, link = Editor(flaws_of(tee)), scenario_host(), guest.link_firmware
 
     def copy_of(file: str) -> str:
@@ -120,14 +122,18 @@ def _flawed_monitor(tee: str, policy: str | None) -> Artefact:
         tempfile.TemporaryDirectory() as folder,
         mock.patch.object(guest, "link_firmware", link_copies),
     ):
-        monitor = guest.build_monitor(tee, policy, host)
+        monitor = (
+            build_monitor_on_opensbi(tee, policy, DEFAULTS["memory.placement"])
+            if on_opensbi
+            else guest.build_monitor(tee, policy, host)
+        )
     editor.check()
     return monitor
 
 
 def with_flaw(job: Job, name: str | None) -> Job:
     """For a job under that flaw's design. With no name, the same image has every safeguard."""
-    tee = job.point.settings["tee"]
-    monitor = _flawed_monitor(tee, job.point.effective.get("lpmp.policy"))
+    tee, on_opensbi = job.point.settings["tee"], job.point.settings["host"] == "linux"
+    monitor = _flawed_monitor(tee, job.point.effective.get("lpmp.policy"), on_opensbi)
     chosen = _CHOICE[:-1] + bytes([list(flaws_of(tee)).index(name)]) if name else _CHOICE
     return replace(job, firmware=Artefact(monitor.path, monitor.content.replace(_CHOICE, chosen)))

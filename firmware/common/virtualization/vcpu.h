@@ -101,10 +101,10 @@ static inline void guest_refuse_instruction(struct frame *frame, u64 bits, bool 
     guest_take_trap(frame, CAUSE_ILLEGAL_INSTRUCTION, bits, in_supervisor);
 }
 
-/* hlvx.hu, which gives 0 if it traps to `vector`. The guest then cannot be resumed. */
+/* hlvx.hu, which gives all ones if it traps to `vector`. The guest then cannot be resumed. */
 #define GUEST_HALFWORD(vector, address)                                                            \
     ({                                                                                             \
-        u64 half = 0;                                                                              \
+        u64 half = ~0UL;                                                                           \
         __asm__ volatile("lla t0, 1f; csrrw t0, " #vector ", t0\n"                                 \
                          ".insn r 0x73, 4, 0x32, %0, %1, x3\n"                                     \
                          ".balign 4\n1: csrw " #vector ", t0"                                      \
@@ -114,9 +114,11 @@ static inline void guest_refuse_instruction(struct frame *frame, u64 bits, bool 
         half;                                                                                      \
     })
 
-/* Hardware need not report the instruction that trapped, so it is read from the guest's code. */
+/* Hardware need not report the instruction that trapped, so it is read from the guest's code. That
+ * gives 0 if either half traps. */
+static inline u32 unless_trapped(u64 halves) { return halves >> 32 ? 0 : halves; }
 #define GUEST_INSTRUCTION(vector, pc)                                                              \
     ({                                                                                             \
         u64 low = GUEST_HALFWORD(vector, pc);                                                      \
-        low % 4 == 3 ? low | GUEST_HALFWORD(vector, (pc) + 2) << 16 : low;                         \
+        unless_trapped(low % 4 == 3 ? low | GUEST_HALFWORD(vector, (pc) + 2) << 16 : low);         \
     })

@@ -10,6 +10,8 @@ from tests.support.audits import outcomes
     [
         ({"zion.shared_table": "validated"}, "shared-table", "blocked"),
         ({"zion.shared_vcpu": False, "zion.path": "long"}, "shared-vcpu", "detected"),
+        ({"zion.shared_vcpu": False, "zion.path": "long"}, "forwarded-calls", "blocked"),
+        ({"zion.path": "long"}, "leftover-registers", "blocked"),
         ({"iopmp.entries": 0}, "dma-read", "breached"),
     ],
 )

@@ -27,9 +27,8 @@ enum guest_need {
     NEEDS_STORE,
     NEEDS_SHARED_PAGE,
     NEEDS_POOL,
-    /* Only a guest that runs Linux has these. */
     NEEDS_CALL,      /* of SBI */
-    NEEDS_INTERRUPT, /* it has run wfi */
+    NEEDS_INTERRUPT, /* it has run wfi, which traps only under Linux */
 };
 
 /* All that the host learns of a vCPU that stops with STOP_ASKING. It answers a load or a call by

@@ -95,13 +95,15 @@ static void serve(struct guest *guest, u64 thread, u64 hart) {
             host_fail("guest %lu touched 0x%lx, past its bounce buffers", guest->id, vcpu->address);
             host_finish();
         }
+    } else if (vcpu->need == NEEDS_CALL) { /* the runtime makes none */
+        vcpu->value = SBI_NOT_SUPPORTED;
     } else {
         mark_exit(EXIT_DEVICE);
         vcpu->value = emulate_access(guest, hart, vcpu->address,
                                      decode_transformed(vcpu->instruction), vcpu->value);
     }
     mark_exit(EXIT_SERVED);
-    if (by_calls && vcpu->need == NEEDS_LOAD)
+    if (by_calls && (vcpu->need == NEEDS_LOAD || vcpu->need == NEEDS_CALL))
         monitor_call(ZION_WRITE_VCPU, guest->id, thread, (u64)vcpu);
 }
 

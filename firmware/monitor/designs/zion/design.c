@@ -25,6 +25,7 @@ static bool create(struct enclave *enclave) {
     enclave->pinned = (struct span){GUEST_RAM, pool.pinned_size};
     guests[enclave->id].next_chunk = end_of(enclave->pinned);
     guests[enclave->id].shared_vcpus = NULL;
+    guests[enclave->id].has_run = false;
     return memory_begin(enclave);
 }
 

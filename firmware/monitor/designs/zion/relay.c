@@ -37,6 +37,8 @@ bool relay_arrive(struct fault *fault) {
         return true;
     *fault = (struct fault){csr_read(scause), csr_read(stval)};
     vcpu_of(this_hart()->thread)->fault_address = faulting_address(csr_read(htval), fault->address);
+    csr_write(htval, 0); /* no switch covers these two, and the host can read them */
+    csr_write(htinst, 0);
     this_hart()->frame = *guests_frame();
     csr_clear(mstatus, csr_read(sstatus) & STATUS_SPP ? 0 : STATUS_MPP);
     csr_set(mstatus, STATUS_MPV);

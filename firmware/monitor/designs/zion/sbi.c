@@ -1,4 +1,4 @@
-/* A guest's calls of standard SBI. As in the paper, the hypervisor serves those that Linux needs,
+/* A guest's calls of standard SBI. The hypervisor serves those that Linux needs, but for fences,
  * and learns only the arguments that it must. */
 #include "common/sbi_base.h"
 #include "monitor/core/calls/calls.h"
@@ -9,9 +9,8 @@
 enum { LAST_FENCE = 2 };
 
 static bool is_offered(u64 extension) {
-    return guests_run_linux &&
-           (extension == SBI_TIMER || extension == SBI_IPI || extension == SBI_FENCE ||
-            extension == SBI_HARTS || extension == SBI_RESET);
+    return extension == SBI_TIMER || extension == SBI_IPI || extension == SBI_FENCE ||
+           extension == SBI_HARTS || extension == SBI_RESET;
 }
 
 /* Where a vCPU begins is not for the host to choose. They start in order, and never stop. */
@@ -27,7 +26,17 @@ static long start_vcpu(u64 number, u64 pc, u64 argument) {
     return thread ? SBI_OK : number < next ? SBI_ALREADY_AVAILABLE : SBI_INVALID_PARAMETER;
 }
 
-/* A remote fence needs no address, since each entry fences all of a guest's. */
+/* The host could say that it had stopped the other vCPUs, and leave them their stale entries. */
+static void fence_every_vcpu(void) {
+    monitor_lock();
+    threads_fence();
+    monitor_unlock();
+}
+
+static bool has_second_argument(u64 extension) {
+    return extension == SBI_IPI || extension == SBI_RESET;
+}
+
 void serve_standard_call(void) {
     struct frame *frame = &this_hart()->frame;
     u64 extension = frame->a[7], function = frame->a[6];
@@ -36,13 +45,16 @@ void serve_standard_call(void) {
         return answer(frame, base_call(function, frame->a[0], is_offered(frame->a[0])));
     if (!is_offered(extension) || function > (extension == SBI_FENCE ? LAST_FENCE : 0))
         return answer(frame, only(SBI_NOT_SUPPORTED));
+    if (extension == SBI_FENCE) {
+        fence_every_vcpu();
+        return answer(frame, only(SBI_OK));
+    }
     long error = extension == SBI_HARTS ? start_vcpu(frame->a[0], frame->a[1], frame->a[2]) : 0;
     if (error)
         return answer(frame, only(error));
-    bool has_second = extension != SBI_TIMER && extension != SBI_HARTS;
     ask_host((struct shared_vcpu){.need = NEEDS_CALL,
                                   .extension = extension,
                                   .function = function,
                                   .value = frame->a[0],
-                                  .second = has_second ? frame->a[1] : 0});
+                                  .second = has_second_argument(extension) ? frame->a[1] : 0});
 }

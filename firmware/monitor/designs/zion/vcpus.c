@@ -16,19 +16,28 @@ void vcpu_begin(const struct thread *thread, u64 satp) {
                       .pages = new_page_cache(thread->enclave)};
 }
 
-/* Under Linux the host has raised the guest's interrupts, and keeps its timer, in its own CSRs. */
+/* Under Linux the host has raised the guest's interrupts in its own CSRs. */
 static void take_from_hypervisor(struct guest_csrs *guests_own, const struct guest_csrs *hosts) {
     guests_own->hvip = hosts->hvip & GUEST_INTERRUPTS;
-    guests_own->htimedelta = hosts->htimedelta;
     guests_own->hstatus |= HSTATUS_VTW;
 }
 
+/* The host, which keeps the guest's timer, says where its time begins. It cannot move it later. */
+static u64 time_offset_of(struct guest *guest, u64 offered) {
+    if (!guest->has_run)
+        guest->time_offset = offered;
+    guest->has_run = true;
+    return guest->time_offset;
+}
+
 /* The host can run guests of its own under any VMID, so a switch trusts no guest's entry. */
-void enter(struct enclave *) {
+void enter(struct enclave *enclave) {
     struct guest_csrs *own = &vcpu_of(this_hart()->thread)->csrs;
-    guest_csrs_save(&hosts_csrs[this_hart()->id]);
+    struct guest_csrs *hosts = &hosts_csrs[this_hart()->id];
+    guest_csrs_save(hosts);
+    own->htimedelta = time_offset_of(&guests[enclave->id], hosts->htimedelta);
     if (guests_run_linux)
-        take_from_hypervisor(own, &hosts_csrs[this_hart()->id]);
+        take_from_hypervisor(own, hosts);
     guest_csrs_load(own);
     open_pool();
     fence_guests();

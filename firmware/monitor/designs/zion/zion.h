@@ -27,6 +27,8 @@ struct vcpu {
 
 struct guest {
     u64 root, relay, next_chunk;
+    u64 time_offset; /* its htimedelta, once it has run */
+    bool has_run;
     volatile struct shared_vcpu *shared_vcpus; /* in the host's memory */
     struct page_cache hosts_pages;             /* for the tables that ZION_MAP_SHARED needs */
     struct vcpu vcpus[MAX_HARTS];
