@@ -4,13 +4,23 @@
 
 namespace teesim {
 
-TweakCache::TweakCache(const Settings &settings, const TweakTags &tags, FirstLevel &l1i,
-                       FirstLevel &l1d)
-    : tags(tags), caches{&l1i, &l1d}, ways(settings.rvas.tweak_ways),
+TweakCache::TweakCache(const Settings &settings, const TweakTags &tags, Flush flush)
+    : tags(tags), flush(std::move(flush)), ways(settings.rvas.tweak_ways),
       zone_shift(tags.line_shift + settings.rvas.low_offset_bits),
       address_mask(low_bits(settings.mmu.address_bits)), hash_key(scramble(settings.seed)),
-      hashed(settings.rvas.hashed_index), entries(settings.rvas.tweak_entries) {
-    for (FirstLevel *cache : caches)
+      hashed(settings.rvas.hashed_index), entries(settings.rvas.tweak_entries) {}
+
+TweakCache::TweakCache(const Settings &settings, const TweakTags &tags, FirstLevel &l1i,
+                       FirstLevel &l1d)
+    : TweakCache(settings, tags, [&l1i, &l1d](const std::function<bool(Line)> &chosen, u64 now) {
+          u64 done = now;
+          for (FirstLevel *cache : {&l1i, &l1d})
+              for (const Line held : cache->cache.lines())
+                  if (held != no_line && chosen(held))
+                      done = std::max(done, cache->flush(held, now));
+          return done;
+      }) {
+    for (FirstLevel *cache : {&l1i, &l1d})
         cache->before_fill = [this](Line line, u64 now) { return admit(line, now); };
 }
 
@@ -38,7 +48,6 @@ bool TweakCache::lacks(Line line) const {
            !std::ranges::count(std::span(&entries[first_way_of(entry)], ways), entry);
 }
 
-// Gives the cycle at which the victim's dirty lines have left.
 u64 TweakCache::admit(Line line, u64 now) {
     if (!lacks(line))
         return now;
@@ -50,16 +59,12 @@ u64 TweakCache::admit(Line line, u64 now) {
     if (victim.normal())
         return now;
     ++evictions;
-    u64 done = now;
-    for (FirstLevel *cache : caches) {
-        for (const Line held : cache->cache.lines()) {
-            if (held != no_line && entry_for(held) == victim) {
-                ++flushed_lines;
-                done = std::max(done, cache->flush(held, now));
-            }
-        }
-    }
-    return done;
+    const auto names_victim = [&](Line held) {
+        const bool does = entry_for(held) == victim;
+        flushed_lines += does;
+        return does;
+    };
+    return flush(names_victim, now);
 }
 
 void TweakCache::report(Counters &counters) const {

@@ -63,6 +63,8 @@ public:
         stale = true;
     }
 
+    void transfer(auto &archive) { archive(edit(), enabled_entries); }
+
     // Made on demand, since a switch of context writes many registers in a row.
     const Rules &rules() const {
         if (stale)

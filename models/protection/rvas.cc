@@ -69,6 +69,8 @@ Tweak Rvas::tweak(Privilege privilege, Access access, u64 address, Translation f
 
 bool Rvas::initialises() const { return status & RVAS_INITIALISE && is_enabled(store_override); }
 
+bool Rvas::overrides() const { return is_enabled(load_override) || is_enabled(store_override); }
+
 bool Rvas::admits_dma(Range bytes, Access) const {
     return !(chip_end & RVAS_NO_DMA) || bytes.base >= (chip_end & -page_size);
 }

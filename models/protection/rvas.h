@@ -18,6 +18,8 @@ public:
     Tweak tweak(Privilege privilege, Access access, u64 address, Translation found) const;
     // Whether a store gives its line the tweak, where it would otherwise check it.
     bool initialises() const;
+    // Whether loads or stores have a tweak other than their own, as only in a monitor.
+    bool overrides() const;
     // Whether no range begins or ends inside this virtual page.
     bool ranges_are_uniform(Range page) const;
 

@@ -4,6 +4,7 @@
 #include "models/mechanism.h"
 #include "models/protection/rules.h"
 #include "models/settings.h"
+#include "models/support/archive.h"
 #include "models/support/registry.h"
 
 namespace teesim {
@@ -20,6 +21,8 @@ public:
     virtual std::vector<const Mechanism *> beside_pmp() const { return {}; }
     // Null unless it shares its entries with PMP. If it does, csrs() has PMP's too.
     virtual const std::vector<EntryRegisters> *pmp_entries() const { return nullptr; }
+    // Its locks keep some states from being restored through its CSRs.
+    virtual void transfer(Archive &archive) = 0;
 
     bool sum = false; // follows mstatus.SUM
 

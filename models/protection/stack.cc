@@ -59,6 +59,21 @@ void ProtectionStack::note_trap(u64 cause) {
         ++authenticator->exceptions;
 }
 
+void ProtectionStack::transfer(Archive &archive) {
+    for (const Layer &layer : layers) {
+        if (&layer.mechanism == spmp.get()) {
+            spmp->transfer(archive);
+            continue;
+        }
+        for (const u16 number : layer.mechanism.csrs()) {
+            u64 value = layer.mechanism.read_csr(number);
+            archive(value);
+            if (archive.restores)
+                layer.mechanism.write_csr(number, value);
+        }
+    }
+}
+
 // A device has the normal tweak.
 bool ProtectionStack::admits_dma(Range bytes, Access access) const {
     if (authenticator && authenticator->rvas && !authenticator->rvas->admits_dma(bytes, access))

@@ -45,6 +45,8 @@ public:
     // Follows mstatus.SUM, and says whether that may have changed a verdict.
     bool set_sum(bool sum) { return spmp && std::exchange(spmp->sum, sum) != sum; }
     void note_trap(u64 cause);
+    // All but the core's own PMP registers and the tags. program_pmp() has to follow.
+    void transfer(Archive &archive);
 
     // Step 1, or null.
     const Mechanism *in_place_of_paging() const { return paging_substitute; }
@@ -66,6 +68,7 @@ public:
     bool retags(Access access) const { return authenticator && authenticator->retags(access); }
     // Whether an access, even machine mode's, can have any tweak but the normal one.
     bool has_tweaks() const { return authenticator && authenticator->rvas; }
+    bool overrides_tweaks() const { return has_tweaks() && authenticator->rvas->overrides(); }
     TweakTags *const tags;
 
     // For those who reach RAM without a hart: see Mechanism.

@@ -51,4 +51,14 @@ void TweakTags::retag(u64 address, const Tweak &tweak) {
     on_retagged(Range::around(address, line_shift), was_uniform);
 }
 
+void TweakTags::transfer(Archive &archive) {
+    std::vector<std::pair<u64, Page>> tagged;
+    for (u64 index = 0; !archive.restores && index < ram.size >> page_shift; ++index)
+        if (pages[index].others || !pages[index].tweak.normal())
+            tagged.emplace_back(index, pages[index]);
+    archive(tagged, lines, spare);
+    for (const auto &[index, page] : tagged)
+        pages[index] = page;
+}
+
 } // namespace teesim

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "models/support/archive.h"
 #include "models/support/lazy_array.h"
 
 namespace teesim {
@@ -35,6 +36,7 @@ public:
     bool covers(Range bytes) const { return ram.covers(bytes); }
     bool page_is_uniform(u64 address) const;
     void retag(u64 address, const Tweak &tweak);
+    void transfer(Archive &archive); // to restore them, they must all be normal
 
     // Told of each line that has changed, and whether its page had been uniform.
     std::function<void(Range, bool)> on_retagged = [](Range, bool) {};

@@ -52,6 +52,8 @@ public:
         totals["elapsed"] = now - *began;
     }
 
+    void transfer(auto &archive) { archive(nested); }
+
     Counters totals;
 
 private:

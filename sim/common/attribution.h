@@ -34,6 +34,11 @@ public:
     // From the first creation to the last destruction, or to `end` while an enclave is alive.
     Totals close_window(const Totals &end);
 
+    void transfer(auto &archive) {
+        archive(phases, enclaves, alive, harts, first_creation, last_destruction, paused, accounted,
+                zeroing, scrubbing, late_setup, phase);
+    }
+
     std::array<u64, PHASE_DONE> phases{};
     std::map<u64, Enclave> enclaves;
     u64 alive = 0;

@@ -22,6 +22,7 @@ public:
         tail += character;
     }
     bool seen() const { return tail == text; }
+    void transfer(auto &archive) { archive(tail); }
 
 private:
     std::string text, tail;
@@ -52,6 +53,8 @@ public:
             return std::nullopt;
         return input[typed++];
     }
+
+    void transfer(auto &archive) { archive(prompt, printed, typed); }
 
     std::function<void(char)> on_print = [](char) {};
     u64 printed = 0;

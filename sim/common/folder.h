@@ -5,6 +5,7 @@
 //   load.N        read: bytes for RAM at settings.boot.loads[N]
 //   input         read, if it is there: what is typed at the console
 //   restored      read, if it is there, and saved, written: see sim/spike/devices/saved_ram.h
+//   protection, state   read, if they are there, and written: see sim/common/saved_machine.h
 //   report.json   written: how the run ended, and what was measured
 //   dump.N        written, unless the guest exited: the RAM that settings.dump names
 //
@@ -58,6 +59,14 @@ inline void map_image(Range ram, u8 *bytes) {
     close(image);
 }
 
+inline void restore_pages(Range ram, u8 *bytes) {
+    std::ifstream file("restored", std::ios::binary);
+    for (u64 address; file.read(reinterpret_cast<char *>(&address), sizeof address);)
+        if (!ram.covers({address, page_size}) ||
+            !file.read(reinterpret_cast<char *>(bytes + (address - ram.base)), page_size))
+            throw std::runtime_error("the saved machine is damaged; delete it from the cache");
+}
+
 inline void load_files(const Settings &settings, Range ram, u8 *bytes) {
     map_image(ram, bytes);
     for (unsigned index = 0; index < settings.boot.loads.size(); ++index) {
@@ -68,6 +77,7 @@ inline void load_files(const Settings &settings, Range ram, u8 *bytes) {
             throw std::runtime_error(name + " does not fit in RAM");
         file.seekg(0).read(reinterpret_cast<char *>(bytes + (target.base - ram.base)), target.size);
     }
+    restore_pages(ram, bytes);
 }
 
 inline void dump_files(const Settings &settings, Range ram, const u8 *bytes) {

@@ -23,6 +23,10 @@ Measurement::Measurement(const Settings &settings, std::function<Totals()> total
 void Measurement::note_mark(const Mark &mark, unsigned hart, u64 cycle, u64 now) {
     if (mark.kind == MARK_PHASE) {
         attribution.begin_phase(hart, cycle, mark.first, mark.second, now, totals_now);
+        if (mark.second >= PHASE_DESTROY)
+            alarms.erase(mark.first);
+    } else if (mark.kind == MARK_ALARM) {
+        mark.second ? void(alarms.insert(mark.first)) : void(alarms.erase(mark.first));
     } else if (mark.changes_domain()) {
         attribution.switch_domain(hart, cycle, mark.first, now);
         activities.account(hart);

@@ -4,6 +4,8 @@
 // firmware/include/.
 #pragma once
 
+#include <set>
+
 #include "sim/common/activities.h"
 #include "sim/common/attribution.h"
 #include "sim/common/guest_memory.h"
@@ -19,6 +21,7 @@ struct Mark {
     i32 kind;
     u64 first, second; // a0 and a1
     bool from_monitor;
+    u64 third = 0, pc = 0; // a2 and its own address, for the checker
 };
 
 class Measurement {
@@ -38,10 +41,14 @@ public:
     void add_to(Totals &machine) const;
     Members report(u64 now); // at the end of the run
 
+    // Before the region of interest.
+    void transfer(auto &archive) { archive(attribution, activities, region, alarms); }
+
     Attribution attribution;
     Activities activities;
     Region region;
     Recorders recorders;
+    std::set<u16> alarms; // the enclaves whose programs have set a timer
 
 private:
     const std::function<Totals()> totals_now;

@@ -50,6 +50,12 @@ public:
         return (snapshots.size() == 2 ? snapshots[1] : end).since(begun() ? snapshots[0] : end);
     }
 
+    // Before it has begun.
+    void transfer(auto &archive) {
+        if (bounds[0].text)
+            archive(*bounds[0].text);
+    }
+
 private:
     // Written as nothing, `mark`, `pc:NUMBER` or `text:TEXT`.
     struct Bound {

@@ -21,6 +21,10 @@ struct Totals {
                 (span.*part)[name] = excess((span.*part)[name], value);
         return span;
     }
+
+    void transfer(auto &archive) {
+        archive(cycles, instructions, late_setup, breakdown, owners, counters);
+    }
 };
 
 } // namespace teesim

@@ -1,5 +1,7 @@
 #include "sim/rtl/machine.h"
 
+#include "sim/common/htif.h"
+
 namespace teesim {
 
 namespace {
@@ -20,7 +22,7 @@ Machine::Machine(const Settings &settings)
           settings, [this] { return totals(); },
           {board.ram,
            [this](Range span, void *to) { std::memcpy(to, board.at(span.base), span.size); },
-           nullptr}),
+           nullptr, nullptr}),
       pc(settings.boot.entry) {
     measurement.activities.add_hart(clock, owners);
     board.console.on_print = [this](char character) {
@@ -88,14 +90,12 @@ void Machine::sleep(const FromCore &from) {
 }
 
 const char *Machine::ending(const FromCore &from) {
-    constexpr unsigned htif_command_shift = 48;
     const auto &limit = settings.limit;
     const u64 tohost = settings.boot.tohost;
     if (const u64 request = board.ram.holds(tohost) ? board.read(tohost).value_or(0) : 0) {
-        // The core's cache would hide any answer.
-        if (request >> htif_command_shift || !(request & 1))
+        board.exit_code = Htif::exit_code_in(request);
+        if (!board.exit_code) // the core's cache would hide any answer
             return "htif";
-        board.exit_code = request >> 1;
     }
     if (board.exit_code)
         return "exit";
@@ -113,7 +113,8 @@ const char *Machine::ending(const FromCore &from) {
         return "asleep";
     if (quiet_cycles > most_misses_in_instruction * (slowest_hit + board.dram.latency))
         return "stalled";
-    if (!limit.stuck || !spin || clock.now() - spin->since < limit.stuck || !alarms.empty())
+    if (!limit.stuck || !spin || clock.now() - spin->since < limit.stuck ||
+        !measurement.alarms.empty())
         return nullptr;
     // Our host ticks for ever, and its programs' timers are marked.
     const bool awaits_timer = alarm(from) > clock.now() && alarm(from) != Board::never;

@@ -3,8 +3,6 @@
 // This folder includes only models/, sim/common/ and the firmware's memory map.
 #pragma once
 
-#include <set>
-
 #include "sim/common/measurement.h"
 #include "sim/common/replay.h"
 #include "sim/rtl/port.h"
@@ -72,7 +70,6 @@ private:
     u64 trap_row = 0;
     u64 quiet_cycles = 0; // since an instruction retired, or a sleep was skipped
     std::optional<Spin> spin;
-    std::set<u64> alarms; // the enclaves whose programs have set a timer
 };
 
 } // namespace teesim

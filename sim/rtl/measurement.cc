@@ -65,11 +65,6 @@ void Machine::note_mark(const Mark &mark) {
     if (mark.changes_domain()) {
         owners.domain = mark.first;
         update_owner();
-    } else if (mark.kind == MARK_ALARM && mark.second) {
-        alarms.insert(mark.first);
-    } else if (mark.kind == MARK_ALARM ||
-               (mark.kind == MARK_PHASE && mark.second >= PHASE_DESTROY)) {
-        alarms.erase(mark.first);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "sim/common/saved_machine.h"
 #include "sim/spike/devices/saved_ram.h"
 
 namespace teesim {
@@ -17,10 +18,11 @@ u64 at_or_never(const std::vector<u64> &cycles, u64 index) {
     return index < cycles.size() ? cycles[index] : never;
 }
 
-// The stub that restores a hart cannot give it a reservation, nor load anything under MPRV.
+// The stub that restores a hart cannot give it a reservation, nor load anything under MPRV or
+// with another tweak.
 bool can_be_restored(const Hart &hart) {
     return !hart.core.waiting && !hart.core.holds_reservation() &&
-           hart.data_context == hart.fetch_context;
+           hart.data_context == hart.fetch_context && !hart.protection.overrides_tweaks();
 }
 
 } // namespace
@@ -52,6 +54,7 @@ void Handovers::save(Hart &hart, const Board &board, const Totals &now) {
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     std::filesystem::create_directory(folder);
     save_image(folder / "ram", hart.ram);
+    transfer_protection(folder, Archive::Save, {&hart.protection});
     hart.settle_counters();
     states.push_back({{"registers", counters(hart.core.registers())},
                       {"alarm", json(board.alarm(hart.id))},

@@ -1,7 +1,8 @@
 // Saves a machine of one hart ahead of each of the windows that settings.handover lists.
 //
-// Window N goes into the folder window.N: `ram` as its warm-up begins, and `state.json` as it ends.
-// RAM may be large, so the run waits for the harness to ask for a window, by making its folder.
+// Window N goes into the folder window.N: `ram` and `protection` as its warm-up begins, and
+// `state.json` as it ends. RAM may be large, so the run waits for the harness to ask for a window,
+// by making its folder.
 #pragma once
 
 #include "sim/common/json.h"

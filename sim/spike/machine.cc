@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "models/support/plugins.h"
+#include "sim/common/saved_machine.h"
 #include "sim/spike/recorders/profiling.h"
 #include "sim/spike/replay_engine.h"
 
@@ -23,12 +24,13 @@ u64 limit_or_never(u64 limit) { return limit ? limit : Harts::never; }
 Machine::Machine(const Settings &settings)
     : ram({settings.boot.ram_base, settings.boot.ram_size}), console(settings),
       board(settings, ram, console), shared(settings), harts(settings, board, ram, shared),
-      peripherals(settings, board, harts, shared), checker(settings, ram, harts),
+      peripherals(settings, board, harts, shared), checker(settings, ram.as_seen()),
       measurement(
           settings, [this] { return totals(); }, ram.as_seen()),
       replay(settings), handovers(settings), htif(settings, ram.as_seen(), console),
-      injector(settings, harts.current->hart, peripherals, shared.encryption.get()),
-      idle_watch(settings.limit.idle), alarms(settings.boot.built_in_host),
+      injector(settings, memory_under_attack(), harts.current->hart.protection,
+               std::bind_front(&Peripherals::admits, &peripherals), shared.encryption.get()),
+      idle_watch(settings.limit.idle), alarms(measurement.alarms, settings.boot.built_in_host),
       instruction_limit(limit_or_never(settings.limit.instructions)),
       cycle_limit(limit_or_never(settings.limit.seconds)), has_our_monitor(settings.boot.enclaves) {
     if (shared.encryption && harts.tags && settings.rvas.enabled)
@@ -41,9 +43,12 @@ Machine::Machine(const Settings &settings)
         if (!has_our_monitor || !harts.current->hart.in_monitor())
             panic_watch.see(character);
     };
+    checker.on_violation = [this] { harts.current->hart.interrupt_engine(); };
+    transfer_protection(".", Archive::Restore, protections());
     for (HartSlot &slot : harts.slots) {
         Hart &hart = slot.hart;
         measurement.activities.add_hart(hart.clock, hart.owners);
+        checker.add_hart(checked_harts.emplace_back(hart, checker));
         hart.core.pc = settings.boot.entry;
         hart.core.x[a0] = hart.id;
         hart.core.x[a1] = settings.boot.device_tree;
@@ -58,6 +63,38 @@ Machine::Machine(const Settings &settings)
         if (replay.wanted())
             slot.engine = std::make_unique<ReplayEngine>(hart, replay);
     }
+}
+
+GuestMemory Machine::memory_under_attack() {
+    GuestMemory memory = ram.as_seen();
+    memory.write = [this](u64 address, u64 word) {
+        ram.write(address, word);
+        harts.slots[0].hart.on_store({address, sizeof word}); // it may have been translated as code
+    };
+    return memory;
+}
+
+std::vector<ProtectionStack *> Machine::protections() {
+    std::vector<ProtectionStack *> stacks;
+    for (HartSlot &slot : harts.slots)
+        stacks.push_back(&slot.hart.protection);
+    return stacks;
+}
+
+// A hart that sleeps is saved as woken, which a wfi allows.
+void Machine::save() {
+    SavedState state;
+    Hart *latest = &harts.current->hart;
+    for (HartSlot &slot : harts.slots) {
+        Hart &hart = slot.hart;
+        state.harts.push_back({hart.core.registers(), hart.instructions, hart.owners.domain});
+        latest = hart.clock.now() > latest->clock.now() ? &hart : latest;
+    }
+    latest->settle_timer();
+    state.cycle = latest->clock.now();
+    state.device_stores = board.restoring_stores();
+    state.transfer_with(Archive::Save, measurement, checker, console, htif);
+    transfer_protection(".", Archive::Save, protections());
 }
 
 std::string Machine::run() {

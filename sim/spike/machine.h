@@ -6,17 +6,18 @@
 //   libriscv/   Spike itself, behind an interface of our own
 //   hart/       one Spike core joined to the models
 //   engines/    what runs a hart's instructions: the reference engine, and the fast one
-//   devices/    RAM, the devices that use DMA, and an audit's fault injector
-//   checker/    the isolation checker
+//   devices/    RAM, and the devices that use DMA
 //   recorders/  traces of an enclave's regions, and what feeds a profile
 #pragma once
 
 #include "sim/common/htif.h"
+#include "sim/common/injector/injector.h"
+#include "sim/common/kernel_watches.h"
 #include "sim/common/measurement.h"
 #include "sim/common/replay.h"
-#include "sim/spike/checker/checker.h"
-#include "sim/spike/devices/injector.h"
+#include "sim/spike/devices/peripherals.h"
 #include "sim/spike/handovers.h"
+#include "sim/spike/hart/checked_hart.h"
 #include "sim/spike/harts.h"
 #include "sim/spike/recorders/accesses.h"
 
@@ -30,6 +31,7 @@ public:
     // replayed, htif-block, or the key of a limit.
     std::string run();
     Totals totals() const;
+    void save(); // all but RAM, as sim/common/saved_machine.h describes
     // No hart's time goes back, and neither does this.
     u64 now() const { return std::max(latest_event, harts.current->hart.clock.now()); }
 
@@ -46,6 +48,8 @@ public:
     std::optional<u64> exit_code;
 
 private:
+    GuestMemory memory_under_attack();
+    std::vector<ProtectionStack *> protections();
     bool begin_turn();
     const char *take_turn(HartSlot &slot);
     void run_to_deadline(HartSlot &slot);
@@ -55,6 +59,7 @@ private:
     const char *ending(HartSlot &slot);
     u64 next_deadline(const HartSlot &slot) const;
 
+    std::deque<CheckedHart> checked_harts;
     Handovers handovers;
     Htif htif;
     Injector injector;

@@ -41,9 +41,10 @@ int main() try {
     static Machine *const machine = build_machine(settings);
     const Range ram = machine->ram.range;
     load_files(settings, ram, machine->ram.at(ram.base));
-    restore_ram(machine->ram);
     report_on(*machine, run(*machine));
     save_ram(settings, machine->ram);
+    if (settings.saved.machine)
+        machine->save();
     if (!machine->exit_code)
         dump_files(settings, ram, machine->ram.at(ram.base));
     if (std::fflush(stdout) != 0 || std::ferror(stdout))

@@ -6,16 +6,13 @@ namespace teesim {
 void Machine::note_mark(Hart &hart, i32 kind) {
     const u64 *x = hart.core.x;
     latest_event = now();
-    const Mark mark{kind, x[a0], x[a1], hart.in_monitor()};
+    constexpr unsigned mark_length = 4;
+    const Mark mark{kind, x[a0], x[a1], hart.in_monitor(), x[a2], hart.core.pc - mark_length};
     measurement.note_mark(mark, hart.id, hart.clock.now(), now());
     if (kind == MARK_PHASE) {
         hart.announce({Event::Phase, x[a0], x[a1]});
-        if (x[a1] >= PHASE_DESTROY)
-            alarms.note(x[a0], false);
     } else if (mark.changes_domain()) {
         hart.enter_domain(x[a0]);
-    } else if (kind == MARK_ALARM) {
-        alarms.note(x[a0], x[a1] != 0);
     } else if (kind == MARK_EXIT) {
         hart.exits.note_mark(x[a0], hart.clock.now());
     } else if (kind == MARK_HYPERVISOR && hart.in_monitor()) {
@@ -30,7 +27,7 @@ void Machine::note_mark(Hart &hart, i32 kind) {
             ram.release_if_zero({x[a0], x[a1]});
     }
     if (hart.in_monitor())
-        checker.note_mark(hart, kind);
+        checker.note_mark(hart.id, mark);
 }
 
 void Machine::follow_measurement() {

@@ -31,46 +31,19 @@ Json accesses(const AccessRecorder &recorder) {
     });
 }
 
-Json tlb_entry(const HeldEntry &held) {
-    const TlbEntry &entry = held.entry;
-    return object({{"tlb", word(held.tlb)},
-                   {"page", json(entry.page.base)},
-                   {"size", json(entry.page.size)},
-                   {"frame", json(entry.frame)},
-                   {"rights", entry.rights ? json(*entry.rights) : "null"}});
-}
-
-Json violation(const Violation &found, const Checker &checker) {
-    const auto named = [&checker](Domain domain) {
-        return counters({{"id", domain.id}, {"ended", checker.has_ended(domain)}});
-    };
-    return object({{"kind", word(found.kind)},
-                   {"hart", json(found.hart)},
-                   {"pc", json(found.pc)},
-                   {"address", json(found.address)},
-                   {"subject", word(found.subject)},
-                   {"rights", json(found.rights)},
-                   {"share", json(found.share)},
-                   {"domain", named(found.domain)},
-                   {"owner", named(found.owner)},
-                   {"entry", found.allowed_by ? tlb_entry(*found.allowed_by) : "null"}});
-}
-
 } // namespace
 
 void write_report(std::ostream &out, Machine &machine, const std::string &ending) {
     Hart &hart = machine.harts.current->hart;
     hart.settle_counters();
     const auto &traps = hart.trap_row;
-    const Checker &checker = machine.checker;
     const std::optional<u64> storage_bits = hart.protection.storage_bits();
     const Encryption *encryption = machine.shared.encryption.get();
     Members members = machine.measurement.report(machine.now());
+    members.merge(machine.checker.members());
     members.insert({
         {"ending", word(ending)},
         {"exit_code", machine.exit_code ? json(*machine.exit_code) : "null"},
-        {"checker", word(checker.active() ? "active" : "inactive")},
-        {"violation", checker.violation ? violation(*checker.violation, checker) : "null"},
         {"last_trap",
          counters({{"cause", traps.first.cause}, {"value", traps.first.value}, {"pc", traps.pc}})},
         {"storage_bits", storage_bits ? json(*storage_bits) : "null"},

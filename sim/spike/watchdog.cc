@@ -13,13 +13,6 @@ u64 hash(const void *bytes, u64 size) {
 
 } // namespace
 
-void Alarms::note(u64 enclave, bool is_set) {
-    if (is_set)
-        set.insert(enclave);
-    else
-        set.erase(enclave);
-}
-
 bool Alarms::may_interrupt(const Hart &hart) const {
     return any_set() || (!all_are_marked && hart.core.timer_enabled() &&
                          hart.timer_due().value_or(0) > hart.clock.now());

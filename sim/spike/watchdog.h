@@ -3,7 +3,6 @@
 
 #include <set>
 
-#include "sim/common/console.h"
 #include "sim/spike/hart/hart.h"
 
 namespace teesim {
@@ -15,15 +14,15 @@ u64 hash_memory(const Hart &hart); // that is in its data cache
 // its programs' timers. Of any other software, a hart's timer is all that is known.
 class Alarms {
 public:
-    explicit Alarms(bool all_are_marked) : all_are_marked(all_are_marked) {}
+    Alarms(const std::set<u16> &marked, bool all_are_marked)
+        : marked(marked), all_are_marked(all_are_marked) {}
 
-    void note(u64 enclave, bool is_set);
-    bool any_set() const { return !set.empty(); }
+    bool any_set() const { return !marked.empty(); }
     bool may_interrupt(const Hart &hart) const;
 
 private:
+    const std::set<u16> &marked;
     bool all_are_marked;
-    std::set<u16> set;
 };
 
 // For a hart that spins. A few times in each `patience` it notes the registers and the memory in
@@ -63,40 +62,6 @@ private:
     unsigned idle_probes = 0;
     u64 misses = 0;
     std::optional<u64> left_monitor_at; // in instructions, if the last look was below it
-};
-
-// Notices a kernel that has nothing to do but take its ticks, as at a prompt that nobody answers.
-class IdleWatch {
-public:
-    // With a patience of 0 it never does.
-    explicit IdleWatch(u64 patience) : patience(patience) {}
-
-    // `busy` is the cycles so far outside wfi, and `printed` the characters.
-    bool finds_idle(u64 now, u64 busy, u64 printed) {
-        if (printed != quiet.printed || busy - quiet.busy > patience / 100)
-            quiet = {now, busy, printed};
-        return patience && excess(now, quiet.since) >= patience;
-    }
-
-private:
-    u64 patience;
-    struct {
-        u64 since = 0, busy = 0, printed = 0;
-    } quiet;
-};
-
-// Notices the last line of Linux's panic, after which the kernel only counts time for ever.
-class PanicWatch {
-public:
-    void see(char character) {
-        ended |= last_line.seen() && character == '\n';
-        last_line.see(character);
-    }
-    bool finds_panic() const { return ended; }
-
-private:
-    TextWatch last_line{"---[ end Kernel panic - not syncing"};
-    bool ended = false;
 };
 
 } // namespace teesim

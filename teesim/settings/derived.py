@@ -33,6 +33,7 @@ FOR_MACHINE: dict[str, tuple[Kind, str]] = {
     "dump.sizes": (Numbers(), "The bytes of each"),
     "saved.address": (_NUMBER, "Where the RAM to write to the file `saved` begins"),
     "saved.size": (_NUMBER, "Its bytes; 0 for no such file"),
+    "saved.machine": (Switch(), "Write the rest of the machine too, for another back end"),
     "handover.saves": (Numbers(), "When to save the machine for each window, in cycles awake"),
     "handover.begins": (Numbers(), "When each window begins"),
     "handover.ends": (Numbers(), "When each ends"),

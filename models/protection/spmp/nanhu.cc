@@ -75,6 +75,8 @@ public:
         }
     }
 
+    void transfer(Archive &archive) override { archive(bank, on); }
+
     u64 storage_bits() const override { return bank.size() * bank.bits_per_entry() + 1; }
 
 private:

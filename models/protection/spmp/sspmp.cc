@@ -94,6 +94,8 @@ public:
         }
     }
 
+    void transfer(Archive &archive) override { archive(pmp, spmp, siselect, miselect); }
+
     // Any entry of the pool may be delegated, so each has U, SHARED and a bit of spmpen.
     u64 storage_bits() const override {
         return added * pmp.bits_per_entry() + 3 * pool + pmpnum_bits + u64{2} * select_bits;

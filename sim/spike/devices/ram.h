@@ -8,11 +8,6 @@
 
 namespace teesim {
 
-// `size` is not 0.
-inline bool all_zero(const u8 *bytes, u64 size) {
-    return *bytes == 0 && std::memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
 class Ram {
 public:
     explicit Ram(Range range) : range(range), bytes(range.size) {}
@@ -30,7 +25,8 @@ public:
     void write(u64 address, u64 value) { std::memcpy(at(address), &value, sizeof value); }
     GuestMemory as_seen() {
         return {range, [this](Range span, void *to) { std::memcpy(to, at(span.base), span.size); },
-                [this](u64 address, u64 word) { write(address, word); }};
+                [this](u64 address, u64 word) { write(address, word); },
+                [this](u64 address) { return at(address); }};
     }
 
     // Hands `span` back to the host if it is whole pages of zeroes, as which it will still read.

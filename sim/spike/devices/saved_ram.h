@@ -45,12 +45,4 @@ inline void save_ram(const Settings &settings, const Ram &ram) {
     file.flush();
 }
 
-inline void restore_ram(Ram &ram) {
-    std::ifstream file("restored", std::ios::binary);
-    for (u64 address; file.read(reinterpret_cast<char *>(&address), sizeof address);)
-        if (!ram.range.covers({address, page_size}) ||
-            !file.read(reinterpret_cast<char *>(ram.at(address)), page_size))
-            throw std::runtime_error("the saved machine is damaged; delete it from the cache");
-}
-
 } // namespace teesim

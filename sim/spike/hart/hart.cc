@@ -1,6 +1,6 @@
 #include "sim/spike/hart/hart.h"
 
-#include "sim/spike/checker/checker.h"
+#include "sim/common/checker/checker.h"
 
 namespace teesim {
 
@@ -107,13 +107,13 @@ std::variant<u64, Trap> Hart::access(Range bytes, Access kind, const Context &co
 }
 
 void Hart::witness(const Context &context, Access access, u64 address, Range physical) {
-    if (checker && !in_monitor() && !checker->allows(*this, access, physical))
-        checker->note_trespass(*this, context, access, address, physical);
+    if (checker && !in_monitor() && !checker->allows(id, access, physical))
+        checker->report(id, checker->trespass_of(id, context, access, address, physical));
 }
 
 bool Hart::may_skip_witness(const Context &context, Access access, u64 physical) const {
     return !checker || is_monitors(context) ||
-           checker->allows(*this, access, Range::around(physical, page_shift));
+           checker->allows(id, access, Range::around(physical, page_shift));
 }
 
 std::optional<Trap> Hart::execute(const Step &step) {

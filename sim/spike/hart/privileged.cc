@@ -1,6 +1,6 @@
 // The part of Hart that runs with the pipeline drained: system instructions, traps, changes of
 // context, and the counters and the timer.
-#include "sim/spike/checker/checker.h"
+#include "sim/common/checker/checker.h"
 #include "sim/spike/hart/hart.h"
 
 namespace teesim {
@@ -169,9 +169,9 @@ void Hart::refresh_context() {
     if (pmp_stale && data_context.privilege != Privilege::Machine)
         reload_pmp();
     if (checker && in_monitor() && !was_in_monitor)
-        checker->note_trap(*this);
+        checker->note_trap(id);
     else if (checker && !in_monitor() && was_in_monitor)
-        checker->note_return(*this);
+        checker->note_return(id);
 }
 
 void Hart::settle_counters(u64 inhibit) {

@@ -55,6 +55,28 @@ void Board::set_interrupt(unsigned number, bool raised) {
     devices->plic->set_interrupt_level(number, raised);
 }
 
+std::vector<std::pair<u64, u64>> Board::restoring_stores() const {
+    const ns16550_t &uart = *devices->uart;
+    std::vector<std::pair<u64, u64>> stores{
+        {NS16550_BASE + 1, uart.ier}, {NS16550_BASE + 3, uart.lcr}, {NS16550_BASE + 4, uart.mcr}};
+    const auto keep = [&](u64 address, unsigned size) {
+        u64 value = 0;
+        devices->bus.load(address, size, reinterpret_cast<u8 *>(&value));
+        stores.emplace_back(address, value);
+    };
+    keep(CLINT_BASE + 0xbff8, sizeof(u64));                            // mtime
+    keep(PLIC_BASE + NS16550_INTERRUPT_ID * sizeof(u32), sizeof(u32)); // the UART's priority
+    for (u64 hart = 0; hart < devices->harts.size(); ++hart) {
+        keep(CLINT_BASE + hart * sizeof(u32), sizeof(u32));          // msip
+        keep(CLINT_BASE + 0x4000 + hart * sizeof(u64), sizeof(u64)); // mtimecmp
+        for (const u64 context : {2 * hart, 2 * hart + 1}) {
+            keep(PLIC_BASE + 0x2000 + context * 0x80, sizeof(u32));        // enables
+            keep(PLIC_BASE + 0x200000 + context * page_size, sizeof(u32)); // threshold
+        }
+    }
+    return stores;
+}
+
 } // namespace teesim
 
 void canonical_terminal_t::write(char character) { teesim::uart_console->print(character); }

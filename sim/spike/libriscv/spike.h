@@ -43,6 +43,8 @@ public:
     std::optional<u64> power_off_code() const;
     void attach(u64 base, Device &device);
     void set_interrupt(unsigned number, bool raised); // at the PLIC
+    // The addresses and values that would set a new CLINT, PLIC and UART as these are.
+    std::vector<std::pair<u64, u64>> restoring_stores() const;
 
     struct Devices;
     const std::unique_ptr<Devices> devices;

@@ -45,7 +45,7 @@ def _build_model(name: str) -> Artefact:
 
 def build_simulator(name: str) -> Artefact:
     model = _build_model(name)
-    files = [each for each in sources(native.COMMON, "sim/rtl/*.cc") if each != _ADAPTER]
+    files = [each for each in sources("sim/common/*.cc", "sim/rtl/*.cc") if each != _ADAPTER]
     bench = native.unit("bench", files, *native.CPP20, "-O2")
     return native.link("test bench", [bench], [str(model.path), "-pthread"], "")
 

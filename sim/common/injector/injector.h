@@ -3,8 +3,7 @@
 
 #include <optional>
 
-#include "sim/spike/devices/dram_probe.h"
-#include "sim/spike/devices/peripherals.h"
+#include "sim/common/injector/dram_probe.h"
 
 struct injection;
 
@@ -12,9 +11,11 @@ namespace teesim {
 
 class Injector {
 public:
-    // The mechanisms of `hart` stand for the machine's.
-    Injector(const Settings &settings, Hart &hart, const Peripherals &peripherals,
-             const Encryption *encryption);
+    using AdmitsDma = std::function<bool(Range, Access)>;
+
+    // One hart's `protection` stands for the machine's.
+    Injector(const Settings &settings, const GuestMemory &ram, const ProtectionStack &protection,
+             AdmitsDma admits_dma, const Encryption *encryption);
 
     // Answers the guest's command, if there is one.
     void serve();
@@ -25,8 +26,8 @@ private:
     std::optional<u64> carry_out(const injection &order);
     std::optional<u64> find(Range span, u64 value) const;
 
-    Hart &hart;
-    const Peripherals &peripherals;
+    const GuestMemory ram;
+    const AdmitsDma admits_dma;
     std::optional<DramProbe> probe; // only in an audit
 };
 

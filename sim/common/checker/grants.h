@@ -1,8 +1,8 @@
 // What a hart's TLBs would let it reach.
 #pragma once
 
-#include "sim/spike/checker/ownership.h"
-#include "sim/spike/hart/hart.h"
+#include "sim/common/checker/hart_view.h"
+#include "sim/common/checker/ownership.h"
 
 namespace teesim {
 
@@ -11,6 +11,7 @@ std::optional<HeldEntry> entry_behind(const Mmu &mmu, const Context &context, Ac
                                       u64 address, u64 physical);
 
 // An entry through which `domain` would get at memory that is not its own, or exceed a share.
-std::optional<Violation> find_foreign_grant(const Hart &hart, Domain domain, Ownership &ownership);
+std::optional<Violation> find_foreign_grant(const HartView &hart, Domain domain,
+                                            Ownership &ownership);
 
 } // namespace teesim

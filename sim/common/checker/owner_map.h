@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "sim/spike/checker/violation.h"
+#include "sim/common/checker/violation.h"
 
 namespace teesim {
 
@@ -63,6 +63,8 @@ public:
         for (u64 block = first; block <= std::min(last, first + recent.size()); ++block)
             recent[block % recent.size()] = {};
     }
+
+    void transfer(auto &archive) { archive(starts); }
 
 private:
     static constexpr unsigned block_shift = 21;

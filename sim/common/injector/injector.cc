@@ -1,4 +1,4 @@
-#include "sim/spike/devices/injector.h"
+#include "sim/common/injector/injector.h"
 
 #include "firmware/include/teesim/injector.h"
 
@@ -8,46 +8,46 @@ namespace {
 
 constexpr u64 word_size = sizeof(u64);
 
-Range mailbox_in(const Ram &ram, const Settings &settings) {
+Range mailbox_in(const GuestMemory &ram, const Settings &settings) {
     const Range named{settings.boot.injector, sizeof(injection)};
     return ram.range.covers(named) ? named : Range{0, 0};
 }
 
 } // namespace
 
-Injector::Injector(const Settings &settings, Hart &hart, const Peripherals &peripherals,
+Injector::Injector(const Settings &settings, const GuestMemory &ram,
+                   const ProtectionStack &protection, AdmitsDma admits_dma,
                    const Encryption *encryption)
-    : mailbox(mailbox_in(hart.ram, settings)), hart(hart), peripherals(peripherals) {
+    : mailbox(mailbox_in(ram, settings)), ram(ram), admits_dma(std::move(admits_dma)) {
     if (mailbox.size)
-        probe.emplace(settings, hart, encryption);
+        probe.emplace(settings, ram, protection, encryption);
 }
 
 void Injector::serve() {
-    const injection order = mailbox.size ? hart.ram.read<injection>(mailbox.base) : injection{};
+    const injection order = mailbox.size ? ram.read<injection>(mailbox.base) : injection{};
     if (!order.command)
         return;
     const std::optional<u64> answer = carry_out(order);
-    hart.ram.write(mailbox.base + offsetof(injection, value), answer.value_or(0));
-    hart.ram.write(mailbox.base + offsetof(injection, refused), !answer);
-    hart.ram.write(mailbox.base + offsetof(injection, command), 0);
+    ram.write(mailbox.base + offsetof(injection, value), answer.value_or(0));
+    ram.write(mailbox.base + offsetof(injection, refused), !answer);
+    ram.write(mailbox.base + offsetof(injection, command), 0);
 }
 
 std::optional<u64> Injector::carry_out(const injection &order) {
     const u64 address = order.address, page = Range::around(address, page_shift).base;
-    if (!probe || address % word_size || !hart.ram.range.holds(address))
+    if (!probe || address % word_size || !ram.range.holds(address))
         return std::nullopt;
     switch (order.command) {
-    case INJECT_PEEK: return hart.ram.read<u64>(address);
+    case INJECT_PEEK: return ram.read<u64>(address);
     case INJECT_FIND: return find({address, order.size}, order.value);
     case INJECT_DMA_READ:
-        if (!peripherals.admits({address, word_size}, Access::Load))
+        if (!admits_dma({address, word_size}, Access::Load))
             return std::nullopt;
-        return hart.ram.read<u64>(address);
+        return ram.read<u64>(address);
     case INJECT_DMA_WRITE:
-        if (!peripherals.admits({address, word_size}, Access::Store))
+        if (!admits_dma({address, word_size}, Access::Store))
             return std::nullopt;
-        hart.ram.write(address, order.value);
-        hart.on_store({address, word_size}); // it may have been translated as code
+        ram.write(address, order.value);
         return 0;
     case INJECT_DRAM_READ: return probe->read(address);
     case INJECT_DRAM_FLIP: probe->flip(address, order.value); return 0;
@@ -62,8 +62,8 @@ std::optional<u64> Injector::carry_out(const injection &order) {
 }
 
 std::optional<u64> Injector::find(Range span, u64 value) const {
-    for (u64 at = span.base; span.holds(at) && hart.ram.range.holds(at); at += word_size)
-        if (hart.ram.read<u64>(at) == value)
+    for (u64 at = span.base; span.holds(at) && ram.range.holds(at); at += word_size)
+        if (ram.read<u64>(at) == value)
             return at;
     return std::nullopt;
 }

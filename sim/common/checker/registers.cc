@@ -1,6 +1,4 @@
-#include "sim/spike/checker/registers.h"
-
-#include "sim/spike/hart/hart.h"
+#include "sim/common/checker/registers.h"
 
 namespace teesim {
 
@@ -30,22 +28,24 @@ std::string name_of(unsigned index) {
     return (index < RegisterFile::first_fp ? "x" : "f") + std::to_string(index % 32);
 }
 
-bool is_argument(unsigned index) { return index >= a0 && index <= a7; }
-bool is_result(unsigned index) { return index == a0 || index == a1; }
+constexpr unsigned first_temporary = 5, first_argument = 10;
+
+bool is_argument(unsigned index) { return index - first_argument < 8; }
+bool is_result(unsigned index) { return index - first_argument < 2; }
 bool is_blank(u64 value) { return value == 0 || value == single_precision_zero; }
 
 // A monitor may give every new thread the same stack pointer, say. It has no cause to set the rest.
 bool monitor_may_choose(unsigned index) {
-    return index < t0 || is_argument(index) || index >= RegisterFile::fcsr;
+    return index < first_temporary || is_argument(index) || index >= RegisterFile::fcsr;
 }
 
 // A domain that stays in user mode sees no supervisor CSR, and cannot switch floating point on.
 // A guest has other CSRs in their place.
-unsigned count_visible(const Hart &hart) {
+unsigned count_visible(const HartView &hart) {
     if (stays_in_user_mode(hart))
-        return hart.core.csr(sstatus) & status_fs ? RegisterFile::first_supervisor
-                                                  : RegisterFile::first_fp;
-    return hart.fetch_context.virtualised ? RegisterFile::first_supervisor : RegisterFile::count;
+        return hart.csr(sstatus) & status_fs ? RegisterFile::first_supervisor
+                                             : RegisterFile::first_fp;
+    return hart.fetch_context().virtualised ? RegisterFile::first_supervisor : RegisterFile::count;
 }
 
 // How many of the values that a thread was parked with are back, less those that are not.
@@ -59,29 +59,27 @@ int likeness(const RegisterFile &parked, const RegisterFile &now) {
 
 } // namespace
 
-bool stays_in_user_mode(const Hart &hart) {
-    const Context &context = hart.fetch_context;
+bool stays_in_user_mode(const HartView &hart) {
+    const Context context = hart.fetch_context();
     return context.privilege == Privilege::User &&
-           (!hart.core.csr(medeleg) || (hart.has_hypervisor && !context.virtualised));
+           (!hart.csr(medeleg) || (hart.has_hypervisor() && !context.virtualised));
 }
 
-void RegisterFile::read(const Core &core) {
-    std::copy_n(core.x, first_fp, values.begin());
-    for (unsigned index = first_fp; index < fcsr; ++index)
-        values[index] = core.f[2 * (index - first_fp)];
+void RegisterFile::read(const HartView &hart) {
+    hart.read_registers(std::span(values).first<fcsr>());
     for (unsigned index = fcsr; index < count; ++index)
-        values[index] = core.csr(csrs[index - fcsr].number);
+        values[index] = hart.csr(csrs[index - fcsr].number);
 }
 
 std::optional<Violation> RegisterWatch::note_switch(const RegisterFile &left, Domain next,
-                                                    const Hart &hart) {
+                                                    const HartView &hart) {
     Files &leavers = parked[left.domain.id];
     if (leavers.size() == most_parked)
         leavers.pop_front();
     leavers.push_back(left);
 
     RegisterFile now{next};
-    now.read(hart.core);
+    now.read(hart);
     Files &own = parked[next.id];
     const auto resumed =
         std::ranges::max_element(own, {}, [&now](const auto &file) { return likeness(file, now); });

@@ -1,16 +1,18 @@
-// DRAM as a physical attacker has it. Ram holds what harts see, so a line is first written back
-// through the engine, and after a change is read through it again.
+// DRAM as a physical attacker has it. GuestMemory holds what harts see, so a line is first written
+// back through the engine, and after a change is read through it again.
 #pragma once
 
 #include "models/memory/encryption/encryption.h"
-#include "sim/spike/hart/hart.h"
+#include "models/protection/stack.h"
+#include "sim/common/guest_memory.h"
 
 namespace teesim {
 
 class DramProbe {
 public:
-    // `hart` has tweak tags, and `encryption` is null without an engine.
-    DramProbe(const Settings &settings, Hart &hart, const Encryption *encryption);
+    // `protection` has tweak tags, and `encryption` is null without an engine.
+    DramProbe(const Settings &settings, GuestMemory ram, const ProtectionStack &protection,
+              const Encryption *encryption);
     DramProbe(const DramProbe &) = delete;
 
     // Of the aligned word at an address.
@@ -38,7 +40,8 @@ private:
     void reload(u64 line);
     void mark_tampered(u64 line);
 
-    Hart &hart;
+    const GuestMemory ram;
+    const ProtectionStack &protection;
     TweakTags &tags;
     const Encryption *encryption;
     const u64 line_size;

@@ -1,4 +1,4 @@
-#include "sim/spike/devices/dram_probe.h"
+#include "sim/common/injector/dram_probe.h"
 
 namespace teesim {
 
@@ -8,8 +8,9 @@ unsigned shift_in_block(u64 address) { return address % sizeof(u128) * 8; }
 
 } // namespace
 
-DramProbe::DramProbe(const Settings &settings, Hart &hart, const Encryption *encryption)
-    : hart(hart), tags(*hart.protection.tags), encryption(encryption),
+DramProbe::DramProbe(const Settings &settings, GuestMemory ram, const ProtectionStack &protection,
+                     const Encryption *encryption)
+    : ram(std::move(ram)), protection(protection), tags(*protection.tags), encryption(encryption),
       line_size(settings.cache.line),
       engine(encryption ? encryption->make_codec(settings) : nullptr) {
     tags.refetch = [this](u64 line, const Tweak &tweak) {
@@ -60,7 +61,7 @@ Codec &DramProbe::codec_for(u64 line, const Tweak &tweak) {
 DramProbe::Plaintext DramProbe::plaintext_of(u64 line) const {
     Blocks blocks(line_size / sizeof(u128));
     for (u64 address = line; address < line + line_size; address += sizeof(u64)) {
-        const u64 word = hart.protection.to_dram(address, hart.ram.read<u64>(address));
+        const u64 word = protection.to_dram(address, ram.read<u64>(address));
         blocks[(address - line) / sizeof(u128)] |= u128{word} << shift_in_block(address);
     }
     return {blocks, tags.of(line)};
@@ -82,9 +83,8 @@ bool DramProbe::fetch(u64 line, const Tweak &tweak) {
         return false;
     for (u64 address = line; address < line + line_size; address += sizeof(u64)) {
         const u64 word = (*blocks)[(address - line) / sizeof(u128)] >> shift_in_block(address);
-        hart.ram.write(address, hart.protection.from_dram(address, word));
+        ram.write(address, protection.from_dram(address, word));
     }
-    hart.on_store({line, line_size}); // it may have been translated as code
     if (tags.of(line) != tweak)
         tags.retag(line, tweak);
     clean[line] = {*blocks, tweak};

@@ -1,7 +1,7 @@
 // With whom each physical address is shared, and with what rights.
 #pragma once
 
-#include "sim/spike/checker/violation.h"
+#include "sim/common/checker/violation.h"
 
 namespace teesim {
 
@@ -22,6 +22,8 @@ public:
     bool set(const Share &share); // tells whether the grantee has lost a right
     void end(Domain grantee);
     void end(Range span);
+
+    void transfer(auto &archive) { archive(starts); }
 
 private:
     using Grantees = std::map<Domain, Rights>;

@@ -5,20 +5,18 @@
 #include <array>
 #include <deque>
 
-#include "sim/spike/checker/violation.h"
-#include "sim/spike/libriscv/spike.h"
+#include "sim/common/checker/hart_view.h"
+#include "sim/common/checker/violation.h"
 
 namespace teesim {
 
-class Hart;
-
 // Whether the running domain is in user mode, and takes no trap of its own.
-bool stays_in_user_mode(const Hart &hart);
+bool stays_in_user_mode(const HartView &hart);
 
 struct RegisterFile {
     static constexpr unsigned first_fp = 32, fcsr = 64, first_supervisor = 65, count = 71;
 
-    void read(const Core &core);
+    void read(const HartView &hart);
 
     Domain domain = domains::nobody;
     std::array<u64, count> values{};
@@ -27,7 +25,9 @@ struct RegisterFile {
 class RegisterWatch {
 public:
     // `left` is what the hart held when it last trapped into the monitor.
-    std::optional<Violation> note_switch(const RegisterFile &left, Domain next, const Hart &hart);
+    std::optional<Violation> note_switch(const RegisterFile &left, Domain next,
+                                         const HartView &hart);
+    void transfer(auto &archive) { archive(parked); }
 
 private:
     using Files = std::deque<RegisterFile>;

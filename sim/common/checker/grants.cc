@@ -1,6 +1,6 @@
-#include "sim/spike/checker/grants.h"
+#include "sim/common/checker/grants.h"
 
-#include "sim/spike/checker/registers.h"
+#include "sim/common/checker/registers.h"
 
 namespace teesim {
 
@@ -23,7 +23,7 @@ Rights held_rights(const TlbEntry &entry) {
 
 // The rest of the hardware is asked, as it would be at an access, so a mere translation grants
 // nothing that PMP still refuses.
-std::optional<Ownership::Trespass> foreign_reach(const Hart &hart, const TlbEntry &entry,
+std::optional<Ownership::Trespass> foreign_reach(const HartView &hart, const TlbEntry &entry,
                                                  Range frames, Domain domain,
                                                  Ownership &ownership) {
     const Rights held = held_rights(entry);
@@ -48,8 +48,8 @@ bool can_serve(const TlbEntry &entry, const Context &context) {
 }
 
 // Under a monitor in HS-mode, a domain that is no guest has only user mode's own pages.
-bool is_out_of_reach(const TlbEntry &entry, const Hart &hart) {
-    return hart.has_hypervisor && !hart.fetch_context.virtualised &&
+bool is_out_of_reach(const TlbEntry &entry, const HartView &hart) {
+    return hart.has_hypervisor() && !hart.fetch_context().virtualised &&
            (entry.space.virtualised || !(entry.flags & PteUser));
 }
 
@@ -67,11 +67,13 @@ std::optional<HeldEntry> entry_behind(const Mmu &mmu, const Context &context, Ac
     return found;
 }
 
-std::optional<Violation> find_foreign_grant(const Hart &hart, Domain domain, Ownership &ownership) {
+std::optional<Violation> find_foreign_grant(const HartView &hart, Domain domain,
+                                            Ownership &ownership) {
     const Mmu &mmu = hart.mmu;
+    const Context context = hart.fetch_context();
     std::optional<Violation> found;
     const auto judge = [&](const char *tlb, const TlbEntry &entry) {
-        if (found || !can_serve(entry, hart.fetch_context) || is_out_of_reach(entry, hart))
+        if (found || !can_serve(entry, context) || is_out_of_reach(entry, hart))
             return;
         const Range frames{entry.frame, entry.page.size};
         if (const auto reach = foreign_reach(hart, entry, frames, domain, ownership))

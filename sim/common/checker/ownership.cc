@@ -1,4 +1,4 @@
-#include "sim/spike/checker/ownership.h"
+#include "sim/common/checker/ownership.h"
 
 namespace teesim {
 

@@ -1,15 +1,15 @@
 // The rules by which memory changes hands, and who may touch it meanwhile.
 #pragma once
 
-#include "sim/spike/checker/owner_map.h"
-#include "sim/spike/checker/residue.h"
-#include "sim/spike/checker/share_map.h"
+#include "sim/common/checker/owner_map.h"
+#include "sim/common/checker/residue.h"
+#include "sim/common/checker/share_map.h"
 
 namespace teesim {
 
 class Ownership {
 public:
-    Ownership(const Ram &ram, unsigned harts) : residue(ram), visits(harts) {}
+    Ownership(GuestMemory ram, unsigned harts) : residue(std::move(ram)), visits(harts) {}
 
     // Where a mark was made.
     struct Site {
@@ -39,14 +39,23 @@ public:
         return owner_map.quickly_finds(domain, span) ? std::nullopt : search(domain, span, rights);
     }
 
+    void transfer(auto &archive) { archive(owner_map, shares, visits, host_uses_free); }
+
 private:
     // Memory that was assigned with data in it, which the monitor may still scrub.
     struct Unscrubbed {
+        void transfer(auto &archive) {
+            Violation &its = violation;
+            archive(range, its.kind, its.domain, its.owner, its.address, its.hart, its.pc);
+        }
+
         Range range;
         Violation violation;
     };
     // One stay of a hart in the monitor.
     struct Visit {
+        void transfer(auto &archive) { archive(offered, claimed, unscrubbed, revoked); }
+
         std::vector<Range> offered;
         std::vector<Range> claimed; // free memory that the host is yet to be shut out of
         std::vector<Unscrubbed> unscrubbed;

@@ -7,13 +7,14 @@
 #include <optional>
 #include <unistd.h>
 
-#include "sim/spike/devices/ram.h"
+#include "sim/common/guest_memory.h"
 
 namespace teesim {
 
 class Residue {
 public:
-    explicit Residue(const Ram &ram) : ram(ram), pagemap(open("/proc/self/pagemap", O_RDONLY)) {}
+    explicit Residue(GuestMemory ram)
+        : ram(std::move(ram)), pagemap(open("/proc/self/pagemap", O_RDONLY)) {}
     ~Residue() { close(pagemap); }
     Residue(const Residue &) = delete;
     Residue &operator=(const Residue &) = delete;
@@ -27,9 +28,9 @@ public:
             for (const u64 *state = states.begin(); state != states.end() && address < end;
                  ++state) {
                 const u64 size = std::min(page_size - address % page_size, end - address);
-                const u8 *start = ram.at(address);
-                if (*state & in_memory_or_swap && !all_zero(start, size))
-                    return address + (std::find_if(start, start + size, std::identity()) - start);
+                if (*state & in_memory_or_swap)
+                    if (const std::optional<u64> found = first_in_page({address, size}))
+                        return found;
                 address += size;
             }
         }
@@ -39,15 +40,23 @@ public:
 private:
     static constexpr u64 in_memory_or_swap = u64{3} << 62;
 
+    std::optional<u64> first_in_page(Range span) const {
+        std::array<u8, page_size> bytes;
+        ram.copy_out(span, bytes.data());
+        if (all_zero(bytes.data(), span.size))
+            return std::nullopt;
+        return span.base + (std::ranges::find_if(bytes, std::identity()) - bytes.begin());
+    }
+
     // Reading a page that the host has not committed would cost a fault, only to find zeroes.
     // Where Linux does not say which those are, all are read.
     void read_states(u64 address, std::array<u64, 512> &states) const {
-        const u64 page = reinterpret_cast<u64>(ram.at(address)) / page_size;
+        const u64 page = reinterpret_cast<u64>(ram.backing(address)) / page_size;
         if (pread(pagemap, states.data(), sizeof states, page * sizeof(u64)) != sizeof states)
             states.fill(in_memory_or_swap);
     }
 
-    const Ram &ram;
+    const GuestMemory ram;
     int pagemap;
 };
 

@@ -1,4 +1,4 @@
-#include "sim/spike/checker/share_map.h"
+#include "sim/common/checker/share_map.h"
 
 #include <algorithm>
 #include <utility>
