@@ -11,6 +11,7 @@ from teesim.workflows.exports import Exports
 from teesim.workflows.run import job_for, run_job
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     from pandas import DataFrame
 
     from teesim.experiments.overrides import Given
@@ -184,11 +185,30 @@ def means(table: "DataFrame") -> "DataFrame":
     return over_seeds(table)
 
 
-def report(folder: str | Path, *, bare: bool = False) -> Path:
-    """Writes the tables, figures and report in `folder` again, and gives the report's path."""
+def report(folder: str | Path, *, bare: bool = False, plot: str | Path | None = None) -> Path:
+    """Writes the tables, figures and report in `folder` again, and gives the report's path.
+
+    It draws the [plot] tables of the file `plot`, or else of the study's file as it is now.
+    """
     from teesim.workflows.report import report_again
 
-    return report_again(Path(folder), bare)
+    return report_again(Path(folder), bare, Path(plot) if plot else None)
+
+
+def plot(study: "DataFrame | str | Path", *, bare: bool = False, **keys: Any) -> "Figure":
+    """A Matplotlib figure of a study's folder, or of rows of its table. The keys are a [plot]'s:
+    `plot(table, x="enclaves", y="phases.run", series="tee")`.
+    """
+    from teesim.workflows.figures import plot_of
+
+    return plot_of(study, keys, bare)
+
+
+def figures(folder: str | Path, *, bare: bool = False) -> "dict[str, Figure]":
+    """Every figure that report() would write, as a Matplotlib figure, by the stem of its files."""
+    from teesim.workflows.figures import figures_in
+
+    return figures_in(Path(folder), bare)
 
 
 def compare(a: Result | str | Path, b: Result | str | Path) -> "DataFrame":

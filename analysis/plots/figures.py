@@ -7,7 +7,7 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 from matplotlib.artist import Artist
@@ -15,7 +15,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.patches import Patch
+from matplotlib.ticker import LogLocator, NullFormatter
 
+from teesim.analysis.plots.saving import PaperFigure
 from teesim.analysis.tables.points import is_overhead
 from teesim.analysis.tables.text import show_overhead, shown_values
 from teesim.common.text import printable
@@ -23,8 +25,13 @@ from teesim.experiments.lineup import lineup
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#F0E442", "#000000"]
+# Paul Tol's muted palette, which is as safe, for stacks and for when those run out.
+MUTED_COLOURS = [
+    *("#332288", "#88CCEE", "#44AA99", "#117733", "#999933"),
+    *("#DDCC77", "#CC6677", "#882255", "#AA4499"),
+]
 MARKERS = "osDvP*Xh"
-PAPER_WIDTH = 7  # inches, across two columns
+COLUMN_WIDTH, PAPER_WIDTH = 3.33, 7  # inches, in a paper of two columns
 LOWER_BOUND_HATCH = "///"
 MOST_GROUPS = 40
 
@@ -36,7 +43,8 @@ def colours_for(names: Sequence[str]) -> dict[str, str]:
         design = lineup().get(re.split("[ ,]", name.lower().removeprefix("tee="))[0])
         if design and design.colour and design.colour not in colours.values():
             colours[name] = design.colour
-    free = itertools.cycle([each for each in COLOURS if each not in colours.values()] or COLOURS)
+    unused = [each for each in (*COLOURS, *MUTED_COLOURS) if each not in colours.values()]
+    free = itertools.cycle(unused or COLOURS)
     return {name: colours.get(name) or next(free) for name in names}
 
 
@@ -58,7 +66,7 @@ def new_panels(
     rows = math.ceil(count / columns)
     title, note = wrapped(printable(title), 12 * width), wrapped(printable(note), 14 * width)
     margin = max(0.155 * width, 0.17 * (title.count("\n") + note.count("\n") + 2))
-    figure = Figure(figsize=(width, margin + height * rows), layout="constrained")
+    figure = PaperFigure(figsize=(width, margin + height * rows), layout="constrained")
     figure.suptitle(title, fontsize=10, parse_math=False)
     figure.supxlabel(note, fontsize=8, color="#444444", parse_math=False)
     plots = [figure.add_subplot(rows, min(count, columns), index + 1) for index in range(count)]
@@ -69,9 +77,11 @@ def new_panels(
     return figure, plots
 
 
-def label_above(plot: Axes, text: str, x: float, y: float) -> None:
+def label_above(plot: Axes, text: str, x: float, y: float | None) -> None:
+    """With no `y`, at the foot of the plot, which a logarithmic scale has though it has no zero."""
     style: dict[str, Any] = {"ha": "center", "rotation": 90, "fontsize": 7}
-    plot.annotate(text, (x, y), (0, 3), textcoords="offset points", **style)
+    coordinates = ("data", "axes fraction" if y is None else "data")
+    plot.annotate(text, (x, y or 0), (0, 3), coordinates, "offset points", **style)
 
 
 def _fit(legend: Legend) -> None:
@@ -103,50 +113,84 @@ def brief(column: str, value: float, digits: int = 9) -> str:
     return f"{rounded / 1000**power:z.9g}{['', 'k', 'M', 'G', 'T'][power]}"
 
 
-def scale_for(plot: Axes, column: str, values: pd.Series, from_zero: bool = False) -> None:
-    """Of the vertical axis: logarithmic where `values` span decades, and linear near zero."""
-    floor = 0.01 if is_overhead(column) else 1
-    if values.max() > 100 * (least := max(values.min(), floor)):
-        plot.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(least)), linscale=0.7)
-        plot.autoscale_view()
-    elif from_zero:
-        plot.axhline(0, color="black", linewidth=0.8)
-    plot.yaxis.set_major_formatter(lambda value, _: brief(column, value))
-    plot.set_ylabel(column)
+def _floor(column: str, values: pd.Series) -> float:
+    """Below this, a value is as good as zero."""
+    return 0.01 if is_overhead(column) else min(1.0, values[values > 0].min())
 
 
-def grouped_bars(
-    plot: Axes,
-    bars: pd.DataFrame,
-    hatched: str = "stopped at a limit:\na lower bound",
-    all_series: Sequence[str] = (),
-) -> pd.Series:
-    """`bars` has a group, a series, a height and a status for each. Gives their positions.
-    `all_series` keeps their colours and places the same in several panels."""
-    group_index, groups = pd.factorize(bars["group"])
-    series = pd.Index(all_series or bars["series"].unique())
-    series_index = series.get_indexer(pd.Index(bars["series"]))
-    width, colours = 0.8 / len(series), colours_for(list(map(str, series)))
-    positions = pd.Series(group_index + (series_index + 0.5) * width - 0.4, index=bars.index)
+def is_wide(column: str, values: pd.Series) -> bool:
+    """Whether they span so many decades that they need a logarithmic scale."""
+    return bool(values.max() > 100 * max(values.min(), _floor(column, values)))
+
+
+def linear_below(column: str, values: pd.Series) -> float:
+    """Where a logarithmic scale turns linear to reach zero; or 0, if it need not."""
+    floor = _floor(column, values)
+    return 0 if values.min() >= floor else float(10 ** math.floor(math.log10(floor)))
+
+
+def scale_axis(
+    plot: Axes, which: Literal["x", "y"], column: str, values: pd.Series, log: bool | None = None
+) -> None:
+    """Logarithmic if `log` says so, or by default where `values` span decades."""
+    axis, rescale = (plot.xaxis, plot.set_xscale) if which == "x" else (plot.yaxis, plot.set_yscale)
+    if not (is_wide(column, values) if log is None else log):
+        plot.locator_params(axis=which, nbins=4 if which == "x" else "auto")
+    elif linear := linear_below(column, values):
+        rescale("symlog", linthresh=linear, linscale=0.7)
+    else:
+        rescale("log")
+        axis.set_major_locator(LogLocator(subs=(1,) if is_wide(column, values) else (1, 2, 5)))
+        axis.set_minor_formatter(NullFormatter())
+    plot.autoscale_view()
+    axis.set_major_formatter(lambda value, _: brief(column, value))
+
+
+def places_of(bars: pd.DataFrame, series: Sequence[str]) -> tuple[pd.Series, float]:
+    """Where each lies across, by its group and its series, and how wide it is."""
+    within, width = pd.Index(series).get_indexer(pd.Index(bars["series"])), 0.8 / len(series)
+    places = pd.factorize(bars["group"])[0] + (within + 0.5) * width - 0.4
+    return pd.Series(places, index=bars.index), width
+
+
+def placed_bars(plot: Axes, bars: pd.DataFrame, series: Sequence[str]) -> pd.Series:
+    """`bars` has a group, one of the `series`, a height and a status for each. Gives their
+    positions."""
+    (positions, width), colours = places_of(bars, series), colours_for(list(map(str, series)))
     for position, (_, bar) in zip(positions, bars.iterrows(), strict=True):
         if pd.isna(bar["height"]):
             label = "no value" if bar["status"] in ("ok", "limit") else bar["status"]
-            label_above(plot, label, position, 0)
+            label_above(plot, label, position, None)
             continue
         hatch = LOWER_BOUND_HATCH if bar["status"] == "limit" else None
         colour = colours[str(bar["series"])]
         plot.bar(position, bar["height"], width, color=colour, hatch=hatch, edgecolor="white")
-    crowded = len(groups) * max(map(len, groups)) > 110
-    slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if crowded else {}
-    plot.set_xticks(range(len(groups)), list(groups), parse_math=False, **slant)
+    groups = list(bars["group"].unique())
+    plot.set_xticks(range(len(groups)), groups, parse_math=False)
     plot.set_xlim(-0.5, len(groups) - 0.5)
+    return positions
 
+
+def bar_keys(bars: pd.DataFrame, series: Sequence[str], hatched: str = "") -> list[Patch]:
+    colours = colours_for(list(map(str, series)))
     keys = [Patch(color=colour, label=name) for name, colour in colours.items() if name]
     if (bars["status"] == "limit").any():
         keys.append(
             Patch(facecolor="#888888", edgecolor="white", hatch=LOWER_BOUND_HATCH, label=hatched)
         )
-    if keys:
+    return keys
+
+
+def grouped_bars(
+    plot: Axes, bars: pd.DataFrame, hatched: str = "stopped at a limit:\na lower bound"
+) -> pd.Series:
+    """As placed_bars(), with a legend of their own."""
+    series, groups = list(bars["series"].unique()), bars["group"].unique()
+    positions = placed_bars(plot, bars, series)
+    if len(groups) * max(map(len, groups)) > 110:
+        for label in plot.get_xticklabels():
+            label.set(rotation=40, ha="right")
+    if keys := bar_keys(bars, series, hatched):
         side_legend(plot, keys)
     return positions
 

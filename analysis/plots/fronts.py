@@ -15,7 +15,7 @@ from teesim.analysis.plots.figures import (
     colours_for,
     legend_beside,
     new_panels,
-    scale_for,
+    scale_axis,
 )
 from teesim.analysis.tables.front import front_of
 from teesim.experiments.goals import Goal
@@ -43,12 +43,12 @@ def _scatter(plot: Axes, rows: pd.DataFrame, goal: Goal, x: str, y: str) -> None
     for number, point in best.drop_duplicates([x, y]).head(MOST_NUMBERED).iterrows():
         place = (point[x], point[y])
         plot.annotate(str(number), place, (-3, -7), textcoords="offset points", size=6, ha="right")
-    scale_for(plot, y, rows[y])
+    scale_axis(plot, "y", y, rows[y])
     if x != _ORDER:
         plot.xaxis.set_major_formatter(lambda value, _: brief(x, value))
     plot.locator_params(axis="x", nbins=5)
     plot.tick_params(labelsize=8)
-    plot.set_xlabel(x)
+    plot.set(xlabel=x, ylabel=y)
 
 
 def front_figure(rows: pd.DataFrame, goal: Goal, title: str, note: str) -> Figure:

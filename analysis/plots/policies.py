@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from teesim.analysis.plots import charts
+from teesim.analysis.plots.drawing import draw
 from teesim.analysis.plots.figures import (
     COLOURS,
     MARKERS,
@@ -19,7 +19,8 @@ from teesim.analysis.plots.figures import (
     overhead_bars,
     side_legend,
 )
-from teesim.analysis.tables.points import axes_of
+from teesim.analysis.tables.points import ONE_PLACEMENT, axes_of, rests_on_one_placement
+from teesim.experiments.plots import Plot
 
 POLICY, ENTRIES = "lpmp.policy", "pmp.entries"
 FAULTS, OPTIMUM = "lpmp.faults", "lpmp.optimal_faults"
@@ -55,7 +56,7 @@ def caveats(points: pd.DataFrame) -> str:
     text = "The optimum is of policies that load only what misses; one that prefetches may beat it."
     if _outdoes_by_fallback(points).any():
         text += " * Stuck instructions made LPMP use NAPOT entries, so that more regions fitted."
-    return text
+    return text + f" {ONE_PLACEMENT}" * bool(rests_on_one_placement(points).any())
 
 
 def _finished(points: pd.DataFrame, column: str) -> pd.Series:
@@ -150,7 +151,7 @@ def sweep_figure(table: pd.DataFrame, title: str, note: str) -> Figure:
     varied = [a for a in axes_of(table) if a != POLICY and table[a].nunique(dropna=False) > 1]
     groups = pd.Series(axis_labels(table, varied, named=False), table.index)
     if groups.nunique() > MOST_GROUPS and varied != [ENTRIES]:
-        return charts.sweep_figure(table, title, note)
+        return draw(table, Plot(), title, note)
     figure, (faults, cost) = new_panels(title, f"{note} {caveats(table)}", 2)
     if varied == [ENTRIES]:
         against_entries(faults, cost, table)

@@ -19,6 +19,17 @@ _FORMATS: dict[str, dict[str, None]] = {
 }
 
 
+class PaperFigure(Figure):
+    """One that a user can adjust and then save as teesim would, and that a notebook shows."""
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        with matplotlib.rc_context(_SAVING):
+            super().savefig(fname, **options)
+
+    def _repr_png_(self) -> bytes:
+        return _saved(self, "png", "tight")
+
+
 class Saver:
     """Of one study's figures, which say only once that a font lacks characters."""
 
@@ -27,7 +38,7 @@ class Saver:
 
     def files_of(self, figure: Figure) -> dict[str, bytes]:
         """By format."""
-        with warnings.catch_warnings(record=True) as caught, matplotlib.rc_context(_SAVING):
+        with warnings.catch_warnings(record=True) as caught:
             warnings.filterwarnings("always", r"Glyph \d+ |Matplotlib currently does not support")
             page = page_for(figure)
             files = {form: _saved(figure, form, page) for form in _FORMATS}
@@ -52,7 +63,7 @@ def page_for(figure: Figure) -> Bbox:
     return Bbox.union([figure.bbox_inches, figure.get_tightbbox().padded(0.02)])
 
 
-def _saved(figure: Figure, form: str, page: Bbox) -> bytes:
+def _saved(figure: Figure, form: str, page: Bbox | str) -> bytes:
     with io.BytesIO() as file:
         figure.savefig(
             file, format=form, dpi=DOTS_AN_INCH, metadata=_FORMATS[form], bbox_inches=page

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from teesim.common.sources import catalogue
+from teesim.experiments.plots import FIRST_NAME, OTHER_FIGURES
 from teesim.experiments.study import Study
 
 FIGURE_FORMATS = ("pdf", "svg", "png")
@@ -39,16 +40,18 @@ def expected(study: Study) -> Iterator[str]:
         yield from (page for paper in papers for page in paper.pages)
         return
     for experiment, stem in zip(study.experiments, study.stems, strict=True):
-        names = _figure("cycles") + _figure("figure") * (study.verb != "explore")
+        drawn = [each.name for each in experiment.plots] or [FIRST_NAME] * (study.verb != "explore")
+        names = [name for each in ("cycles", *drawn) for name in _figure(each)]
         names += ["means.csv"] * (len(experiment.values_of("seed")) > 1)
         if experiment.goal:
             names += ["front.csv", "importance.csv", *_figure("front"), *_figure("importance")]
         yield from (stem + name for name in names)
 
 
-def recognised(folder: Path) -> Iterator[str]:
-    """In a folder that has no manifest."""
-    figures = ["figure", "cycles", "front", "importance", "scoreboard"]
+def recognised(folder: Path, study: Study) -> Iterator[str]:
+    """In a folder that has this study, and no manifest."""
+    figures = [FIRST_NAME, *OTHER_FIGURES]
+    figures += [plot.name for each in study.experiments for plot in each.plots]
     figures += [name.replace("/", "-") for name in catalogue("configs/experiments")]
     signatures = _SIGNATURES | {rf"({'|'.join(figures)})\.svg": _FIGURE_SIGNATURE}
     for path, (name, signature) in itertools.product(folder.iterdir(), signatures.items()):

@@ -1,11 +1,11 @@
 """Means over the seeds of a table's points, with confidence intervals."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from teesim.analysis.tables.points import axes_of, finished
+from teesim.analysis.tables.points import axes_of, finished, is_overhead
 from teesim.analysis.tables.text import percent, show_axis, show_overhead, show_value
 
 CONFIDENCE = 0.95
@@ -35,10 +35,6 @@ def means_over(table: pd.DataFrame, axes: Collection[str]) -> pd.DataFrame:
     return pd.concat([labels, sizes.rename("repeats"), means], axis="columns")
 
 
-def has_repeats(table: pd.DataFrame) -> bool:
-    return "seed" in table and table["seed"].nunique() > 1
-
-
 def over_seeds(table: pd.DataFrame) -> pd.DataFrame:
     """Each number is followed by its interval, from Student's t."""
     from scipy.special import stdtrit  # slow to load, and few studies have repeats
@@ -52,19 +48,19 @@ def over_seeds(table: pd.DataFrame) -> pd.DataFrame:
     return both[[*labels, *(name + ending for name in columns for ending in ("", INTERVAL))]]
 
 
-def summary(means: pd.DataFrame) -> pd.DataFrame:
-    """The columns worth a first look, as text."""
+def summary(means: pd.DataFrame, more: Sequence[str] = ()) -> pd.DataFrame:
+    """The columns worth a first look, and any `more`, as text."""
 
     def text(column: str, mean: float, width: float, status: str) -> str:
         if pd.isna(mean) or pd.isna(width):
             return show_value(column, mean)
-        if column == "cycles":
-            return f"{mean:,.0f} ± {width:,.0f}"
+        if not is_overhead(column):
+            return f"{show_value(column, mean)} ± {show_value(column, width)}"
         return f"{show_overhead(mean, status)} ± {percent(width, math.ceil)}"
 
     shown = {axis: [show_axis(axis, value) for value in means[axis]] for axis in axes_of(means)}
     shown |= {"status": list(means["status"]), "repeats": list(map(str, means["repeats"]))}
-    for column in (each for each in ("cycles", "overhead") if each in means):
+    for column in (each for each in ("cycles", *more, "overhead") if each + INTERVAL in means):
         rows = zip(means[column], means[column + INTERVAL], means["status"], strict=True)
         shown[column] = [text(column, *row) for row in rows]
     return pd.DataFrame(shown)

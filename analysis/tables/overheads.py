@@ -4,6 +4,7 @@ import statistics
 from typing import Any
 
 from teesim.common.revision import revision_of
+from teesim.experiments.columns import SHARES
 from teesim.jobs.backend import backend_of
 from teesim.jobs.result import Result
 from teesim.measure import streams
@@ -12,7 +13,6 @@ from teesim.settings.metrics import RUN_PHASE
 from teesim.store.points import StoredPoint
 
 CLEARING = {f"overhead_{name}": f"memory.{name}_cycles" for name in ("zeroing", "scrubbing")}
-SHARES = ("overhead", "overhead_total", *CLEARING)
 COLUMNS = (*SHARES, "overhead_of")
 NOISE = 0.005  # moving code or data by a few lines changes a run by some tenths of a percent
 
@@ -27,6 +27,13 @@ def metrics_of(result: Result) -> dict[str, float]:
         return result.metrics
     cpu = {"mean": statistics.fmean(times), "most": max(times)}
     return metrics.joined(result.metrics, {f"enclaves.{k}_cpu_cycles": v for k, v in cpu.items()})
+
+
+def of_baseline(baseline: Result) -> dict[str, float]:
+    """By column, with PREFIX before each metric. One that did not finish has nothing to compare."""
+    phases = {f"phases.{name}": cycles for name, cycles in baseline.phases.items()}
+    reported = {metrics.PREFIX + name: value for name, value in metrics_of(baseline).items()}
+    return {"cycles": baseline.cycles} | phases | reported if _finished(baseline) else {}
 
 
 def _value(metric: str, result: Result) -> float | None:

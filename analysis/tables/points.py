@@ -10,6 +10,8 @@ import pandas as pd
 
 from teesim.analysis.tables import overheads
 from teesim.analysis.tables.costs import costs
+from teesim.common.errors import unknown
+from teesim.experiments.columns import BASELINE, KNOWN, SHARES
 from teesim.jobs.result import Result
 from teesim.measure.streams import stdout_hash
 from teesim.settings.declarations import OWN_SETTINGS, SETTINGS, show
@@ -24,12 +26,20 @@ _VERSIONS = {
     for name in OWN_SETTINGS["backend"]
     if name != SETTINGS["backend"].default
 }
+RANDOM_PLACEMENT = "random_placement"
+ONE_PLACEMENT = "A point with fragmented memory rests on one random placement."
 # Columns that only some tables have, or that means, searches and figures add.
 RESERVED = (
     *(*overheads.COLUMNS, "added_bits", "capacity", "trusted_bytes", "repeats"),
-    *("measured", "feasible", "front", "command", *_VERSIONS.values()),
+    *("measured", "feasible", "front", "command", RANDOM_PLACEMENT, *_VERSIONS.values()),
 )
-_RESERVED_GROUPS = re.compile(r"^(breakdown|owners|optimal_faults|lpmp)\.|\.ci95$")
+_RESERVED_GROUPS = re.compile(r"^(baseline|breakdown|owners|optimal_faults|lpmp)\.|\.ci95$")
+
+
+def _is_placed_at_random(result: Result) -> bool:
+    return bool(
+        result.settings.get("memory.fragmentation") and result.counters.get("memory.chunks")
+    )
 
 
 def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> dict[str, Any]:
@@ -56,7 +66,10 @@ def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> 
     versions = result.provenance["versions"]
     row |= {column: versions[name] for name, column in _VERSIONS.items() if name in versions}
     row |= costs(result, baseline)
-    return row | {PREFIX + name: value for name, value in overheads.metrics_of(result).items()}
+    row[RANDOM_PLACEMENT] = _is_placed_at_random(result)
+    row |= {PREFIX + name: value for name, value in overheads.metrics_of(result).items()}
+    compared = overheads.of_baseline(baseline) if baseline else {}
+    return row | {BASELINE + name: value for name, value in compared.items()}
 
 
 def _metric_columns(columns: pd.Index) -> dict[str, str]:
@@ -66,9 +79,16 @@ def _metric_columns(columns: pd.Index) -> dict[str, str]:
     def is_free(name: str) -> bool:
         return not (name in taken or name in SETTINGS or _RESERVED_GROUPS.search(name))
 
-    names = {each: each.removeprefix(PREFIX) for each in columns if each.startswith(PREFIX)}
+    names = {
+        each: (owner, each.removeprefix(owner + PREFIX))
+        for owner in ("", BASELINE)
+        for each in columns
+        if each.startswith(owner + PREFIX)
+    }
     return {
-        column: name for column, name in names.items() if is_free(name.removeprefix(PREFIX).lower())
+        column: owner + name
+        for column, (owner, name) in names.items()
+        if is_free(name.removeprefix(PREFIX).lower())
     }
 
 
@@ -79,7 +99,7 @@ def table_of(store: Store, points: Sequence[StoredPoint]) -> pd.DataFrame:
     table = table.rename(columns=_metric_columns(table.columns))
     first = ["experiment", *axes_of(table)]
     table = table.reindex(columns=first + [column for column in table if column not in first])
-    types = {"exit_code": "Int64"} | dict.fromkeys(overheads.SHARES, "float")
+    types = {"exit_code": "Int64"} | dict.fromkeys(SHARES, "float")
     typed = table.astype({column: kind for column, kind in types.items() if column in table})
     return typed.copy()  # astype() leaves a block for each column, which pandas then warns of
 
@@ -106,6 +126,15 @@ def varied_axes(table: pd.DataFrame) -> list[str]:
     return list(steps.values())
 
 
+def has_repeats(table: pd.DataFrame) -> bool:
+    return "seed" in table and table["seed"].nunique() > 1
+
+
+def rests_on_one_placement(table: pd.DataFrame) -> pd.Series:
+    drawn = table.reindex(columns=[RANDOM_PLACEMENT])[RANDOM_PLACEMENT].eq(True)
+    return drawn & (not has_repeats(table))
+
+
 def is_ordered(values: pd.Series) -> bool:
     return values.dtype.kind in "iuf"
 
@@ -117,7 +146,25 @@ def part(table: pd.DataFrame, experiment: str) -> pd.DataFrame:
 
 
 def is_overhead(column: str) -> bool:
-    return column in overheads.SHARES
+    return column in SHARES
+
+
+def column_named(table: pd.DataFrame, name: str) -> str:
+    """A numeric one, in any letter case. Until a run has finished, any name will do."""
+    numeric = [each for each in table.select_dtypes("number").columns if each not in SETTINGS]
+    spellings = (name, name.replace(PREFIX, "", 1))
+    for fold in (str, str.lower):
+        for spelling in spellings:
+            if found := [each for each in numeric if fold(each) == fold(spelling)]:
+                return found[0]
+    if not finished(table).any() or (name.lower() in KNOWN and name.lower() in table):
+        return name.lower() if name.lower() in KNOWN else name
+    raise unknown("column", name, numeric, "give a numeric one of results.csv")
+
+
+def measure_of(table: pd.DataFrame, metric: str | None) -> str:
+    """The column that a study is about, given its experiment's `metric`."""
+    return "overhead" if "overhead" in table else column_named(table, metric or "cycles")
 
 
 def with_all_phases(points: pd.DataFrame) -> pd.DataFrame:

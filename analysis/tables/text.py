@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from teesim.analysis.tables import overheads
-from teesim.analysis.tables.points import axes_of, is_overhead
+from teesim.analysis.tables.points import axes_of, is_overhead, rests_on_one_placement
 from teesim.common.text import printable
 from teesim.settings.declarations import show
 from teesim.settings.metrics import RUN_PHASE
@@ -69,13 +69,16 @@ def summary(table: pd.DataFrame, more: Sequence[str] = ()) -> pd.DataFrame:
     shown |= {axis: shown_values(table, axis) for axis in axes_of(table)}
     shown["status"] = list(table["status"])
     ran = table["status"] != "unsupported"
-    for column in ("cycles", "lpmp.faults", "lpmp.optimal_faults", "exit_code", *more):
-        if column in table and column not in shown and (counts := table[column].where(ran)).any():
-            shown[column] = [show_value(column, count) for count in counts]
+    usual = table.reindex(columns=["cycles", "lpmp.faults", "lpmp.optimal_faults", "exit_code"])
+    for column in (*(each for each in usual.columns if usual[each].where(ran).any()), *more):
+        if column in table and column not in (*shown, "overhead"):
+            shown[column] = [show_value(column, count) for count in table[column].where(ran)]
     if "overhead" in table:
         shown["overhead"] = list(map(show_overhead, table["overhead"], table["status"]))
         if set(table["overhead_of"].dropna()) - {RUN_PHASE}:
             shown["overhead_of"] = list(table["overhead_of"].fillna(""))
+    if (drawn := rests_on_one_placement(table)).any():
+        shown["placement"] = ["one random" * each for each in drawn]
     if table["reason"].notna().any():
         shown["reason"] = list(table["reason"].fillna(""))
     return pd.DataFrame(shown)

@@ -41,11 +41,14 @@ def print_outputs(outputs: "Outputs", folder: Path) -> None:
 def report(
     folder: Annotated[Path, Argument(metavar="DIR", help="What a study wrote.")],
     bare: Annotated[bool, Option("--bare", help="Figures without a title or a note.")] = False,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw its [plot] (default: the study's file's).")
+    ] = None,
 ) -> None:
     """Write a study's tables, figures and report again."""
     from teesim.workflows.report import report_again
 
-    print(printable(f"The report is {report_again(folder, bare)}"))
+    print(printable(f"The report is {report_again(folder, bare, plot)}"))
 
 
 def merge(

@@ -1,6 +1,8 @@
 """An experiment: settings, axes and a baseline, and the points that they make."""
 
+import hashlib
 import itertools
+import json
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +13,9 @@ from teesim.common.errors import InputError, blaming
 from teesim.common.reading import read_toml
 from teesim.common.tables import flatten, refuse_repeats, with_known_keys
 from teesim.experiments.axes import MOST_POINTS, distinct, parse_axes
+from teesim.experiments.columns import check_column, needs_baseline
 from teesim.experiments.goals import Goal, parse_goal
+from teesim.experiments.plots import Plot, parse_plots
 from teesim.settings.declarations import SETTINGS, declared, parse_values
 from teesim.settings.metrics import PREFIX, parse_metric
 from teesim.settings.quantities import Count
@@ -19,9 +23,8 @@ from teesim.settings.workloads import Workload
 
 PARTS = (
     *("description", "metric", "better", "repeats", "together"),
-    *("set", "paper", "axes", "baseline", "exclude", "explore"),
+    *("set", "paper", "axes", "baseline", "exclude", "explore", "plot"),
 )
-_NEED_A_BASELINE = ("overhead", "overhead_total", "added_bits")
 
 # An axis, or several that move together: their values at each step.
 Dimension = list[dict[str, Any]]
@@ -31,7 +34,7 @@ Dimension = list[dict[str, Any]]
 class Experiment:
     name: str
     description: str = ""
-    metric: str | None = None  # what `overhead` compares, in place of the workload's choice
+    metric: str | None = None  # what `overhead` compares; with no baseline, what is shown
     fixed: dict[str, Any] = field(default_factory=dict)
     at_paper_scale: dict[str, Any] = field(default_factory=dict)
     axes: dict[str, list[Any]] = field(default_factory=dict)
@@ -42,6 +45,9 @@ class Experiment:
     repeats: int = 1
     goal: Goal | None = None
     better: dict[str, str] = field(default_factory=dict)  # higher or lower, by metric
+    plots: list[Plot] = field(default_factory=list, compare=False)
+    # A user's file, and a hash of its other parts, by which `report` finds an edit of its plots.
+    origin: tuple[str, str] | None = field(default=None, compare=False)
 
     def overridden(self, settings: dict[str, Any], axes: dict[str, list[Any]]) -> "Experiment":
         """A setting for an axis holds that axis at one value."""
@@ -217,16 +223,25 @@ def parse_experiment(name: str, table: Mapping[str, Any], folder: Path) -> Exper
         exclusions = _parse_exclusions(table.get("exclude", []), folder)
     metric, better = parse_metric(table)
     if metric and not baseline:
-        raise InputError("metric says what overhead compares, and needs a [baseline]")
+        with blaming("metric"):
+            check_column(metric, has_baseline=False)
     description = str(table.get("description", ""))
     parts = (fixed, paper, axes, baseline or None, paper_axes, together, exclusions)
     with blaming("[explore]"):
         goal = parse_goal(table["explore"]) if "explore" in table else None
         for column in goal.columns if goal and not baseline else ():
-            if column in _NEED_A_BASELINE:
+            if needs_baseline(column):
                 raise InputError(f"{column} needs a [baseline]")
     repeats = parse_repeats(table.get("repeats", 1))
-    return Experiment(name, description, metric, *parts, repeats, goal, better)
+    plots = parse_plots(table.get("plot", []))
+    return Experiment(name, description, metric, *parts, repeats, goal, better, plots)
+
+
+def origin_of(path: Path) -> tuple[str, str]:
+    parts = {key.lower(): value for key, value in read_toml(path).items()}
+    runs = {key: value for key, value in parts.items() if key not in ("plot", "description")}
+    text = json.dumps(runs, sort_keys=True, default=str)
+    return str(path.absolute()), hashlib.sha256(text.encode()).hexdigest()
 
 
 def load_experiment(path: Path, name: str | None = None) -> Experiment:

@@ -10,9 +10,11 @@ from teesim.experiments.axes import parse_axes
 from teesim.experiments.experiment import (
     Experiment,
     load_experiment,
+    origin_of,
     parse_experiment,
     parse_repeats,
 )
+from teesim.experiments.plots import check_plots
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.settings.workloads import check_parameters, members
 
@@ -47,12 +49,15 @@ def experiment_of(
     if isinstance(given, Mapping):
         loaded = parse_experiment("sweep", given, Path.cwd())
     else:
-        loaded = load_experiment(Path(given))
+        loaded = load_experiment(path := Path(given))
+        if path.is_file():  # and not a pipe
+            loaded = replace(loaded, origin=origin_of(path))
     loaded = loaded.overridden(parse_layers(settings), parse_axes(axes or {}, Path.cwd()))
     if repeats is not None:
         loaded = replace(loaded, repeats=parse_repeats(repeats))
     with blaming(loaded.name):
         loaded.dimensions()
+        check_plots(loaded.plots, loaded.axes_at_scale, bool(loaded.baseline))
     loaded = _with_suites(loaded)
     _check_parameters(loaded)
     return loaded

@@ -11,11 +11,13 @@ from teesim.common.reading import read_toml
 from teesim.common.sources import catalogue
 from teesim.common.tables import flatten, with_known_keys
 from teesim.settings.declarations import COMPONENTS, OWN_SETTINGS, SETTINGS, parse_values
+from teesim.settings.events import Event, parse_events
 from teesim.settings.kinds import Choice, Pluggable
 
 # What a user's design reads, unless it has a design.toml.
 _ISOLATING = ["runtime.verify", "attestation.*"]
-_DESIGN_PARTS = ["description", "settings", "ignores", "binding", "defaults", "comparison"]
+_DESIGN_PARTS = ["description", "settings", "ignores", "binding", "defaults"]
+_DESIGN_PARTS += ["comparison", "events"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class DesignFile:
     refused: set[str]  # common settings that it cannot follow, and so runs only at their defaults
     defaults: dict[str, Any]  # such as the hardware that it needs
     binding: str  # the folder of firmware/monitor/ for the mode that it runs in
+    events: list[Event]  # its own, through which settings act under it
 
     @property
     def has_guests(self) -> bool:
@@ -111,6 +114,7 @@ def load_design(tee: str) -> DesignFile:
             _matching(table.get("ignores", [])),
             _defaults(table.get("defaults", {}), file.parent),
             binding,
+            parse_events(table.get("events", {})),
         )
 
 

@@ -28,9 +28,9 @@ class StudyFolder(OutputFolder):
         super().__init__(path, "study")
 
     def _listed(self) -> set[bytes]:
-        if self.manifest.exists() or not study_in(self.path):
+        if self.manifest.exists() or not (study := study_in(self.path)):
             return super()._listed()
-        return self._lines_of(filenames.recognised(self.path))
+        return self._lines_of(filenames.recognised(self.path, study))
 
 
 def check_out(study: Study, folder: Path) -> None:

@@ -1,13 +1,17 @@
 """`report`: a study's tables, figures and report, written to its folder."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from teesim.common.errors import HostError
-from teesim.experiments.study import Contents, contents_of
+from teesim.common.errors import HostError, InputError, blaming, warn
+from teesim.common.reading import read_toml
+from teesim.experiments.experiment import Experiment, origin_of
+from teesim.experiments.plots import check_plots, parse_plots
+from teesim.experiments.study import Contents, Study, contents_of
 from teesim.store.connection import has_locks
-from teesim.store.database import open_store
+from teesim.store.database import Store, open_store
 from teesim.store.files import give_files_back
 from teesim.workflows.folder import StudyFolder, check_out, locked, record
 
@@ -18,9 +22,54 @@ REPORT = "report.html"
 NO_LOCKS = "let no other program open the store while a study runs there"
 
 
-def publish(folder: Path, contents: Contents | None = None, bare: bool = False) -> "Outputs":
+def _with_plots_of(file: Path, experiment: Experiment) -> Experiment:
+    """The rest of the file is not read, so it may name programs that have gone."""
+    parts = {key.lower(): value for key, value in read_toml(file).items()}
+    with blaming(file):
+        plots = parse_plots(parts.get("plot", []))
+        check_plots(plots, experiment.axes_at_scale, bool(experiment.baseline))
+    return replace(experiment, plots=plots)
+
+
+def _edited(experiment: Experiment) -> Experiment:
+    """A file that has become another study has no say in this one's figures."""
+    if not (experiment.origin and (file := Path(experiment.origin[0])).is_file()):
+        return experiment
+    if origin_of(file) == experiment.origin:
+        return _with_plots_of(file, experiment)
+    warn(f"{file} has changed outside its [plot], and is not read; --plot FILE reads any file's")
+    return experiment
+
+
+def with_edited_plots(study: Study, file: Path | None = None) -> Study:
+    """Those of `file`, or else of each experiment's own file as it is now."""
+    if file and study.verb == "reproduce":
+        raise InputError("--plot: a reproduction has its own figures; teesim.plot draws others")
+    experiments = (_with_plots_of(file, x) if file else _edited(x) for x in study.experiments)
+    return replace(study, experiments=list(experiments))
+
+
+def _rendered_again(store: Store, bare: bool, file: Path | None) -> tuple["Outputs", Contents]:
+    """The store takes edited plots, unless one is wrong."""
+    from teesim.analysis.reports.outputs import Outputs
+    from teesim.analysis.reports.study import render_outputs
+
+    stored, points = contents_of(store)
+    study = with_edited_plots(stored, file)
+    check_out(study, store.folder)
+    outputs = render_outputs(study, points, store, Outputs(bare=bare))
+    if [each.plots for each in study.experiments] != [each.plots for each in stored.experiments]:
+        written(outputs)
+        store.record(study, points)
+    return outputs, (study, points)
+
+
+def publish(
+    folder: Path, contents: Contents | None = None, bare: bool = False, plots: Path | None = None
+) -> "Outputs":
     """Writes the tables, figures and report: of `contents`, which it records, or of the store's.
     A failure to write them is in the answer, so that the results can still be shown."""
+    from teesim.analysis.reports.outputs import Outputs
     from teesim.analysis.reports.study import render_outputs
 
     with open_store(folder) as store:
@@ -29,8 +78,10 @@ def publish(folder: Path, contents: Contents | None = None, bare: bool = False) 
         with locked(folder):
             if contents:
                 record(store, *contents)
-            study, points = contents or contents_of(store)
-            outputs = render_outputs(study, points, store, bare)
+                outputs = render_outputs(*contents, store, Outputs())
+            else:
+                outputs, contents = _rendered_again(store, bare, plots)
+            points = contents[1]
             try:
                 StudyFolder(folder).write(outputs.files)
                 give_files_back(store, points)
@@ -47,6 +98,8 @@ def publish(folder: Path, contents: Contents | None = None, bare: bool = False) 
 def written(outputs: "Outputs") -> "Outputs":
     if outputs.unwritten:
         raise HostError(f"{outputs.unwritten}. The results are stored; `teesim report` writes it")
+    if outputs.undrawn:
+        raise InputError(f"{outputs.undrawn[0]}. The results are stored, and need not run again")
     return outputs
 
 
@@ -60,6 +113,6 @@ def conclude(folder: Path, contents: Contents) -> "Outputs":
     return outputs
 
 
-def report_again(folder: Path, bare: bool) -> Path:
-    written(publish(folder, bare=bare))
+def report_again(folder: Path, bare: bool, plots: Path | None) -> Path:
+    written(publish(folder, bare=bare, plots=plots))
     return folder / REPORT

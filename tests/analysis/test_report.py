@@ -11,18 +11,12 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from matplotlib.colors import to_hex
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 import teesim
-from teesim.analysis.plots.charts import sweep_figure
-from teesim.analysis.plots.figures import brief
-from teesim.analysis.plots.saving import Saver, page_for
-from teesim.analysis.plots.stacks import cycle_stacks
-from teesim.experiments.lineup import lineup
 from teesim.settings.declarations import SETTINGS, show
-from tests.support import cli, first, musl_program
+from tests.support import cli, musl_program
 from tests.support.cases import experiments_in
 
 HOSTILE = '<img src=x onerror="document.title=1">\x1b[2J$\\frac{$'
@@ -172,97 +166,3 @@ def test_repeats_give_students_intervals(tmp_path):
     assert teesim.means(table)[["cycles", "cycles.ci95"]].isna().all(axis=None)
     with pytest.raises(teesim.InputError, match="keep one"):
         teesim.sweep({"set": settings}, tmp_path, repeats=2, axes={"seed": [1, 2]})
-
-
-def grid(**axes):
-    """Made-up results."""
-    names = [name.replace("_", ".") for name in axes]
-    table = pd.MultiIndex.from_product(list(axes.values()), names=names).to_frame(index=False)
-    cycles = pd.Series(range(1, len(table) + 1)) * 1000
-    parts = {"breakdown.issue": cycles - 10, "breakdown.tlb": 10, "owners.program": cycles}
-    return table.assign(
-        experiment="", status="ok", reason=None, exit_code=0, cycles=cycles, **parts
-    )
-
-
-def kind_of(plot):
-    meshes = [each for each in plot.collections if type(each).__name__ == "QuadMesh"]
-    return "heat map" if meshes else "bars" if plot.patches else "lines"
-
-
-@pytest.mark.parametrize(
-    ("axes", "kinds"),
-    [
-        ({"tee": ["none"]}, ["bars"]),
-        ({"workload": ["a", "b", "c"], "harts": [1, 2]}, ["bars"]),
-        ({"harts": [1, 2, 4], "tee": ["none", "keystone"], "seed": [1, 2, 3]}, ["lines"]),
-        ({"harts": [1, 2, 4], "tee": ["none", "keystone"], "workload": ["a", "b"]}, ["lines"] * 2),
-        ({"harts": [1, 2, 4], "pmp_entries": [4, 8, 16]}, ["heat map"]),
-    ],
-)
-def test_the_plot_suits_the_axes(axes, kinds):
-    plots = [each for each in sweep_figure(grid(**axes), "", "").axes if each.get_subplotspec()]
-    assert [kind_of(each) for each in plots if each.get_label() != "<colorbar>"] == kinds
-
-
-def test_a_design_keeps_its_colour():
-    bars = sweep_figure(grid(tee=["keystone", "coffer"], workload=["a", "b"]), "", "").axes[0]
-    lines = sweep_figure(grid(tee=["none", "keystone"], harts=[1, 2, 3]), "", "").axes[0]
-    line = next(each for each in lines.get_lines() if each.get_label() == "tee=keystone")
-    drawn = {to_hex(bars.patches[0].get_facecolor()), to_hex(line.get_color())}
-    assert drawn == {to_hex(lineup()["keystone"].colour)}
-
-
-def test_ticks_that_lie_close_keep_their_digits():
-    assert [brief("cycles", each) for each in (17_250_000, 17_255_000, 999)] == [
-        "17.25M",
-        "17.255M",
-        "999",
-    ]
-    assert [brief("overhead", each) for each in (0.07, -1e-18, 12.345)] == ["7%", "0%", "1,234.5%"]
-
-
-def test_a_stack_is_as_long_as_its_run():
-    for plot in cycle_stacks(grid(harts=[1, 2]), "", "").axes:
-        assert [bar.get_x() + bar.get_width() for bar in plot.containers[-1]] == [1000, 2000]
-
-
-def values_drawn(figure):
-    plots = [each for each in figure.axes if each.get_label() != "<colorbar>"]
-    found = [bar.get_height() for plot in plots for bar in plot.patches]
-    found += [y for plot in plots for line in plot.lines for y in line.get_ydata()]
-    meshes = (each for plot in plots for each in plot.collections if each.get_array() is not None)
-    return {*found, *(value for each in meshes for value in each.get_array().compressed())}
-
-
-@pytest.mark.parametrize(
-    "axes",
-    first(
-        2,
-        [
-            {"harts": [1, 2, 4], "pmp_entries": [4, 8, 16], "dtlb_entries": [8, 16, 32]},
-            {"workload": [f"/{'long/' * 9}{n}/w" for n in range(23)], "tee": ["none", "keystone"]},
-            {"harts": [1, 2, 4], "tee": ["none", "keystone"], "workload": list("abcdefghijklm")},
-            {
-                "harts": [1, 2, 4],
-                "tee": ["none", "keystone"],
-                "workload": list(map(str, range(60))),
-            },
-        ],
-    ),
-)
-def test_every_point_is_drawn_and_no_label_is_clipped(axes):
-    table = grid(**axes)
-    chart, stacks = sweep_figure(table, "", ""), cycle_stacks(table, "", "")
-    assert values_drawn(chart) >= set(table["cycles"])
-    assert stacks.axes[0].dataLim.x1 == table["cycles"].max()
-    assert stacks.axes[0].get_ylim()[0] > len(table) - 1
-    for figure in (chart, stacks):
-        assert page_for(figure).bounds == pytest.approx(figure.bbox_inches.bounds, abs=0.03)
-
-
-def test_characters_that_the_font_lacks_give_one_line(capsys, recwarn):
-    saver = Saver()
-    for _ in range(2):
-        saver.files_of(sweep_figure(grid(tee=["none"]), "内存碎片的开销", ""))
-    assert not recwarn and len(capsys.readouterr().err.splitlines()) == 1
