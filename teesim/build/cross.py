@@ -23,7 +23,8 @@ FIRMWARE = [
     *("-std=gnu23", "-mcmodel=medany", "-ffreestanding", "-nostdlib", "-fno-unwind-tables"),
     *("-Ifirmware", "-Ifirmware/include", "-ffunction-sections", "-Wl,--gc-sections", *COMMON),
 ]
-PROGRAM = ["-target", "riscv64-linux-musl", "-mcpu=baseline_rv64", "-static", *COMMON]
+MUSL = ["-target", "riscv64-linux-musl", "-mcpu=baseline_rv64"]
+PROGRAM = [*MUSL, "-static", *COMMON]
 
 _LINE_TABLES = ["-Xclang", "-debug-info-kind=line-tables-only", "-Xclang", "-dwarf-version=4"]
 _LINE_TABLES += ["-fno-sanitize-debug-trap-reasons"]  # which would take the place of a trap's line
@@ -98,10 +99,10 @@ def compile_guest(
     return replace(image, sources=tuple(sorted(read)))
 
 
-def build_zig(source: str) -> Path:
-    """An object file for firmware."""
+def build_zig(source: str, machine: Sequence[str] = BARE) -> Path:
+    """An object file, by default for firmware."""
     flags = [
-        *BARE,
+        *machine,
         "-mcmodel=medany",
         "-OReleaseFast",
         "-fPIE",

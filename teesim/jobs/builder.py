@@ -36,6 +36,11 @@ MOST_INPUT_BYTES = 768 << 20  # what the boot blob has room for
 FILE_SETTINGS = ("kernel", "initrd", "dtb", "stdin", "symbols", "extlib")
 
 
+def _host_of(point: Point) -> type[Host]:
+    """Nothing is fetched for a point that will not run."""
+    return host_of(DEFAULTS if point.unsupported else point.settings)
+
+
 class Builder:
     """Builds or reads each artefact once. A new builder sees any edit made since the last."""
 
@@ -116,8 +121,7 @@ class Builder:
     def _host_and_firmware(self, point: Point) -> tuple[Host | None, Artefact]:
         if point.settings["firmware"]:
             return None, self._own_firmware(point.settings["firmware"])
-        # Nothing is fetched for a point that will not run.
-        return host_of(DEFAULTS if point.unsupported else point.settings).build(point, self._once)
+        return _host_of(point).build(point, self._once)
 
     def _own_firmware(self, name: str) -> Artefact:
         return self._once(guest.build_kernels) if name == KERNELS else self._file(name)
@@ -162,7 +166,8 @@ class Builder:
                 tcp_port=workload.tcp_port if client else 0,
             )
 
-        enclave, host = self._commands.starts(workload, settings)
+        adapted = _host_of(point).adapted(workload, point, self._once)
+        enclave, host = self._commands.starts(adapted, settings)
         client = program(host, "user", None, None) if host else None
         if client and settings["place"] == "host":
             raise InputError("place=host makes no enclave, which a client on the host needs")

@@ -149,7 +149,7 @@ class Commands:
                 name = _name_of(workload, command)
                 if workload.shipped:
                     name = posixpath.join(posixpath.dirname(workload.name), name)
-                return compile_program(name, command.sources, libraries, packages, workload.shipped)
+                return compile_program(name, command, libraries, packages, workload.shipped)
             packaged = self._packaged(workload, command.program) if command.packaged else None
         program = packaged or self._read(command.program)
         with blaming(command.program):

@@ -9,6 +9,7 @@ from teesim.build.debian import Packages
 from teesim.build.plugins import KEEP_UNDEFINED
 from teesim.common.errors import HostError, InputError
 from teesim.common.sources import ROOT
+from teesim.settings.workloads import Command
 
 GLIBC = ["-target", "riscv64-linux-gnu.2.41", "-mcpu=baseline_rv64", *cross.COMMON]
 _SCRIPT = "-Wl,-T,workloads/common/program.ld"
@@ -41,18 +42,20 @@ def _users_flags(packages: Packages | None) -> list[str]:
 
 
 def compile_program(
-    name: str, files: list[str], libraries: list[Path], packages: Packages | None, shipped: bool
+    name: str, command: Command, libraries: list[Path], packages: Packages | None, shipped: bool
 ) -> Artefact:
+    files, added = command.sources, command.comm_library
+    common = [_SCRIPT, *(["-DCOMM_IN_LIBRARY"] if added else [])]
     if shipped:
-        flags, files = [*shipped_flags(packages), _SCRIPT], _from(ROOT.resolve(), files)
-        return cross.compile_guest(name, flags, files, libraries=libraries)
+        flags, files = [*shipped_flags(packages), *common], _from(ROOT.resolve(), files)
+        return cross.compile_guest(name, flags, [*files, *added], libraries=libraries)
 
-    flags = [*_users_flags(packages), _SCRIPT]
+    flags = [*_users_flags(packages), *common]
     folder = Path(os.path.commonpath([Path(file).parent for file in files]))
     files = [f"./{file}" if file[0] in "-@" else file for file in _from(folder, files)]
     try:
         return cross.compile_guest(
-            name, flags, files, libraries=libraries, users=files, folder=folder
+            name, flags, [*files, *added], libraries=libraries, users=files, folder=folder
         )
     except HostError as error:
         raise InputError(f"sources in {folder}: {error}") from None

@@ -14,6 +14,7 @@ from teesim.jobs.once import Once
 from teesim.jobs.program import Program
 from teesim.jobs.simulation import Watch
 from teesim.settings.point import Point
+from teesim.settings.workloads import Workload
 
 # Adds bytes to the boot blob, and gives their offset and size.
 Place = Callable[[bytes], list[int]]
@@ -35,6 +36,16 @@ class Host(Component, ABC):
     def why_unavailable(cls, packages: bool) -> str | None:
         """What this computer lacks to build it. `packages` says whether Debian's may be used."""
         return None
+
+    @classmethod
+    def least_region(cls, settings: Values) -> int:
+        """The memory.region that an enclave needs under it, whatever its program."""
+        return 0
+
+    @classmethod
+    def adapted(cls, workload: Workload, point: Point, once: Once) -> Workload:
+        """With whatever its programs need under this host."""
+        return workload
 
     @classmethod
     @abstractmethod

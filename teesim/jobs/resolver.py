@@ -75,7 +75,8 @@ class Resolver:
             settings |= each.implied(settings, given)
         settings["memory.pool"] = given.get("memory.pool", memory_map.default_pool(settings))
         if grouping:
-            settings |= communication.implied(grouping, settings, given)
+            least = host_of(settings).least_region(settings)
+            settings |= communication.implied(grouping, settings, given, least)
 
         point = self._checked(settings, plugins, programs, grouping)
         for each in components:

@@ -14,12 +14,12 @@ def _power_of_two(least: int) -> int:
     return 1 << (least - 1).bit_length()
 
 
-def _is_copied(settings: Mapping[str, Any]) -> bool:
+def is_copied(settings: Mapping[str, Any]) -> bool:
     return bool(settings["comm.mechanism"].startswith("copy"))
 
 
 def implied(
-    grouping: Grouping, settings: Mapping[str, Any], given: Mapping[str, Any]
+    grouping: Grouping, settings: Mapping[str, Any], given: Mapping[str, Any], least_region: int
 ) -> dict[str, Any]:
     """The enclaves, and just enough memory for them unless the user has said how much."""
     parties = settings["comm.parties"] or grouping.parties
@@ -34,8 +34,8 @@ def implied(
     chunk = settings["memory.chunk"]
     message = max(_power_of_two(settings["comm.size"]), chunk)
     own = max(settings["memory.pinned"], chunk) + max(LEAST_HEAP, chunk)
-    region = _power_of_two(own + (message if _is_copied(settings) else 0))
-    region = given.get("memory.region", region)
+    region = _power_of_two(own + (message if is_copied(settings) else 0))
+    region = given.get("memory.region", max(region, least_region))
     # Twice over, so that an aligned segment fits between enclaves that lie far apart.
     pool = 2 * _power_of_two(enclaves) * _power_of_two(max(region, message))
     pool = min(max(pool, settings["memory.pool"]), MOST_POOL)
@@ -49,5 +49,5 @@ def implied(
 
 def for_host(grouping: Grouping, settings: Mapping[str, Any]) -> dict[str, int]:
     """The enclaves of a group get one key, and for copies one buffer."""
-    buffer = _power_of_two(settings["comm.size"]) if _is_copied(settings) else 0
+    buffer = _power_of_two(settings["comm.size"]) if is_copied(settings) else 0
     return {"comm.group": grouping.size(settings["comm.parties"]), "comm.buffer": buffer}

@@ -39,6 +39,8 @@ class Command:
     files: list[str] = field(default_factory=list)  # as in the setting
     take: list[str] = field(default_factory=list)  # patterns of the packages' files
     name: str = ""  # of the program, as it was given: a link's own
+    # Sources and objects with the calls of teesim/comm.h, from a host where those need them.
+    comm_library: list[str] = field(default_factory=list)
 
     def fields(self) -> set[str]:
         return set(FIELD.findall(" ".join(word for each in self.args.values() for word in each)))

@@ -29,6 +29,10 @@ enum comm_call {
     COMM_RECEIVE,     /* (peer) */
 };
 
+/* Linux has no such system calls, so a process of a guest gets them linked in. */
+#ifdef COMM_IN_LIBRARY
+long comm_call(enum comm_call call, const unsigned long arguments[4]);
+#else
 static inline long comm_call(enum comm_call call, const unsigned long arguments[4]) {
     register unsigned long a0 __asm__("a0") = arguments[0], a1 __asm__("a1") = arguments[1];
     register unsigned long a2 __asm__("a2") = arguments[2], a3 __asm__("a3") = arguments[3];
@@ -36,6 +40,7 @@ static inline long comm_call(enum comm_call call, const unsigned long arguments[
     __asm__ volatile("ecall" : "+r"(a0) : "r"(a1), "r"(a2), "r"(a3), "r"(a7) : "memory");
     return (long)a0;
 }
+#endif
 #define comm(call, ...) comm_call(call, (unsigned long[4]){__VA_ARGS__})
 
 #endif

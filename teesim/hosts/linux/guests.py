@@ -2,20 +2,25 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from teesim.build import cross
 from teesim.build.cache import Artefact, sources
+from teesim.common.errors import InputError
 from teesim.hosts.linux import build, guest_image
 from teesim.hosts.linux.guest_image import GuestImage
 from teesim.jobs.host import Place
 from teesim.jobs.job import Job
 from teesim.jobs.once import Once
+from teesim.settings.communication import is_copied
+from teesim.settings.declarations import show
 from teesim.settings.point import Point
+from teesim.settings.workloads import Workload
 
 LEAST_GUEST = 128 << 20
 ROOM_IN_HOST = 512 << 20  # for guests' RAM, in a Linux that does not have the pool
 LOADER = "firmware/host/linux/guest/loader.c"
+PARTY = "firmware/host/linux/guest/comm/party.c"
 VMM = "firmware/host/linux/vmm/*.c"
 
 
@@ -28,10 +33,36 @@ def _proxy_of(point: Point) -> list[str]:
     return sources(f"firmware/host/designs/{point.design.base}/linux/proxy/*.[cS]")
 
 
+def why_unsupported(point: Point) -> str | None:
+    settings = point.settings
+    if settings["memory.region"] < LEAST_GUEST:
+        return f"Linux as a guest needs a memory.region of {show('memory.region', LEAST_GUEST)}"
+    if point.grouping and not is_copied(settings):
+        return (
+            f"tee={settings['tee']} gives no page of one guest to another, as comm.mechanism="
+            f"{settings['comm.mechanism']} needs; set it to copy or copy-encrypt"
+        )
+    return None
+
+
+def as_party(workload: Workload) -> Workload:
+    """Linux lacks the calls of teesim/comm.h, so they are linked into the program."""
+    if not workload.main.sources:
+        raise InputError(f"{workload.name}: in a Linux guest, [comm] needs the program's sources")
+    cipher = cross.build_zig("firmware/common/crypto/cipher.zig", cross.MUSL)
+    return replace(workload, main=replace(workload.main, comm_library=[PARTY, str(cipher)]))
+
+
+def vcpus_of(point: Point) -> int:
+    """A party has one, since its vCPU waits for its peers in the VMM."""
+    harts: int = point.settings["harts"]
+    return 1 if point.grouping else min(point.settings["vm.vcpus"] or harts, harts)
+
+
 def need_pool(point: Point) -> bool:
     """Whether the host keeps its guests' RAM, and has too little without the pool."""
     wanted = point.settings["enclaves"] * point.settings["memory.region"]
-    return point.design.has_guests and not _proxy_of(point) and wanted > ROOM_IN_HOST
+    return not _proxy_of(point) and wanted > ROOM_IN_HOST
 
 
 @dataclass(frozen=True)
@@ -44,8 +75,7 @@ class Guests:
 
     @classmethod
     def build(cls, point: Point, machine: Job, once: Once) -> "Guests":
-        settings = point.settings
-        vcpus = min(settings["vm.vcpus"] or settings["harts"], settings["harts"])
+        settings, vcpus = point.settings, vcpus_of(point)
         kernel, _ = once(build.fetch_kernel)
         initramfs, versions = once(guest_image.build_initramfs)
         tree = guest_image.device_tree(settings, vcpus, initramfs)

@@ -24,11 +24,12 @@ from teesim.jobs.once import Once
 from teesim.jobs.program import Program
 from teesim.jobs.resolver import Resolver
 from teesim.jobs.simulation import Watch
-from teesim.settings.declarations import MOST_POOL, NO_DESIGN, show
+from teesim.settings.components import load_design
+from teesim.settings.declarations import MOST_POOL, NO_DESIGN
 from teesim.settings.ignoring import ONLY_FOR_ENCLAVES, Ignored
 from teesim.settings.memory_map import is_narrow
 from teesim.settings.point import DEFAULTS, Point
-from teesim.settings.workloads import load_workload
+from teesim.settings.workloads import Workload, load_workload
 
 # What Linux learns of the machine as it boots, and would not notice changing while it slept.
 SEEN_AT_BOOT = ("harts", "isa", "timer.frequency", "mmu.address_bits", "tlb.asids")
@@ -52,6 +53,10 @@ def _is_plain(settings: Values) -> bool:
 
 def _has_processes(settings: Values) -> bool:
     return bool(settings["place"] == "host" or _is_plain(settings))
+
+
+def _runs_guests(point: Point) -> bool:
+    return point.design.has_guests and not _has_processes(point.settings)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,17 +85,13 @@ class Linux(Host):
 
     @classmethod
     def why_unsupported(cls, point: Point) -> str | None:
-        settings, has_guests = point.effective, point.design.has_guests
-        tee, processes = f"tee={point.settings['tee']}", _has_processes(point.settings)
-        if has_guests and settings["memory.region"] < LEAST_GUEST:
-            return f"Linux as a guest needs a memory.region of {show('memory.region', LEAST_GUEST)}"
+        settings, design = point.effective, point.design
+        if _runs_guests(point) and (reason := guests.why_unsupported(point)):
+            return reason
+        needs_part = design.has_guests or design.defaults.get("runtime.port") == "hosted"
         refused = {
             f"backend={settings['backend']}": not backend_of(settings).saves_machines,
-            tee: (has_guests or point.design.defaults.get("runtime.port") == "hosted")
-            and not build.launcher_part(point.design.base),
-            f"{tee} with place=host": has_guests and processes,
-            f"{tee} with a client that has no port": has_guests and 0 in point.tcp_ports,
-            f"{tee} with a comm/ workload": point.grouping and has_guests,
+            f"tee={point.settings['tee']}": needs_part and not build.launcher_part(design.base),
             "memory.address_bits=32": is_narrow(settings),
             "core.time_csr=false": not settings["core.time_csr"],
         }
@@ -104,6 +105,15 @@ class Linux(Host):
         return build.why_no_linux()
 
     @classmethod
+    def least_region(cls, settings: Values) -> int:
+        return LEAST_GUEST if load_design(settings["tee"]).has_guests else 0
+
+    @classmethod
+    def adapted(cls, workload: Workload, point: Point, once: Once) -> Workload:
+        is_party = workload.grouping and _runs_guests(point)
+        return once(guests.as_party, workload) if is_party else workload
+
+    @classmethod
     def build(cls, point: Point, once: Once) -> tuple[Host, Artefact]:
         settings, image = point.settings, None
         shape = {key: settings[key] for key in SEEN_AT_BOOT}
@@ -114,14 +124,16 @@ class Linux(Host):
         else:
             defines = ["-DBYTEWISE=1"] if point.effective.get("firmware.bytewise") else []
             firmware = once(build.build_monitor_on_opensbi, *plugins_of(point), *defines)
-        has_pool = _is_plain(settings) or guests.need_pool(point)
+        has_pool = _is_plain(settings) or (_runs_guests(point) and guests.need_pool(point))
         booted = once(_booted, once, settings["memory.pool"] if has_pool else None, **shape)
         part = [*build.launcher_part(point.design.base), *design_of(point.design).launcher_sources]
-        if point.design.has_guests:
-            machine = once(_booted, once, None, **shape).boot
+        if _runs_guests(point):
+            machine = once(_booted, once, None, **shape | {"harts": guests.vcpus_of(point)}).boot
             assert machine
             booted = replace(booted, guests=Guests.build(point, machine, once))
             part.append(guests.VMM)
+        elif point.design.has_guests:  # its part belongs to the VMM
+            part = []
         launcher = once(build.build_launcher, *part)
         processes = _has_processes(settings)
         return replace(booted, image=image, launcher=launcher, has_processes=processes), firmware

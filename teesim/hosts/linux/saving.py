@@ -9,6 +9,7 @@ from teesim.common.errors import HostError
 from teesim.common.layouts import POOL_BASE
 from teesim.hosts.linux.layouts import HANDOVER_BASE
 from teesim.jobs.console import panic_in
+from teesim.jobs.device_tree import device_tree
 from teesim.jobs.job import Job
 from teesim.jobs.records import read_log
 from teesim.jobs.simulation import Watch, prepare, run_prepared
@@ -36,4 +37,5 @@ def saved_machine(boot: Job, with_pool: bool, watch: Watch | None) -> Artefact:
         with tempfile.TemporaryDirectory(prefix="teesim-") as scratch:
             shutil.move(boot_and_save(boot, Path(scratch), end, watch), target)
 
-    return built("Linux's saved machine", [], boot.key, make)
+    # Its key leaves out what the harness adds to the device tree, such as the host's `bootargs`.
+    return built("Linux's saved machine", [], (boot.key, device_tree(boot, range(0))), make)

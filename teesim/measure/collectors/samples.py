@@ -21,6 +21,8 @@ def _flat(totals: Totals) -> dict[str, int]:
 def _samples(job: Job, report: Report) -> list[dict[str, float]]:
     """What each interval added. `seconds` is its end, counted from the measurement's start."""
     taken, frequency = list(map(_flat, report.samples)), job.point.settings["core.frequency"]
+    # A counter of exits is absent until its first.
+    taken = [dict.fromkeys(taken[-1], 0) | each for each in taken]
     return [
         {"seconds": (after["cycles"] - taken[0]["cycles"]) / frequency}
         | {name: after[name] - before[name] for name in after}

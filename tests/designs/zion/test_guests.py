@@ -84,6 +84,11 @@ def test_each_stage_of_allocation_comes_as_often_as_its_size_says(block, step):
     assert growth == 8 // step
 
 
+def test_samples_count_exits_from_before_the_first():
+    result = run("micro/exits", ZION | {"trace.interval": "100us"})
+    assert sum(each["exits.device"] for each in result.samples) == result.counters["exits.device"]
+
+
 def test_what_each_way_adds_to_an_exit():
     def trip(settings):
         result = run("micro/exits", settings)

@@ -57,6 +57,23 @@ def test_vcpus_run_side_by_side(tee):
     assert one > 1.3 * two
 
 
+@pytest.mark.parametrize("tee", first(1, GUEST_DESIGNS))
+def test_a_process_runs_beside_the_monitor(tee):
+    result = run("micro/hello", {"memory.region": "8MiB"}, tee=tee, place="host")
+    assert result.stdout == "hello\n" and "exits.device" not in result.counters
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("tee", GUEST_DESIGNS)
+def test_a_client_that_has_no_port_starts_beside_its_guest(tmp_path, tee):
+    for name in ("guest", "client"):
+        source = f'#include <stdio.h>\nint main(void) {{ return puts("{name}") < 0; }}'
+        (tmp_path / f"{name}.c").write_text(source)
+    (tmp_path / "pair.toml").write_text('sources = ["guest.c"]\n[client]\nsources = ["client.c"]')
+    result = run(tmp_path / "pair.toml", tee=tee)
+    assert (result.stdout, result.enclaves[0].client_exit_code) == ("guest\nclient\n", 0)
+
+
 @pytest.mark.thorough
 def test_a_full_guest_puts_nothing_of_its_own_in_the_shared_half():
     result = run(musl_program("fill_memory"), tee=GUEST_DESIGNS[0])
@@ -80,4 +97,5 @@ def test_one_saved_guest_serves_many_points():
 
     one, other = ({"tee": tee} for tee in (GUEST_DESIGNS[0], GUEST_DESIGNS[-1]))
     others = other | {"seed": 2, "disk.size": "8MiB", "l2.size": "1MiB", "enclaves": 2}
+    others |= {"harts": 4, "vm.vcpus": 1}
     assert saved_by(one) == saved_by(others) != saved_by(one | {"memory.region": "256MiB"})

@@ -3,6 +3,7 @@
  *
  *   GUEST_SHARED   Linux's only RAM below 4 GiB, and so its bounce buffers and virtio's rings
  *   GUEST_MAILBOX  a struct mailbox, and then the program, as processes.py packs it
+ *   GUEST_POST     what comm/post.h describes
  *   GUEST_RAM      the loader, and then Linux's private RAM */
 #pragma once
 

@@ -19,15 +19,24 @@ struct iovec blob_part(const char *name) {
 }
 
 /* In pages of 4 KiB, as a monitor gives them. A fork must not make Linux copy them. */
-u8 *add_memory(struct guest *guest, u64 address, u64 size) {
+u8 *new_memory(u64 size) {
     u8 *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     require(memory != MAP_FAILED, "a guest's memory");
     madvise(memory, size, MADV_NOHUGEPAGE);
     madvise(memory, size, MADV_DONTFORK);
-    guest->memories[guest->slots] = (struct iovec){memory, size};
+    return memory;
+}
+
+void add_slot(struct guest *guest, u64 address, const u8 *memory, u64 size) {
     struct kvm_userspace_memory_region slot = {guest->slots++, 0, address, size, (u64)memory};
     require(!ioctl(guest->machine, (int)KVM_SET_USER_MEMORY_REGION, &slot), "a guest's memory");
+}
+
+u8 *add_memory(struct guest *guest, u64 address, u64 size) {
+    u8 *memory = new_memory(size);
+    guest->memories[guest->slots] = (struct iovec){memory, size};
+    add_slot(guest, address, memory, size);
     return memory;
 }
 
@@ -108,12 +117,18 @@ static void create(struct guest *guest, int kvm, struct program program) {
     mailbox->port = port_for(guest->id - 1);
     mailbox->input_size = program.input_size;
     memcpy(mailbox->input, (const void *)program.input, program.input_size);
+    if (settings.comm.group)
+        party_begin(guest);
     vcpus_create(guest, pc);
 }
 
 static void *run_to_end(void *argument) {
     struct guest *guest = argument;
+    if (settings.comm.group)
+        party_keep_hart();
     vcpus_run(guest);
+    if (settings.comm.group)
+        party_end(guest);
     if (guest->exit_code != NEVER)
         log_for(guest, RECORD_EXIT, &guest->exit_code, sizeof guest->exit_code);
     network_end(guest);
@@ -123,11 +138,14 @@ static void *run_to_end(void *argument) {
     return NULL;
 }
 
+/* Its memory goes first. A client that has just been forked may be the last to close the machine,
+ * and KVM crashes if that frees its table while this thread is unmapping. */
 void release_machine(struct guest *guest) {
     vcpus_destroy(guest);
-    close(guest->machine);
     for (u32 slot = 0; slot < guest->slots; slot++)
-        munmap(guest->memories[slot].iov_base, guest->memories[slot].iov_len);
+        if (guest->memories[slot].iov_base)
+            munmap(guest->memories[slot].iov_base, guest->memories[slot].iov_len);
+    close(guest->machine);
 }
 
 /* All that is the host's own set-up, and so comes before the measurement. */
@@ -143,11 +161,11 @@ static struct guest *prepare(u64 count) {
                                 .exit_code = NEVER};
         struct program client = program_for("clients", turn);
         sem_init(&guest->listening, 0, 0);
-        if (client.input_size) {
+        if (client.input_size)
             prepare_process(guest->id, client);
+        if (port_for(turn))
             start_thread(start_its_client, guest);
-        }
-        network_begin(guest, client.input_size);
+        network_begin(guest, port_for(turn));
         if (has_disk)
             disk_begin(guest);
     }
@@ -161,13 +179,17 @@ void design_run(void) {
         return log_failure("a host runs at most %d guests", MAX_GUESTS);
     int kvm = open("/dev/kvm", O_RDWR | O_CLOEXEC);
     require(kvm >= 0, "/dev/kvm");
-    pthread_barrier_init(&ready, NULL, count);
+    pthread_barrier_init(&ready, NULL, count + 1);
     sem_init(&ended, 0, 0);
     struct guest *guests = prepare(count);
     for (u64 turn = 0; turn < count; turn++)
         create(&guests[turn], kvm, program_for("table", turn));
     for (u64 turn = 0; turn < count; turn++)
         start_thread(run_to_end, &guests[turn]);
+    pthread_barrier_wait(&ready);
+    for (u64 turn = 0; turn < count; turn++)
+        if (program_for("clients", turn).input_size && !port_for(turn))
+            start_process(turn + 1);
     for (u64 left = count; left; left--)
         sem_wait(&ended);
     for (u64 turn = 0; turn < count; turn++)

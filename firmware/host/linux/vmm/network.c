@@ -1,5 +1,5 @@
 /* A guest's virtio network device. Its cable is a TAP interface in its client's network, where
- * 127.0.0.1 is routed to the guest. Without a client, it has no cable. */
+ * 127.0.0.1 is routed to the guest. Unless a client has a port, it has no cable. */
 #include <arpa/inet.h>
 #include <net/if.h>
 #include <net/route.h>
@@ -96,7 +96,7 @@ static int open_tap(void) {
     return tap;
 }
 
-void network_begin(struct guest *guest, bool has_client) {
+void network_begin(struct guest *guest, bool has_cable) {
     guest->network = (struct device){.guest = guest,
                                      .kind = VIRTIO_NET,
                                      .source = VIRTIO_NET_INTERRUPT,
@@ -104,7 +104,7 @@ void network_begin(struct guest *guest, bool has_client) {
                                      .configuration = {0x02, 0, 0, 0, 0, 2}, /* a local address */
                                      .notify = notify};
     guest->tap = guest->receiver_bell = -1;
-    if (!has_client)
+    if (!has_cable)
         return;
     guest->tap = open_tap();
     guest->receiver_bell = eventfd(0, EFD_CLOEXEC);

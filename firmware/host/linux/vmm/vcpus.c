@@ -69,6 +69,8 @@ static void serve_access(struct guest *guest, struct kvm_run *run) {
         memcpy(&access.value, run->mmio.data, access.size);
     if (run->mmio.phys_addr == GUEST_DOORBELL && access.stores)
         return ring_doorbell(guest, access.value);
+    if (access.stores && party_rings(guest, run->mmio.phys_addr, access.value))
+        return;
     mark_exit(EXIT_DEVICE);
     pthread_mutex_lock(&guest->lock);
     u64 loaded = access_device(guest, run->mmio.phys_addr, access);

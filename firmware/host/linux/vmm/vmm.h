@@ -57,7 +57,7 @@ struct guest {
     u64 id;
     int machine; /* KVM's */
     u32 slots;
-    struct iovec memories[2];
+    struct iovec memories[4]; /* by slot, if they are its own */
     u8 *shared;
     u64 shared_size;
     sem_t listening;
@@ -82,7 +82,9 @@ void guest_destroy(struct guest *guest); /* which includes release_machine() */
 
 /* guests.c */
 struct iovec blob_part(const char *name);
-u8 *add_memory(struct guest *guest, u64 address, u64 size);
+u8 *new_memory(u64 size);
+void add_slot(struct guest *guest, u64 address, const u8 *memory, u64 size);
+u8 *add_memory(struct guest *guest, u64 address, u64 size); /* both, and it ends with the guest */
 void release_machine(struct guest *guest);
 void ring_doorbell(struct guest *guest, u64 request);
 _Noreturn void guest_fail(const struct guest *guest, const char *pattern, ...)
@@ -97,6 +99,12 @@ void vcpus_create(struct guest *guest, u64 pc);
 void vcpus_run(struct guest *guest); /* until the guest has ended */
 void vcpus_stop(struct guest *guest);
 void vcpus_destroy(struct guest *guest);
+
+/* parties.c, for the guests of a comm/ workload */
+void party_begin(struct guest *guest);
+void party_keep_hart(void); /* this thread then runs until it waits */
+bool party_rings(const struct guest *guest, u64 address, u64 errand); /* if so, serves that store */
+void party_end(const struct guest *guest);
 
 /* The rest need the guest's lock, but for those that begin and end a device. */
 struct device_access {
@@ -123,5 +131,5 @@ void virtio_ask_for_notice(struct device *device, u32 queue, bool wanted);
 
 /* disk.c and network.c */
 void disk_begin(struct guest *guest);
-void network_begin(struct guest *guest, bool has_client); /* in the client's network */
+void network_begin(struct guest *guest, bool has_cable); /* in the client's network */
 void network_end(struct guest *guest);
