@@ -5,10 +5,11 @@ import re
 import pytest
 
 import teesim
+from teesim.backends.spike import stock
 from teesim.measure.running import measure
 from teesim.settings.components import load_design
 from teesim.workflows.run import job_for
-from tests.support import first, musl_program
+from tests.support import boot, first, musl_program
 from tests.support.cases import DESIGNS
 
 pytestmark = pytest.mark.needs("mmdebstrap")
@@ -72,6 +73,15 @@ def test_a_client_that_has_no_port_starts_beside_its_guest(tmp_path, tee):
     (tmp_path / "pair.toml").write_text('sources = ["guest.c"]\n[client]\nsources = ["client.c"]')
     result = run(tmp_path / "pair.toml", tee=tee)
     assert (result.stdout, result.enclaves[0].client_exit_code) == ("guest\nclient\n", 0)
+
+
+@pytest.mark.thorough
+@pytest.mark.needs("qemu-system-riscv64")
+@pytest.mark.parametrize("tee", GUEST_DESIGNS)
+def test_the_images_run_a_guest_on_qemu(tmp_path, tee):
+    job = job_for(SMALL | {"workload": "micro/hello", "tee": tee, "memory.pool": "1GiB"})
+    log = boot(stock.qemu_command, job, tmp_path)
+    assert (log.stdout[1], log.exit_codes, log.failures) == (b"hello\n", {1: 0}, [])
 
 
 @pytest.mark.thorough
