@@ -3,26 +3,28 @@
 namespace teesim {
 
 OutOfOrderTiming::OutOfOrderTiming(const Settings &settings, const Pipeline &pipeline, Clock &clock)
-    : CoreTiming(settings, aside), pipeline(pipeline), clock(clock),
-      line_shift(__builtin_ctzll(settings.cache.line)),
-      cursor{history.data() + page_size, pipeline.width, static_cast<i64>(settings.core.window)},
-      loads(settings.core.load_queue), stores(settings.core.store_queue),
-      integer(settings.core.integer_units), memory(settings.core.memory_units),
-      multiply(settings.core.multiply_units), floating(settings.fpu.units) {}
-
-void OutOfOrderTiming::make_room_in_history() {
-    cursor.next =
-        std::copy(cursor.next - std::max(cursor.size, cursor.width), cursor.next, history.data());
-}
+    : CoreTiming(settings, aside), flow(settings, pipeline), pipeline(pipeline), clock(clock),
+      window(settings),
+      fetch_slot(ticks_a_cycle / std::max(settings.core.fetch_width, settings.core.width)),
+      fetch_lead(settings.core.fetch_queue * flow.slot),
+      stages(ticks_of(settings.core.window_cycles)),
+      line_shift(__builtin_ctzll(settings.cache.line)) {}
 
 void OutOfOrderTiming::end_fetch() {
-    front_delay.add(aside);
-    cursor.front = aside.now();
+    if (aside.now() == fetch_began)
+        return;
+    const u64 arrival = ticks_of(aside.now()), earlier = instructions_in(group);
+    fetched = std::max(fetched, excess(arrival, earlier * fetch_slot));
+    flow.dispatch = std::max(flow.dispatch, excess(arrival, earlier * flow.slot));
+    catch_up(std::max(flow.completed, ticks_of(fetch_began)));
+    clock.stall_until(Stall::Tlb, fetch_began + aside.lost_to(Stall::Tlb));
+    clock.stall_until(Stall::Icache, aside.now());
 }
 
 void OutOfOrderTiming::begin_execution(const Operation &operation) {
-    const u64 start = std::max(dispatch_cycle(cursor, operation.kind), operands_ready(operation));
-    aside = Clock(start + delay.total);
+    Evaluator work{flow.dispatch, flow.completed};
+    flow.find_issue(work, operation, instructions_in(group));
+    aside = Clock(cycle_of(work.at) + delay.total);
 }
 
 void OutOfOrderTiming::end_execution() {
@@ -31,34 +33,55 @@ void OutOfOrderTiming::end_execution() {
 }
 
 // The wait for its commit is charged to whatever delayed it, as far as that goes.
-void OutOfOrderTiming::commit(const Operation &operation, u64 address) {
-    if (cursor.next == history.end())
-        make_room_in_history();
-    const u64 front = cursor.front;
-    time(cursor, operation, address, delay.total);
-    front_delay.charge(clock, front);
-    delay.charge(clock, cursor.commit);
-    clock.tick(excess(cursor.commit, clock.now()));
+void OutOfOrderTiming::run(const Operation &operation, u64 address) {
+    const u64 earlier = flow.completed;
+    Evaluator work{flow.dispatch, flow.completed, address & -u64{8}};
+    flow.run(work, operation, instructions_in(group), ticks_of(delay.total));
+    if (delay.total) {
+        if (operation.kind == Kind::Load)
+            flow.note_arrival(Range::around(address, line_shift), work.at);
+        catch_up(earlier);
+        delay.charge(clock, cycle_of(work.at));
+    }
+    group += entries_of(operation) + work.waiting * one(Waiting);
+    if (instructions_in(group) == window.group_size)
+        checkpoint();
 }
 
-// Nothing is dispatched beside a taken branch, and after a wrong guess, not until it has run.
-void OutOfOrderTiming::redirect(Redirect redirect) {
-    if (redirect == Redirect::None)
-        return;
-    const u64 next_group = cursor.front + 1;
-    const u64 known = redirect == Redirect::Mispredicted ? integer_complete : 0;
-    cursor.front = std::max(next_group, known) + pipeline.bubbles(redirect);
-    front_delay.by_cause[0] = front_delay.total = cursor.front - next_group;
+// What the front end had is thrown away.
+void OutOfOrderTiming::fetch_from(u64 ticks) {
+    const u64 lost = cycle_of(ticks) - cycle_of(fetched);
+    fetched = ticks;
+    flow.dispatch = std::max(flow.dispatch, fetched);
+    clock.stall(Stall::Branch, std::min(lost, excess(cycle_of(ticks), clock.now())));
+}
+
+// It costs what a misprediction does, from when the store finds the load.
+void OutOfOrderTiming::replay() {
+    const auto [found_at, load, store] = std::exchange(flow.violation, {});
+    const u64 penalty = pipeline.bubbles(Redirect::Mispredicted);
+    fetch_from(std::max(fetched, ticks_of(cycle_of(found_at) + 1 + penalty)));
+    if (flow.sets.exist)
+        flow.sets.join(load, store, cycle_of(found_at));
 }
 
 void OutOfOrderTiming::drain() {
-    const u64 end = std::max(cursor.front, delay.total ? access_end : 0);
-    front_delay.charge(clock, cursor.front);
+    checkpoint();
+    const u64 end = std::max(cycle_of(fetched), delay.total ? access_end : 0);
     delay.charge(clock, end);
-    clock.tick(excess(end, clock.now()));
+    catch_up(ticks_of(end));
     restart();
 }
 
-void OutOfOrderTiming::restart() { cursor.front = cursor.commit = clock.now(); }
+// The last instruction leaves the window before this one enters it.
+void OutOfOrderTiming::issue_alone(const Operation & /*operation*/) {
+    drain();
+    clock.stall(Stall::System, cycle_of(stages));
+    restart();
+}
+
+void OutOfOrderTiming::restart() {
+    flow.dispatch = flow.completed = fetched = committed = ticks_of(clock.now());
+}
 
 } // namespace teesim

@@ -61,8 +61,8 @@ struct Operation {
     u8 destination = 0;
     std::array<u8, 3> sources{}; // of a store: the address, then the data
     u16 offset = 0;              // of a load or a store, from its base register
-    u8 traits = 0;
-    u8 low_pc = 0, length = 4;
+    u8 traits = 0, length = 4;
+    u16 low_pc = 0;
     bool flushes = kind >= Kind::CsrWrite; // as it runs alone
 };
 

@@ -30,11 +30,29 @@ Predictor::Predictor(const Settings &settings)
                settings.branch.counter_bits == 1 ? strongly_not_taken : weakly_not_taken),
       taken_before(settings.branch.associative_targets ? 1024 : settings.branch.targets, 0),
       last_target(settings.branch.indirect_targets, 0),
-      history_mask(low_bits(settings.branch.history_bits) & counters.mask),
+      history_mask(low_bits(std::min<u64>(settings.branch.history_bits, 63)) & counters.mask),
       hashes(hashes_of(settings, history_mask)), returns(settings.branch.return_stack),
       knows_empty_stack(settings.core.scoreboard || settings.branch.associative_targets),
       counter_step(settings.branch.counter_bits == 1 ? strongly_taken : 1),
-      buffer(settings.branch.associative_targets) {}
+      buffer(settings.branch.associative_targets) {
+    if (settings.core.window && settings.branch.tagged_counters) {
+        tage.emplace(settings);
+        tagged_targets.resize(settings.branch.tagged_targets);
+    }
+}
+
+// One tagged table stands in for ITTAGE. A jump gets an entry where its last target was wrong.
+void Predictor::guess_by_history(u64 pc, u64 target) {
+    const u64 key = pc << 24 | path << 8 | static_cast<u8>(tage->history);
+    TaggedTarget &entry =
+        tagged_targets[key * 0x9e3779b97f4a7c15 >> 40 & (tagged_targets.size() - 1)];
+    const bool known = entry.key == key;
+    if (known)
+        guessed_target = entry.target;
+    if (guessed_target != target)
+        entry = {key, target};
+    path = path << 8 | static_cast<u8>(target >> 1 ^ target >> 9);
+}
 
 u64 Predictor::exchange(u64 pc, u64 target) {
     return buffer.exchange(pc, target, [this](u64 unsettled) { taken_before[unsettled] = 0; });

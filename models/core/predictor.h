@@ -1,11 +1,12 @@
-// The front end's guesses: gshare for direction, a return stack, and the targets of branches and
-// jumps. Those are in two direct-mapped tables, for direct and indirect ones, or all in one
-// associative buffer.
+// The front end's guesses: gshare or TAGE for direction, a return stack, and the targets of
+// branches and jumps. Those are in two direct-mapped tables, for direct and indirect ones, or all
+// in one associative buffer.
 #pragma once
 
 #include <algorithm>
 #include <utility>
 
+#include "models/core/tage.h"
 #include "models/core/target_buffer.h"
 #include "models/settings.h"
 
@@ -23,10 +24,8 @@ class Predictor {
 public:
     explicit Predictor(const Settings &settings);
 
-    Redirect branch(u64 pc, unsigned length, bool taken) {
-        u8 &counter = counter_of(pc, length);
-        const bool guess = says_taken(std::exchange(counter, trained(counter, taken)));
-        history = (history << 1 | taken) & history_mask;
+    [[gnu::always_inline]] Redirect branch(u64 pc, unsigned length, bool taken) {
+        const bool guess = tage ? tage->exchange(pc, taken) : exchange_counter(pc, length, taken);
         const Redirect if_right = taken ? jump(pc) : Redirect::None;
         return judge(guess == taken, if_right);
     }
@@ -42,6 +41,8 @@ public:
     Redirect indirect(u64 pc, u64 target) {
         guessed_target =
             associative() ? exchange(pc, target) : std::exchange(last_target[pc], target);
+        if (!tagged_targets.empty())
+            guess_by_history(pc, target);
         return judge(guessed_target == target, Redirect::Predicted);
     }
 
@@ -121,6 +122,12 @@ private:
         return right ? if_right : Redirect::Mispredicted;
     }
     u64 exchange(u64 pc, u64 target);
+    void guess_by_history(u64 pc, u64 target);
+    bool exchange_counter(u64 pc, unsigned length, bool taken) {
+        u8 &counter = counter_of(pc, length);
+        history = (history << 1 | taken) & history_mask;
+        return says_taken(std::exchange(counter, trained(counter, taken)));
+    }
 
     u8 &counter_of(u64 pc, unsigned length) {
         const u64 mixed = hashes.empty() ? history : hashes[history];
@@ -129,6 +136,13 @@ private:
 
     int counter_step;
     TargetBuffer buffer;
+    // Only out of order.
+    std::optional<Tage> tage;
+    struct TaggedTarget {
+        u64 key = 0, target = 0;
+    };
+    std::vector<TaggedTarget> tagged_targets;
+    u16 path = 0; // a few bits of each of the latest indirect jumps' targets
 };
 
 } // namespace teesim

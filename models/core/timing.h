@@ -29,7 +29,7 @@ public:
 
     // Spends the `cycles` that an access has added. `destination` is 0 unless it is a plain load.
     virtual void await_data(u8 destination, Line line, u32 cycles) = 0;
-    // `address` is physical, and matters only to a load or a store.
+    // `address` matters only to a load or a store. It may lie whole pages from the physical one.
     virtual void retire(const Operation &operation, u64 address, Redirect redirect) = 0;
     // A stretch of straight code has ended.
     virtual void checkpoint() = 0;

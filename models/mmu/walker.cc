@@ -31,10 +31,12 @@ Walker::Walker(const Settings &settings, const ProtectionStack &protection, Cloc
     : clock(clock), time_read(std::move(time_read)), protection(protection),
       read_word(std::move(read_word)), level_cycles(settings.walker.cycles),
       cache_entries(settings.walker.cache_entries),
-      type_bits(protection.has_tweaks() ? low_bits(3) << type_shift : 0) {}
+      type_bits(protection.has_tweaks() ? low_bits(3) << type_shift : 0),
+      walk_ends(settings.walker.walks) {}
 
 TlbEntry Walker::walk(const Context &context, u64 address) {
     ++walks;
+    u64 &busy_until = *std::ranges::min_element(walk_ends);
     clock.stall_until(Stall::Tlb, busy_until);
     const auto locate = [&](u64 slot) { return locate_guest_entry(context.hgatp, slot); };
     TlbEntry entry = mode_of(context.satp) ? descend(context.satp, address, level_bits, locate)

@@ -52,7 +52,7 @@ private:
     u32 level_cycles, cache_entries;
     u64 type_bits;              // of a leaf, which are reserved without RVAS
     std::vector<Pointer> cache; // the most recently used first
-    u64 busy_until = 0;
+    std::vector<u64> walk_ends; // of those that may be in flight at once
     u64 walks = 0, reads = 0, cache_hits = 0;
 };
 

@@ -6,6 +6,7 @@
 #include "arch/riscv/faults.hh"
 #include "arch/riscv/insts/amo.hh"
 
+#include "sim/gem5/branches.h"
 #include "sim/gem5/machine.h"
 
 namespace teesim {
@@ -135,6 +136,8 @@ private:
         gem5::StaticInstPtr decoded = riscv::Decoder::decodeInst(instruction);
         if (bits == mret || bits == sret) // what follows may have been fetched in the old mode
             decoded->setFlag(gem5::StaticInst::IsSquashAfter);
+        if (decoded->isCondCtrl() && compressed(instruction))
+            return new CompressedBranch(instruction, decoded);
         return decoded;
     }
 

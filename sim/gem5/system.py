@@ -22,7 +22,7 @@ def build(described: Any) -> Any:
     if isinstance(described, list):
         return [build(each) for each in described]
     if not isinstance(described, dict):
-        return described
+        return m5.params.NULL if described is None else described
     parameters = {name: build(value) for name, value in described.items() if name != "type"}
     return getattr(objects, described["type"])(**parameters)
 

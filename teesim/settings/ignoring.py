@@ -21,6 +21,12 @@ ONLY_FOR_OUR_FIRMWARE |= {"args", "env", "modules", "client", "scale", "host", "
 ONLY_FOR_OUR_FIRMWARE |= {"trace.accesses"}
 ONLY_OUT_OF_ORDER = {"core.load_queue", "core.store_queue", "fpu.units"}
 ONLY_OUT_OF_ORDER |= {f"core.{kind}_units" for kind in ("integer", "memory", "multiply")}
+ONLY_OUT_OF_ORDER |= {"core.issue_queue", "core.spare_registers", "core.window_cycles"}
+ONLY_OUT_OF_ORDER |= {
+    "core.memory_order",
+    "walker.walks",
+    *_keys_under("core.fetch_", "branch.tagged_"),
+}
 ONLY_IN_ORDER = {"core.late_stages", "core.store_to_load_cycles", "l1d.blocking_loads"}
 ONLY_IN_ORDER |= {"core.scoreboard", "l1d.write_requests"}
 ONLY_IN_ORDER |= {
@@ -44,6 +50,7 @@ MOOT: list[tuple[str, object, set[str]]] = [
     ("l1d.write_through", False, {"l1d.write_requests"}),
     ("l1d.store_buffer", 0, {"l1d.write_requests"}),
     ("core.window", 0, ONLY_OUT_OF_ORDER),
+    ("branch.tagged_counters", 0, {"branch.tagged_targets"}),
     ("pmp.cached_in_tlb", False, {"itlb.verdicts", "tlb.superpage_verdicts", "l2tlb.verdicts"}),
     ("core.serialises", True, {"core.csr_read_cycles"}),
     ("fetch.bytes", 0, _keys_under("fetch.")),
@@ -77,6 +84,8 @@ def _moot(settings: Mapping[str, Any]) -> Iterator[tuple[str, set[str]]]:
     yield from ((cause, keys - {cause}) for cause, value, keys in MOOT if settings[cause] == value)
     if settings["core.window"]:
         yield "core.window", ONLY_IN_ORDER
+    if settings["core.window"] and settings["branch.tagged_counters"]:
+        yield "branch.tagged_counters", {"branch.counter_bits", "branch.hash_bits"}
     if settings["branch.associative_targets"]:
         yield "branch.associative_targets", {"branch.targets", "branch.indirect_targets"}
     if settings["harts"] == 1 and not settings["virtio.enabled"]:

@@ -16,6 +16,9 @@ OUT_OF_ORDER = PLAIN | {
     "core.load_queue": 32,
     "l1d.requests": 32,
 }
+NARROW = {"core.width": 2, "branch.targets": 1024}
+WIDE_FETCH = NARROW | {"core.fetch_width": 4, "core.fetch_queue": 8}
+TAGE = {"branch.tagged_counters": 1024, "branch.history_bits": 64}
 
 
 def each_round(folder, body, settings, rounds=2000):
@@ -142,12 +145,53 @@ def test_a_load_waits_for_the_store_before_it_to_the_same_place(tmp_path):
         ({}, "ld t0, (a1); add a1, a1, t0", 105),
         # The second load hits, but on a line that has not come yet.
         ({}, "ld t1, (a1); ld t0, 8(a1); add a1, a1, t0", 105),
+        # So do the issue queue and the registers. Each miss has 2 dependants, and 5 results.
+        ({"core.issue_queue": 4}, "ld t0, (a1); sd t0, (a5); add t1, t0, t0", 105 / 2),
+        ({"core.spare_registers": 5}, "ld t0, (a1); li t1, 1; li t2, 2", 104),
         # A flush waits for the miss, and then costs its own 7.
         ({}, "ld t0, (a1); csrw pmpaddr3, zero", 112),
+        ({"core.window_cycles": 9}, "ld t0, (a1); csrw pmpaddr3, zero", 112 + 9),
+        # Two adds and a jump take two cycles to fetch, unless the front end is wider.
+        (NARROW, repeat(19, "li t0, 1; li t1, 1; j 2f; nop; 2:"), 2 * 20),
+        (WIDE_FETCH, repeat(19, "li t0, 1; li t1, 1; j 2f; nop; 2:"), 1.5 * 20),
     ],
 )
 def test_the_out_of_order_core(tmp_path, settings, body, cycles):
     assert each_round(tmp_path, body, OUT_OF_ORDER | settings) == pytest.approx(cycles, rel=0.04)
+
+
+def test_a_load_that_passes_its_store_is_replayed_until_a_store_set_holds_it(tmp_path):
+    late_store = "mul t1, a5, a3; mul t1, t1, a3; sd a3, (t1); ld t0, (a5)"
+    settings = OUT_OF_ORDER | {"core.multiply_cycles": 3, "branch.mispredict_cycles": 20}
+    known, replays, learns = (
+        each_round(tmp_path, late_store, settings | {"core.memory_order": order})
+        for order in ("known", "replays", "store-sets")
+    )
+    assert learns == pytest.approx(known, rel=0.05) and known < 3
+    assert replays == pytest.approx(2 * 3 + 1 + 20, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("body", "more"),
+    [
+        ("li t0, 40; 2: addi t0, t0, -1; bnez t0, 2b", {}),  # longer than gshare's history
+        (
+            "andi t1, a2, 1; slli t1, t1, 1; lla t2, 2f; add t2, t2, t1; jr t2; 2: nop",
+            {"branch.tagged_targets": 64},
+        ),
+    ],
+    ids=["loop", "indirect"],
+)
+def test_tage_learns_what_the_plain_tables_miss_in_each_round(tmp_path, body, more):
+    def penalty(settings):
+        cheap, dear = (
+            each_round(tmp_path, body, OUT_OF_ORDER | settings | {"branch.mispredict_cycles": each})
+            for each in (10, 110)
+        )
+        return dear - cheap
+
+    assert penalty({"branch.history_bits": 12}) == pytest.approx(100, rel=0.03)
+    assert penalty(TAGE | more) < 1
 
 
 @pytest.mark.parametrize("core", [OUT_OF_ORDER, PLAIN], ids=["out-of-order", "in-order"])
@@ -172,6 +216,20 @@ def test_out_of_order_a_hit_in_the_tlb_waits_for_its_walk(tmp_path, engine):
         for cycles in (1, 51)
     )
     assert slow - quick == 50
+
+
+def test_walks_overlap_as_far_as_the_walker_allows(tmp_path):
+    """Four loads, each from a gigapage of its own."""
+    code = f"""li t0, -1; csrw pmpaddr0, t0; csrwi pmpcfg0, 0x1f; li a1, {DATA}; li t0, 0x200000cf
+               .irp at, 16, 24, 32, 40; sd t0, \\at(a1); .endr
+               li t0, {8 << 60 | DATA >> 12}; csrw satp, t0; li t0, 0x20800
+               li t3, 1 << 30; li a2, 2
+               2: sfence.vma; csrs mstatus, t0; mv t2, a1; csrr a4, mcycle
+               {repeat(4, "ld t1, (t2); add t2, t2, t3")}
+               csrr a0, mcycle; csrc mstatus, t0; addi a2, a2, -1; bnez a2, 2b; sub a0, a0, a4"""
+    slow = OUT_OF_ORDER | {"walker.cycles": 200}
+    taken = [final_a0(tmp_path, code, slow | {"walker.walks": n}).exit_code for n in (1, 2, 4)]
+    assert [round(each / 200) for each in taken] == [4, 2, 1]
 
 
 def test_out_of_order_a_misprediction_stops_the_overlap(tmp_path):

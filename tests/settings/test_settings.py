@@ -11,6 +11,7 @@ from teesim.cli.options import pairs
 from teesim.common.sources import ROOT, catalogue
 from teesim.jobs.resolver import Resolver
 from teesim.settings.declarations import SETTINGS, parse_values, show
+from teesim.settings.ignoring import ONLY_IN_ORDER, ONLY_OUT_OF_ORDER
 from teesim.settings.presets import load_platform
 from teesim.workflows.listing import settings_page
 from tests.support import cli
@@ -140,9 +141,7 @@ KNOWN_ONLY_FROM_RTL = {
 def test_a_preset_gives_every_hardware_value_and_its_source(name):
     preset = load_platform(name)
     values = preset.values
-    unused = (
-        {"*store_to_load*", "*blocking_loads"} if values["core.window"] else {"*_queue", "*units"}
-    )
+    unused = {*ONLY_IN_ORDER} if values["core.window"] else {*ONLY_OUT_OF_ORDER}
     unused |= {f"{level}.*" for level in ("l2", "l3") if not values[f"{level}.size"]}
     unused |= set() if values["l2tlb.entries"] else {"l2tlb.*"}
     unused |= set() if values["pmp.cached_in_tlb"] else {"*verdicts"}

@@ -53,7 +53,7 @@ std::optional<Trap> ReferenceEngine::execute(const Step &step) {
         return trap;
     ++hart.instructions;
     const Redirect redirect = hart.predict(step.op, step, hart.core.pc);
-    timing.retire(step.operation, hart.accessed, redirect);
+    timing.retire(step.operation, hart.accessed + hart.ram.host_offset(), redirect);
     if (redirect != Redirect::None)
         timing.checkpoint();
     hart.recover(redirect, step, hart.core.pc);

@@ -20,7 +20,7 @@ def _mended_units(gem5: Gem5) -> str:
 
 def build_plugin(gem5: Gem5) -> Artefact:
     flags = [*LANGUAGE, *OPTIMISE]
-    inside = [*gem5.flags, "-fno-access-control", _mended_units(gem5)]
+    inside = [*gem5.flags, "-fno-access-control", "-fmax-errors=3", _mended_units(gem5)]
     units = [
         native.unit("models", sources(native.MODELS, native.COMMON), *flags),
         native.unit("gem5", sources("sim/gem5/**/*.cc"), *flags, *inside),

@@ -14,6 +14,9 @@ TICKS_A_SECOND = 10**12
 LEVEL_OVERHEAD = 3
 # Neither core redirects from its decoder, as a real one does when a small target buffer misses.
 LEAST_TARGETS = 4096
+O3_WIDEST = 12
+O3_MISPREDICT_CYCLES = 10  # with its shortest front end
+ARCHITECTURAL_REGISTERS = 33  # gem5 has one more for its microcode
 _CORES = {"minor": "RiscvMinorCPU", "o3": "RiscvO3CPU", "timing": "RiscvTimingSimpleCPU"}
 _MEMORY_OPERATIONS = ["MemRead", "MemWrite", "FloatMemRead", "FloatMemWrite"]
 
@@ -31,14 +34,38 @@ def _time(settings: Settings, cycles: float) -> str:
     return f"{round(cycles) * period_of(settings)}ps"
 
 
+def _has_tage(settings: Settings) -> bool:
+    return bool(
+        core_of(settings) == "o3" and settings["core.window"] and settings["branch.tagged_counters"]
+    )
+
+
+def _direction_predictor(settings: Settings) -> Described:
+    counters, history = max(settings["branch.counters"], 4), settings["branch.history_bits"]
+    if _has_tage(settings):
+        sizes = [counters, *[max(settings["branch.tagged_counters"] // 4, 16)] * 4]
+        tage = {
+            "type": "TAGEBase",
+            "nHistoryTables": 4,
+            "minHist": max(history // 8, 1),
+            "maxHist": max(history, 8),
+            "logTagTableSizes": [size.bit_length() - 1 for size in sizes],
+            "tagTableTagWidths": [0, 9, 9, 9, 9],
+        }
+        return {"type": "TAGE", "tage": tage}
+    if history:
+        halves = dict.fromkeys(("globalPredictorSize", "choicePredictorSize"), counters // 2)
+        return {"type": "BiModeBP", **halves}
+    return {"type": "LocalBP", "localPredictorSize": 2 * counters}
+
+
 def _predictor(settings: Settings) -> Described:
-    counters = max(settings["branch.counters"], 4)
-    direction: Described = {"type": "LocalBP", "localPredictorSize": 2 * counters}
-    if settings["branch.history_bits"]:
-        sizes = dict.fromkeys(("globalPredictorSize", "choicePredictorSize"), counters // 2)
-        direction = {"type": "BiModeBP", **sizes}
-    return direction | {
+    """With no predictor of their own, indirect jumps get their last target from the buffer."""
+    tagged = _has_tage(settings) and settings["branch.tagged_targets"]
+    indirect = {"type": "SimpleIndirectPredictor", "indirectSets": max(tagged // 2, 1)}
+    return _direction_predictor(settings) | {
         "instShiftAmt": 1,
+        "indirectBranchPred": indirect | {"instShiftAmt": 1} if tagged else None,
         "btb": {"type": "SimpleBTB", "numEntries": max(settings["branch.targets"], LEAST_TARGETS)},
         "ras": {"type": "ReturnAddrStack", "numEntries": settings["branch.return_stack"]},
     }
@@ -102,15 +129,25 @@ def _o3(settings: Settings) -> Described:
         ]
         return {"type": "FUDesc", "opList": operations, "count": counts.get(name, 1)}
 
-    window = settings["core.window"] or 32
-    stages = ("fetch", "decode", "rename", "dispatch", "issue", "commit")
-    return {f"{stage}Width": settings["core.width"] for stage in stages} | {
+    window, width = settings["core.window"] or 32, settings["core.width"]
+    registers = ARCHITECTURAL_REGISTERS + (settings["core.spare_registers"] or window)
+    front_stages = max(settings["branch.mispredict_cycles"] - O3_MISPREDICT_CYCLES, 0)
+    return {f"{stage}Width": width for stage in ("decode", "rename", "dispatch", "commit")} | {
+        "fetchWidth": min(max(settings["core.fetch_width"], width), O3_WIDEST),
+        "fetchQueueSize": max(settings["core.fetch_queue"], 2 * width),
+        "fetchToDecodeDelay": 1 + front_stages,
+        "forwardComSize": 5 + front_stages,
+        "backComSize": 5 + front_stages,
+        **dict.fromkeys(("issueWidth", "wbWidth"), min(sum(counts.values()), O3_WIDEST)),
+        "squashWidth": window,
         "fuPool": {
             "type": "FUPool",
             "FUList": [unit(*each) for each in _latencies(settings).items()],
         },
-        **dict.fromkeys(("numROBEntries", "numIQEntries"), window),
-        **dict.fromkeys(("numPhysIntRegs", "numPhysFloatRegs"), window + 64),
+        "numROBEntries": window,
+        "numIQEntries": settings["core.issue_queue"] or window,
+        **dict.fromkeys(("numPhysIntRegs", "numPhysFloatRegs"), registers),
+        "LSQDepCheckShift": 0,
         "LQEntries": settings["core.load_queue"],
         "SQEntries": settings["core.store_queue"],
         "fetchBufferSize": min(settings["cache.line"], 64),
@@ -219,7 +256,8 @@ def describe(settings: Settings) -> Described:
         "core": {"type": _CORES[core], **parameters},
         "l1i": _first_level(settings, "l1i", 1, 2) | {"is_read_only": True},
         "l1d": _first_level(settings, "l1d", hit_cycles, settings["l1d.requests"]),
-        "walker": _cache(1, 1) | {"size": f"{64 * settings['cache.line']}B", "assoc": 4},
+        "walker": _cache(1, settings["walker.walks"])
+        | {"size": f"{64 * settings['cache.line']}B", "assoc": 4},
         "bus": {
             "type": "CoherentXBar",
             "width": settings["cache.line"],

@@ -88,12 +88,21 @@ ROCKETS_MECHANISMS = {
     "branch.return_stack": [1, 2, 6],
 }
 
+OUT_OF_ORDER_MECHANISMS = {
+    **dict.fromkeys(["core.load_queue", "core.store_queue"], (2, 24, 24)),
+    **dict.fromkeys(["core.issue_queue", "core.spare_registers"], (0, 3, 24)),
+    **dict.fromkeys(["core.window_cycles", "core.fetch_width", "core.fetch_queue"], (0, 5)),
+    **dict.fromkeys(["branch.tagged_counters", "branch.tagged_targets"], (0, 1, 64)),
+    **dict.fromkeys(["core.integer_units", "core.memory_units", "walker.walks"], (1, 3)),
+    "core.memory_order": ["known", "replays", "store-sets"],
+}
+
 
 def small_machine(seed):
     """Tiny structures, so that evictions are constant."""
     rng = random.Random(seed)
     options = {
-        "core.window": [0, 0, 4, 64],
+        "core.window": [0, 0, 4, 96],
         "core.store_to_load_cycles": [1, 3],
         "l1d.store_buffer": [0, 1, 4],
         "l1d.requests": [1, 4],
@@ -129,6 +138,7 @@ def small_machine(seed):
         chosen[f"{tlb}.entries"] = apart + sector * rng.choice(tags)
     chosen |= {key: rng.choice(values) for key, values in ROCKETS_MECHANISMS.items()}
     chosen |= {"core.scoreboard": rng.random() < 0.5, "l1d.write_requests": rng.choice([0, 1, 4])}
+    chosen |= {key: rng.choice(values) for key, values in OUT_OF_ORDER_MECHANISMS.items()}
     return chosen
 
 

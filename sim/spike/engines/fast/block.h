@@ -4,6 +4,7 @@
 #include <bit>
 #include <span>
 
+#include "models/core/window.h"
 #include "sim/spike/engines/fast/timing_graph.h"
 #include "sim/spike/hart/hart.h"
 
@@ -24,10 +25,14 @@ struct NearJump {
 };
 using NearJumps = std::array<NearJump, 2>; // if the last step is not taken, and if it is
 
+// Puts one of a block's groups through an out-of-order core's Dataflow.
+using GroupCode = Entries (*)(u64 flow, const u64 *addresses);
+
 struct Block {
     std::span<const Step> steps;
     Entrances entrances;
     NearJumps jumps;
+    std::vector<GroupCode> groups{};
 };
 
 // What host code has run and not yet told the hart of. As one word, it takes one addition a block.
@@ -85,7 +90,10 @@ struct alignas(64) TimedBlock {
     u64 physical = 0;
     // By the number of steps that have run. A final System step has one once it has run on a core
     // that does not drain for it.
-    Progress *progress = nullptr;
+    union {
+        Progress *progress = nullptr;
+        GroupCode only_group; // out of order, if the block has just one
+    };
     u32 instructions = 0;  // that host code runs: every step but a final System one
     u32 cycles = 0;        // of those
     int words_ahead = 0;   // as in the state after them

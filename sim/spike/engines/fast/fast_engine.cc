@@ -58,10 +58,16 @@ public:
     void drain() override { blocks.drain(); }
 
     static SlowPaths slow_paths() {
-        return {path<&FastEngine::access>,        path<&FastEngine::access_line>,
-                path<&FastEngine::write_through>, path<&FastEngine::compute>,
-                path<&FastEngine::fetch>,         path<&FastEngine::finish>,
-                path<&FastEngine::take_exit>,     path<&FastEngine::look_up>,
+        return {path<&FastEngine::access>,
+                path<&FastEngine::access_line>,
+                path<&FastEngine::write_through>,
+                path<&FastEngine::compute>,
+                path<&FastEngine::fetch>,
+                quick_exit<&FastEngine::close>,
+                {quick_exit<&FastEngine::close_branch<false>>,
+                 quick_exit<&FastEngine::close_branch<true>>},
+                path<&FastEngine::take_exit>,
+                path<&FastEngine::look_up>,
                 path<&FastEngine::arrive>};
     }
 
@@ -75,6 +81,16 @@ private:
         const Answer answer = (self.*method)(first, second);
         self.resume();
         return answer;
+    }
+
+    // With no tally to collect, an exit that is linked can skip what brackets a slow path.
+    template <auto close> static Answer quick_exit(Engine *engine, u64 next_pc, u64 /*index*/) {
+        FastEngine &self = *static_cast<FastEngine *>(engine);
+        if (!Blocks::needs.every_exit || self.hart.on_checkpoint)
+            return path<&FastEngine::finish<close>>(engine, next_pc, 0);
+        const u32 exit = (self.*close)(next_pc);
+        const HostCode next = self.linked(exit);
+        return next ? giving(next) : path<&FastEngine::go_on>(engine, exit, 0);
     }
 
     [[gnu::always_inline]] void collect() {
@@ -133,40 +149,53 @@ private:
     }
     static Answer giving(HostCode next) { return {reinterpret_cast<u64>(next)}; }
 
-    Answer finish(u64 next_pc, u32 /*index*/) {
-        const Step &last = frame.block->last();
-        const Redirect redirect = hart.predict(last.op, last, next_pc);
-        const bool taken = last.op != Op::Branch || next_pc != last.pc + last.length;
-        return giving(follow(next_pc, TimedBlock::exit_of(redirect, taken)));
+    template <auto close> Answer finish(u64 next_pc, u32 /*index*/) {
+        return go_on((this->*close)(next_pc), 0);
     }
     Answer take_exit(u64 target, u32 exit) {
         const Step &last = frame.block->last();
         hart.predictor.mispredictions += TimedBlock::redirect_of(exit) == Redirect::Mispredicted;
         if (last.op != Op::JumpRegister)
             target = last.pc + (TimedBlock::is_taken(exit) ? last.immediate : last.length);
-        return giving(follow(target, exit));
+        leave_for(target, TimedBlock::redirect_of(exit));
+        return go_on(exit, 0);
     }
 
-    [[gnu::always_inline]] HostCode follow(u64 next_pc, u32 exit_index) {
-        const Redirect redirect = TimedBlock::redirect_of(exit_index);
-        TimedBlock &block = *frame.block;
-        const Step &last = block.last();
+    // These two tell the predictor, time the block, and give the index of its exit.
+    [[gnu::always_inline]] u32 close(u64 next_pc) {
+        const Step &last = frame.block->last();
+        const Redirect redirect = hart.predict(last.op, last, next_pc);
+        leave_for(next_pc, redirect);
+        return TimedBlock::exit_of(redirect,
+                                   last.op != Op::Branch || next_pc != last.pc + last.length);
+    }
+    template <bool taken> [[gnu::always_inline]] u32 close_branch(u64 /*next_pc*/) {
+        const Step &last = frame.block->last();
+        const Redirect redirect = hart.predictor.branch(last.pc, last.length, taken);
+        leave_for(last.pc + (taken ? last.immediate : last.length), redirect);
+        return TimedBlock::exit_of(redirect, taken);
+    }
+    [[gnu::always_inline]] void leave_for(u64 next_pc, Redirect redirect) {
         blocks.finish(redirect);
-        hart.recover(redirect, last, next_pc);
-        hart.instructions += block.instructions;
-
-        Exit &exit = block.exits[exit_index];
+        hart.recover(redirect, frame.block->last(), next_pc);
+        hart.instructions += frame.block->instructions;
         hart.core.pc = next_pc;
-        if (exit.next && hart.runs_on()) [[likely]] {
-            if (last.op == Op::JumpRegister) {
-                if (TimedBlock *next = frame.recent.find(next_pc, exit.node))
-                    return go_to(*next, FromOtherPage);
-            } else {
-                const bool near = (next_pc ^ last.pc) < page_size;
-                return go_to(*exit.next, near ? FromOtherLine : FromOtherPage);
-            }
-        }
-        return link(block, exit_index);
+    }
+
+    [[gnu::always_inline]] Answer go_on(u64 exit, u32 /*index*/) {
+        const HostCode next = linked(exit);
+        return giving(next ? next : link(*frame.block, exit));
+    }
+    [[gnu::always_inline]] HostCode linked(u32 exit_index) {
+        const Exit &exit = frame.block->exits[exit_index];
+        const Step &last = frame.block->last();
+        if (!exit.next || !hart.runs_on()) [[unlikely]]
+            return nullptr;
+        if (last.op != Op::JumpRegister)
+            return go_to(*exit.next,
+                         (hart.core.pc ^ last.pc) < page_size ? FromOtherLine : FromOtherPage);
+        TimedBlock *next = frame.recent.find(hart.core.pc, exit.node);
+        return next ? go_to(*next, FromOtherPage) : nullptr;
     }
     [[gnu::noinline]] HostCode link(TimedBlock &block, u32 exit_index) {
         const Redirect redirect = TimedBlock::redirect_of(exit_index);

@@ -40,7 +40,7 @@ struct Frame {
 // What a core's timing needs of host code.
 struct Needs {
     bool every_exit = false; // it has no costs for TimedBlock::Exit
-    bool addresses = false;  // the physical address of each load and store
+    bool dataflow = false;   // a GroupCode for each group, and the address of each load and store
 };
 
 // All that a slow path needs of a load or a store that hits. Its Step would be a miss for the host.
@@ -67,7 +67,8 @@ struct SlowPaths {
     Path fetch;         // takes a line that it lies in
 
     // These give the next code.
-    Path finish;    // a block that has not told the predictor; takes the next pc
+    Path finish;                       // a block that has not told the predictor; takes the next pc
+    std::array<Path, 2> finish_branch; // likewise, if its last step is not taken, and if it is
     Path take_exit; // one that has; takes the target of an indirect jump, and the exit's index
     Path look_up;   // after an indirect jump's exit has been paid for; takes its target and node
     Path arrive;    // at a block whose page is unsettled, or has been written

@@ -113,11 +113,8 @@ void emit_access(Emitter &code, const Step &step, u32 index) {
         code.call_for_step(code.thunks.write_through, index);
     code.end_detour(code.thunks.access_line, index);
     Assembler::aim(from_page_detour, code.here);
-    if (code.needs.addresses) {
-        code.constant(rdx, -code.hart.ram.host_offset());
-        code.op(Add, Wide, rdx, rax);
-        code.op(Store, Wide, rdx, code.at(&code.frame.noted[index]));
-    }
+    if (code.needs.dataflow)
+        code.op(Store, Wide, rax, code.at(&code.frame.noted[index]));
     transfer(code, step);
 }
 

@@ -2,6 +2,7 @@
 // slow path. The same code serves every hart, so it finds a hart's state from one register.
 #pragma once
 
+#include "models/core/dataflow.h"
 #include "sim/spike/engines/fast/frame.h"
 #include "sim/spike/engines/fast/host/assembler.h"
 
@@ -20,10 +21,12 @@ inline Register pin_of(u8 reg) {
 
 // So that every integer register is a short displacement away.
 inline u64 base_of(const Hart &hart) { return address_of(&hart.core.x[16]); }
+inline u64 base_of(const Dataflow &flow) { return address_of(&flow.ready[16]); }
 
 // One for each of SlowPaths, which takes its arguments in rax and rdx, and answers in rax.
 struct Thunks {
     HostCode access, access_line, write_through, compute, fetch, finish, look_up;
+    std::array<HostCode, 2> finish_branch;
     HostCode take_exit; // from an exit that has carried, whose offset is in rcx
     HostCode arrive;    // this and the next are jumped to
     HostCode leave;

@@ -79,8 +79,10 @@ private:
 
     // Predictor::branch(), with no branch for the host to mispredict.
     void direction(bool taken) {
-        if (code.needs.every_exit)
-            return finish(code, taken ? target : following);
+        if (code.needs.every_exit) {
+            code.call(code.thunks.finish_branch[taken]);
+            return code.jump_through(rax);
+        }
         if (taken)
             note_taken(outcomes(true, Redirect::Predicted), outcomes(true, Redirect::Decoded));
         else

@@ -21,6 +21,9 @@ void emit_page_check(Emitter &code, const Step &first);
 void emit_fetch(Emitter &code, Line line, u32 index);
 void emit_access(Emitter &code, const Step &step, u32 index);
 
+// dataflow.cc
+std::vector<GroupCode> emit_dataflow(Emitter &code, std::span<const Step> steps);
+
 // exits.cc
 NearJumps emit_exits(Emitter &code, const Step &last);
 

@@ -46,6 +46,8 @@ Thunks emit_thunks(Emitter &code, const SlowPaths &paths) {
     thunks.compute = emit_thunk(code, paths.compute);
     thunks.fetch = emit_thunk(code, paths.fetch);
     thunks.finish = emit_thunk(code, paths.finish);
+    for (const bool taken : {false, true})
+        thunks.finish_branch[taken] = emit_thunk(code, paths.finish_branch[taken]);
     thunks.look_up = emit_thunk(code, paths.look_up);
 
     thunks.take_exit = code.here;

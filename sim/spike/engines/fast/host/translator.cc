@@ -48,7 +48,11 @@ Block Translator::translate(std::span<const Step> steps) {
         if (!step.ends_block())
             translate(step, index);
     }
-    return {steps, entrances, emit_exits(code, steps.back())};
+    Block block{steps, entrances, emit_exits(code, steps.back())};
+    if (code.needs.dataflow)
+        block.groups =
+            emit_dataflow(code, steps.first(steps.size() - (steps.back().op == Op::System)));
+    return block;
 }
 
 // A write near running code costs the host dearly, even if it changes nothing.
