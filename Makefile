@@ -46,6 +46,7 @@ benchmark: .venv/.test
 	$(BIN)/python benchmarks/encryption.py
 	$(BIN)/python benchmarks/sweeps.py
 	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/importances.py
 
 docs: .venv/.teesim
 	$(BIN)/python -c 'from teesim.workflows.listing import settings_page; print(settings_page(), end="")' > docs/reference/settings.md

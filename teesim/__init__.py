@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         reproduce,
         rerun,
         run,
+        sensitivity,
         sweep,
     )
     from teesim.common.errors import AuditError, HostError, InputError
@@ -48,6 +49,7 @@ __all__ = [
     "reproduce",
     "rerun",
     "run",
+    "sensitivity",
     "sweep",
     "write_files",
     "write_samples",

@@ -122,6 +122,38 @@ def explore(
     return written(run_explore(search_of(loaded), batch)).front
 
 
+def sensitivity(
+    experiment: "Given",
+    out: str | Path | None = None,
+    *,
+    method: str = "morris",
+    samples: int | None = None,
+    vary: str | Sequence[str] = (),
+    jobs: int | None = None,
+    settings: Settings = None,
+    axes: Settings = None,
+    repeats: int | None = None,
+    scheduler: str | None = None,
+    shard: str | None = None,
+    memory: str | int | None = None,
+) -> "DataFrame":
+    """As sweep(), on machines that differ in what the preset only assumes, or in those of `vary`.
+
+    Gives a row for each such setting, the largest effect first. Its `flips` counts the pairs of
+    points whose order flips, and whose difference it moves most.
+    """
+    from teesim.experiments.overrides import experiment_of
+    from teesim.runner.batch import parse_batch
+    from teesim.workflows.report import written
+    from teesim.workflows.sensitivity import folder_for, sensitivity_of
+    from teesim.workflows.sweep import run_sweep
+
+    loaded = experiment_of(experiment, settings, axes, repeats)
+    batch = parse_batch(Path(out or folder_for(loaded)), jobs, scheduler, shard, memory)
+    study = sensitivity_of(loaded, method, samples, [vary] if isinstance(vary, str) else vary)
+    return written(run_sweep(study, batch)).effects
+
+
 def reproduce(
     target: str,
     out: str | Path | None = None,

@@ -8,8 +8,9 @@ import pandas as pd
 
 from teesim.analysis.plots.charts import Chart
 from teesim.analysis.plots.figures import COLOURS
-from teesim.analysis.tables.means import INTERVAL, over_seeds
+from teesim.analysis.tables.means import over_seeds
 from teesim.analysis.tables.points import (
+    INTERVAL,
     ONE_PLACEMENT,
     axes_of,
     column_named,
@@ -26,7 +27,8 @@ from teesim.experiments.plots import TWO_AXES, Plot
 from teesim.settings.declarations import SETTINGS
 
 LEAST_FOR_A_LINE = 3
-LOW, HIGH = ".low", ".high"  # end the names of columns that give another column's whiskers
+# These end the names of the columns that have another's extremes, across what a preset assumes.
+LOW, HIGH = " least", " most"
 
 
 def _unplaced(points: pd.DataFrame, placed: Sequence[str]) -> list[str]:
@@ -125,20 +127,25 @@ def _averaged(table: pd.DataFrame, plot: Plot, notes: list[str]) -> pd.DataFrame
     is_drawn = "seed" in plot.axes or plot.kind == "distribution" or varied_axes(table) == ["seed"]
     if is_drawn or not has_repeats(table):
         return table
-    whiskers = "; whiskers are 95% intervals" * (plot.kind not in ("stacks", "heat map"))
-    notes.append(f"Means of {table['seed'].nunique()} seeds{whiskers}.")
-    return over_seeds(table)
+    has_whiskers = plot.kind not in ("stacks", "heat map") and plot.y[0] + LOW not in table
+    whiskers = "; whiskers are 95% intervals" * has_whiskers
+    counts = (means := over_seeds(table))["repeats"]
+    notes.append(f"Means of {'up to ' * (counts.nunique() > 1)}{counts.max()} seeds{whiskers}.")
+    return means
 
 
 def chart_of(table: pd.DataFrame, plot: Plot, metric: str | None, title: str, note: str) -> Chart:
     plot, notes = _with_columns(table, plot, metric), [note]
     rows = _averaged(table, plot, notes)
-    if "overhead" in plot.y and len(compared := table["overhead_of"].dropna().unique()):
+    compared = table.reindex(columns=["overhead_of"])["overhead_of"].dropna().unique()
+    if "overhead" in plot.y and len(compared):
         notes.append(f"Overhead compares {' or '.join(compared)}.")
     notes += [ONE_PLACEMENT] * bool(rests_on_one_placement(table).any())
     if plot.kind != "distribution":
         rows = rows.drop_duplicates(axes_of(rows) or ["experiment"])
     plot = _placed(rows, plot)
+    if plot.kind in ("lines", "bars") and plot.y[0] + LOW in table:
+        notes.append("Points are on the preset, and whiskers span the machines that were tried.")
     if plot.kind == "distribution" and (pooled := _unplaced(rows, plot.axes)):
         notes.append(f"Each distribution is over {', '.join(pooled)}.")
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -27,7 +28,7 @@ from teesim.experiments.plots import Plot
 MOST_PANELS, MOST_TICKS, MOST_DRAWN_CELLS = 48, 12, 1000
 LEAST_SPAN = 0.01  # of an overhead's scale, so that noise is not drawn large
 LARGE, SMALL = 8, 7  # sizes of text, in points, when the figure is printed as wide as it is
-LETTERS_AN_INCH, LINE_HEIGHT = 16, 0.13
+LETTERS_AN_INCH, LETTERS_A_KEY, LINE_HEIGHT = 16, 4, 0.13
 AT_A_LIMIT = "stopped at a limit"
 _OBVIOUS = r"(?<![^ ])(tee|workload|platform)="  # their values speak for themselves
 
@@ -40,6 +41,15 @@ def labels_of(points: pd.DataFrame, axes: Sequence[str], named: bool = False) ->
 
 def _lines_in(*texts: str) -> int:
     return sum(text.count("\n") + 1 for text in texts if text)
+
+
+def _rows_for(labels: list[str], letters: int) -> int:
+    """The fewest in which a legend fits. It fills column after column."""
+    for rows in range(1, len(labels)):
+        columns = np.array_split(labels, math.ceil(len(labels) / rows))
+        if sum(longest_line(list(each)) + LETTERS_A_KEY for each in columns) <= letters:
+            return rows
+    return len(labels)
 
 
 @dataclass
@@ -120,10 +130,7 @@ class Chart:
         note = wrapped(printable(" ".join(filter(None, self.notes))), letters + 6)
         for key in keys:
             key.set_label(wrapped(str(key.get_label()), 40))
-        longest = max((len(x) for key in keys for x in str(key.get_label()).split("\n")), default=0)
-        key_rows = math.ceil(len(keys) / max(letters // (longest + 6), 1))
-        if sum(len(str(key.get_label())) + 6 for key in keys) <= letters:
-            key_rows = min(key_rows, 1)
+        key_rows = _rows_for([str(key.get_label()) for key in keys], letters)
         key_lines = key_rows * max((_lines_in(str(each.get_label())) for each in keys), default=0)
         heading = self._heading(letters) if keys else ""
         height = rows * ((2.1 if len(parts) == 1 else 1.7) + taller)
@@ -150,7 +157,9 @@ class Chart:
                 frameon=False,
                 fontsize=SMALL,
                 title_fontsize=SMALL,
-                columnspacing=1.2,
+                columnspacing=1,
+                handlelength=1.8,
+                handletextpad=0.4,
                 borderpad=0,
             )
             for each in (*legend.get_texts(), legend.get_title()):
@@ -176,13 +185,14 @@ class Chart:
     def scale(self, panels: Panels, from_zero: bool = False) -> None:
         """Of the heights: one for all the panels."""
         heights, first = self.points["height"], panels[0][0]
+        drawn = pd.concat([heights, self.points["low"], self.points["high"]])
         for plot, _ in panels[1:]:
             plot.sharey(first)
         for plot, _ in panels:
             if is_overhead(self.measure) and heights.notna().any():
                 plot.update_datalim([(0, heights.min() + LEAST_SPAN)], updatex=False)
             plot.set_ymargin(0.08)
-            scale_axis(plot, "y", self.measure, heights, self.log("y"))
+            scale_axis(plot, "y", self.measure, drawn, self.log("y"))
             if from_zero and plot.get_yscale() == "linear":
                 plot.axhline(0, color="black", linewidth=0.8)
         self.name_axes(panels, self.label("x"), self.label("y"))
@@ -203,10 +213,15 @@ class Chart:
             return 0.7 * longest_line(labels) / LETTERS_AN_INCH
         return LINE_HEIGHT * max(label.count("\n") for label in labels)
 
-    def marks(self) -> list[Line2D]:
+    def note_missing(self, *columns: str) -> None:
+        """For a chart that has no place to mark a point that lacks one of these."""
+        if lacking := int(self.points[list(columns)].isna().any(axis="columns").sum()):
+            self.notes.append(f"{lacking:,} of {len(self.points):,} values are missing.")
+
+    def marks(self, no_value: bool = True) -> list[Line2D]:
         """The keys for points that are not what they seem."""
         marks = {AT_A_LIMIT: ("^", self.points["status"] == "limit")}
-        marks["no value"] = ("x", self.points["height"].isna())
+        marks["no value"] = ("x", self.points["height"].isna() & no_value)
         return [
             Line2D([], [], c="grey", marker=marker, ms=5, fillstyle="none", ls="", label=label)
             for label, (marker, where) in marks.items()

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
 from matplotlib.figure import Figure
 
 from teesim.analysis.plots.charts import Chart, labels_of
@@ -67,6 +66,5 @@ def distributions(chart: Chart) -> Figure:
     """A run that was stopped has no place in one."""
     points = chart.points
     points["height"] = points["height"].where(points["status"] == "ok")
-    if lacking := int(pd.isna(points["height"]).sum()):
-        chart.notes.append(f"{lacking:,} of {len(points):,} values are missing.")
+    chart.note_missing("height")
     return _boxes(chart) if chart.plot.x else _cumulative(chart)

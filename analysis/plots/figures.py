@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.transforms import Transform
 
 from teesim.analysis.plots.saving import PaperFigure
 from teesim.analysis.tables.points import is_overhead
@@ -77,11 +78,13 @@ def new_panels(
     return figure, plots
 
 
-def label_above(plot: Axes, text: str, x: float, y: float | None) -> None:
-    """With no `y`, at the foot of the plot, which a logarithmic scale has though it has no zero."""
+def label_above(plot: Axes, text: str, x: float, y: float) -> None:
+    def coordinates(_renderer: object) -> Transform:
+        """The scale is chosen later, and a logarithmic one has a foot but no zero."""
+        return plot.transData if y or plot.get_yscale() != "log" else plot.get_xaxis_transform()
+
     style: dict[str, Any] = {"ha": "center", "rotation": 90, "fontsize": 7}
-    coordinates = ("data", "axes fraction" if y is None else "data")
-    plot.annotate(text, (x, y or 0), (0, 3), coordinates, "offset points", **style)
+    plot.annotate(text, (x, y), (0, 3), coordinates, "offset points", **style)
 
 
 def _fit(legend: Legend) -> None:
@@ -160,7 +163,7 @@ def placed_bars(plot: Axes, bars: pd.DataFrame, series: Sequence[str]) -> pd.Ser
     for position, (_, bar) in zip(positions, bars.iterrows(), strict=True):
         if pd.isna(bar["height"]):
             label = "no value" if bar["status"] in ("ok", "limit") else bar["status"]
-            label_above(plot, label, position, None)
+            label_above(plot, label, position, 0)
             continue
         hatch = LOWER_BOUND_HATCH if bar["status"] == "limit" else None
         colour = colours[str(bar["series"])]

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from teesim.analysis.plots.charts import MOST_DRAWN_CELLS, Chart, labels_of, longest_line
+from teesim.analysis.plots.charts import MOST_DRAWN_CELLS, Chart, Panels, labels_of, longest_line
 from teesim.analysis.plots.figures import (
     MARKERS,
     MOST_GROUPS,
@@ -44,17 +44,36 @@ def keys_of(looks: dict[str, Look]) -> list[Line2D]:
 
 
 def _curves(plot: Axes, points: pd.DataFrame, looks: dict[str, Look]) -> None:
-    for index, (name, look) in enumerate(looks.items()):
+    for name, look in looks.items():
         own = points[points["series"] == name]
         plain: Look = {"color": look["color"], "rasterized": len(own) > MOST_DRAWN_CELLS}
         style: Look = look | plain | ({} if len(own) <= MOST_GROUPS else {"marker": "."})
         plot.plot(own["across"], own["height"], ms=3.5, lw=1.2, label=name, **style)
         spread = own.dropna(subset="low")
         plot.vlines(spread["across"], spread["low"], spread["high"], lw=1, **plain)
-        bounds, lacking = own[own["status"] == "limit"], own[own["height"].isna()]
+        bounds = own[own["status"] == "limit"]
         plot.plot(bounds["across"], bounds["height"], "^", fillstyle="none", ms=9, **plain)
-        foot, upward = [0.03 * (index + 1)] * len(lacking), plot.get_xaxis_transform()
-        plot.plot(lacking["across"], foot, "x", ms=4, transform=upward, **plain)
+
+
+def _finish(chart: Chart, panels: Panels, looks: dict[str, Look]) -> None:
+    """Points with no value are crosses below all the others, where they cannot be read as one."""
+    chart.scale(panels)
+    lacking = chart.points["height"].isna()
+    if not (names := list(chart.points["series"][lacking].unique())):
+        return
+    step, first = min(0.04, 0.3 / len(names)), panels[0][0]
+    band, scale = step * (len(names) + 0.5), first.yaxis.get_transform()
+    low, high = scale.transform(np.array(first.get_ylim()))
+    ticks = [
+        each for each in first.get_yticks() if first.get_ylim()[0] <= each <= first.get_ylim()[1]
+    ]
+    first.set_yticks(ticks)
+    first.set_ylim(*scale.inverted().transform(np.array([(low - band * high) / (1 - band), high])))
+    for plot, points in panels:
+        for row, name in enumerate(names, 1):
+            across = points["across"][points["height"].isna() & (points["series"] == name)]
+            look: Look = {"color": looks[name]["color"], "transform": plot.get_xaxis_transform()}
+            plot.plot(across, [step * row] * len(across), "x", ms=4, scalex=False, **look)
 
 
 def _is_geometric(values: list[float]) -> bool:
@@ -84,9 +103,11 @@ def _numbers_across(plot: Axes, ticks: pd.Series, log: bool | None, room: int) -
 
 
 def _against_a_result(chart: Chart) -> Figure:
+    chart.note_missing("across", "height")
     chart.lay_out(chart.points["panel"].nunique())
     looks = looks_of(chart)
-    figure, panels = chart.panels(chart.points["panel"], [*keys_of(looks), *chart.marks()])
+    keys = [*keys_of(looks), *chart.marks(no_value=False)]
+    figure, panels = chart.panels(chart.points["panel"], keys)
     for plot, _ in panels[1:]:
         plot.sharex(panels[0][0])
     for plot, points in panels:
@@ -117,7 +138,7 @@ def lines(chart: Chart) -> Figure:
             plot.set_xticks(ticks.index, ticks, parse_math=False)
             plot.set_xlim(-0.5, len(ticks) - 0.5)
             chart.slant(plot)
-    chart.scale(panels)
+    _finish(chart, panels, looks)
     return figure
 
 
@@ -132,5 +153,5 @@ def dots(chart: Chart) -> Figure:
     looks = looks_of(chart, ls="")
     figure, panels = chart.panels(points["panel"], [*keys_of(looks), *chart.marks()])
     _curves(*panels[0], looks)
-    chart.scale(panels)
+    _finish(chart, panels, looks)
     return figure

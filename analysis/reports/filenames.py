@@ -14,7 +14,8 @@ FIGURE_FORMATS = ("pdf", "svg", "png")
 # copy may lack it. A figure is known by its SVG, which Matplotlib dates unless it is told not to.
 _SIGNATURES = {
     r"(results|means|front)\.csv": rb"experiment,[^\n]*status,reason,exit_code",
-    r"importance\.csv": rb"setting,",
+    r"(importance|sensitivity)\.csv": rb"setting,",
+    r"flips\.csv": rb"change,a,b,",
     r"claims\.csv": rb"id,kind,published,",
     r"scoreboard\.csv": rb"[^\n]*differs, unexplained",
     r"accuracy\.md": rb"\s*# Accuracy\s+`teesim ",
@@ -43,6 +44,8 @@ def expected(study: Study) -> Iterator[str]:
         drawn = [each.name for each in experiment.plots] or [FIRST_NAME] * (study.verb != "explore")
         names = [name for each in ("cycles", *drawn) for name in _figure(each)]
         names += ["means.csv"] * (len(experiment.values_of("seed")) > 1)
+        if experiment.assumptions:
+            names += ["sensitivity.csv", "flips.csv", *_figure("sensitivity")]
         if experiment.goal:
             names += ["front.csv", "importance.csv", *_figure("front"), *_figure("importance")]
         yield from (stem + name for name in names)

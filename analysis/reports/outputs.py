@@ -23,6 +23,7 @@ class Outputs:
     failures: list[str] = field(default_factory=list)  # of a computer, for each point that had one
     claims: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS))
     front: pd.DataFrame = field(default_factory=pd.DataFrame)
+    effects: pd.DataFrame = field(default_factory=pd.DataFrame)  # of a preset's assumed values
     highlights: list[pd.DataFrame] = field(default_factory=list)  # for a terminal
     remarks: list[str] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)  # by name

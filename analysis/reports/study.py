@@ -59,6 +59,10 @@ def render_outputs(
         sweep = Sweep(outputs, section, experiment, stem, partial(by_enclave, points, store))
         if judged:
             reproduction.add_figure(experiment, section)
+        elif experiment.assumptions:
+            from teesim.analysis.reports.sensitivity import Sensitivity  # SALib is slow to load
+
+            Sensitivity(sweep, experiment.assumptions, rows).add()
         elif study.verb != "reproduce":
             sweep.add(rows, searched=study.verb == "explore")
         if rests_on_one_placement(rows).any() and study.verb == "reproduce":

@@ -72,7 +72,8 @@ def _reasons(
 def idle_axes(table: pd.DataFrame, measures: Sequence[str], events: Sequence[Event]) -> list[str]:
     """A sentence for each axis that changed none of the `measures`, with the likely reasons."""
     ran = table[table["status"] != "unsupported"]
-    averaged, sentences = means_over(ran, ["seed"]), []
+    needed = ran.filter(["experiment", *axes_of(ran), "status", "reason", "exit_code", *measures])
+    averaged, sentences = means_over(needed, ["seed"]), []
     for axis in (each for each in varied_axes(ran) if each != "seed"):
         axes = _with_companions(table, axis)
         means, groups = _along(averaged, axes)

@@ -1,15 +1,13 @@
 """Means over the seeds of a table's points, with confidence intervals."""
 
-import math
 from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from teesim.analysis.tables.points import axes_of, finished, is_overhead
-from teesim.analysis.tables.text import percent, show_axis, show_overhead, show_value
+from teesim.analysis.tables.points import INTERVAL, axes_of, finished
+from teesim.analysis.tables.text import show_axis, show_mean
 
 CONFIDENCE = 0.95
-INTERVAL = ".ci95"  # ends the name of the column that holds half of the interval's width
 
 
 def groups_but(table: pd.DataFrame, axes: Collection[str]) -> pd.Series:
@@ -50,17 +48,9 @@ def over_seeds(table: pd.DataFrame) -> pd.DataFrame:
 
 def summary(means: pd.DataFrame, more: Sequence[str] = ()) -> pd.DataFrame:
     """The columns worth a first look, and any `more`, as text."""
-
-    def text(column: str, mean: float, width: float, status: str) -> str:
-        if pd.isna(mean) or pd.isna(width):
-            return show_value(column, mean)
-        if not is_overhead(column):
-            return f"{show_value(column, mean)} ± {show_value(column, width)}"
-        return f"{show_overhead(mean, status)} ± {percent(width, math.ceil)}"
-
     shown = {axis: [show_axis(axis, value) for value in means[axis]] for axis in axes_of(means)}
     shown |= {"status": list(means["status"]), "repeats": list(map(str, means["repeats"]))}
     for column in (each for each in ("cycles", *more, "overhead") if each + INTERVAL in means):
         rows = zip(means[column], means[column + INTERVAL], means["status"], strict=True)
-        shown[column] = [text(column, *row) for row in rows]
+        shown[column] = [show_mean(column, *row) for row in rows]
     return pd.DataFrame(shown)

@@ -26,6 +26,7 @@ _VERSIONS = {
     for name in OWN_SETTINGS["backend"]
     if name != SETTINGS["backend"].default
 }
+INTERVAL = ".ci95"  # ends the name of the column that holds half of a mean's interval
 RANDOM_PLACEMENT = "random_placement"
 ONE_PLACEMENT = "A point with fragmented memory rests on one random placement."
 # Columns that only some tables have, or that means, searches and figures add.

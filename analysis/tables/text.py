@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from teesim.analysis.tables import overheads
-from teesim.analysis.tables.points import axes_of, is_overhead, rests_on_one_placement
+from teesim.analysis.tables.points import INTERVAL, axes_of, is_overhead, rests_on_one_placement
 from teesim.common.text import printable
 from teesim.settings.declarations import show
 from teesim.settings.metrics import RUN_PHASE
@@ -45,12 +46,21 @@ def show_overhead(overhead: float, status: str = "ok") -> str:
     return percent(overhead if abs(overhead) >= overheads.NOISE else 0)
 
 
+def show_mean(column: str, mean: float, width: float, status: str) -> str:
+    """With half of its interval's `width`, if it has one."""
+    if is_overhead(column):
+        shown, spread = show_overhead(mean, status), partial(percent, rounding=math.ceil)
+    else:
+        shown, spread = show_value(column, mean), partial(show_value, column)
+    return shown if pd.isna(mean) or pd.isna(width) else f"{shown} ± {spread(width)}"
+
+
 def show_overheads(points: pd.DataFrame) -> list[str]:
     """Where a point has none, its status or its reason says why."""
-    pairs = zip(points["overhead"], points["status"], strict=True)
+    columns = points.reindex(columns=["overhead", "overhead" + INTERVAL, "status"])
     return [
-        show_overhead(overhead, status) or ("no value" if status == "ok" else status)
-        for overhead, status in pairs
+        show_mean("overhead", mean, width, status) or ("no value" if status == "ok" else status)
+        for mean, width, status in columns.itertuples(index=False)
     ]
 
 

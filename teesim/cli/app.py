@@ -26,6 +26,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "exec": runs.execute,
     "sweep": sweeps.sweep,
     "explore": sweeps.explore,
+    "sensitivity": sweeps.sensitivity,
     "reproduce": sweeps.reproduce,
     "audit": audit.audit,
     "confirm": confirm.confirm,

@@ -20,7 +20,7 @@ def list_(
     as_json: Json = False,
     platform: Platform = None,
 ) -> None:
-    """Show what is built in. With --platform, settings show its values and their sources."""
+    """Show what is built in. With --platform, settings show its values, sources and ranges."""
     from teesim.workflows import listing
 
     if what == "settings":
@@ -30,7 +30,8 @@ def list_(
     if as_json:
         print(json.dumps(rows, indent=2))
     else:
-        columns = [column for column in rows[0] if column != ("values" if platform else "source")]
+        hidden = ["values"] if platform else ["source", "range"]
+        columns = [column for column in rows[0] if column not in hidden]
         print_table(columns, ([row[column] or "" for column in columns] for row in rows))
 
 

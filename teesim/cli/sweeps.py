@@ -114,6 +114,34 @@ def explore(
     _run(search_of(_experiment(file, settings, axis, repeats)), batch, dry_run)
 
 
+def sensitivity(
+    file: File,
+    out: Out = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    shard: Shard = None,
+    memory: Memory = None,
+    settings: Set = None,
+    axis: Axis = None,
+    repeats: Repeats = None,
+    method: Annotated[str, Option(metavar="morris|sobol", help="How to vary them.")] = "morris",
+    samples: Annotated[
+        int | None, Option(metavar="N", help="Of the method (default: 6, or 64 for sobol).")
+    ] = None,
+    vary: Annotated[
+        list[str] | None, Option(metavar="KEY", help="Only these, such as 'trap.*'.")
+    ] = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Vary what the preset only assumes, and see whether an experiment's order holds."""
+    from teesim.runner.batch import parse_batch
+    from teesim.workflows.sensitivity import folder_for, sensitivity_of
+
+    experiment = _experiment(file, settings, axis, repeats)
+    batch = parse_batch(out or folder_for(experiment), jobs, scheduler, shard, memory)
+    _run(sensitivity_of(experiment, method, samples, vary or []), batch, dry_run)
+
+
 def reproduce(
     target: Annotated[
         str, Argument(help="all, a paper, or PAPER/FIGURE.", autocompletion=completion.targets)

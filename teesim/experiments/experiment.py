@@ -12,10 +12,11 @@ from typing import Any
 from teesim.common.errors import InputError, blaming
 from teesim.common.reading import read_toml
 from teesim.common.tables import flatten, refuse_repeats, with_known_keys
+from teesim.experiments.assumptions import Assumptions
 from teesim.experiments.axes import MOST_POINTS, distinct, parse_axes
 from teesim.experiments.columns import check_column, needs_baseline
 from teesim.experiments.goals import Goal, parse_goal
-from teesim.experiments.plots import Plot, parse_plots
+from teesim.experiments.plots import Plot, check_plot, parse_plots, place_of
 from teesim.settings.declarations import SETTINGS, declared, parse_values
 from teesim.settings.metrics import PREFIX, parse_metric
 from teesim.settings.quantities import Count
@@ -48,6 +49,7 @@ class Experiment:
     plots: list[Plot] = field(default_factory=list, compare=False)
     # A user's file, and a hash of its other parts, by which `report` finds an edit of its plots.
     origin: tuple[str, str] | None = field(default=None, compare=False)
+    assumptions: Assumptions | None = None  # what its last axes vary, under `teesim sensitivity`
 
     def overridden(self, settings: dict[str, Any], axes: dict[str, list[Any]]) -> "Experiment":
         """A setting for an axis holds that axis at one value."""
@@ -111,6 +113,13 @@ class Experiment:
             "better": self.better.get(metric or "") or self.better.get(name) or theirs,
             "same_output": all(each["overhead.same_output"] for each in runs) and not self_checking,
         }
+
+    def check_plots(self) -> None:
+        varied = self.assumptions.ranges if self.assumptions else {}
+        axes = [key for key in self.axes_at_scale if key not in varied]
+        for number, plot in enumerate(self.plots, 1):
+            with blaming(place_of(number, len(self.plots))):
+                check_plot(plot, axes, bool(self.baseline))
 
     def values_of(self, key: str) -> list[Any]:
         """Those that an input or firmware setting takes."""

@@ -14,7 +14,6 @@ from teesim.experiments.experiment import (
     parse_experiment,
     parse_repeats,
 )
-from teesim.experiments.plots import check_plots
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.settings.workloads import check_parameters, members
 
@@ -57,7 +56,7 @@ def experiment_of(
         loaded = replace(loaded, repeats=parse_repeats(repeats))
     with blaming(loaded.name):
         loaded.dimensions()
-        check_plots(loaded.plots, loaded.axes_at_scale, bool(loaded.baseline))
+        loaded.check_plots()
     loaded = _with_suites(loaded)
     _check_parameters(loaded)
     return loaded

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -193,9 +193,3 @@ def check_plot(plot: Plot, axes: Collection[str], has_baseline: bool) -> None:
     _check_kind(plot)
     if plot.kind == "heat map" and len(axes) - len(plot.panels) < 2:
         raise InputError(TWO_AXES)
-
-
-def check_plots(plots: Sequence[Plot], axes: Collection[str], has_baseline: bool) -> None:
-    for index, plot in enumerate(plots, 1):
-        with blaming(place_of(index, len(plots))):
-            check_plot(plot, axes, has_baseline)

@@ -1,6 +1,6 @@
 """Platform presets, as their TOML files give them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from teesim.common.reading import MOST_DEPTH, read_toml
 from teesim.common.sources import catalogue
 from teesim.common.tables import flatten, with_known_keys
 from teesim.settings.declarations import SETTINGS, declared, parse_values
+from teesim.settings.ranges import parse_range
 
 # What stands behind a value. The last is for one that a run does not take from its preset.
 FOOTINGS = ("measured", "fitted", "documented", "assumed", "changed")
@@ -20,6 +21,7 @@ class Platform:
     values: dict[str, Any]
     sources: dict[str, str]
     files: tuple[Path, ...] = ()  # its own, and those that it extends
+    ranges: dict[str, list[Any]] = field(default_factory=dict)  # of what is only assumed
 
 
 def footing_of(source: str) -> str:
@@ -64,6 +66,12 @@ def load_platform(name: str, extended_by: tuple[Path, ...] = ()) -> Platform:
             if SETTINGS[key].scope not in ("hardware", "simulator"):
                 raise InputError(f"{key} is not hardware; set it in the experiment or with --set")
         values = parse_values({key: entry["value"] for key, entry in entries.items()}, path.parent)
+        ranges = {key: each for key, each in base.ranges.items() if key not in entries}
+        for key in (key for key in entries if "range" in entries[key]):
+            with blaming(f"{key}: range"):
+                given = entries[key]["range"]
+                ranges[key] = parse_range(SETTINGS[key].kind, given, values[key], path.parent)
     sources = {key: str(entry.get("source", "assumed")) for key, entry in entries.items()}
     description = str(table.get("description", ""))
-    return Platform(description, base.values | values, base.sources | sources, (path, *base.files))
+    files = (path, *base.files)
+    return Platform(description, base.values | values, base.sources | sources, files, ranges)

@@ -8,6 +8,7 @@ from teesim.common.sources import catalogue
 from teesim.settings.declarations import SETTINGS, parse_values
 from teesim.settings.encryption import ENCRYPTION, ENGINES
 from teesim.settings.presets import load_platform
+from teesim.settings.ranges import show_range
 
 FOLDERS = {
     "platforms": "configs/platforms",
@@ -37,6 +38,7 @@ def settings(platform: str | None = None) -> list[dict[str, Any]]:
             "values": setting.kind.describe(),
             "description": setting.help,
             "source": preset.sources.get(key, "unused" if setting.scope == "hardware" else None),
+            "range": show_range(setting.kind, preset.ranges.get(key, [])) or None,
         }
         for key, setting in SETTINGS.items()
     ]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from teesim.common.errors import HostError, InputError, blaming, warn
 from teesim.common.reading import read_toml
 from teesim.experiments.experiment import Experiment, origin_of
-from teesim.experiments.plots import check_plots, parse_plots
+from teesim.experiments.plots import parse_plots
 from teesim.experiments.study import Contents, Study, contents_of
 from teesim.store.connection import has_locks
 from teesim.store.database import Store, open_store
@@ -22,13 +22,16 @@ REPORT = "report.html"
 NO_LOCKS = "let no other program open the store while a study runs there"
 
 
+def _plots_in(file: Path) -> object:
+    """The rest of it is not parsed, so that may name programs that have gone."""
+    return {key.lower(): value for key, value in read_toml(file).items()}.get("plot", [])
+
+
 def _with_plots_of(file: Path, experiment: Experiment) -> Experiment:
-    """The rest of the file is not read, so it may name programs that have gone."""
-    parts = {key.lower(): value for key, value in read_toml(file).items()}
+    tables = _plots_in(file)
     with blaming(file):
-        plots = parse_plots(parts.get("plot", []))
-        check_plots(plots, experiment.axes_at_scale, bool(experiment.baseline))
-    return replace(experiment, plots=plots)
+        (edited := replace(experiment, plots=parse_plots(tables))).check_plots()
+    return edited
 
 
 def _edited(experiment: Experiment) -> Experiment:
@@ -37,7 +40,8 @@ def _edited(experiment: Experiment) -> Experiment:
         return experiment
     if origin_of(file) == experiment.origin:
         return _with_plots_of(file, experiment)
-    warn(f"{file} has changed outside its [plot], and is not read; --plot FILE reads any file's")
+    if _plots_in(file):
+        warn(f"{file} has changed outside its [plot]; to draw that all the same, give it as --plot")
     return experiment
 
 

@@ -5,7 +5,8 @@ from matplotlib.figure import Figure
 
 from teesim.analysis.claims.judging import Rows
 from teesim.analysis.plots.figures import axis_labels, new_panels, overhead_bars
-from teesim.analysis.tables.points import part
+from teesim.analysis.tables.means import over_seeds
+from teesim.analysis.tables.points import INTERVAL, part
 from teesim.analysis.tables.text import overhead_grid
 
 NAME = "compare/scaling"
@@ -17,7 +18,8 @@ PARTS = {
 
 
 def _points(table: pd.DataFrame, name: str) -> pd.DataFrame:
-    points = part(table, name)
+    """One with a single seed has no interval."""
+    points = over_seeds(part(table, name))
     return points.assign(case=axis_labels(points, [PARTS[name][0]], named=True))
 
 
@@ -28,13 +30,16 @@ def grid(table: pd.DataFrame) -> pd.DataFrame:
 def draw(table: pd.DataFrame, note: str) -> Figure:
     figure, plots = new_panels(
         "Each design, as enclaves multiply and as memory fragments",
-        f"{note} No memory is encrypted. A design that cannot run a point is marked unsupported.",
+        f"{note} No memory is encrypted. A design that cannot run a point is marked unsupported. "
+        "Fragmented points are means over random placements, with 95% intervals.",
         len(PARTS),
         columns=1,
     )
     for plot, (name, (_, measure)) in zip(plots, PARTS.items(), strict=True):
         points = _points(table, name)
-        overhead_bars(plot, points, points["case"], points["tee"])
+        mean, interval = points["overhead"], points["overhead" + INTERVAL]
+        whiskers = pd.DataFrame({"min": mean - interval, "max": mean + interval})
+        overhead_bars(plot, points, points["case"], points["tee"], whiskers)
         plot.set_ylabel(measure)
     return figure
 
