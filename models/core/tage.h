@@ -1,7 +1,6 @@
 // TAGE (Seznec and Michaud, JILP 2006). Four tagged tables are indexed with an eighth, a quarter,
 // a half and all of the history. The longest that knows the branch gives the guess, or else a table
-// of plain counters. That is also the alternative by which an entry is found useful, as in
-// XiangShan.
+// of plain counters. That is also the alternative against which an entry proves useful.
 #pragma once
 
 #include <algorithm>
@@ -15,32 +14,30 @@ namespace teesim {
 class Tage {
 public:
     explicit Tage(const Settings &settings)
-        : table_size(std::max<u64>(settings.branch.tagged_counters / tables, 1)),
-          base_mask(settings.branch.counters - 1),
-          index_shift(64 - tag_bits - __builtin_ctzll(table_size)),
-          entries(tables * table_size + settings.branch.counters, weakly_taken - 1) {
+        : plain(settings.branch.counters),
+          tagged(std::max<u64>(settings.branch.tagged_counters / tables, 2)),
+          plain_mask(plain.size() - 1), index_shift(__builtin_clzll(tagged.size() - 1)) {
         for (unsigned table = 0; table < tables; ++table) {
             const unsigned length = settings.branch.history_bits >> (tables - 1 - table);
-            masks[table] = length ? ~u64{0} >> (64 - length) : 0;
+            history_masks[table] = length ? ~u64{0} >> (64 - length) : 0;
         }
     }
 
     // Gives its guess, and learns the outcome.
     [[gnu::always_inline]] bool exchange(u64 pc, bool taken) {
-        u16 *const base = &entries[tables * table_size + (pc / 2 & base_mask)], *provider = base;
+        Entry *const alternative = &plain[pc / 2 & plain_mask], *provider = alternative;
 #pragma GCC unroll 4
         for (unsigned table = 0; table < tables; ++table) {
             const auto [entry, tag] = locate(pc, table);
-            provider = *entry >> state_bits == tag ? entry : provider;
+            // The host could not predict a branch here.
+            provider =
+                __builtin_expect_with_probability(entry->tag == tag, 1, 0.5) ? entry : provider;
         }
-        const u16 known = *provider;
-        const bool guess = known & weakly_taken;
-        *provider =
-            known ^
-            changes[(known & low_bits(state_bits)) * 4 + (*base & weakly_taken) / 2 + taken];
+        const u16 state = provider->state;
+        provider->state = trained[taken][(alternative->state & weakly_taken) * 4 + state];
+        const bool guess = state & weakly_taken;
         if (guess != taken) [[unlikely]]
-            allocate(pc, taken,
-                     provider == base ? 0 : (provider - entries.data()) / table_size + 1);
+            allocate(pc, taken, provider);
         history = history << 1 | taken;
         return guess;
     }
@@ -48,46 +45,53 @@ public:
     u64 history = 0;
 
 private:
-    // An entry is a tag, a bit that says it has been useful, and a counter of three bits.
-    static constexpr unsigned tables = 4, tag_bits = 9, state_bits = 4;
-    static constexpr u16 weakly_taken = 4, useful = 8;
+    static constexpr unsigned tables = 4;
+    // A state is a counter of three bits, and above that one that says it has been useful.
+    static constexpr u16 weakly_taken = 4, useful = 8, states = 16;
+    struct Entry {
+        u16 tag : 8 = 0, state : 8 = weakly_taken - 1;
+    };
 
-    // The bits of its state to flip, by that state, the plain counter's guess, and the outcome.
-    static constexpr auto changes = [] {
-        std::array<u8, 4 << state_bits> flips{};
-        for (unsigned index = 0; index < flips.size(); ++index) {
-            const int state = index / 4, counter = state % useful;
-            const bool alternative = index & 2, taken = index & 1, guess = state & weakly_taken;
-            const bool is_useful = guess == alternative ? state & useful : guess == taken;
-            flips[index] = state ^ (std::clamp(counter + (taken ? 1 : -1), 0, useful - 1) |
-                                    is_useful * useful);
+    // By the outcome, and then by the alternative's guess and the state.
+    static constexpr auto trained = [] {
+        std::array<std::array<u8, 2 * u64{states}>, 2> next{};
+        for (const bool taken : {false, true}) {
+            for (int index = 0; index < 2 * states; ++index) {
+                const bool guess = index & weakly_taken, alternative = index & states;
+                const bool is_useful = guess == alternative ? index & useful : guess == taken;
+                const int counter = index % useful + (taken ? 1 : -1);
+                next[taken][index] = std::clamp(counter, 0, useful - 1) + is_useful * useful;
+            }
         }
-        return flips;
+        return next;
     }();
 
-    [[gnu::always_inline]] std::pair<u16 *, u32> locate(u64 pc, unsigned table) {
-        const u64 key = (history & masks[table]) + pc * 0xd6e8feb86659fd93;
-        const u64 hash = key * 0x9e3779b97f4a7c15 >> index_shift;
-        return {&entries[table * table_size + (hash >> tag_bits)], hash & low_bits(tag_bits)};
+    [[gnu::always_inline]] std::pair<Entry *, u8> locate(u64 pc, unsigned table) {
+        constexpr u64 odd = 0x9e3779b97f4a7c15;
+        const u64 key = (history & history_masks[table]) ^ pc * odd;
+        const u64 hash = key * odd;
+        return {&tagged[hash >> index_shift][table], hash >> 32};
     }
 
-    // In the shortest table from this one on whose entry is of no use. If all are, they age.
-    [[gnu::noinline]] void allocate(u64 pc, bool taken, unsigned first) {
+    // In the shortest table beyond the provider's whose entry is of no use. If all are, they age.
+    [[gnu::noinline]] void allocate(u64 pc, bool taken, const Entry *provider) {
+        unsigned first = tables;
+        while (first > 0 && locate(pc, first - 1).first != provider)
+            --first;
         for (unsigned table = first; table < tables; ++table) {
-            const auto [entry, tag] = locate(pc, table);
-            if (!(*entry & useful)) {
-                *entry = tag << state_bits | (weakly_taken - !taken);
+            if (const auto [entry, tag] = locate(pc, table); !(entry->state & useful)) {
+                *entry = {tag, static_cast<u16>(weakly_taken - !taken)};
                 return;
             }
         }
         for (unsigned table = first; table < tables; ++table)
-            *locate(pc, table).first &= ~useful;
+            locate(pc, table).first->state &= ~useful;
     }
 
-    const u64 table_size, base_mask;
-    const unsigned index_shift;
-    std::array<u64, tables> masks{}; // of the history
-    std::vector<u16> entries;        // the tagged tables, and then the plain one
+    std::vector<Entry> plain;
+    std::vector<std::array<Entry, tables>> tagged;
+    const u64 plain_mask, index_shift;
+    std::array<u64, tables> history_masks{};
 };
 
 } // namespace teesim

@@ -36,7 +36,7 @@ public:
                                              renames, renames, 1, 1),
                               _mm_set1_epi16(1));
         const u64 fewest = std::min({queue, renames, core.load_queue, core.store_queue});
-        group_size = std::clamp<u64>(std::min(core.window / 12, fewest / 3), 1, 8);
+        group_size = std::bit_floor(std::clamp<u64>(std::min(core.window / 12, fewest / 3), 1, 8));
     }
 
     // Gives the time from which the next instruction has one of each kind, or 0 if it has now.
@@ -53,8 +53,8 @@ public:
         return room_at;
     }
 
-    // The most instructions in a group. It is small beside each kind, and a group's overdraft
-    // makes up for the wait for its last instruction.
+    // The most instructions in a group, which is a power of two. It is small beside each kind, and
+    // a group's overdraft makes up for the wait for its last instruction.
     u32 group_size;
 
 private:

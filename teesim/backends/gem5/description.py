@@ -50,7 +50,7 @@ def _direction_predictor(settings: Settings) -> Described:
             "minHist": max(history // 8, 1),
             "maxHist": max(history, 8),
             "logTagTableSizes": [size.bit_length() - 1 for size in sizes],
-            "tagTableTagWidths": [0, 9, 9, 9, 9],
+            "tagTableTagWidths": [0, 8, 8, 8, 8],
         }
         return {"type": "TAGE", "tage": tage}
     if history:

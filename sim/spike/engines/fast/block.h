@@ -31,7 +31,7 @@ using GroupCode = Entries (*)(u64 flow, const u64 *addresses);
 struct Block {
     std::span<const Step> steps;
     Entrances entrances;
-    NearJumps jumps;
+    NearJumps jumps{};
     std::vector<GroupCode> groups{};
 };
 
@@ -90,10 +90,7 @@ struct alignas(64) TimedBlock {
     u64 physical = 0;
     // By the number of steps that have run. A final System step has one once it has run on a core
     // that does not drain for it.
-    union {
-        Progress *progress = nullptr;
-        GroupCode only_group; // out of order, if the block has just one
-    };
+    Progress *progress = nullptr;
     u32 instructions = 0;  // that host code runs: every step but a final System one
     u32 cycles = 0;        // of those
     int words_ahead = 0;   // as in the state after them

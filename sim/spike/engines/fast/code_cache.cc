@@ -76,10 +76,8 @@ TimedBlock CodeCache::time(const Block &block, TimingNode *entry) {
                      .physical = block.steps[0].physical};
     timed.instructions = block.steps.size() - (timed.last().op == Op::System);
     timed.end = entry;
-    if (needs.dataflow) {
-        timed.only_group = block.groups.size() == 1 ? block.groups[0] : nullptr;
+    if (needs.dataflow)
         return timed;
-    }
     timed.progress = allocate<TimedBlock::Progress>(block.steps.size() + 1).data();
     PipelineState state = *entry->state;
     for (u32 index = 0; index < timed.instructions; ++index) {
@@ -95,7 +93,7 @@ TimedBlock CodeCache::time(const Block &block, TimingNode *entry) {
 }
 
 TimingNode *CodeCache::node_before(const TimedBlock &block, u32 index) {
-    if (needs.dataflow)
+    if (!block.progress)
         return block.entry;
     TimingNode *&node = block.progress[index].node;
     if (!node) {

@@ -26,7 +26,7 @@ u64 ecall_cause(const Context &context) {
 //   awaits(line)             whether a load from that line is still on its way
 //   is_behind()              whether the block has to end in finish(), whatever its exit costs
 //   leave_early(index)       times the steps before that one
-//   finish(redirect)         times the whole block
+//   finish(redirect)         times the whole block; with Needs::dataflow, given a GroupCode too
 //   cost_of(block, redirect) for a TimedBlock::Exit
 //   issue_alone(block, op)   for the System step that ends it
 //   drain()
@@ -63,12 +63,12 @@ public:
                 path<&FastEngine::write_through>,
                 path<&FastEngine::compute>,
                 path<&FastEngine::fetch>,
-                quick_exit<&FastEngine::close>,
-                {quick_exit<&FastEngine::close_branch<false>>,
-                 quick_exit<&FastEngine::close_branch<true>>},
+                path<&FastEngine::finish>,
                 path<&FastEngine::take_exit>,
                 path<&FastEngine::look_up>,
-                path<&FastEngine::arrive>};
+                path<&FastEngine::arrive>,
+                time,
+                {time_branch<false>, time_branch<true>}};
     }
 
 private:
@@ -83,18 +83,28 @@ private:
         return answer;
     }
 
-    // With no tally to collect, an exit that is linked can skip what brackets a slow path.
-    template <auto close> static Answer quick_exit(Engine *engine, u64 next_pc, u64 /*index*/) {
+    // These two compute only on integers, and have no tally, so they need no collect() or resume().
+    static Answer time(Engine *engine, u64 target, u64 group) {
         FastEngine &self = *static_cast<FastEngine *>(engine);
-        if (!Blocks::needs.every_exit || self.hart.on_checkpoint)
-            return path<&FastEngine::finish<close>>(engine, next_pc, 0);
-        const u32 exit = (self.*close)(next_pc);
-        const HostCode next = self.linked(exit);
-        return next ? giving(next) : path<&FastEngine::go_on>(engine, exit, 0);
+        const Step &last = self.frame.block->last();
+        self.time_block(self.hart.predict(last.op, last, target), group);
+        return {target};
+    }
+    template <bool taken> static Answer time_branch(Engine *engine, u64 word, u64 group) {
+        FastEngine &self = *static_cast<FastEngine *>(engine);
+        const auto [compressed, half_pc] = std::bit_cast<BranchSite>(word);
+        self.time_block(self.hart.predictor.branch(half_pc * 2, compressed ? 2 : 4, taken), group);
+        return {};
+    }
+    [[gnu::always_inline]] void time_block(Redirect redirect, u64 group) {
+        if constexpr (Blocks::needs.dataflow) {
+            hart.instructions += blocks.finish(redirect, std::bit_cast<GroupCode>(group));
+            frame.tally = hart.clock.now() < hart.deadline && !hart.on_checkpoint ? 1 : -1;
+        }
     }
 
     [[gnu::always_inline]] void collect() {
-        const Tally tally = Tally::of(frame.tally - tally_at_rest);
+        const Tally tally = Tally::of(Blocks::needs.dataflow ? 0 : frame.tally - tally_at_rest);
         hart.clock.tick(u64{tally.cycles} - tally.bubbles);
         hart.clock.stall(Stall::Branch, tally.bubbles);
         hart.instructions += tally.instructions;
@@ -149,53 +159,44 @@ private:
     }
     static Answer giving(HostCode next) { return {reinterpret_cast<u64>(next)}; }
 
-    template <auto close> Answer finish(u64 next_pc, u32 /*index*/) {
-        return go_on((this->*close)(next_pc), 0);
+    Answer finish(u64 next_pc, u32 /*index*/) {
+        const Step &last = frame.block->last();
+        const Redirect redirect = hart.predict(last.op, last, next_pc);
+        end_block(redirect, next_pc);
+        const bool taken = last.op != Op::Branch || next_pc != last.pc + last.length;
+        return giving(follow(next_pc, TimedBlock::exit_of(redirect, taken)));
     }
     Answer take_exit(u64 target, u32 exit) {
         const Step &last = frame.block->last();
-        hart.predictor.mispredictions += TimedBlock::redirect_of(exit) == Redirect::Mispredicted;
+        const Redirect redirect = TimedBlock::redirect_of(exit);
+        hart.predictor.mispredictions += redirect == Redirect::Mispredicted;
         if (last.op != Op::JumpRegister)
             target = last.pc + (TimedBlock::is_taken(exit) ? last.immediate : last.length);
-        leave_for(target, TimedBlock::redirect_of(exit));
-        return go_on(exit, 0);
+        if (!Blocks::needs.dataflow)
+            end_block(redirect, target);
+        return giving(follow(target, exit));
     }
-
-    // These two tell the predictor, time the block, and give the index of its exit.
-    [[gnu::always_inline]] u32 close(u64 next_pc) {
-        const Step &last = frame.block->last();
-        const Redirect redirect = hart.predict(last.op, last, next_pc);
-        leave_for(next_pc, redirect);
-        return TimedBlock::exit_of(redirect,
-                                   last.op != Op::Branch || next_pc != last.pc + last.length);
-    }
-    template <bool taken> [[gnu::always_inline]] u32 close_branch(u64 /*next_pc*/) {
-        const Step &last = frame.block->last();
-        const Redirect redirect = hart.predictor.branch(last.pc, last.length, taken);
-        leave_for(last.pc + (taken ? last.immediate : last.length), redirect);
-        return TimedBlock::exit_of(redirect, taken);
-    }
-    [[gnu::always_inline]] void leave_for(u64 next_pc, Redirect redirect) {
+    [[gnu::always_inline]] void end_block(Redirect redirect, u64 next_pc) {
         blocks.finish(redirect);
         hart.recover(redirect, frame.block->last(), next_pc);
         hart.instructions += frame.block->instructions;
-        hart.core.pc = next_pc;
     }
 
-    [[gnu::always_inline]] Answer go_on(u64 exit, u32 /*index*/) {
-        const HostCode next = linked(exit);
-        return giving(next ? next : link(*frame.block, exit));
-    }
-    [[gnu::always_inline]] HostCode linked(u32 exit_index) {
-        const Exit &exit = frame.block->exits[exit_index];
-        const Step &last = frame.block->last();
-        if (!exit.next || !hart.runs_on()) [[unlikely]]
-            return nullptr;
-        if (last.op != Op::JumpRegister)
-            return go_to(*exit.next,
-                         (hart.core.pc ^ last.pc) < page_size ? FromOtherLine : FromOtherPage);
-        TimedBlock *next = frame.recent.find(hart.core.pc, exit.node);
-        return next ? go_to(*next, FromOtherPage) : nullptr;
+    [[gnu::always_inline]] HostCode follow(u64 next_pc, u32 exit_index) {
+        TimedBlock &block = *frame.block;
+        const Step &last = block.last();
+        Exit &exit = block.exits[exit_index];
+        hart.core.pc = next_pc;
+        if (exit.next && hart.runs_on()) [[likely]] {
+            if (last.op == Op::JumpRegister) {
+                if (TimedBlock *next = frame.recent.find(next_pc, exit.node))
+                    return go_to(*next, FromOtherPage);
+            } else {
+                const bool near = (next_pc ^ last.pc) < page_size;
+                return go_to(*exit.next, near ? FromOtherLine : FromOtherPage);
+            }
+        }
+        return link(block, exit_index);
     }
     [[gnu::noinline]] HostCode link(TimedBlock &block, u32 exit_index) {
         const Redirect redirect = TimedBlock::redirect_of(exit_index);

@@ -39,8 +39,9 @@ struct Frame {
 
 // What a core's timing needs of host code.
 struct Needs {
-    bool every_exit = false; // it has no costs for TimedBlock::Exit
-    bool dataflow = false;   // a GroupCode for each group, and the address of each load and store
+    // It has no costs for a TimedBlock::Exit, but a GroupCode for each group, which reads the
+    // address of each load and store.
+    bool dataflow = false;
 };
 
 // All that a slow path needs of a load or a store that hits. Its Step would be a miss for the host.
@@ -48,6 +49,11 @@ struct AccessSite {
     u16 index;
     u8 size;
     u8 store : 4, floating : 4;
+};
+
+// Likewise of a branch.
+struct BranchSite {
+    u64 compressed : 1, half_pc : 63;
 };
 
 // Whom host code calls when no shortcut applies.
@@ -67,11 +73,15 @@ struct SlowPaths {
     Path fetch;         // takes a line that it lies in
 
     // These give the next code.
-    Path finish;                       // a block that has not told the predictor; takes the next pc
-    std::array<Path, 2> finish_branch; // likewise, if its last step is not taken, and if it is
+    Path finish;    // a block that has not told the predictor; takes the next pc
     Path take_exit; // one that has; takes the target of an indirect jump, and the exit's index
     Path look_up;   // after an indirect jump's exit has been paid for; takes its target and node
     Path arrive;    // at a block whose page is unsettled, or has been written
+
+    // With Needs::dataflow, one of these comes before an exit, and has it carry if need be. The
+    // second argument is the block's GroupCode, or null unless it has just one.
+    Path time;                       // takes the target of an indirect jump, and gives it back
+    std::array<Path, 2> time_branch; // if not taken, and if taken; takes a BranchSite
 };
 
 } // namespace teesim

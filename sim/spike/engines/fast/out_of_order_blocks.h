@@ -10,7 +10,7 @@ namespace teesim {
 
 class OutOfOrderBlocks {
 public:
-    static constexpr Needs needs{.every_exit = true, .dataflow = true};
+    static constexpr Needs needs{.dataflow = true};
 
     OutOfOrderBlocks(Hart & /*hart*/, OutOfOrderTiming &timing, Frame &frame,
                      TimingGraph & /*graph*/)
@@ -31,19 +31,15 @@ public:
         retire(index);
         retired = 0;
     }
-    [[gnu::always_inline]] void finish(Redirect redirect) {
-        if (frame.block->only_group && !retired && timing.is_between_groups()) [[likely]] {
-            run(frame.block->only_group);
-        } else {
-            retire(frame.block->instructions, true);
-            retired = 0;
-            timing.checkpoint();
-        }
+    // Gives the number of its instructions.
+    [[gnu::always_inline]] u32 finish(Redirect redirect, GroupCode only_group = nullptr) {
+        const bool at_once = only_group && !retired && timing.is_between_groups();
+        const u32 instructions = at_once ? run(only_group) : retire_rest();
         timing.redirect(redirect);
+        return instructions;
     }
-    u64 cost_of(const TimedBlock & /*block*/, Redirect /*redirect*/) const {
-        return TimedBlock::Exit::always_carries;
-    }
+    // A slow path has timed the block, and left the tally at 1 or -1.
+    u64 cost_of(const TimedBlock & /*block*/, Redirect /*redirect*/) const { return 1; }
 
     void issue_alone(TimedBlock & /*block*/, const Operation &operation) {
         timing.issue_alone(operation);
@@ -54,18 +50,26 @@ public:
     OutOfOrderTiming &timing;
 
 private:
-    [[gnu::always_inline]] void run(GroupCode group) {
-        timing.end_group(group(x86::base_of(timing.flow), frame.noted.data()));
+    [[gnu::always_inline]] u32 run(GroupCode group) {
+        const Entries entries = group(x86::base_of(timing.flow), frame.noted.data());
+        timing.end_group(entries);
+        return instructions_in(entries);
     }
-    // The steps before that one.
-    [[gnu::noinline, gnu::flatten]] void retire(u32 count, bool ends_block = false) {
+    [[gnu::noinline]] u32 retire_rest() {
+        const u32 count = frame.block->instructions;
+        retire(count, count);
+        retired = 0;
+        timing.checkpoint();
+        return count;
+    }
+    // The steps before `count`. No group goes past `limit`.
+    [[gnu::noinline, gnu::flatten]] void retire(u32 count, u32 limit = page_size) {
         const TimedBlock &block = *frame.block;
         const u32 size = timing.group_size();
         for (u32 index = std::exchange(retired, count); index < count;) {
-            const u32 end = ends_block ? std::min(index + size, count) : index + size;
-            if (end <= count && timing.is_between_groups() && index % size == 0) {
-                run(block.untimed->groups[index / size]);
-                index = end;
+            const bool is_whole = std::min(index + size, limit) <= count && !(index & (size - 1));
+            if (is_whole && timing.is_between_groups()) {
+                index += run(block.untimed->groups[index >> std::countr_zero(size)]);
             } else {
                 timing.run(block.steps[index].operation, frame.noted[index]);
                 ++index;

@@ -172,6 +172,10 @@ public:
     u8 *jump_if(Condition condition, const u8 *target) {
         return relative(0x0f80 + condition, target);
     }
+    void load_address(Register target, const u8 *source) {
+        begin(LoadAddress, Wide | (target >> 3) << 2);
+        relative((target & 7) << 3 | rbp, source); // which here stands for rip
+    }
     static const u8 *target_of(const u8 *jump) {
         i32 displacement = 0;
         std::memcpy(&displacement, jump - sizeof displacement, sizeof displacement);

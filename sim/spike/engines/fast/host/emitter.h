@@ -26,7 +26,8 @@ inline u64 base_of(const Dataflow &flow) { return address_of(&flow.ready[16]); }
 // One for each of SlowPaths, which takes its arguments in rax and rdx, and answers in rax.
 struct Thunks {
     HostCode access, access_line, write_through, compute, fetch, finish, look_up;
-    std::array<HostCode, 2> finish_branch;
+    HostCode time;
+    std::array<HostCode, 2> time_branch;
     HostCode take_exit; // from an exit that has carried, whose offset is in rcx
     HostCode arrive;    // this and the next are jumped to
     HostCode leave;

@@ -1,5 +1,6 @@
 // The end of a block. Host code does the common cases of Hart::predict(), which choose one of the
-// TimedBlock's exits. It pays that exit's cost, and goes on to the next block.
+// TimedBlock's exits. (An out-of-order core has a slow path do that, and time the block.) It pays
+// that exit's cost, and goes on to the next block.
 #include "sim/spike/engines/fast/host/parts.h"
 
 namespace teesim::x86 {
@@ -14,8 +15,8 @@ constexpr u32 offset_of(Redirect redirect, bool taken = true) {
 
 class Exits {
 public:
-    Exits(Emitter &code, const Step &last)
-        : code(code), last(last), predictor(code.hart.predictor) {}
+    Exits(Emitter &code, const Block &block)
+        : code(code), block(block), last(block.steps.back()), predictor(code.hart.predictor) {}
 
     NearJumps emit() {
         carried = code.cold.here;
@@ -27,7 +28,7 @@ public:
             jump();
         else if (last.op == Op::JumpRegister)
             jump_register();
-        else if (last.op >= Op::Mark || code.needs.every_exit)
+        else if (last.op >= Op::Mark)
             finish(code, following);
         else
             go_straight_on();
@@ -45,8 +46,21 @@ private:
         finish(where);
     }
 
+    // The exit then goes by the direction alone, so the host need not wait for the predictor.
+    void time(HostCode thunk, bool taken) {
+        if (block.groups.size() == 1)
+            code.load_address(rdx, reinterpret_cast<HostCode>(block.groups[0]));
+        else
+            code.constant(rdx, 0);
+        code.call(thunk);
+        code.constant(rcx, offset_of(taken ? Redirect::Predicted : Redirect::None));
+    }
+
     void go_straight_on() {
-        code.constant(rcx, offset_of(Redirect::None));
+        if (code.needs.dataflow)
+            time(code.thunks.time, false);
+        else
+            code.constant(rcx, offset_of(Redirect::None));
         go_on(false);
     }
 
@@ -79,9 +93,10 @@ private:
 
     // Predictor::branch(), with no branch for the host to mispredict.
     void direction(bool taken) {
-        if (code.needs.every_exit) {
-            code.call(code.thunks.finish_branch[taken]);
-            return code.jump_through(rax);
+        if (code.needs.dataflow) {
+            code.constant(rax, std::bit_cast<u64>(BranchSite{last.length == 2, last.pc / 2}));
+            time(code.thunks.time_branch[taken], taken);
+            return go_on(taken);
         }
         if (taken)
             note_taken(outcomes(true, Redirect::Predicted), outcomes(true, Redirect::Decoded));
@@ -147,8 +162,10 @@ private:
 
     void jump() {
         code.write_constant(last.rd(), following, rax);
-        if (code.needs.every_exit)
-            return finish(code, target);
+        if (code.needs.dataflow) {
+            time(code.thunks.time, true);
+            return go_on(true);
+        }
         note_taken(offset_of(Redirect::Predicted), offset_of(Redirect::Decoded));
         if (links(last.rd()))
             push_return();
@@ -162,7 +179,11 @@ private:
         code.read_sum(rax, last.rs1(), last.immediate);
         code.op_immediate(And, Wide, rax, -2);
         code.write_constant(last.rd(), following, rcx);
-        if (code.needs.every_exit || (predictor.associative() && !returns))
+        if (code.needs.dataflow) {
+            time(code.thunks.time, true);
+            return look_up();
+        }
+        if (predictor.associative() && !returns)
             return finish(code);
         if (links(last.rd()))
             push_return();
@@ -257,6 +278,7 @@ private:
     }
 
     Emitter &code;
+    const Block &block;
     const Step &last;
     const Predictor &predictor;
     const u64 following = last.pc + last.length, target = last.pc + last.immediate;
@@ -266,6 +288,6 @@ private:
 
 } // namespace
 
-NearJumps emit_exits(Emitter &code, const Step &last) { return Exits(code, last).emit(); }
+NearJumps emit_exits(Emitter &code, const Block &block) { return Exits(code, block).emit(); }
 
 } // namespace teesim::x86

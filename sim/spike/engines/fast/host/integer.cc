@@ -72,7 +72,7 @@ void emit_arithmetic(Emitter &code, const Step &step) {
 bool emit_divide(Emitter &code, const Step &step, u32 index) {
     const Hart &hart = code.hart;
     if (step.operation.kind != Kind::Divide || hart.pipeline.iterates(Kind::Divide) ||
-        hart.run_ahead || code.needs.every_exit)
+        hart.run_ahead || code.needs.dataflow)
         return false;
     const bool is_unsigned = step.funct3 & 1, remainder = step.funct3 & 2;
     const Width width = step.word ? Narrow : Wide;

@@ -25,6 +25,6 @@ void emit_access(Emitter &code, const Step &step, u32 index);
 std::vector<GroupCode> emit_dataflow(Emitter &code, std::span<const Step> steps);
 
 // exits.cc
-NearJumps emit_exits(Emitter &code, const Step &last);
+NearJumps emit_exits(Emitter &code, const Block &block);
 
 } // namespace teesim::x86

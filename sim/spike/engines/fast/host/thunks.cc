@@ -46,8 +46,9 @@ Thunks emit_thunks(Emitter &code, const SlowPaths &paths) {
     thunks.compute = emit_thunk(code, paths.compute);
     thunks.fetch = emit_thunk(code, paths.fetch);
     thunks.finish = emit_thunk(code, paths.finish);
+    thunks.time = emit_thunk(code, paths.time);
     for (const bool taken : {false, true})
-        thunks.finish_branch[taken] = emit_thunk(code, paths.finish_branch[taken]);
+        thunks.time_branch[taken] = emit_thunk(code, paths.time_branch[taken]);
     thunks.look_up = emit_thunk(code, paths.look_up);
 
     thunks.take_exit = code.here;

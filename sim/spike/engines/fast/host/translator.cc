@@ -34,7 +34,11 @@ void Translator::clear() {
 
 Block Translator::translate(std::span<const Step> steps) {
     const FirstLevel &l1i = code.hart.l1i;
-    Entrances entrances;
+    Block block{steps, {}};
+    if (code.needs.dataflow)
+        block.groups =
+            emit_dataflow(code, steps.first(steps.size() - (steps.back().op == Op::System)));
+    Entrances &entrances = block.entrances;
     entrances[FromOtherPage] = code.here;
     emit_page_check(code, steps[0]);
     entrances[FromOtherLine] = code.here;
@@ -48,10 +52,7 @@ Block Translator::translate(std::span<const Step> steps) {
         if (!step.ends_block())
             translate(step, index);
     }
-    Block block{steps, entrances, emit_exits(code, steps.back())};
-    if (code.needs.dataflow)
-        block.groups =
-            emit_dataflow(code, steps.first(steps.size() - (steps.back().op == Op::System)));
+    block.jumps = emit_exits(code, block);
     return block;
 }
 
