@@ -23,7 +23,8 @@ def _finished(result: Result) -> bool:
 
 def metrics_of(result: Result) -> dict[str, float]:
     """With the enclaves' CPU time, if each has had all that it needs."""
-    if not (_finished(result) and (times := [each.cpu_cycles for each in result.enclaves])):
+    times = [each.cpu_cycles for each in result.enclaves if each.cpu_cycles is not None]
+    if not (_finished(result) and times):
         return result.metrics
     cpu = {"mean": statistics.fmean(times), "most": max(times)}
     return metrics.joined(result.metrics, {f"enclaves.{k}_cpu_cycles": v for k, v in cpu.items()})

@@ -1,20 +1,37 @@
 #include "sim/gem5/hart.h"
 
-#include <numeric>
-
-#include "arch/riscv/insts/mem.hh"
-
 #include "sim/gem5/machine.h"
 
 namespace teesim {
 
-namespace riscv = gem5::RiscvISA;
+namespace {
+
+constexpr unsigned a0 = 10, a1 = 11, a2 = 12;
+constexpr unsigned mpp_shift = 11; // these are of mstatus
+constexpr u64 mprv = 1 << 17, sum = 1 << 18, mxr = 1 << 19, tvm = 1 << 20;
+constexpr u16 mepc = 0x341, mip = 0x344;
+
+// Whose values another back end's hart hands over. The rest are the models', views of these, or
+// counters.
+std::vector<u16> saved_csrs() {
+    // The addresses come first, since a configuration may lock them.
+    std::vector<u16> numbers;
+    for (u16 number = Pmp::first_address_csr + Pmp::most_entries; number > Pmp::first_config_csr;)
+        numbers.push_back(--number);
+    // fflags and frm; supervisor mode's; machine mode's
+    numbers.insert(numbers.end(),
+                   {0x001, 0x002, 0x105, 0x106, 0x10a, 0x140, 0x141, 0x142, 0x143, 0x180, 0x300,
+                    0x302, 0x303, 0x304, 0x305, 0x306, 0x340, mepc,  0x342, 0x343, mip});
+    return numbers;
+}
+
+} // namespace
 
 Hart::Hart(Machine &machine, unsigned id)
-    : machine(machine), id(id),
+    : machine(machine), id(id), thread(machine.simulator.thread(id)),
       protection(machine.settings, machine.tags ? &*machine.tags : nullptr,
                  [&machine](Range line) {
-                     machine.system->physProxy.memsetBlob(line.base, 0, line.size);
+                     machine.simulator.write(line, std::vector<u8>(line.size).data());
                  }),
       mmu(
           machine.settings, protection, walk_clock,
@@ -29,9 +46,40 @@ Hart::Hart(Machine &machine, unsigned id)
         for (const u16 number : pmp_registers.csrs())
             csrs[number] = &pmp_registers;
     protection.install_csrs([this](u16 number, const ProtectionStack::Layer &layer) {
-        return (Pmp::has_csr(number) || !riscv::CSRData.contains(number)) &&
+        return (Pmp::has_csr(number) || !thread.has_csr(number)) &&
                csrs.emplace(number, &layer.mechanism).second;
     });
+    if (!protection.has_tweaks() || !machine.settings.rvas.tweak_entries)
+        return;
+    // gem5's caches write the dirty lines back while the core goes on.
+    const auto flush = [this](const std::function<bool(Line)> &chosen, u64 now) {
+        thread.evict([&](u64 address) { return chosen(address >> protection.tags->line_shift); });
+        return now;
+    };
+    tweak_cache.emplace(machine.settings, *protection.tags, flush);
+}
+
+void Hart::power_on() {
+    const auto &boot = machine.settings.boot;
+    Thread::Start start{boot.entry};
+    start.registers[a0] = id;
+    start.registers[a1] = boot.device_tree;
+    start.registers[a2] = boot.next_stage;
+    thread.start(start);
+}
+
+void Hart::resume(const SavedState::Hart &saved) {
+    const Counters &named = saved.registers;
+    Thread::Start start{pc = named.at("pc"), static_cast<Privilege>(named.at("privilege"))};
+    for (unsigned index = 0; index < start.registers.size(); ++index)
+        start.registers[index] = named.at((index < 32 ? "x" : "f") + std::to_string(index % 32));
+    for (const u16 number : saved_csrs())
+        if (const auto found = named.find("csr" + std::to_string(number)); found != named.end())
+            start.csrs.emplace_back(number, found->second);
+    thread.start(start);
+    instructions_before = saved.instructions;
+    clock.stall(Stall::Idle, machine.now());
+    enter_domain(saved.domain);
 }
 
 void Hart::write_csr(u16 number, u64 value) {
@@ -39,31 +87,41 @@ void Hart::write_csr(u16 number, u64 value) {
     pmp_stale |= ProtectionStack::changes_pmp(number);
 }
 
-gem5::ThreadContext *Hart::thread() const { return machine.system->threads[id]; }
+// gem5 itself would take only Sv39, and always has ASIDs.
+u64 Hart::legal_satp(u64 written) const {
+    constexpr u64 asid = low_bits(16) << 44;
+    const Settings &settings = machine.settings;
+    const bool has_mode =
+        mode_of(written) >= 8 && top_shift_of(written) + level_bits <= settings.mmu.address_bits;
+    if (mode_of(written) && !has_mode)
+        return thread.mode().satp;
+    return settings.tlb.asids ? written : written & ~asid;
+}
 
-// It sees what the caches hold, and takes no time.
 std::optional<u64> Hart::read_word(u64 address) const {
-    if (!machine.ram.holds(address))
+    if (!machine.memory.range.holds(address))
         return std::nullopt;
-    return machine.system->physProxy.read<u64>(address);
+    return machine.memory.read<u64>(address);
 }
 
 Context Hart::context(Access access) const {
-    const riscv::STATUS status = isa->miscRegFile[riscv::MISCREG_STATUS];
-    const bool borrowed = access != Access::Fetch && status.mprv;
-    const u64 mode = borrowed ? u64{status.mpp} : isa->miscRegFile[riscv::MISCREG_PRV];
-    if (mode == riscv::PRV_M)
+    const auto [own, status, satp] = thread.mode();
+    const bool borrowed = own == Privilege::Machine && access != Access::Fetch && status & mprv;
+    const Privilege mode = borrowed ? static_cast<Privilege>(status >> mpp_shift & 3) : own;
+    if (mode == Privilege::Machine)
         return {};
-    return {.privilege = static_cast<Privilege>(mode),
-            .satp = isa->miscRegFile[riscv::MISCREG_SATP],
-            .sum = status.sum != 0,
-            .mxr = status.mxr != 0};
+    return {
+        .privilege = mode, .satp = satp, .sum = (status & sum) != 0, .mxr = (status & mxr) != 0};
+}
+
+void Hart::settle_pmp() {
+    if (std::exchange(pmp_stale, false))
+        protection.program_pmp(pmp_registers.entries());
 }
 
 Translation Hart::look_up(const Context &context, Range bytes, Access access) {
-    if (std::exchange(pmp_stale, false))
-        protection.program_pmp(pmp_registers.entries());
-    protection.set_sum(riscv::STATUS(isa->miscRegFile[riscv::MISCREG_STATUS]).sum != 0);
+    settle_pmp();
+    protection.set_sum(thread.mode().mstatus & sum);
     const u64 before = walk_clock.now();
     delay.reads.clear();
     const Translation found = mmu.translate(context, bytes, access);
@@ -71,31 +129,81 @@ Translation Hart::look_up(const Context &context, Range bytes, Access access) {
     return found;
 }
 
-Translation Hart::translate(Range bytes, Access access, bool speculates) {
+Translation Hart::translate(Range bytes, Access access, Origin origin, bool speculates) {
     const Context now = context(access);
-    const Translation found = look_up(now, bytes, access);
-    if (speculates && protection.retags(access))
+    Translation found = look_up(now, bytes, access);
+    if (!speculates || !protection.retags(access))
+        found = protection.authenticate(found, now.privilege, bytes, access);
+    if (found.fault != Fault::None)
         return found;
-    return protection.authenticate(found, now.privilege, bytes, access);
+    const bool in_ram = machine.memory.range.holds(found.address);
+    if (!in_ram && (access == Access::Fetch || !Board::has(found.address)))
+        return {Fault::Access};
+    if (machine.checker.active() && !in_monitor())
+        witness(now, bytes, access, origin, found.address);
+    if (access == Access::Store && in_ram)
+        machine.note_store(*this, {found.address, bytes.size});
+    return found;
+}
+
+void Hart::witness(const Context &context, Range bytes, Access access, Origin origin,
+                   u64 physical) {
+    const bool fetch = access == Access::Fetch;
+    if (auto found =
+            machine.checker.trespass_of(id, context, access, bytes.base, {physical, bytes.size}))
+        suspects.add(fetch ? bytes : Range{origin.pc, 1}, fetch ? 0 : origin.number, *found);
 }
 
 // The store has yet to leave the core, so its bytes land on the cleared line.
-void Hart::retag_for(const gem5::StaticInst &store) {
-    if (const auto *plain = dynamic_cast<const riscv::MemInst *>(&store))
-        translate({thread()->getReg(store.srcRegIdx(0)) + plain->offset, 1}, Access::Store, false);
+void Hart::note_committed_store(u64 address) { translate({address, 1}, Access::Store, {}, false); }
+
+void Hart::note_commit(Origin origin) {
+    if (suspects.empty())
+        return;
+    if (std::optional<Violation> found = suspects.note_commit(origin)) {
+        pc = origin.pc;
+        machine.checker.report(id, std::move(found));
+    }
 }
 
-void Hart::retire(const gem5::StaticInst &instruction, u64 its_pc, bool speculates) {
-    constexpr u32 slti_of_zero = 0x2013, sret = 0x10200073, mret = 0x30200073, wfi = 0x10500073;
-    if (instruction.isMicroop() && !instruction.isLastMicroop())
+void Hart::note_privilege(Privilege before) {
+    suspects.clear();
+    if (!machine.checker.active() || in_monitor() == (before == Privilege::Machine))
         return;
-    const u32 bits = static_cast<const riscv::RiscvStaticInst &>(instruction).machInst.instBits;
-    const u64 mode = isa->miscRegFile[riscv::MISCREG_PRV];
+    if (in_monitor())
+        return machine.checker.note_trap(id);
+    pc = thread.read_csr(mepc);
+    settle_pmp(); // the checker asks what it would allow now
+    machine.checker.note_return(id);
+}
+
+void Hart::note_fill(u64 address) {
+    if (tweak_cache && machine.memory.range.holds(address))
+        tweak_cache->admit(address >> protection.tags->line_shift, machine.now());
+}
+
+bool Hart::fence(unsigned address_register, unsigned asid_register) {
+    const Thread::Mode mode = thread.mode();
+    if (mode.privilege == Privilege::User ||
+        (mode.privilege == Privilege::Supervisor && mode.mstatus & tvm))
+        return false;
+    Fence fence;
+    if (address_register)
+        fence.address = thread.read_register(address_register);
+    if (asid_register)
+        fence.asid = thread.read_register(asid_register);
+    mmu.fence(fence);
+    return true;
+}
+
+void Hart::retire(u32 bits, u64 its_pc) {
+    constexpr u32 slti_of_zero = 0x2013, wfi = 0x10500073;
+    const Privilege mode = thread.mode().privilege;
     const bool crossed =
         std::exchange(privilege, mode) != mode || static_cast<i64>(pc ^ its_pc) < 0;
     pc = its_pc;
-    // A return has changed the mode by now, and is still the code that it leaves.
-    const bool returns = bits == mret || bits == sret;
+    // A return may have changed the mode by now, and is still the code that it leaves.
+    const bool returns = bits == mret_bits || bits == sret_bits;
     if (returns)
         charge_profile();
     if (crossed || asleep || bits == wfi) {
@@ -108,11 +216,12 @@ void Hart::retire(const gem5::StaticInst &instruction, u64 its_pc, bool speculat
         announce({Event::Return});
     else
         charge_profile();
-    if (speculates && instruction.isStore() && protection.retags(Access::Store))
-        retag_for(instruction);
-    machine.note_instruction(*this, pc, mode == riscv::PRV_M || bits == mret);
+    machine.note_instruction(*this, mode == Privilege::Machine || bits == mret_bits);
+    if (bits == wfi)
+        machine.note_sleep();
     if (const i32 kind = bits >> 20; (bits & low_bits(20)) == slti_of_zero && kind >= MARK_PHASE)
-        machine.note_mark(*this, kind);
+        machine.note_mark(*this, {kind, thread.read_register(a0), thread.read_register(a1),
+                                  mode == Privilege::Machine, thread.read_register(a2), pc});
 }
 
 // The time since the instruction before is this one's.
@@ -147,8 +256,10 @@ void Hart::enter_domain(u64 domain) {
 void Hart::note_trap(u64 cause, u64 its_pc, u64 value) {
     // More than it takes to climb through every handler from user to machine mode.
     constexpr u64 longest_row = 16, machine_software_interrupt = u64{1} << 63 | 3;
+    constexpr u64 misaligned_load = 4, misaligned_store = 6;
     ++(static_cast<i64>(cause) < 0 ? interrupts : exceptions);
     ipis += cause == machine_software_interrupt;
+    misaligned += cause == misaligned_load || cause == misaligned_store;
     protection.note_trap(cause);
     machine.replay.trap(cause);
     settle_clock();
@@ -173,11 +284,6 @@ void Hart::settle_clock() {
     on_fast_core += machine.detailed ? 0 : passed;
 }
 
-u64 Hart::instructions() const {
-    return std::transform_reduce(cores.begin(), cores.end(), u64{0}, std::plus(),
-                                 [](const gem5::BaseCPU *core) { return core->totalInsts(); });
-}
-
 void Hart::report(Totals &totals) {
     settle_clock();
     totals.instructions += instructions();
@@ -188,6 +294,9 @@ void Hart::report(Totals &totals) {
     totals.counters["traps.exceptions"] += exceptions;
     totals.counters["traps.interrupts"] += interrupts;
     totals.counters["traps.ipis"] += ipis;
+    totals.counters["traps.misaligned"] += misaligned;
+    if (tweak_cache)
+        tweak_cache->report(totals.counters);
     mmu.report(totals.counters);
     protection.report(totals.counters);
 }

@@ -1,72 +1,68 @@
-// What gem5's objects of ours share: the marks, which core should run, and how the run ends.
+// The machine around gem5's cores: the marks, which core should run, and how the run ends.
 //
-// This folder puts the models into gem5, and includes only gem5's headers, models/, sim/common/ and
-// the firmware's memory map.
+// This folder includes only models/, sim/common/ and the firmware's memory map, so it is compiled
+// and tested without gem5. Only adapter/ sees gem5's headers.
 #pragma once
 
 #include <deque>
 
-#include "sim/system.hh"
-
-#include "models/memory/encryption/encryption.h"
-#include "sim/common/htif.h"
-#include "sim/common/measurement.h"
+#include "sim/common/injector/injector.h"
+#include "sim/common/kernel_watches.h"
 #include "sim/common/replay.h"
+#include "sim/gem5/board.h"
+#include "sim/gem5/engine.h"
 #include "sim/gem5/hart.h"
 
 namespace teesim {
 
 class Machine {
 public:
-    explicit Machine(Settings settings);
+    Machine(Settings settings, Simulator &simulator);
 
-    u64 now() const { return gem5::curTick() / period; }
-    u64 timer() const;
-    void set_timer(u64 time);
-    u64 cycle_of_timer(u64 time) const; // the first at which it shows that, or `never`
+    u64 now() const { return cycles_before + simulator.now(); }
 
-    void power_on();
-    void note_instruction(Hart &hart, u64 pc, bool in_machine_mode);
-    void note_mark(Hart &hart, i32 kind);
-    void note_store(Range bytes);        // that may be on its way
+    void power_on(); // or goes on from where another back end has saved it
+    void note_instruction(Hart &hart, bool in_machine_mode);
+    void note_mark(Hart &hart, const Mark &mark);
+    void note_store(const Hart &hart, Range bytes); // that may be on its way
+    void note_sleep();
     void end(const std::string &reason); // the first reason stands
     void note_switch();
+    Totals totals();
     void write_report(); // the caches have been written back
 
-    static constexpr u64 never = u64{1} << 44;
-
     const Settings settings;
-    const Range ram;
-    const u64 period; // in gem5's ticks
-    gem5::System *system = nullptr;
+    Simulator &simulator;
+    const GuestMemory memory;
     Console console;
-    std::optional<TweakTags> tags;
-    Dram engines_dram; // times an engine's own requests, which gem5's memory could not answer at
-                       // once
-    std::optional<Encryption> encryption;
+    Board board;
+    std::optional<TweakTags> tags; // while an access can fail authentication
+    std::optional<Engine> engine;
     std::deque<Hart> harts;
     Replay replay;
     Measurement measurement;
+    Checker checker;
 
     bool detailed = false, wants_detail = false;
     std::string ending;
     std::optional<u64> exit_code;
 
 private:
-    u8 *bytes() const;
-    Totals totals();
-    GuestMemory memory();
+    GuestMemory memory_for_checker();
+    void resume();
     void choose_core();
-    void poll_htif();
+    void ring();
+    void poll();
 
+    std::deque<CheckedHart> checked_harts;
+    std::vector<std::deque<Range>> monitor_stores; // by hart: its latest in machine mode
     Htif htif;
-    gem5::EventFunctionWrapper next_poll{[this] { poll_htif(); }, "htif"};
-    u64 polls_left = 0;
-    const bool times_setup;
-    const u64 frequency, timer_frequency;
-    u64 instructions_left;
+    std::optional<Injector> injector;
+    IdleWatch idle_watch;
+    PanicWatch panic_watch;
+    u64 polls_left = 0, instructions_left;
+    u64 cycles_before = 0; // on another back end
     const Hart *latest = nullptr;
-    u64 timer_offset = 0;
 };
 
 } // namespace teesim

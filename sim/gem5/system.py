@@ -38,10 +38,19 @@ def ours(stock: Any, make: Callable[..., Any], *arguments: Any) -> Any:
     return stock
 
 
+def new_cache(name: str, hart: int | None = None) -> Any:
+    cache = build(DESCRIPTION[name])
+    if policy := DESCRIPTION["our_policies"].get(name):
+        ours(cache.replacement_policy, plugin.replacement, *policy)
+    if name in DESCRIPTION["tweaked_caches"]:
+        ours(cache, plugin.tweaked_cache, hart)
+    return cache
+
+
 def new_core(described: dict[str, Any], hart: int, **more: Any) -> Any:
     speculates = "Simple" not in described["type"]
     core = ours(build(described | more | {"cpu_id": hart}), plugin.core, hart, speculates)
-    core.isa = [ours(objects.RiscvISA(enable_rvv=False), plugin.registers, hart)]
+    core.isa = [ours(build(DESCRIPTION["isa"]), plugin.registers, hart)]
     core.createThreads()
     ours(core.decoder[0], plugin.decoder, hart)
     for tlb in (core.mmu.itb, core.mmu.dtb):
@@ -57,7 +66,7 @@ def add_harts(system: Any, bus: Any) -> None:
     system.detailed = [new_core(DESCRIPTION["core"], hart, switched_out=True) for hart in harts]
     system.refills = [ours(objects.PortTerminator(), plugin.refills, hart) for hart in harts]
     for name in ("l1i", "l1d", "walker"):
-        setattr(system, name, [build(DESCRIPTION[name]) for _ in harts])
+        setattr(system, name, [new_cache(name, hart) for hart in harts])
     for hart, core in enumerate(system.fast):
         core.createInterruptController()
         core.icache_port = system.l1i[hart].cpu_side
@@ -76,7 +85,7 @@ def new_system() -> Any:
     first, last = system.buses[0], system.buses[-1]
     first.point_of_unification = last.point_of_coherency = True
     for name, above, below in zip(levels, system.buses, system.buses[1:], strict=False):
-        setattr(system, name, cache := build(DESCRIPTION[name]))
+        setattr(system, name, cache := new_cache(name))
         cache.cpu_side, cache.mem_side = above.mem_side_ports, below.cpu_side_ports
     add_harts(system, first)
     system.system_port = last.cpu_side_ports
@@ -94,6 +103,7 @@ def new_system() -> Any:
 def simulate(system: Any) -> None:
     """The statistics are of the detailed cores' time."""
     running, other = system.fast, system.detailed
+    m5.simulate(0)  # which starts every object up, as O3 needs before it takes over
     while not plugin.ending():
         if plugin.wants_detail() == (running is system.detailed):
             if m5.simulate().getCause() == "simulate() limit reached":

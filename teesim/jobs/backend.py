@@ -25,7 +25,7 @@ class Backend(Component, ABC):
 
     title: ClassVar[str]
     language: ClassVar[tuple[str, ...]]  # the flags for a user's C++ plug-in
-    saves_machines: ClassVar[bool] = False
+    saves_machines: ClassVar[bool] = False  # or can wake one that has been saved
     injects_faults: ClassVar[bool] = False  # as an audit needs
 
     @classmethod
@@ -54,6 +54,12 @@ class Backend(Component, ABC):
     @classmethod
     def times_every_phase(cls, settings: Values) -> bool:
         return True
+
+    @classmethod
+    def takes_over(cls, settings: Values) -> int | None:
+        """How many instructions before the region of interest it takes the machine over from the
+        default back end, if it does."""
+        return None
 
     @classmethod
     def derived(cls, settings: Values) -> dict[str, Any]:

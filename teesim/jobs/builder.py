@@ -13,19 +13,20 @@ from teesim.build.native import build_library
 from teesim.build.runtime import Module, build_modules
 from teesim.common.errors import InputError, blaming
 from teesim.common.reading import read_file
-from teesim.jobs.backend import backend_of
+from teesim.jobs.backend import Backend, backend_of
 from teesim.jobs.commands import Commands, Start
 from teesim.jobs.design import design_of
 from teesim.jobs.device_tree import check_own_tree
 from teesim.jobs.host import Host, host_of
 from teesim.jobs.images import place_images
-from teesim.jobs.job import Job, ram_of
+from teesim.jobs.job import Job, LeadIn, ram_of
 from teesim.jobs.keys import stand_in
 from teesim.jobs.monitor import defines_of
 from teesim.jobs.once import Once
 from teesim.jobs.program import Program
 from teesim.jobs.signing import signed
 from teesim.jobs.symbols import region_bound
+from teesim.settings.components import ignored_under
 from teesim.settings.declarations import NO_DESIGN, PARAMETER
 from teesim.settings.kinds import KERNELS
 from teesim.settings.point import DEFAULTS, Point
@@ -101,22 +102,24 @@ class Builder:
             point = replace(point, settings=point.settings | used)
         host, firmware = self._host_and_firmware(point)
         backend = backend_of(DEFAULTS if point.unsupported else settings)
-        compiled = {
-            each.key: self._once(build_library, each, backend.language) for each in point.plugins
-        }
-        libraries = {key: library for key, library in compiled.items() if library}
-        job = Job(
-            point,
-            self._once(backend.build, *(settings[key] for key in backend.built_by)),
-            host,
-            firmware,
-            programs,
-            self._files(point),
-            libraries,
-        )
+        built, libraries = self._backend(backend, point)
+        lead_in = self._lead_in(point) if backend.takes_over(settings) else None
+        files = self._files(point)
+        job = Job(point, built, host, firmware, programs, files, libraries, lead_in=lead_in)
         for key in ("roi.begin", "roi.end"):
             region_bound(job, key)
         return job
+
+    def _backend(self, kind: type[Backend], point: Point) -> tuple[Backend, dict[str, Artefact]]:
+        """With the point's C++ plug-ins, compiled for it."""
+        compiled = {x.key: self._once(build_library, x, kind.language) for x in point.plugins}
+        built = self._once(kind.build, *(point.effective[key] for key in kind.built_by))
+        return built, {key: library for key, library in compiled.items() if library}
+
+    def _lead_in(self, point: Point) -> LeadIn:
+        own = self._once(ignored_under, "backend", point.settings["backend"])
+        settings = {key: DEFAULTS[key] for key in sorted(own)}
+        return LeadIn(*self._backend(backend_of(DEFAULTS), point), settings)
 
     def _host_and_firmware(self, point: Point) -> tuple[Host | None, Artefact]:
         if point.settings["firmware"]:

@@ -25,6 +25,15 @@ _INPUTS = [key for key, each in SETTINGS.items() if each.scope == "input"]
 
 
 @dataclass(frozen=True)
+class LeadIn:
+    """The quick back end that runs up to the region of interest, and hands the machine over."""
+
+    backend: "Backend"
+    libraries: dict[str, Artefact]  # as it needs them compiled
+    settings: dict[str, Any]  # those that only it reads
+
+
+@dataclass(frozen=True)
 class Job:
     point: Point
     backend: "Backend"
@@ -34,6 +43,7 @@ class Job:
     files: dict[str, list[Artefact]] = field(default_factory=dict)  # by the setting that names them
     libraries: dict[str, Artefact] = field(default_factory=dict)  # C++ plug-ins, by setting
     auditor: Artefact | None = None  # a host that is loaded over that one, and may inject faults
+    lead_in: LeadIn | None = None
 
     @property
     def ram(self) -> range:
@@ -55,6 +65,7 @@ class Job:
             "packages": dict(sorted(pair for each in packages for pair in each.items())),
             **{key: [file.digest for file in files] for key, files in self.files.items()},
             **{key: library.digest for key, library in self.libraries.items()},
+            **({"lead_in": self.lead_in.backend.artefacts} if self.lead_in else {}),
             **(self.host.artefacts if self.host else {}),
         }
 
@@ -77,7 +88,8 @@ class Job:
         host = self.host
         if host and host.boot:
             host = replace(host, boot=host.boot.installed_here())
-        return replace(self, backend=self.backend.installed_here(), host=host)
+        lead = self.lead_in and replace(self.lead_in, backend=self.lead_in.backend.installed_here())
+        return replace(self, backend=self.backend.installed_here(), host=host, lead_in=lead)
 
 
 def ram_of(point: Point) -> range:

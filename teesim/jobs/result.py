@@ -28,7 +28,7 @@ class Output(BaseModel):
 
 
 class Enclave(Output):
-    cpu_cycles: int
+    cpu_cycles: int | None
     completion_seconds: float | None
     exit_code: int | None
     modules: list[str] = []

@@ -3,8 +3,9 @@
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,13 @@ from teesim.common.layouts import BLOB_BASE, HOST_BASE
 from teesim.jobs.boot import boot_blob
 from teesim.jobs.device_tree import device_tree
 from teesim.jobs.images import DEVICE_TREE_ADDRESS, Load, place_images
-from teesim.jobs.job import Job
+from teesim.jobs.job import Job, LeadIn
 from teesim.jobs.machine_settings import machine_settings, settings_lines
 from teesim.jobs.report import Report
 
 WRONG_INPUT = 255  # the simulator's exit status
 SECONDS_BETWEEN_LOOKS = 0.1
+_UNRECORDED = {"trace.profile": 0, "trace.timeline": 0, "trace.interval": 0}
 
 # Is given the running simulator's process id and its console so far. It ends the run by raising.
 Watch = Callable[[int, bytes], None]
@@ -45,7 +47,13 @@ def boot_loads(job: Job) -> list[Load]:
     return [(DEVICE_TREE_ADDRESS, device_tree(job, initrd)), *loads]
 
 
-def prepare(job: Job, folder: Path, dumps: Sequence[range] = (), saved: range = range(0)) -> None:
+def prepare(
+    job: Job,
+    folder: Path,
+    dumps: Sequence[range] = (),
+    saved: range = range(0),
+    changes: Mapping[str, Any] = {},
+) -> None:
     """The RAM in `saved` is written to a file of that name at the end."""
     if not job.host and "stdin" in job.files:
         (folder / "input").write_bytes(job.files["stdin"][0].content)
@@ -55,7 +63,7 @@ def prepare(job: Job, folder: Path, dumps: Sequence[range] = (), saved: range = 
         "saved.address": saved.start,
         "saved.size": len(saved),
     }
-    fill(job, folder, boot_loads(job), wanted)
+    fill(job, folder, boot_loads(job), {**wanted, **changes})
 
 
 def fill(job: Job, folder: Path, loads: Sequence[Load], changes: Mapping[str, Any]) -> None:
@@ -125,11 +133,49 @@ def run_prepared(job: Job, folder: Path, watch: Watch | None) -> Simulation:
     return job.backend.completed(simulation, folder)
 
 
+@contextmanager
+def _new_folder(job: Job, watch: Watch | None) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="teesim-") as scratch:
+        if job.host and (machine := job.host.saved_machine(watch)):
+            Path(scratch, "restored").symlink_to(machine.path)
+        yield Path(scratch)
+
+
+def _from_power_on(
+    job: Job, dumps: Sequence[range], watch: Watch | None, changes: Mapping[str, Any] = {}
+) -> Simulation:
+    with _new_folder(job, watch) as folder:
+        prepare(job, folder, dumps, changes=changes)
+        return run_prepared(job, folder, watch)
+
+
+def _taken_over(job: Job, lead: LeadIn, dumps: Sequence[range], watch: Watch | None) -> Simulation:
+    """The lead-in runs twice: to find where the region begins, and to save the machine ahead."""
+    point = replace(job.point, effective=job.point.effective | lead.settings)
+    first = replace(job, point=point, backend=lead.backend, libraries=lead.libraries)
+    survey = _from_power_on(first, dumps, watch, _UNRECORDED | {"roi.stop": 1})
+    if survey.report.unreached == "roi.begin" or not survey.report.region:
+        return survey  # which says why
+    begin = survey.report.whole.instructions - survey.report.region.instructions
+    if (ahead := begin - (job.backend.takes_over(job.point.effective) or 0)) <= 0:
+        return _from_power_on(job, dumps, watch)
+    with _new_folder(first, watch) as saved, tempfile.TemporaryDirectory(dir=saved) as scratch:
+        stop = {"limit.instructions": ahead, "saved.machine": 1}
+        prepare(first, saved, saved=job.ram, changes=_UNRECORDED | stop)
+        before, folder = run_prepared(first, saved, watch), Path(scratch)
+        if before.report.unreached != "roi.begin":
+            raise InputError("the region began before the hand-over; give it a longer warm-up")
+        for name in ("protection", "state"):
+            (saved / name).rename(folder / name)
+        (saved / "saved").rename(folder / "restored")
+        prepare(job, folder, dumps, changes={"boot.loads": []})
+        rest = run_prepared(job, folder, watch)
+    seconds = survey.host_seconds + before.host_seconds + rest.host_seconds
+    return replace(rest, console=before.console + rest.console, host_seconds=seconds)
+
+
 def simulate(job: Job, dumps: Sequence[range] = (), watch: Watch | None = None) -> Simulation:
     """`dumps` are ranges of RAM to bring back if the guest does not exit."""
-    with tempfile.TemporaryDirectory(prefix="teesim-") as scratch:
-        folder = Path(scratch)
-        if job.host and (machine := job.host.saved_machine(watch)):
-            (folder / "restored").symlink_to(machine.path)
-        prepare(job, folder, dumps)
-        return run_prepared(job, folder, watch)
+    if job.lead_in:
+        return _taken_over(job, job.lead_in, dumps, watch)
+    return _from_power_on(job, dumps, watch)

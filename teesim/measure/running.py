@@ -76,6 +76,13 @@ def _of_the_run_phase(result: Result) -> Result:
     return result.model_copy(update=timed)
 
 
+def _of_the_region(result: Result) -> Result:
+    """Without the enclaves' own times, which are of the whole run."""
+    untimed = {"cpu_cycles": None, "completion_seconds": None}
+    enclaves = [each.model_copy(update=untimed) for each in result.enclaves]
+    return result.model_copy(update={"enclaves": enclaves})
+
+
 def measure(job: Job, watch: Watch | None = None, out: Path | None = None) -> Result:
     """A back end's own statistics are kept in `out`, or else in the cache."""
     if job.point.unsupported:
@@ -94,7 +101,7 @@ def measure(job: Job, watch: Watch | None = None, out: Path | None = None) -> Re
         provenance=_provenance(job),
         **_joined(each.fields for each in found),
     )
-    if not (run.report.region or job.backend.times_every_phase(run.settings)):
-        result = _of_the_run_phase(result)
+    if not job.backend.times_every_phase(run.settings):
+        result = _of_the_region(result) if run.report.region else _of_the_run_phase(result)
     keep_statistics(result, out or cache_folder(), run.simulation.statistics)
     return result

@@ -62,9 +62,13 @@ std::optional<u64> Injector::carry_out(const injection &order) {
 }
 
 std::optional<u64> Injector::find(Range span, u64 value) const {
-    for (u64 at = span.base; span.holds(at) && ram.range.holds(at); at += word_size)
-        if (ram.read<u64>(at) == value)
+    std::array<u64, page_size / word_size> words; // each read of gem5's memory is slow
+    for (u64 at = span.base; span.holds(at) && ram.range.holds(at); at += word_size) {
+        if (at == span.base || at % page_size == 0)
+            ram.copy_out(Range::around(at, page_shift), words.data());
+        if (words[at % page_size / word_size] == value)
             return at;
+    }
     return std::nullopt;
 }
 

@@ -10,11 +10,12 @@ from teesim.backends.gem5.build import LANGUAGE, build_plugin
 from teesim.backends.gem5.description import (
     core_of,
     describe,
-    models_that_gem5_lacks,
     period_of,
+    prefetchers_that_gem5_lacks,
     settings_described,
 )
 from teesim.backends.gem5.installation import VARIABLE, Gem5, find_gem5
+from teesim.backends.gem5.releases import for_release
 from teesim.build.cache import Artefact
 from teesim.common.errors import HostError
 from teesim.common.sources import ROOT
@@ -22,7 +23,7 @@ from teesim.jobs.backend import Backend
 from teesim.jobs.component import Values
 from teesim.jobs.job import Job
 from teesim.jobs.simulation import Simulation
-from teesim.settings.ignoring import has_hypervisor, why_refused
+from teesim.settings.ignoring import Ignored, has_hypervisor, why_refused
 from teesim.settings.point import Point
 
 SCRIPT = ROOT / "sim/gem5/system.py"
@@ -34,6 +35,7 @@ class Gem5Backend(Backend):
     script: Artefact
 
     title, language = "gem5", LANGUAGE
+    saves_machines = injects_faults = True
 
     @classmethod
     def why_unsupported(cls, point: Point) -> str | None:
@@ -42,9 +44,7 @@ class Gem5Backend(Backend):
             return "gem5's detailed cores have no H extension; use backend=spike"
         if "zfa" in settings["isa"].split("_"):
             return "gem5 24 has no Zfa; take it out of isa, or use backend=spike"
-        if settings["kernel"]:
-            return "gem5's board has no PLIC, which a kernel needs; use backend=spike"
-        keys = models_that_gem5_lacks(settings)
+        keys = prefetchers_that_gem5_lacks(settings)
         # Only O3 has a latency for traps.
         if settings["trap.extra_cycles"] and core_of(settings) != "o3":
             keys.append("trap.extra_cycles")
@@ -64,7 +64,9 @@ class Gem5Backend(Backend):
         settings = job.point.effective
         with (folder / "settings").open("a", encoding="utf-8") as lines:
             lines.write(f"boot.period={period_of(settings)}\n")
-        (folder / "system.json").write_text(json.dumps(describe(settings)))
+        (folder / "system.json").write_text(
+            json.dumps(for_release(describe(settings), self.installed.names))
+        )
         (folder / "system.py").write_bytes(self.script.content)
         (folder / "teesim_gem5.so").symlink_to(self.simulator.path)
         options = ["--quiet", "--listener-mode=off", "--outdir=.", "--dot-config="]
@@ -81,7 +83,16 @@ class Gem5Backend(Backend):
 
     @classmethod
     def times_every_phase(cls, settings: Values) -> bool:
-        return bool(settings["gem5.setup"] == "detailed")
+        has_region = settings["roi.begin"] or settings["roi.end"]
+        return bool(settings["gem5.setup"] == "detailed" and not has_region)
+
+    @classmethod
+    def takes_over(cls, settings: Values) -> int | None:
+        return settings["gem5.warm_up"] if settings["roi.begin"] else None
+
+    @classmethod
+    def moot(cls, settings: Values) -> Ignored:
+        return {} if settings["roi.begin"] else {"roi.begin": {"gem5.warm_up"}}
 
     @classmethod
     def derived(cls, settings: Values) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from teesim.common.errors import HostError
 LANGUAGE = native.CPP20
 # Variables stay visible, since each of gem5's inline ones must be the one in its binary.
 OPTIMISE = ["-O1", "-fPIC", "-fno-semantic-interposition", "-fvisibility-inlines-hidden"]
+MACHINE = (native.COMMON, "sim/gem5/*.cc")  # with the models, all that needs no gem5
 
 
 def _mended_units(gem5: Gem5) -> str:
@@ -22,8 +23,9 @@ def build_plugin(gem5: Gem5) -> Artefact:
     flags = [*LANGUAGE, *OPTIMISE]
     inside = [*gem5.flags, "-fno-access-control", "-fmax-errors=3", _mended_units(gem5)]
     units = [
-        native.unit("models", sources(native.MODELS, native.COMMON), *flags),
-        native.unit("gem5", sources("sim/gem5/**/*.cc"), *flags, *inside),
+        native.unit("adapter", sources("sim/gem5/adapter/*.cc"), *flags, *inside),
+        native.unit("machine", sources(*MACHINE), *flags),
+        native.unit("models", sources(native.MODELS), *flags),
     ]
     try:
         return native.link("gem5 plug-in", units, ["-shared"], gem5.digest)

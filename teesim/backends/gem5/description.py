@@ -160,21 +160,32 @@ _POLICIES = {"plru": "TreePLRURP", "fifo": "FIFORP", "random": "RandomRP"}
 _POLICIES |= {"tree": "TreePLRURP", "lfsr": "RandomRP"}
 
 
-def models_that_gem5_lacks(settings: Settings) -> list[str]:
-    """The settings that choose one. Its caches are its own, and so are their policies."""
-    known: dict[str, Iterable[str]] = {
-        f"{name}.replacement": _POLICIES for name in ("l1i", "l1d", "l2", "l3")
-    }
-    known |= {f"{name}.prefetcher": ["stride"] for name in ("l1i", "l1d")}
-    return [key for key, names in known.items() if key in settings and settings[key] not in names]
+def prefetchers_that_gem5_lacks(settings: Settings) -> list[str]:
+    """The settings that choose one."""
+    keys = [f"{name}.prefetcher" for name in ("l1i", "l1d")]
+    return [key for key in keys if settings.get(key, "stride") != "stride"]
 
 
-def _geometry(settings: Settings, name: str) -> Described:
+def _sets_and_ways(settings: Settings, name: str) -> tuple[int, int]:
     """gem5 needs a power of two of sets, so a cache that has none gets more ways."""
     lines = settings[f"{name}.size"] // settings["cache.line"]
     sets = lines // settings[f"{name}.ways"]
-    ways = lines // (sets & -sets)
-    policy = _POLICIES[settings[f"{name}.replacement"]]
+    return sets & -sets, lines // (sets & -sets)
+
+
+def _our_policies(settings: Settings, caches: Iterable[str]) -> dict[str, list[Any]]:
+    """For each cache whose policy gem5 has nothing like, such as a plug-in: its name and shape."""
+    chosen = {name: settings[f"{name}.replacement"] for name in caches}
+    return {
+        name: [policy, name, *_sets_and_ways(settings, name)]
+        for name, policy in chosen.items()
+        if policy not in _POLICIES
+    }
+
+
+def _geometry(settings: Settings, name: str) -> Described:
+    _, ways = _sets_and_ways(settings, name)
+    policy = _POLICIES.get(settings[f"{name}.replacement"], "LRURP")
     if policy == "TreePLRURP" and (ways == 1 or ways.bit_count() > 1):
         policy = "LRURP"
     return {
@@ -194,11 +205,17 @@ def _cache(cycles: int, requests: int) -> Described:
     }
 
 
+def _has_tweak_cache(settings: Settings) -> bool:
+    return bool(settings["rvas.enabled"] and settings["rvas.tweak_entries"])
+
+
 def _first_level(settings: Settings, name: str, cycles: int, requests: int) -> Described:
     """Prefetches need room beside the core's own requests."""
     ahead = settings[f"{name}.prefetch_lines"]
     cache = _cache(cycles, requests + (ahead + 1 if ahead else 0)) | _geometry(settings, name)
     prefetcher = "TaggedPrefetcher" if name == "l1i" else "StridePrefetcher"
+    if _has_tweak_cache(settings):  # which may evict every line at once
+        cache["write_buffers"] = 2 * settings[f"{name}.size"] // settings["cache.line"]
     return cache | ({"prefetcher": {"type": prefetcher, "degree": ahead}} if ahead else {})
 
 
@@ -253,6 +270,9 @@ def describe(settings: Settings) -> Described:
         ],
         "misaligned": "zicclsm" in settings["isa"],
         "encrypts": settings["mee.engine"] != "none",
+        "isa": {"type": "RiscvISA", "enable_rvv": False},
+        "our_policies": _our_policies(settings, ["l1i", "l1d", *levels]),
+        "tweaked_caches": ["l1i", "l1d"] if _has_tweak_cache(settings) else [],
         "core": {"type": _CORES[core], **parameters},
         "l1i": _first_level(settings, "l1i", 1, 2) | {"is_read_only": True},
         "l1d": _first_level(settings, "l1d", hit_cycles, settings["l1d.requests"]),

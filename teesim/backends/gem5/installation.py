@@ -14,16 +14,25 @@ from teesim.common.errors import HostError
 from teesim.jobs.backend import NotInstalledError
 
 VARIABLE = "TEESIM_GEM5"
-MEND = f"set {VARIABLE} to a RISC-V gem5 24 in its build tree, as in build/RISCV/gem5.opt"
+MEND = (
+    f"set {VARIABLE} to a RISC-V gem5, 24.0 or later, in its build tree, as in build/RISCV/gem5.opt"
+)
 # What each variant of the binary was compiled with, which its headers depend on.
 MACROS = {
     ".fast": ["-DNDEBUG", "-DTRACING_ON=0"],
     ".opt": ["-DTRACING_ON=1"],
     ".debug": ["-DGEM5_DEBUG", "-DTRACING_ON=1"],
 }
+# Those of system.py's classes that a build may leave out.
+NEEDED = [f"Riscv{core}CPU" for core in ("AtomicSimple", "TimingSimple", "Minor", "O3")]
+NEEDED += ["Cache", "IsaFake", "PortTerminator", "SimpleMemDelay", "StubWorkload"]
 _PROBE = """
-import json, sysconfig, _m5.core, m5.objects
-facts = [_m5.core.gem5Version, hasattr(m5.objects, "RiscvISA"), sysconfig.get_path("include")]
+import json, sysconfig, _m5.core
+from m5 import objects
+names = dir(objects)
+if "RiscvISA" in names:
+    names += [*objects.OpClass.vals, *objects.RiscvISA._params.keys()]
+facts = [_m5.core.gem5Version, names, sysconfig.get_path("include")]
 open("facts.json", "w").write(json.dumps(facts))
 """
 
@@ -34,6 +43,7 @@ class Gem5:
     version: str
     digest: str
     python_headers: Path  # of the Python that it embeds
+    names: frozenset[str]  # of its classes, its classes of operation and its ISA's parameters
 
     @property
     def top(self) -> Path:
@@ -78,15 +88,17 @@ def find_gem5() -> Gem5:
     binary = Path(named).expanduser().resolve()
     if not binary.is_file() or binary.suffix not in MACROS:
         raise HostError(f"{named} is no gem5.fast, gem5.opt or gem5.debug; {MEND}")
-    needed = [binary.parent / "params", binary.parent / "../../src/sim/sim_object.hh"]
-    if not all(path.exists() for path in needed):
-        raise HostError(f"{binary} lies apart from its sources and generated headers; {MEND}")
+    for part in ("params", "../../src/sim/sim_object.hh", "../../ext/pybind11/include"):
+        if not (path := (binary.parent / part).resolve()).exists():
+            raise HostError(f"{binary} lies apart from its sources: there is no {path}; {MEND}")
     status = binary.stat()
     identity = (str(binary), status.st_size, status.st_mtime_ns, _PROBE)
     facts = built("gem5 facts", [], identity, functools.partial(_ask, binary), quiet=True)
-    version, has_riscv, headers, digest = json.loads(facts.content)
-    if not has_riscv:
+    version, names, headers, digest = json.loads(facts.content)
+    if "RiscvISA" not in names:
         raise HostError(f"{binary} is gem5 {version} without RISC-V; {MEND}")
+    if missing := [each for each in NEEDED if each not in names]:
+        raise HostError(f"{binary} is gem5 {version} without {', '.join(missing)}; {MEND}")
     if not Path(headers, "Python.h").exists():
         raise HostError(f"gem5's Python has no headers in {headers}; apt install python3-dev")
-    return Gem5(binary, version, digest, Path(headers))
+    return Gem5(binary, version, digest, Path(headers), frozenset(names))

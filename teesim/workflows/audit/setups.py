@@ -51,7 +51,7 @@ def _memories(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def setups_for(given: dict[str, Any]) -> dict[str, Setup]:
-    """By design: the one given, or else every built-in one."""
+    """By design: the one given, or else every built-in one that the back end can run."""
     if refused := [key for key in REFUSED if key in given]:
         raise InputError(f"{refused[0]}: an audit decides that itself; leave it out")
     backend = backend_of({"backend": SETTINGS["backend"].default} | given)
@@ -60,7 +60,12 @@ def setups_for(given: dict[str, Any]) -> dict[str, Setup]:
             f"backend: an audit injects faults, which {backend.title} cannot; leave it out"
         )
     resolver, builder = Resolver(), Builder()
-    tees = [given["tee"]] if "tee" in given else list(catalogue("configs/tees"))
+
+    def can_run(tee: str) -> bool:
+        own = {"tee": tee, "backend": given.get("backend", SETTINGS["backend"].default)}
+        return not backend.why_unsupported(resolver.resolve(FIXED | own))
+
+    tees = [given["tee"]] if "tee" in given else list(filter(can_run, catalogue("configs/tees")))
     spare = {key for tee in tees for key in declared_by(resolver.plugins(given | {"tee": tee}))}
 
     def setup(tee: str) -> Setup:

@@ -85,7 +85,8 @@ class _Relay:
 
     def _replay(self, job: Job, folder: Path, loads: list[Load], more: Mapping[str, Any]) -> Report:
         folder.mkdir()
-        (folder / "ram").symlink_to(folder.parent / "ram")
+        for name in ("ram", "protection"):
+            (folder / name).symlink_to(folder.parent / name)
         changes = {"boot.entry": ENTRY, "roi.begin": "", "roi.end": "", "limit.instructions": 0}
         return self._run(job, folder, loads, {**changes, **more})
 

@@ -14,10 +14,11 @@ from teesim.workflows.run import job_for
 
 # The recorder lengthens its interval as the run goes on.
 _SAMPLED = {"backend": DEFAULTS["backend"], "trace.interval": "10us"}
-# At another value, each brings state that lies outside RAM, one hart's registers and the CLINT.
+# At another value, each brings state that lies outside RAM, the CLINT, and one hart's
+# registers and protection.
 _NOT_HANDED_OVER = (
     *("firmware", "host", "harts", "core.hypervisor", "virtio.enabled"),
-    *("spmp.entries", "rvas.enabled", "mee.engine", "extlib"),
+    *("mee.region", "extlib"),
 )
 
 

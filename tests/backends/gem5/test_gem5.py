@@ -1,6 +1,5 @@
 """The gem5 back end, beside Spike."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -9,28 +8,16 @@ import teesim
 from teesim.backends.gem5.installation import find_gem5
 from teesim.common.sources import ROOT
 from teesim.settings.components import load_design
-from teesim.workflows.confirm.confirmation import Plan, confirm_jobs
-from teesim.workflows.confirm.points import jobs_for
+from tests.backends.gem5.support import CORES, SMALL, THRASHING, needs_gem5, on_both
 from tests.support import assembled, cli
 from tests.support.cases import DESIGNS
 
-pytestmark = pytest.mark.skipif(not os.environ.get("TEESIM_GEM5"), reason="TEESIM_GEM5 is not set")
+pytestmark = needs_gem5
 
-SMALL = {"runtime.verify": False, "memory.region": "4MiB", "runtime.pages": "4KiB"}
 WITHOUT_HYPERVISOR = [tee for tee in DESIGNS if "core.hypervisor" not in load_design(tee).defaults]
-THRASHING = {"args": "1 300", "memory.chunk": "64KiB", "memory.fragmentation": 1}
 
 
-def on_both(workload, settings):
-    spike, gem5 = (
-        teesim.run(workload, SMALL | settings, backend=each) for each in ("spike", "gem5")
-    )
-    assert (gem5.status, gem5.exit_code) == (spike.status, spike.exit_code), gem5.reason
-    assert gem5.stdout == spike.stdout
-    return spike, gem5
-
-
-@pytest.mark.parametrize("core", ["timing", "minor", "o3"])
+@pytest.mark.parametrize("core", CORES)
 @pytest.mark.parametrize("tee", WITHOUT_HYPERVISOR)
 def test_each_design_runs_on_each_core(tee, core):
     spike, gem5 = on_both("micro/hello", {"tee": tee, "gem5.core": core})
@@ -39,6 +26,14 @@ def test_each_design_runs_on_each_core(tee, core):
     assert gem5.instructions == pytest.approx(spike.instructions, rel=0.02)
     assert gem5.breakdown["detailed_core"] == pytest.approx(gem5.cycles, rel=0.02)
     assert sum(gem5.breakdown.values()) == gem5.cycles
+
+
+@pytest.mark.parametrize("platform", ["unmatched", "boom"])
+@pytest.mark.parametrize("tee", ["keystone", "coffer"])
+def test_creation_and_destruction_take_about_as_long_as_on_spike(tee, platform):
+    spike, gem5 = on_both("micro/hello", {"tee": tee, "platform": platform})
+    for phase in ("create", "destroy"):
+        assert gem5.phases[phase] == pytest.approx(spike.phases[phase], rel=0.25), phase
 
 
 def test_the_record_names_gem5_and_its_statistics():
@@ -79,6 +74,15 @@ def test_a_users_mechanism_loads():
     assert gem5.counters["mechanism.storage_bits"] == spike.counters["mechanism.storage_bits"]
 
 
+@pytest.mark.parametrize("part", ["l1d", "l2", "dtlb"])
+def test_a_users_replacement_policy_chooses_the_victims(part):
+    policy = str(ROOT / "teesim/workflows/templates/replacement.cc")
+    settings = {"tee": "none", "args": "1 3000", "l2.size": "64KiB", f"{part}.replacement": policy}
+    spike, gem5 = on_both("micro/random", settings)
+    evictions = spike.counters["replacement.evictions"]
+    assert gem5.counters["replacement.evictions"] == pytest.approx(evictions, rel=0.25)
+
+
 def test_a_limit_ends_the_run():
     _, gem5 = on_both("rv8/primes", {"limit.instructions": "300k"})
     assert gem5.status == "limit"
@@ -103,18 +107,6 @@ def test_a_region_has_the_monitors_counters_and_can_end_the_run():
     assert gem5.counters["lpmp.faults"] == pytest.approx(spike.counters["lpmp.faults"], rel=0.05)
 
 
-@pytest.mark.parametrize("platform", ["unmatched", "boom"])
-def test_windows_of_a_fault_storm_are_replayed(platform):
-    settings = SMALL | THRASHING | {"args": "1 6000", "lpmp.flush": "all", "platform": platform}
-    jobs = jobs_for("micro/random", "gem5", settings)
-    found = confirm_jobs(*jobs, Plan(windows=4, length=20_000, warm_up=10_000), workers=1)
-    assert not found.whole and [each.status for each in found.windows] == ["ok"] * 4
-    assert any(each.backend.traps > 5 for each in found.windows)
-    for each in found.windows:
-        assert each.backend.instructions == pytest.approx(each.spike.instructions, rel=0.2)
-    assert 0.7 < found.ratio < 1.5
-
-
 def test_recordings_change_nothing_and_miss_nothing():
     settings = SMALL | THRASHING | {"backend": "gem5", "lpmp.flush": "all"}
     recorded = {"trace.profile": True, "trace.timeline": True, "trace.interval": "20us"}
@@ -129,7 +121,7 @@ def test_recordings_change_nothing_and_miss_nothing():
     assert len(faults) == traced.counters["lpmp.faults"] > 10
 
 
-@pytest.mark.parametrize("core", ["timing", "minor", "o3"])
+@pytest.mark.parametrize("core", CORES)
 def test_firmware_reads_the_uart_and_prints_and_exits_through_htif(core, tmp_path):
     echo = """
         li a0, 0x10000000

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 
 import pandas as pd
 import pytest
@@ -11,8 +12,9 @@ import teesim
 from teesim.analysis.validation.crosscheck.parts import Part
 from teesim.backends.gem5 import statistics
 from teesim.backends.gem5.description import describe
+from teesim.backends.gem5.releases import for_release
 from teesim.common.errors import InputError
-from teesim.common.sources import catalogue
+from teesim.common.sources import ROOT, catalogue
 from teesim.jobs.resolver import Resolver
 from teesim.workflows.reproduce import select
 from tests.support import PLATFORMS, cli
@@ -51,6 +53,28 @@ def test_settings_reach_gem5s_parameters():
     assert described({"gem5.core": "timing"})["core"] == {"type": "RiscvTimingSimpleCPU"}
 
 
+def test_a_policy_that_gem5_lacks_is_ours_with_gem5s_shape():
+    policy = str(ROOT / "teesim/workflows/templates/replacement.cc")
+    system = described({"l2.replacement": policy, "l2.size": 96 << 10, "l2.ways": 4})
+    assert {name: each[1:] for name, each in system["our_policies"].items()} == {
+        "l2": ["l2", 128, 12]
+    }
+
+
+@pytest.mark.parametrize("core", ["timing", "minor", "o3"])
+def test_a_later_release_gets_the_same_core_in_its_own_objects(core):
+    system = described({"platform": "boom", "gem5.core": core})
+    assert for_release(system, {"IprAccess", "enable_rvv"}) == system
+    later = for_release(system, {"ConditionalPredictor", "IQUnit"})
+    assert not re.search("IprAccess|enable_rvv|numIQEntries", json.dumps(later))
+    before, after = system["core"], later["core"]
+    if core != "timing":
+        assert after["branchPred"]["btb"] == before["branchPred"]["btb"]
+        assert after["branchPred"]["conditionalBranchPred"]["type"] == before["branchPred"]["type"]
+    if core == "o3":
+        assert [each["numEntries"] for each in after["instQueues"]] == [before["numIQEntries"]]
+
+
 def test_statistics_are_summed_over_harts():
     text = """
 ---------- Begin Simulation Statistics ----------
@@ -75,7 +99,7 @@ system.detailed1.branchPred.condIncorrect      7    # Number of branches incorre
         ({"platform": "visionfive2"}, "backend=gem5 cannot run with dram.write_penalty=62ns"),
         ({"trace.accesses": True}, "backend=gem5 cannot run with trace.accesses=true"),
         ({"trap.extra_cycles": 5}, "backend=gem5 cannot run with trap.extra_cycles=5"),
-        ({"host": "linux"}, "backend=gem5 does not run with Linux"),
+        ({"virtio.enabled": True}, "backend=gem5 cannot run with virtio.enabled=true"),
     ],
 )
 def test_what_gem5_cannot_run_has_a_reason(settings, reason):

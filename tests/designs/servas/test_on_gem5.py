@@ -1,15 +1,12 @@
 """SERVAS on gem5."""
 
-import os
-
-import pytest
-
 import teesim
+from tests.backends.gem5.support import needs_gem5
 
 SMALL = {"runtime.verify": False, "runtime.pages": "4KiB"}
 
 
-@pytest.mark.skipif(not os.environ.get("TEESIM_GEM5"), reason="TEESIM_GEM5 is not set")
+@needs_gem5
 def test_a_tweak_slows_what_misses_the_caches():
     settings = SMALL | {"args": "1 500", "l2.size": "64KiB", "tee": "servas"}
     quick, slow = (

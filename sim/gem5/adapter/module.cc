@@ -18,9 +18,9 @@
 
 #include "models/support/plugin_guard.h"
 #include "sim/common/folder.h"
-#include "sim/gem5/core.h"
-#include "sim/gem5/engine.h"
-#include "sim/gem5/translation.h"
+#include "sim/gem5/adapter/core.h"
+#include "sim/gem5/adapter/memory.h"
+#include "sim/gem5/adapter/translation.h"
 
 namespace {
 
@@ -34,10 +34,11 @@ Machine *machine = nullptr;
     std::_Exit(wrong_input);
 }
 
-void build_machine() try {
+// For what is made before the run, where a plug-in that fails has no run to end.
+template <typename Make> auto guarded(Make make) try {
     if (sigsetjmp(PluginGuard::escape, 1))
         refuse(PluginGuard::failure);
-    machine = new Machine(read_settings());
+    return make();
 } catch (const std::invalid_argument &error) {
     refuse(error.what());
 }
@@ -63,13 +64,21 @@ template <typename Ours, typename Params> gem5::SimObject *for_machine(const Par
     return new Ours(params, *machine);
 }
 
+gem5::replacement_policy::Base *replacement(const gem5::BaseReplacementPolicyParams &params,
+                                            const std::string &policy, const std::string &cache,
+                                            unsigned sets, unsigned ways) {
+    return guarded(
+        [&] { return new Replacement(params, machine->settings, policy, {cache, sets, ways}); });
+}
+
 } // namespace
 
 PYBIND11_MODULE(teesim_gem5, module) {
     using namespace gem5;
     end_with_the_harness();
     std::cout.rdbuf(std::cerr.rdbuf()); // standard output is the guest's console
-    build_machine();
+    const Settings settings = read_settings();
+    machine = guarded([&] { return new Machine(settings, *new Gem5(settings)); });
     const auto maker = [&module](const char *name, auto make) {
         module.def(name, make, pybind11::return_value_policy::reference);
     };
@@ -83,8 +92,10 @@ PYBIND11_MODULE(teesim_gem5, module) {
     maker("registers", for_hart<Registers, RiscvISA::ISA, RiscvISAParams>);
     maker("decoder", for_hart<teesim::Decoder, RiscvISA::Decoder, RiscvDecoderParams>);
     maker("refills", for_hart<Refills, SimObject, SimObjectParams>);
-    maker("board", for_machine<Board, BasicPioDeviceParams>);
-    maker("engine", for_machine<Engine, MemDelayParams>);
+    maker("board", for_machine<Devices, BasicPioDeviceParams>);
+    maker("engine", for_machine<EngineDelay, MemDelayParams>);
+    maker("tweaked_cache", for_hart<TweakedCache, gem5::Cache, CacheParams>);
+    maker("replacement", replacement);
     module.def("run", run);
     module.def("ending", [] { return machine->ending; });
     module.def("end", [](const std::string &reason) { machine->end(reason); });

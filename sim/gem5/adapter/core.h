@@ -3,21 +3,21 @@
 #pragma once
 
 #include "arch/riscv/decoder.hh"
-#include "arch/riscv/faults.hh"
 #include "arch/riscv/insts/amo.hh"
+#include "arch/riscv/insts/mem.hh"
 
-#include "sim/gem5/branches.h"
-#include "sim/gem5/machine.h"
+#include "sim/gem5/adapter/branches.h"
+#include "sim/gem5/adapter/gem5.h"
 
 namespace teesim {
-
-namespace riscv = gem5::RiscvISA;
 
 class Registers final : public riscv::ISA {
 public:
     Registers(const Params &params, Hart &hart) : ISA(params), hart(hart), known(riscv::CSRData) {
         if (!hart.machine.settings.core.time_csr)
             known.erase(riscv::CSR_TIME);
+        if (const auto found = known.find(0x10a); found != known.end())
+            senvcfg = found->second.physIndex;
         for (const auto &[number, mechanism] : hart.csrs) {
             known.erase(number);
             known.emplace(number,
@@ -33,24 +33,34 @@ public:
     void setThreadContext(gem5::ThreadContext *thread) override {
         ISA::setThreadContext(thread);
         if (!thread->getCpuPtr()->switchedOut())
-            hart.isa = this;
+            thread_of(hart).isa = this;
     }
 
     gem5::RegVal readMiscReg(gem5::RegIndex index) override {
         if (index >= ours)
             return hart.csrs.at(index - ours)->read_csr(index - ours);
         if (index == riscv::MISCREG_TIME)
-            return hart.machine.timer();
+            return hart.machine.board.time();
+        if (index == riscv::MISCREG_CYCLE)
+            return hart.machine.now();
         return index == riscv::MISCREG_INSTRET ? hart.instructions() : ISA::readMiscReg(index);
     }
 
-    // gem5 would let software write every pending bit, and so lose a device's.
     void setMiscReg(gem5::RegIndex index, gem5::RegVal value) override {
         if (index >= ours)
             return hart.write_csr(index - ours, value);
+        if (index == riscv::MISCREG_SATP)
+            return setMiscRegNoEffect(index, hart.legal_satp(value));
+        // gem5 aborts at a field that it lacks. FIOM is the only one that our harts have.
+        if (index == senvcfg)
+            return setMiscRegNoEffect(index, value & 1);
+        if (index == riscv::MISCREG_PRV)
+            return hart.note_privilege(
+                static_cast<Privilege>(std::exchange(miscRegFile[index], value)));
         if (index != riscv::MISCREG_IP && index != riscv::MISCREG_SIP)
             return ISA::setMiscReg(index, value);
-        const u64 writable = index == riscv::MISCREG_IP ? 0x222 : 0x2;
+        // gem5 would let software write every pending bit, and so lose a device's.
+        const u64 writable = index == riscv::MISCREG_IP ? 0x22 : 0x2;
         ISA::setMiscReg(riscv::MISCREG_IP,
                         (value & writable) | (readMiscReg(riscv::MISCREG_IP) & ~writable));
     }
@@ -70,6 +80,7 @@ private:
 
     Hart &hart;
     std::unordered_map<int, riscv::CSRMetadata> known;
+    std::optional<gem5::RegIndex> senvcfg; // 24.0 has none
 };
 
 // sfence.vma and fence.i. gem5's wait for no earlier store, and take a register of 0 for x0.
@@ -98,18 +109,8 @@ private:
 
         // All before it has retired, so the thread's own registers are its operands.
         gem5::Fault execute(gem5::ExecContext *, gem5::trace::InstRecord *) const override {
-            if (!is_of_tlb(machInst.instBits))
-                return gem5::NoFault;
-            const Privilege mode = hart.context(Access::Fetch).privilege;
-            const riscv::STATUS status = hart.isa->miscRegFile[riscv::MISCREG_STATUS];
-            if (mode == Privilege::User || (mode == Privilege::Supervisor && status.tvm))
+            if (is_of_tlb(machInst.instBits) && !hart.fence(machInst.rs1, machInst.rs2))
                 return std::make_shared<riscv::IllegalInstFault>("sfence.vma", machInst);
-            Fence fence;
-            if (machInst.rs1)
-                fence.address = hart.thread()->getReg(riscv::intRegClass[machInst.rs1]);
-            if (machInst.rs2)
-                fence.asid = hart.thread()->getReg(riscv::intRegClass[machInst.rs2]);
-            hart.mmu.fence(fence);
             return gem5::NoFault;
         }
 
@@ -129,12 +130,12 @@ public:
 
 private:
     gem5::StaticInstPtr decodeInst(riscv::ExtMachInst instruction) override {
-        constexpr u32 mret = 0x30200073, sret = 0x10200073;
         const u32 bits = instruction.instBits;
         if (FenceInstruction::is_of_tlb(bits) || FenceInstruction::is_of_code(bits))
             return new FenceInstruction(instruction, hart);
         gem5::StaticInstPtr decoded = riscv::Decoder::decodeInst(instruction);
-        if (bits == mret || bits == sret) // what follows may have been fetched in the old mode
+        // What follows may have been fetched in the old mode.
+        if (bits == mret_bits || bits == sret_bits)
             decoded->setFlag(gem5::StaticInst::IsSquashAfter);
         if (decoded->isCondCtrl() && compressed(instruction))
             return new CompressedBranch(instruction, decoded);
@@ -149,11 +150,22 @@ public:
     template <typename Params>
     Core(const Params &params, Hart &hart, bool speculates)
         : Stock(params), hart(hart), speculates(speculates) {
-        hart.cores.push_back(this);
+        thread_of(hart).cores.push_back(this);
     }
 
     void probeInstCommit(const gem5::StaticInstPtr &instruction, gem5::Addr pc) override {
-        hart.retire(*instruction, pc, speculates);
+        u64 number = 0;
+        if constexpr (requires { this->rob; })
+            number = this->rob.readHeadInst(0)->seqNum;
+        hart.note_commit({pc, number});
+        if (instruction->isMicroop() && !instruction->isLastMicroop())
+            return;
+        if (speculates && instruction->isStore() && hart.protection.retags(Access::Store))
+            if (const auto *store = dynamic_cast<const riscv::MemInst *>(instruction.get()))
+                hart.note_committed_store(thread_of(hart).context()->getReg(store->srcRegIdx(0)) +
+                                          store->offset);
+        hart.retire(static_cast<const riscv::RiscvStaticInst &>(*instruction).machInst.instBits,
+                    pc);
     }
 
 private:

@@ -8,7 +8,7 @@
 
 #include "mem/port.hh"
 
-#include "sim/gem5/machine.h"
+#include "sim/gem5/adapter/gem5.h"
 
 namespace teesim {
 
@@ -16,11 +16,13 @@ class Refills final : public gem5::SimObject {
 public:
     Refills(const gem5::SimObjectParams &params, Hart &hart)
         : SimObject(params), hart(hart), port(*this) {
-        hart.refills = this;
+        thread_of(hart).refills = this;
     }
 
     gem5::Port &getPort(const std::string &, gem5::PortID) override { return port; }
-    void init() override { requestor = hart.machine.system->getRequestorId(this); }
+    void init() override {
+        requestor = static_cast<Gem5 &>(hart.machine.simulator).system->getRequestorId(this);
+    }
     gem5::DrainState drain() override {
         return refills.empty() ? gem5::DrainState::Drained : gem5::DrainState::Draining;
     }
@@ -96,7 +98,7 @@ private:
         constexpr bool deletes_itself = true;
         schedule(new gem5::EventFunctionWrapper([this, refill] { step(refill); }, "refill",
                                                 deletes_itself),
-                 gem5::curTick() + cycles * hart.machine.period);
+                 gem5::curTick() + cycles * hart.machine.settings.boot.period);
     }
 
     void step(Place refill) {
