@@ -25,6 +25,11 @@ REAL: list[Settings] = [
     {"workload": "darknet"},
     SERVER,
 ]
+LEANING: dict[str, Settings] = {
+    "Pointer chasing": {"workload": "micro/chase"},
+    "stress-ng's vm-write64": {"workload": "stress-ng/vm-write64"},
+}
+HEAVY_OUTPUT: Settings = {"workload": Path(__file__).parent / "output.toml"}
 FEATURES: dict[str, Settings] = {
     "`trace.profile`": {"trace.profile": True},
     "`trace.timeline`": {"trace.timeline": True},
@@ -88,8 +93,14 @@ def real_programs(platforms: list[str]) -> Iterator[Row]:
         "Redis under each design",
         spread({design: run(SERVER, {"tee": design}).rate / sort for design in designs}),
     )
-    linux = SERVER | {"host": "linux", "tee": "none"}
-    yield "Redis as a process of Linux", f"{run(linux).rate / sort:.2f}×"
+    for name, settings in LEANING.items():
+        yield name, f"{run(settings).rate / sort:.2f}×"
+    linux = {"host": "linux", "tee": "none"}
+    yield "Redis as a process of Linux", f"{run(SERVER, linux).rate / sort:.2f}×"
+    job = job_for(linux, {"workload": "micro/hello"})
+    assert job.host
+    boot = on_teesim(job.host.from_cold(job))
+    yield "Linux's boot", f"{boot.rate / sort:.2f}×, or {boot.seconds:.1f} s"
 
 
 def other_measures(repeats: int) -> Iterator[Row]:
@@ -100,7 +111,9 @@ def other_measures(repeats: int) -> Iterator[Row]:
         return f"{median(lambda: run(base, changes).rate / run(base).rate):.2f}"
 
     default = [SETTINGS["platform"].default]
-    yield "A storm of PMP faults", f"{median(lambda: against_spike(STORM, default)[0]):.1f}×"
+    for name, settings in {"A storm of PMP faults": STORM, "Heavy output": HEAVY_OUTPUT}.items():
+        ratios = [against_spike(settings, default)[0] for _ in range(repeats)]
+        yield name, f"{statistics.median(ratios):.1f}×"
     sort = SORT | {"args": "1000000"}
     for engine in ("counter-tree", "tec-tree"):
         on = sort | {"platform": "cva6", "tee": "none"}

@@ -155,6 +155,7 @@ class Builder:
 
         def program(start: Start, port: str, stdin: str | None, client: Program | None) -> Program:
             runtime = self._once(guest.build_runtime, port, tee, *defines_of(settings))
+            additions = self._once(guest.runtime_additions, port, tee)
             return Program(
                 runtime,
                 start.executable,
@@ -165,7 +166,7 @@ class Builder:
                 environment=workload.env,
                 client=client,
                 packages=start.packages,
-                modules=self._signed(runtime, guest.runtime_additions(port, tee), settings["seed"]),
+                modules=self._signed(runtime, additions, settings["seed"]),
                 tcp_port=workload.tcp_port if client else 0,
             )
 
