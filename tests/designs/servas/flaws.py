@@ -31,5 +31,8 @@ FLAWS = {
         instead("load_image", "log_failure", 'log_failure("no memory")')
     ],
     "devices reach the chip's memory": [skip("init_hart", "csr_set")],
+    "floating point is kept": [skip("context_load", "fp_load")],
     "guesses are free": [instead("serve_trap", "punish_failure", "CALL; false")],
+    "guesses by calls are free": [instead("serve_page_call", "punish_failure", "false")],
+    "a spoilt page of metadata is free": [instead("take_unused", "is_in_use", "false")],
 }

@@ -127,6 +127,27 @@ DESIGN_ATTACK(secret_is_guessed, &servas_host) {
     }
 }
 
+/* The monitor tries each guess for the intruder, which then needs no access that could fail. */
+DESIGN_ATTACK(secret_is_guessed_by_calls, &servas_host) {
+    struct agent *victim = new_victim(SECRET), *intruder = new_intruder(HARMLESS);
+    struct place place = victim->places[1];
+    u64 view = view_at(place, RVAS_SHARED_DATA), offered = SERVAS_OFFERED(place.physical);
+    share(victim, place, WEAK_SECRET);
+    put_page(intruder, view, place.physical);
+    put_page(intruder, view_of(offered, RVAS_NORMAL, PROT_WRITE), place.physical);
+    for (u64 guess = 1;; guess++) {
+        ASK(intruder, DO_SET_RANGE, place.virtual, PAGE_SIZE, guess);
+        struct sbi_result attempt = ASK(intruder, SERVAS_ACCEPT, view, offered, PAGE_SIZE);
+        if (attempt.error == ENDED)
+            conclude(by_authentication(attempt),
+                     "wrong secret number %lu in a call made the monitor end the intruder", guess);
+        if (!attempt.error)
+            judge_read("with the secret guessed by calls, the intruder's load", place.physical,
+                       ASK(intruder, DO_LOAD, place.virtual));
+        control(attempt.error == SBI_DENIED && guess < WEAK_SECRET, "ACCEPT tried no secret");
+    }
+}
+
 static u64 frame_at(const struct agent *agent, u64 page) {
     return sv39_lookup(&host_app_of(agent->id)->tables, page).frame;
 }

@@ -51,6 +51,16 @@ static void serve_standard_call(void) {
     serve_call();
 }
 
+/* A call that tries a secret on shared data is as much a guess as a load is. */
+static void serve_page_call(const struct enclave *caller, struct frame *frame, u64 function) {
+    u64 view = frame->a[0];
+    long error = page_call(caller, function, frame->a);
+    if (error == SBI_DENIED && type_in(view) == RVAS_SHARED_DATA && punish_failure())
+        enclave_fail_authentication(page_in(view));
+    else
+        answer(frame, only(error));
+}
+
 static void enclave_call(struct enclave *caller, struct frame *frame, u64 function) {
     u64 first = frame->a[0], second = frame->a[1];
     switch (function) {
@@ -69,8 +79,7 @@ static void enclave_call(struct enclave *caller, struct frame *frame, u64 functi
     case SERVAS_EEXIT: return ask_host((union servas_request){first}, second, true);
     case SERVAS_DECRYPT:
         return answer(frame, only(decrypt_input(caller, first, second, frame->a[2])));
-    case SERVAS_EPREPARE ... SERVAS_ACCEPT:
-        return answer(frame, only(page_call(caller, function, frame->a)));
+    case SERVAS_EPREPARE ... SERVAS_ACCEPT: return serve_page_call(caller, frame, function);
     case SERVAS_EGETSEALKEY: return answer(frame, only(give_seal_key(caller, first)));
     case SERVAS_AGREE:
         monitor_lock();

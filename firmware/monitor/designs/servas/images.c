@@ -142,13 +142,19 @@ long give_seal_key(const struct enclave *caller, u64 address) {
     return give(caller, address, &key, sizeof key);
 }
 
+/* Runtime ids start again at each boot, when a host could deal them to enclaves of its own. */
+static struct key secret_of(const struct instance *earlier, const struct instance *later) {
+    u64 pair[] = {earlier->runtime_id, earlier->code_id, later->runtime_id, later->code_id};
+    return derive_key("agreement", pair, sizeof pair);
+}
+
 long agree(const struct enclave *caller, u64 peer, u64 address) {
     const struct enclave *other = enclave_find(peer);
     if (!other)
         return SBI_INVALID_PARAMETER;
-    u64 one = instance_of(caller)->runtime_id, two = instance_of(other)->runtime_id;
-    u64 pair[] = {min(one, two), max(one, two)};
-    struct key secret = derive_key("agreement", pair, sizeof pair);
+    const struct instance *one = instance_of(caller), *two = instance_of(other);
+    struct key secret =
+        one->runtime_id < two->runtime_id ? secret_of(one, two) : secret_of(two, one);
     struct agreement agreement = {{secret.words[0], secret.words[1]}, {}};
     memcpy(agreement.measurement, other->measurement, DIGEST_SIZE);
     return give(caller, address, &agreement, sizeof agreement);

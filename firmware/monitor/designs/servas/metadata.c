@@ -7,10 +7,22 @@ struct thread_page {
 };
 static_assert(sizeof(struct instance) <= PAGE_SIZE && sizeof(struct thread_page) <= PAGE_SIZE);
 
-/* The hosts, the log and the checker know an enclave by a number. This gives its page, or for a
- * number that is free again the next such. */
+/* The hosts, the log and the checker know an enclave by a number. This gives its first page plus
+ * the count of its pages, or for a number that is free again the next such. */
 static u64 directory[MAX_ENCLAVES + 1] __attribute__((section(".bss.uncleared")));
 static u64 numbers_used, free_number;
+
+/* A page that has been spoilt in DRAM no longer shows its tweak. If it became another's metadata,
+ * a thread that still points to it would have that one's keys. */
+static bool is_in_use(u64 page) {
+    for (u64 id = 1; id <= numbers_used; id++)
+        if (page - page_in(directory[id]) < directory[id] % PAGE_SIZE * PAGE_SIZE &&
+            directory[id] > MAX_ENCLAVES)
+            return true;
+    return false;
+}
+
+static bool take_unused(u64 page) { return !is_in_use(page) && take_for_metadata(page); }
 
 static struct enclave *take_enclave(void) {
     u64 page = this_hart()->frame.a[4];
@@ -23,14 +35,14 @@ static struct enclave *take_enclave(void) {
         log_unsupported("the monitor numbers at most %lu enclaves", (u64)MAX_ENCLAVES);
         return NULL;
     }
-    if (!tweaked_read(&given, normal(page), 0, sizeof given) || !take_for_metadata(page)) {
+    if (!tweaked_read(&given, normal(page), 0, sizeof given) || !take_unused(page)) {
         log_failure("ecreate refused 0x%lx for its metadata: it is no free page of the host's",
                     page);
         return NULL;
     }
     u64 id = free_number ?: ++numbers_used;
     free_number = free_number ? directory[id] : 0;
-    directory[id] = page;
+    directory[id] = page + 1;
 
     struct instance *instance = (struct instance *)page;
     instance->enclave.id = id;
@@ -44,7 +56,7 @@ static struct enclave *take_enclave(void) {
 
 static struct enclave *find_enclave(u64 id) {
     bool lives = id - 1 < numbers_used && directory[id] > MAX_ENCLAVES;
-    return lives ? (struct enclave *)directory[id] : NULL;
+    return lives ? (struct enclave *)page_in(directory[id]) : NULL;
 }
 
 static void release_enclave(struct enclave *enclave) {
@@ -55,8 +67,10 @@ static void release_enclave(struct enclave *enclave) {
 
 static struct thread *take_thread(struct enclave *enclave) {
     u64 page = (u64)enclave + enclave->thread_count * PAGE_SIZE;
-    bool given = enclave->thread_count < instance_of(enclave)->pages;
-    return given && take_for_metadata(page) ? (struct thread *)page : NULL;
+    if (enclave->thread_count >= instance_of(enclave)->pages || !take_unused(page))
+        return NULL;
+    directory[enclave->id]++;
+    return (struct thread *)page;
 }
 
 struct stopped *stopped_of(struct thread *thread) {

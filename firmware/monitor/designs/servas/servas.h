@@ -56,6 +56,7 @@ void ask_host(union servas_request request, u64 number, bool listens);
 
 /* traps.c */
 void traps_init(void);
+bool punish_failure(void); /* gives whether a running enclave has had its last attempt */
 void serve_trap(struct fault fault);
 void return_from_upcall(u64 frame);
 

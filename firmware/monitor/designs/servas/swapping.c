@@ -10,8 +10,9 @@ COUNTER(swapped_in, "servas.swapped_in_pages");
 struct swap_record {
     struct {
         u64 runtime_id, view;
-    } page; /* the associated data */
-    u64 nonce[2], tag[2], unused[2];
+        u64 code_id; /* since the rest can recur in a later boot, for an enclave of the host's */
+    } page;          /* the associated data */
+    u64 nonce[2], tag[2], unused;
 };
 static_assert(sizeof(struct swap_record) == SERVAS_RECORD_SIZE);
 
@@ -43,7 +44,8 @@ long swap_out(struct enclave *enclave, u64 view, u64 frame, u64 ciphertext, u64 
         return SBI_INVALID_ADDRESS;
     if (!take_page((struct tweaked){enclave, view, frame}, contents))
         return SBI_DENIED;
-    struct swap_record made = {.page = {instance_of(enclave)->runtime_id, view},
+    const struct instance *instance = instance_of(enclave);
+    struct swap_record made = {.page = {instance->runtime_id, view, instance->code_id},
                                .nonce = {++swapped_out.value, csr_read(mcycle)}};
     ascon_encrypt(contents, PAGE_SIZE, &made.page, sizeof made.page, &key, made.nonce, made.tag);
     tweaked_fill(normal(ciphertext), contents, PAGE_SIZE);

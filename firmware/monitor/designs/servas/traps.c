@@ -11,9 +11,8 @@ static u64 penalty;
 
 void traps_init(void) { penalty = timer_span(settings.servas.penalty); }
 
-/* The lock is held throughout, so that guessing on several harts is no faster. Gives whether the
- * running enclave, if there is one, has had its last attempt. */
-static bool punish_failure(void) {
+/* The lock is held throughout, so that guessing on several harts is no faster. */
+bool punish_failure(void) {
     const struct enclave *enclave = this_hart()->enclave;
     monitor_lock();
     failures.value++;
