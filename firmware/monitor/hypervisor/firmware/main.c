@@ -49,6 +49,8 @@ void machine_boot(u64 hart_id, u64 device_tree) {
     tpm_init(settings.seed);
     if (settings.runtime.verify)
         tpm_measure_host(HYPERVISOR_HEADER->host_size);
+    else
+        tpm_flood();
     copy_tree_for_host(device_tree);
     mark_hypervisor();
     enter_supervisor(hart_id, (struct host_start){HOST_BASE, DEVICE_TREE_BASE});

@@ -8,9 +8,11 @@ static const volatile struct fuse fuse = {.label = TPM_FUSE};
 static u8 own_key[DIGEST_SIZE];
 static u8 pcrs[PCRS][DIGEST_SIZE];
 static u32 locked;
-/* A stand-in for a source of entropy: it follows `seed`, so that runs repeat. */
+/* A stand-in for a source of entropy: it follows `seed`, so that runs repeat. It also follows the
+ * PCRs, or in another boot the host could draw what the monitor once did. */
 static struct {
     u64 seed, draws;
+    u8 pcrs[PCRS][DIGEST_SIZE];
 } entropy;
 
 void tpm_init(u64 seed) {
@@ -44,9 +46,12 @@ void tpm_measure_host(u64 size) {
     extend(PCR_HOST, digest);
 }
 
+void tpm_flood(void) { extend(PCR_HOST, (const u8[DIGEST_SIZE]){}); }
+
 static long draw(u8 *bytes, u64 size) {
     u8 drawn[DIGEST_SIZE];
     entropy.draws++;
+    memcpy(entropy.pcrs, pcrs, sizeof pcrs);
     derive(&entropy, sizeof entropy, drawn);
     memcpy(bytes, drawn, size);
     return SBI_OK;
