@@ -1,7 +1,7 @@
 """The protocol of a host, which lies in teesim/hosts/NAME/host.py."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -36,6 +36,12 @@ class Host(Component, ABC):
     def why_unavailable(cls, packages: bool) -> str | None:
         """What this computer lacks to build it. `packages` says whether Debian's may be used."""
         return None
+
+    @classmethod
+    def is_plain(cls, settings: Values, workloads: Sequence[Workload]) -> bool:
+        """Whether it has the machine to itself, and runs these as its own processes. Otherwise,
+        enclaves with no design are only unprotected."""
+        return False
 
     @classmethod
     def least_region(cls, settings: Values) -> int:

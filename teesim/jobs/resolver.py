@@ -21,6 +21,8 @@ from teesim.settings.point import DEFAULTS, PLUGGABLE, Point, without
 from teesim.settings.presets import load_platform
 from teesim.settings.workloads import Grouping, load_workload, members
 
+_NOT_FOR_PROCESSES = ignoring.ONLY_FOR_ENCLAVES | {"runtime.pages", "client", "firmware.bytewise"}
+
 
 class Resolver:
     """Makes points, reading each preset and plug-in once."""
@@ -73,12 +75,16 @@ class Resolver:
         components = self._components(settings)
         for each in components:
             settings |= each.implied(settings, given)
+        workloads = [self._workload(name) for name in programs]
+        is_plain = bool(programs) and host_of(settings).is_plain(settings, workloads)
+        if is_plain:  # a server and its client are both processes, side by side
+            settings["client"] = "enclave"
         settings["memory.pool"] = given.get("memory.pool", memory_map.default_pool(settings))
         if grouping:
             least = host_of(settings).least_region(settings)
             settings |= communication.implied(grouping, settings, given, least)
 
-        point = self._checked(settings, plugins, programs, grouping)
+        point = self._checked(settings, plugins, programs, grouping, is_plain)
         for each in components:
             each.check(point.effective)
         reasons = (each.why_unsupported(point) for each in components)
@@ -98,6 +104,7 @@ class Resolver:
         plugins: list[Plugin],
         programs: list[str],
         grouping: Grouping | None,
+        is_plain: bool,
     ) -> Point:
         design, backend = self._design(settings["tee"]), self._backend(settings["backend"])
         unused = {
@@ -127,6 +134,7 @@ class Resolver:
             unused,
             idle,
             moot,
+            {"host": _NOT_FOR_PROCESSES} if is_plain else {},
             *(each.moot(settings) for each in self._components(settings)),
         )
         preset = self._platform(settings["platform"])
@@ -140,6 +148,7 @@ class Resolver:
             tuple(on_host),
             ignored,
             frozenset(replaced),
+            is_plain,
         )
 
     def _refused(self, point: Point) -> str | None:

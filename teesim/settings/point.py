@@ -28,6 +28,7 @@ class Point:
     tcp_ports: tuple[int, ...] = ()  # the TCP port of each client on the host, or 0 for none
     ignored: tuple[Ignored, ...] = field(default=(), compare=False)
     replaced: frozenset[str] = frozenset()  # the back end has its own answer to these
+    is_plain: bool = False  # its host has the machine to itself, with no enclave or runtime
     unsupported: str | None = None  # the reason, where that is known without a run
 
     def why_ignored(self, key: str) -> str | None:

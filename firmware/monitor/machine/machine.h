@@ -40,6 +40,16 @@ bool delegate(struct fault fault);
  * it in `fault` and fails. */
 bool serve_misaligned(struct fault *fault);
 
+static inline bool reads_time(u64 instruction) {
+    enum { READS_TIME = 0xc0102073, ANY_FORM_AND_REGISTER = 0x5f80 };
+    return (instruction & ~(u64)ANY_FORM_AND_REGISTER) == READS_TIME;
+}
+
+/* Serves a read of `time`. Any other instruction goes where it would on a core that has the CSR. */
+void serve_illegal(struct fault fault);
+/* The address that the faulting load or store at `pc` named. */
+u64 virtual_address(const u64 registers[32], u64 pc, u64 physical);
+
 void contexts_init(void);
 void contexts_init_hart(void);
 void context_load(const struct context *context);

@@ -1,10 +1,8 @@
 /* Where trap.S enters C: as each hart starts, and at each trap. */
-#include "common/access.h"
 #include "common/boot_info.h"
 #include "common/layout.h"
 #include "monitor/core/design.h"
 #include "monitor/machine/machine.h"
-#include "monitor/machine/unprivileged.h"
 
 static_assert(sizeof(struct hart) <= PAGE_SIZE, "trap.S keeps a page for it");
 
@@ -40,33 +38,6 @@ void machine_join(u64 hart_id) {
         dispatch(fault);
 }
 
-/* Serves a read of `time`. Any other instruction goes where it would on a core that has the CSR. */
-static void serve_illegal(struct fault fault) {
-    enum { READS_TIME = 0xc0102073, ANY_FORM_AND_REGISTER = 0x5f80 };
-    struct frame *frame = &this_hart()->frame;
-    if ((fault.address & ~(u64)ANY_FORM_AND_REGISTER) == READS_TIME) {
-        u64 destination = fault.address >> 7 & 31;
-        if (destination)
-            ((u64 *)frame)[destination] = timer_now();
-        frame->pc += 4;
-    } else if (design_hosting()->host_traps >> fault.cause & 1 || !delegate(fault)) {
-        dispatch(fault);
-    }
-}
-
-/* The address that the faulting load or store named. It has the same offset in its page as the
- * physical one, and lies within 2 KiB of the base register. */
-static u64 virtual_address(u64 physical) {
-    const struct frame *frame = &this_hart()->frame;
-    struct unprivileged bits = fetch_unprivileged(frame->pc, 1);
-    if (!bits.trapped)
-        bits = fetch_unprivileged(frame->pc, is_compressed(bits.value) ? 2 : 3);
-    if (bits.trapped)
-        return physical;
-    u64 number = base_register(bits.value), base = number ? ((const u64 *)frame)[number] : 0;
-    return base + ((long)((physical - base) << 52) >> 52);
-}
-
 void machine_trap(u64 cause, u64 address) {
     if (this_hart()->frame.pc - MONITOR_BASE < HOST_BASE - MONITOR_BASE &&
         (csr_read(mstatus) & STATUS_MPP) == STATUS_MPP)
@@ -76,7 +47,7 @@ void machine_trap(u64 cause, u64 address) {
     if (!is_access_fault(cause))
         drop_reservation(&this_hart()->frame.pc);
     else if (PHYSICAL_TVAL && cause != CAUSE_FETCH_ACCESS)
-        address = virtual_address(address);
+        address = virtual_address((const u64 *)&this_hart()->frame, this_hart()->frame.pc, address);
     if (is_misaligned(cause))
         emulate((struct fault){cause, address});
     else if (TIME_TRAPS && cause == CAUSE_ILLEGAL_INSTRUCTION)

@@ -97,6 +97,8 @@ long hook_call(struct saved_registers *saved) {
 static long serve_access_fault(struct saved_registers *saved, struct fault fault) {
     const struct enclave *faulting = this_hart()->enclave;
     this_hart()->frame.pc = saved->pc;
+    if (PHYSICAL_TVAL && fault.cause != CAUSE_FETCH_ACCESS)
+        fault.address = virtual_address(saved->x, saved->pc, fault.address);
     monitor_access_fault(fault);
     return give_back(saved, this_hart()->enclave != faulting);
 }
@@ -118,13 +120,18 @@ long hook_trap(struct saved_registers *saved, u64 cause, u64 address) {
     if (is_access_fault(cause))
         return (in_enclave || monitor_serves_host_faults()) &&
                serve_access_fault(saved, (struct fault){cause, address});
+    bool may_read_time = TIME_TRAPS && cause == CAUSE_ILLEGAL_INSTRUCTION;
+    if (!in_enclave && may_read_time && reads_time(address))
+        return false;
     if (!in_enclave && cause != CAUSE_IPI)
         return serve_host(saved, cause);
     if (cause == CAUSE_SUPERVISOR_ECALL && saved->x[A7] == SBI_ENCLAVE)
         return false;
     take_frame(saved);
     struct fault fault = {cause, address};
-    if (!is_misaligned(cause) || !serve_misaligned(&fault))
+    if (may_read_time)
+        serve_illegal(fault);
+    else if (!is_misaligned(cause) || !serve_misaligned(&fault))
         dispatch(fault);
     return return_from_trap(saved);
 }

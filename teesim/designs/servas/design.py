@@ -25,7 +25,10 @@ class Servas(Design):
     @classmethod
     def why_unsupported(cls, point: Point) -> str | None:
         if point.effective["memory.reclaim"]:
-            return "SERVAS's monitor has no pool to give back; set memory.reclaim=0"
+            return (
+                "SERVAS's monitor has no pool to give back, since the OS owns every frame; set "
+                "memory.reclaim=0, or have the OS swap with servas.resident"
+            )
         return None
 
     @classmethod

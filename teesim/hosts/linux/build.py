@@ -20,6 +20,7 @@ _SHARED_WITH_BARE_MACHINE_MODE = (
     "misaligned.c",
     "unprivileged.S",
     "pmp.c",
+    "quirks.c",
     "dispatch.c",
 )
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,44 +19,30 @@ from teesim.jobs.console import panic_in
 from teesim.jobs.design import design_of
 from teesim.jobs.host import Host, Place
 from teesim.jobs.job import Job
-from teesim.jobs.monitor import monitor_around, plugins_of
+from teesim.jobs.monitor import defines_of, monitor_around, plugins_of
 from teesim.jobs.once import Once
 from teesim.jobs.program import Program
 from teesim.jobs.resolver import Resolver
 from teesim.jobs.simulation import Watch
 from teesim.settings.components import load_design
 from teesim.settings.declarations import MOST_POOL, NO_DESIGN
-from teesim.settings.ignoring import ONLY_FOR_ENCLAVES, Ignored
 from teesim.settings.memory_map import is_narrow
 from teesim.settings.point import DEFAULTS, Point
-from teesim.settings.workloads import Workload, load_workload
+from teesim.settings.workloads import Workload
 
 # What Linux learns of the machine as it boots, and would not notice changing while it slept.
 SEEN_AT_BOOT = ("harts", "isa", "timer.frequency", "mmu.address_bits", "tlb.asids")
-# It needs these at their defaults, whatever the platform has: its RAM ends at 4 GiB.
+# These have their defaults, whatever the platform has. Its RAM ends at 4 GiB, and with a trap for
+# each reading of the time, a slow core would do little but serve its ticks.
 AS_AT_BOOT = ("memory.address_bits", "core.time_csr")
 
 
-def _needs_runtime(settings: Values) -> bool:
-    """A process of Linux's has no calls for comm/, no application to enter it, and no pool."""
-    if settings["memory.reclaim"]:
-        return True
-    names = settings["workload"]
-    workloads = map(load_workload, [names] if isinstance(names, str) else names or [])
-    return any(each.grouping or (each.client and not each.tcp_port) for each in workloads)
-
-
-def _is_plain(settings: Values) -> bool:
-    """Linux has the machine to itself. Otherwise, enclaves with no design are only unprotected."""
-    return bool(settings["tee"] == NO_DESIGN and not _needs_runtime(settings))
-
-
-def _has_processes(settings: Values) -> bool:
-    return bool(settings["place"] == "host" or _is_plain(settings))
+def _has_processes(point: Point) -> bool:
+    return point.settings["place"] == "host" or point.is_plain
 
 
 def _runs_guests(point: Point) -> bool:
-    return point.design.has_guests and not _has_processes(point.settings)
+    return point.design.has_guests and not _has_processes(point)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,14 +60,15 @@ class Linux(Host):
 
     @classmethod
     def implied(cls, settings: Values, given: Values) -> dict[str, Any]:
-        hardware = {key: given.get(key, DEFAULTS[key]) for key in AS_AT_BOOT}
-        # With no design, a server and its client are both processes, side by side.
-        return hardware | ({"client": "enclave"} if _is_plain(settings) else {})
+        return {key: given.get(key, DEFAULTS[key]) for key in AS_AT_BOOT}
 
     @classmethod
-    def moot(cls, settings: Values) -> Ignored:
-        unused = ONLY_FOR_ENCLAVES | {"runtime.pages", "client", "firmware.bytewise"}
-        return {"host": unused} if _is_plain(settings) else {}
+    def is_plain(cls, settings: Values, workloads: Sequence[Workload]) -> bool:
+        """A process of Linux's has no calls for comm/, no application to enter it, and no pool."""
+        needs_runtime = settings["memory.reclaim"] or any(
+            each.grouping or (each.client and not each.tcp_port) for each in workloads
+        )
+        return settings["tee"] == NO_DESIGN and not needs_runtime
 
     @classmethod
     def why_unsupported(cls, point: Point) -> str | None:
@@ -90,13 +77,15 @@ class Linux(Host):
             return reason
         needs_part = design.has_guests or design.defaults.get("runtime.port") == "hosted"
         refused = {
-            f"backend={settings['backend']}": not backend_of(settings).saves_machines,
-            f"tee={point.settings['tee']}": needs_part and not build.launcher_part(design.base),
-            "memory.address_bits=32": is_narrow(settings),
-            "core.time_csr=false": not settings["core.time_csr"],
+            f"backend={settings['backend']} does not run with Linux, since it cannot wake a saved "
+            "machine": not backend_of(settings).saves_machines,
+            f"tee={point.settings['tee']} does not run with Linux, since it has no part in the "
+            "launcher": needs_part and not build.launcher_part(design.base),
+            "memory.address_bits=32 does not run with Linux, whose RAM leaves the pool no room "
+            "below 4 GiB": is_narrow(settings),
         }
-        what = next((name for name, applies in refused.items() if applies), None)
-        return what and f"{what} does not run with Linux; set host=builtin"
+        reason = next((text for text, applies in refused.items() if applies), None)
+        return reason and f"{reason}; set host=builtin"
 
     @classmethod
     def why_unavailable(cls, packages: bool) -> str | None:
@@ -122,9 +111,9 @@ class Linux(Host):
             firmware = monitor_around(image, point, once)
             shape["isa"] = without_hypervisor(shape["isa"])
         else:
-            defines = ["-DBYTEWISE=1"] if point.effective.get("firmware.bytewise") else []
+            defines = defines_of(point.effective)
             firmware = once(build.build_monitor_on_opensbi, *plugins_of(point), *defines)
-        has_pool = _is_plain(settings) or (_runs_guests(point) and guests.need_pool(point))
+        has_pool = point.is_plain or (_runs_guests(point) and guests.need_pool(point))
         booted = once(_booted, once, settings["memory.pool"] if has_pool else None, **shape)
         part = [*build.launcher_part(point.design.base), *design_of(point.design).launcher_sources]
         if _runs_guests(point):
@@ -135,7 +124,7 @@ class Linux(Host):
         elif point.design.has_guests:  # its part belongs to the VMM
             part = []
         launcher = once(build.build_launcher, *part)
-        processes = _has_processes(settings)
+        processes = _has_processes(point)
         return replace(booted, image=image, launcher=launcher, has_processes=processes), firmware
 
     @property
