@@ -107,10 +107,8 @@ void Attribution::switch_domain(unsigned hart, u64 cycle, u64 next, u64 now) {
 }
 
 Totals Attribution::close_window(const Totals &end) {
-    if (!first_creation) {
-        phases[PHASE_RUN] = end.cycles;
-        return end;
-    }
+    if (!first_creation)
+        return end.since(end);
     const Totals start = *first_creation;
     if (alive == 0 && last_destruction)
         return last_destruction->since(start);

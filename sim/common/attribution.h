@@ -32,6 +32,7 @@ public:
     void report(Totals &totals) const;
 
     // From the first creation to the last destruction, or to `end` while an enclave is alive.
+    // With no creation it is empty, since a host that is still starting is in no phase.
     Totals close_window(const Totals &end);
 
     void transfer(auto &archive) {

@@ -112,8 +112,8 @@ def _stop(job: Job, report: Report) -> str:
         return f"the guest faults in a loop: after {last_trap}, its handler {where} itself traps"
 
     limit = f"{ending}={show(ending, job.point.settings[ending])}"
-    window = report.window
-    storm = window.counters["traps.exceptions"] * 2000 > window.instructions
+    span = report.window if report.enclaves else report.whole
+    storm = span.counters["traps.exceptions"] * 2000 > span.instructions
     detail = f"; it traps constantly, last for {last_trap}" if storm else ""
     if ending == "limit.idle":
         return f"the kernel has been idle and silent for {limit}; have it power off when it is done"

@@ -240,3 +240,22 @@ def test_what_cannot_run_there_is_unsupported(settings, words):
 def test_a_run_that_is_stopped_while_linux_wakes_has_measured_nothing():
     result = run("micro/hello", {"limit.instructions": "5M"})
     assert (result.status, result.cycles, result.phases["run"]) == ("limit", 0, 0)
+    assert not any(result.counters.values())
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("tee", ["coffer", "servas"])
+def test_a_core_may_lack_time(tee):
+    """Both Linux and the runtime read it."""
+    having, lacking = (
+        run("micro/hello", {"core.time_csr": each}, tee=tee) for each in (True, False)
+    )
+    assert (lacking.status, lacking.stdout) == ("ok", having.stdout)
+    assert lacking.counters["traps.exceptions"] > having.counters["traps.exceptions"]
+
+
+@pytest.mark.thorough
+def test_lpmp_faults_are_served_where_a_trap_gives_a_physical_address():
+    scattered = {"memory.fragmentation": 1, "lpmp.addressing": "tor", "args": "16 1000"}
+    result = run("micro/random", scattered | {"platform": "cva6", "runtime.verify": False})
+    assert (result.status, result.exit_code) == ("ok", 0) and result.counters["lpmp.faults"] > 8
