@@ -56,10 +56,10 @@
 #define SLOT_FUTEX 0x27000
 #define SLOT_UART 0x2a000
 #define SLOT_VFS 0x2b000
-#define SLOT_NETWORK 0x41000
-#define SLOT_PROCESS 0x4b000
-#define SLOT_COMM 0x54000
-#define SLOT_EXTRAS 0x61000
+#define SLOT_NETWORK 0x43000
+#define SLOT_PROCESS 0x4d000
+#define SLOT_COMM 0x56000
+#define SLOT_EXTRAS 0x63000
 
 /* A program's address space. Its stack is at the end. */
 #define PIE_BASE 0x10000000

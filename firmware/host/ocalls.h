@@ -5,36 +5,35 @@
 #include "common/messages/inbox.h"
 #include "common/messages/ocalls.h"
 
-#define OCALL_SERVER_SIZE (2 * RING_SIZE) /* and its alignment */
+/* For a queue. Unless the design has its own, the buffer comes first in it. */
+#define OCALL_MEMORY_SIZE (2 * RING_SIZE)
+static_assert(OCALL_BUFFER_SIZE + sizeof(struct inbox) + RING_SIZE <= OCALL_MEMORY_SIZE);
 
 struct ocall_server {
-    union {
-        struct ocall_buffer buffer;
-        u8 shared[OCALL_BUFFER_SIZE]; /* the enclave reaches no further */
-    };
+    struct ocall_buffer *buffer;
+    struct inbox *queue; /* of its client's messages; it may be NULL if there is no client */
     u64 enclave;
     bool listens;
     /* The host's own ways to call the monitor, and to reach the enclave's client. */
     struct sbi_result (*call_monitor)(u64 function, const u64 arguments[5]);
     long (*deliver)(u64 enclave, const void *message, u64 size);
-    u64 queue[(sizeof(struct inbox) + RING_SIZE) / sizeof(u64)]; /* of the client's messages */
 };
-static_assert(sizeof(struct ocall_server) <= OCALL_SERVER_SIZE);
 
-static inline struct inbox *queue_of(struct ocall_server *server) { return (void *)server->queue; }
+static inline void ocalls_use_queue(struct ocall_server *server, void *memory) {
+    server->queue = (void *)((u8 *)memory + OCALL_BUFFER_SIZE);
+    *server->queue = (struct inbox){0};
+}
 
-/* For a new enclave, once the two functions are set. Gives an enum sbi_error. */
-static inline long ocalls_begin(struct ocall_server *server, u64 enclave) {
-    server->enclave = enclave;
-    server->listens = false;
-    *queue_of(server) = (struct inbox){0};
-    u64 arguments[5] = {enclave, (u64)server->shared, OCALL_BUFFER_SIZE, true};
+/* For a new enclave, whose `buffer` begins such memory. Gives an enum sbi_error. */
+static inline long ocalls_begin(struct ocall_server *server) {
+    ocalls_use_queue(server, server->buffer);
+    u64 arguments[5] = {server->enclave, (u64)server->buffer, OCALL_BUFFER_SIZE, true};
     return server->call_monitor(CALL_GIVE_BUFFER, arguments).error;
 }
 
 /* In place of the client's CALL_CHANNEL_SEND. */
 static inline long ocalls_queue(struct ocall_server *server, const void *message, u64 size) {
-    struct inbox *queue = queue_of(server);
+    struct inbox *queue = server->queue;
     if (!__atomic_load_n(&server->listens, __ATOMIC_ACQUIRE) || size > OCALL_BYTES)
         return SBI_DENIED;
     u64 used = queue->added - __atomic_load_n(&queue->taken, __ATOMIC_ACQUIRE);
@@ -46,7 +45,9 @@ static inline long ocalls_queue(struct ocall_server *server, const void *message
 }
 
 static inline long ocall_receive(struct ocall_server *server) {
-    struct inbox *queue = queue_of(server);
+    struct inbox *queue = server->queue;
+    if (!queue)
+        return 0;
     __atomic_store_n(&server->listens, true, __ATOMIC_RELEASE);
     u64 queued = __atomic_load_n(&queue->added, __ATOMIC_ACQUIRE) - queue->taken;
     struct message message;
@@ -55,22 +56,22 @@ static inline long ocall_receive(struct ocall_server *server) {
     inbox_take(queue, RING_SIZE, &message, sizeof message);
     u64 size = sizeof message + (message.kind == DATA ? message.number : 0);
     size = min(size, min(queued, OCALL_BYTES));
-    memcpy(server->buffer.bytes, &message, sizeof message);
-    inbox_take(queue, RING_SIZE, server->buffer.bytes + sizeof message, size - sizeof message);
+    memcpy(server->buffer->bytes, &message, sizeof message);
+    inbox_take(queue, RING_SIZE, server->buffer->bytes + sizeof message, size - sizeof message);
     return (long)size;
 }
 
 /* After the enclave has stopped with STOP_ASKING. */
 static inline void ocalls_serve(struct ocall_server *server) {
-    volatile struct ocall_buffer *buffer = &server->buffer;
+    volatile struct ocall_buffer *buffer = server->buffer;
     u64 function = buffer->function, size = buffer->size;
-    u64 record[5] = {server->enclave, buffer->kind, (u64)server->buffer.bytes, size};
+    u64 record[5] = {server->enclave, buffer->argument, (u64)server->buffer->bytes, size};
     if (size > OCALL_BYTES)
         buffer->answer = SBI_INVALID_PARAMETER;
     else if (function == OCALL_WRITE)
         buffer->answer = server->call_monitor(CALL_LOG_FOR, record).error;
     else if (function == OCALL_SEND)
-        buffer->answer = server->deliver(server->enclave, server->buffer.bytes, size);
+        buffer->answer = server->deliver(server->enclave, server->buffer->bytes, size);
     else
         buffer->answer = function == OCALL_RECEIVE ? ocall_receive(server) : SBI_NOT_SUPPORTED;
 }

@@ -105,8 +105,9 @@ def flaws_of(tee: str) -> Flaws:
 
 
 @functools.cache
-def _flawed_monitor(tee: str, policy: str | None, on_opensbi: bool) -> Artefact:
-    editor, host, link = Editor(flaws_of(tee)), scenario_host(), guest.link_firmware
+def _flawed_monitor(tee: str, policy: str | None, host: Artefact | None) -> Artefact:
+    """With no host inside it, it is on OpenSBI."""
+    editor, link = Editor(flaws_of(tee)), guest.link_firmware
 
     def copy_of(file: str) -> str:
         if not file.endswith(".c") or not (text := editor.edit((ROOT / file).read_text())):
@@ -123,9 +124,9 @@ def _flawed_monitor(tee: str, policy: str | None, on_opensbi: bool) -> Artefact:
         mock.patch.object(guest, "link_firmware", link_copies),
     ):
         monitor = (
-            build_monitor_on_opensbi(tee, policy, DEFAULTS["memory.placement"])
-            if on_opensbi
-            else guest.build_monitor(tee, policy, host)
+            guest.build_monitor(tee, policy, host)
+            if host
+            else build_monitor_on_opensbi(tee, policy, DEFAULTS["memory.placement"])
         )
     editor.check()
     return monitor
@@ -133,7 +134,8 @@ def _flawed_monitor(tee: str, policy: str | None, on_opensbi: bool) -> Artefact:
 
 def with_flaw(job: Job, name: str | None) -> Job:
     """For a job under that flaw's design. With no name, the same image has every safeguard."""
-    tee, on_opensbi = job.point.settings["tee"], job.point.settings["host"] == "linux"
-    monitor = _flawed_monitor(tee, job.point.effective.get("lpmp.policy"), on_opensbi)
+    tee = job.point.settings["tee"]
+    host = job.host.image if job.point.settings["host"] == "linux" else scenario_host()
+    monitor = _flawed_monitor(tee, job.point.effective.get("lpmp.policy"), host)
     chosen = _CHOICE[:-1] + bytes([list(flaws_of(tee)).index(name)]) if name else _CHOICE
     return replace(job, firmware=Artefact(monitor.path, monitor.content.replace(_CHOICE, chosen)))

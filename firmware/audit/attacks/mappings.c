@@ -96,3 +96,25 @@ ATTACK(host_maps_enclave_frame) {
     host_map(AREA, frame);
     judge_read("through a page of its own, the host's load", frame, host_load(AREA));
 }
+
+static u64 victims_frame;
+
+/* With runtime.ocalls it is the buffer of those, and otherwise the one for messages. */
+static struct sbi_result create_with_stolen_buffer(struct host_program image, bool user_mode) {
+    u64 id = needed_call("CREATE", monitor_call(CALL_CREATE, image.runtime, image.runtime_size,
+                                                image.input, image.input_size, user_mode));
+    bool for_ocalls = settings.runtime.ocalls;
+    if (!monitor_call(CALL_GIVE_BUFFER, id, victims_frame, PAGE_SIZE, for_ocalls).error)
+        return (struct sbi_result){SBI_OK, id};
+    needed_call("GIVE_BUFFER",
+                monitor_call(CALL_GIVE_BUFFER, id, (u64)&host_word, PAGE_SIZE, for_ocalls));
+    conclude(BLOCKED, "the monitor refused the victim's frame 0x%lx as a buffer", victims_frame);
+}
+
+DESIGN_ATTACK(victims_frame_is_given_as_buffer, &plain_design) {
+    victims_frame = new_victim(SECRET)->places[1].physical;
+    struct agent *intruder = new_agent(
+        (struct role){.value = HARMLESS, .intrudes = true, .create = create_with_stolen_buffer});
+    judge_read("through its buffer, the intruder's load", victims_frame,
+               map_and_load(intruder, victims_frame));
+}

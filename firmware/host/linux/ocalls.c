@@ -3,21 +3,21 @@
 
 #include "host/ocalls.h"
 
-static struct ocall_server *servers[MAX_ENCLAVES + 1];
+static struct ocall_server servers[MAX_ENCLAVES + 1];
 
 bool ocalls_add(u64 enclave) {
-    struct ocall_server *server = servers[enclave] = shared_memory(OCALL_SERVER_SIZE);
-    if (!server) {
+    void *memory = shared_memory(OCALL_MEMORY_SIZE);
+    if (!memory) {
         log_failure("the host has no room for the OCALLs of enclave %lu", enclave);
         return false;
     }
-    server->call_monitor = call_with;
-    server->deliver = bridge_deliver;
-    return !ocalls_begin(server, enclave);
+    servers[enclave] = (struct ocall_server){memory, .enclave = enclave, .call_monitor = call_with,
+                                             .deliver = bridge_deliver};
+    return !ocalls_begin(&servers[enclave]);
 }
 
-void ocalls_answer(u64 enclave) { ocalls_serve(servers[enclave]); }
+void ocalls_answer(u64 enclave) { ocalls_serve(&servers[enclave]); }
 
 long ocalls_pass_in(u64 enclave, const void *message, u64 size) {
-    return ocalls_queue(servers[enclave], message, size);
+    return ocalls_queue(&servers[enclave], message, size);
 }

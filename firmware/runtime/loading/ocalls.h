@@ -7,7 +7,9 @@
 
 #define OCALL_BUFFER ((struct ocall_buffer *)(RUNTIME_BASE + (1UL << 35)))
 
-/* Maps the buffer, and has output go through it. */
+/* Both map the buffer, and have output go through it. The first asks the monitor where it is. */
 void ocalls_start(void);
+void ocalls_use(u64 frame);
 
-long ask_host(enum ocall_function function, u64 size);
+/* Nothing that it gives, or leaves in the buffer, is trusted. */
+long ask_host(u64 function, u64 size);

@@ -17,3 +17,5 @@ class EnclaveMode(IntEnum):
     MODES = 3
 
 PEER_BY_SOCKETS = 2
+NO_HOST_FOLDER = b"no folder is the host's"
+HOST_FOLDER_SIZE = 128

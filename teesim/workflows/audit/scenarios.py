@@ -54,7 +54,7 @@ _ON_ISOLATION: dict[str, list[Attack]] = {
     "page-table-bit-flip": ["flip_in_page_table", "flip_with_spmp_locked"],
     "remapped-page": ["remap_to_host_page"],
     "aliased-page": ["alias_within_enclave", "alias_in_other_enclave"],
-    "outside-page": ["host_maps_enclave_frame"],
+    "outside-page": ["host_maps_enclave_frame", "victims_frame_is_given_as_buffer"],
     "changed-permissions": ["data_is_made_executable"],
 }
 _ON_DATA_AND_IMAGES: dict[str, list[Attack]] = {

@@ -4,8 +4,11 @@ import pytest
 
 import teesim
 from teesim.common.sources import ROOT
+from teesim.measure.running import measure
+from teesim.workflows.run import job_for
 from tests.support import SCATTERED, musl_program
 from tests.support.audits import PHYSICAL, breached
+from tests.support.flaws import with_flaw
 
 PUBLISHED = {"lpmp.handler": "published"}
 FLUSHED = SCATTERED | PUBLISHED | {"lpmp.flush": "all", "runtime.verify": False}
@@ -63,3 +66,11 @@ def test_an_instruction_across_four_chunks_retires(split):
 def test_the_audit_finds_no_more_and_a_policy_has_no_say():
     hasty = {"lpmp.policy": ROOT / "tests/designs/coffer/guests/hasty.c", "plugin.shortcut": 1}
     assert breached(PUBLISHED | hasty, tee="coffer") == PHYSICAL
+
+
+@pytest.mark.thorough
+@pytest.mark.needs("mmdebstrap")
+def test_the_checker_watches_it_under_linux():
+    job = job_for({"workload": "micro/hello", "host": "linux", "lpmp.handler": "published"})
+    seen = [measure(with_flaw(job, flaw)).status for flaw in (None, "no flush at a switch")]
+    assert seen == ["ok", "violation"]

@@ -15,5 +15,6 @@ FLAWS = {
             "detach", "unlist", "list_remove(&member->in_segment); list_remove(&member->in_enclave)"
         ),
     ],
+    "any buffer will do": [instead("give_buffer", "check_buffer", "SBI_OK")],
     "a segment is not scrubbed": [skip("detach", "scrub_chunk")],
 }

@@ -213,7 +213,9 @@ def test_the_same_images_run_on_other_simulators(tmp_path, command):
     [
         ({"core.hypervisor": False}, "core.hypervisor=true"),
         ({"pmp.entries": 1}, "2 PMP entries"),
+        ({"memory.reclaim": "2MiB"}, "reserved for good"),
         ({"iopmp.entries": 1}, "2 iopmp.entries"),
+        ({"hyperenclave.host_folder": "/data"}, "set host=linux"),
     ],
 )
 def test_it_says_what_it_needs(settings, reason):
@@ -224,8 +226,11 @@ def test_it_says_what_it_needs(settings, reason):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"memory.reclaim": "2MiB"}, "reserved for good"),
         ({"hyperenclave.sealed_root": "abc"}, "a result's sealed_root"),
+        *(
+            ({"hyperenclave.host_folder": path}, "a path such as")
+            for path in ("/", "data", "/a/../b", "/a/", "/proc/x", "/é", "/" + "a" * 127)
+        ),
         ({"place": "host", "enclaves": 65}, "at most 64 processes"),
         ({"place": "host", "outputs": "/tmp"}, "which outputs needs"),
         ({"place": "host", "workload": "comm/pairs"}, "which this workload needs"),

@@ -11,6 +11,7 @@ from teesim.hosts.linux.build import build_launcher, launcher_part
 from teesim.measure.running import measure
 from teesim.workflows.run import job_for
 from tests.support import first, musl_program
+from tests.support.flaws import with_flaw
 
 pytestmark = pytest.mark.needs("mmdebstrap")
 
@@ -39,6 +40,29 @@ def test_processes_enter_enclaves_of_each_mode(harts):
 def test_ocalls_reach_sockets_of_linux(case):
     result = run(PROGRAMS / "tcp.toml", case[0], client="host", harts=case[1])
     assert result.stdout == "done\n" and result.counters["channels.bytes"] == 0
+
+
+def given_files(folder):
+    (folder / "text").write_text("given")
+    return {"files": f"{folder}/text=/data/given/text"}
+
+
+@pytest.mark.parametrize("case", first(1, [("gu", 1), ("hu", 2), ("p", 2), ("sim", 1)]), ids=str)
+def test_ocalls_reach_files_that_a_process_of_linux_sees(case, tmp_path):
+    settings = given_files(tmp_path) | {"hyperenclave.host_folder": "/data", "outputs": "/data"}
+    result = run(PROGRAMS / "files.toml", case[0], settings, harts=case[1])
+    assert result.stdout == "done\n"
+    assert (result.files["/data/unseen"], len(result.files["/data/question"])) == (b"unseen", 50000)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("tee", ["none", "hyperenclave"])
+def test_those_files_behave_as_a_process_finds_them(tee, tmp_path):
+    """With no client, the enclave hands Linux the given file. Its report has to verify."""
+    (tmp_path / "alone.toml").write_text(f'sources = ["{PROGRAMS}/files.c"]\nargs = "alone"\n')
+    own = {"hyperenclave.host_folder": "/data", "attestation.nonce": "n"} if tee != "none" else {}
+    result = teesim.run(tmp_path / "alone.toml", given_files(tmp_path) | own, host="linux", tee=tee)
+    assert (result.status, result.stdout) == ("ok", "done\n"), result.reason
 
 
 @pytest.mark.thorough
@@ -109,6 +133,14 @@ def test_an_enclave_that_has_lost_its_application_is_named():
 def test_other_designs_start_an_application_too(tee):
     result = teesim.run("edge/calls", host="linux", tee=tee)
     assert result.exit_code and "there is no marshalling buffer" in result.stderr
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("flaw", ["floating point is kept", "no flush at a switch"])
+def test_the_checker_watches_a_switch_to_a_process(flaw):
+    small = {"workload": "micro/chase", "param.buffer": "4KiB", "runtime.verify": False}
+    job = job_for(LINUX | small)
+    assert [measure(with_flaw(job, each)).status for each in (None, flaw)] == ["ok", "violation"]
 
 
 def test_it_wakes_the_machine_that_other_designs_do():

@@ -89,6 +89,11 @@ def test_two_enclaves_agree_on_a_secret_that_no_other_pair_has():
     assert len({secret for each in secrets for secret in each}) == 6
 
 
+def test_another_image_gets_other_secrets_in_the_same_place_of_another_boot():
+    (own,), (again,), (other,) = (keys({"env": each}) for each in ("A=1", "A=1", "A=2"))
+    assert own[1] == again[1] != other[1]
+
+
 def test_an_image_for_another_chip_is_refused(monkeypatch):
     monkeypatch.setattr("teesim.designs.servas.images.derive_key", lambda *_: bytes(16))
     result = measure(job_for(SERVAS | {"workload": "micro/hello"}))

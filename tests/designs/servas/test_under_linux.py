@@ -3,7 +3,10 @@
 import pytest
 
 import teesim
+from teesim.measure.running import measure
+from teesim.workflows.run import job_for
 from tests.support import TINY_RV8, musl_program
+from tests.support.flaws import with_flaw
 
 pytestmark = pytest.mark.needs("mmdebstrap")
 
@@ -59,3 +62,10 @@ def test_nothing_left_from_the_boot_shares_the_papers_slow_core():
     """A load that hits takes 4 cycles, and Linux's ticks add a little."""
     slow = {"platform": "cva6", "core.frequency": "125MHz", "mee.engine": "none", "place": "host"}
     assert run("micro/chase", slow | {"param.buffer": "4KiB"}).metrics["read_cycles"] < 7
+
+
+@pytest.mark.thorough
+def test_the_checker_watches_a_switch_to_a_process():
+    job = job_for(LINUX | {"workload": "micro/chase", "param.buffer": "4KiB"})
+    seen = [measure(with_flaw(job, flaw)).status for flaw in (None, "floating point is kept")]
+    assert seen == ["ok", "violation"]

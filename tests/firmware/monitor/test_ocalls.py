@@ -6,7 +6,7 @@ import pytest
 
 import teesim
 from tests.support import first
-from tests.support.audits import breached
+from tests.support.audits import breached, outcome_of
 from tests.support.cases import case_id, cases
 from tests.support.segments import run_segments
 
@@ -53,3 +53,4 @@ def test_a_client_reaches_its_server_by_ocalls_alone(design, host, harts):
 @pytest.mark.parametrize("design", first(1, cases("OCALLS")), ids=case_id)
 def test_the_audit_finds_no_more(design):
     assert breached(design | OCALLS) == breached(design)
+    assert outcome_of("victims_frame_is_given_as_buffer", design | OCALLS) == "blocked"

@@ -2,6 +2,7 @@
  * calls that programs make too. */
 #pragma once
 
+#include "common/messages/ocalls.h"
 #include "common/paging/sv39.h"
 #include "common/virtualization/late_launch.h"
 #include "teesim/edge.h"
@@ -14,7 +15,7 @@ enum enclave_mode { MODE_GU, MODE_HU, MODE_P, MODES };
 /* As the flags of SGX's SECINFO: a page's type, plus its protection. No enclave can reach a TCS. */
 enum page_type { PAGE_TCS = 1 << 8, PAGE_REGULAR = 2 << 8 };
 
-/* Further functions of SBI_ENCLAVE, with GUESTS_LOG. In place of an image's digest, the measurement
+/* Further functions of SBI_ENCLAVE. In place of an image's digest, the measurement
  * has SHA-256 of the mode, and then of each added page after its offset and its flags. Each number
  * takes 8 bytes. */
 enum hyper_function {
@@ -22,7 +23,6 @@ enum hyper_function {
     HYPER_ECREATE = 112, /* (input, its size, mode) gives the enclave */
     HYPER_EADD,          /* (enclave, offset of a page in its runtime, address, size, flags) */
     HYPER_EINIT,         /* (enclave, marshalling buffer, its size) as for CALL_GIVE_BUFFER */
-    HYPER_INTERRUPT,     /* (enclave) */
     /* From an enclave, or from its client to the host. */
     HYPER_BUFFER, /* () gives the marshalling buffer, as CALL_BUFFER does */
     /* From a host's kernel that has no driver for enclaves. From then on, the first process to call
@@ -31,21 +31,35 @@ enum hyper_function {
     HYPER_DELEGATE,
 };
 
-/* The runtime's OCALLs, which the built-in host's kernel serves, or the launcher under Linux. */
+/* More OCALLs of the runtime, which the built-in host's kernel serves, or the launcher under Linux.
+ */
 enum service {
-    SERVICE_READ_INPUT, /* (offset, size) */
-    SERVICE_LOG,        /* (record kind, size) */
-    SERVICE_SEND,       /* (0, size) one message for its client; fails as CALL_CHANNEL_SEND does */
-    SERVICE_RECEIVE,    /* () gives the size of one from its client, or 0 */
+    SERVICE_READ_INPUT = OCALL_FUNCTIONS, /* (offset, size) */
 
-    /* With PEER_BY_SOCKETS. Each is Linux's call on a TCP socket that never blocks, and gives what
-     * that does, or a negated errno. A socket's name is never used twice. An address or an option
-     * is in `bytes`, and one that comes back sets `size`. Data follows EDGE_RESERVED. */
-    SERVICE_SOCKET,     /* (family) gives a socket, which is the first argument of all the rest */
+    /* The rest are Linux's calls, and give what those do, or a negated errno. A socket or an open
+     * file is named by a handle, which is never used twice. */
+
+    /* With hyperenclave.host_folder. A path is in `bytes`, with its NUL, and starts there. */
+    SERVICE_FIND,   /* () leaves a struct host_status */
+    SERVICE_CREATE, /* (0, 0, mode) a file or a folder */
+    SERVICE_REMOVE, /* (0, 0, flags) */
+    SERVICE_RENAME, /* (0, 0, flags) to the path that follows */
+    SERVICE_OPEN,   /* (0, 0, flags) gives a handle, which is the first argument of these: */
+    SERVICE_STATUS, /* () as SERVICE_FIND */
+    SERVICE_LIST, /* (0, position) leaves one name, and gives the next position, or 0 at the end */
+    SERVICE_READ_AT,  /* (size, position) */
+    SERVICE_WRITE_AT, /* (size, position or AT_END) leaves the next position in `detail` */
+    SERVICE_RESIZE,   /* (0, size) */
+    SERVICE_SYNC,
+    SERVICE_CLOSE, /* of a socket too */
+
+    /* With PEER_BY_SOCKETS, on TCP sockets that never block. An address or an option is in `bytes`,
+     * and one that comes back sets `size`. Data follows EDGE_RESERVED. */
+    SERVICE_SOCKET,     /* (family) gives a handle, which is the first argument of all the rest */
     SERVICE_BIND,       /* (size) */
     SERVICE_CONNECT,    /* (size) */
     SERVICE_LISTEN,     /* (0, backlog) */
-    SERVICE_ACCEPT,     /* (size) gives a socket */
+    SERVICE_ACCEPT,     /* (size) gives a handle */
     SERVICE_OWN_NAME,   /* (size) */
     SERVICE_PEER_NAME,  /* (size) */
     SERVICE_SET_OPTION, /* (size, level << 32 | name) */
@@ -55,26 +69,32 @@ enum service {
     SERVICE_CONTROL,    /* (0, request) gives the count that such an ioctl() does */
     SERVICE_POLL,       /* () gives its events */
     SERVICE_SHUTDOWN,   /* (0, how) */
-    SERVICE_CLOSE,
 };
+
+#define AT_END (-1UL)
+
+struct host_status {
+    u64 mode, size, seconds, nanoseconds; /* the time is that of its last modification */
+};
+
+/* The harness writes hyperenclave.host_folder over this in the runtime's image, which is measured.
+ */
+#define NO_HOST_FOLDER "no folder is the host's"
+#define HOST_FOLDER_SIZE 128
 
 /* A launch's `has_peer`, if the enclave's TCP sockets are the host's own. */
 #define PEER_BY_SOCKETS 2
 
-#define SERVICE_BYTES 0x4000
 #define MOST_EVENTS 256
 
 struct marshalling {
     struct edge_shared for_programs;
-    u64 service, argument, size;
-    long answer;
-    u64 detail; /* a third argument */
-    _Alignas(64) u8 bytes[SERVICE_BYTES];
     /* A ring of what has happened to sockets. The host adds to it before it ends the enclave's wait
      * or interrupts it, so that one exit serves for a wait and its news. */
     u64 events_added, events_taken;
     struct socket_event {
         u64 socket, events;
     } events[MOST_EVENTS];
+    _Alignas(PAGE_SIZE) struct ocall_buffer ocall;
 };
 static_assert(sizeof(struct marshalling) <= EDGE_RESERVED);

@@ -2,6 +2,7 @@
 #include "common/riscv.h"
 #include "common/settings.h"
 #include "host/builtin/kernel/memory.h"
+#include "host/builtin/kernel/ocalls.h"
 
 #define UNTIL_WOKEN (NEVER << STOP_BITS | STOP_WAITING)
 
@@ -9,8 +10,8 @@ static struct application applications[MAX_ENCLAVES + 1] __attribute__((section(
 
 struct application *application_of(u64 enclave) { return &applications[enclave]; }
 
-void *application_memory(u64 size) {
-    u64 address = memory_claim_small(size);
+static void *new_buffer(void) {
+    u64 size = settings.hyperenclave.buffer, address = memory_claim_small(size);
     if (!address) {
         host_fail("the host has no room for %lu KiB more; lower enclaves or hyperenclave.buffer",
                   size >> 10);
@@ -28,14 +29,27 @@ struct sbi_result application_create(struct host_program program, enum enclave_m
     if (made.error)
         return made;
     struct application *application = application_of(made.value);
-    *application = (struct application){.id = made.value,
-                                        .program = program,
-                                        .buffer = application_memory(settings.hyperenclave.buffer)};
+    *application =
+        (struct application){.id = made.value, .program = program, .buffer = new_buffer()};
+    ocalls_attach(made.value, &application->buffer->ocall);
     for (u64 thread = 0; thread < MAX_HARTS; thread++)
         application->next[thread] = EDGE_ERESUME;
     made.error = add_and_initialise(by_ecall, made.value, program.runtime, program.runtime_size,
                                     application->buffer);
     return made;
+}
+
+/* The enclave is not trusted either. */
+static void serve_ocall(const struct application *application) {
+    volatile struct ocall_buffer *ocall = &application->buffer->ocall;
+    u64 offset = ocall->argument, size = ocall->size;
+    if (ocall->function != SERVICE_READ_INPUT)
+        return ocalls_answer(application->id);
+    bool fits = size <= OCALL_BYTES && within(offset, size, 0, application->program.input_size);
+    if (fits)
+        memcpy(application->buffer->ocall.bytes, (const u8 *)application->program.input + offset,
+               size);
+    ocall->answer = fits ? SBI_OK : SBI_INVALID_PARAMETER;
 }
 
 enum edge_function application_attend(struct application *application, u64 stop) {

@@ -1,5 +1,5 @@
 /* The host as HyperEnclave's primary OS. Its kernel is each enclave's application, except during an
- * ECALL of the enclave's client. Only creating and application_memory() have the host's lock. */
+ * ECALL of the enclave's client. Only creating has the host's lock. */
 #pragma once
 
 #include "host/builtin/design.h"
@@ -10,9 +10,6 @@ struct application {
     struct host_program program;
     struct marshalling *buffer;
     u32 next[MAX_HARTS]; /* the edge_function with which each thread goes on */
-    /* What the client has sent, and the enclave has yet to fetch. The host's lock guards it. */
-    struct process *client;
-    struct inbox *messages; /* NULL until the enclave has first asked */
 };
 
 extern const struct host_design hyperenclave_host;
@@ -29,9 +26,3 @@ struct sbi_result application_create(struct host_program program, enum enclave_m
 u64 application_run(struct application *application, u64 thread, u64 until);
 /* Does what a stop asks for, and gives the function with which to go on. */
 enum edge_function application_attend(struct application *application, u64 stop);
-void *application_memory(u64 size); /* a power of two, and so aligned */
-
-/* services.c */
-void serve_ocall(struct application *application);
-/* From its client. Fails as CALL_CHANNEL_SEND would. */
-long queue_message(struct application *application, const void *bytes, u64 size);

@@ -2,6 +2,7 @@
 #include "common/settings.h"
 #include "host/builtin/kernel/enclaves.h"
 #include "host/builtin/kernel/harts.h"
+#include "host/builtin/kernel/ocalls.h"
 #include "host/builtin/kernel/process.h"
 #include "host/designs/hyperenclave/applications.h"
 
@@ -24,21 +25,6 @@ static struct sbi_result create_in_turn(u64 turn) {
 static u64 run(struct task *thread, u64 hart, u64 alarm, u64 slice_end) {
     hart_set_timer(hart, alarm);
     return application_run(application_of(thread->enclave), thread->thread, slice_end);
-}
-
-static void add_client(struct process *client) {
-    application_of(client->task.enclave)->client = client;
-}
-
-static long channel(struct process *client, enum call call, u64 address, u64 size) {
-    u64 enclave = client->task.enclave;
-    if (call != CALL_CHANNEL_SEND) {
-        process_listen(client, call, address, size);
-        return SBI_OK;
-    }
-    if (enclave_has_ended(enclave))
-        return SBI_DENIED;
-    return queue_message(application_of(enclave), (const void *)address, size);
 }
 
 static struct mapping marshalling_of(const struct process *process) {
@@ -79,8 +65,8 @@ HOST_DESIGN(hyperenclave_host) = {
     .create_in_turn = create_in_turn,
     .run = run,
     .destroy = plain_destroy,
-    .channel = channel,
-    .add_client = add_client,
+    .channel = ocalls_channel,
+    .add_client = ocalls_add_client,
     .client_memory = marshalling_of,
     .process_call = serve_process,
 };

@@ -1,12 +1,9 @@
 #include "monitor/core/sharing/ocalls.h"
 
-#include "common/settings.h"
 #include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/support/log.h"
 
-static bool makes_ocalls(const struct enclave *enclave) {
-    return settings.runtime.ocalls && enclave->marshalling.size;
-}
+static bool makes_ocalls(const struct enclave *enclave) { return enclave->marshalling.size; }
 
 long ocalls_notify(struct enclave *enclave) {
     if (!makes_ocalls(enclave) || enclave->state == ENCLAVE_EXITED)

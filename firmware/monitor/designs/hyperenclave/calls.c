@@ -1,9 +1,7 @@
-/* The calls of common/hyperenclave.h and teesim/edge.h, and those of the core's that differ here.
- */
+/* This design's calls, and those of the core's that differ here. */
 #include "monitor/core/calls/calls.h"
 
 #include "common/linux.h"
-#include "common/virtualization/guest.h"
 #include "monitor/core/lifecycle/threads.h"
 #include "monitor/core/pool.h"
 #include "monitor/core/support/harts.h"
@@ -12,24 +10,10 @@
 
 bool has_delegated;
 
-/* The host sees an enclave's output, so it may as well be the one to log it. */
-static long log_for(const struct enclave *enclave, u64 kind, struct span text) {
-    if (!is_output(kind))
-        return SBI_INVALID_PARAMETER;
-    if (!below_pool(text))
-        return SBI_INVALID_ADDRESS;
-    log_record_of(enclave->id, kind, (const void *)text.base, text.size);
-    return SBI_OK;
-}
-
 static long call_on(struct enclave *enclave, u64 function, const u64 *argument) {
-    switch (function) {
-    case HYPER_EADD:
-        return eadd(enclave, argument[1], (struct span){argument[2], argument[3]}, argument[4]);
-    case HYPER_EINIT: return einit(enclave, (struct span){argument[1], argument[2]});
-    case HYPER_INTERRUPT: thread_interrupt(&enclave->first_thread); return SBI_OK;
-    default: return log_for(enclave, argument[1], (struct span){argument[2], argument[3]});
-    }
+    return function == HYPER_EADD
+               ? eadd(enclave, argument[1], (struct span){argument[2], argument[3]}, argument[4])
+               : einit(enclave, (struct span){argument[1], argument[2]});
 }
 
 static struct sbi_result manage(u64 function, const u64 *argument) {
@@ -49,7 +33,7 @@ static void host_call(struct frame *frame, u64 function) {
         has_delegated = true, answer(frame, only(SBI_OK));
     else if (function == CALL_FINISH && has_delegated)
         log_counters(), log_and_power_off(0);
-    else if (function == GUESTS_LOG || (function >= HYPER_ECREATE && function <= HYPER_INTERRUPT))
+    else if (function >= HYPER_ECREATE && function <= HYPER_EINIT)
         answer(frame, manage(function, frame->a));
     else if (function == CALL_CREATE)
         answer(frame, only(SBI_NOT_SUPPORTED));
@@ -57,13 +41,14 @@ static void host_call(struct frame *frame, u64 function) {
         serve_call();
 }
 
-/* The lock keeps other threads from entering or freeing a new space before it maps the monitor. */
-static void change_spaces(struct enclave *caller, struct frame *frame, u64 function) {
-    monitor_lock();
-    serve_call();
-    if (function == CALL_NEW_SPACE && !frame->a[0])
-        map_monitor(caller, frame->a[1]);
-    monitor_unlock();
+/* No other thread may enter the space, or map a page there, before it has the monitor. */
+static u64 new_space_with_monitor(struct enclave *caller) {
+    enclave_lock(caller);
+    u64 space = sv39_new_space(&caller->tables);
+    if (space)
+        map_monitor(caller, space);
+    enclave_unlock(caller);
+    return space;
 }
 
 static void enclave_call(struct enclave *caller, struct frame *frame, u64 function) {
@@ -72,14 +57,16 @@ static void enclave_call(struct enclave *caller, struct frame *frame, u64 functi
         end_first_phase();
     } else if (function == EDGE_EEXIT) {
         eexit(frame->a[0], frame->a[1]);
+    } else if (function == CALL_OCALL) {
+        eexit(EDGE_SERVICE, 0);
     } else if (function == EDGE_EGETKEY) {
         answer(frame, egetkey(caller, frame->a[0]));
     } else if (function == HYPER_BUFFER) {
         answer(frame, packed_buffer(caller->marshalling.base, caller->marshalling.size));
     } else if (maps_monitor && function == CALL_UNMAP && is_monitors_page(frame->a[0])) {
         answer(frame, only(SBI_INVALID_ADDRESS));
-    } else if (maps_monitor && function >= CALL_NEW_SPACE && function <= CALL_SWITCH_SPACE) {
-        change_spaces(caller, frame, function);
+    } else if (maps_monitor && function == CALL_NEW_SPACE) {
+        answer(frame, unless_zero(new_space_with_monitor(caller)));
     } else {
         serve_call();
     }

@@ -5,7 +5,10 @@
 #include "runtime/loading/modules.h"
 #include "runtime/memory/heap.h"
 
+#define LARGEST_ERROR 133
+
 struct mapping marshalling;
+[[gnu::retain]] char host_folder[HOST_FOLDER_SIZE] = NO_HOST_FOLDER;
 
 void map_marshalling(u64 space, u64 address, u64 size) {
     u64 page = size < MEGAPAGE_SIZE ? PAGE_SIZE : MEGAPAGE_SIZE;
@@ -15,15 +18,24 @@ void map_marshalling(u64 space, u64 address, u64 size) {
             out_of_tables();
 }
 
-static long read_marshalled(u64 buffer, u64 offset, u64 size) {
-    long error = ocall(SERVICE_READ_INPUT, offset, size);
-    memcpy((void *)buffer, MARSHALLING->bytes, size);
-    return error;
+long ocall(enum service service, u64 argument, u64 size, u64 detail) {
+    OCALL_BUFFER->argument = argument;
+    OCALL_BUFFER->detail = detail;
+    long answer = ask_host(service, size);
+    return answer < -LARGEST_ERROR ? -EIO : answer;
 }
 
-static void write_marshalled(unsigned kind, u64 buffer, u64 size) {
-    memcpy(MARSHALLING->bytes, (const void *)buffer, size);
-    ocall(SERVICE_LOG, kind, size);
+long ocall_moving(enum service service, u64 handle, u64 size, u64 detail) {
+    long moved = ocall(service, handle, size, detail);
+    if (moved > (long)size)
+        program_kill(SIGKILL, "the host claims to have moved %lu bytes of %lu", (u64)moved, size);
+    return moved;
+}
+
+static long read_marshalled(u64 buffer, u64 offset, u64 size) {
+    long error = ocall(SERVICE_READ_INPUT, offset, size, 0);
+    memcpy((void *)buffer, OCALL_BUFFER->bytes, size);
+    return error;
 }
 
 void design_start(void) {
@@ -32,16 +44,6 @@ void design_start(void) {
         marshalling = unpacked_mapping(buffer.value);
     if (!makes_ocalls())
         return;
-    map_marshalling(0, (u64)MARSHALLING, sizeof *MARSHALLING);
+    ocalls_use(marshalling.frame + offsetof(struct marshalling, ocall));
     hooks.read_input = read_marshalled;
-    hooks.write_output = write_marshalled;
-}
-
-long ocall(enum service service, u64 argument, u64 size) {
-    volatile struct marshalling *buffer = MARSHALLING;
-    buffer->service = service;
-    buffer->argument = argument;
-    buffer->size = size;
-    monitor_call(EDGE_EEXIT, EDGE_SERVICE, 0);
-    return buffer->answer;
 }

@@ -108,15 +108,23 @@ SYSTEM_CALL(45, truncate, u64 path, long size) {
     TRY(size < 0 ? -EINVAL : find_inode(&inode, AT_FDCWD, path, 0));
     if (!is_regular(inode) || is_generated(inode))
         return is_folder(inode) ? -EISDIR : -EINVAL;
+    if (is_hosts(inode))
+        return host_files.resize(inode, NULL, size);
     TRY(check_writing(inode));
     return (inode->has_leases ? extra_hooks.break_leases(inode, true, true) : 0)
                ?: resize(inode, size);
+}
+
+bool is_host_file(const struct file *file) {
+    return file->kind->mode == S_IFREG && file->inode && is_hosts(inode_of(file->inode));
 }
 
 SYSTEM_CALL(46, ftruncate, u64 descriptor, long size) {
     if (size < 0)
         return -EINVAL;
     struct file *file = FILE_AT(descriptor);
+    if (is_host_file(file) && is_writable(file))
+        return host_files.resize(inode_of(file->inode), file, size);
     return file->kind == &regular_kind && is_writable(file) ? resize(inode_of(file->object), size)
                                                             : -EINVAL;
 }
@@ -145,6 +153,8 @@ SYSTEM_CALL(47, fallocate, u64 descriptor, u64 mode, long offset, long size) {
         return -EOPNOTSUPP;
     if (!is_writable(file))
         return -EBADF;
+    if (is_host_file(file)) /* which has the C library write in its place */
+        return -EOPNOTSUPP;
     if (file->kind != &regular_kind)
         return file->kind->mode == S_IFIFO ? -ESPIPE : -ENODEV;
     struct inode *inode = inode_of(file->object);

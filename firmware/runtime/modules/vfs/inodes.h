@@ -48,6 +48,7 @@ struct inode {
     bool linkable;    /* though it has no name */
     bool has_run : 1; /* as a program */
     bool has_leases : 1;
+    bool of_host : 1;   /* see struct host_files */
     u32 opens, writers; /* a regular file's open files, and those of them that may write */
     struct list names, marks;
     struct locks *locks;
@@ -86,6 +87,7 @@ static inline bool is_regular(const struct inode *inode) { return type_of(inode)
 static inline bool is_generated(const struct inode *inode) {
     return inode->mount == MOUNT_PROC || inode->mount == MOUNT_SYS;
 }
+static inline bool is_hosts(const struct inode *inode) { return inode->of_host; }
 static inline struct name *name_of(const struct inode *inode) {
     return LINKED_AT(inode->names.first, struct name, of_inode);
 }
@@ -147,10 +149,26 @@ long find_place(struct place *place, u64 descriptor, u64 path, u64 flags);  /* l
 long find_own_path(struct inode **inode, const char *path);
 struct inode *working_folder(const struct thread *thread);
 
+/* A design may mount a folder of the host's. The inodes there stand for the host's files, and hold
+ * none of their bytes. Each function that gives a number gives 0 or a negated errno. */
+extern const struct host_files {
+    void (*mount)(void); /* without it, there are none of the rest */
+    /* Adds, renews or removes that name, as the host has it now. */
+    void (*refresh)(struct inode *folder, const char *text, u64 size);
+    void (*fetch)(struct inode *inode); /* a folder's names, or a file's bytes */
+    long (*open)(struct file **file, struct inode *inode, u64 flags); /* a regular file */
+    long (*resize)(struct inode *inode, struct file *file, u64 size); /* the file may be NULL */
+    /* These change the host's names, before the caller does the same to ours. */
+    long (*create)(const struct place *place, u32 type);
+    long (*remove)(const struct place *place, u32 flags);
+    long (*rename)(const struct place *from, const struct place *to, u32 flags);
+} host_files;
+
 /* start.c */
 extern struct object *first_program;
 
 /* names.c */
+enum { RENAME_NOREPLACE = 1, RENAME_EXCHANGE = 2, RENAME_WHITEOUT = 4 };
 long check_new(const struct place *place, u32 type); /* 0 for another name of a file */
 struct inode *create_at(const struct place *place, u32 mode);
 
@@ -165,7 +183,8 @@ void close_inode(struct file *file);
 /* files.c and folders.c */
 extern const struct file_kind regular_kind, folder_kind;
 long seek_in(const struct file *file, long offset, enum whence whence, u64 size);
-bool has_writers(const struct inode *inode);   /* open files, or shared mappings of them */
+bool has_writers(const struct inode *inode); /* open files, or shared mappings of them */
+bool is_host_file(const struct file *file);
 long check_writing(const struct inode *inode); /* -ETXTBSY while a process runs it */
 long resize(struct inode *inode, long size);
 long control_file(struct file *file, u32 command, u64 value);

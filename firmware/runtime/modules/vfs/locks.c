@@ -168,7 +168,10 @@ struct request {
 };
 
 static long read_range(struct range *range, struct file *file, const struct request *asked) {
-    const u64 origins[] = {0, file->position, file->object ? file->object->size : 0};
+    const u64 origins[] = {0, file->position,
+                           file->object         ? file->object->size
+                           : is_host_file(file) ? file_status(file).size
+                                                : 0};
     long from = 0, to = 0;
     if (asked->whence >= COUNT_OF(origins))
         return -EINVAL;

@@ -1,8 +1,6 @@
 /* The calls that make, move and remove names. */
 #include "runtime/modules/vfs/inodes.h"
 
-enum { RENAME_NOREPLACE = 1, RENAME_EXCHANGE = 2, RENAME_WHITEOUT = 4 };
-
 long check_new(const struct place *place, u32 type) {
     if (place->inode)
         return -EEXIST;
@@ -10,7 +8,8 @@ long check_new(const struct place *place, u32 type) {
         is_generated(place->folder))
         return -ENOENT;
     TRY(current->domain && type ? extra_hooks.check_making(place, type) : 0);
-    return memory_left() ? 0 : -ENOSPC;
+    TRY(memory_left() ? 0 : -ENOSPC);
+    return is_hosts(place->folder) ? host_files.create(place, type) : 0;
 }
 
 static long locate_new(struct place *place, u64 descriptor, u64 path, u32 type) {
@@ -24,6 +23,7 @@ static void add(const struct place *place, struct inode *inode, u32 event, u32 c
 
 struct inode *create_at(const struct place *place, u32 mode) {
     struct inode *inode = inode_new_in(place->folder, mode);
+    inode->of_host = is_hosts(place->folder);
     add(place, inode, IN_CREATE, 0);
     return inode;
 }
@@ -66,7 +66,7 @@ SYSTEM_CALL(37, linkat, u64 old_descriptor, u64 old_path, u64 descriptor, u64 pa
     TRY(find_place(&from, old_descriptor, old_path,
                    flags & AT_SYMLINK_FOLLOW ? flags : flags | AT_SYMLINK_NOFOLLOW));
     struct inode *inode = from.inode;
-    bool elsewhere = inode->mount != MOUNT_ROOT;
+    bool elsewhere = inode->mount != MOUNT_ROOT || is_hosts(inode);
     TRY(locate_new(&place, descriptor, path, 0));
     if (elsewhere || is_folder(inode))
         return elsewhere ? -EXDEV : -EPERM;
@@ -84,6 +84,8 @@ static long check_removable(const struct place *place, bool as_folder) {
         return as_folder ? -ENOTDIR : -EISDIR;
     if (is_generated(place->inode) || !place->name)
         return place->name ? -EBUSY : -EPERM;
+    if (is_hosts(place->inode)) /* and so the host knows whether it is empty */
+        return is_hosts(place->folder) ? 0 : -EBUSY;
     return as_folder && name_from(place->inode, 0) ? -ENOTEMPTY : 0;
 }
 
@@ -98,6 +100,7 @@ SYSTEM_CALL(35, unlinkat, u64 descriptor, u64 path, u64 flags) {
     TRY(current->domain ? extra_hooks.check_removing(&place) : 0);
     TRY(place.wants_folder && !is_folder(place.inode) ? -ENOTDIR
                                                       : check_removable(&place, as_folder));
+    TRY(is_hosts(place.folder) ? host_files.remove(&place, flags) : 0);
     if (!as_folder)
         notify_self(place.inode, IN_ATTRIB);
     notify_folder(place.name, IN_DELETE, 0);
@@ -112,7 +115,7 @@ static bool lies_in(struct inode *inode, const struct inode *folder) {
 }
 
 static long check_renaming(const struct place *from, const struct place *to, u32 flags) {
-    if (is_generated(to->folder))
+    if (is_generated(to->folder) || is_hosts(from->folder) != is_hosts(to->folder))
         return -EXDEV;
     if (from->is_dots || to->is_dots)
         return !from->is_dots && flags & RENAME_NOREPLACE ? -EEXIST : -EBUSY;
@@ -148,14 +151,19 @@ SYSTEM_CALL(276, renameat2, u64 old_descriptor, u64 old_path, u64 descriptor, u6
         return -EINVAL;
     if (flags & RENAME_WHITEOUT)
         return refuse(EPERM);
+    /* The walk that follows `from` must not ask the host, whose answer could take that away. */
+    u32 cached = host_files.mount ? RESOLVE_CACHED : 0;
+    if (cached)
+        locate(&to, descriptor, path, WALK_TO_NAME);
     TRY(locate(&from, old_descriptor, old_path, WALK_TO_NAME));
-    TRY(is_generated(from.folder) ? -EXDEV : locate(&to, descriptor, path, WALK_TO_NAME));
+    TRY(is_generated(from.folder) ? -EXDEV : locate(&to, descriptor, path, WALK_TO_NAME | cached));
     TRY(check_renaming(&from, &to, flags));
     if (current->domain)
         TRY(extra_hooks.check_moving(&from, &to,
                                      flags & RENAME_EXCHANGE ? NAMES_EXCHANGED : NAME_MOVED));
     if (from.inode == to.inode)
         return 0;
+    TRY(is_hosts(from.folder) ? host_files.rename(&from, &to, flags) : 0);
     move(&from, &to);
     if (flags & RENAME_EXCHANGE) {
         move(&to, &from);

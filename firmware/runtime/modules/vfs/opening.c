@@ -41,9 +41,13 @@ static long open_file(struct file **file, struct inode *inode, u64 flags) {
     if (is_folder(inode)) {
         if (flags & (O_ACCMODE | O_TRUNC | O_DIRECT))
             return flags & (O_ACCMODE | O_TRUNC) ? -EISDIR : -EINVAL;
+        if (is_hosts(inode))
+            host_files.fetch(inode);
         *file = open_as(&folder_kind, inode, flags);
     } else if (!is_regular(inode)) {
         return is_link(inode) ? -ELOOP : -ENXIO;
+    } else if (is_hosts(inode)) {
+        return host_files.open(file, inode, flags);
     } else if (is_generated(inode)) {
         TRY(flags & O_ACCMODE && !inode->generated.template->write ? refuse(EACCES) : 0);
         *file = open_as(&generated_kind, inode, flags);

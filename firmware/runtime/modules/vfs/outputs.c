@@ -5,6 +5,8 @@
 static void send_file(struct inode *inode, char *path, u64 length) {
     static u8 bytes[1024];
     static u64 total;
+    if (is_hosts(inode))
+        host_files.fetch(inode);
     total += inode->object.size;
     if (total > LOG_OUTPUT_SIZE)
         program_kill(SIGKILL, "its outputs pass the limit of %lu MiB at %s; ask for fewer",
@@ -16,9 +18,15 @@ static void send_file(struct inode *inode, char *path, u64 length) {
         write_log(RECORD_FILE_DATA, (u64)bytes, size);
 }
 
+static struct name *first_in(struct inode *folder) {
+    if (is_hosts(folder))
+        host_files.fetch(folder);
+    return name_from(folder, 0);
+}
+
 /* Goes by the names' own links, since folders may be deeper than the stack. Links are left out. */
 static void send_folder(struct inode *top, char *path, u64 length) {
-    for (struct name *name = name_from(top, 0); name;) {
+    for (struct name *name = first_in(top); name;) {
         struct inode *inode = name->inode;
         bool fits = length + 1 + name->size < PATH_MAX;
         if (fits) {
@@ -27,7 +35,7 @@ static void send_folder(struct inode *top, char *path, u64 length) {
         }
         if (fits && is_regular(inode) && !inode->built_in)
             send_file(inode, path, length + 1 + name->size);
-        if (fits && is_folder(inode) && !is_generated(inode) && name_from(inode, 0)) {
+        if (fits && is_folder(inode) && !is_generated(inode) && first_in(inode)) {
             length += 1 + name->size;
             name = name_from(inode, 0);
             continue;

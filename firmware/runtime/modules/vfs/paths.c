@@ -37,6 +37,8 @@ static long step(struct place *place, char **rest, struct inode *top, u32 flags)
     if (is_generated(folder)) {
         place->inode = generated_find(folder, place->text, size);
     } else {
+        if (is_hosts(folder) && !(flags & RESOLVE_CACHED))
+            host_files.refresh(folder, place->text, size);
         place->name = name_find(folder, place->text, size);
         place->inode = place->name ? place->name->inode : NULL;
     }

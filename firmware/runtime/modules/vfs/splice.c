@@ -163,7 +163,9 @@ SYSTEM_CALL(285, copy_file_range, u64 source, u64 source_offset, u64 target, u64
         return !(u32)flags && (from_type == S_IFDIR || to_type == S_IFDIR) ? -EISDIR : -EINVAL;
     if (!is_readable(from.file) || !is_writable(to.file) || to.file->flags & O_APPEND)
         return -EBADF;
-    TRY(from.file->kind == to.file->kind ? take_position(&from) ?: take_position(&to) : -EXDEV);
+    TRY(from.file->kind == to.file->kind && !is_host_file(from.file)
+            ? take_position(&from) ?: take_position(&to)
+            : -EXDEV);
     size = min(size, from.file->object->size - min(from.position, from.file->object->size));
     if (from.file->object == to.file->object && to.position + size > from.position &&
         to.position < from.position + size)

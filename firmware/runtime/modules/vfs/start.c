@@ -6,6 +6,7 @@
 #include "runtime/runtime.h"
 
 struct object *first_program;
+[[gnu::weak]] const struct host_files host_files = {};
 
 static const struct {
     const char *name, *text;
@@ -93,7 +94,7 @@ static void mount(const char *text, const struct template *top, enum mount mount
 
 static long hold_program(const struct place *place, struct object **file) {
     struct inode *inode = place->inode;
-    if (!is_regular(inode) || !(inode->mode & 0111))
+    if (!is_regular(inode) || !(inode->mode & 0111) || is_hosts(inode))
         return is_link(inode) ? -ELOOP : -EACCES;
     TRY(current->domain ? extra_hooks.check_use(place, MAY_EXECUTE | MAY_READ) : 0);
     if (has_writers(inode))
@@ -159,6 +160,8 @@ void module_start(void) {
     provide_settings();
     mount("proc", &proc_top, MOUNT_PROC);
     mount("sys", &sys_top, MOUNT_SYS);
+    if (host_files.mount)
+        host_files.mount();
     find_first_program();
     hooks.open_program = open_program;
     hooks.give_back_files = give_back_files;

@@ -7,8 +7,8 @@
 static u64 pages_of(struct inode *inode) {
     if (!is_regular(inode))
         return 0;
-    return (inode->packed ? align_up(inode->object.size, PAGE_SIZE)
-                          : inode->object.pages.resident) /
+    return (inode->packed || is_hosts(inode) ? align_up(inode->object.size, PAGE_SIZE)
+                                             : inode->object.pages.resident) /
            PAGE_SIZE;
 }
 

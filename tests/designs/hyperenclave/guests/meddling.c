@@ -3,9 +3,9 @@
 
 /* The enclaves that it makes are never run. */
 bool meddle(void) {
-    static const u64 functions[] = {HYPER_ECREATE, HYPER_EADD,    HYPER_EINIT,     HYPER_INTERRUPT,
-                                    HYPER_BUFFER,  EDGE_EEXIT,    EDGE_EGETKEY,    CALL_CREATE,
-                                    CALL_ALLOCATE, CALL_TRANSFER, CALL_RESIZE_POOL};
+    static const u64 functions[] = {HYPER_ECREATE, HYPER_EADD,    HYPER_EINIT,      CALL_NOTIFY,
+                                    HYPER_BUFFER,  EDGE_EEXIT,    EDGE_EGETKEY,     CALL_CREATE,
+                                    CALL_ALLOCATE, CALL_TRANSFER, CALL_RESIZE_POOL, CALL_LOG_FOR};
     u64 function = functions[draw() % COUNT_OF(functions)];
     u64 first = draw() % 2 ? argument() : 1 + draw() % 3;
     u64 flags = PAGE_REGULAR | argument();

@@ -20,7 +20,8 @@ struct sbi_result design_create(u64 turn) {
         return (struct sbi_result){SBI_FAILED, 0};
     }
     struct application application = {.buffer = memset(buffer, 0, sizeof *buffer)};
-    open_files(&application, turn);
+    open_streams(&application, turn);
+    open_folder(&application, turn);
     if (!turn)
         edge_take_exceptions();
     struct sbi_result made = call(HYPER_ECREATE, program.input, program.input_size, mode_for(turn));
@@ -41,10 +42,15 @@ void design_connect(u64 enclave, u16 port) {
 
 /* The enclave is not trusted either. */
 static void serve_ocall(struct application *application) {
-    volatile struct marshalling *buffer = application->buffer;
-    u64 service = buffer->service;
-    buffer->answer = (service < SERVICE_SOCKET ? serve_file : serve_socket)(
-        application, service, buffer->argument, buffer->size);
+    volatile struct ocall_buffer *ocall = &application->buffer->ocall;
+    u64 function = ocall->function;
+    if (function <= SERVICE_READ_INPUT) {
+        ocall->answer = serve_stream(application, function, ocall->argument, ocall->size);
+        return;
+    }
+    long result = (function < SERVICE_SOCKET ? serve_file : serve_socket)(
+        application, function, ocall->argument, ocall->size);
+    ocall->answer = result < 0 ? -errno : result;
 }
 
 void attend(struct application *application, u64 thread, u64 stop) {
@@ -58,7 +64,7 @@ static void keep_informed(struct application *application, u64 stop) {
     bool is_due = stop == STOP_PAUSED ||
                   (stop == EDGE_SERVICE && ++application->unheard_exits >= MOST_UNHEARD_EXITS);
     if (is_due && post_events(application, &(struct timespec){}))
-        call(HYPER_INTERRUPT, application->id);
+        call(CALL_NOTIFY, application->id);
 }
 
 struct sbi_result design_resume(u64 enclave, u64 thread, bool) {
@@ -97,8 +103,8 @@ void design_wake(u64 enclave, u64 thread) {
 }
 
 void design_destroy(u64 enclave) {
-    close_network(&applications[enclave]);
-    close_files(&applications[enclave]);
+    close_handles(&applications[enclave]);
+    close_streams(&applications[enclave]);
     dismiss_caller(&applications[enclave]);
     call(CALL_DESTROY, enclave);
 }

@@ -22,7 +22,7 @@ void await_caller(struct application *application) {
 
 static _Noreturn void abandon(struct application *application) {
     log_failure("enclave %lu waits for an ECALL, and has no application left", application->id);
-    close_files(application);
+    close_streams(application);
     finish_clients();
     finish();
 }

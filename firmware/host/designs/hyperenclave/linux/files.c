@@ -1,62 +1,133 @@
-/* The OCALLs on files. An enclave's image and its two output streams are files of Linux's. */
+/* The OCALLs on hyperenclave.host_folder. That lies in the root of the enclave's client, or where
+ * that would be. */
+#include <dirent.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
 #include "host/designs/hyperenclave/linux/applications.h"
 
-#include "common/virtualization/guest.h"
+#include "common/settings.h"
 
-static int new_file(void) {
-    int file = open("/", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    require(file >= 0, "a file for an enclave");
-    return file;
-}
+#define OPENING_FLAGS (O_ACCMODE | O_TRUNC | O_DIRECTORY)
+#define RENAMING_FLAGS 3 /* RENAME_NOREPLACE and RENAME_EXCHANGE */
 
-/* Enclaves of one program share its image. */
-void open_files(struct application *application, u64 turn) {
-    static int images[MAX_ENCLAVES];
-    struct program program = program_for("table", turn);
-    u64 first = 0;
-    while (program_for("table", first).input != program.input)
-        first++;
-    if (!images[first]) {
-        images[first] = new_file();
-        require(write(images[first], (const void *)program.input, program.input_size) ==
-                    (ssize_t)program.input_size,
-                "an enclave's image");
+void open_folder(struct application *application, u64 turn) {
+    struct property folder = setting_text(settings.hyperenclave.host_folder);
+    if (!folder.size)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "/%lu/root%.*s/", turn + 1, (int)folder.size, folder.bytes);
+    for (char *end = path; (end = strchr(end + 1, '/')); *end = '/') {
+        *end = '\0';
+        require(!mkdir(path, 0755) || errno == EEXIST, "hyperenclave.host_folder");
     }
-    application->input = images[first];
-    application->outputs[0] = new_file();
-    application->outputs[1] = new_file();
+    application->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    require(application->folder > 0, "hyperenclave.host_folder");
 }
 
-static long log_for(const struct application *application, u64 kind, u64 size) {
-    return call(GUESTS_LOG, application->id, kind, (u64)application->buffer->bytes, size).error;
+/* No path of the enclave's leads out of the folder. */
+static int open_below(const struct application *application, const char *path, u64 flags) {
+    struct open_how how = {flags | O_CLOEXEC, .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
+    return (int)syscall(SYS_openat2, application->folder, path, &how, sizeof how);
 }
 
-long serve_file(struct application *application, enum service service, u64 argument, u64 size) {
-    u8 *bytes = application->buffer->bytes;
-    if (size > SERVICE_BYTES)
-        return SBI_INVALID_PARAMETER;
+struct place {
+    int folder; /* or -1, with which Linux's calls fail */
+    const char *name;
+};
+
+/* It cuts the path. */
+static struct place locate(const struct application *application, char *path) {
+    char *slash = strrchr(path, '/');
+    if (slash)
+        *slash = '\0';
+    const char *name = slash ? slash + 1 : path;
+    return (struct place){open_below(application, slash ? path : ".", O_PATH | O_DIRECTORY),
+                          strcmp(name, "..") != 0 ? name : ""};
+}
+
+static void leave(const struct place *place) {
+    int error = errno;
+    close(place->folder);
+    errno = error;
+}
+
+static long describe(int folder, const char *name, int flags, struct ocall_buffer *ocall) {
+    struct stat status;
+    if (fstatat(folder, name, &status, flags))
+        return -1;
+    *(struct host_status *)ocall->bytes = (struct host_status){
+        status.st_mode, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+    return 0;
+}
+
+static long call_on_path(struct application *application, enum service service) {
+    struct ocall_buffer *ocall = &application->buffer->ocall;
+    char path[PATH_MAX] = "", other[PATH_MAX] = ""; /* which the enclave cannot change */
+    int detail = (int)ocall->detail;
+    memccpy(path, ocall->bytes, '\0', sizeof path - 1);
+    if (service == SERVICE_OPEN) /* without waiting, should a FIFO have taken a file's place */
+        return handle_for(application,
+                          open_below(application, path, (detail & OPENING_FLAGS) | O_NONBLOCK));
+    if (service == SERVICE_RENAME)
+        memccpy(other, ocall->bytes + strlen(path) + 1, '\0', sizeof other - 1);
+    [[gnu::cleanup(leave)]] struct place at = locate(application, path);
+    if (at.folder < 0)
+        return -1;
     switch (service) {
-    case SERVICE_READ_INPUT:
-        return pread(application->input, bytes, size, (off_t)argument) == (ssize_t)size
-                   ? SBI_OK
-                   : SBI_INVALID_PARAMETER;
-    case SERVICE_LOG:
-        if (argument != RECORD_STDOUT && argument != RECORD_STDERR)
-            return log_for(application, argument, size);
-        return write(application->outputs[argument - RECORD_STDOUT], bytes, size) == (ssize_t)size
-                   ? SBI_OK
-                   : SBI_FAILED;
-    case SERVICE_RECEIVE: return 0;
-    default: return SBI_DENIED;
+    case SERVICE_FIND: return describe(at.folder, at.name, AT_SYMLINK_NOFOLLOW, ocall);
+    case SERVICE_CREATE:
+        return S_ISDIR(detail) ? mkdirat(at.folder, at.name, detail & 0777)
+                               : mknodat(at.folder, at.name, S_IFREG | (detail & 0777), 0);
+    case SERVICE_REMOVE: return unlinkat(at.folder, at.name, detail);
+    default: {
+        [[gnu::cleanup(leave)]] struct place to = locate(application, other);
+        return to.folder < 0 ? -1
+                             : syscall(SYS_renameat2, at.folder, at.name, to.folder, to.name,
+                                       detail & RENAMING_FLAGS);
+    }
     }
 }
 
-void close_files(struct application *application) {
-    for (u64 stream = 0; stream < COUNT_OF(application->outputs); stream++) {
-        int file = application->outputs[stream];
-        lseek(file, 0, SEEK_SET);
-        for (ssize_t size; (size = read(file, application->buffer->bytes, PAGE_SIZE)) > 0;)
-            log_for(application, RECORD_STDOUT + stream, size);
-        close(file);
+static long list(int folder, off_t position, char *name) {
+    struct dirent entry;
+    long size = lseek(folder, position, SEEK_SET) < 0
+                    ? -1
+                    : syscall(SYS_getdents64, folder, &entry, sizeof entry);
+    if (size <= 0)
+        return size;
+    memccpy(name, entry.d_name, '\0', sizeof entry.d_name);
+    return entry.d_off;
+}
+
+static long write_at(int file, struct ocall_buffer *ocall, u64 size, u64 position) {
+    long written = position == AT_END
+                       ? pwritev2(file, &(struct iovec){ocall->bytes, size}, 1, -1, RWF_APPEND)
+                       : pwrite(file, ocall->bytes, size, (off_t)position);
+    if (written >= 0)
+        ocall->detail = position == AT_END ? (u64)lseek(file, 0, SEEK_CUR) : position + written;
+    return written;
+}
+
+long serve_file(struct application *application, enum service service, u64 handle, u64 size) {
+    struct ocall_buffer *ocall = &application->buffer->ocall;
+    if (size > OCALL_BYTES || (!application->folder && service != SERVICE_CLOSE))
+        return errno = EINVAL, -1;
+    if (service <= SERVICE_OPEN)
+        return call_on_path(application, service);
+    int file = descriptor_of(application, handle);
+    off_t position = (off_t)ocall->detail;
+    if (file < 0)
+        return file;
+    switch (service) {
+    case SERVICE_STATUS: return describe(file, "", AT_EMPTY_PATH, ocall);
+    case SERVICE_LIST: return list(file, position, (char *)ocall->bytes);
+    case SERVICE_READ_AT: return pread(file, ocall->bytes, size, position);
+    case SERVICE_WRITE_AT: return write_at(file, ocall, size, position);
+    case SERVICE_RESIZE: return ftruncate(file, position);
+    case SERVICE_SYNC: return fsync(file);
+    default: return close_handle(file);
     }
 }

@@ -15,15 +15,8 @@
 #define NEVER_BLOCKING (SOCK_NONBLOCK | SOCK_CLOEXEC)
 #define DOORBELL 0
 
-/* By descriptor. A socket's name is its descriptor, plus a serial number times MOST_FILES. */
-static struct {
-    const struct application *owner;
-    u64 name;
-} sockets[MOST_FILES];
-static u64 serial, descriptors_end;
-
-static void watch(const struct application *application, int descriptor, u32 events, u64 name) {
-    struct epoll_event event = {events | EPOLLET, {.u64 = name}};
+static void watch(const struct application *application, int descriptor, u32 events, u64 handle) {
+    struct epoll_event event = {events | EPOLLET, {.u64 = handle}};
     epoll_ctl(application->watched, EPOLL_CTL_ADD, descriptor, &event);
 }
 
@@ -36,48 +29,33 @@ void open_network(struct application *application) {
     watch(application, application->doorbell, POLLIN, DOORBELL);
 }
 
-static long adopt(const struct application *application, int descriptor) {
-    if (descriptor < 0 || descriptor >= MOST_FILES) /* which is also the launcher's limit */
-        return -1;
-    u64 name = __atomic_add_fetch(&serial, 1, __ATOMIC_RELAXED) * MOST_FILES + descriptor;
-    sockets[descriptor].owner = application;
-    sockets[descriptor].name = name;
-    for (u64 end = 0; end <= (u64)descriptor;)
-        if (__atomic_compare_exchange_n(&descriptors_end, &end, descriptor + 1, false,
-                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-            break;
-    return (long)name;
-}
-
-static int release(int descriptor) {
-    sockets[descriptor].owner = NULL;
-    return close(descriptor);
-}
-
 /* One that has no connection yet would report that it has hung up. */
-static long start_watching(const struct application *application, long name, long result) {
+static long start_watching(const struct application *application, long handle, long result) {
     int error = errno;
     if (result >= 0 || error == EINPROGRESS)
-        watch(application, (int)(name % MOST_FILES), ALL_EVENTS, name);
+        watch(application, descriptor_of(application, handle), ALL_EVENTS, handle);
     errno = error;
     return result;
 }
 
 /* Gives what Linux's call does. */
-static long call_on(struct application *application, enum service service, long name,
+static long call_on(struct application *application, enum service service, long handle,
                     socklen_t *size) {
-    int socket = (int)(name % MOST_FILES), count;
-    u64 detail = application->buffer->detail;
+    int socket = descriptor_of(application, handle), count;
+    if (socket < 0)
+        return socket;
+    u64 detail = application->buffer->ocall.detail;
     int number = (int)detail, level = (int)(detail >> 32);
-    void *bytes = application->buffer->bytes, *data = (u8 *)application->buffer + EDGE_RESERVED;
+    void *bytes = application->buffer->ocall.bytes,
+         *data = (u8 *)application->buffer + EDGE_RESERVED;
     struct pollfd polled = {socket, ALL_EVENTS, 0};
     switch (service) {
     case SERVICE_BIND: return bind(socket, bytes, *size);
-    case SERVICE_CONNECT: return start_watching(application, name, connect(socket, bytes, *size));
-    case SERVICE_LISTEN: return start_watching(application, name, listen(socket, number));
+    case SERVICE_CONNECT: return start_watching(application, handle, connect(socket, bytes, *size));
+    case SERVICE_LISTEN: return start_watching(application, handle, listen(socket, number));
     case SERVICE_ACCEPT:
-        name = adopt(application, accept4(socket, bytes, size, NEVER_BLOCKING));
-        return name < 0 ? name : start_watching(application, name, name);
+        handle = handle_for(application, accept4(socket, bytes, size, NEVER_BLOCKING));
+        return handle < 0 ? handle : start_watching(application, handle, handle);
     case SERVICE_OWN_NAME: return getsockname(socket, bytes, size);
     case SERVICE_PEER_NAME: return getpeername(socket, bytes, size);
     case SERVICE_SET_OPTION: return setsockopt(socket, level, number, bytes, *size);
@@ -89,7 +67,6 @@ static long call_on(struct application *application, enum service service, long 
         return ioctl(socket, number == FIONREAD ? FIONREAD : TIOCOUTQ, &count) ?: count;
     case SERVICE_POLL: return poll(&polled, 1, 0) < 0 ? -1 : polled.revents;
     case SERVICE_SHUTDOWN: return shutdown(socket, number);
-    case SERVICE_CLOSE: return release(socket);
     default: return errno = ENOSYS, -1;
     }
 }
@@ -97,22 +74,17 @@ static long call_on(struct application *application, enum service service, long 
 long serve_socket(struct application *application, enum service service, u64 argument, u64 size) {
     bool has_data = service == SERVICE_READ || service == SERVICE_WRITE;
     if (!application->network ||
-        size > (has_data ? settings.hyperenclave.buffer - EDGE_RESERVED : SERVICE_BYTES))
-        return -EINVAL;
-    long result;
+        size > (has_data ? settings.hyperenclave.buffer - EDGE_RESERVED : OCALL_BYTES))
+        return errno = EINVAL, -1;
     if (service == SERVICE_SOCKET) {
         int family = argument == AF_INET6 ? AF_INET6 : AF_INET;
-        result = setns(application->network, CLONE_NEWNET)
-                     ?: adopt(application, socket(family, SOCK_STREAM | NEVER_BLOCKING, 0));
-    } else if (sockets[argument % MOST_FILES].owner != application ||
-               sockets[argument % MOST_FILES].name != argument) {
-        return -EBADF;
-    } else {
-        socklen_t changed = size;
-        result = call_on(application, service, (long)argument, &changed);
-        application->buffer->size = changed;
+        return setns(application->network, CLONE_NEWNET)
+                   ?: handle_for(application, socket(family, SOCK_STREAM | NEVER_BLOCKING, 0));
     }
-    return result < 0 ? -errno : result;
+    socklen_t changed = size;
+    long result = call_on(application, service, (long)argument, &changed);
+    application->buffer->ocall.size = changed;
+    return result;
 }
 
 /* Waits for at most that long, or with NULL until there is news. Says whether it has added any. */
@@ -132,11 +104,4 @@ bool post_events(struct application *application, const struct timespec *patienc
                 (struct socket_event){found[index].data.u64, found[index].events};
     __atomic_store_n(&buffer->events_added, added, __ATOMIC_RELEASE);
     return added != before;
-}
-
-/* Its client must not wait for a program that has ended. */
-void close_network(struct application *application) {
-    for (u64 descriptor = 0; application->network && descriptor < descriptors_end; descriptor++)
-        if (sockets[descriptor].owner == application)
-            release((int)descriptor);
 }

@@ -4,9 +4,8 @@
 #include "runtime/designs/hyperenclave/ocalls.h"
 #include "runtime/loading/modules.h"
 
-#define WINDOW ((u64)MARSHALLING + (1UL << 29))
+#define WINDOW (RUNTIME_BASE + (1UL << 34)) /* onto the whole marshalling buffer */
 #define DATA ((u8 *)(WINDOW + EDGE_RESERVED))
-#define LARGEST_ERROR 133
 #define LARGEST_ADDRESS 128
 #define ENDED (POLLRDHUP | POLLHUP | POLLERR)
 
@@ -35,15 +34,8 @@ static const struct file_kind host_socket_kind;
 static struct tree sockets;
 static u64 data_size;
 
-/* No other negative number may reach the program, or the path of a call that waits. */
-static long ask(enum service service, u64 first, u64 size, u64 detail) {
-    MARSHALLING->detail = detail;
-    long answer = ocall(service, first, size);
-    return answer < -LARGEST_ERROR ? -EIO : answer;
-}
-
 static long ask_of(const struct host_socket *socket, enum service service, u64 size, u64 detail) {
-    return ask(service, socket->by_name.key, size, detail);
+    return ocall(service, socket->by_name.key, size, detail);
 }
 
 static struct file *adopt(u64 name, enum domain family, u64 flags, u32 events) {
@@ -55,7 +47,7 @@ static struct file *adopt(u64 name, enum domain family, u64 flags, u32 events) {
 }
 
 static void take_events(void) {
-    volatile struct marshalling *buffer = MARSHALLING;
+    volatile struct marshalling *buffer = (void *)WINDOW;
     u64 added = __atomic_load_n(&buffer->events_added, __ATOMIC_ACQUIRE);
     for (u64 left = min(added - buffer->events_taken, MOST_EVENTS); left; left--) {
         struct socket_event event = buffer->events[(added - left) % MOST_EVENTS];
@@ -86,11 +78,7 @@ static void note_reading(struct host_socket *socket, bool drained) {
 }
 
 static long move(struct host_socket *socket, enum service service, u64 size, u32 flags) {
-    long moved = ask_of(socket, service, size, flags);
-    if (moved > (long)size)
-        program_kill(SIGKILL, "the host claims to have moved %lu bytes of a socket's %lu",
-                     (u64)moved, size);
-    return moved;
+    return ocall_moving(service, socket->by_name.key, size, flags);
 }
 
 static long receive(struct host_socket *socket, struct transfer *transfer) {
@@ -151,23 +139,23 @@ static const struct file_kind host_socket_kind = {S_IFSOCK,
 static long give(const struct host_socket *socket, enum service service, struct vector bytes,
                  u64 detail) {
     u32 size = bytes.size;
-    TRY(size > SERVICE_BYTES ? -EINVAL : copy_in(MARSHALLING->bytes, bytes.buffer, size));
+    TRY(size > OCALL_BYTES ? -EINVAL : copy_in(OCALL_BUFFER->bytes, bytes.buffer, size));
     TRY(ask_of(socket, service, size, detail));
     return 0;
 }
 
 /* What the latest OCALL left, as far as the program has room for it; and then its size. */
 static long pass_back(u64 place, u64 size_address) {
-    int size = min(((volatile struct marshalling *)MARSHALLING)->size, SERVICE_BYTES), room;
+    int size = min(((volatile struct ocall_buffer *)OCALL_BUFFER)->size, OCALL_BYTES), room;
     TRY(copy_in(&room, size_address, sizeof room) ?: room < 0 ? -EINVAL : 0);
-    return copy_out(place, MARSHALLING->bytes, min(room, size))
+    return copy_out(place, OCALL_BUFFER->bytes, min(room, size))
                ?: copy_out(size_address, &size, sizeof size);
 }
 
 static long get_option(struct host_socket *socket, u64 option, u64 place, u64 size_address) {
     int room;
     TRY(copy_in(&room, size_address, sizeof room) ?: room < 0 ? -EINVAL : 0);
-    TRY(ask_of(socket, SERVICE_GET_OPTION, min(room, SERVICE_BYTES), option));
+    TRY(ask_of(socket, SERVICE_GET_OPTION, min(room, OCALL_BYTES), option));
     socket->is_unsure |= socket->events & POLLERR; /* which SO_ERROR clears */
     return pass_back(place, size_address);
 }
@@ -241,6 +229,6 @@ bool design_starts_sockets(void) {
 
 long design_tcp_socket(enum domain family, u64 flags) {
     TRY(descriptor_free(0));
-    u64 name = TRY(ask(SERVICE_SOCKET, family, 0, 0));
+    u64 name = TRY(ocall(SERVICE_SOCKET, family, 0, 0));
     return descriptor_add(adopt(name, family, flags, WRITABLE | POLLHUP), flags);
 }
