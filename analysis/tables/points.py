@@ -62,7 +62,9 @@ def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> 
     row |= {f"owners.{name}": cycles for name, cycles in result.owners.items()}
     row |= {f"trusted_bytes.{name}": size for name, size in result.trusted_bytes.items()}
     row |= {f"optimal_faults.{entries}": count for entries, count in result.optimal_faults.items()}
-    row |= result.counters | {"host_seconds": result.host_seconds, "key": point.key}
+    # One with the name of a setting would be taken for an axis.
+    row |= {"counters." * (name in SETTINGS) + name: n for name, n in result.counters.items()}
+    row |= {"host_seconds": result.host_seconds, "key": point.key}
     row["stdout_hash"] = stdout_hash(result)
     versions = result.provenance["versions"]
     row |= {column: versions[name] for name, column in _VERSIONS.items() if name in versions}

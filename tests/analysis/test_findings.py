@@ -5,6 +5,7 @@ import pytest
 
 import teesim
 from teesim.analysis.tables.findings import idle_axes
+from teesim.analysis.tables.points import axes_of
 from teesim.settings.events import EVENTS
 from tests.support import cli
 
@@ -34,7 +35,8 @@ def test_a_study_names_its_idle_axes_and_marks_one_placement(tmp_path):
     assert "one random" in " ".join(teesim.plot(folder).get_supxlabel().split())
 
     table = teesim.load(folder)
-    assert {event.counter for event in EVENTS} <= set(table)
+    assert axes_of(table) == ["memory.fragmentation", "scheduler.slice", "dram.latency"]
+    assert {event.counter for event in EVENTS} <= {x.removeprefix("counters.") for x in table}
     repeated = pd.concat([table.assign(seed=1), table.assign(seed=2)])
     assert "one random" not in " ".join(teesim.plot(repeated).get_supxlabel().split())
 
