@@ -121,8 +121,9 @@ def lines(chart: Chart) -> Figure:
     """Against an axis of numbers, one of names, or another result."""
     if "across" in (points := chart.points):
         return _against_a_result(chart)
-    labels = labels_of(points, chart.plot.x).map(lambda label: wrapped(label, 40))
+    labels = labels_of(points, chart.plot.x)
     numeric = len(chart.plot.x) == 1 and is_ordered(points[chart.plot.x[0]])
+    labels = labels if numeric else labels.map(lambda label: wrapped(label, 40))
     points["across"] = points[chart.plot.x[0]] if numeric else pd.factorize(labels)[0]
     ticks = labels.groupby(points["across"]).first()
     chart.lay_out(points["panel"].nunique(), 0 if numeric else 3 * len(ticks))

@@ -101,6 +101,12 @@ class Sensitivity:
             "in percentage points" if is_overhead(measure) else "as a share of the preset's result"
         )
         self._sweep.remark(f"An effect is the {meaning}, {unit}, at the point where it is largest.")
+        if len(ranked) > MOST_SHOWN:
+            self._sweep.outputs.remarks.append("The smaller effects are in sensitivity.csv.")
+        if "total_order" in ranked and ranked[["first_order", "total_order"]].gt(1.1).any(
+            axis=None
+        ):
+            self._sweep.remark("A share well above 100% means that --samples is too low.")
 
     def _add_pairs(self, pairs: pd.DataFrame, measure: str) -> None:
         gaps = pairs[["on_preset", "least", "most"]].map(lambda gap: show_value(measure, gap))
@@ -112,16 +118,14 @@ class Sensitivity:
         """What the verdict does and does not cover."""
         method, held = self._assumptions.method.capitalize(), self._assumptions.held
         machines = len(set(self._machines[1:]))
-        said = [
-            f"{method}'s method varied {len(self._keys)} assumed values over {machines:,} machines."
-        ]
+        said = [f"{method}'s method tried {machines:,} machines. Values varied: {len(self._keys)}."]
         for why in dict.fromkeys(held.values()):
             said.append(f"Not varied: {', '.join(x for x in held if held[x] == why)}, since {why}.")
         if absent := self._point_of(self._means).nunique() - outcomes.shape[1]:
-            said.append(f"{absent} of the points have no value on the preset, and are left out.")
+            said.append(f"Points left out, since they have no value on the preset: {absent:,}.")
         if lacking := int(outcomes.isna().any(axis="columns").sum()):
             said.append(
-                f"On {lacking:,} machines a point has no value, and results.csv says why. "
+                f"On {lacking:,} of the machines a point has no value, and results.csv says why. "
                 "The samples that have those machines are left out of its effects."
             )
         return said

@@ -26,7 +26,7 @@ CHECKED_BEFORE_BUILDING = 5000
 Place = tuple[Experiment, dict[str, Any]]  # with the values of its axes
 
 
-def _check_axes(axes: Iterable[str], point: Point) -> None:
+def check_axes(axes: Iterable[str], point: Point) -> None:
     """Its figure would be a flat line that looks like a finding."""
     if replaced := point.replaced.intersection(axes):
         raise InputError(
@@ -79,7 +79,7 @@ class Planner:
                 for given in experiment.runs_at(axes):
                     if (name := repr(given)) not in checked:
                         checked[name] = self.resolve(given)
-                        _check_axes(axes, checked[name])
+                        check_axes(axes, checked[name])
                         self._builder.check(checked[name])
                         self._note_ignored(given, checked[name])
         keys = {name: self._builder.build(point).key for name, point in checked.items()}

@@ -20,7 +20,7 @@ from teesim.experiments.assumptions import (
 from teesim.experiments.axes import MOST_POINTS
 from teesim.experiments.experiment import Experiment
 from teesim.experiments.study import Study
-from teesim.runner.planning import Planner
+from teesim.runner.planning import Planner, check_axes
 from teesim.settings.declarations import SETTINGS, show
 from teesim.settings.kinds import Choice
 from teesim.settings.presets import Platform, footing_of
@@ -66,7 +66,9 @@ class _Runs:
         for value in self.preset.ranges[key]:
             for given in self._supported:
                 try:
-                    reason = self._planner.resolve(given | {key: value}).unsupported
+                    point = self._planner.resolve(given | {key: value})
+                    check_axes([key], point)
+                    reason = point.unsupported
                 except InputError as error:
                     reason = str(error)
                 if reason:
