@@ -1,6 +1,7 @@
 /* The calls of teesim/comm.h for a process of a Linux guest, into which this is linked. A message
  * is copied through the host's buffer, and the VMM carries the notes. */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#define _DEFAULT_SOURCE   /* NOLINT(bugprone-reserved-identifier) */
+#define COMM_IN_LIBRARY 1 /* as for the program */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
