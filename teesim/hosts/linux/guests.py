@@ -9,13 +9,15 @@ from teesim.build.cache import Artefact, sources
 from teesim.common.errors import InputError
 from teesim.hosts.linux import build, guest_image
 from teesim.hosts.linux.guest_image import GuestImage
+from teesim.jobs.component import Values
 from teesim.jobs.host import Place
 from teesim.jobs.job import Job
 from teesim.jobs.once import Once
 from teesim.settings.communication import is_copied
 from teesim.settings.declarations import show
+from teesim.settings.ignoring import Ignored
 from teesim.settings.point import Point
-from teesim.settings.workloads import Workload
+from teesim.settings.workloads import Workload, load_workload
 
 LEAST_GUEST = 128 << 20
 ROOM_IN_HOST = 512 << 20  # for guests' RAM, in a Linux that does not have the pool
@@ -43,6 +45,14 @@ def why_unsupported(point: Point) -> str | None:
             f"{settings['comm.mechanism']} needs; set it to copy or copy-encrypt"
         )
     return None
+
+
+def moot(settings: Values) -> Ignored:
+    """Linux takes the runtime's place, and a party has one vCPU."""
+    unused = {"runtime.port", "runtime.pages", "runtime.ocalls", "modules"}
+    name = settings["workload"]  # of a party, which runs alone
+    is_party = isinstance(name, str) and load_workload(name).grouping
+    return {"host": unused | ({"vm.vcpus"} if is_party else set())}
 
 
 def as_party(workload: Workload) -> Workload:

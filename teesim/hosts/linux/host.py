@@ -26,6 +26,7 @@ from teesim.jobs.resolver import Resolver
 from teesim.jobs.simulation import Watch
 from teesim.settings.components import load_design
 from teesim.settings.declarations import MOST_POOL, NO_DESIGN
+from teesim.settings.ignoring import Ignored
 from teesim.settings.memory_map import is_narrow
 from teesim.settings.point import DEFAULTS, Point
 from teesim.settings.workloads import Workload
@@ -60,7 +61,11 @@ class Linux(Host):
 
     @classmethod
     def implied(cls, settings: Values, given: Values) -> dict[str, Any]:
-        return {key: given.get(key, DEFAULTS[key]) for key in AS_AT_BOOT}
+        return {key: DEFAULTS[key] for key in AS_AT_BOOT if key not in given}
+
+    @classmethod
+    def moot(cls, settings: Values) -> Ignored:
+        return guests.moot(settings) if load_design(settings["tee"]).has_guests else {}
 
     @classmethod
     def is_plain(cls, settings: Values, workloads: Sequence[Workload]) -> bool:

@@ -100,6 +100,12 @@ def test_a_guest_booted_into_another_cache_gives_the_same_result(tmp_path, monke
     assert any("guest" in each.name for each in tmp_path.iterdir())
 
 
+def test_a_guest_has_the_time_csr_and_no_runtime(capsys):
+    given = {"workload": "micro/hello", "core.time_csr": False, "runtime.port": "user"}
+    assert job_for(SMALL | given, {"tee": GUEST_DESIGNS[0]}).point.settings["core.time_csr"]
+    assert "runtime.port has no effect with host=linux" in capsys.readouterr().err
+
+
 def test_one_saved_guest_serves_many_points():
     def saved_by(settings):
         guests = job_for(SMALL | {"workload": "micro/hello"} | settings).host.guests
