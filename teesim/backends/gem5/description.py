@@ -15,7 +15,8 @@ LEVEL_OVERHEAD = 3
 # Neither core redirects from its decoder, as a real one does when a small target buffer misses.
 LEAST_TARGETS = 4096
 O3_WIDEST = 12
-O3_MISPREDICT_CYCLES = 10  # with its shortest front end
+HITS_IN_FLIGHT = 4  # for Minor to begin an access in each cycle
+O3_MISPREDICT_CYCLES = 8  # with its shortest front end
 ARCHITECTURAL_REGISTERS = 33  # gem5 has one more for its microcode
 _CORES = {"minor": "RiscvMinorCPU", "o3": "RiscvO3CPU", "timing": "RiscvTimingSimpleCPU"}
 _MEMORY_OPERATIONS = ["MemRead", "MemWrite", "FloatMemRead", "FloatMemWrite"]
@@ -107,8 +108,13 @@ def _minor(settings: Settings) -> Described:
     widths = ("decodeInputWidth", "executeInputWidth", "executeIssueLimit", "executeCommitLimit")
     return dict.fromkeys(widths, width) | {
         "executeFuncUnits": {"type": "MinorFUPool", "funcUnits": pool},
-        "executeLSQStoreBufferSize": max(settings["l1d.store_buffer"], 1),
-        "executeMaxAccessesInMemory": max(settings["l1d.requests"], 2),
+        "executeLSQStoreBufferSize": max(settings["l1d.store_buffer"], HITS_IN_FLIGHT),
+        "executeMaxAccessesInMemory": max(settings["l1d.requests"], HITS_IN_FLIGHT),
+        "executeLSQRequestsQueueSize": 2,
+        "executeLSQTransfersQueueSize": HITS_IN_FLIGHT,
+        # As little delay after a taken branch as Minor can have.
+        "fetch1ToFetch2BackwardDelay": 0,
+        "fetch1FetchLimit": 2,
         "branchPred": _predictor(settings),
     }
 
@@ -213,6 +219,7 @@ def _first_level(settings: Settings, name: str, cycles: int, requests: int) -> D
     """Prefetches need room beside the core's own requests."""
     ahead = settings[f"{name}.prefetch_lines"]
     cache = _cache(cycles, requests + (ahead + 1 if ahead else 0)) | _geometry(settings, name)
+    cache["response_latency"] += settings[f"{name}.miss_cycles"]
     prefetcher = "TaggedPrefetcher" if name == "l1i" else "StridePrefetcher"
     if _has_tweak_cache(settings):  # which may evict every line at once
         cache["write_buffers"] = 2 * settings[f"{name}.size"] // settings["cache.line"]
