@@ -1,4 +1,6 @@
 /* For a design that needs only the monitor's common calls. */
+#include <sched.h>
+
 #include "host/linux/design.h"
 
 #include "common/settings.h"
@@ -9,11 +11,22 @@ void run_processes(void) {
     run_prepared_processes();
 }
 
+/* For this thread, and all that it starts. Debian's kernel wakes a task on its waker's hart though
+ * another is idle, and may leave a server there with its client for many ticks. */
+static void keep_to_harts(bool of_clients) {
+    u64 last = 1UL << (settings.harts - 1), harts = of_clients ? last : last - 1;
+    if (settings.linux.client_hart && last > 1)
+        require(!sched_setaffinity(0, sizeof harts, (cpu_set_t *)&harts), "linux.client_hart");
+}
+
 void start_client(u64 number, u16 port) {
     if (!enter_network(number))
         return;
+    keep_to_harts(false);
     design_connect(number, port);
+    keep_to_harts(true);
     start_process(number);
+    keep_to_harts(false);
 }
 
 [[gnu::weak]] void design_run(void) { settings.linux.processes ? run_processes() : run_enclaves(); }

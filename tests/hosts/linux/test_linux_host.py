@@ -259,3 +259,18 @@ def test_lpmp_faults_are_served_where_a_trap_gives_a_physical_address():
     scattered = {"memory.fragmentation": 1, "lpmp.addressing": "tor", "args": "16 1000"}
     result = run("micro/random", scattered | {"platform": "cva6", "runtime.verify": False})
     assert (result.status, result.exit_code) == ("ok", 0) and result.counters["lpmp.faults"] > 8
+
+
+@pytest.mark.thorough
+def test_a_client_can_have_a_hart_to_itself(tmp_path):
+    (tmp_path / "harts.c").write_text(
+        "#define _GNU_SOURCE\n#include <sched.h>\n#include <stdio.h>\n"
+        'int main(void) { printf("%d ", sched_getcpu()); }\n'
+    )
+    (tmp_path / "harts.toml").write_text('sources = ["harts.c"]\n[client]\nsources = ["harts.c"]\n')
+    apart = {"linux.client_hart": True, "trace.timeline": True, "runtime.verify": False}
+    result = run(tmp_path / "harts.toml", apart, harts=2)
+    assert result.stdout.split()[1] == "1"
+    lanes = {each["args"]["name"]: each["tid"] for each in result.timeline if each["ph"] == "M"}
+    ran_on = {each["tid"] for each in result.timeline if each["name"] == "enclave 1"}
+    assert ran_on == {lanes["hart 0"]}
