@@ -27,6 +27,7 @@ static u64 scratch[8], cold = FRAMES;
     X(late_address, "mul t1, a0, t3; mul t1, t1, t3; sd t3, (t1); ld t0, (a1)")                    \
     X(alternating_jumps,                                                                           \
       "andi t1, %0, 1; lla t2, 2f; slli t1, t1, 1; add t2, t2, t1; jr t2; 2: nop")                 \
+    X(compressed_branches, "andi a1, %0, 1; c.beqz a1, 2f; nop; 2: " TIMES(20, "add t0, t3, t3"))  \
     X(misses, MISS TIMES(20, "add t1, t3, t3"))                                                    \
     X(misses_far_apart, MISS TIMES(60, "add t1, t3, t3"))                                          \
     X(misses_with_dependants, MISS TIMES(30, "add t1, t0, t3"))                                    \
