@@ -13,10 +13,10 @@ OutOfOrderTiming::OutOfOrderTiming(const Settings &settings, const Pipeline &pip
 void OutOfOrderTiming::end_fetch() {
     if (aside.now() == fetch_began)
         return;
-    const u64 arrival = ticks_of(aside.now()), earlier = instructions_in(group);
+    const u64 arrival = ticks_at(aside.now()), earlier = instructions_in(group);
     fetched = std::max(fetched, excess(arrival, earlier * fetch_slot));
     flow.dispatch = std::max(flow.dispatch, excess(arrival, earlier * flow.slot));
-    catch_up(std::max(flow.completed, ticks_of(fetch_began)));
+    catch_up(std::max(flow.completed, ticks_at(fetch_began)));
     clock.stall_until(Stall::Tlb, fetch_began + aside.lost_to(Stall::Tlb));
     clock.stall_until(Stall::Icache, aside.now());
 }
@@ -24,7 +24,7 @@ void OutOfOrderTiming::end_fetch() {
 void OutOfOrderTiming::begin_execution(const Operation &operation) {
     Evaluator work{flow.dispatch, flow.completed};
     flow.find_issue(work, operation, instructions_in(group));
-    aside = Clock(cycle_of(work.at) + delay.total);
+    aside = Clock(clock_at(work.at) + delay.total);
 }
 
 void OutOfOrderTiming::end_execution() {
@@ -41,7 +41,7 @@ void OutOfOrderTiming::run(const Operation &operation, u64 address) {
         if (operation.kind == Kind::Load)
             flow.note_arrival(Range::around(address, line_shift), work.at);
         catch_up(earlier);
-        delay.charge(clock, cycle_of(work.at));
+        delay.charge(clock, clock_at(work.at));
     }
     group += entries_of(operation) + work.waiting * one(Waiting);
     if (instructions_in(group) == window.group_size)
@@ -53,7 +53,7 @@ void OutOfOrderTiming::fetch_from(u64 ticks) {
     const u64 lost = cycle_of(ticks) - cycle_of(fetched);
     fetched = ticks;
     flow.dispatch = std::max(flow.dispatch, fetched);
-    clock.stall(Stall::Branch, std::min(lost, excess(cycle_of(ticks), clock.now())));
+    clock.stall(Stall::Branch, std::min(lost, excess(clock_at(ticks), clock.now())));
 }
 
 // It costs what a misprediction does, from when the store finds the load.
@@ -67,9 +67,9 @@ void OutOfOrderTiming::replay() {
 
 void OutOfOrderTiming::drain() {
     checkpoint();
-    const u64 end = std::max(cycle_of(fetched), delay.total ? access_end : 0);
+    const u64 end = std::max(clock_at(fetched), delay.total ? access_end : 0);
     delay.charge(clock, end);
-    catch_up(ticks_of(end));
+    catch_up(ticks_at(end));
     restart();
 }
 
@@ -81,7 +81,9 @@ void OutOfOrderTiming::issue_alone(const Operation & /*operation*/) {
 }
 
 void OutOfOrderTiming::restart() {
-    flow.dispatch = flow.completed = fetched = committed = ticks_of(clock.now());
+    constexpr u64 long_sleep = 1 << 20;
+    skipped += excess(clock.now(), clock_at(committed) + long_sleep);
+    flow.dispatch = flow.completed = fetched = committed = ticks_at(clock.now());
 }
 
 } // namespace teesim

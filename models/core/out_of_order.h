@@ -19,7 +19,7 @@ public:
     OutOfOrderTiming(const Settings &settings, const Pipeline &pipeline, Clock &clock);
 
     void begin_fetch() override {
-        fetch_began = cycle_of(next_fetch() + instructions_in(group) * fetch_slot);
+        fetch_began = clock_at(next_fetch() + instructions_in(group) * fetch_slot);
         aside = Clock(fetch_began);
     }
     void end_fetch() override;
@@ -50,7 +50,7 @@ public:
     void restart() override;
 
     bool reorders_accesses() const override { return true; }
-    bool may_start_before(u64 cycle) const override { return flow.dispatch < ticks_of(cycle); }
+    bool may_start_before(u64 cycle) const override { return clock_at(flow.dispatch) < cycle; }
 
     // These are the parts of retire(). While is_between_groups(), a simulator may put a whole
     // group through `flow` itself, and then call end_group().
@@ -81,7 +81,9 @@ private:
     };
 
     u64 next_fetch() const { return std::max(fetched, excess(flow.dispatch, fetch_lead)); }
-    void catch_up(u64 ticks) { clock.tick(excess(cycle_of(ticks), clock.now())); }
+    u64 clock_at(u64 ticks) const { return skipped + cycle_of(ticks); }
+    u64 ticks_at(u64 cycle) const { return ticks_of(cycle - skipped); }
+    void catch_up(u64 ticks) { clock.tick(excess(clock_at(ticks), clock.now())); }
     void fetch_from(u64 ticks);
     void replay();
 
@@ -92,6 +94,7 @@ private:
     const u64 fetch_slot, fetch_lead, stages;
     u64 fetched = 0, committed = 0;
     Entries group = 0; // so far
+    u64 skipped = 0;   // cycles of long sleeps, for which ticks would have no room
 
     const u32 line_shift;
     Clock aside;

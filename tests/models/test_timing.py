@@ -160,6 +160,16 @@ def test_the_out_of_order_core(tmp_path, settings, body, cycles):
     assert each_round(tmp_path, body, OUT_OF_ORDER | settings) == pytest.approx(cycles, rel=0.04)
 
 
+def test_out_of_order_a_loop_takes_as_long_after_a_sleep_of_months(tmp_path):
+    def loop_after(shift):
+        code = f"""li t0, 0x2004000; li t1, 1 << {shift}; sd t1, (t0); li t0, 0x80; csrw mie, t0
+                   wfi; csrr a4, mcycle; li a2, 1000; 1: addi a2, a2, -1; bnez a2, 1b
+                   csrr a0, mcycle; sub a0, a0, a4"""
+        return final_a0(tmp_path, code, OUT_OF_ORDER).exit_code
+
+    assert loop_after(44) == loop_after(4) > 1000
+
+
 def test_a_load_that_passes_its_store_is_replayed_until_a_store_set_holds_it(tmp_path):
     late_store = "mul t1, a5, a3; mul t1, t1, a3; sd a3, (t1); ld t0, (a5)"
     settings = OUT_OF_ORDER | {"core.multiply_cycles": 3, "branch.mispredict_cycles": 20}
