@@ -11,7 +11,7 @@ import pandas as pd
 from teesim.analysis.tables import overheads
 from teesim.analysis.tables.costs import costs
 from teesim.common.errors import unknown
-from teesim.experiments.columns import BASELINE, KNOWN, SHARES
+from teesim.experiments.columns import BASELINE, COUNTER, KNOWN, SHARES
 from teesim.jobs.result import Result
 from teesim.measure.streams import stdout_hash
 from teesim.settings.declarations import OWN_SETTINGS, SETTINGS, show
@@ -63,7 +63,7 @@ def _row(point: StoredPoint, result: Result | None, baseline: Result | None) -> 
     row |= {f"trusted_bytes.{name}": size for name, size in result.trusted_bytes.items()}
     row |= {f"optimal_faults.{entries}": count for entries, count in result.optimal_faults.items()}
     # One with the name of a setting would be taken for an axis.
-    row |= {"counters." * (name in SETTINGS) + name: n for name, n in result.counters.items()}
+    row |= {COUNTER * (name in SETTINGS) + name: n for name, n in result.counters.items()}
     row |= {"host_seconds": result.host_seconds, "key": point.key}
     row["stdout_hash"] = stdout_hash(result)
     versions = result.provenance["versions"]
@@ -155,7 +155,7 @@ def is_overhead(column: str) -> bool:
 def column_named(table: pd.DataFrame, name: str) -> str:
     """A numeric one, in any letter case. Until a run has finished, any name will do."""
     numeric = [each for each in table.select_dtypes("number").columns if each not in SETTINGS]
-    spellings = (name, name.replace(PREFIX, "", 1))
+    spellings = (name, name.replace(PREFIX, "", 1), name.removeprefix(COUNTER))
     for fold in (str, str.lower):
         for spelling in spellings:
             if found := [each for each in numeric if fold(each) == fold(spelling)]:

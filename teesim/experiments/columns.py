@@ -6,9 +6,10 @@ Counters and metrics cannot: firmware, models and programs each name their own.
 import difflib
 
 from teesim.common.errors import InputError, unknown
-from teesim.settings.metrics import PREFIX
+from teesim.settings.metrics import PREFIX, built_in_direction
 
 BASELINE = "baseline."  # before a column's name, for the baseline's value
+COUNTER = "counters."  # before a counter's, as PREFIX is before a metric's
 # The groups of columns that split a run's cycles.
 SPLITS = {
     "phases": ("create", "run", "destroy"),
@@ -33,11 +34,20 @@ def needs_baseline(column: str) -> bool:
     return column in (*SHARES, "added_bits") or column.startswith(BASELINE)
 
 
+def looks_like_a_result(name: str) -> bool:
+    column = name.lower().removeprefix(BASELINE)
+    return bool(
+        column in KNOWN or column.startswith((PREFIX, COUNTER)) or built_in_direction(column)
+    )
+
+
 def check_column(name: str, has_baseline: bool) -> None:
     """Refuses one that the table cannot have, or that is nearly the name of one that it has."""
     if needs_baseline(name.lower()) and not has_baseline:
         raise InputError(f"{name} needs a [baseline]")
-    if (column := name.lower().removeprefix(BASELINE)) in KNOWN or column.startswith(PREFIX):
+    if (column := name.lower().removeprefix(BASELINE)) in KNOWN or column.startswith(
+        (PREFIX, COUNTER)
+    ):
         return
     if (group := column.partition(".")[0]) in SPLITS:
         raise unknown("column", name, (f"{group}.{part}" for part in SPLITS[group]))

@@ -1,6 +1,5 @@
 """The [plot] tables of an experiment: the figures that its user asks for."""
 
-import difflib
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
@@ -9,7 +8,13 @@ from typing import Any
 
 from teesim.common.errors import InputError, blaming, unknown
 from teesim.common.tables import refuse_repeats, with_known_keys
-from teesim.experiments.columns import OF_EACH_ENCLAVE, SHARES, SPLITS, check_column
+from teesim.experiments.columns import (
+    OF_EACH_ENCLAVE,
+    SHARES,
+    SPLITS,
+    check_column,
+    looks_like_a_result,
+)
 from teesim.settings.declarations import SETTINGS
 from teesim.settings.kinds import Choice, Switch
 
@@ -145,26 +150,34 @@ def parse_plots(given: object) -> list[Plot]:
     return plots
 
 
-def _check_axis(name: str, axes: Collection[str]) -> None:
+def _check_axis(name: str, axes: Collection[str], otherwise: str = "") -> None:
     listing = f"its axes are {', '.join(axes)}" if axes else "it has none"
     if name in SETTINGS and name not in axes:
         raise InputError(f"{name} is not an axis of this study; {listing}")
     if name not in axes:
-        raise unknown("axis", name, axes, listing)
+        raise unknown("axis", name, axes, listing + otherwise)
 
 
 def _check_names(plot: Plot, axes: Collection[str], has_baseline: bool) -> None:
-    """Only lines can have a result across."""
-    for key in ("x", "y", "series", "panels"):
+    """Lines can have a result for x. But most often it is an axis, so a stray name is refused."""
+    takes_result = plot.kind in (None, "lines") and len(plot.x) == 1
+    with blaming("x"):
+        for name in plot.x:
+            if takes_result and name not in SETTINGS and looks_like_a_result(name):
+                check_column(name, has_baseline)
+            else:
+                advice = ". For a result, write metrics.NAME or counters.NAME"
+                _check_axis(name, axes, advice * takes_result)
+    with blaming("y"):
+        for name in plot.y:
+            if name in SETTINGS:
+                _check_axis(name, axes)
+            elif name not in SPLITS:
+                check_column(name, has_baseline)
+    for key in ("series", "panels"):
         with blaming(key):
-            for name in (names := getattr(plot, key)):
-                may_be_result = key == "y" or (key == "x" and plot.kind in (None, "lines"))
-                is_nearly_axis = key == "x" and difflib.get_close_matches(name, axes, cutoff=0.8)
-                is_part = key == "x" and len(names) > 1
-                if name in SETTINGS or is_nearly_axis or is_part or not may_be_result:
-                    _check_axis(name, axes)
-                elif key == "x" or name not in SPLITS:
-                    check_column(name, has_baseline)
+            for name in getattr(plot, key):
+                _check_axis(name, axes)
     refuse_repeats([*plot.x, *plot.y, *plot.series, *plot.panels])
 
 

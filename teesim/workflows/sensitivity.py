@@ -35,14 +35,8 @@ class _Runs:
         self._planner = Planner([experiment])
         runs = (given for axes in experiment.points() for given in experiment.runs_at(axes))
         self.all = list({repr(given): given for given in runs}.values())
-        if (
-            len(
-                platforms := {
-                    each.get("platform", SETTINGS["platform"].default) for each in self.all
-                }
-            )
-            > 1
-        ):
+        platforms = {each.get("platform", SETTINGS["platform"].default) for each in self.all}
+        if len(platforms) > 1:
             raise InputError(
                 f"it has {len(platforms)} platforms, and each assumes other values; "
                 "choose one with --set platform=NAME"

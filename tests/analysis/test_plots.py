@@ -163,7 +163,7 @@ def test_of_axes_that_move_together_either_can_be_drawn():
 
 def test_a_curve_of_one_result_against_another_runs_along_its_axis():
     table = grid(tee=["none", "keystone"], enclaves=[4, 1, 2]).assign(rate=[9, 5, 7, 3, 1, 2])
-    (plot,) = figure_of(table, x="rate", y="cycles").axes
+    (plot,) = figure_of(table, x="metrics.rate", y="cycles").axes
     assert curves(plot)["none"] == [(5, 2000), (7, 3000), (9, 1000)]
 
 
@@ -215,6 +215,7 @@ def test_a_figure_fits_a_column_with_text_that_can_be_read(kind):
     ("keys", "words"),
     [
         ({"x": "enclave"}, "x: unknown axis 'enclave'; did you mean 'enclaves'?"),
+        ({"x": "pattern", "kind": "lines"}, "its axes are enclaves. For a result, write metrics"),
         ({"series": "harts"}, "series: harts is not an axis of this study; its axes are enclaves"),
         ({"panels": "pattern"}, "unknown axis 'pattern'; its axes are enclaves"),
         ({"y": "cycels"}, "did you mean 'cycles'? If a program reports it, write metrics.cycels"),
