@@ -21,7 +21,7 @@ from teesim.settings.ranges import value_at
 from teesim.workflows.sensitivity import sensitivity_of
 from tests.support import cli
 
-PRESETS = [name for name in catalogue("configs/platforms") if name not in ("boom", "nanhu")]
+PRESETS = list(catalogue("configs/platforms"))
 HELLO = {"workload": "micro/hello", "tee": "none"}
 BOARD = """
 [set]
