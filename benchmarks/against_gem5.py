@@ -10,8 +10,8 @@ import teesim
 
 
 def errors_of(program: str, platform: str, options: argparse.Namespace) -> list[float]:
-    """Without verification, so that the windows lie in the program."""
-    settings = {"platform": platform, "runtime.verify": False}
+    """Verifying would take most of the windows, and gem5's divider has only one latency."""
+    settings = {"platform": platform, "runtime.verify": False, "core.divide_bits": 64, "seed": 2}
     found = teesim.confirm(
         UNSEEN[program], settings, backend="gem5", windows=options.windows, jobs=options.jobs
     )
