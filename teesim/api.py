@@ -18,13 +18,26 @@ if TYPE_CHECKING:
     from teesim.workflows.confirm.record import Confirmation
 
 
-def run(workload: str | Path | Sequence[str], settings: Settings = None, **named: Any) -> Result:
+def _exports(gdb: int | None, **paths: str | Path | None) -> Exports | None:
+    files: dict[str, Any] = {name: Path(path) for name, path in paths.items() if path}
+    return Exports(gdb=gdb, **files) if files or gdb is not None else None
+
+
+def run(
+    workload: str | Path | Sequence[str],
+    settings: Settings = None,
+    *,
+    gdb: int | None = None,
+    trace: str | Path | None = None,
+    **named: Any,
+) -> Result:
     """Runs a built-in workload, a workload file or a RISC-V Linux program, in enclaves.
 
     Settings go in the mapping, or by keyword if their names have no dot:
     `run("rv8/aes", {"memory.fragmentation": 1}, enclaves=4)`.
+    It waits for GDB on the port `gdb`, and writes each instruction to the file `trace`.
     """
-    return run_job(job_for({"workload": workload}, settings, named))
+    return run_job(job_for({"workload": workload}, settings, named), _exports(gdb, trace=trace))
 
 
 def exec(
@@ -32,13 +45,15 @@ def exec(
     settings: Settings = None,
     *,
     dump_dtb: str | Path | None = None,
+    gdb: int | None = None,
+    trace: str | Path | None = None,
     **named: Any,
 ) -> Result:
-    """Runs a machine-mode ELF file. Settings are as for run().
+    """Runs a machine-mode ELF file. Settings, `gdb` and `trace` are as for run().
 
     The device tree that it is given is first written to `dump_dtb`. The setting `dtb` replaces it.
     """
-    exports = Exports(tree=Path(dump_dtb)) if dump_dtb else None
+    exports = _exports(gdb, tree=dump_dtb, trace=trace)
     return run_job(job_for({"firmware": firmware}, settings, named), exports)
 
 

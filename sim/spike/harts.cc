@@ -86,6 +86,11 @@ void Harts::notice_interrupts(u64 cycle) {
 // A loop of LR and SC that must succeed has at most 16 instructions, so it gets that long to.
 bool Harts::turn_is_over() { return !current->hart.core.holds_reservation() || ++overtime > 16; }
 
+void Harts::translate_again() {
+    if (code)
+        code->clear_soon();
+}
+
 bool Harts::others_are_stuck() const {
     return std::ranges::all_of(slots, [this](const HartSlot &slot) {
         return &slot == current || ready_at(slot.hart) >= never || slot.watchdog.last_found_stuck();

@@ -42,6 +42,9 @@ public:
     bool turn_is_over();
     u64 turn_end() const { return end_of_turn; }
 
+    // For when the observers want other instructions than before.
+    void translate_again();
+
     // Whether every other hart spins or sleeps for ever.
     bool others_are_stuck() const;
     u64 instructions() const { return others_instructions + current->hart.instructions; }

@@ -31,7 +31,7 @@ Machine::Machine(const Settings &settings)
       injector(settings, memory_under_attack(), harts.current->hart.protection,
                std::bind_front(&Peripherals::admits, &peripherals), shared.encryption.get()),
       idle_watch(settings.limit.idle), alarms(measurement.alarms, settings.boot.built_in_host),
-      instruction_limit(limit_or_never(settings.limit.instructions)),
+      debugging(settings, harts), instruction_limit(limit_or_never(settings.limit.instructions)),
       cycle_limit(limit_or_never(settings.limit.seconds)), has_our_monitor(settings.boot.enclaves) {
     if (shared.encryption && harts.tags && settings.rvas.enabled)
         shared.encryption->tags = &*harts.tags;
@@ -103,6 +103,7 @@ std::string Machine::run() {
     const char *reason = nullptr;
     while (!reason)
         reason = begin_turn() ? take_turn(*harts.current) : "asleep";
+    debugging.end(reason, exit_code);
     return reason;
 }
 
@@ -139,6 +140,7 @@ const char *Machine::take_turn(HartSlot &slot) {
 // An interrupt is a stretch of its own, so that its handler's pc can be watched.
 void Machine::run_to_deadline(HartSlot &slot) {
     Hart &hart = slot.hart;
+    debugging.follow(measurement.region.open());
     hart.deadline = next_deadline(slot);
     const std::optional<Trap> interrupt = hart.core.interrupt_to_take();
     const auto advance = [&] {
@@ -210,7 +212,7 @@ u64 Machine::next_deadline(const HartSlot &slot) const {
     const u64 soonest = std::min(
         {hart.clock.now() + full_speed, cycle_limit, harts.turn_end(), slot.watchdog.next_look(),
          alarm > hart.clock.now() ? alarm : Harts::never, measurement.recorders.next_due(),
-         peripherals.next_due(), handovers.next_due(hart)});
+         peripherals.next_due(), handovers.next_due(hart), debugging.next_due(hart.clock.now())});
     return std::max(soonest, at_once);
 }
 

@@ -8,6 +8,7 @@
 //   engines/    what runs a hart's instructions: the reference engine, and the fast one
 //   devices/    RAM, and the devices that use DMA
 //   recorders/  traces of an enclave's regions, and what feeds a profile
+//   debugging/  GDB's server, and the trace of instructions
 #pragma once
 
 #include "sim/common/htif.h"
@@ -15,6 +16,7 @@
 #include "sim/common/kernel_watches.h"
 #include "sim/common/measurement.h"
 #include "sim/common/replay.h"
+#include "sim/spike/debugging/debugging.h"
 #include "sim/spike/devices/peripherals.h"
 #include "sim/spike/handovers.h"
 #include "sim/spike/hart/checked_hart.h"
@@ -66,6 +68,7 @@ private:
     IdleWatch idle_watch;
     PanicWatch panic_watch;
     Alarms alarms;
+    Debugging debugging;
     u64 instruction_limit, cycle_limit;
     bool has_our_monitor;
     u64 latest_event = 0;

@@ -21,6 +21,10 @@ DEFAULT_INTO = Path("results/files")
 Profile = Annotated[bool, Option("--profile", help="Give the cycles of each function.")]
 Timeline = Annotated[Path | None, Option(metavar="FILE", help="Write a timeline for Perfetto.")]
 Samples = Annotated[Path | None, Option(metavar="FILE", help="Write counters over time, as CSV.")]
+Trace = Annotated[
+    Path | None, Option(metavar="FILE", help="Write each instruction, as Spike does.")
+]
+Gdb = Annotated[int | None, Option(metavar="PORT", help="Wait for GDB on this computer.")]
 
 
 def _conclude(result: "Result", exports: "Exports", as_json: bool, shown: int = 0) -> None:
@@ -56,6 +60,8 @@ def run(
     profile: Profile = False,
     timeline: Timeline = None,
     samples: Samples = None,
+    trace: Trace = None,
+    gdb: Gdb = None,
     file: Annotated[
         list[str] | None, Option(metavar="FILE[=/PATH]", help="Add it, at /NAME. Repeatable.")
     ] = None,
@@ -72,7 +78,7 @@ def run(
     named = given(tee=tee, platform=platform, backend=backend, args=args, stdin=stdin, env=env)
     paths = [posixpath.normpath("/" + path.lstrip("/")) for path in get or []]
     named |= given(files=file, root=root, outputs=paths)
-    exports = Exports(profile, timeline, samples, into)
+    exports = Exports(profile, timeline, samples, into, trace=trace, gdb=gdb)
     values = exports.settings | pairs("--set", settings, [*named, "workload"])
     job = job_for({"workload": workload}, values, named)
     _conclude(run_job(job, exports), exports, as_json)
@@ -98,6 +104,8 @@ def execute(
     profile: Profile = False,
     timeline: Timeline = None,
     samples: Samples = None,
+    trace: Trace = None,
+    gdb: Gdb = None,
 ) -> None:
     """Run your own firmware, until it writes tohost or powers off."""
     from teesim.cli.display import LiveConsole
@@ -106,7 +114,8 @@ def execute(
 
     named = given(tee=tee, platform=platform, backend=backend, extlib=extlib, extension=extension)
     named |= given(kernel=kernel, initrd=initrd, bootargs=bootargs, dtb=dtb, stdin=stdin)
-    exports, console = Exports(profile, timeline, samples, tree=dump_dtb), LiveConsole()
+    exports = Exports(profile, timeline, samples, tree=dump_dtb, trace=trace, gdb=gdb)
+    console = LiveConsole()
     values = exports.settings | pairs("--set", settings, [*named, "firmware"])
     job = job_for({"firmware": firmware}, values, named)
     result = run_job(job, exports, None if as_json else console)
@@ -123,6 +132,8 @@ def rerun(
     profile: Profile = False,
     timeline: Timeline = None,
     samples: Samples = None,
+    trace: Trace = None,
+    gdb: Gdb = None,
 ) -> None:
     """Run one point of a study again, and show its output."""
     from teesim.store.references import find_run
@@ -131,7 +142,7 @@ def rerun(
     from teesim.workflows.run import run_job
 
     stored = find_run(point)
-    exports = Exports(profile, timeline, samples)
+    exports = Exports(profile, timeline, samples, trace=trace, gdb=gdb)
     named = given(tee=tee, platform=platform, backend=backend)
     values = exports.settings | pairs("--set", settings, named)
     job = job_again(stored, values, named)

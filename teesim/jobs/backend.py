@@ -27,6 +27,7 @@ class Backend(Component, ABC):
     language: ClassVar[tuple[str, ...]]  # the flags for a user's C++ plug-in
     saves_machines: ClassVar[bool] = False  # or can wake one that has been saved
     injects_faults: ClassVar[bool] = False  # as an audit needs
+    can_be_debugged: ClassVar[bool] = False  # it takes a job's `debugging`
 
     @classmethod
     @abstractmethod

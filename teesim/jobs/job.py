@@ -12,6 +12,7 @@ from teesim.build import tools
 from teesim.build.cache import Artefact
 from teesim.common.layouts import MONITOR_BASE
 from teesim.common.revision import REVISION
+from teesim.jobs.debugging import Debugging
 from teesim.jobs.program import Program
 from teesim.settings.declarations import PARAMETER, SETTINGS
 from teesim.settings.memory_map import pool_base
@@ -44,6 +45,7 @@ class Job:
     libraries: dict[str, Artefact] = field(default_factory=dict)  # C++ plug-ins, by setting
     auditor: Artefact | None = None  # a host that is loaded over that one, and may inject faults
     lead_in: LeadIn | None = None
+    debugging: Debugging = field(default_factory=Debugging)
 
     @property
     def ram(self) -> range:

@@ -77,6 +77,8 @@ def fill(job: Job, folder: Path, loads: Sequence[Load], changes: Mapping[str, An
     plugins = {f"./{each.digest}": each for each in job.libraries.values()}
     for name, library in (extensions | plugins).items():
         (folder / name).write_bytes(library.content)
+    for name, content in job.debugging.files.items():
+        (folder / name).write_bytes(content)
     values = machine_settings(job) | {
         "boot.loads": [address for address, _ in loads],
         "extlib": list(extensions),
@@ -95,6 +97,7 @@ def start(job: Job, folder: Path) -> subprocess.Popen[bytes]:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
+        pass_fds=job.debugging.descriptors,
     )
 
 

@@ -4,31 +4,29 @@ import ctypes
 import functools
 import re
 
-from teesim.common.elf import Elf
+from teesim.build.cache import Artefact
 from teesim.common.errors import InputError, blaming, unknown
 from teesim.common.layouts import RUNTIME_BASE
 from teesim.jobs.images import is_elf
 from teesim.jobs.job import Job
 
 
-def _images(job: Job, enclave: int) -> list[tuple[Elf, int]]:
+def images_of(job: Job, enclave: int) -> list[tuple[Artefact, int]]:
     """Each with what is added to its addresses, the likeliest first. Enclave 0 is the host."""
     images = []
     if job.programs:
         program = job.programs[(enclave - 1) % len(job.programs)]
         if enclave:
-            images.append((program.executable.elf, program.executable.elf.load_offset))
+            images.append((program.executable, program.executable.elf.load_offset))
         parts = [program.runtime, *(module.program for module in program.modules)]
-        images += [(part.elf, RUNTIME_BASE) for part in parts]
+        images += [(part, RUNTIME_BASE) for part in parts]
     others = [
         *job.files.get("symbols", []),
         *job.files.get("kernel", []),
         job.host and job.host.image,
         job.firmware,
     ]
-    return images + [
-        (file.elf, file.elf.firmware_offset) for file in others if file and is_elf(file)
-    ]
+    return images + [(file, file.elf.firmware_offset) for file in others if file and is_elf(file)]
 
 
 @functools.cache
@@ -50,7 +48,7 @@ def readable(name: str) -> str:
 
 
 def symbol_at(job: Job, enclave: int, address: int) -> str | None:
-    found = (elf.symbol_at(address - offset) for elf, offset in _images(job, enclave))
+    found = (file.elf.symbol_at(address - offset) for file, offset in images_of(job, enclave))
     name = next(filter(None, found), None)
     return name and readable(name)
 
@@ -74,7 +72,7 @@ def region_bound(job: Job, key: str) -> str:
 
 
 def _address_of(job: Job, name: str) -> int:
-    images = _images(job, 1)
+    images = [(file.elf, offset) for file, offset in images_of(job, 1)]
     for elf, offset in images:
         if name in elf.symbols:
             return elf.address_of(name) + offset

@@ -79,6 +79,8 @@ class Exports:
     samples: Path | None = None
     into: Path | None = None  # for the files that the program leaves
     tree: Path | None = None  # for the device tree
+    trace: Path | None = None
+    gdb: int | None = None  # its port
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -91,10 +93,9 @@ class Exports:
 
     def check(self, job: Job) -> None:
         """Before the run, so that a refusal wastes none."""
-        settings, recordings = (
-            job.point.settings,
-            {"timeline": self.timeline, "samples": self.samples, "dump-dtb": self.tree},
-        )
+        settings = job.point.settings
+        recordings = {"timeline": self.timeline, "samples": self.samples}
+        recordings |= {"dump-dtb": self.tree, "trace": self.trace}
         outputs = {f"--{option} {path}": path for option, path in recordings.items() if path}
         for path in outputs.values():
             check_file(path)

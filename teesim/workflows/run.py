@@ -9,6 +9,7 @@ from teesim.measure.running import measure
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.settings.ignoring import warn_of
 from teesim.settings.workloads import check_parameters, members
+from teesim.workflows.debugging import attached
 from teesim.workflows.exports import Exports
 
 
@@ -22,7 +23,9 @@ def job_for(*layers: Settings) -> Job:
 
 def run_job(job: Job, exports: Exports | None = None, watch: Watch | None = None) -> Result:
     """It is refused if `exports` could not be written afterwards."""
-    if exports:
-        exports.check(job)
-        exports.write_tree(job)
-    return measure(job, watch)
+    if not exports:
+        return measure(job, watch)
+    exports.check(job)
+    exports.write_tree(job)
+    with attached(job, exports.gdb, exports.trace) as debugged:
+        return measure(debugged, watch)

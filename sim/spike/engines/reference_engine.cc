@@ -13,7 +13,13 @@ bool ReferenceEngine::step() {
     std::optional<Trap> trap = fetching(timing, [&] { return fetch(bits, physical); });
     if (!trap) {
         const Step step = hart.prepare(bits, hart.core.pc, physical);
+        for (Observer *observer : hart.observers)
+            observer->before(hart, step);
+        if (hart.core.pc != step.pc)
+            return false;
         trap = execute(step);
+        for (Observer *observer : trap ? std::span<Observer *>() : hart.observers)
+            observer->retired(hart, step);
         if (!trap && !hart.checkpoint_follows(step) && hart.deadline != 0)
             return false;
     }

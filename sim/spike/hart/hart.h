@@ -12,7 +12,7 @@
 #include "sim/common/recorders.h"
 #include "sim/spike/hart/exits.h"
 #include "sim/spike/hart/instruction.h"
-#include "sim/spike/libriscv/spike.h"
+#include "sim/spike/hart/observer.h"
 
 namespace teesim {
 
@@ -110,6 +110,10 @@ public:
         return does;
     }
 
+    bool is_observed(Range code) const {
+        return std::ranges::any_of(observers, [code](Observer *each) { return each->wants(code); });
+    }
+
     // Makes the engine return at the end of this instruction.
     void interrupt_engine() { deadline = 0; }
 
@@ -155,6 +159,7 @@ public:
     std::function<void(Range, bool)> on_retagged = [](Range, bool) {}; // as in TweakTags
     std::function<void()> on_checkpoint; // empty unless a profile is kept; it may be told twice
     std::function<void(Event)> on_event; // empty unless a timeline is kept
+    std::vector<Observer *> observers;   // the same for every hart
 
 private:
     std::variant<u64, Trap> access(Range bytes, Access access, const Context &context);

@@ -96,6 +96,8 @@ void Hart::finish_alone(const Step &step) {
 
 void Hart::take(Trap trap) {
     constexpr u64 machine_software_interrupt = u64{1} << 63 | 3;
+    for (Observer *observer : observers)
+        observer->trapping(*this, trap);
     if (trap_row.instructions != instructions || trap_row.length == 0)
         trap_row = {0, instructions, core.pc, trap};
     if (++trap_row.length > 1)

@@ -1,5 +1,5 @@
 // One of Spike's processors, and the functions of its MMU that we replace.
-#include "sim/spike/libriscv/devices.h"
+#include "sim/spike/libriscv/processor.h"
 
 #include <iostream>
 
@@ -79,27 +79,25 @@ Trap Trap::of(Translation failed, const Context &context, Access access, u64 add
             failed.fault == Fault::GuestTable ? walker_read : 0};
 }
 
-struct Core::Processor : processor_t {
-    Processor(const Settings &settings, Board::Devices &devices, unsigned id)
-        : processor_t(devices.config.isa, devices.config.priv, &devices.config, &devices, id, false,
-                      nullptr, std::cerr) {
-        set_max_vaddr_bits(settings.mmu.address_bits);
-        set_impl(IMPL_MMU_ASID, settings.tlb.asids);
-        set_impl(IMPL_MMU_VMID, settings.tlb.asids);
-        for (const std::string &name : settings.extension)
-            register_extension(find_extension(name.c_str())());
-        reset();
-        for (freg_t &wide : state.FPR.data) // no core here has the upper half, which Q would use
-            wide.v[1] = ~u64{0};
-        if (!settings.core.time_csr)
-            state.csrmap.erase(CSR_TIME);
-        for (auto *table : {&mmu->tlb_load, &mmu->tlb_store, &mmu->tlb_insn})
-            std::memset(table, -1, sizeof *table);
-        devices.harts[id] = this;
-        if (devices.harts.size() == devices.config.nprocs())
-            devices.connect();
-    }
-};
+Core::Processor::Processor(const Settings &settings, Board::Devices &devices, unsigned id)
+    : processor_t(devices.config.isa, devices.config.priv, &devices.config, &devices, id, false,
+                  nullptr, std::cerr) {
+    set_max_vaddr_bits(settings.mmu.address_bits);
+    set_impl(IMPL_MMU_ASID, settings.tlb.asids);
+    set_impl(IMPL_MMU_VMID, settings.tlb.asids);
+    for (const std::string &name : settings.extension)
+        register_extension(find_extension(name.c_str())());
+    reset();
+    for (freg_t &wide : state.FPR.data) // no core here has the upper half, which Q would use
+        wide.v[1] = ~u64{0};
+    if (!settings.core.time_csr)
+        state.csrmap.erase(CSR_TIME);
+    for (auto *table : {&mmu->tlb_load, &mmu->tlb_store, &mmu->tlb_insn})
+        std::memset(table, -1, sizeof *table);
+    devices.harts[id] = this;
+    if (devices.harts.size() == devices.config.nprocs())
+        devices.connect();
+}
 
 Core::Core(const Settings &settings, Board &board, unsigned id, Memory memory)
     : processor(new (storage.data()) Processor(settings, *board.devices, id)), id(id),

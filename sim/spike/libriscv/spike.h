@@ -97,6 +97,12 @@ public:
     bool sum() const;               // in mstatus
     u64 csr(unsigned number) const; // 0 if the core lacks it
     Counters registers() const;     // every register and CSR, by name or number
+    std::map<u64, std::string> csr_names() const;
+
+    // While this is on, decode() gives semantics that note what each instruction writes.
+    void log_commits(bool on);
+    void forget_commit();
+    std::string commit() const; // as in Spike's log
 
     // It is kept in place, so that every hart's registers are as far from the rest of that hart.
     struct Processor;

@@ -24,7 +24,7 @@ template <typename Element> std::span<Element> CodeCache::allocate(u64 count) {
 
 TimedBlock *CodeCache::find(u64 pc, u64 physical, TimingNode *entry) {
     if (physical % page_size + length_of(hart.ram.read<u16>(physical)) > page_size ||
-        hart.watches(pc))
+        hart.watches(pc) || hart.is_observed({pc, 2}))
         return nullptr;
     TimedBlock *&first = buckets[bucket_of(pc, physical, entry)], *timed = first;
     while (timed && (timed->pc != pc || timed->physical != physical || timed->entry != entry))
@@ -35,14 +35,16 @@ TimedBlock *CodeCache::find(u64 pc, u64 physical, TimingNode *entry) {
     }
     if (timed->steps.empty()) {
         Page &page = pages[physical >> page_shift];
-        page.timed.push_back(timed);
         Block &block = page.blocks[pc];
         if (block.steps.empty())
             block = build(pc, physical);
+        is_full |= translator.full() || allocated > most_words;
+        if (hart.is_observed({pc, block.steps.back().pc + 2 - pc}))
+            return nullptr;
+        page.timed.push_back(timed);
         TimedBlock *const neighbour = timed->in_same_bucket;
         *timed = time(block, entry);
         timed->in_same_bucket = neighbour;
-        is_full = translator.full() || allocated > most_words;
     }
     return timed;
 }

@@ -13,8 +13,8 @@ public:
 
     void add_hart(Frame &frame);
 
-    // Translates the block if need be. Gives null for an instruction that is watched, or reaches
-    // into the next page.
+    // Translates the block if need be. Gives null for an instruction that is watched or reaches
+    // into the next page, and for a block that an observer wants.
     TimedBlock *find(u64 pc, u64 physical, TimingNode *entry);
 
     // The pipeline's state when a block is left ahead of this step.
@@ -27,6 +27,7 @@ public:
     // The host's memory is bounded by starting afresh, for which no host code may be running.
     bool full() const { return is_full || graph.size() > most_nodes; }
     void clear();
+    void clear_soon() { is_full = true; }
 
     TimingGraph graph;
     Translator translator;
