@@ -32,7 +32,7 @@ Walker::Walker(const Settings &settings, const ProtectionStack &protection, Cloc
       read_word(std::move(read_word)), level_cycles(settings.walker.cycles),
       cache_entries(settings.walker.cache_entries),
       type_bits(protection.has_tweaks() ? low_bits(3) << type_shift : 0),
-      walk_ends(settings.walker.walks) {}
+      walk_ends(settings.walker.requests) {}
 
 TlbEntry Walker::walk(const Context &context, u64 address) {
     ++walks;

@@ -162,7 +162,7 @@ HARDWARE: list[tuple[str, Kind, Any, str]] = [
     ("l2tlb.cycles", _DELAY, 8, "A look-up in it"),
     ("l2tlb.superpages", Switch(), False, "It holds superpages too"),
     ("walker.cycles", _DELAY, None, "Each level of a walk, when the entry hits in the data cache"),
-    ("walker.walks", Count(1, 64), 1, "Out of order: walks in flight"),
+    ("walker.requests", Count(1, 64), 1, "Out of order: walks in flight"),
     ("walker.cache_entries", Count(0, 1024), 0, "Upper-level entries that the walker keeps"),
     ("pmp.entries", Count(0, 64), None, "Hardware PMP entries"),
     ("pmp.grain", Size(4, 4 * KIB, power_of_two=True), None, "PMP's granularity"),

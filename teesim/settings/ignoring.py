@@ -24,7 +24,7 @@ ONLY_OUT_OF_ORDER |= {f"core.{kind}_units" for kind in ("integer", "memory", "mu
 ONLY_OUT_OF_ORDER |= {"core.issue_queue", "core.spare_registers", "core.window_cycles"}
 ONLY_OUT_OF_ORDER |= {
     "core.memory_order",
-    "walker.walks",
+    "walker.requests",
     *_keys_under("core.fetch_", "branch.tagged_"),
 }
 ONLY_IN_ORDER = {"core.late_stages", "core.store_to_load_cycles", "l1d.blocking_loads"}

@@ -238,7 +238,7 @@ def test_walks_overlap_as_far_as_the_walker_allows(tmp_path):
                {repeat(4, "ld t1, (t2); add t2, t2, t3")}
                csrr a0, mcycle; csrc mstatus, t0; addi a2, a2, -1; bnez a2, 2b; sub a0, a0, a4"""
     slow = OUT_OF_ORDER | {"walker.cycles": 200}
-    taken = [final_a0(tmp_path, code, slow | {"walker.walks": n}).exit_code for n in (1, 2, 4)]
+    taken = [final_a0(tmp_path, code, slow | {"walker.requests": n}).exit_code for n in (1, 2, 4)]
     assert [round(each / 200) for each in taken] == [4, 2, 1]
 
 

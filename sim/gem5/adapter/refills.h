@@ -36,7 +36,7 @@ public:
         refills.push_back(
             {Range::around(address, page_shift), std::move(delay), {std::move(finish)}});
         const Place added = std::prev(refills.end());
-        if (!added->delay.reads.empty() && ++walks > hart.machine.settings.walker.walks)
+        if (!added->delay.reads.empty() && ++walks > hart.machine.settings.walker.requests)
             waiting.push_back(added);
         else
             step_after(added, added->delay.cycles);
@@ -106,7 +106,7 @@ private:
             return port.send(packet_for(refill->delay.reads[refill->reads_made++]), refill);
         const Refill done = std::move(*refill);
         refills.erase(refill);
-        if (done.reads_made && walks-- > hart.machine.settings.walker.walks) {
+        if (done.reads_made && walks-- > hart.machine.settings.walker.requests) {
             step_after(waiting.front(), waiting.front()->delay.cycles);
             waiting.pop_front();
         }

@@ -283,7 +283,7 @@ def describe(settings: Settings) -> Described:
         "core": {"type": _CORES[core], **parameters},
         "l1i": _first_level(settings, "l1i", 1, 2) | {"is_read_only": True},
         "l1d": _first_level(settings, "l1d", hit_cycles, settings["l1d.requests"]),
-        "walker": _cache(1, settings["walker.walks"])
+        "walker": _cache(1, settings["walker.requests"])
         | {"size": f"{64 * settings['cache.line']}B", "assoc": 4},
         "bus": {
             "type": "CoherentXBar",

@@ -93,7 +93,7 @@ OUT_OF_ORDER_MECHANISMS = {
     **dict.fromkeys(["core.issue_queue", "core.spare_registers"], (0, 3, 24)),
     **dict.fromkeys(["core.window_cycles", "core.fetch_width", "core.fetch_queue"], (0, 5)),
     **dict.fromkeys(["branch.tagged_counters", "branch.tagged_targets"], (0, 1, 64)),
-    **dict.fromkeys(["core.integer_units", "core.memory_units", "walker.walks"], (1, 3)),
+    **dict.fromkeys(["core.integer_units", "core.memory_units", "walker.requests"], (1, 3)),
     "core.memory_order": ["known", "replays", "store-sets"],
 }
 

@@ -36,7 +36,7 @@ inline Settings small_machine() {
     settings.l2tlb.ways = settings.tlb.sector_pages = 1;
     settings.tlb.superpages = settings.tlb.asids = true;
     settings.walker.cycles = level_cycles;
-    settings.walker.walks = 1;
+    settings.walker.requests = 1;
     settings.mmu.address_bits = 39;
     settings.pmp.grain = 4;
     return settings;
