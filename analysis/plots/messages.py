@@ -11,6 +11,7 @@ from teesim.analysis.tables.messages import MECHANISM, SIZE, series_of
 from teesim.analysis.tables.text import show_axis
 
 COLOUR = dict(zip(["shared", "remap", "copy", "copy-encrypt"], COLOURS, strict=False))
+TICKS_APART = 1.15  # as a ratio, so that their labels do not run together
 
 
 def curves(
@@ -31,7 +32,10 @@ def curves(
     if points[metric].notna().any():
         plot.set(xscale="log", yscale="log")
         plot.legend(handles=keys, frameon=False, fontsize=8)
-    ticks = sorted(set(points[axis]))
+    ticks: list[float] = []
+    for value in sorted(set(points[axis])):
+        if not ticks or value >= ticks[-1] * TICKS_APART:
+            ticks.append(value)
     plot.set_xticks(ticks, [show_axis(axis, tick) for tick in ticks], fontsize=8)
     plot.tick_params(axis="x", which="minor", bottom=False, labelbottom=False)
     plot.tick_params(axis="x", rotation=45 if axis == SIZE else 0)

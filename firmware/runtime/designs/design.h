@@ -10,9 +10,8 @@
 /* The manager calls it before it reads its input. It may fill in `hooks`. */
 void design_start(void);
 
-/* For the modules; each one's header has the struct. */
+/* For the modules; each one's header has the struct. vfs/inodes.h also declares `host_files`. */
 const struct design_device *design_devices(void); /* vfs: more of /dev, ended by no name; or NULL */
-extern const struct host_files host_files;        /* vfs: a folder of the host's */
 const struct carrier *design_carrier(void);       /* network: a way to the host's client, or NULL */
 extern const struct route by_secret;              /* comm: for a monitor with OFFERS_SECRETS */
 long open_edge_buffer(void); /* comm: maps it for teesim/sdk.h, and gives its size */
