@@ -85,6 +85,15 @@ def test_the_images_run_a_guest_on_qemu(tmp_path, tee):
 
 
 @pytest.mark.thorough
+@pytest.mark.parametrize("tee", GUEST_DESIGNS)
+def test_a_guest_ticks_apart_from_its_host(tee):
+    """In 20 ticks. Each then has seven interrupts, where one within the host's would have four."""
+    marked = {"roi.begin": "mark", "roi.end": "mark", "platform": "rocket"}
+    result = run("micro/exits", marked | {"param.cause": "timer", "param.operations": 80}, tee=tee)
+    assert result.counters["traps.interrupts"] == pytest.approx(7 * 20, abs=7)
+
+
+@pytest.mark.thorough
 def test_a_full_guest_puts_nothing_of_its_own_in_the_shared_half():
     result = run(musl_program("fill_memory"), tee=GUEST_DESIGNS[0])
     shared, private = map(int, re.findall(r"nr_zone_inactive_file (\d+)", result.stdout)[:2])

@@ -21,6 +21,7 @@
 enum request {
     REQUEST_START,  /* returns once every guest is ready to run its program */
     REQUEST_CLIENT, /* its server listens */
+    REQUEST_TIME,
     REQUEST_LOG,
     REQUEST_END,
 };
@@ -28,6 +29,7 @@ enum request {
 struct mailbox {
     u64 guest, seed, input_size;
     u64 port;       /* of its client on the host, or 0 */
+    u64 hosts_time; /* in nanoseconds, by CLOCK_MONOTONIC, at the latest REQUEST_TIME */
     u64 kind, size; /* of a record for the log */
     u8 record[PAGE_SIZE];
     u8 input[];

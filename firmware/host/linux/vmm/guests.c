@@ -83,6 +83,8 @@ void ring_doorbell(struct guest *guest, u64 request) {
         pthread_barrier_wait(&ready);
     } else if (request == REQUEST_CLIENT) {
         sem_post(&guest->listening);
+    } else if (request == REQUEST_TIME) {
+        mailbox_of(guest)->hosts_time = monotonic_time();
     } else if (request == REQUEST_LOG) {
         take_record(guest);
     } else if (request == REQUEST_END) {

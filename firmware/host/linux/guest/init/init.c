@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/timex.h>
 #include <sys/wait.h>
 
 #include "host/linux/system.h"
@@ -11,6 +12,8 @@
 #include "host/linux/guest/machine.h"
 
 #define RETRY_MICROSECONDS 50000
+#define QUESTIONS 8
+#define TICK (SECOND / 250)
 #define DISK "/dev/vda"
 #define DISK_VARIABLE "TEESIM_DISK="
 
@@ -70,6 +73,36 @@ static void mount_disk(void) {
     }
 }
 
+/* In microseconds for each hundredth of a second. */
+static void set_clock_rate(long rate) {
+    require(adjtimex(&(struct timex){.modes = ADJ_TICK, .tick = rate}) >= 0, "the clock's rate");
+}
+
+/* Within a tick, by the quickest of several questions: the others met a fault or a tick. */
+static u64 hosts_lead(void) {
+    u64 quickest = NEVER, lead = 0;
+    for (int turn = 0; turn < QUESTIONS; turn++) {
+        u64 before = monotonic_time();
+        *doorbell = REQUEST_TIME;
+        u64 taken = monotonic_time() - before;
+        if (taken < quickest) {
+            quickest = taken;
+            lead = mailbox->hosts_time % TICK + TICK - (before + taken / 2) % TICK;
+        }
+    }
+    return lead;
+}
+
+/* A tick that falls within the host's saves an exit, and would do so all through a run: under one
+ * design and not under another, by chance. So the clock gains until they are half a tick apart. */
+static void tick_apart_from_host(void) {
+    enum { TRUE_RATE = 10000, GAIN = 10 /* a tenth is the most that Linux allows */ };
+    u64 lag = (hosts_lead() + TICK / 2) % TICK;
+    set_clock_rate(TRUE_RATE + TRUE_RATE / GAIN);
+    usleep(lag * (GAIN + 1) / 1000);
+    set_clock_rate(TRUE_RATE);
+}
+
 /* A client that tried from the host would cost a dozen exits each time, and starve the server. */
 static void *await_server(void *) {
     struct sockaddr_in server = {.sin_family = AF_INET,
@@ -104,6 +137,7 @@ int main(void) {
     bring_up("eth0", GUEST_ADDRESS);
     prepare_process(1, (struct program){.input = (u64)mailbox->input});
     mount_disk();
+    tick_apart_from_host();
     *doorbell = REQUEST_START;
     if (mailbox->port)
         pthread_create(&(pthread_t){0}, NULL, await_server, NULL);
