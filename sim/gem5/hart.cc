@@ -167,7 +167,6 @@ void Hart::note_commit(Origin origin) {
 }
 
 void Hart::note_privilege(Privilege before) {
-    suspects.clear();
     if (!machine.checker.active() || in_monitor() == (before == Privilege::Machine))
         return;
     if (in_monitor())
@@ -257,7 +256,11 @@ void Hart::note_trap(u64 cause, u64 its_pc, u64 value) {
     // More than it takes to climb through every handler from user to machine mode.
     constexpr u64 longest_row = 16, machine_software_interrupt = u64{1} << 63 | 3;
     constexpr u64 misaligned_load = 4, misaligned_store = 6;
-    ++(static_cast<i64>(cause) < 0 ? interrupts : exceptions);
+    const bool is_interrupt = static_cast<i64>(cause) < 0;
+    if (!is_interrupt) // the instruction was fetched, though it does not retire
+        note_commit({its_pc});
+    suspects.clear();
+    ++(is_interrupt ? interrupts : exceptions);
     ipis += cause == machine_software_interrupt;
     misaligned += cause == misaligned_load || cause == misaligned_store;
     protection.note_trap(cause);

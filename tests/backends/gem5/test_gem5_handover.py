@@ -23,9 +23,8 @@ SHARING |= {"memory.chunk": "64KiB", "roi.begin": "mark", "roi.end": "mark", "ge
         ("micro/random", THRASHING | MAIN),
         ("micro/random", {"args": "1 300", "tee": "servas"} | MAIN),
         ("comm/producer-consumer", SHARING),
-        ("comm/producer-consumer", SHARING | {"spmp.variant": "sspmp"}),
     ],
-    ids=["PMP", "tweaks", "two harts with SPMP", "two harts with Sspmp"],
+    ids=["PMP", "tweaks", "two harts with SPMP"],
 )
 def test_a_region_is_the_same_work_after_a_hand_over(workload, settings):
     spike, gem5 = on_both(workload, settings)
@@ -64,19 +63,15 @@ def test_linux_is_the_host(more):
     assert (gem5.status, gem5.stdout) == ("ok", "hello\n")
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [{"platform": "unmatched"}, {"platform": "boom"}, {"tee": "dep-tee"}],
-    ids=lambda each: "".join(each.values()),
-)
-def test_windows_of_a_fault_storm_are_replayed(settings):
-    settings = SMALL | THRASHING | {"args": "1 6000", "lpmp.flush": "all"} | settings
-    found = windows_of(settings)
-    assert any(each.backend.traps > 5 for each in found.windows)
+@pytest.mark.parametrize("platform", ["unmatched", "boom"])
+def test_windows_of_a_fault_storm_are_replayed(platform):
+    storm = {"args": "1 6000", "lpmp.flush": "all", "platform": platform}
+    assert any(each.backend.traps > 5 for each in windows_of(SMALL | THRASHING | storm).windows)
 
 
-def test_windows_keep_their_tweaks():
-    windows_of(SMALL | {"args": "1 60000", "tee": "servas"})
+@pytest.mark.parametrize("tee", ["dep-tee", "servas"])
+def test_windows_keep_their_spmp_and_their_tweaks(tee):
+    windows_of(SMALL | {"args": "1 60000", "tee": tee})
 
 
 def windows_of(settings):

@@ -55,9 +55,9 @@ def test_settings_reach_gem5s_parameters():
 
 def test_a_policy_that_gem5_lacks_is_ours_with_gem5s_shape():
     policy = str(ROOT / "teesim/workflows/templates/replacement.cc")
-    system = described({"l2.replacement": policy, "l2.size": 96 << 10, "l2.ways": 4})
+    system = described({"l2.replacement": policy, "l2.size": 64 << 10, "l2.ways": 4})
     assert {name: each[1:] for name, each in system["our_policies"].items()} == {
-        "l2": ["l2", 128, 12]
+        "l2": ["l2", 256, 4]
     }
 
 

@@ -125,7 +125,12 @@ TEST_CASE("a tweak that leaves the tweak cache takes its lines out of gem5's cac
 TEST_CASE("a machine that is handed over keeps its registers, time, tweaks and owners") {
     Settings settings = one_hart();
     settings.rvas.enabled = true;
+    settings.spmp.variant = "nanhu";
+    settings.spmp.entries = 8;
+    constexpr u16 spmp_configs = 0x1a0, second_spmp_address = 0x1b1;
     Running first(settings);
+    first.hart.write_csr(second_spmp_address, 0x1234);
+    first.hart.write_csr(spmp_configs, 0x8100); // which locks that address
     first.mark(MARK_OWNER, secret, page_size, 1);
     first.hart.write_csr(RVAS_USER_RANGE, 0x4000);
     first.hart.protection.tags->retag(secret + line_size, {.session = 5});
@@ -146,6 +151,7 @@ TEST_CASE("a machine that is handed over keeps its registers, time, tweaks and o
     CHECK(second.board.time() == 10);
     CHECK(second.hart.instructions() == 50);
     CHECK(second.hart.csrs.at(RVAS_USER_RANGE)->read_csr(RVAS_USER_RANGE) == 0x4000);
+    CHECK(second.hart.csrs.at(spmp_configs)->read_csr(second_spmp_address) == 0x1234);
     CHECK(second.hart.protection.tags->of(secret + line_size).session == 5);
     second.hart.translate({secret, 8}, Access::Load, {code}, false);
     second.hart.note_commit({code});
