@@ -17,7 +17,7 @@ test-all: .venv/.test
 
 test-gem5: .venv/.test
 	$(if $(TEESIM_GEM5),,$(error set TEESIM_GEM5 to your gem5, as docs/guides/gem5.md says))
-	$(BIN)/pytest -n auto -m "" tests/backends/gem5
+	$(BIN)/pytest -n auto -m "" tests/backends/gem5 tests/designs/*/test_on_gem5.py
 
 pins: .venv/.teesim
 	$(BIN)/python -m tests.support.pins

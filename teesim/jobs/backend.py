@@ -25,7 +25,8 @@ class Backend(Component, ABC):
 
     title: ClassVar[str]
     language: ClassVar[tuple[str, ...]]  # the flags for a user's C++ plug-in
-    saves_machines: ClassVar[bool] = False  # or can wake one that has been saved
+    wakes_machines: ClassVar[bool] = False  # that a host has saved
+    times_outside_region: ClassVar[bool] = True  # of interest, if there is one
     injects_faults: ClassVar[bool] = False  # as an audit needs
     can_be_debugged: ClassVar[bool] = False  # it takes a job's `debugging`
 

@@ -152,11 +152,16 @@ def _from_power_on(
         return run_prepared(job, folder, watch)
 
 
+def _showing(watch: Watch | None, shown: Callable[[bytes], bytes]) -> Watch | None:
+    return watch and (lambda pid, console: watch(pid, shown(console)))
+
+
 def _taken_over(job: Job, lead: LeadIn, dumps: Sequence[range], watch: Watch | None) -> Simulation:
     """The lead-in runs twice: to find where the region begins, and to save the machine ahead."""
     point = replace(job.point, effective=job.point.effective | lead.settings)
     first = replace(job, point=point, backend=lead.backend, libraries=lead.libraries)
-    survey = _from_power_on(first, dumps, watch, _UNRECORDED | {"roi.stop": 1})
+    silent = _showing(watch, lambda _: b"")
+    survey = _from_power_on(first, dumps, silent, _UNRECORDED | {"roi.stop": 1})
     if survey.report.unreached == "roi.begin" or not survey.report.region:
         return survey  # which says why
     begin = survey.report.whole.instructions - survey.report.region.instructions
@@ -172,7 +177,7 @@ def _taken_over(job: Job, lead: LeadIn, dumps: Sequence[range], watch: Watch | N
             (saved / name).rename(folder / name)
         (saved / "saved").rename(folder / "restored")
         prepare(job, folder, dumps, changes={"boot.loads": []})
-        rest = run_prepared(job, folder, watch)
+        rest = run_prepared(job, folder, _showing(watch, lambda console: before.console + console))
     seconds = survey.host_seconds + before.host_seconds + rest.host_seconds
     return replace(rest, console=before.console + rest.console, host_seconds=seconds)
 

@@ -101,7 +101,9 @@ def measure(job: Job, watch: Watch | None = None, out: Path | None = None) -> Re
         provenance=_provenance(job),
         **_joined(each.fields for each in found),
     )
-    if not job.backend.times_every_phase(run.settings):
-        result = _of_the_region(result) if run.report.region else _of_the_run_phase(result)
+    if not (run.report.region or job.backend.times_every_phase(run.settings)):
+        result = _of_the_run_phase(result)
+    if run.report.region and not job.backend.times_outside_region:
+        result = _of_the_region(result)
     keep_statistics(result, out or cache_folder(), run.simulation.statistics)
     return result

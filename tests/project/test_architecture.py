@@ -43,6 +43,7 @@ def design_of(path):
         ("models/mmu", f"models/(mmu|memory|protection|support)/|{FOR_ALL_MODELS}"),
         ("models/core", f"models/(core|memory|support)/|{FOR_ALL_MODELS}"),
         ("sim/common", "sim/common/|models/|firmware/include/"),
+        ("sim/gem5", r"sim/(gem5|common)/|models/|firmware/common/layout\.h|pybind11/|.*\.hh$"),
         ("sim/rtl", r"sim/(rtl|common)/|models/|firmware/common/layout\.h|Vtop\.h"),
         ("firmware/common", COMMON),
         ("firmware/monitor", f"monitor/|{COMMON}"),
@@ -53,6 +54,11 @@ def design_of(path):
 )
 def test_c_includes_flow_one_way(folder, allowed):
     assert not [pair for pair in includes_in(folder) if not re.match(allowed, pair[1])]
+
+
+def test_only_its_adapter_sees_gem5():
+    seeing = {file for file, header in includes_in("sim") if header.endswith(".hh")}
+    assert {Path(file).parent for file in seeing} == {Path("sim/gem5/adapter")}
 
 
 @pytest.mark.parametrize("folder", ["firmware", "models", "sim"])

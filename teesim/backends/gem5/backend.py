@@ -35,7 +35,8 @@ class Gem5Backend(Backend):
     script: Artefact
 
     title, language = "gem5", LANGUAGE
-    saves_machines = injects_faults = True
+    wakes_machines = injects_faults = True
+    times_outside_region = False
 
     @classmethod
     def why_unsupported(cls, point: Point) -> str | None:
@@ -83,8 +84,7 @@ class Gem5Backend(Backend):
 
     @classmethod
     def times_every_phase(cls, settings: Values) -> bool:
-        has_region = settings["roi.begin"] or settings["roi.end"]
-        return bool(settings["gem5.setup"] == "detailed" and not has_region)
+        return bool(settings["gem5.setup"] == "detailed")
 
     @classmethod
     def takes_over(cls, settings: Values) -> int | None:

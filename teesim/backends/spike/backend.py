@@ -12,7 +12,7 @@ from teesim.jobs.job import Job
 
 class Spike(Backend):
     title, language = "Spike", LANGUAGE
-    saves_machines = injects_faults = can_be_debugged = True
+    wakes_machines = injects_faults = can_be_debugged = True
 
     @classmethod
     def installation(cls) -> str:

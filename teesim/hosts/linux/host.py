@@ -83,7 +83,7 @@ class Linux(Host):
         needs_part = design.has_guests or design.defaults.get("runtime.port") == "hosted"
         refused = {
             f"backend={settings['backend']} does not run with Linux, since it cannot wake a saved "
-            "machine": not backend_of(settings).saves_machines,
+            "machine": not backend_of(settings).wakes_machines,
             f"tee={point.settings['tee']} does not run with Linux, since it has no part in the "
             "launcher": needs_part and not build.launcher_part(design.base),
             "memory.address_bits=32 does not run with Linux, whose RAM leaves the pool no room "

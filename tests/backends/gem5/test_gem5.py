@@ -10,7 +10,7 @@ from teesim.common.sources import ROOT
 from teesim.settings.components import load_design
 from tests.backends.gem5.support import CORES, SMALL, THRASHING, needs_gem5, on_both
 from tests.support import assembled, cli
-from tests.support.cases import DESIGNS
+from tests.support.cases import DESIGNS, case_id
 
 pytestmark = needs_gem5
 
@@ -28,10 +28,20 @@ def test_each_design_runs_on_each_core(tee, core):
     assert sum(gem5.breakdown.values()) == gem5.cycles
 
 
-@pytest.mark.parametrize("platform", ["unmatched", "boom"])
-@pytest.mark.parametrize("tee", ["keystone", "coffer"])
-def test_creation_and_destruction_take_about_as_long_as_on_spike(tee, platform):
-    spike, gem5 = on_both("micro/hello", {"tee": tee, "platform": platform})
+# O3 keeps a store in its queue until the line has come, so it scrubs as fast as Spike's model only
+# if that queue holds the stores of every miss in flight.
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"tee": "keystone"},
+        {"tee": "coffer"},
+        {"tee": "keystone", "platform": "rocket"},
+        {"tee": "keystone", "platform": "boom", "core.store_queue": 48},
+    ],
+    ids=case_id,
+)
+def test_creation_and_destruction_take_about_as_long_as_on_spike(settings):
+    spike, gem5 = on_both("micro/hello", settings)
     for phase in ("create", "destroy"):
         assert gem5.phases[phase] == pytest.approx(spike.phases[phase], rel=0.25), phase
 
