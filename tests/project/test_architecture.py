@@ -13,10 +13,16 @@ COMMON = "common/|generated/|(include/)?teesim/"
 DESIGNS = set(catalogue("configs/tees"))
 
 
+def path_of(header, file):
+    """As any other file would name it, if it lies beside this one."""
+    beside = Path(file).parent / header
+    return str(beside).removeprefix("firmware/") if (ROOT / beside).is_file() else header
+
+
 def includes_in(folder):
     """Pairs of a file and a header of ours that it includes."""
     pairs = [
-        (file, header)
+        (file, path_of(header, file))
         for file in sources(f"{folder}/**/*.[chS]", f"{folder}/**/*.cc")
         for header in re.findall(r'^\s*#\s*include "(.+)"', (ROOT / file).read_text(), re.MULTILINE)
     ]
