@@ -45,7 +45,7 @@ def compile_program(
     name: str, command: Command, libraries: list[Path], packages: Packages | None, shipped: bool
 ) -> Artefact:
     files, added = command.sources, command.comm_library
-    common = [_SCRIPT, *(["-DCOMM_IN_LIBRARY"] if added else [])]
+    common = [_SCRIPT, *(["-DCOMM_IN_LIBRARY", "-Ifirmware"] if added else [])]
     if shipped:
         flags, files = [*shipped_flags(packages), *common], _from(ROOT.resolve(), files)
         return cross.compile_guest(name, flags, [*files, *added], libraries=libraries)

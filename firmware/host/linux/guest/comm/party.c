@@ -12,7 +12,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "post.h"
+#include "host/linux/guest/comm/post.h"
 #include "teesim/comm.h"
 #include "teesim/marks.h"
 
