@@ -67,6 +67,13 @@ void start_thread(void *(*run)(void *), void *argument) {
     require(!errno, "one more thread");
 }
 
+/* Once there are threads, Linux waits several ticks for RCU each time that the table grows. */
+static void grow_descriptor_table(void) {
+    int any = open("/", O_PATH);
+    close(dup2(any, MOST_FILES - 1));
+    close(any);
+}
+
 int main(void) {
     map_shared_memory();
     settings_load(HANDOVER->blob);
@@ -75,6 +82,7 @@ int main(void) {
     shared_end = room_after ? SHARED_END : HANDOVER->blob;
     seed_linux(settings.seed);
     raise_file_limit();
+    grow_descriptor_table();
     sleep(SECONDS_TO_SETTLE);
     design_run();
     finish();
