@@ -22,9 +22,10 @@ WITHOUT_HYPERVISOR = [tee for tee in DESIGNS if "core.hypervisor" not in load_de
 def test_each_design_runs_on_each_core(tee, core):
     spike, gem5 = on_both("micro/hello", {"tee": tee, "gem5.core": core})
     assert (gem5.status, gem5.stdout) == ("ok", "hello\n")
-    # A tick of the timer that only one of them lives to see brings an ecall with it.
-    ticks = abs(gem5.counters["traps.interrupts"] - spike.counters["traps.interrupts"])
-    assert abs(gem5.counters["traps.exceptions"] - spike.counters["traps.exceptions"]) <= ticks
+    # O3 may have fetched past the fault by which a runtime turns paging on, and on the slow timing
+    # core a runtime may make one more ecall.
+    extra = gem5.counters["traps.exceptions"] - spike.counters["traps.exceptions"]
+    assert extra in {"timing": (0, 1), "minor": (0,), "o3": (-1, 0)}[core]
     assert gem5.instructions == pytest.approx(spike.instructions, rel=0.02)
     assert gem5.breakdown["detailed_core"] == pytest.approx(gem5.cycles, rel=0.02)
     assert sum(gem5.breakdown.values()) == gem5.cycles

@@ -29,7 +29,8 @@ SHARING |= {"memory.chunk": "64KiB", "roi.begin": "mark", "roi.end": "mark", "ge
 def test_a_region_is_the_same_work_after_a_hand_over(workload, settings):
     spike, gem5 = on_both(workload, settings)
     assert gem5.status == "ok"
-    assert gem5.instructions == pytest.approx(spike.instructions, rel=0.2)
+    if "harts" not in settings:  # several wait for each other, for as long as their timing has it
+        assert gem5.instructions == pytest.approx(spike.instructions, rel=0.2)
     assert gem5.counters["lpmp.faults"] == pytest.approx(spike.counters["lpmp.faults"], rel=0.05)
     assert all(each.cpu_cycles is each.completion_seconds is None for each in gem5.enclaves)
 
