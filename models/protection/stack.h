@@ -68,7 +68,9 @@ public:
     bool retags(Access access) const { return authenticator && authenticator->retags(access); }
     // Whether an access, even machine mode's, can have any tweak but the normal one.
     bool has_tweaks() const { return authenticator && authenticator->rvas; }
-    bool overrides_tweaks() const { return has_tweaks() && authenticator->rvas->overrides(); }
+    bool overrides_tweaks() const {
+        return authenticator && authenticator->rvas && authenticator->rvas->overrides();
+    }
     TweakTags *const tags;
 
     // For those who reach RAM without a hart: see Mechanism.

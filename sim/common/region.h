@@ -52,8 +52,8 @@ public:
 
     // Before it has begun.
     void transfer(auto &archive) {
-        if (bounds[0].text)
-            archive(*bounds[0].text);
+        if (std::optional<TextWatch> &text = bounds[0].text)
+            archive(*text);
     }
 
 private:

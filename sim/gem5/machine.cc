@@ -74,6 +74,7 @@ GuestMemory Machine::memory_for_checker() {
 void Machine::power_on() {
     load_files(settings, memory.range, simulator.ram());
     std::vector<ProtectionStack *> stacks;
+    stacks.reserve(harts.size());
     for (Hart &hart : harts)
         stacks.push_back(&hart.protection);
     transfer_protection(".", Archive::Restore, stacks);

@@ -24,7 +24,8 @@ public:
     struct Start {
         u64 pc;
         Privilege privilege = Privilege::Machine;
-        std::array<u64, 64> registers{};         // as read_register() numbers them
+        std::array<u64, 64> registers{}; // as read_register() numbers them
+        // NOLINTNEXTLINE(readability-redundant-member-init): g++ warns of a field left out
         std::vector<std::pair<u16, u64>> csrs{}; // written in this order, if the core has them
     };
 

@@ -76,6 +76,7 @@ GuestMemory Machine::memory_under_attack() {
 
 std::vector<ProtectionStack *> Machine::protections() {
     std::vector<ProtectionStack *> stacks;
+    stacks.reserve(harts.slots.size());
     for (HartSlot &slot : harts.slots)
         stacks.push_back(&slot.hart.protection);
     return stacks;
