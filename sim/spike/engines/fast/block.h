@@ -31,8 +31,8 @@ using GroupCode = Entries (*)(u64 flow, const u64 *addresses);
 struct Block {
     std::span<const Step> steps;
     Entrances entrances;
-    NearJumps jumps{};
-    std::vector<GroupCode> groups{};
+    NearJumps jumps;
+    std::vector<GroupCode> groups;
 };
 
 // What host code has run and not yet told the hart of. As one word, it takes one addition a block.

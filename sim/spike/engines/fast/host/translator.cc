@@ -34,7 +34,8 @@ void Translator::clear() {
 
 Block Translator::translate(std::span<const Step> steps) {
     const FirstLevel &l1i = code.hart.l1i;
-    Block block{steps, {}};
+    Block block{};
+    block.steps = steps;
     if (code.needs.dataflow)
         block.groups =
             emit_dataflow(code, steps.first(steps.size() - (steps.back().op == Op::System)));
