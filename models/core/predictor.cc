@@ -42,8 +42,8 @@ Predictor::Predictor(const Settings &settings)
 }
 
 // One tagged table stands in for ITTAGE. A jump gets an entry where its last target was wrong.
-void Predictor::guess_by_history(u64 pc, u64 target) {
-    const u64 key = pc << 24 | path << 8 | static_cast<u8>(tage->history);
+void Predictor::guess_by_history(u64 pc, u8 directions, u64 target) {
+    const u64 key = pc << 24 | path << 8 | directions;
     TaggedTarget &entry =
         tagged_targets[key * 0x9e3779b97f4a7c15 >> 40 & (tagged_targets.size() - 1)];
     const bool known = entry.key == key;

@@ -41,8 +41,8 @@ public:
     Redirect indirect(u64 pc, u64 target) {
         guessed_target =
             associative() ? exchange(pc, target) : std::exchange(last_target[pc], target);
-        if (!tagged_targets.empty())
-            guess_by_history(pc, target);
+        if (tage && !tagged_targets.empty())
+            guess_by_history(pc, tage->history, target);
         return judge(guessed_target == target, Redirect::Predicted);
     }
 
@@ -122,7 +122,7 @@ private:
         return right ? if_right : Redirect::Mispredicted;
     }
     u64 exchange(u64 pc, u64 target);
-    void guess_by_history(u64 pc, u64 target);
+    void guess_by_history(u64 pc, u8 directions, u64 target);
     bool exchange_counter(u64 pc, unsigned length, bool taken) {
         u8 &counter = counter_of(pc, length);
         history = (history << 1 | taken) & history_mask;

@@ -19,7 +19,7 @@ enum Signal : u8 {
     Bus = 10,
     Segmentation = 11
 }; // GDB's
-const std::string done = "OK", refused = "E01";
+constexpr const char *done = "OK", *refused = "E01";
 
 std::string hex_number(u64 number) { return (std::ostringstream() << std::hex << number).str(); }
 std::string hex_word(u64 word) { return hex_of({reinterpret_cast<char *>(&word), sizeof word}); }
@@ -27,8 +27,8 @@ std::string hex_word(u64 word) { return hex_of({reinterpret_cast<char *>(&word),
 // Takes one from the front of `text`, and the separator after it.
 u64 take_number(std::string_view &text, u64 most_digits = 16) {
     u64 number = 0;
-    const char *limit = text.data() + std::min(text.size(), most_digits);
-    text.remove_prefix(std::from_chars(text.data(), limit, number, 16).ptr - text.data());
+    const char *first = text.begin(), *limit = first + std::min(text.size(), most_digits);
+    text.remove_prefix(std::from_chars(first, limit, number, 16).ptr - first);
     if (!text.empty() && !std::isxdigit(static_cast<u8>(text[0])))
         text.remove_prefix(1);
     return number;
@@ -45,7 +45,7 @@ std::string content_of(const char *name) {
 
 Debugger::Debugger(const Settings &settings, Harts &harts)
     : harts(harts), firmware_offset(settings.debug.firmware_offset),
-      gdb(std::in_place, settings.debug.listener), selected(&harts.current->hart) {}
+      gdb(std::make_unique<Connection>(settings.debug.listener)), selected(&harts.current->hart) {}
 
 bool Debugger::wants(Range code) const {
     const auto next = breakpoints.lower_bound(code.base);

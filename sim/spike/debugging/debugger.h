@@ -46,8 +46,8 @@ private:
 
     Harts &harts;
     const u64 firmware_offset;
-    std::optional<Connection> gdb; // until it has gone
-    bool awaits_stop = false;      // GDB has resumed the machine, and not just connected
+    std::unique_ptr<Connection> gdb; // until it has gone
+    bool awaits_stop = false;        // GDB has resumed the machine, and not just connected
     std::string last_stop;
     Hart *selected;
 
