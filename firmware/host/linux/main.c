@@ -70,7 +70,7 @@ void start_thread(void *(*run)(void *), void *argument) {
 /* Once there are threads, Linux waits several ticks for RCU each time that the table grows. */
 static void grow_descriptor_table(void) {
     int any = open("/", O_PATH);
-    close(dup2(any, MOST_FILES - 1));
+    close(fcntl(any, F_DUPFD, MOST_FILES - 1));
     close(any);
 }
 
