@@ -11,6 +11,7 @@ ADDRESS_BITS, WORD_BITS, PAGE_OFFSET_BITS = 56, 64, 12
 PMP_CONFIG_BITS, PMP_ADDRESS_BITS = 6, 54
 FRAME_BITS, FLAG_BITS, SIZE_BITS, ASID_BITS, VMID_BITS, VERDICT_BITS = 44, 8, 2, 16, 14, 3
 STATE_BITS = 2  # valid and dirty
+INSTRUCTION_BITS, TAGE_ENTRY_BITS = 32, 12
 PREFETCH_STREAMS = 8  # as in models/memory/prefetcher.h
 
 
@@ -60,6 +61,9 @@ def _predictor_bits(settings: Settings) -> int:
     tag = target - _log2(settings["branch.targets"])
     tables = settings["branch.targets"] * (tag + target)
     tables += settings["branch.indirect_targets"] * target
+    if settings["core.window"] and (tagged := settings.get("branch.tagged_counters", 0)):
+        tables += tagged * TAGE_ENTRY_BITS
+        tables += settings["branch.tagged_targets"] * (TAGE_ENTRY_BITS + target)
     return int(
         settings.get("branch.counter_bits", 2) * settings["branch.counters"]
         + settings["branch.history_bits"]
@@ -77,6 +81,8 @@ def _buffer_bits(settings: Settings) -> int:
     if window := settings["core.window"]:
         bits += window * (_virtual_bits(settings) + WORD_BITS)
         bits += settings["core.load_queue"] * ADDRESS_BITS + settings["core.store_queue"] * store
+        waiting = settings.get("core.issue_queue", 0) + settings.get("core.fetch_queue", 0)
+        bits += waiting * INSTRUCTION_BITS + 2 * settings.get("core.spare_registers", 0) * WORD_BITS
     return int(bits)
 
 

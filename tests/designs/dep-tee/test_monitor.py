@@ -11,7 +11,8 @@ from tests.support.segments import run_segments, segment_job
 
 DEP_TEE = {"tee": "dep-tee"}
 # A writer is seldom on another hart just as its segment is transferred, and no host writes SPMP.
-UNREACHED = ("no shootdown at a transfer", "the host's SPMP locks stay")
+# Nor is a fresh enclave given another's frame as its buffer, which the audit does.
+UNREACHED = ("no shootdown at a transfer", "the host's SPMP locks stay", "any buffer will do")
 
 
 def test_a_running_enclave_can_use_a_segment_where_the_pool_has_just_grown():

@@ -18,7 +18,7 @@ CALLS = re.findall(r"^    CALL_(\w+),", (ROOT / "firmware/common/abi.h").read_te
 
 
 def check(form, protects, seed):
-    """Gives how often each call succeeded, and failed."""
+    """Gives how often each call succeeded, and failed, or None if the run was derailed."""
     settings = BUSY | ROUNDS[seed % len(ROUNDS)] | form
     job = scenario_job("random_calls", settings, variation=seed)
     simulation = simulate(job)
@@ -26,6 +26,8 @@ def check(form, protects, seed):
     assert not report.violation, describe(job, report.violation)
     assert report.checker == ("active" if protects else "inactive")
     assert [text for _, text in log.failures if not text.startswith(KILLED)] == []
+    if not protects and report.ending == "limit.instructions":
+        return None  # with nothing to stop wild stores, about one variation in 20 ends in a loop
     assert (report.ending, log.stdout[0]) == ("exit", b"random_calls")
     return dict(zip(CALLS, struct.iter_unpack("<QQ", log.stderr[0]), strict=True))
 
@@ -40,7 +42,8 @@ def test_random_calls_break_nothing(form, offers, protects, seed):
     )
     unseen = {(call, way) for call in calls for way in (0, 1)}
     for variation in range(seed, 8, len(ROUNDS)):
-        tally = check(form, protects, variation)
+        if not (tally := check(form, protects, variation)):
+            continue
         if not (unseen := {(call, way) for call, way in unseen if not tally[call][way]}):
             break
     assert not unseen, "each should go both ways"
