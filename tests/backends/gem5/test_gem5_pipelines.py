@@ -9,7 +9,7 @@ pytestmark = needs_gem5
 
 EVERY_CORE = ["independent", "jumps", "loads", "stores", "misses", "misses_with_dependants"]
 OUT_OF_ORDER = ["load_chain", "alternating_jumps", "misses_far_apart", "streaming"]
-OUT_OF_ORDER += ["compressed_branches", "scrubbing"]
+OUT_OF_ORDER += ["compressed_branches", "store_misses"]
 
 
 @pytest.mark.parametrize(
