@@ -41,9 +41,6 @@ def _listen(port: int) -> socket.socket:
 
 @contextmanager
 def attached(job: Job, port: int | None, trace: Path | None) -> Iterator[Job]:
-    if (port is None and not trace) or job.point.unsupported:
-        yield job
-        return
     if not job.backend.can_be_debugged:
         raise InputError(f"{job.backend.title} serves neither --gdb nor --trace; leave backend out")
     with ExitStack() as opened:

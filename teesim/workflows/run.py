@@ -9,7 +9,6 @@ from teesim.measure.running import measure
 from teesim.settings.declarations import Settings, parse_layers
 from teesim.settings.ignoring import warn_of
 from teesim.settings.workloads import check_parameters, members
-from teesim.workflows.debugging import attached
 from teesim.workflows.exports import Exports
 
 
@@ -23,9 +22,12 @@ def job_for(*layers: Settings) -> Job:
 
 def run_job(job: Job, exports: Exports | None = None, watch: Watch | None = None) -> Result:
     """It is refused if `exports` could not be written afterwards."""
-    if not exports:
+    if exports:
+        exports.check(job)
+        exports.write_tree(job)
+    if not exports or (exports.gdb is None and not exports.trace) or job.point.unsupported:
         return measure(job, watch)
-    exports.check(job)
-    exports.write_tree(job)
+    from teesim.workflows.debugging import attached  # which would slow every run's start
+
     with attached(job, exports.gdb, exports.trace) as debugged:
         return measure(debugged, watch)
